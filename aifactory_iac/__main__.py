@@ -1,0 +1,3 @@
+from aifactory_iac.cli import main
+
+main()

@@ -1,0 +1,100 @@
+"""A reference architecture: the figures that the general rules start from."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.catalog.entry import Count, Entry, Word
+from aifactory_iac.document import InvalidError, Model, Text
+
+Height = Annotated[int, Field(ge=1, le=60)]
+EvenCount = Annotated[int, Field(ge=2, le=512, multiple_of=2)]
+Threshold = Annotated[int, Field(ge=0)]
+
+
+class EastWestDesign(Model):
+    planes: tuple[Literal[1, 2], ...] = Field(min_length=1)
+    """The numbers of planes allowed; the first is the default."""
+    planes_reason: Text = ""
+    """Why no other number is."""
+    nodes_per_leaf: EvenCount
+    rails_per_leaf: Count = 1
+    pair_up_to_units: Threshold = 0
+    """To this size a plane is two leaves joined to each other."""
+    consolidated_up_to_units: Threshold = 0
+    """To this size one switch pair may carry east-west and north-south."""
+    consolidated_by_default: bool = False
+    dedicated_reason: Text = ""
+    """Why it is never consolidated."""
+
+
+class NorthSouthDesign(Model):
+    nodes_per_pair: Count
+    uplinks: EvenCount
+    """From each leaf to the spines."""
+    gbps: Count = 400
+    uplink_gbps_per_gpu: Annotated[float, Field(gt=0)] = 25
+    storage_gbps_per_gpu: Annotated[float, Field(gt=0)] = 12.5
+    support_servers: Annotated[int, Field(ge=2, le=64)] = 8
+    support_ports: EvenCount = 2
+
+
+class OobDesign(Model):
+    switch: Text = "sn2201"
+    gbps: Count = 100
+    nodes_per_leaf: Count = 8
+    """For free-standing servers. An integrated rack brings its own leaves."""
+
+
+class RackBudget(Model):
+    height_u: Height
+    power_kw: Annotated[float, Field(gt=0)]
+    weight_kg: Annotated[float, Field(gt=0)]
+
+
+class RackPart(Model):
+    role: Word
+    appliance: Text
+    positions: tuple[Height, ...] = Field(min_length=1)
+
+
+class IntegratedRack(Model):
+    """A rack that is delivered whole, as the lowest rack unit of each thing in it."""
+
+    nodes: tuple[Height, ...] = Field(min_length=1)
+    oob_leaves: tuple[Height, ...] = Field(min_length=1)
+    parts: tuple[RackPart, ...] = ()
+
+
+class Architecture(Entry):
+    server: Text
+    switch: Text = "sn5600"
+    nodes_per_unit: Count
+    units_per_pod: Count
+    published_units: Count
+    """The largest size that its publisher describes."""
+    east_west: EastWestDesign | None = None
+    north_south: NorthSouthDesign
+    oob: OobDesign = Field(default_factory=OobDesign)
+    rack_budget: RackBudget
+    """Of a rack of GPU nodes."""
+    integrated_rack: IntegratedRack | None = None
+
+    @property
+    def nodes_per_pod(self) -> int:
+        return self.nodes_per_unit * self.units_per_pod
+
+    @model_validator(mode="after")
+    def _leaves_stay_in_one_pod(self) -> Self:
+        blocks = {("north_south", "nodes_per_pair"): self.north_south.nodes_per_pair}
+        if self.east_west:
+            blocks["east_west", "nodes_per_leaf"] = self.east_west.nodes_per_leaf
+        if self.integrated_rack:
+            blocks["integrated_rack", "nodes"] = len(self.integrated_rack.nodes)
+        else:
+            blocks["oob", "nodes_per_leaf"] = self.oob.nodes_per_leaf
+        for key, nodes in blocks.items():
+            if self.nodes_per_pod % nodes:
+                cause = f"{nodes} nodes do not divide a pod of {self.nodes_per_pod}"
+                raise InvalidError(cause, "Change it, or change `units_per_pod`.", key)
+        return self

@@ -1,0 +1,14 @@
+kind: server
+model: HGX-B300
+description: 8 Blackwell Ultra GPUs, 8 ConnectX-8 and a BlueField-3
+gpus: 8
+height_u: 10
+power_kw: 14.5
+weight_kg: 168
+east_west: {adapter: ConnectX-8, count: 8, ports: 2, gbps: 400}
+north_south: {adapter: B3220, ports: 2, gbps: 200}
+management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
+sources:
+  gpus, east_west, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-8-9-800"
+  height_u, power_kw, weight_kg: our choice, those of a DGX B300; each maker's server differs
+  management: our choice, as on an NVL72 tray

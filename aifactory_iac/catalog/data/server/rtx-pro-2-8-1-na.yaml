@@ -1,0 +1,13 @@
+kind: server
+model: RTX-PRO-2-8-1-NA
+description: 8 RTX PRO 6000, RTX PRO 4500 or H200 NVL GPUs
+gpus: 8
+height_u: 4
+power_kw: 7
+weight_kg: 65
+north_south: {adapter: B3220, ports: 2, gbps: 200}
+management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
+sources:
+  gpus, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-8-1-na"
+  height_u, power_kw, weight_kg: our choice; each maker's server differs
+  management: our choice, as on an NVL72 tray

@@ -1,0 +1,11 @@
+kind: switch
+model: SN2201
+description: Management switch, 48 x 1G and 4 x 100G
+height_u: 1
+power_kw: 0.1
+weight_kg: 7.4
+cages:
+  - {count: 48, connector: RJ45, splits: {1: 1}}
+  - {count: 4, connector: QSFP28, lanes: 4, splits: {100: 1}}
+sources:
+  height_u, power_kw, weight_kg, cages: NVIDIA's SN2201 specifications

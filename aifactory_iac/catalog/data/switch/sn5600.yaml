@@ -1,0 +1,19 @@
+kind: switch
+model: SN5600
+description: Spectrum-4 Ethernet switch, 64 x 800G
+height_u: 2
+power_kw: 2.12
+weight_kg: 23.5
+cages:
+  - count: 64
+    connector: OSFP
+    lanes: 8
+    splits: {800: 1, 400: 2, 200: 4, 100: 8, 25: 8}
+    double_split: 8
+  - {count: 1, connector: SFP28, splits: {25: 1}}
+adaptive_routing: true
+sources:
+  height_u, weight_kg: NVIDIA's SN5600 specifications
+  power_kw: our choice; NVIDIA's typical 0.94 kW, plus the 1.18 kW that optics add to an SN5610
+  cages: NVIDIA's specifications and its exported Enterprise RA configs; 8 x 25G is our choice
+  adaptive_routing: Cumulus Linux 5.16 user guide, Equal Cost Multipath Load Sharing

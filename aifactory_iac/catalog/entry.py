@@ -1,0 +1,61 @@
+"""What every catalog file has."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PrivateAttr
+
+from aifactory_iac.document import Document, InvalidError, Model, Text
+from aifactory_iac.errors import InputError, KeyPath, quoted
+
+
+def matching(pattern: str, remedy: str) -> Any:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise InvalidError(f"{quoted(text)} cannot be used here", remedy)
+        return text
+
+    return AfterValidator(check)
+
+
+Word = Annotated[
+    Text,
+    matching(
+        r"[a-z]([a-z0-9-]{0,13}[a-z0-9])?",
+        "Use up to 15 lower-case letters, digits and hyphens, starting with a letter.",
+    ),
+]
+Label = Annotated[
+    Text,
+    matching(
+        r"[^\W_][\w .-]{0,39}",
+        "Use up to 40 letters, digits, spaces, dots and hyphens, starting with a letter or digit.",
+    ),
+]
+Count = Annotated[int, Field(ge=1, le=4096)]
+
+
+class Located(Model):
+    """A model that remembers its file, so that a later step can point at a line."""
+
+    _document: Document = PrivateAttr(default_factory=Document)
+
+    @property
+    def document(self) -> Document:
+        return self._document
+
+    def remember(self, document: Document) -> None:
+        self._document = document
+
+    def error(self, key: KeyPath, cause: str, remedy: str) -> InputError:
+        return self._document.error(key, cause, remedy)
+
+
+class Entry(Located):
+    description: Text = ""
+    sources: dict[str, Text] = Field(default_factory=dict)
+    """For each key or comma-separated keys, where the figures come from."""
+
+    @property
+    def id(self) -> str:
+        return self.document.file.stem if self.document.file else ""

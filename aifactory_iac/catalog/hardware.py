@@ -1,0 +1,91 @@
+"""Servers, switches and the other things that take room in a rack."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.catalog.entry import Count, Entry, Label, Word
+from aifactory_iac.document import Choice, InvalidError, Model
+
+Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
+
+
+class Chassis(Entry):
+    model: Label
+    height_u: Annotated[int, Field(ge=1, le=60)]
+    power_kw: Annotated[float, Field(ge=0)]
+    weight_kg: Annotated[float, Field(ge=0)]
+
+
+class Appliance(Chassis):
+    management: dict[Word, Management] = Field(max_length=8)
+    """Its 1G ports by name, and what answers behind each."""
+
+
+class EastWestAdapters(Model):
+    adapter: Label
+    count: Annotated[int, Field(ge=1, le=16)]
+    ports: Annotated[int, Field(ge=1, le=2)] = 1
+    """Of one adapter; each plane takes one."""
+    gbps: Count
+
+
+class NorthSouthAdapter(Model):
+    adapter: Label
+    ports: Annotated[int, Field(ge=2, le=8, multiple_of=2)] = 2
+    gbps: Count
+
+
+class ServerModel(Appliance):
+    gpus: Annotated[int, Field(ge=1, le=72)]
+    east_west: EastWestAdapters | None = None
+    north_south: NorthSouthAdapter
+
+    @model_validator(mode="after")
+    def _has_one_host_port(self) -> Self:
+        if list(self.management.values()).count("host") != 1:
+            cause = "a server has exactly one `host` port, for Ansible to reach it"
+            raise InvalidError(cause, "Write, say, {mgmt: host, bmc: bmc}.", ("management",))
+        return self
+
+
+class Cages(Model):
+    """A run of like front-panel cages."""
+
+    count: Annotated[int, Field(ge=1, le=256)]
+    connector: Label
+    lanes: Annotated[int, Field(ge=1, le=8)] = 1
+    splits: dict[Count, Literal[1, 2, 4, 8]]
+    """For each speed in Gb/s, the ports that one cage gives."""
+    double_split: Literal[4, 8] | None = None
+    """The split that works on odd cages only, and disables the cage after."""
+
+    def span(self, gbps: int) -> int:
+        return 2 if self.splits[gbps] == self.double_split else 1
+
+    def needed(self, ports: int, gbps: int) -> int:
+        return -(-ports // self.splits[gbps]) * self.span(gbps)
+
+    def ports_in(self, cages: int, gbps: int) -> int:
+        return cages // self.span(gbps) * self.splits[gbps]
+
+
+class SwitchModel(Chassis):
+    cages: tuple[Cages, ...] = Field(min_length=1)
+    """In front-panel order; cages are numbered from 1 across the runs."""
+    adaptive_routing: bool = False
+
+    def cages_for(self, gbps: int) -> Cages | None:
+        return next((run for run in self.cages if gbps in run.splits), None)
+
+    def radix(self, gbps: int) -> int:
+        """How many ports it has at one speed."""
+        run = self.cages_for(gbps)
+        return run.ports_in(run.count, gbps) if run else 0
+
+    def run_of(self, cage: int) -> Cages | None:
+        for run in self.cages:
+            if 1 <= cage <= run.count:
+                return run
+            cage -= run.count
+        return None

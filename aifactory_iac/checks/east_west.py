@@ -1,0 +1,81 @@
+"""East-west is rail-optimized and non-blocking."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from aifactory_iac.plan import Network, Plan
+
+_TIERS = {"node": 0, "leaf": 1, "spine": 2, "core": 3}
+
+
+def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
+    blueprint, design = plan.blueprint, plan.blueprint.architecture.east_west
+    if design is None:
+        return
+    planes, rails = range(1, blueprint.planes + 1), range(1, blueprint.rails + 1)
+    wanted = [(plane, rail) for plane in planes for rail in rails]
+    has_spines = any(s.role == "spine" and s.network == Network.EAST_WEST for s in plan.switches)
+    meeting_points: dict[tuple[int, int, int], Counter[str]] = defaultdict(Counter)
+    rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for node in (device for device in plan.devices if device.role == "node"):
+        cables = [cable for cable in plan.cables_of[node.name] if cable.network == "east-west"]
+        if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
+            yield f"{node.name} does not have one link on each rail of each plane"
+        for cable in cables:
+            meeting_points[node.unit, cable.plane, cable.rail][cable.b_device] += 1
+            rails_of[cable.b_device].add((cable.plane, cable.rail))
+
+    most_leaves = -(-blueprint.architecture.nodes_per_unit // design.nodes_per_leaf)
+    aligned = design.nodes_per_leaf % blueprint.architecture.nodes_per_unit == 0
+    aligned = aligned or blueprint.architecture.nodes_per_unit % design.nodes_per_leaf == 0
+    for (unit, plane, rail), leaves in meeting_points.items():
+        if len(leaves) > most_leaves + (not aligned):
+            yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
+    for name, served in rails_of.items():
+        leaf = plan.device[name]
+        if leaf.role != "leaf" or any(plane != (leaf.plane or 1) for plane, _ in served):
+            yield f"{name} takes a rail, but is not a leaf of that rail's plane"
+        elif has_spines and len(served) > design.rails_per_leaf:
+            yield f"{name} serves {len(served)} rails, and a leaf is for {design.rails_per_leaf}"
+
+
+def non_blocking(plan: Plan) -> Iterator[str]:
+    """Each switch can pass up, or to its partner, all that comes from below, and evenly."""
+    tiers = {device.name: _TIERS.get(device.role, -1) for device in plan.devices}
+    gpu_leaves = {cable.b_device for cable in plan.cables if cable.rail}
+    members = {
+        switch.name: switch.plane or 1
+        for switch in plan.switches
+        if switch.network == Network.EAST_WEST or switch.name in gpu_leaves
+    }
+    top = max((tiers[name] for name in members), default=0)
+    neighbours: dict[str, Counter[str]] = {}
+    for name, plane in members.items():
+        gbps: Counter[str] = Counter()
+        for cable in plan.cables_of[name]:
+            peer = cable.b_device if cable.a_device == name else cable.a_device
+            if cable.rail or (peer in members and cable.gbps > 1):
+                gbps[peer] += cable.gbps
+        neighbours[name] = gbps
+        tier = tiers[name]
+        down = sum(speed for peer, speed in gbps.items() if tiers[peer] < tier)
+        up = [speed for peer, speed in gbps.items() if tiers[peer] >= tier]
+        if any(members.get(peer, plane) != plane for peer in gbps):
+            yield f"{name} is linked to the other plane"
+        elif (tier < top or top == 1) and sum(up) < down:
+            yield f"{name} has {down:,}G from below and only {sum(up):,}G onward"
+        elif len(set(up)) > 1:
+            yield f"{name} has more links to some switches above it than to others"
+    yield from _islands(members, neighbours)
+
+
+def _islands(members: dict[str, int], neighbours: dict[str, Counter[str]]) -> Iterator[str]:
+    unreached, planes = dict(members), set()
+    while unreached:
+        start, plane = unreached.popitem()
+        if plane in planes:
+            yield f"{start} is cut off from a part of plane {plane}"
+        planes.add(plane)
+        frontier = [start]
+        while frontier:
+            frontier += [peer for peer in neighbours[frontier.pop()] if unreached.pop(peer, 0)]

@@ -1,0 +1,77 @@
+"""Every cable ends on a port that exists, is free, and runs at the cable's speed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan.ports import front_port
+
+Ends = tuple[tuple[str, int], ...]
+"""A device's cabled ports, each with its cable's speed."""
+
+
+def devices_known(plan: Plan) -> Iterator[str]:
+    names = Counter(device.name for device in plan.devices)
+    yield from (f"{count} devices are called {name}" for name, count in names.items() if count > 1)
+    for name, cables in plan.cables_of.items():
+        if cables and name not in names:
+            yield f"cable {cables[0].label} ends on {name}, which is no device"
+
+
+def used_once_and_on_the_hardware(plan: Plan) -> Iterator[str]:
+    return _for_each_device(plan, _port_problems)
+
+
+def speeds_match(plan: Plan) -> Iterator[str]:
+    return _for_each_device(plan, _speed_problems)
+
+
+def _for_each_device(
+    plan: Plan, problems: Callable[[Device, Ends], Iterable[str]]
+) -> Iterator[str]:
+    """Most devices are cabled like many others, so each pattern is examined once."""
+    seen: dict[tuple[int, int, Ends], list[str]] = {}
+    for device in plan.devices:
+        name = device.name
+        ends = tuple(
+            [(c.a_port if c.a_device == name else c.b_port, c.gbps) for c in plan.cables_of[name]]
+        )
+        pattern = id(device.chassis), id(device.ports), ends
+        if (found := seen.get(pattern)) is None:
+            found = seen[pattern] = list(problems(device, ends))
+        yield from (f"{name} {problem}" for problem in found)
+
+
+def _port_problems(device: Device, ends: Ends) -> Iterator[str]:
+    counts = Counter(port for port, _ in ends)
+    yield from (f"{port} has {count} cables" for port, count in counts.items() if count > 1)
+    model = device.chassis
+    panel = {port: gbps for port, gbps in ends if port not in device.ports}
+    cages = {place.cage for port in panel if (place := front_port(port))}
+    for port, gbps in panel.items():
+        place = front_port(port)
+        run = model.run_of(place.cage) if place and isinstance(model, SwitchModel) else None
+        if place is None or run is None or (place.lane or 0) >= max(run.splits.values()):
+            yield f"{port} is not a port of the {device.model}"
+        elif gbps in run.splits and run.span(gbps) == 2:
+            if place.cage % 2 == 0:
+                yield f"{port} needs a split that works on odd cages only"
+            elif place.cage + 1 in cages:
+                yield f"{port} needs a split that disables swp{place.cage + 1}, which is cabled"
+
+
+def _speed_problems(device: Device, ends: Ends) -> Iterator[str]:
+    model = device.chassis
+    cage_speeds: dict[int, int] = {}
+    for port, gbps in ends:
+        if port in device.ports:
+            if device.ports[port] != gbps:
+                yield f"{port} runs at {device.ports[port]}G, and its link at {gbps}G"
+        elif (place := front_port(port)) and isinstance(model, SwitchModel):
+            run = model.run_of(place.cage)
+            split = run.splits.get(gbps, 0) if run else 0
+            if run and ((place.lane is None) != (split == 1) or (place.lane or 0) >= split):
+                yield f"{port} cannot run at its link's {gbps}G"
+            elif cage_speeds.setdefault(place.cage, gbps) != gbps:
+                yield f"{port} has a {gbps}G link in a cage split for {cage_speeds[place.cage]}G"

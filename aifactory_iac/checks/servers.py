@@ -1,0 +1,46 @@
+"""No server hangs on one switch, and only admin servers share a VRF with the BMCs."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.plan import Network, Plan
+
+_DUAL_HOMED = ("node", "support", "storage", "edge")
+
+
+def on_two_switches(plan: Plan) -> Iterator[str]:
+    for device in plan.devices:
+        name = device.name
+        if device.role in _DUAL_HOMED:
+            cables = [c for c in plan.cables_of[name] if c.network not in ("east-west", "oob")]
+        elif device.role == "leaf" and device.network == Network.OOB:
+            cables = [c for c in plan.cables_of[name] if c.a_device == name and c.gbps > 1]
+        else:
+            continue
+        networks = {cable.network for cable in cables} or {Network.NORTH_SOUTH}
+        for network in sorted(networks):
+            ends = {end for c in cables if c.network == network for end in (c.a_device, c.b_device)}
+            if len(switches := ends - {name}) < 2:
+                yield f"{name} has {network} links to {len(switches)} switch(es), and needs two"
+        for port in device.chassis.management if isinstance(device.chassis, Appliance) else ():
+            if not any(c.a_port == port and c.a_device == name for c in plan.cables_of[name]):
+                yield f"{name} {port} is not cabled to OOB"
+
+
+def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
+    bmc_vrfs: set[str] = set()
+    host_vrfs: dict[str, set[str]] = {}
+    for attachment in plan.attachments:
+        link = attachment.links[0]
+        device = plan.device[link.a_device]
+        kinds = device.chassis.management if isinstance(device.chassis, Appliance) else {}
+        vrfs = {subnet.vrf for subnet in (attachment.untagged, *attachment.tagged)}
+        if kinds.get(link.a_port) in ("bmc", "dpu"):
+            bmc_vrfs |= vrfs
+        elif device.role in ("node", "support", "storage"):
+            host_vrfs.setdefault(device.name, set()).update(vrfs)
+    for name, vrfs in host_vrfs.items():
+        if plan.device[name].admin and not bmc_vrfs <= vrfs:
+            yield f"{name} is an admin server, but is not in {' and '.join(bmc_vrfs - vrfs)}"
+        elif not plan.device[name].admin and bmc_vrfs & vrfs:
+            yield f"{name} is no admin server, but is in {' and '.join(bmc_vrfs & vrfs)} with BMCs"

@@ -1,0 +1,144 @@
+"""The commands. Results go to stdout, and messages to stderr."""
+
+import json
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import aifactory_iac
+from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
+from aifactory_iac.cli import printing
+from aifactory_iac.document import Document
+from aifactory_iac.errors import printable
+from aifactory_iac.intent.nvue.overrides import check_overrides
+from aifactory_iac.plan import Plan
+from aifactory_iac.review.summary import summarize
+from aifactory_iac.review.wording import counted
+from aifactory_iac.site.starter import write_starter
+
+app = typer.Typer(
+    help="Plan an NVIDIA AI factory from a short site file.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site file.", readable=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+_MOST_STALE_SHOWN = 20
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"aifactory {version('aifactory-iac')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def init(
+    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("site.yaml"),
+    name: Annotated[str, typer.Option(help="The site's name.")] = "site1",
+    architecture: Annotated[str, typer.Option(help="An id from `aifactory list`.")] = "hgx-b300",
+    units: Annotated[int, typer.Option(help="The size in scalable units.")] = 2,
+) -> None:
+    """Write a commented site file to start from."""
+    written = write_starter(file, name, architecture, units)
+    _say(f"Wrote {written}. Edit it, then run: aifactory build {shlex.quote(str(written))}")
+
+
+@app.command("list")
+def list_architectures(as_json: AsJson = False) -> None:
+    """List the built-in architectures."""
+    catalog, asker = Catalog(), Document()
+    entries = {id_: catalog.load(Architecture, id_, asker, ()) for id_ in builtin_ids(Architecture)}
+    if as_json:
+        shown = {"description", "nodes_per_unit", "published_units"}
+        rows = [{"id": id_, **entry.model_dump(include=shown)} for id_, entry in entries.items()]
+        typer.echo(json.dumps(rows, indent=2))
+    else:
+        printing.print_architectures(entries)
+
+
+@app.command()
+def schema() -> None:
+    """Print the site file's JSON Schema, for editors and linters."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    typer.echo(json.dumps(dialect | aifactory_iac.Site.model_json_schema(), indent=2))
+
+
+@app.command()
+def plan(site: SiteFile, as_json: AsJson = False) -> None:
+    """Summarize a site, writing nothing."""
+    planned = _plan(site)
+    check_overrides(planned)
+    summary = summarize(planned)
+    if as_json:
+        typer.echo(json.dumps(asdict(summary), indent=2))
+    else:
+        printing.print_summary(summary)
+    _warn(planned)
+
+
+@app.command()
+def build(
+    site: SiteFile,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: generated/ beside SITE.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is out of date.")
+    ] = False,
+) -> None:
+    """Write the tables, the switch configs and the Ansible inventory."""
+    out = out or site.parent / "generated"
+    planned = _plan(site)
+    changes = aifactory_iac.build(planned, out, check=check)
+    _warn(planned)
+    if not changes:
+        _say(f"{out} is up to date.")
+    elif check:
+        stale = [
+            *(f"write {p}" for p in changes.written),
+            *(f"remove {p}" for p in changes.removed),
+        ]
+        _say(f"{out} is out of date. `aifactory build` would:")
+        for line in stale[:_MOST_STALE_SHOWN]:
+            _say(f"  {line}")
+        if len(stale) > _MOST_STALE_SHOWN:
+            _say(f"  and change {len(stale) - _MOST_STALE_SHOWN:,} more")
+        raise typer.Exit(1)
+    else:
+        _say(
+            f"Built {planned.site.name}: {counted(len(planned.switches), 'switch')},"
+            f" {counted(len(planned.cables), 'link')}. {counted(len(changes.written), 'file')}"
+            f" written, {len(changes.unchanged):,} unchanged, {len(changes.removed):,} removed."
+        )
+        _say(f"Start with {out / 'plan' / 'README.md'}")
+
+
+def _plan(site: Path) -> Plan:
+    return aifactory_iac.plan_site(aifactory_iac.load_site(site))
+
+
+def _warn(planned: Plan) -> None:
+    for warning in planned.warnings:
+        _say(f"warning: {warning}")
+
+
+def _say(message: str) -> None:
+    typer.echo(printable(message), err=True)

@@ -1,0 +1,1 @@
+"""Each device's wanted state, as plain data."""

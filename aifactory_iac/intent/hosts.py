@@ -1,0 +1,114 @@
+"""What Ansible knows of each thing that it can reach: its groups and its variables."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
+from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import AddressKind, Device, Plan
+
+CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus")
+
+_TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores"}
+_ROLE_GROUPS = {
+    "node": "nodes",
+    "support": "support",
+    "storage": "storage_servers",
+    "nvlink-switch": "nvlink_switches",
+    "power-shelf": "power_shelves",
+    "cdu": "cdus",
+}
+
+
+class Host(NamedTuple):
+    name: str
+    pod: int
+    groups: tuple[str, ...]
+    variables: Tree
+
+
+def site_variables(plan: Plan) -> Tree:
+    services = plan.services
+    return {
+        "aifactory_site": plan.site.name,
+        "aifactory_architecture": plan.blueprint.architecture.id,
+        "aifactory_scheduler": plan.site.scheduler,
+        "aifactory_cumulus": plan.site.cumulus,
+        "aifactory_domain": services.domain or "",
+        "aifactory_dns": [dotted_quad(server) for server in services.dns],
+        "aifactory_ntp": list(services.ntp),
+        "aifactory_storage_dscp": STORAGE_DSCP,
+        "aifactory_pools": {use.network.key: str(use.prefix) for use in plan.pools},
+    }
+
+
+def hosts(plan: Plan) -> Iterator[Host]:
+    for device in plan.devices:
+        if device.is_switch:
+            yield _switch(plan, device)
+        elif device.role != "edge" and isinstance(device.chassis, Appliance):
+            yield from _equipment(plan, device, device.chassis)
+
+
+def _group(*words: object) -> str:
+    return "_".join(map(str, words)).replace("-", "_").lower()
+
+
+def _place(device: Device) -> tuple[str, ...]:
+    unit = (f"unit_{device.unit:03}",) if device.unit else ()
+    return f"pod_{device.pod:02}", *unit, _group("rack", device.rack)
+
+
+def _variables(plan: Plan, device: Device, port: str) -> Tree:
+    return {
+        "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+        "aifactory_role": device.role,
+        "aifactory_model": device.model,
+        "aifactory_rack": device.rack,
+        "aifactory_rack_unit": device.rack_unit,
+    }
+
+
+def _switch(plan: Plan, switch: Device) -> Host:
+    router = plan.routers[switch.name]
+    plane = (f"plane_{switch.plane}",) if switch.plane else ()
+    groups = ("switches", _TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
+    variables = _variables(plan, switch, MANAGEMENT_PORT) | {
+        "aifactory_asn": router.asn,
+        "aifactory_loopback": dotted_quad(router.loopback),
+        "aifactory_config": f"{{{{ inventory_dir }}}}/../../switches/{switch.name}.yaml",
+    }
+    return Host(switch.name, switch.pod, groups, variables)
+
+
+def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Host]:
+    """The device itself, at its host port or else its only one, and each controller beside it."""
+    ports = appliance.management
+    if not ports:
+        return
+    own = next((port for port, kind in ports.items() if kind == "host"), next(iter(ports)))
+    groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
+    groups += [_group(device.role, "group", device.group)] if device.group else []
+    groups += ["admin"] if device.admin else []
+    variables = _variables(plan, device, own)
+    if device.role == "node" or device.group:
+        variables["aifactory_interfaces"] = dict(_interfaces(plan, device, ports.keys() - {own}))
+    yield Host(device.name, device.pod, tuple(groups), variables)
+
+    for port, kind in ports.items():
+        if port != own and kind != "host":
+            address = dotted_quad(plan.oob_address(device.name, port).ip)
+            variables = {"ansible_host": address, "aifactory_device": device.name}
+            yield Host(
+                f"{device.name}-{port}", device.pod, (f"{kind}s", *_place(device)), variables
+            )
+
+
+def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
+    for address in plan.addresses_of[device.name]:
+        if address.kind is AddressKind.HOST and address.interface not in others:
+            gateway = dotted_quad(address.subnet.gateway)
+            yield address.interface, {"address": address.cidr, "gateway": gateway}

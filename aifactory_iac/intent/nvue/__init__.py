@@ -1,0 +1,48 @@
+"""A Spectrum switch's whole NVUE config, in the syntax of Cumulus Linux 5.15 and later."""
+
+from typing import Any
+
+from aifactory_iac.intent.nvue.bgp import bgp, router
+from aifactory_iac.intent.nvue.dhcp import dhcp_relay
+from aifactory_iac.intent.nvue.interfaces import interfaces
+from aifactory_iac.intent.nvue.overlay import overlay
+from aifactory_iac.intent.nvue.overrides import overrides_for
+from aifactory_iac.intent.nvue.qos import qos
+from aifactory_iac.intent.nvue.switch import Switch
+from aifactory_iac.intent.nvue.system import system
+from aifactory_iac.intent.tree import Tree, merged
+from aifactory_iac.plan import Plan
+
+__all__ = ["document", "settings", "switch_config"]
+
+
+def switch_config(plan: Plan, name: str) -> list[dict[str, Any]]:
+    """The document that `nv config replace` takes, as data that the caller may change."""
+    return [merged({}, section) for section in document(plan, name)]
+
+
+def document(plan: Plan, name: str) -> list[Tree]:
+    header = {
+        "model": plan.device[name].model,
+        "nvue-api-version": "nvue_v1",
+        "rev-id": 1.0,
+        "version": f"Cumulus Linux {plan.site.cumulus}",
+    }
+    return [{"header": header}, {"set": settings(plan, name)}]
+
+
+def settings(plan: Plan, name: str) -> Tree:
+    switch = Switch.of(plan, name)
+    sections = {
+        **overlay(switch),
+        "interface": interfaces(switch),
+        "qos": qos(switch),
+        "router": router(switch),
+        "service": dhcp_relay(switch),
+        "system": system(switch),
+        "vrf": bgp(switch),
+    }
+    tree = {key: sections[key] for key in sorted(sections) if sections[key]}
+    for _, override in overrides_for(plan.site, switch.device):
+        tree = merged(tree, override)
+    return tree

@@ -1,0 +1,108 @@
+"""BGP: the unnumbered underlay, each VRF, and the sessions to the customer."""
+
+from aifactory_iac.intent.nvue import policy
+from aifactory_iac.intent.nvue.switch import ENABLED, Switch
+from aifactory_iac.intent.tree import Shared, Tree, members
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Peer, Vrf, VrfName
+
+_FABRIC = "fabric"
+_UPLINK = "uplink"
+_BFD = Shared(
+    {
+        "profile": {
+            _FABRIC: {"detect-multiplier": 3, "min-rx-interval": 300, "min-tx-interval": 300}
+        },
+        **ENABLED,
+    }
+)
+_FABRIC_NEIGHBOUR = Shared({"peer-group": _FABRIC, "type": "unnumbered"})
+# Equal-cost paths run through switches with different AS numbers.
+_ANY_AS_PATH = Shared({"multipath": {"aspath-ignore": "enabled"}})
+
+
+def router(switch: Switch) -> Tree:
+    own = switch.router
+    sections = {
+        "adaptive-routing": ENABLED if own.adaptive_routing else {},
+        "bfd": _BFD,
+        "bgp": {"autonomous-system": own.asn, "router-id": dotted_quad(own.loopback), **ENABLED},
+        "policy": policy.exit_filters(own.exit) if own.exit else {},
+        "vrr": ENABLED if switch.vlan_addresses else {},
+    }
+    return {key: section for key, section in sections.items() if section}
+
+
+def bgp(switch: Switch) -> Tree:
+    vrfs = {vrf.name: _vrf(switch, vrf) for vrf in switch.router.vrfs}
+    return {**vrfs, VrfName.DEFAULT: {"router": {"bgp": _underlay(switch)}}}
+
+
+def _ipv4(switch: Switch, vrf: str) -> Tree:
+    family: Tree = {"redistribute": {"connected": ENABLED}, **ENABLED}
+    if switch.router.summaries and vrf == switch.router.summary_vrf:
+        blocks = {str(prefix): {"summary-only": "enabled"} for prefix in switch.router.summaries}
+        return {"aggregate-route": blocks, **family}
+    return family
+
+
+def _underlay(switch: Switch) -> Tree:
+    evpn = {"l2vpn-evpn": ENABLED} if switch.router.evpn else {}
+    group = {
+        "address-family": {"ipv4-unicast": ENABLED, **evpn},
+        "bfd": {"profile": _FABRIC},
+        "remote-as": "external",
+    }
+    return {
+        "address-family": {"ipv4-unicast": _ipv4(switch, VrfName.DEFAULT), **evpn},
+        "neighbor": {link.port: _FABRIC_NEIGHBOUR for link in switch.fabric_links},
+        "path-selection": _ANY_AS_PATH,
+        "peer-group": {_FABRIC: group},
+        **ENABLED,
+    }
+
+
+def _vrf(switch: Switch, vrf: Vrf) -> Tree:
+    own, ipv4 = switch.router, _ipv4(switch, vrf.name)
+    instance: Tree = {
+        "address-family": {"ipv4-unicast": ipv4, "l2vpn-evpn": ENABLED},
+        "autonomous-system": own.asn,
+        "path-selection": _ANY_AS_PATH,
+        "router-id": dotted_quad(own.loopback),
+        **ENABLED,
+    }
+    routing = {"bgp": instance}
+    # The other switches learn the way out through INBAND, so EXIT stays on this one.
+    if vrf.name != VrfName.EXIT:
+        ipv4["route-export"] = {"to-evpn": ENABLED}
+    if own.exit and vrf.name in policy.LEAKS:
+        source, route_map = policy.LEAKS[vrf.name]
+        leak = {"list": members(source), "route-map": route_map, **ENABLED}
+        ipv4["route-import"] = {"from-vrf": leak}
+    if own.exit and own.exit.peers and vrf.name == VrfName.EXIT:
+        instance |= _uplink_sessions(own.exit.peers)
+    if vrf.default_via:
+        via = {dotted_quad(vrf.default_via): {"type": "ipv4-address"}}
+        routing["static"] = {"0.0.0.0/0": {"address-family": "ipv4-unicast", "via": via}}
+        ipv4["redistribute"]["static"] = ENABLED
+    return {"evpn": {**ENABLED, "vlan": vrf.vlan, "vni": members(vrf.vni)}, "router": routing}
+
+
+def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
+    filters = {
+        "inbound": {"route-map": policy.FROM_OUTSIDE},
+        "outbound": {"route-map": policy.TO_OUTSIDE},
+    }
+    group = {
+        "address-family": {"ipv4-unicast": {"policy": filters, **ENABLED}},
+        "bfd": {"profile": _FABRIC},
+    }
+    neighbours = {
+        dotted_quad(peer.address) if peer.address else peer.port: {
+            "peer-group": _UPLINK,
+            "remote-as": peer.asn or "external",
+            "type": "numbered" if peer.address else "unnumbered",
+        }
+        for peer in peers
+    }
+    return {"neighbor": neighbours, "peer-group": {_UPLINK: group}}

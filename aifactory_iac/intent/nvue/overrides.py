@@ -1,0 +1,74 @@
+"""The site's own NVUE: which switches it is for, and what it may not hold."""
+
+import re
+from collections.abc import Iterator
+
+from aifactory_iac.errors import KeyPath, quoted, suggest
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.plan import Device, Plan
+from aifactory_iac.site import Site
+
+Override = tuple[KeyPath, Tree]
+
+_SECRET = re.compile(
+    r"(.*/)?((\w+-)?(password|secret|passphrase)|message-digest-key|(readonly|snmp)-community(-v6)?"
+    r"|(auth|encrypt)-(md5|sha|des|aes)|ntp/key|authentication-key)",
+    re.IGNORECASE,
+)
+
+
+def overrides_for(site: Site, switch: Device) -> Iterator[Override]:
+    """From the most general to the switch's own, so that the closest one wins."""
+    for role in _roles(switch):
+        for written, tree in site.nvue.roles.items():
+            if _folded(written) == role:
+                yield ("nvue", "roles", written), tree
+    for written, tree in site.nvue.switches.items():
+        if written.lower() == switch.name.lower():
+            yield ("nvue", "switches", written), tree
+
+
+def all_overrides(site: Site) -> Iterator[Override]:
+    for section, trees in (("roles", site.nvue.roles), ("switches", site.nvue.switches)):
+        yield from ((("nvue", section, name), tree) for name, tree in trees.items())
+
+
+def check_overrides(plan: Plan) -> None:
+    """Refuse an override that names nothing, or that would put a secret in a generated file."""
+    site = plan.site
+    used = {key for switch in plan.switches for key, _ in overrides_for(site, switch)}
+    for key, tree in all_overrides(site):
+        if key not in used:
+            by_role = key[1] == "roles"
+            names = (n for s in plan.switches for n in (_roles(s) if by_role else [s.name]))
+            cause = f"no switch of this site {'has this role' if by_role else 'has this name'}"
+            raise site.error(key, cause, suggest(key[-1], dict.fromkeys(names)))
+        for path, value in _leaves(tree):
+            if value is not None and (secret := _secret_part(path)):
+                remedy = "Generated files hold no secrets. Remove it, and set it on the switch."
+                raise site.error((*key, *secret), "this is a secret", remedy)
+            if isinstance(value, list):
+                remedy = "NVUE has no lists: write each member as `name: {}`."
+                raise site.error((*key, *path), f"{quoted(value)} is of the wrong type", remedy)
+
+
+def _roles(switch: Device) -> tuple[str, ...]:
+    return "all", switch.role, switch.network, f"{switch.network}-{switch.role}"
+
+
+def _folded(role: str) -> str:
+    return role.lower().replace("_", "-")
+
+
+def _leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
+    for key, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*path, key))
+        else:
+            yield (*path, key), value
+
+
+def _secret_part(path: tuple[str, ...]) -> tuple[str, ...]:
+    """The path up to the secret's own key: what follows may be the secret itself."""
+    heads = (path[:length] for length in range(1, len(path) + 1))
+    return next((head for head in heads if _SECRET.fullmatch("/".join(head))), ())

@@ -1,0 +1,58 @@
+"""Lossless RoCE, and a lossless traffic class of its own for storage."""
+
+from aifactory_iac.intent.nvue.switch import ENABLED, Switch
+from aifactory_iac.intent.tree import Shared, Tree, members, merged
+from aifactory_iac.plan import Network
+
+# Cumulus Linux's RoCE profile fixes these two.
+ROCE_PRIORITY = 3
+CNP_PRIORITY = 6
+STORAGE_DSCP = 34
+STORAGE_PRIORITY = 4
+
+_LOSSLESS = Shared(
+    {
+        "roce": {"mode": "lossless", **ENABLED},
+        "traffic-pool": {
+            "default-lossy": {"memory-percent": 10},
+            "roce-lossless": {"memory-percent": 90},
+        },
+    }
+)
+
+
+def _with_storage_class() -> Tree:
+    storage, lossless = str(STORAGE_PRIORITY), (ROCE_PRIORITY, STORAGE_PRIORITY)
+    ecn = {
+        "ecn": "enable",
+        "max-threshold": 1_500_000,
+        "min-threshold": 150_000,
+        "probability": 100,
+    }
+    shares = {0: 30, ROCE_PRIORITY: 40, STORAGE_PRIORITY: 30}
+    scheduler: Tree = {str(c): {"bw-percent": share, "mode": "dwrr"} for c, share in shares.items()}
+    profiles = {
+        "congestion-control": {"traffic-class": {storage: ecn}},
+        "egress-queue-mapping": {"switch-priority": {storage: {"traffic-class": STORAGE_PRIORITY}}},
+        "egress-scheduler": {"traffic-class": {**scheduler, str(CNP_PRIORITY): {"mode": "strict"}}},
+        "mapping": {
+            "dscp": {str(STORAGE_DSCP): {"switch-priority": STORAGE_PRIORITY}},
+            "trust": "both",
+        },
+        "pfc": {"switch-priority": members(*lossless)},
+    }
+    pools = {
+        "default-lossy": {"switch-priority": members(*(p for p in range(8) if p not in lossless))},
+        "roce-lossless": {"switch-priority": members(*lossless)},
+    }
+    own = {section: {"default-global": profile} for section, profile in profiles.items()}
+    return merged(_LOSSLESS, {"traffic-pool": pools, **own})
+
+
+_WITH_STORAGE = Shared(_with_storage_class())
+
+
+def qos(switch: Switch) -> Tree:
+    if not switch.is_lossless:
+        return {}
+    return _LOSSLESS if switch.device.network == Network.EAST_WEST else _WITH_STORAGE

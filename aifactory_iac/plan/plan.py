@@ -1,0 +1,108 @@
+"""The Plan, and the indexes that its readers share."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.plan.records import (
+    Address,
+    AddressKind,
+    Attachment,
+    Cable,
+    Device,
+    Network,
+    Rack,
+    Router,
+    Subnet,
+)
+from aifactory_iac.site import Blueprint, Site
+from aifactory_iac.site.sections import Services
+
+
+class Layout(NamedTuple):
+    consolidated: bool
+    border_leaves: bool
+    oob_spines: bool
+
+
+class Rail(NamedTuple):
+    plane: int
+    rail: int
+    prefix: Prefix
+    """Holds all of its addresses, at every size."""
+
+
+class PoolUse(NamedTuple):
+    network: Network
+    prefix: Prefix
+    shortest: int
+    """The prefix length of the smallest pool that would hold the site at `grow_to`."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    blueprint: Blueprint
+    layout: Layout
+    devices: tuple[Device, ...]
+    racks: tuple[Rack, ...]
+    cables: tuple[Cable, ...]
+    subnets: tuple[Subnet, ...]
+    addresses: tuple[Address, ...]
+    attachments: tuple[Attachment, ...]
+    routers: Mapping[str, Router]
+    pools: tuple[PoolUse, ...]
+    rails: tuple[Rail, ...]
+    services: Services
+    """The site's, with the admin servers where it names none."""
+    bought_for_growth: Mapping[tuple[Network, str], int]
+    """The switches, by network and role, that are here today only because of `grow_to`."""
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"
+
+    @property
+    def site(self) -> Site:
+        return self.blueprint.site
+
+    @cached_property
+    def device(self) -> Mapping[str, Device]:
+        return {device.name: device for device in self.devices}
+
+    @cached_property
+    def switches(self) -> tuple[Device, ...]:
+        return tuple(device for device in self.devices if device.is_switch)
+
+    @cached_property
+    def cables_of(self) -> Mapping[str, list[Cable]]:
+        index = defaultdict(list)
+        for cable in self.cables:
+            index[cable.a_device].append(cable)
+            index[cable.b_device].append(cable)
+        return index
+
+    @cached_property
+    def addresses_of(self) -> Mapping[str, list[Address]]:
+        index = defaultdict(list)
+        for address in self.addresses:
+            index[address.device].append(address)
+        return index
+
+    @cached_property
+    def attachments_of(self) -> Mapping[str, list[Attachment]]:
+        """By switch."""
+        index = defaultdict(list)
+        for attachment in self.attachments:
+            for switch in {switch for switch, _ in attachment.ends()}:
+                index[switch].append(attachment)
+        return index
+
+    def oob_address(self, device: str, port: str) -> Address:
+        return next(
+            address
+            for address in self.addresses_of[device]
+            if address.interface == port and address.kind is AddressKind.HOST
+        )

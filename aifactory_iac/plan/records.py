@@ -1,0 +1,174 @@
+"""The rows of a plan. A number that does not apply is 0, and such a text is empty."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from aifactory_iac.catalog import Chassis, RackBudget
+from aifactory_iac.ipv4 import Prefix, dotted_quad
+
+
+class Network(StrEnum):
+    EAST_WEST = "east-west"
+    NORTH_SOUTH = "north-south"
+    STORAGE = "storage"
+    OOB = "oob"
+
+    @property
+    def key(self) -> str:
+        """As site files and Ansible groups spell it."""
+        return self.replace("-", "_")
+
+
+class Purpose(StrEnum):
+    RAIL = "rail"
+    SERVER = "server"
+    FABRIC = "fabric"
+    UPLINK = "uplink"
+    MANAGEMENT = "management"
+
+
+class AddressKind(StrEnum):
+    HOST = "host"
+    LINK = "link"
+    LOOPBACK = "loopback"
+    GATEWAY = "gateway"
+
+
+class VrfName(StrEnum):
+    DEFAULT = "default"
+    GPU = "GPU"
+    INBAND = "INBAND"
+    STORAGE = "STORAGE"
+    EXIT = "EXIT"
+    OOB = "OOB"
+    HOSTS = "HOSTS"
+
+
+class Device(NamedTuple):
+    name: str
+    role: str
+    chassis: Chassis
+    ports: Mapping[str, int]
+    """Fixed ports and their speeds. A switch's front panel is in its chassis."""
+    network: str
+    plane: int
+    pod: int
+    unit: int
+    rack: str
+    rack_unit: int
+    group: str
+    admin: bool
+
+    @property
+    def model(self) -> str:
+        return self.chassis.model
+
+    @property
+    def is_switch(self) -> bool:
+        return bool(self.network)
+
+
+class Rack(NamedTuple):
+    name: str
+    budget: RackBudget
+
+
+class Cable(NamedTuple):
+    """One link between two logical ports. End `a` is the one nearer the servers."""
+
+    network: Network
+    purpose: Purpose
+    a_device: str
+    a_port: str
+    b_device: str
+    b_port: str
+    gbps: int
+    plane: int = 0
+    rail: int = 0
+
+    @property
+    def label(self) -> str:
+        # A port takes one cable, so this is unique, and no other cable can change it.
+        return f"{self.a_device}:{self.a_port}"
+
+
+class Subnet(NamedTuple):
+    network: Network
+    purpose: str
+    vrf: str
+    prefix: Prefix
+    gateway: int = 0
+    vlan: int = 0
+    vni: int = 0
+
+
+class Address(NamedTuple):
+    device: str
+    interface: str
+    kind: AddressKind
+    ip: int
+    subnet: Subnet
+
+    @property
+    def cidr(self) -> str:
+        length = 32 if self.kind is AddressKind.LOOPBACK else self.subnet.prefix.length
+        return f"{dotted_quad(self.ip)}/{length}"
+
+
+class Attachment(NamedTuple):
+    """A device's port or bond, and the VLANs that the switches give it."""
+
+    links: tuple[Cable, ...]
+    untagged: Subnet
+    tagged: tuple[Subnet, ...] = ()
+    segment: int = 0
+    """For a bond, its EVPN Ethernet segment on the switch pair."""
+
+    def ends(self) -> list[tuple[str, str]]:
+        """The switch and port of each link."""
+        if self.links[0].purpose is Purpose.UPLINK:
+            return [(link.a_device, link.a_port) for link in self.links]
+        return [(link.b_device, link.b_port) for link in self.links]
+
+
+class Vrf(NamedTuple):
+    name: str
+    vlan: int
+    vni: int
+    dhcp_servers: tuple[int, ...] = ()
+    default_via: int = 0
+
+
+class Peer(NamedTuple):
+    port: str
+    address: int
+    """0 for an unnumbered session."""
+    asn: int
+    """0 for any external AS."""
+
+
+class Exit(NamedTuple):
+    """What a switch with customer uplinks passes between INBAND and EXIT."""
+
+    peers: tuple[Peer, ...]
+    announced: tuple[Prefix, ...]
+    private: tuple[Prefix, ...]
+    """The site's own prefixes, never taken from outside."""
+
+
+class Router(NamedTuple):
+    """One Ethernet switch's part in routing."""
+
+    asn: int
+    loopback: int
+    evpn: bool
+    """Whether its sessions carry EVPN. It ends tunnels only if it has VRFs."""
+    vrfs: tuple[Vrf, ...] = ()
+    summaries: tuple[Prefix, ...] = ()
+    summary_vrf: str = VrfName.DEFAULT
+    segment_mac: str = ""
+    """Set on switches that share bonds with a partner."""
+    tracks_uplinks: bool = False
+    adaptive_routing: bool = False
+    exit: Exit | None = None

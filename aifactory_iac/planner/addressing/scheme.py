@@ -1,0 +1,188 @@
+"""The fixed numbers of the addressing scheme (docs/addressing.md).
+
+Changing one renumbers sites that are already built.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aifactory_iac.ipv4 import power_of_two
+from aifactory_iac.plan import Network, VrfName
+from aifactory_iac.planner.shape import FabricId, Series, ceil_div
+from aifactory_iac.planner.sizing import oob
+from aifactory_iac.site import Blueprint
+
+FIRST_HOST = 11
+"""The gateway is a subnet's first address, and the next nine are left to the site."""
+SHARED_SIZE = 256
+SHARED_HOSTS = 192
+LOOPBACK_BLOCK = 16
+LOOPBACK_SHARE = 16
+"""Loopbacks have the top sixteenth of a pool."""
+VNIS_PER_POD = 10_000
+
+FABRICS = (
+    FabricId(Network.NORTH_SOUTH),
+    FabricId(Network.STORAGE),
+    FabricId(Network.OOB),
+    FabricId(Network.EAST_WEST, 1),
+    FabricId(Network.EAST_WEST, 2),
+)
+VLAN_ORDER = (Network.NORTH_SOUTH, Network.STORAGE, Network.OOB, Network.EAST_WEST)
+
+# Offsets within a network's part of the VLAN range.
+VRF_VLANS = {
+    VrfName.INBAND: (Network.NORTH_SOUTH, 1),
+    VrfName.EXIT: (Network.NORTH_SOUTH, 2),
+    VrfName.STORAGE: (Network.STORAGE, 1),
+    VrfName.OOB: (Network.OOB, 4),
+    VrfName.HOSTS: (Network.OOB, 5),
+    VrfName.GPU: (Network.EAST_WEST, 0),
+}
+FIRST_EXTRA_VRF_VLAN = 3
+FIRST_RAIL_VLAN = 1
+FIRST_SHARED_VLAN = 10
+
+
+class PodSubnet(NamedTuple):
+    """A subnet that every pod has."""
+
+    network: Network
+    purpose: str
+    vrf: str
+    vlan: int
+
+
+IN_BAND = PodSubnet(Network.NORTH_SOUTH, "nodes", VrfName.INBAND, 0)
+NODE_STORAGE = PodSubnet(Network.STORAGE, "nodes", VrfName.STORAGE, 0)
+SWITCHES = PodSubnet(Network.OOB, "switches", VrfName.OOB, 0)
+BMCS = PodSubnet(Network.OOB, "node BMCs", VrfName.OOB, 1)
+HOSTS = PodSubnet(Network.OOB, "node hosts", VrfName.HOSTS, 2)
+RACK_PARTS = PodSubnet(Network.OOB, "rack equipment", VrfName.OOB, 3)
+
+
+class SharedSubnets(NamedTuple):
+    """Subnets of pod 0: blocks `first`, `first + step`, ... from the top of the pool."""
+
+    network: Network
+    purpose: str
+    vrf: str
+    first: int
+    step: int = 1
+
+    def block(self, place: int) -> int:
+        return self.first + place // SHARED_HOSTS * self.step
+
+
+SUPPORT_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, "support servers", VrfName.INBAND, 0)
+FIREWALLS = SharedSubnets(Network.NORTH_SOUTH, "firewalls", VrfName.EXIT, 1)
+STORAGE_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, "storage servers", VrfName.INBAND, 2)
+SUPPORT_STORAGE = SharedSubnets(Network.STORAGE, "support servers", VrfName.STORAGE, 0)
+STORAGE_SERVERS = SharedSubnets(Network.STORAGE, "storage servers", VrfName.STORAGE, 1)
+ADMIN = SharedSubnets(Network.OOB, "admin servers", VrfName.OOB, 0)
+SUPPORT_HOSTS = SharedSubnets(Network.OOB, "support hosts", VrfName.HOSTS, 1)
+SUPPORT_BMCS = SharedSubnets(Network.OOB, "support BMCs", VrfName.OOB, 2)
+SHARED_SWITCHES = SharedSubnets(Network.OOB, "shared switches", VrfName.OOB, 3, step=2)
+STORAGE_BMCS = SharedSubnets(Network.OOB, "storage BMCs", VrfName.OOB, 4, step=2)
+
+# The series of pod 0 take turns in SHARED_SWITCHES, after the edge routers.
+_SHARED_SERIES = (
+    *((fabric, Series.CORE) for fabric in FABRICS),
+    *((f, series) for f in FABRICS[:3] for series in (Series.SHARED_LEAF, Series.SHARED_SPINE)),
+)
+_TURNS = len(_SHARED_SERIES) + 1
+_STORAGE_SPINES = 64
+
+
+def edge_place(number: int) -> int:
+    return number * _TURNS
+
+
+def shared_switch_place(fabric: FabricId, series: Series, number: int) -> int:
+    return number * _TURNS + 1 + _SHARED_SERIES.index((fabric, series))
+
+
+def loopback_slot(series: Series, number: int) -> int:
+    """Counted down from the top of the pool, whose last address stays unused."""
+    return 1 + number * len(Series) + series
+
+
+class PodRoom:
+    """What a full pod holds, whatever the site's size and layout."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        architecture = blueprint.architecture
+        nodes = architecture.nodes_per_pod
+        self.switch_offsets: dict[tuple[FabricId, Series], int] = {}
+        switches = 0
+        for fabric, series, count in _pod_switches(blueprint):
+            self.switch_offsets[fabric, series] = switches
+            switches += count
+
+        self.bmc_ports = [p for p, kind in blueprint.server.management.items() if kind != "host"]
+        self.racks = self.rack_ports = 0
+        if rack := architecture.integrated_rack:
+            self.racks = nodes // len(rack.nodes)
+            self.rack_ports = sum(
+                len(part.positions) * len(appliance.management)
+                for part, appliance in zip(rack.parts, blueprint.rack_parts, strict=True)
+            )
+
+        leaves = 2 * nodes // architecture.north_south.nodes_per_pair
+        oob_leaves = oob.node_leaves_per_pod(blueprint) + oob.AUX_LEAVES_PER_POD
+        self.sizes = {
+            IN_BAND: subnet_size(nodes, leaves),
+            NODE_STORAGE: subnet_size(nodes, leaves),
+            SWITCHES: subnet_size(switches, oob_leaves),
+            BMCS: subnet_size(nodes * len(self.bmc_ports), oob_leaves),
+            HOSTS: subnet_size(nodes, oob_leaves),
+        }
+        if self.rack_ports:
+            self.sizes[RACK_PARTS] = subnet_size(self.racks * self.rack_ports, oob_leaves)
+
+    def block(self, network: Network) -> tuple[int, dict[PodSubnet, int]]:
+        """The size of a pod's block in a pool, and each subnet's offset in it, largest first."""
+        kinds = sorted(
+            (k for k in self.sizes if k.network is network), key=lambda k: -self.sizes[k]
+        )
+        offsets, end = {}, 0
+        for kind in kinds:
+            offsets[kind] = end
+            end += self.sizes[kind]
+        largest = self.sizes[kinds[0]]
+        return ceil_div(end, largest) * largest, offsets
+
+
+def subnet_size(hosts: int, switches: int) -> int:
+    return power_of_two(FIRST_HOST + hosts + switches + 1)
+
+
+def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]]:
+    """The most switches of each series that one pod can have."""
+    architecture = blueprint.architecture
+    north_south, storage, management, *planes = FABRICS
+    nodes = architecture.nodes_per_pod
+
+    def spines(leaves: int, uplinks: int, gbps: int) -> int:
+        return uplinks * ceil_div(leaves, blueprint.switch.radix(gbps) // 2)
+
+    design = architecture.north_south
+    leaves = 2 * nodes // design.nodes_per_pair
+    yield north_south, Series.LEAF, leaves
+    yield north_south, Series.SPINE, spines(leaves, design.uplinks, design.gbps)
+    yield storage, Series.LEAF, leaves
+    yield storage, Series.SPINE, _STORAGE_SPINES
+    leaves = oob.node_leaves_per_pod(blueprint)
+    yield management, Series.LEAF, leaves
+    yield management, Series.AUX, oob.AUX_LEAVES_PER_POD
+    yield (
+        management,
+        Series.SPINE,
+        spines(leaves + oob.AUX_LEAVES_PER_POD, 2, architecture.oob.gbps),
+    )
+    if (rails := architecture.east_west) and (adapters := blueprint.server.east_west):
+        leaves = max(2, nodes // rails.nodes_per_leaf * adapters.count // rails.rails_per_leaf)
+        uplinks = rails.nodes_per_leaf * rails.rails_per_leaf
+        for plane in planes[: max(rails.planes)]:
+            yield plane, Series.LEAF, leaves
+            yield plane, Series.SPINE, spines(leaves, uplinks, adapters.gbps)

@@ -1,0 +1,139 @@
+"""Subnets and addresses as functions of a position and the pools, never of a count."""
+
+from aifactory_iac.ipv4 import Prefix, merged, power_of_two
+from aifactory_iac.plan import Network, Rail, Subnet, VrfName
+from aifactory_iac.planner.addressing import scheme
+from aifactory_iac.planner.addressing.blocks import Blocks, PoolFullError
+from aifactory_iac.planner.addressing.demand import Demand
+from aifactory_iac.planner.addressing.numbers import Numbers
+from aifactory_iac.planner.shape import FabricId
+from aifactory_iac.site import Blueprint
+from aifactory_iac.site.pools import Pools
+
+__all__ = ["AddressSpace", "PoolFullError"]
+
+
+class AddressSpace:
+    """In each pool, pods count up from the bottom, and what they share counts down from the top."""
+
+    def __init__(self, blueprint: Blueprint, pools: Pools) -> None:
+        self.room = scheme.PodRoom(blueprint)
+        self.numbers = Numbers(blueprint)
+        self.prefixes = {network: pools.choice(network.key).prefix for network in Network}
+        self._blueprint = blueprint
+        self._blocks = {network: Blocks(network, pools.reserved) for network in Network}
+        self._subnets: dict[tuple[object, ...], Subnet] = {}
+        design = blueprint.architecture.east_west
+        self.block_nodes = design.nodes_per_leaf if design else 1
+
+    def pod_subnet(self, kind: scheme.PodSubnet, pod: int) -> Subnet:
+        if (kind, pod) not in self._subnets:
+            size, offsets = self.room.block(kind.network)
+            first = self._blocks[kind.network].up(self._pool(kind.network), size, pod - 1)
+            prefix = Prefix.sized(first + offsets[kind], self.room.sizes[kind])
+            self._subnets[kind, pod] = self._vlan_subnet(kind, prefix, pod)
+        return self._subnets[kind, pod]
+
+    def shared_subnet(self, kind: scheme.SharedSubnets, place: int = 0) -> Subnet:
+        block = kind.block(place)
+        if (kind, block) not in self._subnets:
+            prefix = Prefix.sized(self._shared_block(kind.network, block), scheme.SHARED_SIZE)
+            vlan = scheme.PodSubnet(*kind[:3], scheme.FIRST_SHARED_VLAN + block)
+            self._subnets[kind, block] = self._vlan_subnet(vlan, prefix, pod=0)
+        return self._subnets[kind, block]
+
+    def rails(self) -> tuple[Rail, ...]:
+        planes, rails = range(1, self._blueprint.planes + 1), range(1, self._blueprint.rails + 1)
+        return tuple(Rail(p, r, self.rail_prefix(p, r)) for p in planes for r in rails)
+
+    def rail_prefix(self, plane: int, rail: int) -> Prefix:
+        return self._plane_prefix(plane).part(rail - 1, self._blueprint.rails)
+
+    def rail_block(self, plane: int, rail: int, node: int) -> Prefix:
+        """Routed: the /31s of a fixed block of nodes, which a leaf announces as one."""
+        size = 2 * power_of_two(self.block_nodes)
+        return self._in_rail(plane, rail, size, node // self.block_nodes)
+
+    def rail_subnet(self, plane: int, rail: int, pod: int) -> Subnet:
+        """Bridged: a pod's VLAN for one rail of one plane."""
+        if (plane, rail, pod) not in self._subnets:
+            nodes = self._blueprint.architecture.nodes_per_pod
+            size = scheme.subnet_size(nodes, switches=max(2, nodes // self.block_nodes))
+            vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._blueprint.rails + rail - 1
+            kind = scheme.PodSubnet(
+                Network.EAST_WEST, f"plane {plane} rail {rail}", VrfName.GPU, vlan
+            )
+            prefix = self._in_rail(plane, rail, size, pod - 1)
+            self._subnets[plane, rail, pod] = self._vlan_subnet(kind, prefix, pod)
+        return self._subnets[plane, rail, pod]
+
+    def loopback(self, fabric: FabricId, slot: int) -> int:
+        block, offset = divmod(slot, scheme.LOOPBACK_BLOCK)
+        return self._loopback_block(fabric, block).last - offset
+
+    def loopback_subnets(self, fabric: FabricId, highest_slot: int) -> list[Subnet]:
+        blocks = range(highest_slot // scheme.LOOPBACK_BLOCK + 1)
+        purpose = f"plane {fabric.plane} loopbacks" if fabric.plane else "loopbacks"
+        prefixes = merged(self._loopback_block(fabric, block) for block in blocks)
+        return [Subnet(fabric.network, purpose, VrfName.DEFAULT, prefix) for prefix in prefixes]
+
+    def require(self, network: Network, demand: Demand) -> None:
+        """Raise `PoolFullError` unless the pool holds the whole site."""
+        if network is Network.EAST_WEST:
+            fits = all(self._plane_fits(p + 1, demand) for p in range(self._blueprint.planes))
+        else:
+            size, offsets = self.room.block(network)
+            last_pod = self._blocks[network].up(self._pool(network), size, demand.pods - 1)
+            end = last_pod + max(offset + self.room.sizes[k] for k, offset in offsets.items())
+            slot = demand.loopback_slots.get(FabricId(network), 0)
+            fits = end <= self._shared_block(network, demand.shared_blocks[network])
+            fits = fits and slot < self.prefixes[network].size // scheme.LOOPBACK_SHARE
+        if not fits:
+            raise PoolFullError(network)
+
+    def _plane_fits(self, plane: int, demand: Demand) -> bool:
+        rails = range(1, self._blueprint.rails + 1)
+        if self.prefixes[Network.EAST_WEST].size < 2 * power_of_two(len(rails)):
+            return False
+        if self._blueprint.site.east_west.addressing == "vlan-per-rail":
+            end = max(self.rail_subnet(plane, rail, demand.pods).prefix.last for rail in rails)
+        else:
+            node = demand.nodes - 1
+            end = max(self.rail_block(plane, rail, node).first for rail in rails)
+            end += 2 * (node % self.block_nodes) + 1
+        fabric = FabricId(Network.EAST_WEST, plane)
+        if fabric not in demand.loopback_slots:
+            return True
+        block = demand.loopback_slots[fabric] // scheme.LOOPBACK_BLOCK
+        return end < self._loopback_block(fabric, block).first
+
+    def _pool(self, network: Network) -> range:
+        return _addresses(self.prefixes[network])
+
+    def _plane_prefix(self, plane: int) -> Prefix:
+        return self.prefixes[Network.EAST_WEST].part(plane - 1, self._blueprint.planes)
+
+    def _in_rail(self, plane: int, rail: int, size: int, number: int) -> Prefix:
+        within = _addresses(self.rail_prefix(plane, rail))
+        return Prefix.sized(self._blocks[Network.EAST_WEST].up(within, size, number), size)
+
+    def _loopback_block(self, fabric: FabricId, block: int) -> Prefix:
+        prefix = self._plane_prefix(fabric.plane) if fabric.plane else self.prefixes[fabric.network]
+        first = self._blocks[fabric.network].down(_addresses(prefix), scheme.LOOPBACK_BLOCK, block)
+        return Prefix.sized(first, scheme.LOOPBACK_BLOCK)
+
+    def _shared_block(self, network: Network, block: int) -> int:
+        pool = self._pool(network)
+        loopback_blocks = max(1, len(pool) // scheme.LOOPBACK_SHARE // scheme.LOOPBACK_BLOCK)
+        top = self._loopback_block(FabricId(network), loopback_blocks - 1).first
+        return self._blocks[network].down(range(pool.start, top), scheme.SHARED_SIZE, block)
+
+    def _vlan_subnet(self, kind: scheme.PodSubnet, prefix: Prefix, pod: int) -> Subnet:
+        vlan = self.numbers.vlan(kind.network, kind.vlan)
+        purpose = f"{kind.purpose} of pod {pod}" if pod else kind.purpose
+        vni = pod * scheme.VNIS_PER_POD + vlan
+        return Subnet(kind.network, purpose, kind.vrf, prefix, prefix.first + 1, vlan, vni)
+
+
+def _addresses(prefix: Prefix) -> range:
+    return range(prefix.first, prefix.last + 1)

@@ -1,0 +1,107 @@
+"""From the site at its full size to the part that is built today."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Attachment,
+    Cable,
+    Device,
+    Network,
+    Rack,
+    Subnet,
+)
+from aifactory_iac.planner.addressing import Addressing
+from aifactory_iac.planner.racks import Floor
+from aifactory_iac.planner.roster import Roster
+from aifactory_iac.planner.shape import DoesNotFitError
+from aifactory_iac.planner.sizing import size_site
+from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.site import Blueprint
+
+
+@dataclass(frozen=True, slots=True)
+class Today:
+    devices: tuple[Device, ...]
+    racks: tuple[Rack, ...]
+    cables: tuple[Cable, ...]
+    subnets: tuple[Subnet, ...]
+    addresses: tuple[Address, ...]
+    attachments: tuple[Attachment, ...]
+
+
+def keep_what_is_due(
+    nodes: int, roster: Roster, wiring: Wiring, floor: Floor, addressing: Addressing
+) -> Today:
+    here = _due(nodes, roster, wiring)
+    devices = tuple(device for device in floor.devices if device.name in here)
+    cables, attachments = tuple(wiring.cables), tuple(addressing.attachments)
+    addresses = tuple(addressing.addresses)
+    if len(devices) < len(floor.devices):
+        cables = tuple(c for c in cables if c.a_device in here and c.b_device in here)
+        attachments = tuple(a for a in attachments if a.links[0].a_device in here)
+        addresses = _in_use(addresses, here, cables, attachments)
+    in_use = {device.rack for device in devices}
+    racks = tuple(rack for rack in floor.racks if rack.name in in_use)
+    return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
+
+
+def bought_for_growth(
+    blueprint: Blueprint, devices: Iterable[Device]
+) -> dict[tuple[Network, str], int]:
+    if blueprint.design_units == blueprint.units:
+        return {}
+    switches = Counter((Network(d.network), d.role) for d in devices if d.is_switch)
+    try:
+        fabrics = size_site(blueprint, blueprint.units).fabrics
+    except DoesNotFitError:
+        return {}
+    for fabric in fabrics:
+        for run in fabric.clos.runs():
+            switches[fabric.id.network, run.series.role] -= len(run.numbers)
+    return dict(+switches)
+
+
+def _due(nodes: int, roster: Roster, wiring: Wiring) -> set[str]:
+    """What is due, and every OOB leaf that any of it plugs into."""
+    here = {device.name for device in roster if device.due < nodes}
+    patches = [link.cable for link in wiring.management]
+    while more := {c.b_device for c in patches if c.a_device in here} - here:
+        here |= more
+    return here
+
+
+def _in_use(
+    addresses: Iterable[Address],
+    here: set[str],
+    cables: Iterable[Cable],
+    attachments: Iterable[Attachment],
+) -> tuple[Address, ...]:
+    """Without a switch's addresses on the ports and VLANs that wait for their servers."""
+    live = {end for c in cables for end in ((c.a_device, c.a_port), (c.b_device, c.b_port))}
+    live |= {
+        (switch, f"vlan{subnet.vlan}")
+        for attachment in attachments
+        for switch, _ in attachment.ends()
+        for subnet in (attachment.untagged, *attachment.tagged)
+    }
+    return tuple(
+        address
+        for address in addresses
+        if address.device in here
+        and (
+            address.kind in (AddressKind.HOST, AddressKind.LOOPBACK)
+            or (address.device, address.interface) in live
+            or address.interface.startswith("bond")
+        )
+    )
+
+
+def _subnets(addresses: Iterable[Address]) -> tuple[Subnet, ...]:
+    """The VLANs and loopbacks first: the /31s far outnumber them."""
+    order = {network: place for place, network in enumerate(Network)}
+    subnets = {address.subnet for address in addresses}
+    return tuple(sorted(subnets, key=lambda s: (s.prefix.length == 31, order[s.network], s.prefix)))

@@ -1,0 +1,50 @@
+"""Names from the site's patterns, each a valid host name and each given once."""
+
+import re
+
+from aifactory_iac.errors import InputError, quoted
+from aifactory_iac.plan import Network
+from aifactory_iac.planner.shape import FabricId, Series
+from aifactory_iac.site import Blueprint
+
+_FABRIC_WORDS = {
+    Network.EAST_WEST: "ew",
+    Network.NORTH_SOUTH: "ns",
+    Network.STORAGE: "st",
+    Network.OOB: "oob",
+}
+# Each series has its own word, so that a pattern may leave out the pod.
+_KIND_WORDS = {Series.AUX: "aux", Series.SHARED_LEAF: "border", Series.SHARED_SPINE: "bspine"}
+# Ansible reads these as its own group and host, whatever the inventory says.
+_TAKEN = ("all", "localhost", "ungrouped")
+_HOST_NAME = re.compile(r"(?![0-9]+$)[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
+
+
+class Namer:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._site, self._slug = blueprint.site, blueprint.slug
+        self._given = dict.fromkeys(_TAKEN, "")
+
+    def name(self, pattern: str, **position: str | int) -> str:
+        name: str = getattr(self._site.naming, pattern).format(site=self._slug, **position)
+        if not _HOST_NAME.fullmatch(name):
+            remedy = "Use up to 63 characters with a letter among them, and no hyphen at an end."
+            raise self._error(pattern, f"{quoted(name)} is not a valid host name", remedy)
+        if (other := self._given.get(name.lower())) is not None:
+            remedy = "Add a placeholder that tells them apart, or rename a group."
+            own = pattern if pattern in self._site.naming.model_fields_set else other or pattern
+            raise self._error(own, f"two things would be called {quoted(name)}", remedy)
+        self._given[name.lower()] = pattern
+        return name
+
+    def switch(self, fabric: FabricId, series: Series, pod: int, index: int, number: int) -> str:
+        kind = _KIND_WORDS.get(series, series.role)
+        word = f"{_FABRIC_WORDS[fabric.network]}{fabric.plane or ''}"
+        return self.name(
+            "switch", fabric=word, kind=kind, pod=pod, index=index + 1, number=number + 1
+        )
+
+    def _error(self, pattern: str, cause: str, remedy: str) -> InputError:
+        if pattern in self._site.naming.model_fields_set or pattern not in ("support", "storage"):
+            return self._site.error(("naming", pattern), cause, remedy)
+        return self._site.error((pattern,), cause, remedy)

@@ -1,0 +1,176 @@
+"""A rack and a position for every device, within the site's budgets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from aifactory_iac.catalog import Chassis, IntegratedRack
+from aifactory_iac.errors import InputError
+from aifactory_iac.plan import Device, Rack
+from aifactory_iac.planner.names import Namer
+from aifactory_iac.planner.roster import Position, Roster
+from aifactory_iac.planner.shape import Series, Shape
+from aifactory_iac.site import Blueprint
+
+_UNITS = {"height_u": "U", "power_kw": "kW", "weight_kg": "kg"}
+
+
+@dataclass(frozen=True, slots=True)
+class Floor:
+    devices: list[Device]
+    racks: list[Rack]
+
+
+@dataclass(slots=True)
+class _Filling:
+    """A rack being filled: servers from the bottom, switches from the top."""
+
+    rack: Rack
+    places: dict[Position, int] = field(default_factory=dict)
+    below: int = 0
+    above: int = 0
+    power_kw: float = 0
+    weight_kg: float = 0
+
+    def exceeded_by(self, chassis: Chassis) -> tuple[str, float] | None:
+        """The first limit that one more chassis would pass, and the figure it would reach."""
+        totals = {
+            "height_u": self.below + self.above + chassis.height_u,
+            "power_kw": round(self.power_kw + chassis.power_kw, 6),
+            "weight_kg": round(self.weight_kg + chassis.weight_kg, 6),
+        }
+        budget = self.rack.budget
+        return next(((k, total) for k, total in totals.items() if total > getattr(budget, k)), None)
+
+    def add(self, device: Position) -> None:
+        chassis = device.chassis
+        if device.fabric:
+            self.above += chassis.height_u
+            self.places[device] = self.rack.budget.height_u - self.above + 1
+        else:
+            self.places[device] = self.below + 1
+            self.below += chassis.height_u
+        self.power_kw += chassis.power_kw
+        self.weight_kg += chassis.weight_kg
+
+
+def place(shape: Shape, roster: Roster) -> Floor:
+    namer = Namer(shape.blueprint)
+    if design := shape.blueprint.architecture.integrated_rack:
+        racks = list(_integrated_racks(shape, roster, design, namer))
+    else:
+        racks = list(_compute_racks(shape.blueprint, roster, namer))
+    placed = {device for rack in racks for device in rack.places}
+    racks += _network_racks(shape.blueprint, [d for d in roster if d not in placed], namer)
+
+    where = {device: (r.rack.name, unit) for r in racks for device, unit in r.places.items()}
+    return Floor([_device(p, *where[p]) for p in roster], [filling.rack for filling in racks])
+
+
+def _device(position: Position, rack: str, rack_unit: int) -> Device:
+    network, plane = position.fabric or ("", 0)
+    return Device(
+        name=position.name,
+        role=position.role,
+        chassis=position.chassis,
+        ports=position.ports,
+        network=network,
+        plane=plane,
+        pod=position.pod,
+        unit=position.unit,
+        rack=rack,
+        rack_unit=rack_unit,
+        group=position.group.name if position.group else "",
+        admin=bool(position.group and position.group.admin),
+    )
+
+
+def _compute_rack(
+    blueprint: Blueprint, namer: Namer, node: Position, index: int, number: int
+) -> _Filling:
+    name = namer.name("compute_rack", pod=node.pod, unit=node.unit, index=index, number=number)
+    return _Filling(Rack(name, blueprint.compute_rack))
+
+
+def _compute_racks(blueprint: Blueprint, roster: Roster, namer: Namer) -> Iterator[_Filling]:
+    """A unit starts a new rack, so that it can be delivered and powered on its own."""
+    number = 0
+    for _, nodes in groupby(roster.nodes, key=lambda node: node.unit):
+        racks: list[_Filling] = []
+        for node in nodes:
+            if not racks or racks[-1].exceeded_by(node.chassis):
+                number += 1
+                racks.append(_compute_rack(blueprint, namer, node, len(racks) + 1, number))
+                _require_room(blueprint, racks[-1], node)
+            racks[-1].add(node)
+        yield from racks
+
+
+def _integrated_racks(
+    shape: Shape, roster: Roster, design: IntegratedRack, namer: Namer
+) -> Iterator[_Filling]:
+    blueprint = shape.blueprint
+    nodes, leaves = len(design.nodes), len(design.oob_leaves)
+    part_units = [unit for part in design.parts for unit in part.positions]
+    in_unit: Counter[int] = Counter()
+    for number, parts in enumerate(roster.rack_parts):
+        trays = roster.nodes[number * nodes : (number + 1) * nodes]
+        in_unit[trays[0].unit] += 1
+        filling = _compute_rack(blueprint, namer, trays[0], in_unit[trays[0].unit], number + 1)
+        filling.places.update(zip(trays, design.nodes, strict=False))
+        filling.places.update(zip(parts, part_units, strict=True))
+        for index, unit in enumerate(design.oob_leaves):
+            filling.places[roster.switches[shape.oob.id, Series.LEAF, number * leaves + index]] = (
+                unit
+            )
+        if number == 0:
+            _require_whole_rack(blueprint, filling)
+        yield filling
+
+
+def _network_racks(
+    blueprint: Blueprint, devices: list[Position], namer: Namer
+) -> Iterator[_Filling]:
+    """Two rows in each hall, so that no rack holds both planes or both halves of a pair."""
+    rows: dict[tuple[int, str], list[_Filling]] = defaultdict(list)
+    for device in sorted(devices, key=lambda device: device.due):
+        plane = device.fabric.plane if device.fabric and blueprint.planes == 2 else 0
+        side = "ab"[plane - 1 if plane else device.index % 2]
+        row = rows[device.hall, side]
+        if not row or row[-1].exceeded_by(device.chassis):
+            name = namer.name("network_rack", pod=device.hall, side=side, index=len(row) + 1)
+            row.append(_Filling(Rack(name, blueprint.network_rack)))
+            _require_room(blueprint, row[-1], device)
+        row[-1].add(device)
+    for key in sorted(rows):
+        yield from rows[key]
+
+
+def _require_room(blueprint: Blueprint, empty: _Filling, device: Position) -> None:
+    if exceeded := empty.exceeded_by(device.chassis):
+        raise _over_budget(blueprint, empty.rack, f"one {device.chassis.model}", *exceeded)
+
+
+def _require_whole_rack(blueprint: Blueprint, filling: _Filling) -> None:
+    places = filling.places
+    totals = {
+        "height_u": max(unit + device.chassis.height_u - 1 for device, unit in places.items()),
+        "power_kw": round(sum(device.chassis.power_kw for device in places), 6),
+        "weight_kg": round(sum(device.chassis.weight_kg for device in places), 6),
+    }
+    for limit, total in totals.items():
+        if total > getattr(filling.rack.budget, limit):
+            raise _over_budget(blueprint, filling.rack, "the rack as delivered", limit, total)
+
+
+def _over_budget(
+    blueprint: Blueprint, rack: Rack, what: str, limit: str, need: float
+) -> InputError:
+    site, unit = blueprint.site, _UNITS[limit]
+    cause = f"a rack may take {getattr(rack.budget, limit):g} {unit}, and {what} takes {need:g}"
+    if rack.budget is not blueprint.compute_rack:
+        return site.error(("racks", limit), cause, f"Raise it to {need:g} or more.")
+    own = getattr(site.racks.compute, limit) is not None
+    key = ("racks", "compute", limit) if own else ("racks", limit)
+    return site.error(key, cause, f"Set `racks.compute.{limit}` to {need:g} or more.")

@@ -1,0 +1,109 @@
+"""Each switch's AS number, VRFs, summaries and uplink sessions."""
+
+from collections import defaultdict
+
+from aifactory_iac.ipv4 import Prefix, merged
+from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, Vrf, VrfName
+from aifactory_iac.planner.addressing import Addressing, AddressSpace
+from aifactory_iac.planner.addressing.demand import as_index
+from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.roster import Position, Roster
+from aifactory_iac.planner.shape import Fabric, Series, Shape
+from aifactory_iac.planner.wiring import Wiring
+
+# Cumulus Linux keeps 44:38:39:ff:xx:xx free for addresses that switches share.
+_SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
+_FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0xC000}
+
+
+def route(
+    shape: Shape,
+    roster: Roster,
+    wiring: Wiring,
+    space: AddressSpace,
+    addressing: Addressing,
+    today: Today,
+) -> dict[str, Router]:
+    routing = _Routing(shape, wiring, space, addressing, today)
+    here = {device.name for device in today.devices}
+    fabrics = {fabric.id: fabric for fabric in shape.fabrics}
+    return {
+        switch.name: routing.router(switch, fabrics[fabric])
+        for (fabric, *_), switch in roster.switches.items()
+        if switch.name in here
+    }
+
+
+class _Routing:
+    def __init__(
+        self, shape: Shape, wiring: Wiring, space: AddressSpace, book: Addressing, today: Today
+    ) -> None:
+        self._shape, self._space, self._book = shape, space, book
+        self._site = site = shape.blueprint.site
+        self._bridged = site.east_west.addressing == "vlan-per-rail"
+
+        self._vrfs: dict[str, set[str]] = defaultdict(set)
+        for address in today.addresses:
+            if address.kind is AddressKind.LINK and address.subnet.vrf != VrfName.DEFAULT:
+                self._vrfs[address.device].add(address.subnet.vrf)
+
+        here = {device.name for device in today.devices}
+        self._peers: dict[str, list[Peer]] = defaultdict(list)
+        for edge, _, cable in wiring.uplinks:
+            if edge.name in here and cable.a_device in here:
+                self._vrfs[cable.a_device] |= {VrfName.EXIT, VrfName.INBAND}
+                if site.uplink.routing == "bgp":
+                    far = book.peer_addresses.get((cable.a_device, cable.a_port), 0)
+                    asn = site.uplink.peers[edge.number].asn if site.uplink.peers else None
+                    self._peers[cable.a_device].append(Peer(cable.a_port, far, asn or 0))
+
+        self._announced = tuple(s.prefix for s in today.subnets if s.vrf == VrfName.INBAND)
+        pools = [p for n, p in space.prefixes.items() if shape.blueprint.planes or n != "east-west"]
+        self._private = tuple(merged([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
+        first_admin = book.admins[VrfName.OOB][0]
+        self._bastion_leaf = next(
+            cable.b_device
+            for _, cable in wiring.management
+            if (cable.a_device, cable.a_port) == first_admin[:2]
+        )
+        self._bonded = {end for a in today.attachments if a.segment for end, _ in a.ends()}
+
+    def router(self, switch: Position, fabric: Fabric) -> Router:
+        name, east_west = switch.name, fabric.id.network is Network.EAST_WEST
+        consolidated = self._shape.services.consolidated and fabric is self._shape.north_south
+        index = as_index(fabric.clos, switch.series, switch.number)
+        vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
+        bonded = name in self._bonded
+        return Router(
+            asn=self._space.numbers.as_number(fabric.id, switch.series, index),
+            loopback=self._book.loopbacks[name],
+            evpn=self._bridged or not east_west,
+            vrfs=tuple(self._vrf(name, vrf) for vrf in sorted(vrfs)),
+            summaries=self._summaries(name),
+            summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
+            segment_mac=_segment_mac(switch) if bonded else "",
+            # If its only uplinks led to its partner, losing that would take its bonds down too.
+            tracks_uplinks=bonded and (fabric.clos.has_spines or not self._shape.layout.oob_spines),
+            adaptive_routing=(east_west or consolidated) and fabric.leaf_model.adaptive_routing,
+            exit=self._exit(name) if VrfName.EXIT in vrfs else None,
+        )
+
+    def _summaries(self, switch: str) -> tuple[Prefix, ...]:
+        blocks = self._book.summaries.get(switch, {})
+        return tuple(block for block, node in blocks.items() if node < self._shape.blueprint.nodes)
+
+    def _vrf(self, switch: str, name: str) -> Vrf:
+        servers = tuple(address.ip for address in self._book.admins.get(name, ()))
+        default_via = 0
+        if name == VrfName.EXIT:
+            default_via = self._book.firewall
+        elif name == VrfName.OOB and switch == self._bastion_leaf:
+            default_via = servers[0]
+        return self._space.numbers.vrf(name)._replace(dhcp_servers=servers, default_via=default_via)
+
+    def _exit(self, switch: str) -> Exit:
+        return Exit(tuple(self._peers[switch]), self._announced, self._private)
+
+
+def _segment_mac(switch: Position) -> str:
+    return _SEGMENT_MAC.format(*divmod(_FIRST_PAIR_MAC[switch.series] + switch.number // 2, 256))

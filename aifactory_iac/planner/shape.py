@@ -1,0 +1,157 @@
+"""A site as counts. A shape holds runs of like things, so a huge one is cheap to try."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.errors import KeyPath
+from aifactory_iac.plan import Layout, Network, Purpose
+from aifactory_iac.site import Blueprint, Group
+
+
+class DoesNotFitError(Exception):
+    """The site cannot be built at the size tried. `key` is the setting in the way."""
+
+    def __init__(self, cause: str, remedy: str = "", key: KeyPath = ()) -> None:
+        super().__init__(cause)
+        self.cause, self.remedy, self.key = cause, remedy, key
+
+
+def ceil_div(amount: int, size: int) -> int:
+    return -(-amount // size)
+
+
+class Series(IntEnum):
+    """Switches that are numbered together. The values are part of the addressing scheme."""
+
+    LEAF = 0
+    SPINE = 1
+    CORE = 2
+    AUX = 3
+    """A pod's OOB leaves for what is not a node."""
+    SHARED_LEAF = 4
+    """Leaves of pod 0: border leaves, and OOB leaves for shared equipment."""
+    SHARED_SPINE = 5
+    """The spines of those, in three tiers."""
+
+    @property
+    def role(self) -> str:
+        if self is Series.CORE:
+            return "core"
+        return "spine" if self in (Series.SPINE, Series.SHARED_SPINE) else "leaf"
+
+
+class FabricId(NamedTuple):
+    network: Network
+    plane: int = 0
+
+
+class Run(NamedTuple):
+    """Switches of one series in one pod."""
+
+    series: Series
+    pod: int
+    numbers: range
+    """Site-wide within the series, from 0."""
+    base: int = 0
+    """The number of the pod's first."""
+
+
+class LeafGroup(NamedTuple):
+    leaves: tuple[Run, ...]
+    spines: Run | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Clos:
+    groups: tuple[LeafGroup, ...]
+    uplinks: int
+    """Of a leaf: to the spines, or in a pair to its partner."""
+    group_spines: int
+    """Of a full group; spine numbers step by this from group to group."""
+    spine_uplinks: int = 0
+    cores: tuple[Run, ...] = ()
+    """Core group j, for spine j of every group."""
+
+    @property
+    def has_spines(self) -> bool:
+        return self.groups[0].spines is not None
+
+    def leaf_runs(self) -> Iterator[Run]:
+        return (run for group in self.groups for run in group.leaves)
+
+    def runs(self) -> Iterator[Run]:
+        yield from self.leaf_runs()
+        yield from (group.spines for group in self.groups if group.spines)
+        yield from self.cores
+
+
+@dataclass(frozen=True, slots=True)
+class Fabric:
+    id: FabricId
+    leaf_model: SwitchModel
+    spine_model: SwitchModel
+    gbps: int
+    clos: Clos
+
+
+class Bank(NamedTuple):
+    """Ports set aside for one purpose, the same on both switches of a pair."""
+
+    purpose: Purpose
+    gbps: int
+    ports: int
+    members: range = range(0)
+    """The numbers of a group's servers, or of each switch's uplinks."""
+    group: Group | None = None
+    due: int = 0
+    """How many nodes the site can have without it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    """Which north-south pair takes the support servers, the storage and the uplinks."""
+
+    consolidated: bool
+    on_border: bool
+    room: int
+    """The nodes that a compute pair keeps ports for."""
+    fabric_bank: Bank
+    node_banks: tuple[Bank, ...]
+    """What every compute pair has beside its services."""
+    pairs: tuple[tuple[Bank, ...], ...]
+    """The services of each border pair, or else of each compute pair."""
+    oob_ports: int
+
+    def banks(self, purpose: Purpose) -> Iterator[Bank]:
+        return (bank for pair in self.pairs for bank in pair if bank.purpose is purpose)
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    blueprint: Blueprint
+    units: int
+    east_west: tuple[Fabric, ...]
+    """One a plane; none when consolidated."""
+    north_south: Fabric
+    oob: Fabric
+    services: Services
+    edges: int
+
+    @property
+    def nodes(self) -> int:
+        return self.units * self.blueprint.architecture.nodes_per_unit
+
+    @property
+    def pods(self) -> int:
+        return ceil_div(self.units, self.blueprint.architecture.units_per_pod)
+
+    @property
+    def fabrics(self) -> tuple[Fabric, ...]:
+        return (*self.east_west, self.north_south, self.oob)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.services.consolidated, self.services.on_border, self.oob.clos.has_spines)

@@ -1,0 +1,57 @@
+"""The GPU fabrics: the same adapter of neighbouring nodes meets on one leaf."""
+
+from collections.abc import Sequence
+
+from aifactory_iac.plan import Cable, Network, Purpose
+from aifactory_iac.planner.roster import Position, Roster, rail_port
+from aifactory_iac.planner.shape import Series, Shape, ceil_div
+from aifactory_iac.planner.wiring.clos import fabric_cables
+from aifactory_iac.planner.wiring.faceplate import Faceplate
+from aifactory_iac.planner.wiring.records import RailLink, Wiring
+
+
+def wire_east_west(wiring: Wiring, shape: Shape, roster: Roster) -> None:
+    architecture = shape.blueprint.architecture
+    if not (design := architecture.east_west):
+        return
+    if shape.services.consolidated:
+        pair = roster.pair(shape.north_south, Series.LEAF, 0)
+        _rails(wiring, shape, roster, 1, pair, per_block=2, block=shape.services.room)
+    for fabric in shape.east_west:
+        leaves = sorted(roster.of(fabric, fabric.clos.leaf_runs()), key=lambda leaf: leaf.number)
+        if fabric.clos.has_spines:
+            per_block, block = shape.blueprint.rails // design.rails_per_leaf, design.nodes_per_leaf
+        else:
+            per_block, block = 2, design.pair_up_to_units * architecture.nodes_per_unit
+        _rails(wiring, shape, roster, fabric.id.plane, leaves, per_block=per_block, block=block)
+        wiring.cables.extend(fabric_cables(fabric, roster))
+
+
+def _rails(
+    wiring: Wiring,
+    shape: Shape,
+    roster: Roster,
+    plane: int,
+    leaves: Sequence[Position],
+    *,
+    per_block: int,
+    block: int,
+) -> None:
+    """Each `block` nodes share `per_block` leaves, which take the rails in turn."""
+    adapters = shape.blueprint.server.east_west
+    assert adapters is not None
+    network, purpose, gbps = Network.EAST_WEST, Purpose.RAIL, adapters.gbps
+    ports = Faceplate(shape.blueprint.switch).take(
+        block * ceil_div(adapters.count, per_block), gbps
+    )
+    rails = [
+        (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
+        for rail in range(adapters.count)
+    ]
+    for node in roster.nodes:
+        first_leaf, slot = node.number // block * per_block, node.number % block
+        for rail, own, leaf, first_port in rails:
+            switch, port = leaves[first_leaf + leaf].name, ports[first_port + slot]
+            cable = Cable(network, purpose, node.name, own, switch, port, gbps, plane, rail)
+            wiring.cables.append(cable)
+            wiring.rails.append(RailLink(node, cable))

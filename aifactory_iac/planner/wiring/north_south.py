@@ -1,0 +1,97 @@
+"""Servers and uplinks, each over both switches of a pair, and the fabric above them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from aifactory_iac.plan import Cable, Network, Purpose
+from aifactory_iac.planner.roster import Position, Roster, edge_of
+from aifactory_iac.planner.shape import Bank, Series, Shape
+from aifactory_iac.planner.wiring.clos import fabric_cables
+from aifactory_iac.planner.wiring.faceplate import Faceplate
+from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
+
+Pair = tuple[Position, Position]
+
+
+def wire_north_south(wiring: Wiring, shape: Shape, roster: Roster) -> None:
+    fabric, services = shape.north_south, shape.services
+    ports = _ports(shape, services.node_banks)[-1]
+    per_pair = shape.blueprint.architecture.north_south.nodes_per_pair
+    adapter = shape.blueprint.server.north_south
+    each = adapter.ports // 2
+    for node in roster.nodes:
+        number, slot = divmod(node.number, per_pair)
+        pair = roster.pair(fabric, Series.LEAF, number)
+        _bond(wiring, node, Network.NORTH_SOUTH, pair, ports[slot * each :][:each], adapter.gbps)
+
+    series = Series.SHARED_LEAF if services.on_border else Series.LEAF
+    beside = () if services.on_border else services.node_banks
+    edge_ports: Counter[Position] = Counter()
+    for number, banks in enumerate(services.pairs):
+        pair = roster.pair(fabric, series, number)
+        for bank, ports in zip(banks, _ports(shape, beside + banks)[len(beside) :], strict=True):
+            if bank.group:
+                _servers(wiring, roster, pair, bank, ports)
+            else:
+                _uplinks(wiring, shape, roster, pair, bank, ports, edge_ports)
+    wiring.cables.extend(fabric_cables(fabric, roster))
+
+
+def oob_ports(shape: Shape, leaves: int) -> list[str]:
+    """Where the OOB leaves plug in, on the lone pair or on the first two spines."""
+    gbps = shape.oob.gbps
+    if shape.north_south.clos.has_spines:
+        return Faceplate(shape.blueprint.switch).take(leaves, gbps, from_top=True)
+    banks = (*shape.services.node_banks, *shape.services.pairs[0])
+    return _ports(shape, (*banks, Bank(Purpose.MANAGEMENT, gbps, shape.services.oob_ports)))[-1]
+
+
+def _ports(shape: Shape, banks: Sequence[Bank]) -> list[list[str]]:
+    """Each bank's ports. Double splits go under the fabric's cages, the rest from the bottom."""
+    switch, fabric = shape.blueprint.switch, shape.services.fabric_bank
+    faceplate = Faceplate(switch)
+    faceplate.take(fabric.ports, fabric.gbps, from_top=True)
+    return [
+        faceplate.take(bank.ports, bank.gbps, from_top=switch.cages[0].span(bank.gbps) == 2)
+        for bank in banks
+    ]
+
+
+def _bond(
+    wiring: Wiring, server: Position, network: Network, pair: Pair, ports: list[str], gbps: int
+) -> None:
+    ends = [(switch.name, port) for port in ports for switch in pair]
+    links = tuple(
+        Cable(network, Purpose.SERVER, server.name, f"ns{number}", switch, port, gbps)
+        for number, (switch, port) in enumerate(ends, start=1)
+    )
+    wiring.cables.extend(links)
+    wiring.bonds.append(Bond(server, links))
+
+
+def _servers(wiring: Wiring, roster: Roster, pair: Pair, bank: Bank, ports: list[str]) -> None:
+    group = bank.group
+    assert group is not None
+    each = group.ports // 2
+    for slot, number in enumerate(bank.members):
+        server = roster.servers[group.role, number]
+        _bond(wiring, server, Network(group.network), pair, ports[slot * each :][:each], bank.gbps)
+
+
+def _uplinks(
+    wiring: Wiring,
+    shape: Shape,
+    roster: Roster,
+    pair: Pair,
+    bank: Bank,
+    ports: list[str],
+    edge_ports: Counter[Position],
+) -> None:
+    for link, port in zip(bank.members, ports, strict=False):
+        edge = roster.edges[edge_of(shape.blueprint, link)]
+        for side, switch in enumerate(pair):
+            edge_ports[edge] += 1
+            ends = (switch.name, port, edge.name, f"port{edge_ports[edge]}")
+            cable = Cable(Network.NORTH_SOUTH, Purpose.UPLINK, *ends, bank.gbps)
+            wiring.cables.append(cable)
+            wiring.uplinks.append(Uplink(edge, 2 * link + side, cable))

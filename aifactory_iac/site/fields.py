@@ -1,0 +1,141 @@
+"""The value types of a site file."""
+
+import re
+from ipaddress import IPv4Address, IPv4Network, ip_address
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
+
+from aifactory_iac.document import InvalidError
+from aifactory_iac.errors import quoted
+from aifactory_iac.ipv4 import Prefix, dotted_quad
+
+T = TypeVar("T")
+
+MAX_AS_NUMBER = 4_294_967_294
+# Cumulus Linux keeps the VLANs above for its own use.
+MAX_VLAN = 3724
+CUMULUS_RELEASES = ("5.15", "5.16", "5.17", "5.18")
+
+_UNUSABLE = tuple(map(Prefix.parse, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")))
+_DOMAIN_NAME = re.compile(r"(?!.*\.[0-9]+$)(?![0-9]+$)((?!-)[a-z0-9-]{1,63}(?<!-)(\.(?!$)|$))+")
+
+
+def _text_schema(*examples: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "examples": list(examples)})
+
+
+def _prefix(value: Any) -> Prefix:
+    text = str(value).strip()
+    try:
+        if "/" not in text:
+            raise ValueError(text)
+        prefix = Prefix.of(IPv4Network(text, strict=False))
+    except ValueError:
+        cause = f"{quoted(value)} is not an IPv4 prefix"
+        raise InvalidError(cause, "Write it like 10.64.0.0/16.") from None
+    if int(IPv4Address(text.partition("/")[0])) != prefix.first:
+        raise InvalidError(f"{text} does not start its prefix", f"Did you mean {prefix}?")
+    return prefix
+
+
+def _usable_prefix(value: Any) -> Prefix:
+    prefix = _prefix(value)
+    for unusable in filter(prefix.overlaps, _UNUSABLE):
+        cause = f"{prefix} overlaps {unusable}, which hosts cannot use"
+        raise InvalidError(cause, "Take a private prefix, such as one inside 10.0.0.0/8.")
+    return prefix
+
+
+def _address(value: Any) -> int:
+    try:
+        return int(IPv4Address(str(value).strip()))
+    except ValueError:
+        cause = f"{quoted(value)} is not an IPv4 address"
+        raise InvalidError(cause, "Write it like 10.0.0.1.") from None
+
+
+def _addresses(value: Any) -> range:
+    if "/" in str(value):
+        prefix = _prefix(value)
+        return range(prefix.first, prefix.last + 1)
+    first, _, last = str(value).partition("-")
+    addresses = range(_address(first), _address(last or first) + 1)
+    if not addresses:
+        raise InvalidError(f"{quoted(value)} runs backwards", "Write the lower address first.")
+    return addresses
+
+
+def _numbers(lowest: int, highest: int, example: str) -> Any:
+    def parse(value: Any) -> range:
+        ends = re.fullmatch(r"\s*([0-9]{1,10})\s*[-\u2013]\s*([0-9]{1,10})\s*", str(value))
+        if not ends or not lowest <= int(ends[1]) <= int(ends[2]) <= highest:
+            cause = f"{quoted(value)} is not a range within {lowest}-{highest}"
+            raise InvalidError(cause, f"Write it like {example}.")
+        return range(int(ends[1]), int(ends[2]) + 1)
+
+    return PlainValidator(parse)
+
+
+def span(numbers: range) -> str:
+    return f"{numbers[0]}-{numbers[-1]}"
+
+
+def _domain_name(value: Any) -> str:
+    text = str(value).strip().lower()
+    if not isinstance(value, str) or len(text) > 253 or not _DOMAIN_NAME.fullmatch(text):
+        cause = f"{quoted(value)} is not a valid address or DNS name"
+        raise InvalidError(cause, "Write it like 10.0.0.1 or ntp.example.net.")
+    return text
+
+
+def _host(value: Any) -> str:
+    try:
+        return str(ip_address(str(value).strip().replace("%", "?")))
+    except ValueError:
+        return _domain_name(value)
+
+
+def _release(value: Any) -> str:
+    parts = re.fullmatch(r"([0-9]+\.[0-9]+)(\.[0-9]{1,2})?", str(value).strip())
+    if not parts or parts[1] not in CUMULUS_RELEASES:
+        cause = f"{quoted(value)} is not a supported Cumulus Linux release"
+        raise InvalidError(cause, f"Choose from: {', '.join(CUMULUS_RELEASES)}.")
+    return parts[1] + (parts[2] or ".0")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Pool = Annotated[
+    Prefix, PlainValidator(_usable_prefix), PlainSerializer(str), _text_schema("10.64.0.0/16")
+]
+Address = Annotated[
+    int, PlainValidator(_address), PlainSerializer(dotted_quad), _text_schema("10.0.0.1")
+]
+Addresses = Annotated[
+    range,
+    PlainValidator(_addresses),
+    PlainSerializer(lambda a: f"{dotted_quad(a[0])}-{dotted_quad(a[-1])}"),
+    _text_schema("10.64.0.0/24", "10.64.0.10-10.64.0.99"),
+]
+VlanRange = Annotated[
+    range, _numbers(2, MAX_VLAN, "1000-2999"), PlainSerializer(span), _text_schema("1000-2999")
+]
+AsRange = Annotated[
+    range,
+    _numbers(1, MAX_AS_NUMBER, "64512-65534"),
+    PlainSerializer(span),
+    _text_schema("64512-65534"),
+]
+Host = Annotated[str, PlainValidator(_host), _text_schema("10.0.0.1", "ntp.example.net")]
+DomainName = Annotated[str, PlainValidator(_domain_name), _text_schema("example.net")]
+Release = Annotated[
+    str,
+    PlainValidator(_release),
+    WithJsonSchema({"type": ["string", "number"], "examples": [5.16]}),
+]
+Positive = Annotated[float, Field(gt=0, le=100_000)]
+# One value may stand without its brackets.
+Several = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(max_length=64)]

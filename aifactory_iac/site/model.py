@@ -1,0 +1,71 @@
+"""The site file's top level."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.catalog.entry import Label, Located
+from aifactory_iac.document import Choice, InvalidError, Text
+from aifactory_iac.errors import KeyPath
+from aifactory_iac.site import sections
+from aifactory_iac.site.fields import AsRange, Release
+from aifactory_iac.site.naming import Naming
+from aifactory_iac.site.pools import Pools
+
+FORMAT = 1
+
+Size = Annotated[int, Field(ge=1)]
+
+
+class Site(Located):
+    """An AI factory: a reference architecture, a size, and what differs from the defaults."""
+
+    format: Annotated[int, Field(ge=1, le=FORMAT)]
+    """The version of this file's format."""
+    name: Label
+    """Starts every host name."""
+    architecture: Text
+    """An id from `aifactory list`, or a file beside this one."""
+    units: Size | None = None
+    """The size in scalable units."""
+    nodes: Size | None = None
+    """The size in GPU servers or trays, instead of `units`."""
+    grow_to: Size | None = None
+    """In units: lay the fabric out for this size today."""
+    layout: Annotated[Literal["auto", "consolidated", "dedicated"], Choice] = "auto"
+    """Whether east-west shares the north-south switch pair."""
+    switch: Text | None = None
+    """sn5600, sn5610, or a file beside this one. Default: the architecture's."""
+    server: Text | None = None
+    """Your own GPU server, as a file beside this one."""
+    cumulus: Release = "5.16.0"
+    """The Cumulus Linux release that the configs are for."""
+    scheduler: Annotated[Literal["slurm", "kubernetes", "none"], Choice] = "slurm"
+    east_west: sections.EastWest = Field(default_factory=sections.EastWest)
+    oob: sections.Oob = Field(default_factory=sections.Oob)
+    support: Annotated[tuple[sections.SupportGroup, ...], Field(max_length=32)] | None = None
+    """Groups of support servers. Default: two `admin`, and the rest of the architecture's."""
+    storage: sections.Storage = Field(default_factory=sections.Storage)
+    uplink: sections.Uplink = Field(default_factory=sections.Uplink)
+    pools: Pools = Field(default_factory=Pools)
+    vlans: sections.Vlans = Field(default_factory=sections.Vlans)
+    as_numbers: AsRange = Field(default="4200000000-4200299999", validate_default=True)
+    """Where the switches take their AS numbers from."""
+    naming: Naming = Field(default_factory=Naming)
+    racks: sections.Racks = Field(default_factory=sections.Racks)
+    """The budget of one rack."""
+    services: sections.Services = Field(default_factory=sections.Services)
+    nvue: sections.Nvue = Field(default_factory=sections.Nvue)
+    """Your own settings, merged into the generated switch configs."""
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        if self.units and self.nodes:
+            raise InvalidError("`units` and `nodes` both set the size", "Keep one.", ("nodes",))
+        if not self.units and not self.nodes:
+            raise InvalidError("the site has no size", "Add a line `units: 1` or `nodes: 4`.")
+        return self
+
+    @property
+    def size_key(self) -> KeyPath:
+        return ("units",) if self.units else ("nodes",)
