@@ -81,7 +81,9 @@ def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
         else:
             key = () if largest else ("pools", "reserved")
             cause = f"the default of pools.{name} is too small"
-            remedy += "Set a wider pool."
+            remedy += (
+                f"Set a wider pool{', or have fewer reserved' if site.pools.reserved else ''}."
+            )
     if not key:
         key = ("grow_to",) if units > blueprint.units else site.size_key
         cause = f"the site is too large: {cause}" if largest else cause

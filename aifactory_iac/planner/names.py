@@ -2,7 +2,7 @@
 
 import re
 
-from aifactory_iac.errors import InputError, quoted
+from aifactory_iac.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import FabricId, Series
 from aifactory_iac.site import Blueprint
@@ -29,11 +29,12 @@ class Namer:
         name: str = getattr(self._site.naming, pattern).format(site=self._slug, **position)
         if not _HOST_NAME.fullmatch(name):
             remedy = "Use up to 63 characters with a letter among them, and no hyphen at an end."
-            raise self._error(pattern, f"{quoted(name)} is not a valid host name", remedy)
+            raise self._error((pattern,), f"{quoted(name)} is not a valid host name", remedy)
         if (other := self._given.get(name.lower())) is not None:
             remedy = "Add a placeholder that tells them apart, or rename a group."
-            own = pattern if pattern in self._site.naming.model_fields_set else other or pattern
-            raise self._error(own, f"two things would be called {quoted(name)}", remedy)
+            raise self._error(
+                (pattern, other), f"two things would be called {quoted(name)}", remedy
+            )
         self._given[name.lower()] = pattern
         return name
 
@@ -44,7 +45,9 @@ class Namer:
             "switch", fabric=word, kind=kind, pod=pod, index=index + 1, number=number + 1
         )
 
-    def _error(self, pattern: str, cause: str, remedy: str) -> InputError:
-        if pattern in self._site.naming.model_fields_set or pattern not in ("support", "storage"):
-            return self._site.error(("naming", pattern), cause, remedy)
-        return self._site.error((pattern,), cause, remedy)
+    def _error(self, patterns: tuple[str, ...], cause: str, remedy: str) -> InputError:
+        """Points at what the site itself wrote: a pattern, else a group, else its name."""
+        site = self._site
+        keys: list[KeyPath] = [("naming", p) for p in patterns if p in site.naming.model_fields_set]
+        keys += [(p,) for p in patterns if p in {"support", "storage"} & site.model_fields_set]
+        return site.error(keys[0] if keys else ("name",), cause, remedy)

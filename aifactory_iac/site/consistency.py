@@ -112,6 +112,8 @@ def _switches_have_the_speeds(blueprint: "Blueprint") -> None:
     for asker, key, gbps in wanted:
         if gbps not in speeds:
             cause = f"the {blueprint.switch.model} has no {gbps}G ports"
+            if site.switch and asker is not site:
+                raise site.error(("switch",), cause, f"Use {architecture.switch}, or its like.")
             raise asker.error(key, cause, f"Choose from: {', '.join(map(str, speeds))}.")
     oob = blueprint.oob_switch
     uplink_cages = oob.cages_for(architecture.oob.gbps)

@@ -4,7 +4,15 @@ import re
 from ipaddress import IPv4Address, IPv4Network, ip_address
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import (
+    BeforeValidator,
+    Field,
+    GetJsonSchemaHandler,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema
 
 from aifactory_iac.document import InvalidError
 from aifactory_iac.errors import quoted
@@ -108,6 +116,14 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+class _OrOneItem:
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> Any:
+        items = handler(schema)
+        return {"anyOf": [items, items["items"]]}
+
+
 Pool = Annotated[
     Prefix, PlainValidator(_usable_prefix), PlainSerializer(str), _text_schema("10.64.0.0/16")
 ]
@@ -138,4 +154,4 @@ Release = Annotated[
 ]
 Positive = Annotated[float, Field(gt=0, le=100_000)]
 # One value may stand without its brackets.
-Several = Annotated[tuple[T, ...], BeforeValidator(_listed), Field(max_length=64)]
+Several = Annotated[tuple[T, ...], Field(max_length=64), BeforeValidator(_listed), _OrOneItem()]

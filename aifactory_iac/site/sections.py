@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from aifactory_iac.catalog.entry import Word, matching
 from aifactory_iac.document import Choice, InvalidError, Model, Text
@@ -144,10 +144,14 @@ class SyslogServer(Model):
     port: Annotated[int, Field(ge=1, le=65535)] = 514
     protocol: Annotated[Literal["udp", "tcp"], Choice] = "udp"
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_host(cls, data: Any) -> Any:
-        return {"host": data} if isinstance(data, str) else data
+
+def _from_bare_host(value: Any) -> Any:
+    return {"host": value} if isinstance(value, str) else value
+
+
+HostOrSyslogServer = Annotated[
+    SyslogServer, BeforeValidator(_from_bare_host, json_schema_input_type=Host | SyslogServer)
+]
 
 
 class Services(Model):
@@ -156,7 +160,7 @@ class Services(Model):
     """Default: the admin servers."""
     ntp: Several[Host] = ()
     """Default: the admin servers."""
-    syslog: Several[SyslogServer] = ()
+    syslog: Several[HostOrSyslogServer] = ()
     """Default: the admin servers."""
 
 

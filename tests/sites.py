@@ -1,0 +1,44 @@
+"""Sites for tests, and ways to look at them."""
+
+import csv
+import io
+from collections import Counter
+from pathlib import Path
+
+from aifactory_iac import Site, plan_site, switch_config
+from aifactory_iac.emit import tables
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = sorted(ROOT.glob("inventories/*/site.yaml"))
+
+RTX_PRO = ["rtx-pro-2-8-5-200", "rtx-pro-2-4-3-200", "rtx-pro-2-2-3-400"]
+WITHOUT_EAST_WEST = ["rtx-pro-2-2-1-na", "rtx-pro-2-4-1-na", "rtx-pro-2-8-1-na"]
+PUBLISHED_UNITS = {
+    **dict.fromkeys(RTX_PRO + WITHOUT_EAST_WEST, 8),
+    "hgx-b300": 32,
+    "gb300-nvl72": 8,
+}
+
+
+def plan(architecture="hgx-b300", **keys):
+    return plan_site(Site(**{"format": 1, "name": "t", "architecture": architecture, **keys}))
+
+
+def rows(planned, table):
+    """A table as its readers see it."""
+    text = next(f.text for f in tables.files(planned) if f.path == f"plan/{table}.csv")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def switch_counts(planned, network):
+    roles = Counter(device.role for device in planned.devices if device.network == network)
+    return roles["leaf"], roles["spine"], roles["core"]
+
+
+def config(planned, switch):
+    return switch_config(planned, switch)[1]["set"]
+
+
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}

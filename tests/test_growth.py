@@ -1,0 +1,101 @@
+"""The invariants and the promises on growth, across architectures, sizes and options."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aifactory_iac import check_plan
+from aifactory_iac.review.summary import summarize
+from tests import strategies
+from tests.sites import plan, rows, switch_counts
+
+
+def identities(planned):
+    """What no growth may change."""
+    kept = {(s.name, "asn", planned.routers[s.name].asn) for s in planned.switches}
+    for address in planned.addresses:
+        device = planned.device[address.device]
+        if device.role == "node" or (device.is_switch and address.interface in ("lo", "eth0")):
+            kept.add((device.name, address.interface, address.cidr))
+    return kept
+
+
+def all_rows(planned):
+    tables = ("devices", "cables", "addresses")
+    return {(table, *row.values()) for table in tables for row in rows(planned, table)}
+
+
+def nodes_in(keys, units):
+    return units * plan(units=1, **keys).blueprint.architecture.nodes_per_unit
+
+
+@given(strategies.options(), strategies.units(), st.none() | strategies.units(), st.data())
+def test_every_site_holds_the_invariants(keys, units, grow_to, data):
+    nodes = data.draw(st.integers(1, nodes_in(keys, units)))
+    assert check_plan(plan(nodes=nodes, grow_to=grow_to, **keys)) == []
+
+
+@given(strategies.options(), *[st.lists(strategies.units(), min_size=2, max_size=2)] * 2, st.data())
+def test_growth_keeps_names_addresses_and_as_numbers(keys, units, grow_to, data):
+    small, large = sorted(units)
+    targets = sorted(grow_to)
+    before, after = data.draw(st.sampled_from([(None, None), (None, targets[1]), targets]))
+    nodes = data.draw(st.integers(1, nodes_in(keys, small)))
+    earlier = plan(nodes=nodes, grow_to=before, **keys)
+    assert identities(earlier) <= identities(plan(nodes=nodes, grow_to=after, **keys))
+    assert identities(earlier) <= identities(plan(units=large, grow_to=after, **keys))
+
+
+@given(strategies.options(), strategies.units(), st.data())
+def test_up_to_grow_to_rows_are_only_added(keys, grow_to, data):
+    sizes = st.integers(1, nodes_in(keys, grow_to))
+    small, large = (
+        plan(nodes=n, grow_to=grow_to, **keys) for n in sorted(data.draw(st.tuples(sizes, sizes)))
+    )
+    assert all_rows(small) <= all_rows(large)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "sizes"),
+    [
+        ("rtx-pro-2-8-5-200", [*range(1, 12), 32, 33, 70]),
+        ("hgx-b300", [*range(1, 35), 128, 129, 256, 257, 420]),
+        ("gb300-nvl72", [*range(1, 11), 32, 33, 64, 65, 104, 108, 116]),
+    ],
+)
+def test_identities_hold_across_every_change_of_layout(architecture, sizes):
+    before = set()
+    for units in sizes:
+        after = identities(plan(architecture, units=units))
+        assert before <= after, units
+        before = after
+
+
+def test_rows_are_only_added_up_to_three_tiers():
+    small, large = (plan("gb300-nvl72", units=units, grow_to=120) for units in (3, 40))
+    assert all_rows(small) < all_rows(large)
+    assert check_plan(small) == []
+
+
+def test_grow_to_brings_the_spines_today_and_the_leaves_with_their_units():
+    planned = plan(units=8, grow_to=32)
+    assert switch_counts(planned, "east-west") == (8, 16, 0)
+    assert switch_counts(planned, "north-south") == (2, 4, 0)
+    added = {(c.network, c.role): c.switches for c in summarize(planned).added_by_grow_to}
+    assert added == {("east-west", "spine"): 12, ("north-south", "spine"): 4}
+
+
+def test_a_site_that_reached_grow_to_equals_one_built_at_that_size():
+    assert all_rows(plan(units=32, grow_to=32)) == all_rows(plan(units=32))
+
+
+def test_a_site_may_outgrow_grow_to():
+    planned = plan(units=6, grow_to=4)
+    assert all_rows(planned) == all_rows(plan(units=6))
+    assert planned.warnings == ("the site has outgrown `grow_to: 4`, so cables may have moved",)
+
+
+@pytest.mark.parametrize("architecture", ["rtx-pro-2-8-5-200", "hgx-b300"])
+def test_a_pair_grows_without_moving_a_data_cable(architecture):
+    small, large = ({c for c in plan(architecture, units=n).cables if c.gbps > 1} for n in (1, 4))
+    assert small < large
