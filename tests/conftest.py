@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from aifactory_iac.cli import main
+from tests.outside import require
 from tests.sites import ROOT
 
 settings.register_profile(
@@ -25,9 +26,7 @@ settings.load_profile("seeded")
 def shared():
     """Other people's test data, kept beside the checkout."""
     folder = ROOT.parent / "shared"
-    if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("the outside test data is not in ../shared")
+    require(folder.is_dir(), "the outside test data is not in ../shared")
     return folder
 
 

@@ -199,12 +199,12 @@ CASES = [
     (SITE + "services: {ntp: [10.0.0.300]}\n", "5: services.ntp[0]: '10.0.0.300' is not", "like"),
     (
         SITE + "nvue:\n  switches:\n    fra1-ns-p01-leaf1: {}\n",
-        "7: nvue.switches.fra1-ns-p01-leaf1: no switch of this site has this name",
+        "7: nvue.switches.fra1-ns-p01-leaf1: no Ethernet switch of this site has this name",
         "Did you mean 'fra1-ns-p01-leaf01'",
     ),
     (
         SITE + "nvue:\n  roles:\n    spine: {}\n",
-        "7: nvue.roles.spine: no switch of this site has",
+        "7: nvue.roles.spine: no Ethernet switch of this site has",
         "leaf",
     ),
     (

@@ -3,17 +3,19 @@
 from aifactory_iac.catalog.architecture import Architecture, IntegratedRack, RackBudget
 from aifactory_iac.catalog.hardware import (
     Appliance,
+    BondedAdapter,
     Cages,
     Chassis,
     Management,
     ServerModel,
     SwitchModel,
 )
-from aifactory_iac.catalog.loading import Catalog, builtin_ids
+from aifactory_iac.catalog.loading import Catalog, builtin_ids, varied
 
 __all__ = [
     "Appliance",
     "Architecture",
+    "BondedAdapter",
     "Cages",
     "Catalog",
     "Chassis",
@@ -23,4 +25,5 @@ __all__ = [
     "ServerModel",
     "SwitchModel",
     "builtin_ids",
+    "varied",
 ]

@@ -1,11 +1,11 @@
 """A reference architecture: the figures that the general rules start from."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from aifactory_iac.catalog.entry import Count, Entry, Word
-from aifactory_iac.document import InvalidError, Model, Text
+from aifactory_iac.catalog.entry import Count, Entry, Label, Word
+from aifactory_iac.document import Choice, InvalidError, Model, Text
 
 Height = Annotated[int, Field(ge=1, le=60)]
 EvenCount = Annotated[int, Field(ge=2, le=512, multiple_of=2)]
@@ -13,6 +13,8 @@ Threshold = Annotated[int, Field(ge=0)]
 
 
 class EastWestDesign(Model):
+    switch: Text | None = None
+    """If not that of the Ethernet networks."""
     planes: tuple[Literal[1, 2], ...] = Field(min_length=1)
     """The numbers of planes allowed; the first is the default."""
     planes_reason: Text = ""
@@ -26,6 +28,10 @@ class EastWestDesign(Model):
     consolidated_by_default: bool = False
     dedicated_reason: Text = ""
     """Why it is never consolidated."""
+    three_tiers_from_units: Count | None = None
+    """Default: once two tiers lack the ports."""
+    groups_by_rail: bool = False
+    """In three tiers, a pod's leaves of one rail share spines, and not half a spine's worth."""
 
 
 class NorthSouthDesign(Model):
@@ -37,11 +43,35 @@ class NorthSouthDesign(Model):
     storage_gbps_per_gpu: Annotated[float, Field(gt=0)] = 12.5
     support_servers: Annotated[int, Field(ge=2, le=64)] = 8
     support_ports: EvenCount = 2
+    border_leaves_past_units: Threshold | None = None
+    """Default: the largest published size."""
+
+
+StorageFabric = Annotated[Literal["north-south", "infiniband", "roce"], Choice]
+Technology = Annotated[Literal["ethernet", "infiniband"], Choice]
+
+
+class StorageDesign(Model):
+    fabric: StorageFabric = "north-south"
+    gbytes_per_node: Annotated[float, Field(gt=0)] | None = None
+    nodes_per_pair: Count | None = None
+    """Default: as in north-south."""
+    infiniband_switch: Text = "qm9700"
+
+
+class Variant(Model):
+    """What differs when a site chooses this adapter and this kind of east-west fabric."""
+
+    adapter: Label
+    fabric: Technology
+    changes: dict[str, Any] = Field(default_factory=dict)
 
 
 class OobDesign(Model):
     switch: Text = "sn2201"
     gbps: Count = 100
+    spines: Annotated[Literal["shared", "dedicated"], Choice] = "shared"
+    """Within the published sizes; past them OOB has its own."""
     nodes_per_leaf: Count = 8
     """For free-standing servers. An integrated rack brings its own leaves."""
 
@@ -75,10 +105,13 @@ class Architecture(Entry):
     """The largest size that its publisher describes."""
     east_west: EastWestDesign | None = None
     north_south: NorthSouthDesign
+    storage: StorageDesign = Field(default_factory=StorageDesign)
     oob: OobDesign = Field(default_factory=OobDesign)
     rack_budget: RackBudget
     """Of a rack of GPU nodes."""
     integrated_rack: IntegratedRack | None = None
+    variants: tuple[Variant, ...] = ()
+    """The first is the default."""
 
     @property
     def nodes_per_pod(self) -> int:
@@ -89,6 +122,8 @@ class Architecture(Entry):
         blocks = {("north_south", "nodes_per_pair"): self.north_south.nodes_per_pair}
         if self.east_west:
             blocks["east_west", "nodes_per_leaf"] = self.east_west.nodes_per_leaf
+        if self.storage.nodes_per_pair:
+            blocks["storage", "nodes_per_pair"] = self.storage.nodes_per_pair
         if self.integrated_rack:
             blocks["integrated_rack", "nodes"] = len(self.integrated_rack.nodes)
         else:

@@ -30,7 +30,7 @@ class EastWestAdapters(Model):
     gbps: Count
 
 
-class NorthSouthAdapter(Model):
+class BondedAdapter(Model):
     adapter: Label
     ports: Annotated[int, Field(ge=2, le=8, multiple_of=2)] = 2
     gbps: Count
@@ -39,7 +39,9 @@ class NorthSouthAdapter(Model):
 class ServerModel(Appliance):
     gpus: Annotated[int, Field(ge=1, le=72)]
     east_west: EastWestAdapters | None = None
-    north_south: NorthSouthAdapter
+    north_south: BondedAdapter
+    storage: BondedAdapter | None = None
+    """Ports for storage alone. Without them, storage is a VLAN on the north-south bond."""
 
     @model_validator(mode="after")
     def _has_one_host_port(self) -> Self:
@@ -73,7 +75,22 @@ class Cages(Model):
 class SwitchModel(Chassis):
     cages: tuple[Cages, ...] = Field(min_length=1)
     """In front-panel order; cages are numbered from 1 across the runs."""
+    system: Annotated[Literal["cumulus", "mlnx-os", "nvos"], Choice] = "cumulus"
+    """Its operating system, which names the ports. All but Cumulus Linux are InfiniBand."""
+    part: Label | None = None
+    """What `ibdiagnet` calls it, if not by its model."""
     adaptive_routing: bool = False
+    routes: Annotated[int, Field(ge=1)] | None = None
+    """The most IPv4 routes that it holds; for InfiniBand, the most LIDs."""
+    neighbours: Annotated[int, Field(ge=1)] | None = None
+
+    @property
+    def is_infiniband(self) -> bool:
+        return self.system != "cumulus"
+
+    @property
+    def management_port(self) -> str:
+        return "mgmt0" if self.system == "mlnx-os" else "eth0"
 
     def cages_for(self, gbps: int) -> Cages | None:
         return next((run for run in self.cages if gbps in run.splits), None)

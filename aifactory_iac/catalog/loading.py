@@ -29,16 +29,24 @@ def builtin_ids(model: type[Entry]) -> list[str]:
     return sorted(file.stem for file in (_DATA / _KINDS[model]).glob("*.yaml"))
 
 
+def varied(entry: E, changes: dict[str, Any]) -> E:
+    data = _overlaid(entry.document.data, changes)
+    return _entry(type(entry), replace(entry.document, data=data))
+
+
+def _entry(model: type[E], document: Document) -> E:
+    entry = validate(model, document)
+    entry.remember(document)
+    return entry
+
+
 class Catalog:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
 
     def load(self, model: type[E], name: str, asker: Document, key: KeyPath) -> E:
         """The entry called `name`. If there is none, the error points at `key` in `asker`."""
-        document = self._document(model, name, asker, key, ancestors=0)
-        entry = validate(model, document)
-        entry.remember(document)
-        return entry
+        return _entry(model, self._document(model, name, asker, key, ancestors=0))
 
     def _document(
         self, model: type[Entry], name: str, asker: Document, key: KeyPath, ancestors: int

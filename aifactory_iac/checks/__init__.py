@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from aifactory_iac.checks import addresses, east_west, numbers, overrides, ports, racks, servers
 from aifactory_iac.checks.finding import BrokenPlanError, Finding
 from aifactory_iac.plan import Plan
+from aifactory_iac.progress import Progress, unobserved
 
 __all__ = ["BrokenPlanError", "Finding", "check_plan"]
 
@@ -23,8 +24,12 @@ _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
 }
 
 
-def check_plan(plan: Plan) -> list[Finding]:
+def check_plan(plan: Plan, *, progress: Progress = unobserved) -> list[Finding]:
     """Every broken invariant. None means that the plan is sound."""
     if unknown := [Finding("devices", problem) for problem in ports.devices_known(plan)]:
         return unknown
-    return [Finding(name, problem) for name, check in _CHECKS.items() for problem in check(plan)]
+    findings: list[Finding] = []
+    for number, (name, check) in enumerate(_CHECKS.items()):
+        progress(f"checking {name}", number / len(_CHECKS))
+        findings += (Finding(name, problem) for problem in check(plan))
+    return findings

@@ -14,22 +14,26 @@ def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
         return
     planes, rails = range(1, blueprint.planes + 1), range(1, blueprint.rails + 1)
     wanted = [(plane, rail) for plane in planes for rail in rails]
+    rack = blueprint.architecture.integrated_rack
     has_spines = any(s.role == "spine" and s.network == Network.EAST_WEST for s in plan.switches)
-    meeting_points: dict[tuple[int, int, int], Counter[str]] = defaultdict(Counter)
+    meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
     rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
     for node in (device for device in plan.devices if device.role == "node"):
         cables = [cable for cable in plan.cables_of[node.name] if cable.network == "east-west"]
         if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
             yield f"{node.name} does not have one link on each rail of each plane"
         for cable in cables:
-            meeting_points[node.unit, cable.plane, cable.rail][cable.b_device] += 1
+            meeting_points[node.unit, node.rack if rack else "", cable.plane, cable.rail][
+                cable.b_device
+            ] += 1
             rails_of[cable.b_device].add((cable.plane, cable.rail))
 
-    most_leaves = -(-blueprint.architecture.nodes_per_unit // design.nodes_per_leaf)
-    aligned = design.nodes_per_leaf % blueprint.architecture.nodes_per_unit == 0
-    aligned = aligned or blueprint.architecture.nodes_per_unit % design.nodes_per_leaf == 0
-    for (unit, plane, rail), leaves in meeting_points.items():
-        if len(leaves) > most_leaves + (not aligned):
+    # The nodes of a unit, or of a rack that is delivered whole, are on as few leaves as hold them.
+    together = len(rack.nodes) if rack else blueprint.architecture.nodes_per_unit
+    aligned = together % design.nodes_per_leaf == 0 or design.nodes_per_leaf % together == 0
+    most_leaves = -(-together // design.nodes_per_leaf) + (not aligned)
+    for (unit, _, plane, rail), leaves in meeting_points.items():
+        if len(leaves) > most_leaves:
             yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
     for name, served in rails_of.items():
         leaf = plan.device[name]

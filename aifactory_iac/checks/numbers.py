@@ -23,7 +23,7 @@ def _as_numbers(plan: Plan) -> Iterator[str]:
     """Spines may share a number, but no leaf may: it would drop the other's routes as loops."""
     asn = {name: router.asn for name, router in plan.routers.items()}
     holders = Counter(asn.values())
-    for switch in plan.switches:
+    for switch in plan.ethernet_switches:
         name, own = switch.name, asn[switch.name]
         if own not in plan.site.as_numbers:
             yield f"{name} has AS {own}, outside `as_numbers`"

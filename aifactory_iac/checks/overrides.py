@@ -20,7 +20,7 @@ _ONE_INTERFACE = re.compile(r"[A-Za-z][A-Za-z0-9_.]{0,14}")
 def keep_the_invariants(plan: Plan) -> Iterator[str]:
     site = plan.site
     holders: dict[int, str] = {}
-    for switch in plan.switches:
+    for switch in plan.ethernet_switches:
         overrides = list(overrides_for(site, switch))
         if not any(tree.keys() & {"interface", "router", "vrf"} for _, tree in overrides):
             continue

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.plan import Device, Plan
-from aifactory_iac.plan.ports import front_port
+from aifactory_iac.plan.ports import FrontPort, front_port, port_names
 
 Ends = tuple[tuple[str, int], ...]
 """A device's cabled ports, each with its cable's speed."""
@@ -43,14 +43,19 @@ def _for_each_device(
         yield from (f"{name} {problem}" for problem in found)
 
 
+def _place(device: Device, port: str) -> FrontPort | None:
+    model = device.chassis
+    return front_port(port, model.system) if isinstance(model, SwitchModel) else None
+
+
 def _port_problems(device: Device, ends: Ends) -> Iterator[str]:
     counts = Counter(port for port, _ in ends)
     yield from (f"{port} has {count} cables" for port, count in counts.items() if count > 1)
     model = device.chassis
     panel = {port: gbps for port, gbps in ends if port not in device.ports}
-    cages = {place.cage for port in panel if (place := front_port(port))}
+    cages = {place.cage for port in panel if (place := _place(device, port))}
     for port, gbps in panel.items():
-        place = front_port(port)
+        place = _place(device, port)
         run = model.run_of(place.cage) if place and isinstance(model, SwitchModel) else None
         if place is None or run is None or (place.lane or 0) >= max(run.splits.values()):
             yield f"{port} is not a port of the {device.model}"
@@ -68,10 +73,10 @@ def _speed_problems(device: Device, ends: Ends) -> Iterator[str]:
         if port in device.ports:
             if device.ports[port] != gbps:
                 yield f"{port} runs at {device.ports[port]}G, and its link at {gbps}G"
-        elif (place := front_port(port)) and isinstance(model, SwitchModel):
+        elif (place := _place(device, port)) and isinstance(model, SwitchModel):
             run = model.run_of(place.cage)
             split = run.splits.get(gbps, 0) if run else 0
-            if run and ((place.lane is None) != (split == 1) or (place.lane or 0) >= split):
+            if run and port not in port_names(place.cage, split, model.system):
                 yield f"{port} cannot run at its link's {gbps}G"
             elif cage_speeds.setdefault(place.cage, gbps) != gbps:
                 yield f"{port} has a {gbps}G link in a cage split for {cage_speeds[place.cage]}G"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.plan import Network, Plan
 
-_DUAL_HOMED = ("node", "support", "storage", "edge")
+_DUAL_HOMED = ("node", "support", "ufm", "storage", "edge")
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:
@@ -37,7 +37,7 @@ def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
         vrfs = {subnet.vrf for subnet in (attachment.untagged, *attachment.tagged)}
         if kinds.get(link.a_port) in ("bmc", "dpu"):
             bmc_vrfs |= vrfs
-        elif device.role in ("node", "support", "storage"):
+        elif device.role in ("node", "support", "ufm", "storage"):
             host_vrfs.setdefault(device.name, set()).update(vrfs)
     for name, vrfs in host_vrfs.items():
         if plan.device[name].admin and not bmc_vrfs <= vrfs:

@@ -11,10 +11,12 @@ import typer
 import aifactory_iac
 from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
 from aifactory_iac.cli import printing
+from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
 from aifactory_iac.errors import printable
 from aifactory_iac.intent.nvue.overrides import check_overrides
 from aifactory_iac.plan import Plan
+from aifactory_iac.progress import Progress
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.review.wording import counted
 from aifactory_iac.site.starter import write_starter
@@ -84,9 +86,10 @@ def schema() -> None:
 @app.command()
 def plan(site: SiteFile, as_json: AsJson = False) -> None:
     """Summarize a site, writing nothing."""
-    planned = _plan(site)
-    check_overrides(planned)
-    summary = summarize(planned)
+    with progress_bar() as phase:
+        planned = _plan(site, phase(0, 0.9))
+        check_overrides(planned)
+        summary = summarize(planned)
     if as_json:
         typer.echo(json.dumps(asdict(summary), indent=2))
     else:
@@ -106,8 +109,9 @@ def build(
 ) -> None:
     """Write the tables, the switch configs and the Ansible inventory."""
     out = out or site.parent / "generated"
-    planned = _plan(site)
-    changes = aifactory_iac.build(planned, out, check=check)
+    with progress_bar() as phase:
+        planned = _plan(site, phase(0, 0.2))
+        changes = aifactory_iac.build(planned, out, check=check, progress=phase(0.2, 1))
     _warn(planned)
     if not changes:
         _say(f"{out} is up to date.")
@@ -131,8 +135,8 @@ def build(
         _say(f"Start with {out / 'plan' / 'README.md'}")
 
 
-def _plan(site: Path) -> Plan:
-    return aifactory_iac.plan_site(aifactory_iac.load_site(site))
+def _plan(site: Path, progress: Progress) -> Plan:
+    return aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=progress)
 
 
 def _warn(planned: Plan) -> None:

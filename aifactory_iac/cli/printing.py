@@ -40,6 +40,8 @@ def print_summary(summary: Summary) -> None:
     console.print(wording.size(summary), end="\n\n")
     counts = ["leaves", "spines", "cores", "server links", "switch links"]
     console.print(_table(["network", "switches"], counts, networks), "")
+    largest = ["most routes", "most neighbours", "most BGP sessions"]
+    console.print(_table(["tier"], largest, wording.tier_rows(summary)), "")
     use = ["addresses", "in subnets", "smallest that fits"]
     console.print(_table(["pool", "prefix"], use, pools), "")
     console.print("\n".join(wording.facts(summary)))

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from pathlib import Path
 
 from aifactory_iac.errors import InputError
@@ -19,7 +20,7 @@ _INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
 
 
 def read_text(file: Path) -> str:
-    raw = _read_bytes(file)
+    raw = read_bytes(file, MAX_BYTES)
     encoding = next((name for marks, name in _BYTE_ORDER_MARKS if raw.startswith(marks)), "utf-8")
     try:
         text = raw.decode(encoding)
@@ -28,23 +29,24 @@ def read_text(file: Path) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_INVISIBLE)
     if control := _CONTROL_CHARACTER.search(text):
         raise _not_text(file, text.count("\n", 0, control.start()) + 1)
-    return re.sub(r"(?<![ \t])[ \t]+$", "", text, flags=re.MULTILINE)
+    text = unicodedata.normalize("NFC", text)
+    return "\n".join(line.rstrip(" \t") for line in text.split("\n"))
 
 
-def _read_bytes(file: Path) -> bytes:
+def read_bytes(file: Path, limit: int) -> bytes:
     try:
         with file.open("rb") as stream:
-            raw = stream.read(MAX_BYTES + 1)
+            raw = stream.read(limit + 1)
     except OSError as error:
         raise InputError(
             f"cannot be read: {error.strerror}",
             "Check the path, or write a new site file with `aifactory init`.",
             file=file,
         ) from None
-    if len(raw) > MAX_BYTES:
+    if len(raw) > limit:
         raise InputError(
-            f"the file is larger than the limit of {MAX_BYTES // 1_000_000} MB",
-            "Check that this is the right file: a site takes about ten lines.",
+            f"the file is larger than the limit of {limit // 1_000_000} MB",
+            "Check that this is the right file.",
             file=file,
             line=1,
         )

@@ -52,6 +52,8 @@ def files(plan: Plan) -> Iterator[File]:
         summary=summary,
         size=wording.size(summary),
         facts=wording.facts(summary),
+        tiers=wording.tier_rows(summary),
+        infiniband=plan.infiniband,
         boxes=boxes,
         lines=lines,
         subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],
@@ -71,7 +73,7 @@ def _box_of(device: Device) -> str:
     words = (device.network, str(device.plane or ""), device.role)
     border = "border_" if device.role == "leaf" and not device.pod else ""
     own = "_".join(filter(None, words)).replace("-", "_")
-    return f"{border}{own}" if device.network == Network.NORTH_SOUTH else own
+    return own if device.network == Network.OOB else f"{border}{own}"
 
 
 def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:

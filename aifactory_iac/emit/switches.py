@@ -9,5 +9,5 @@ from aifactory_iac.plan import Plan
 
 
 def files(plan: Plan) -> Iterator[File]:
-    for switch in plan.switches:
+    for switch in plan.ethernet_switches:
         yield File(f"switches/{switch.name}.yaml", HEADING + dump(document(plan, switch.name)))

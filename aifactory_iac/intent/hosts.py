@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
-from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import AddressKind, Device, Plan
@@ -16,6 +15,7 @@ _TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores"}
 _ROLE_GROUPS = {
     "node": "nodes",
     "support": "support",
+    "ufm": "ufm",
     "storage": "storage_servers",
     "nvlink-switch": "nvlink_switches",
     "power-shelf": "power_shelves",
@@ -73,15 +73,19 @@ def _variables(plan: Plan, device: Device, port: str) -> Tree:
 
 
 def _switch(plan: Plan, switch: Device) -> Host:
-    router = plan.routers[switch.name]
     plane = (f"plane_{switch.plane}",) if switch.plane else ()
-    groups = ("switches", _TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
-    variables = _variables(plan, switch, MANAGEMENT_PORT) | {
+    groups = (_TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
+    [port] = switch.ports
+    variables = _variables(plan, switch, port)
+    if switch.is_infiniband:
+        return Host(switch.name, switch.pod, ("infiniband_switches", *groups), variables)
+    router = plan.routers[switch.name]
+    variables |= {
         "aifactory_asn": router.asn,
         "aifactory_loopback": dotted_quad(router.loopback),
         "aifactory_config": f"{{{{ inventory_dir }}}}/../../switches/{switch.name}.yaml",
     }
-    return Host(switch.name, switch.pod, groups, variables)
+    return Host(switch.name, switch.pod, ("switches", *groups), variables)
 
 
 def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Host]:
@@ -91,7 +95,11 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
         return
     own = next((port for port, kind in ports.items() if kind == "host"), next(iter(ports)))
     groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
-    groups += [_group(device.role, "group", device.group)] if device.group else []
+    groups += (
+        [_group(device.role, "group", device.group)]
+        if device.role in ("support", "storage")
+        else []
+    )
     groups += ["admin"] if device.admin else []
     variables = _variables(plan, device, own)
     if device.role == "node" or device.group:
@@ -110,5 +118,6 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
 def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
     for address in plan.addresses_of[device.name]:
         if address.kind is AddressKind.HOST and address.interface not in others:
-            gateway = dotted_quad(address.subnet.gateway)
-            yield address.interface, {"address": address.cidr, "gateway": gateway}
+            gateway = address.subnet.gateway
+            route = {"gateway": dotted_quad(gateway)} if gateway else {}
+            yield address.interface, {"address": address.cidr, **route}

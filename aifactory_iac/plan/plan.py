@@ -13,10 +13,12 @@ from aifactory_iac.plan.records import (
     Attachment,
     Cable,
     Device,
+    InfinibandFabric,
     Network,
     Rack,
     Router,
     Subnet,
+    TierLoad,
 )
 from aifactory_iac.site import Blueprint, Site
 from aifactory_iac.site.sections import Services
@@ -53,6 +55,9 @@ class Plan:
     addresses: tuple[Address, ...]
     attachments: tuple[Attachment, ...]
     routers: Mapping[str, Router]
+    """One for each Ethernet switch."""
+    infiniband: tuple[InfinibandFabric, ...]
+    tiers: tuple[TierLoad, ...]
     pools: tuple[PoolUse, ...]
     rails: tuple[Rail, ...]
     services: Services
@@ -75,6 +80,10 @@ class Plan:
     @cached_property
     def switches(self) -> tuple[Device, ...]:
         return tuple(device for device in self.devices if device.is_switch)
+
+    @cached_property
+    def ethernet_switches(self) -> tuple[Device, ...]:
+        return tuple(switch for switch in self.switches if not switch.is_infiniband)
 
     @cached_property
     def cables_of(self) -> Mapping[str, list[Cable]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Chassis, RackBudget
+from aifactory_iac.catalog import Chassis, RackBudget, SwitchModel
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 
 
@@ -67,6 +67,10 @@ class Device(NamedTuple):
     @property
     def is_switch(self) -> bool:
         return bool(self.network)
+
+    @property
+    def is_infiniband(self) -> bool:
+        return isinstance(self.chassis, SwitchModel) and self.chassis.is_infiniband
 
 
 class Rack(NamedTuple):
@@ -138,6 +142,8 @@ class Vrf(NamedTuple):
     vni: int
     dhcp_servers: tuple[int, ...] = ()
     default_via: int = 0
+    host_routes: bool = True
+    """Whether EVPN announces each host in it, or only its subnets."""
 
 
 class Peer(NamedTuple):
@@ -172,3 +178,36 @@ class Router(NamedTuple):
     tracks_uplinks: bool = False
     adaptive_routing: bool = False
     exit: Exit | None = None
+
+
+class Partition(NamedTuple):
+    name: str
+    pkey: int
+    members: tuple[tuple[str, str], ...]
+
+
+class InfinibandFabric(NamedTuple):
+    network: Network
+    switches: tuple[Device, ...]
+    cables: tuple[Cable, ...]
+    managers: tuple[str, ...]
+    """The servers that run its subnet manager."""
+    routing_engine: str
+    roots: tuple[str, ...]
+    guids: Mapping[tuple[str, str], int]
+    """By device and port; a switch's own has an empty port."""
+    placeholders: int
+    """How many of the GUIDs are made up, for want of real ones."""
+    partitions: tuple[Partition, ...]
+
+
+class TierLoad(NamedTuple):
+    """The most that any switch of one tier holds."""
+
+    network: str
+    role: str
+    model: SwitchModel
+    routes: int
+    """IPv4 routes in all VRFs; for InfiniBand, LIDs."""
+    neighbours: int
+    sessions: int

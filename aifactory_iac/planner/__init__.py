@@ -5,28 +5,39 @@ from aifactory_iac.planner.addressing import assign_addresses
 from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
 from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due
+from aifactory_iac.planner.infiniband import infiniband_fabrics
 from aifactory_iac.planner.racks import place
 from aifactory_iac.planner.roster import name_devices
 from aifactory_iac.planner.routing import route
+from aifactory_iac.planner.tables import tier_loads
 from aifactory_iac.planner.wiring import wire
+from aifactory_iac.progress import Progress, unobserved
 from aifactory_iac.site import Site, resolve
 
 __all__ = ["plan_site"]
 
 
-def plan_site(site: Site) -> Plan:
+def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
     """Plan a site. Raises `InputError` if it cannot be built as written.
 
     The site is planned whole at the size of `grow_to`, and what is not due yet is then left out.
     That is why growth only ever adds rows.
     """
+    progress("sizing", 0)
     blueprint = resolve(site)
     shape, space = fit(blueprint)
     roster = name_devices(shape)
+    progress("wiring", 0.1)
     wiring = wire(shape, roster)
+    progress("racking", 0.35)
     floor = place(shape, roster)
+    progress("addressing", 0.45)
     addressing = assign_addresses(shape, roster, wiring, space)
-    today = keep_what_is_due(blueprint.nodes, roster, wiring, floor, addressing)
+    today = keep_what_is_due(blueprint.slots, roster, wiring, floor, addressing)
+    progress("routing", 0.8)
+    routers = route(shape, roster, wiring, space, addressing, today)
+    infiniband = infiniband_fabrics(site, today)
+    tiers = tier_loads(shape.layout, today, routers, infiniband)
     return Plan(
         blueprint=blueprint,
         layout=shape.layout,
@@ -36,10 +47,12 @@ def plan_site(site: Site) -> Plan:
         subnets=today.subnets,
         addresses=today.addresses,
         attachments=today.attachments,
-        routers=route(shape, roster, wiring, space, addressing, today),
+        routers=routers,
+        infiniband=infiniband,
+        tiers=tiers,
         pools=pool_use(shape),
         rails=space.rails(),
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(blueprint, today.devices),
-        warnings=tuple(advise(blueprint, today.cables)),
+        warnings=advise(blueprint, today, tiers, infiniband),
     )

@@ -1,32 +1,72 @@
-"""Warnings: what builds, but departs from the reference architecture."""
+"""Warnings: what builds, but departs from the reference architecture or outgrows a switch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from aifactory_iac.plan import Cable, Network, Purpose
+from aifactory_iac.plan import InfinibandFabric, Purpose, TierLoad
+from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.sizing.services import count_servers
 from aifactory_iac.site import Blueprint
 
 
-def advise(blueprint: Blueprint, cables: Sequence[Cable]) -> Iterator[str]:
-    site, architecture = blueprint.site, blueprint.architecture
+def advise(
+    blueprint: Blueprint,
+    today: Today,
+    tiers: tuple[TierLoad, ...],
+    infiniband: tuple[InfinibandFabric, ...],
+) -> tuple[str, ...]:
+    return (
+        *_size(blueprint),
+        *_bandwidth(blueprint, today),
+        *_tables(tiers),
+        *_guids(blueprint, infiniband),
+    )
+
+
+def _size(blueprint: Blueprint) -> Iterator[str]:
+    architecture, grow_to = blueprint.architecture, blueprint.site.grow_to
     if blueprint.design_units > architecture.published_units:
         yield (
             f"{architecture.id} is published up to {architecture.published_units} units;"
             f" {blueprint.design_units} extends its rules past that"
         )
-    if site.grow_to and site.grow_to < blueprint.units:
-        yield f"the site has outgrown `grow_to: {site.grow_to}`, so cables may have moved"
+    if grow_to and grow_to < blueprint.units:
+        yield f"the site has outgrown `grow_to: {grow_to}`, so cables may have moved"
 
-    gpus = blueprint.nodes * blueprint.server.gpus
-    uplink = sum(cable.gbps for cable in cables if cable.purpose is Purpose.UPLINK)
-    storage = sum(
-        group.count * group.ports * group.gbps for group in blueprint.storage if group.count
+
+def _bandwidth(blueprint: Blueprint, today: Today) -> Iterator[str]:
+    gpus, design = blueprint.nodes * blueprint.server.gpus, blueprint.architecture.north_south
+    uplink = Purpose.UPLINK
+    uplink_gbps = sum([cable.gbps for cable in today.cables if cable.purpose is uplink])
+    storage_gbps = sum(
+        count_servers(blueprint, group, blueprint.slots) * group.ports * group.gbps
+        for group in blueprint.storage
     )
-    if any(group.count is None for group in blueprint.storage):
-        storage += round(gpus * blueprint.storage_gbps_per_gpu + 0.5)
-    design = architecture.north_south
     for what, gbps, wanted in (
-        ("the uplink", uplink, design.uplink_gbps_per_gpu),
-        (Network.STORAGE, storage, design.storage_gbps_per_gpu),
+        ("the uplink", uplink_gbps, design.uplink_gbps_per_gpu),
+        ("storage", storage_gbps, design.storage_gbps_per_gpu),
     ):
         if gbps < gpus * wanted:
             yield f"{what} has {gbps / gpus:.3g} Gb/s a GPU; the architecture reserves {wanted:g}"
+
+
+def _tables(tiers: tuple[TierLoad, ...]) -> Iterator[str]:
+    for tier in tiers:
+        model = tier.model
+        for what, count, limit in (
+            ("LIDs" if model.is_infiniband else "routes", tier.routes, model.routes),
+            ("neighbours", tier.neighbours, model.neighbours),
+        ):
+            if limit and count > limit:
+                yield (
+                    f"each {tier.network} {tier.role} needs up to {count:,} {what},"
+                    f" past the {limit:,} of the {model.model}"
+                )
+
+
+def _guids(blueprint: Blueprint, fabrics: tuple[InfinibandFabric, ...]) -> Iterator[str]:
+    for fabric in fabrics if blueprint.site.infiniband.discovered else ():
+        if fabric.placeholders:
+            yield (
+                f"`infiniband.discovered` lacks {fabric.placeholders:,} of the {fabric.network}"
+                " GUIDs; check the switches' host names and the cables"
+            )

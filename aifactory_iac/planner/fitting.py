@@ -65,7 +65,7 @@ def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
     site, units = blueprint.site, blueprint.design_units
     sizes = range(1, min(units - 1, _most_units(blueprint)) + 1)
     largest = bisect_left(sizes, True, key=lambda size: _fails(blueprint, size))
-    nodes = largest * blueprint.architecture.nodes_per_unit
+    nodes = blueprint.nodes_in(largest * blueprint.architecture.nodes_per_unit)
     fits = f"The largest size that fits is {_units(largest)} ({nodes} nodes)." if largest else ""
 
     key, cause, remedy = error.key, error.cause, error.remedy

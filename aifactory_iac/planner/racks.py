@@ -114,8 +114,8 @@ def _integrated_racks(
     nodes, leaves = len(design.nodes), len(design.oob_leaves)
     part_units = [unit for part in design.parts for unit in part.positions]
     in_unit: Counter[int] = Counter()
-    for number, parts in enumerate(roster.rack_parts):
-        trays = roster.nodes[number * nodes : (number + 1) * nodes]
+    for number, members in groupby(roster.nodes, key=lambda node: node.number // nodes):
+        trays, parts = list(members), roster.rack_parts[number]
         in_unit[trays[0].unit] += 1
         filling = _compute_rack(blueprint, namer, trays[0], in_unit[trays[0].unit], number + 1)
         filling.places.update(zip(trays, design.nodes, strict=False))

@@ -1,7 +1,7 @@
 """Every device of the site at its full size, with its position and its name."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from sys import maxsize
@@ -11,11 +11,9 @@ from aifactory_iac.plan import Network, Purpose
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Fabric, FabricId, Run, Series, Shape
 from aifactory_iac.planner.sizing import oob
-from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, storage_servers
-from aifactory_iac.site import Blueprint, Group
+from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, count_servers
+from aifactory_iac.site import Blueprint, Group, ServerFabric
 
-SWITCH_PORT = "eth0"
-"""A switch's management port."""
 WHEN_NEEDED = maxsize
 """The `due` of an OOB leaf that comes only when something plugs into it."""
 
@@ -42,7 +40,7 @@ class Position:
 
     @property
     def management(self) -> Iterable[str]:
-        return self.chassis.management if isinstance(self.chassis, Appliance) else (SWITCH_PORT,)
+        return self.chassis.management if isinstance(self.chassis, Appliance) else self.ports
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +76,10 @@ def numbered_ports(prefix: str, count: int, gbps: int) -> dict[str, int]:
     return {f"{prefix}{number}": gbps for number in range(1, count + 1)}
 
 
+def bond_ports(network: str, count: int, gbps: int) -> dict[str, int]:
+    return numbered_ports("st" if network == Network.STORAGE else "ns", count, gbps)
+
+
 def edge_of(blueprint: Blueprint, uplink: int) -> int:
     """The edge router at the far end of each switch's `uplink`th link."""
     settings = blueprint.site.uplink
@@ -106,18 +108,24 @@ def _management(appliance: Appliance) -> dict[str, int]:
     return dict.fromkeys(appliance.management, 1)
 
 
+def _designs(blueprint: Blueprint) -> Iterator[ServerFabric]:
+    return filter(None, (blueprint.north_south, blueprint.storage_fabric))
+
+
 def _unit_start(blueprint: Blueprint, node: int) -> int:
     return node - node % blueprint.architecture.nodes_per_unit
 
 
 def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
     architecture, server = shape.blueprint.architecture, shape.blueprint.server
-    ports = numbered_ports("ns", server.north_south.ports, server.north_south.gbps)
-    ports |= _management(server)
+    ports = _management(server)
+    for design in _designs(shape.blueprint):
+        for network, adapter in design.node_ports.items():
+            ports |= bond_ports(network, adapter.ports, adapter.gbps)
     if rails := server.east_west:
         for rail in range(1, rails.count + 1):
             ports |= {rail_port(rail, plane + 1): rails.gbps for plane in range(rails.ports)}
-    for number in range(shape.nodes):
+    for number in (n for n in range(shape.nodes) if n != shape.blueprint.ufm_slot):
         unit, slot = divmod(number, architecture.nodes_per_unit)
         pod, index = divmod(number, architecture.nodes_per_pod)
         pod, unit = pod + 1, unit + 1
@@ -149,7 +157,8 @@ def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
 
 
 def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
-    blueprint, ports = shape.blueprint, {SWITCH_PORT: 1}
+    blueprint = shape.blueprint
+    ports = {fabric.leaf_model.management_port: 1}
     in_racks = fabric.id.network is Network.OOB and blueprint.architecture.integrated_rack
     for run in fabric.clos.runs():
         role = run.series.role
@@ -186,23 +195,27 @@ def _switch_due(shape: Shape, fabric: Fabric, series: Series, number: int) -> in
         return _unit_start(blueprint, number * architecture.oob.nodes_per_leaf)
     if not fabric.clos.has_spines:
         return 0
-    if series is Series.SHARED_LEAF:
-        return shape.services.pairs[number // 2][0].due
-    if fabric.id.network is Network.NORTH_SOUTH:
-        return _unit_start(blueprint, number // 2 * architecture.north_south.nodes_per_pair)
+    if services := fabric.services:
+        if series is Series.SHARED_LEAF:
+            return services.pairs[number // 2][0].due
+        return _unit_start(blueprint, number // 2 * services.design.nodes_per_pair)
     assert architecture.east_west is not None
     block = number // (blueprint.rails // architecture.east_west.rails_per_leaf)
     return _unit_start(blueprint, block * architecture.east_west.nodes_per_leaf)
 
 
 def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
-    members: dict[Group | None, list[int]] = defaultdict(list)
-    for bank in shape.services.banks(Purpose.SERVER):
-        members[bank.group] += bank.members
-    for group in (*shape.blueprint.support, *shape.blueprint.storage):
+    blueprint = shape.blueprint
+    legs = [leg for design in _designs(blueprint) for leg in design.groups]
+    for group in (*blueprint.support, *blueprint.storage):
         role, appliance = group.role, group.appliance
-        ports = numbered_ports("ns", group.ports, group.gbps) | _management(appliance)
-        for index, number in enumerate(members[group]):
+        ports = _management(appliance)
+        for leg in (leg for leg in legs if (leg.role, leg.name) == (role, group.name)):
+            ports |= bond_ports(leg.network, leg.ports, leg.gbps)
+        if role == "ufm" and blueprint.server.east_west:
+            ports |= numbered_ports("ib", 2, blueprint.server.east_west.gbps)
+        for index in range(count_servers(blueprint, group, shape.nodes)):
+            number = group.first + index
             name = namer.name(role, group=group.name, index=index + 1, number=number + 1)
             hall, due = oob.hall_of(role, number), _server_due(shape, group, index)
             yield Position(name, role, appliance, ports, number, 0, hall, due, index, group=group)
@@ -212,7 +225,7 @@ def _server_due(shape: Shape, group: Group, index: int) -> int:
     if group.count:
         return 0
     blueprint, sizes = shape.blueprint, range(shape.nodes + 1)
-    needs_it = bisect_right(sizes, index, key=lambda n: storage_servers(blueprint, group, n))
+    needs_it = bisect_right(sizes, index, key=lambda n: count_servers(blueprint, group, n))
     return _unit_start(blueprint, needs_it - 1)
 
 

@@ -13,7 +13,8 @@ from aifactory_iac.planner.wiring import Wiring
 
 # Cumulus Linux keeps 44:38:39:ff:xx:xx free for addresses that switches share.
 _SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
-_FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0xC000}
+_FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0x6000}
+_STORAGE_MACS = 0x8000
 
 
 def route(
@@ -30,7 +31,7 @@ def route(
     return {
         switch.name: routing.router(switch, fabrics[fabric])
         for (fabric, *_), switch in roster.switches.items()
-        if switch.name in here
+        if switch.name in here and switch.name in addressing.loopbacks
     }
 
 
@@ -74,6 +75,7 @@ class _Routing:
         index = as_index(fabric.clos, switch.series, switch.number)
         vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
         bonded = name in self._bonded
+        carries_oob = fabric is self._shape.north_south and not self._shape.layout.oob_spines
         return Router(
             asn=self._space.numbers.as_number(fabric.id, switch.series, index),
             loopback=self._book.loopbacks[name],
@@ -81,16 +83,16 @@ class _Routing:
             vrfs=tuple(self._vrf(name, vrf) for vrf in sorted(vrfs)),
             summaries=self._summaries(name),
             summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
-            segment_mac=_segment_mac(switch) if bonded else "",
+            segment_mac=_segment_mac(switch, fabric) if bonded else "",
             # If its only uplinks led to its partner, losing that would take its bonds down too.
-            tracks_uplinks=bonded and (fabric.clos.has_spines or not self._shape.layout.oob_spines),
+            tracks_uplinks=bonded and (fabric.clos.has_spines or carries_oob),
             adaptive_routing=(east_west or consolidated) and fabric.leaf_model.adaptive_routing,
             exit=self._exit(name) if VrfName.EXIT in vrfs else None,
         )
 
     def _summaries(self, switch: str) -> tuple[Prefix, ...]:
         blocks = self._book.summaries.get(switch, {})
-        return tuple(block for block, node in blocks.items() if node < self._shape.blueprint.nodes)
+        return tuple(block for block, node in blocks.items() if node < self._shape.blueprint.slots)
 
     def _vrf(self, switch: str, name: str) -> Vrf:
         servers = tuple(address.ip for address in self._book.admins.get(name, ()))
@@ -99,11 +101,16 @@ class _Routing:
             default_via = self._book.firewall
         elif name == VrfName.OOB and switch == self._bastion_leaf:
             default_via = servers[0]
-        return self._space.numbers.vrf(name)._replace(dhcp_servers=servers, default_via=default_via)
+        # A route for every BMC would overflow an OOB leaf, and an extra hop costs it little.
+        host_routes = name not in (VrfName.OOB, VrfName.HOSTS)
+        return self._space.numbers.vrf(name)._replace(
+            dhcp_servers=servers, default_via=default_via, host_routes=host_routes
+        )
 
     def _exit(self, switch: str) -> Exit:
         return Exit(tuple(self._peers[switch]), self._announced, self._private)
 
 
-def _segment_mac(switch: Position) -> str:
-    return _SEGMENT_MAC.format(*divmod(_FIRST_PAIR_MAC[switch.series] + switch.number // 2, 256))
+def _segment_mac(switch: Position, fabric: Fabric) -> str:
+    first = _FIRST_PAIR_MAC[switch.series] + _STORAGE_MACS * (fabric.id.network is Network.STORAGE)
+    return _SEGMENT_MAC.format(*divmod(first + switch.number // 2, 256))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.plan import Layout, Network, Purpose
-from aifactory_iac.site import Blueprint, Group
+from aifactory_iac.site import Blueprint, Group, ServerFabric
 
 
 class DoesNotFitError(Exception):
@@ -88,15 +88,6 @@ class Clos:
         yield from self.cores
 
 
-@dataclass(frozen=True, slots=True)
-class Fabric:
-    id: FabricId
-    leaf_model: SwitchModel
-    spine_model: SwitchModel
-    gbps: int
-    clos: Clos
-
-
 class Bank(NamedTuple):
     """Ports set aside for one purpose, the same on both switches of a pair."""
 
@@ -112,8 +103,9 @@ class Bank(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Services:
-    """Which north-south pair takes the support servers, the storage and the uplinks."""
+    """Which pair takes the support servers, the storage and the uplinks."""
 
+    design: ServerFabric
     consolidated: bool
     on_border: bool
     room: int
@@ -130,18 +122,32 @@ class Services:
 
 
 @dataclass(frozen=True, slots=True)
+class Fabric:
+    id: FabricId
+    leaf_model: SwitchModel
+    spine_model: SwitchModel
+    gbps: int
+    clos: Clos
+    services: Services | None = None
+    """For a fabric of switch pairs."""
+
+
+@dataclass(frozen=True, slots=True)
 class Shape:
     blueprint: Blueprint
     units: int
     east_west: tuple[Fabric, ...]
     """One a plane; none when consolidated."""
     north_south: Fabric
+    storage: Fabric | None
     oob: Fabric
     services: Services
+    """North-south's."""
     edges: int
 
     @property
     def nodes(self) -> int:
+        """Positions, with one that UFM may take."""
         return self.units * self.blueprint.architecture.nodes_per_unit
 
     @property
@@ -150,7 +156,11 @@ class Shape:
 
     @property
     def fabrics(self) -> tuple[Fabric, ...]:
-        return (*self.east_west, self.north_south, self.oob)
+        return (*self.east_west, *self.pair_fabrics, self.oob)
+
+    @property
+    def pair_fabrics(self) -> tuple[Fabric, ...]:
+        return (self.north_south, self.storage) if self.storage else (self.north_south,)
 
     @property
     def layout(self) -> Layout:

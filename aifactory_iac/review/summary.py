@@ -28,6 +28,19 @@ class PoolSummary:
 
 
 @dataclass(frozen=True, slots=True)
+class TierSummary:
+    """The most that any switch of the tier holds. For InfiniBand, the routes are LIDs."""
+
+    network: str
+    role: str
+    routes: int
+    route_limit: int | None
+    neighbours: int
+    neighbour_limit: int | None
+    bgp_sessions: int
+
+
+@dataclass(frozen=True, slots=True)
 class GrowthCost:
     network: str
     role: str
@@ -46,19 +59,22 @@ class Summary:
     layout: str
     planes: int
     networks: list[NetworkSummary]
+    tiers: list[TierSummary]
     equipment: dict[str, int]
     cables: int
     racks: int
     power_kw: float
     uplink_gbps_per_gpu: float
     storage_gbps_per_gpu: float
+    storage_fabric_gbytes_per_node: float | None
+    """On storage's own switches, what all nodes can move at once."""
     pools: list[PoolSummary]
     added_by_grow_to: list[GrowthCost]
     warnings: list[str]
 
 
 def summarize(plan: Plan) -> Summary:
-    blueprint = plan.blueprint
+    blueprint, fabric = plan.blueprint, plan.blueprint.storage_fabric
     gpus = blueprint.nodes * blueprint.server.gpus
     links = Counter((cable.network, cable.purpose) for cable in plan.cables)
     storage = (d for d in plan.devices if d.role == "storage")
@@ -76,6 +92,10 @@ def summarize(plan: Plan) -> Summary:
         layout="consolidated" if plan.layout.consolidated else "dedicated",
         planes=blueprint.planes,
         networks=[_network(plan, n, links) for n in Network if any(k[0] is n for k in links)],
+        tiers=[
+            TierSummary(network, role, routes, model.routes, neighbours, model.neighbours, sessions)
+            for network, role, model, routes, neighbours, sessions in plan.tiers
+        ],
         equipment=dict(Counter(device.role for device in plan.devices if not device.is_switch)),
         cables=len(plan.cables),
         racks=len(plan.racks),
@@ -84,6 +104,7 @@ def summarize(plan: Plan) -> Summary:
             links[Network.NORTH_SOUTH, Purpose.UPLINK] * plan.site.uplink.gbps / gpus, 1
         ),
         storage_gbps_per_gpu=round(storage_gbps / gpus, 1),
+        storage_fabric_gbytes_per_node=round(fabric.gbytes_per_node, 1) if fabric else None,
         pools=[_pool(plan, use) for use in plan.pools],
         added_by_grow_to=[GrowthCost(*key, n) for key, n in plan.bought_for_growth.items()],
         warnings=list(plan.warnings),

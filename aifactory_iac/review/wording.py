@@ -10,6 +10,7 @@ _EQUIPMENT = {
     "nvlink-switch": "NVLink switch tray",
     "power-shelf": "power shelf",
     "cdu": "CDU",
+    "ufm": "UFM appliance",
 }
 
 
@@ -33,6 +34,21 @@ def size(summary: Summary) -> str:
     )
 
 
+def tier_rows(summary: Summary) -> list[tuple[str, ...]]:
+    def within(count: int, limit: int | None) -> str:
+        return f"{count:,} of {limit:,}" if limit else f"{count:,}"
+
+    return [
+        (
+            f"{tier.network} {tier.role}",
+            within(tier.routes, tier.route_limit) + ("" if tier.bgp_sessions else " LIDs"),
+            within(tier.neighbours, tier.neighbour_limit) if tier.bgp_sessions else "",
+            f"{tier.bgp_sessions or ''}",
+        )
+        for tier in summary.tiers
+    ]
+
+
 def facts(summary: Summary) -> list[str]:
     others = [equipment(n, role) for role, n in summary.equipment.items() if role != "node"]
     lines = [
@@ -42,6 +58,8 @@ def facts(summary: Summary) -> list[str]:
         f"Each GPU has {summary.uplink_gbps_per_gpu:g} Gb/s to the uplink"
         f" and {summary.storage_gbps_per_gpu:g} Gb/s to storage.",
     ]
+    if gbytes := summary.storage_fabric_gbytes_per_node:
+        lines.append(f"The storage switches carry {gbytes:g} GB/s for each node.")
     if summary.grow_to and summary.grow_to > summary.units:
         added = [counted(c.switches, f"{c.network} {c.role}") for c in summary.added_by_grow_to]
         today = ", ".join(added) or "no switch"

@@ -1,7 +1,10 @@
 """The site file."""
 
-from aifactory_iac.site.blueprint import Blueprint, Group, resolve
+from aifactory_iac.site.blueprint import Blueprint
+from aifactory_iac.site.groups import Group
 from aifactory_iac.site.loading import load_site
 from aifactory_iac.site.model import FORMAT, Site
+from aifactory_iac.site.resolving import resolve
+from aifactory_iac.site.server_fabrics import ServerFabric
 
-__all__ = ["FORMAT", "Blueprint", "Group", "Site", "load_site", "resolve"]
+__all__ = ["FORMAT", "Blueprint", "Group", "ServerFabric", "Site", "load_site", "resolve"]

@@ -1,141 +1,85 @@
 """A site with its catalog entries looked up and its defaults filled in."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
-from aifactory_iac.catalog import (
-    Appliance,
-    Architecture,
-    Catalog,
-    RackBudget,
-    ServerModel,
-    SwitchModel,
-)
-from aifactory_iac.site import consistency
-from aifactory_iac.site.groups import Group, storage_groups, support_groups
+from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerModel, SwitchModel
+from aifactory_iac.site.groups import Group
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.sections import RackLimits
-
-__all__ = ["Blueprint", "Group", "resolve"]
-
-_NETWORK_RACK = RackBudget(height_u=48, power_kw=30, weight_kg=1000)
+from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.site.workloads import Bandwidth
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Blueprint:
     site: Site
     slug: str
     """The site's name as the start of a host name."""
     architecture: Architecture
     server: ServerModel
-    switch: SwitchModel
+    east_west_switch: SwitchModel
     oob_switch: SwitchModel
+    north_south: ServerFabric
+    storage_fabric: ServerFabric | None
     edge: Appliance
     rack_parts: tuple[Appliance, ...]
     """One for each of the integrated rack's `parts`."""
     support: tuple[Group, ...]
+    """With the UFM appliances, if there are any."""
     storage: tuple[Group, ...]
+    bandwidth: Bandwidth
     planes: int
     compute_rack: RackBudget
     network_rack: RackBudget
 
     @property
-    def nodes(self) -> int:
-        return self.site.nodes or (self.site.units or 0) * self.architecture.nodes_per_unit
-
-    @property
-    def units(self) -> int:
-        return -(-self.nodes // self.architecture.nodes_per_unit)
-
-    @property
-    def design_units(self) -> int:
-        """The size that the site is laid out for."""
-        return max(self.units, self.site.grow_to or 0)
+    def switch(self) -> SwitchModel:
+        """The site's Ethernet switch."""
+        return self.north_south.switch
 
     @property
     def rails(self) -> int:
         return self.server.east_west.count if self.planes and self.server.east_west else 0
 
     @property
-    def uplink_gbps_per_gpu(self) -> float:
-        return self.site.uplink.gbps_per_gpu or self.architecture.north_south.uplink_gbps_per_gpu
+    def rails_on_infiniband(self) -> bool:
+        return bool(self.planes) and self.east_west_switch.is_infiniband
 
     @property
-    def storage_gbps_per_gpu(self) -> float:
-        return self.site.storage.gbps_per_gpu or self.architecture.north_south.storage_gbps_per_gpu
+    def storage_on_infiniband(self) -> bool:
+        return self.storage_fabric is not None and self.storage_fabric.switch.is_infiniband
 
+    @cached_property
+    def ufm_slot(self) -> int | None:
+        """Where the leaves are full, the node position that is given up for UFM's ports."""
+        design, adapters = self.architecture.east_west, self.server.east_west
+        if not (self.rails_on_infiniband and design and adapters):
+            return None
+        taken = 2 * design.nodes_per_leaf * design.rails_per_leaf
+        if taken + 4 <= self.east_west_switch.radix(adapters.gbps):
+            return None
+        return min(self.architecture.nodes_per_unit, design.nodes_per_leaf) - 1
 
-def resolve(site: Site) -> Blueprint:
-    file = site.document.file
-    catalog = Catalog(file.parent if file else None)
-    architecture = catalog.load(Architecture, site.architecture, site.document, ("architecture",))
+    def nodes_in(self, slots: int) -> int:
+        """The real systems in the first `slots` node positions."""
+        return slots - (self.ufm_slot is not None and slots > self.ufm_slot)
 
-    def appliance(name: str) -> Appliance:
-        return catalog.load(Appliance, name, architecture.document, ("integrated_rack", "parts"))
+    @property
+    def slots(self) -> int:
+        """The node positions up to the last one in use."""
+        if (nodes := self.site.nodes) is None:
+            return (self.site.units or 0) * self.architecture.nodes_per_unit
+        return nodes + (self.ufm_slot is not None and nodes > self.ufm_slot)
 
-    server_asker = site if site.server else architecture
-    switch_asker = site if site.switch else architecture
-    server, switch = site.server or architecture.server, site.switch or architecture.switch
-    parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
-    blueprint = Blueprint(
-        site=site,
-        slug=_slug(site),
-        architecture=architecture,
-        server=catalog.load(ServerModel, server, server_asker.document, ("server",)),
-        switch=catalog.load(SwitchModel, switch, switch_asker.document, ("switch",)),
-        oob_switch=catalog.load(
-            SwitchModel, architecture.oob.switch, architecture.document, ("oob", "switch")
-        ),
-        edge=appliance("edge-router"),
-        rack_parts=tuple(appliance(part.appliance) for part in parts),
-        support=support_groups(site, architecture, appliance("support-server")),
-        storage=storage_groups(site, appliance("storage-server")),
-        planes=_planes(site, architecture),
-        compute_rack=_budget(architecture.rack_budget, site.racks, site.racks.compute),
-        network_rack=_budget(_NETWORK_RACK, site.racks),
-    )
-    consistency.check(blueprint)
-    return blueprint
+    @property
+    def nodes(self) -> int:
+        return self.nodes_in(self.slots)
 
+    @property
+    def units(self) -> int:
+        return -(-self.slots // self.architecture.nodes_per_unit)
 
-def _slug(site: Site) -> str:
-    plain = unicodedata.normalize("NFKD", site.name.casefold()).encode("ascii", "ignore").decode()
-    if slug := re.sub(r"[^a-z0-9]+", "-", plain).strip("-"):
-        return slug
-    raise site.error(("name",), "no host name can be made of it", "Add Latin letters or digits.")
-
-
-def _planes(site: Site, architecture: Architecture) -> int:
-    design, wanted = architecture.east_west, site.east_west.planes
-    if design is None:
-        for key in sorted(site.east_west.model_fields_set):
-            cause = f"{architecture.id} has no east-west network"
-            raise site.error(("east_west", key), cause, "Remove this line.")
-        return 0
-    if wanted and wanted not in design.planes:
-        cause = f"{architecture.id} cannot have {_counted(wanted)}"
-        cause += f": {design.planes_reason}" if design.planes_reason else ""
-        remedy = f"Remove this line to get {_counted(design.planes[0])}."
-        raise site.error(("east_west", "planes"), cause, remedy)
-    if site.layout != "consolidated":
-        return wanted or design.planes[0]
-    if not design.consolidated_up_to_units or 1 not in design.planes:
-        cause = f"{architecture.id} cannot be consolidated"
-        cause += f": {design.dedicated_reason}" if design.dedicated_reason else ""
-        raise site.error(("layout",), cause, "Remove this line.")
-    if wanted == 2:
-        cause = "a consolidated site has one switch pair, so it has one plane"
-        raise site.error(("east_west", "planes"), cause, "Remove this line, or `layout`.")
-    return 1
-
-
-def _counted(planes: int) -> str:
-    return "one plane" if planes == 1 else "two planes"
-
-
-def _budget(default: RackBudget, *limits: RackLimits) -> RackBudget:
-    for limit in limits:
-        own = limit.model_dump(include=set(RackLimits.model_fields), exclude_none=True)
-        default = default.model_copy(update=own)
-    return default
+    @property
+    def design_units(self) -> int:
+        """The size that the site is laid out for."""
+        return max(self.units, self.site.grow_to or 0)

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.entry import Located
 from aifactory_iac.errors import KeyPath, dotted
 from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.site.blueprint import Blueprint
 from aifactory_iac.site.pools import DEFAULT_POOLS
-
-if TYPE_CHECKING:
-    from aifactory_iac.site.blueprint import Blueprint
 
 MAX_EXTRA_VRFS = 7
 OPEN_VRFS = ("INBAND", "STORAGE")
 _CLOSED_VRFS = ("OOB", "HOSTS", "GPU", "EXIT", "DEFAULT", "MGMT")
 
 
-def check(blueprint: "Blueprint") -> None:
+def check(blueprint: Blueprint) -> None:
     _prefixes_are_disjoint(blueprint)
     _extra_vlans_are_distinct(blueprint)
-    _server_suits_the_architecture(blueprint)
-    _switches_have_the_speeds(blueprint)
-    _leaves_have_the_ports(blueprint)
+    _options_suit_the_fabrics(blueprint)
+    _partitions_are_distinct(blueprint)
 
 
 class _Claim(NamedTuple):
@@ -32,7 +27,7 @@ class _Claim(NamedTuple):
     description: str
 
 
-def _claims(blueprint: "Blueprint") -> Iterator[_Claim]:
+def _claims(blueprint: Blueprint) -> Iterator[_Claim]:
     site = blueprint.site
     for name in DEFAULT_POOLS:
         prefix, key = site.pools.choice(name)
@@ -49,7 +44,7 @@ def _claims(blueprint: "Blueprint") -> Iterator[_Claim]:
         yield _Claim(vlan.subnet, ("vlans", "extra", index, "subnet"), f"VLAN {vlan.name}")
 
 
-def _prefixes_are_disjoint(blueprint: "Blueprint") -> None:
+def _prefixes_are_disjoint(blueprint: Blueprint) -> None:
     site = blueprint.site
     for pair in combinations(_claims(blueprint), 2):
         earlier, later = sorted(pair, key=lambda c: (bool(c.key), site.document.line_of(c.key)))
@@ -63,7 +58,7 @@ def _prefixes_are_disjoint(blueprint: "Blueprint") -> None:
                 raise site.error(claim.key, cause, "Move it, or drop the reservation.")
 
 
-def _extra_vlans_are_distinct(blueprint: "Blueprint") -> None:
+def _extra_vlans_are_distinct(blueprint: Blueprint) -> None:
     site = blueprint.site
     seen: dict[object, KeyPath] = {}
     vrfs: set[str] = set()
@@ -76,80 +71,65 @@ def _extra_vlans_are_distinct(blueprint: "Blueprint") -> None:
         if vlan.vrf in _CLOSED_VRFS:
             remedy = f"Use {' or '.join(OPEN_VRFS)}, or a new name."
             raise site.error((*key, "vrf"), f"no VLAN can be added to {vlan.vrf}", remedy)
+        if blueprint.storage_fabric and vlan.vrf == "STORAGE":
+            cause = "storage has its own switches, and more VLANs go on north-south"
+            raise site.error((*key, "vrf"), cause, "Use INBAND, or a new name.")
         vrfs |= {vlan.vrf} - set(OPEN_VRFS)
         if len(vrfs) > MAX_EXTRA_VRFS:
             cause = f"a site can add {MAX_EXTRA_VRFS} VRFs at most"
             raise site.error((*key, "vrf"), cause, "Put this VLAN in one of the others.")
 
 
-def _server_suits_the_architecture(blueprint: "Blueprint") -> None:
-    design, adapters = blueprint.architecture.east_west, blueprint.server.east_west
-    if design is None:
-        return
-    asker = blueprint.site if blueprint.site.server else blueprint.architecture
-    model = blueprint.server.model
-    if adapters is None or adapters.ports < blueprint.planes:
-        cause = f"{model} lacks the east-west ports for {blueprint.planes} plane(s)"
-        raise asker.error(("server",), cause, "Add them to its file, or use fewer planes.")
-    if adapters.count % design.rails_per_leaf:
-        cause = f"the {adapters.count} rails of {model} do not divide between leaves"
-        remedy = f"A leaf serves {design.rails_per_leaf}: change `east_west.rails_per_leaf`."
-        raise asker.error(("server",), cause, remedy)
+def _options_suit_the_fabrics(blueprint: Blueprint) -> None:
+    site, name = blueprint.site, blueprint.architecture.id
+    east_west, adapters = site.east_west, blueprint.server.east_west
+    infiniband = blueprint.rails_on_infiniband
+    technology = "InfiniBand" if infiniband else "Ethernet"
+    adapter = adapters.adapter if adapters else ""
+    refusals: dict[KeyPath, tuple[object, str]] = {
+        ("east_west", "fabric"): (
+            east_west.fabric not in (None, technology.lower()),
+            f"the east-west network of {name} is {technology}",
+        ),
+        ("east_west", "adapter"): (
+            east_west.adapter and east_west.adapter.lower() != adapter.lower(),
+            f"the east-west adapter of {name} is the {adapter}",
+        ),
+        ("east_west", "addressing"): (
+            infiniband and east_west.addressing != "routed",
+            "east-west is InfiniBand, which has no VLANs",
+        ),
+        ("storage", "gbytes_per_node"): (
+            site.storage.gbytes_per_node and not blueprint.storage_fabric,
+            "it sizes storage's own switches, and `storage.fabric` is north-south",
+        ),
+        ("support",): (
+            blueprint.storage_on_infiniband
+            and not any(group.admin and group.mounts_storage for group in blueprint.support),
+            "with `storage: false`, no admin server can manage the InfiniBand storage fabric",
+        ),
+        ("infiniband", "discovered"): (
+            site.infiniband.discovered and not (infiniband or blueprint.storage_on_infiniband),
+            "the site has no InfiniBand fabric",
+        ),
+    }
+    for key in site.infiniband.model_fields_set - {"discovered"}:
+        refusals["infiniband", key] = not infiniband, "east-west is not InfiniBand"
+    for path, (refused, cause) in sorted(refusals.items()):
+        if refused:
+            raise site.error(path, cause, "Remove this setting.")
 
 
-def _switches_have_the_speeds(blueprint: "Blueprint") -> None:
-    site, architecture, server = blueprint.site, blueprint.architecture, blueprint.server
-    wanted: list[tuple[Located, KeyPath, int]] = [
-        (architecture, ("north_south", "gbps"), architecture.north_south.gbps),
-        (architecture, ("oob", "gbps"), architecture.oob.gbps),
-        (server, ("north_south", "gbps"), server.north_south.gbps),
-        (site, ("uplink", "gbps"), site.uplink.gbps),
-        *((site, (*g.key, "gbps"), g.gbps) for g in (*blueprint.support, *blueprint.storage)),
-    ]
-    if blueprint.planes and server.east_west:
-        wanted.append((server, ("east_west", "gbps"), server.east_west.gbps))
-    speeds = blueprint.switch.cages[0].splits
-    for asker, key, gbps in wanted:
-        if gbps not in speeds:
-            cause = f"the {blueprint.switch.model} has no {gbps}G ports"
-            if site.switch and asker is not site:
-                raise site.error(("switch",), cause, f"Use {architecture.switch}, or its like.")
-            raise asker.error(key, cause, f"Choose from: {', '.join(map(str, speeds))}.")
-    oob = blueprint.oob_switch
-    uplink_cages = oob.cages_for(architecture.oob.gbps)
-    if oob.radix(architecture.oob.gbps) < 2 or not oob.radix(1) or uplink_cages is oob.cages_for(1):
-        cause = f"the {oob.model} lacks 1G ports, or two {architecture.oob.gbps}G ports beside them"
-        raise architecture.error(("oob", "switch"), cause, "Choose another switch.")
-
-
-def _leaves_have_the_ports(blueprint: "Blueprint") -> None:
-    architecture, server = blueprint.architecture, blueprint.server
-
-    def require(key: KeyPath, switch: SwitchModel, *banks: tuple[int, int]) -> None:
-        cages = switch.cages_for(banks[0][1])
-        assert cages is not None
-        if (needed := sum(cages.needed(*bank) for bank in banks)) > cages.count:
-            cause = f"a leaf would need {needed} cages, and the {switch.model} has {cages.count}"
-            raise architecture.error(key, cause, "Put fewer nodes or links on a leaf.")
-
-    if (design := architecture.east_west) and server.east_west:
-        side = (design.nodes_per_leaf * design.rails_per_leaf, server.east_west.gbps)
-        require(("east_west", "nodes_per_leaf"), blueprint.switch, side, side)
-        if nodes := design.pair_up_to_units * architecture.nodes_per_unit:
-            side = (nodes * -(-blueprint.rails // 2), server.east_west.gbps)
-            require(("east_west", "pair_up_to_units"), blueprint.switch, side, side)
-    north_south, adapter = architecture.north_south, server.north_south
-    down = (north_south.nodes_per_pair * adapter.ports // 2, adapter.gbps)
-    up = (north_south.uplinks, north_south.gbps)
-    require(("north_south", "nodes_per_pair"), blueprint.switch, down, up)
-    if rack := architecture.integrated_rack:
-        ports = len(rack.nodes) * len(server.management) + sum(
-            len(part.positions) * len(appliance.management)
-            for part, appliance in zip(rack.parts, blueprint.rack_parts, strict=True)
-        )
-        each = -(-ports // len(rack.oob_leaves))
-        require(("integrated_rack", "oob_leaves"), blueprint.oob_switch, (each, 1))
-    else:
-        ports = architecture.oob.nodes_per_leaf * len(server.management)
-        # Four more: three for other OOB leaves, and at least one for the shared equipment.
-        require(("oob", "nodes_per_leaf"), blueprint.oob_switch, (ports + 4, 1))
+def _partitions_are_distinct(blueprint: Blueprint) -> None:
+    site = blueprint.site
+    seen: dict[tuple[str, object], KeyPath] = {}
+    for index, partition in enumerate(site.infiniband.partitions):
+        key = ("infiniband", "partitions", index)
+        units = (("units", unit) for unit in partition.units)
+        for claim in (("name", partition.name), ("pkey", partition.pkey), *units):
+            if (other := seen.setdefault(claim, key)) != key:
+                remedy = "Give each partition its own name, key and units."
+                raise site.error((*key, claim[0]), f"{dotted(other)} has this too", remedy)
+        if max(partition.units) > blueprint.design_units:
+            cause = f"the site has no unit {max(partition.units)}"
+            raise site.error((*key, "units"), cause, f"Use 1 to {blueprint.design_units}.")

@@ -112,6 +112,13 @@ def _release(value: Any) -> str:
     return parts[1] + (parts[2] or ".0")
 
 
+def _partition_key(value: Any) -> int:
+    text = str(value).strip().lower()
+    if re.fullmatch(r"0x[0-9a-f]{1,4}|[1-9][0-9]{0,4}", text) and 0 < int(text, 0) < 0x7FFE:
+        return int(text, 0)
+    raise InvalidError(f"{quoted(value)} is not a partition key", "Use one from 0x1 to 0x7ffd.")
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -151,6 +158,9 @@ Release = Annotated[
     str,
     PlainValidator(_release),
     WithJsonSchema({"type": ["string", "number"], "examples": [5.16]}),
+]
+PartitionKey = Annotated[
+    int, PlainValidator(_partition_key), WithJsonSchema({"type": ["string", "integer"]})
 ]
 Positive = Annotated[float, Field(gt=0, le=100_000)]
 # One value may stand without its brackets.

@@ -9,11 +9,14 @@ from aifactory_iac.errors import KeyPath
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections import StorageGroup, SupportGroup
 
-MAX_SUPPORT_SERVERS = 192
+MAX_SUPPORT_SERVERS = 190
+"""The two numbers after them are the UFM appliances'."""
 # A group starts at a multiple of this, so it can grow that far without moving the next.
 _SPACING = 16
 _ADMIN_SERVERS = 2
 _STORAGE_PORTS = 4
+_UFM_APPLIANCES = 2
+DEFAULT_GBPS = 200
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,16 +32,19 @@ class Group:
     ports: int
     gbps: int
     network: str
-    admin: bool
+    admin: bool = False
+    mounts_storage: bool = False
 
 
-def support_groups(site: Site, architecture: Architecture, server: Appliance) -> tuple[Group, ...]:
+def support_groups(
+    site: Site, architecture: Architecture, server: Appliance, *, storage_fabric: bool
+) -> tuple[Group, ...]:
     design = architecture.north_south
     wanted = site.support
     if wanted is None:
         wanted = (SupportGroup(name="admin", count=_ADMIN_SERVERS, admin=True),)
         if others := design.support_servers - _ADMIN_SERVERS:
-            wanted += (SupportGroup(name="support", count=others),)
+            wanted += (SupportGroup(name="support", count=others, storage=not storage_fabric),)
     if not any(group.admin for group in wanted):
         remedy = "Add `admin: true` to the group that provisions the site."
         raise site.error(("support",), "no server is marked `admin`, so none reaches a BMC", remedy)
@@ -52,11 +58,20 @@ def support_groups(site: Site, architecture: Architecture, server: Appliance) ->
     return groups
 
 
-def storage_groups(site: Site, server: Appliance) -> tuple[Group, ...]:
+def ufm_group(appliance: Appliance) -> Group:
+    first, key = MAX_SUPPORT_SERVERS, ("architecture",)
+    return Group(
+        "ufm", "ufm", key, appliance, first, _UFM_APPLIANCES, 2, DEFAULT_GBPS, "north-south"
+    )
+
+
+def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[Group, ...]:
     wanted = site.storage.groups
     if wanted is None:
         wanted = (StorageGroup(name="storage"),)
-    groups = tuple(_numbered("storage", ("storage", "groups"), wanted, server, _STORAGE_PORTS))
+    groups = tuple(
+        _numbered("storage", ("storage", "groups"), wanted, server, _STORAGE_PORTS, storage_gbps)
+    )
     for second in [group for group in groups if group.count is None][1:2]:
         remedy = "Only one group can be sized by bandwidth. Give this one a `count`."
         raise site.error(second.key, "a second group has no `count`", remedy)
@@ -70,6 +85,7 @@ def _numbered(
     wanted: Sequence[SupportGroup] | Sequence[StorageGroup],
     server: Appliance,
     default_ports: int,
+    storage_gbps: int = DEFAULT_GBPS,
 ) -> Iterator[Group]:
     following = 0
     # The group without a count grows with the site, so it comes last.
@@ -78,6 +94,7 @@ def _numbered(
         first = group.first - 1 if group.first else following
         following = max(following, -(-(first + (group.count or 0)) // _SPACING) * _SPACING)
         own = group.model_dump(include={"height_u", "power_kw", "weight_kg"}, exclude_none=True)
+        network = group.network if isinstance(group, StorageGroup) else "north-south"
         yield Group(
             role=role,
             name=group.name,
@@ -86,9 +103,10 @@ def _numbered(
             first=first,
             count=group.count,
             ports=group.ports or default_ports,
-            gbps=group.gbps,
-            network=group.network if isinstance(group, StorageGroup) else "north-south",
+            gbps=group.gbps or (storage_gbps if network == "storage" else DEFAULT_GBPS),
+            network=network,
             admin=isinstance(group, SupportGroup) and group.admin,
+            mounts_storage=isinstance(group, SupportGroup) and group.storage,
         )
 
 

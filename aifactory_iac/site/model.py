@@ -41,7 +41,10 @@ class Site(Located):
     cumulus: Release = "5.16.0"
     """The Cumulus Linux release that the configs are for."""
     scheduler: Annotated[Literal["slurm", "kubernetes", "none"], Choice] = "slurm"
+    workload: Annotated[Literal["training", "inference", "rag", "hpc"], Choice] | None = None
+    """Sets the defaults for storage and uplink bandwidth."""
     east_west: sections.EastWest = Field(default_factory=sections.EastWest)
+    infiniband: sections.Infiniband = Field(default_factory=sections.Infiniband)
     oob: sections.Oob = Field(default_factory=sections.Oob)
     support: Annotated[tuple[sections.SupportGroup, ...], Field(max_length=32)] | None = None
     """Groups of support servers. Default: two `admin`, and the rest of the architecture's."""

@@ -46,6 +46,7 @@ class Naming(Model):
     )
     support: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
     storage: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
+    ufm: Annotated[Text, _pattern("site", "index")] = "{site}-ufm{index:02}"
     edge: Annotated[Text, _pattern("site", "index")] = "{site}-edge{index:02}"
     rack_part: Annotated[Text, _pattern("site kind", "pod unit index")] = (
         "{site}-u{unit:03}-{kind}{index:02}"

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from aifactory_iac.catalog.architecture import StorageFabric, Technology
 from aifactory_iac.catalog.entry import Word, matching
 from aifactory_iac.document import Choice, InvalidError, Model, Text
 from aifactory_iac.site import fields
@@ -19,6 +20,25 @@ class EastWest(Model):
     """Independent GPU fabrics. Default: the architecture's."""
     addressing: Annotated[Literal["routed", "vlan-per-rail"], Choice] = "routed"
     """A /31 for each adapter port, or NVIDIA's bridged design with a VLAN a rail and plane."""
+    fabric: Technology | None = None
+    """Where the architecture offers both."""
+    adapter: Text | None = None
+    """Where the architecture offers several: connectx-7 or connectx-8."""
+
+
+class Partition(Model):
+    name: Word
+    pkey: fields.PartitionKey
+    units: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=4096)]
+    """Their nodes reach each other over east-west, and no other node."""
+
+
+class Infiniband(Model):
+    routing_engine: Annotated[Literal["ftree", "updn", "ar-ftree", "ar-updn"], Choice] = "ftree"
+    """For east-west. The `ar-` ones, with adaptive routing, need NVIDIA's OpenSM or UFM."""
+    partitions: Annotated[tuple[Partition, ...], Field(max_length=127)] = ()
+    discovered: Several[Text] = ()
+    """Files of `ibnetdiscover` output beside this one, which give the real GUIDs."""
 
 
 class Oob(Model):
@@ -30,8 +50,8 @@ class ServerGroup(Model):
     name: Word
     ports: BondPorts | None = None
     """Of each server, bonded over a switch pair."""
-    gbps: Speed = 200
-    """Speed of each port."""
+    gbps: Speed | None = None
+    """Speed of each port. Default: 200, or 400 on a storage fabric."""
     first: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """The number of its first server, which fixes the addresses."""
     height_u: Annotated[int, Field(ge=1, le=60)] | None = None
@@ -40,9 +60,11 @@ class ServerGroup(Model):
 
 
 class SupportGroup(ServerGroup):
-    count: Annotated[int, Field(ge=1, le=192)]
+    count: Annotated[int, Field(ge=1, le=190)]
     admin: bool = False
     """These servers reach every BMC and switch, and answer DHCP."""
+    storage: bool = True
+    """Whether they are on the storage network."""
 
 
 class StorageGroup(ServerGroup):
@@ -53,8 +75,12 @@ class StorageGroup(ServerGroup):
 
 
 class Storage(Model):
+    fabric: StorageFabric | None = None
+    """A VLAN on north-south, or its own switches. Default: the architecture's."""
+    gbytes_per_node: Annotated[float, Field(gt=0, le=400)] | None = None
+    """On its own switches: the GB/s that all nodes can move at once. Sizes the uplinks."""
     gbps_per_gpu: GbpsPerGpu | None = None
-    """Sizes the group that has no count. Default: the architecture's."""
+    """Sizes the group that has no count. Default: the architecture's, or the workload's."""
     groups: Annotated[tuple[StorageGroup, ...], Field(max_length=32)] | None = None
     """Default: one group called `storage`."""
 
@@ -70,7 +96,7 @@ class Uplink(Model):
     gbps: Speed = 200
     """Speed of each link."""
     gbps_per_gpu: GbpsPerGpu | None = None
-    """Sets the number of links. Default: the architecture's."""
+    """Sets the number of links. Default: the architecture's, or the workload's."""
     links: Annotated[int, Field(ge=2, le=512, multiple_of=2)] | None = None
     """A fixed number of links instead. Default with static routing: 4."""
     peers: Annotated[tuple[UplinkPeer, ...], Field(min_length=1, max_length=16)] | None = None

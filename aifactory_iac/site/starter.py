@@ -5,8 +5,8 @@ from string import Template
 
 from aifactory_iac.document import Document, validate
 from aifactory_iac.errors import InputError
-from aifactory_iac.site.blueprint import resolve
 from aifactory_iac.site.model import FORMAT, Site
+from aifactory_iac.site.resolving import resolve
 
 _TEMPLATE = Path(__file__).with_name("starter.yaml.in")
 

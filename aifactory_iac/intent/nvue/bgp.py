@@ -85,7 +85,10 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
         via = {dotted_quad(vrf.default_via): {"type": "ipv4-address"}}
         routing["static"] = {"0.0.0.0/0": {"address-family": "ipv4-unicast", "via": via}}
         ipv4["redistribute"]["static"] = ENABLED
-    return {"evpn": {**ENABLED, "vlan": vrf.vlan, "vni": members(vrf.vni)}, "router": routing}
+    evpn = {**ENABLED, "vlan": vrf.vlan, "vni": members(vrf.vni)}
+    if not vrf.host_routes:
+        evpn["prefix-routes-only"] = "enabled"
+    return {"evpn": evpn, "router": routing}
 
 
 def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:

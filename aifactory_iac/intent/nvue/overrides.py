@@ -36,12 +36,16 @@ def all_overrides(site: Site) -> Iterator[Override]:
 def check_overrides(plan: Plan) -> None:
     """Refuse an override that names nothing, or that would put a secret in a generated file."""
     site = plan.site
-    used = {key for switch in plan.switches for key, _ in overrides_for(site, switch)}
+    used = {key for switch in plan.ethernet_switches for key, _ in overrides_for(site, switch)}
     for key, tree in all_overrides(site):
         if key not in used:
             by_role = key[1] == "roles"
-            names = (n for s in plan.switches for n in (_roles(s) if by_role else [s.name]))
-            cause = f"no switch of this site {'has this role' if by_role else 'has this name'}"
+            names = (
+                n for s in plan.ethernet_switches for n in (_roles(s) if by_role else [s.name])
+            )
+            cause = (
+                f"no Ethernet switch of this site {'has this role' if by_role else 'has this name'}"
+            )
             raise site.error(key, cause, suggest(key[-1], dict.fromkeys(names)))
         for path, value in _leaves(tree):
             if value is not None and (secret := _secret_part(path)):

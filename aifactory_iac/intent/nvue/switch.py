@@ -37,8 +37,8 @@ class Switch:
     @classmethod
     def of(cls, plan: Plan, name: str) -> "Switch":
         device = plan.device[name]
-        if not isinstance(device.chassis, SwitchModel):
-            raise KeyError(f"{name} is not a switch")
+        if not isinstance(device.chassis, SwitchModel) or device.is_infiniband:
+            raise KeyError(f"{name} is not an Ethernet switch")
         links = []
         for cable in plan.cables_of[name]:
             _, _, a_device, a_port, b_device, b_port, _, _, _ = cable

@@ -19,7 +19,7 @@ def assign_addresses(
 ) -> Addressing:
     site, book = shape.blueprint.site, Addressing()
     address_management(book, wiring, space)
-    address_bonds(book, site, wiring, space)
+    address_bonds(book, shape.blueprint, wiring, space)
     address_uplinks(book, site, wiring, space)
     address_loopbacks(book, shape, roster, space)
     address_rails(book, shape, wiring, space)

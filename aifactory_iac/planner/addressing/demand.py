@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from aifactory_iac.plan import Network, Purpose
+from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.shape import Clos, FabricId, Series, Shape
+from aifactory_iac.planner.sizing.services import count_servers
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +13,7 @@ class Demand:
     networks: tuple[Network, ...]
     nodes: int
     pods: int
+    storage_servers: int
     loopback_slots: dict[FabricId, int]
     as_index: int
     shared_blocks: dict[Network, int]
@@ -31,22 +33,23 @@ def demand_of(shape: Shape) -> Demand:
     for fabric in shape.fabrics:
         for run in fabric.clos.runs():
             last = run.numbers[-1]
-            slots[fabric.id] = max(slots.get(fabric.id, 0), scheme.loopback_slot(run.series, last))
-            highest_as = max(highest_as, as_index(fabric.clos, run.series, last))
+            if not fabric.leaf_model.is_infiniband:
+                slot = scheme.loopback_slot(run.series, last)
+                slots[fabric.id] = max(slots.get(fabric.id, 0), slot)
+                highest_as = max(highest_as, as_index(fabric.clos, run.series, last))
             if run.pod == 0:
                 place = scheme.shared_switch_place(fabric.id, run.series, last)
                 places.append((scheme.SHARED_SWITCHES, place))
 
-    last_servers = {
-        bank.group: bank.members[-1]
-        for bank in shape.services.banks(Purpose.SERVER)
-        if bank.members
-    }
-    for group, last in last_servers.items():
-        if group and group.role == "storage":
-            in_band = group.network == Network.NORTH_SOUTH
-            places.append((scheme.STORAGE_IN_BAND if in_band else scheme.STORAGE_SERVERS, last))
-            places.append((scheme.STORAGE_BMCS, last))
+    storage_servers = 0
+    for group in shape.blueprint.storage:
+        last = group.first + count_servers(shape.blueprint, group, shape.nodes) - 1
+        storage_servers = max(storage_servers, last + 1)
+        places.append((scheme.STORAGE_BMCS, last))
+        if group.network == Network.NORTH_SOUTH:
+            places.append((scheme.STORAGE_IN_BAND, last))
+        elif not shape.blueprint.storage_on_infiniband:
+            places.append((scheme.STORAGE_SERVERS, last))
     uplink = shape.blueprint.site.uplink
     if uplink.routing == "static":
         places.append((scheme.FIREWALLS, 0))
@@ -55,4 +58,4 @@ def demand_of(shape: Shape) -> Demand:
     for subnets, place in places:
         blocks[subnets.network] = max(blocks[subnets.network], subnets.block(place))
     networks = tuple(n for n in Network if shape.blueprint.planes or n is not Network.EAST_WEST)
-    return Demand(networks, shape.nodes, shape.pods, slots, highest_as, blocks)
+    return Demand(networks, shape.nodes, shape.pods, storage_servers, slots, highest_as, blocks)

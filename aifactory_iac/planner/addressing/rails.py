@@ -3,12 +3,16 @@
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
 from aifactory_iac.planner.addressing.book import Addressing
+from aifactory_iac.planner.addressing.ipoib import address_ipoib_rails
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Wiring
 
 
 def address_rails(book: Addressing, shape: Shape, wiring: Wiring, space: AddressSpace) -> None:
+    if shape.blueprint.rails_on_infiniband:
+        address_ipoib_rails(book, wiring, space)
+        return
     if shape.blueprint.site.east_west.addressing == "routed":
         vrf = VrfName.GPU if shape.services.consolidated else VrfName.DEFAULT
         _routed(book, wiring, space, vrf)

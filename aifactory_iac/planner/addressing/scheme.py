@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aifactory_iac.ipv4 import power_of_two
 from aifactory_iac.plan import Network, VrfName
 from aifactory_iac.planner.shape import FabricId, Series, ceil_div
-from aifactory_iac.planner.sizing import oob
+from aifactory_iac.planner.sizing import east_west, oob
 from aifactory_iac.site import Blueprint
 
 FIRST_HOST = 11
@@ -19,6 +19,8 @@ SHARED_HOSTS = 192
 LOOPBACK_BLOCK = 16
 LOOPBACK_SHARE = 16
 """Loopbacks have the top sixteenth of a pool."""
+LARGEST_IPOIB_RAIL = 1 << 16
+LARGEST_IPOIB_STORAGE = 1 << 18
 VNIS_PER_POD = 10_000
 
 FABRICS = (
@@ -91,7 +93,9 @@ _SHARED_SERIES = (
     *((f, series) for f in FABRICS[:3] for series in (Series.SHARED_LEAF, Series.SHARED_SPINE)),
 )
 _TURNS = len(_SHARED_SERIES) + 1
-_STORAGE_SPINES = 64
+# For any speed and model of storage switch: so many spines for so many leaves.
+_STORAGE_SPINES, _STORAGE_LEAVES = 48, 32
+_MOST_STORAGE_PORTS = 16
 
 
 def edge_place(number: int) -> int:
@@ -100,6 +104,13 @@ def edge_place(number: int) -> int:
 
 def shared_switch_place(fabric: FabricId, series: Series, number: int) -> int:
     return number * _TURNS + 1 + _SHARED_SERIES.index((fabric, series))
+
+
+def ipoib_place(role: str, number: int) -> int:
+    """A shared server's first port, counted down from the top of the storage subnet."""
+    if role == "support":
+        return 2 * number
+    return 2 * SHARED_HOSTS + _MOST_STORAGE_PORTS * number
 
 
 def loopback_slot(series: Series, number: int) -> int:
@@ -132,7 +143,7 @@ class PodRoom:
         oob_leaves = oob.node_leaves_per_pod(blueprint) + oob.AUX_LEAVES_PER_POD
         self.sizes = {
             IN_BAND: subnet_size(nodes, leaves),
-            NODE_STORAGE: subnet_size(nodes, leaves),
+            NODE_STORAGE: subnet_size(nodes, max(leaves, _storage_leaves(blueprint))),
             SWITCHES: subnet_size(switches, oob_leaves),
             BMCS: subnet_size(nodes * len(self.bmc_ports), oob_leaves),
             HOSTS: subnet_size(nodes, oob_leaves),
@@ -170,8 +181,9 @@ def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]
     leaves = 2 * nodes // design.nodes_per_pair
     yield north_south, Series.LEAF, leaves
     yield north_south, Series.SPINE, spines(leaves, design.uplinks, design.gbps)
+    leaves = _storage_leaves(blueprint)
     yield storage, Series.LEAF, leaves
-    yield storage, Series.SPINE, _STORAGE_SPINES
+    yield storage, Series.SPINE, _STORAGE_SPINES * ceil_div(leaves, _STORAGE_LEAVES)
     leaves = oob.node_leaves_per_pod(blueprint)
     yield management, Series.LEAF, leaves
     yield management, Series.AUX, oob.AUX_LEAVES_PER_POD
@@ -180,9 +192,14 @@ def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]
         Series.SPINE,
         spines(leaves + oob.AUX_LEAVES_PER_POD, 2, architecture.oob.gbps),
     )
-    if (rails := architecture.east_west) and (adapters := blueprint.server.east_west):
-        leaves = max(2, nodes // rails.nodes_per_leaf * adapters.count // rails.rails_per_leaf)
-        uplinks = rails.nodes_per_leaf * rails.rails_per_leaf
-        for plane in planes[: max(rails.planes)]:
+    if architecture.east_west:
+        leaves, most_spines = east_west.most_in_a_pod(blueprint)
+        for plane in planes[: max(architecture.east_west.planes)]:
             yield plane, Series.LEAF, leaves
-            yield plane, Series.SPINE, spines(leaves, uplinks, adapters.gbps)
+            yield plane, Series.SPINE, most_spines
+
+
+def _storage_leaves(blueprint: Blueprint) -> int:
+    architecture = blueprint.architecture
+    per_pair = architecture.storage.nodes_per_pair or architecture.north_south.nodes_per_pair
+    return 2 * architecture.nodes_per_pod // per_pair

@@ -3,15 +3,19 @@
 from aifactory_iac.plan import Attachment, Network, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.book import Addressing
+from aifactory_iac.planner.addressing.ipoib import address_ipoib_storage
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.roster import Position
 from aifactory_iac.planner.wiring import Wiring
-from aifactory_iac.site import Site
+from aifactory_iac.site import Blueprint, Site
 
 BOND = "bond0"
+STORAGE_BOND = "bond1"
 
 _MEMBERS = {"node": "nodes", "support": "support", "storage": "storage"}
-_FIRST_SEGMENT = {"node": 1, "support": 1_000_001, "storage": 2_000_001, "edge": 3_000_001}
+_FIRST_SEGMENT = {"node": 1, "support": 1_000_001, "ufm": 1_000_001}
+_FIRST_SEGMENT |= {"storage": 2_000_001, "edge": 3_000_001}
+_STORAGE_BOND_SEGMENTS = 4_000_000
 
 
 def segment_of(device: Position) -> int:
@@ -33,33 +37,50 @@ def extra_subnets(site: Site) -> list[Subnet]:
     ]
 
 
-def address_bonds(book: Addressing, site: Site, wiring: Wiring, space: AddressSpace) -> None:
-    extras = list(zip(site.vlans.extra, extra_subnets(site), strict=True))
+def address_bonds(
+    book: Addressing, blueprint: Blueprint, wiring: Wiring, space: AddressSpace
+) -> None:
+    extras = list(zip(blueprint.site.vlans.extra, extra_subnets(blueprint.site), strict=True))
     extras_of = {
         role: tuple(subnet for vlan, subnet in extras if word in vlan.members)
         for role, word in _MEMBERS.items()
     }
-    for server, links in wiring.bonds:
-        place, (untagged, *tagged) = _subnets(server, space)
-        address = book.host(server.name, BOND, untagged, place)
-        for subnet in tagged:
-            book.host(server.name, f"{BOND}.{subnet.vlan}", subnet, place)
-        if server.group and server.group.admin:
+    for bond in wiring.bonds:
+        server, links, fabric = bond
+        if fabric is Network.STORAGE and blueprint.storage_on_infiniband:
+            address_ipoib_storage(book, bond, space)
+            continue
+        network = links[0].network
+        is_second = network is Network.STORAGE and server.role != "storage"
+        place = server.number % scheme.SHARED_HOSTS if server.group else server.index
+        untagged = _subnet(server, network, space)
+        address = book.host(server.name, STORAGE_BOND if is_second else BOND, untagged, place)
+        if server.group and server.group.admin and not is_second:
             book.admins[untagged.vrf].append(address)
-        vlans = (*tagged, *extras_of[server.role])
-        book.attachments.append(Attachment(links, untagged, vlans, segment_of(server)))
+
+        tagged: tuple[Subnet, ...] = ()
+        if _takes_storage_vlan(blueprint, server):
+            tagged = (_subnet(server, Network.STORAGE, space),)
+            book.host(server.name, f"{BOND}.{tagged[0].vlan}", tagged[0], place)
+        if fabric is Network.NORTH_SOUTH and not is_second:
+            tagged += extras_of.get(server.role, ())
+        segment = segment_of(server) + is_second * _STORAGE_BOND_SEGMENTS
+        book.attachments.append(Attachment(links, untagged, tagged, segment))
 
 
-def _subnets(server: Position, space: AddressSpace) -> tuple[int, list[Subnet]]:
-    """A server's place in its subnets, and those subnets, the untagged one first."""
-    if server.group is None:
-        kinds = (scheme.IN_BAND, scheme.NODE_STORAGE)
-        return server.index, [space.pod_subnet(kind, server.pod) for kind in kinds]
-    if server.role == "support":
-        shared = [scheme.SUPPORT_IN_BAND, scheme.SUPPORT_STORAGE]
-    elif server.group.network == Network.NORTH_SOUTH:
-        shared = [scheme.STORAGE_IN_BAND]
+def _takes_storage_vlan(blueprint: Blueprint, server: Position) -> bool:
+    """Whether it reaches storage over its north-south bond, for want of storage ports."""
+    if blueprint.storage_fabric:
+        return False
+    return server.group.mounts_storage if server.group else not blueprint.server.storage
+
+
+def _subnet(server: Position, network: Network, space: AddressSpace) -> Subnet:
+    in_band = network is Network.NORTH_SOUTH
+    if server.role == "node":
+        return space.pod_subnet(scheme.IN_BAND if in_band else scheme.NODE_STORAGE, server.pod)
+    if server.role == "storage":
+        kind = scheme.STORAGE_IN_BAND if in_band else scheme.STORAGE_SERVERS
     else:
-        shared = [scheme.STORAGE_SERVERS]
-    place = server.number % scheme.SHARED_HOSTS
-    return place, [space.shared_subnet(kind, server.number) for kind in shared]
+        kind = scheme.SUPPORT_IN_BAND if in_band else scheme.SUPPORT_STORAGE
+    return space.shared_subnet(kind, server.number)

@@ -1,5 +1,7 @@
 """Subnets and addresses as functions of a position and the pools, never of a count."""
 
+from contextlib import suppress
+
 from aifactory_iac.ipv4 import Prefix, merged, power_of_two
 from aifactory_iac.plan import Network, Rail, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
@@ -67,6 +69,20 @@ class AddressSpace:
             self._subnets[plane, rail, pod] = self._vlan_subnet(kind, prefix, pod)
         return self._subnets[plane, rail, pod]
 
+    def ipoib_rail(self, rail: int) -> Subnet:
+        within = self.rail_prefix(1, rail)
+        prefix = self._largest_free(Network.EAST_WEST, within, scheme.LARGEST_IPOIB_RAIL)
+        return Subnet(Network.EAST_WEST, f"IPoIB of rail {rail}", "", prefix)
+
+    def ipoib_storage(self) -> Subnet:
+        network = Network.STORAGE
+        if (network,) not in self._subnets:
+            prefix = self._largest_free(
+                network, self.prefixes[network], scheme.LARGEST_IPOIB_STORAGE
+            )
+            self._subnets[network,] = Subnet(network, "IPoIB", "", prefix)
+        return self._subnets[network,]
+
     def loopback(self, fabric: FabricId, slot: int) -> int:
         block, offset = divmod(slot, scheme.LOOPBACK_BLOCK)
         return self._loopback_block(fabric, block).last - offset
@@ -81,6 +97,11 @@ class AddressSpace:
         """Raise `PoolFullError` unless the pool holds the whole site."""
         if network is Network.EAST_WEST:
             fits = all(self._plane_fits(p + 1, demand) for p in range(self._blueprint.planes))
+        elif network is Network.STORAGE and self._blueprint.storage_on_infiniband:
+            assert self._blueprint.storage_fabric is not None
+            ports = demand.nodes * self._blueprint.storage_fabric.node_ports[network].ports
+            shared = scheme.ipoib_place("storage", demand.storage_servers)
+            fits = scheme.subnet_size(ports, shared) <= self.ipoib_storage().prefix.size
         else:
             size, offsets = self.room.block(network)
             last_pod = self._blocks[network].up(self._pool(network), size, demand.pods - 1)
@@ -95,6 +116,9 @@ class AddressSpace:
         rails = range(1, self._blueprint.rails + 1)
         if self.prefixes[Network.EAST_WEST].size < 2 * power_of_two(len(rails)):
             return False
+        if self._blueprint.rails_on_infiniband:
+            needed = scheme.subnet_size(demand.nodes, 1)
+            return all(needed <= self.ipoib_rail(rail).prefix.size for rail in rails)
         if self._blueprint.site.east_west.addressing == "vlan-per-rail":
             end = max(self.rail_subnet(plane, rail, demand.pods).prefix.last for rail in rails)
         else:
@@ -106,6 +130,14 @@ class AddressSpace:
             return True
         block = demand.loopback_slots[fabric] // scheme.LOOPBACK_BLOCK
         return end < self._loopback_block(fabric, block).first
+
+    def _largest_free(self, network: Network, within: Prefix, size: int) -> Prefix:
+        """The largest block up to `size` that the reserved ranges leave."""
+        while size > 1:
+            with suppress(PoolFullError):
+                return Prefix.sized(self._blocks[network].up(_addresses(within), size, 0), size)
+            size //= 2
+        raise PoolFullError(network)
 
     def _pool(self, network: Network) -> range:
         return _addresses(self.prefixes[network])

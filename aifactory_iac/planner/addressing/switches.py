@@ -23,6 +23,8 @@ def address_loopbacks(book: Addressing, shape: Shape, roster: Roster, space: Add
         for fabric, slot in demand_of(shape).loopback_slots.items()
     }
     for (fabric, series, number), switch in roster.switches.items():
+        if fabric not in subnets:
+            continue
         ip = space.loopback(fabric, scheme.loopback_slot(series, number))
         subnet = next(subnet for subnet in subnets[fabric] if subnet.prefix.holds(ip))
         book.loopbacks[switch.name] = ip

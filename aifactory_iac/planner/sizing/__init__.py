@@ -14,7 +14,7 @@ from aifactory_iac.planner.shape import (
     Shape,
     ceil_div,
 )
-from aifactory_iac.planner.sizing import clos, oob
+from aifactory_iac.planner.sizing import clos, east_west, oob
 from aifactory_iac.planner.sizing.services import count_edges, pair_links, place_services
 from aifactory_iac.site import Blueprint
 
@@ -23,84 +23,82 @@ __all__ = ["size_site"]
 
 def size_site(blueprint: Blueprint, units: int) -> Shape:
     nodes = units * blueprint.architecture.nodes_per_unit
-    services = place_services(blueprint, nodes)
+    services = place_services(blueprint, blueprint.north_south, nodes)
     edges = count_edges(blueprint, services)
-    east_west = () if services.consolidated else _east_west(blueprint, units, nodes)
-    ports = oob.equipment_ports(blueprint, services, edges) + oob.switch_ports(east_west)
+    planes = () if services.consolidated else east_west.planes(blueprint, units)
+    storage = None
+    if design := blueprint.storage_fabric:
+        storage = _fabric(blueprint, nodes, place_services(blueprint, design, nodes))
+    ports = oob.equipment_ports(blueprint, nodes, edges)
+    ports += oob.switch_ports((*planes, storage) if storage else planes)
 
     # OOB leaves take spine ports, and spines take OOB ports: go round until both settle.
     leaves: tuple[Run, ...] = ()
     spine_ports: Counter[int] = Counter()
     while True:
         previous, leaves = leaves, oob.leaves(blueprint, nodes, ports + spine_ports)
-        north_south, shared = _north_south(blueprint, units, services, clos.count(leaves))
-        management = oob.fabric(blueprint, leaves, shared=shared)
+        sharing = _sharing_with_oob(blueprint, units, services, clos.count(leaves))
+        north_south = sharing or _fabric(blueprint, nodes, services)
+        management = oob.fabric(blueprint, leaves, shared=sharing is not None)
         settled, spine_ports = spine_ports, oob.switch_ports((north_south, management))
         if leaves == previous and spine_ports == settled:
-            return Shape(blueprint, units, east_west, north_south, management, services, edges)
+            return Shape(
+                blueprint, units, planes, north_south, storage, management, services, edges
+            )
 
 
-def _east_west(blueprint: Blueprint, units: int, nodes: int) -> tuple[Fabric, ...]:
-    architecture, switch = blueprint.architecture, blueprint.switch
-    design, adapters = architecture.east_west, blueprint.server.east_west
-    if design is None or adapters is None:
-        return ()
-    uplinks = design.nodes_per_leaf * design.rails_per_leaf
-    if units <= design.pair_up_to_units and blueprint.rails > 1:
-        plane = clos.pair(nodes * ceil_div(blueprint.rails, 2), uplinks)
-    else:
-        per_block = blueprint.rails // design.rails_per_leaf
-        leaves = clos.runs_by_pod(
-            Series.LEAF,
-            ceil_div(nodes, design.nodes_per_leaf) * per_block,
-            architecture.nodes_per_pod // design.nodes_per_leaf * per_block,
-        )
-        radix = switch.radix(adapters.gbps)
-        plane = clos.two_tiers(leaves, uplinks, radix) or clos.three_tiers(
-            "east-west", clos.grouped(leaves, radix // 2), uplinks, radix
-        )
-    return tuple(
-        Fabric(FabricId(Network.EAST_WEST, number), switch, switch, adapters.gbps, plane)
-        for number in range(1, blueprint.planes + 1)
-    )
+def _fabric(
+    blueprint: Blueprint, nodes: int, services: Services, tiers: Clos | None = None
+) -> Fabric:
+    design = services.design
+    tiers = tiers or _flat(blueprint, nodes, services, oob_leaves=0)
+    if tiers is None:
+        rule, (compute, border) = _rule(services), _leaves(blueprint, nodes, services)
+        tiers = rule.three_tiers(rule.grouped(compute) + rule.grouped(border))
+    id_ = FabricId(Network(design.network))
+    return Fabric(id_, design.switch, design.switch, design.gbps, tiers, services)
 
 
-def _north_south(
+def _sharing_with_oob(
     blueprint: Blueprint, units: int, services: Services, oob_leaves: int
-) -> tuple[Fabric, bool]:
-    """The fabric, and whether OOB hangs on it."""
-    architecture, switch = blueprint.architecture, blueprint.switch
-    design, wanted = architecture.north_south, blueprint.site.oob.spines
-    shared = wanted == "shared" or (wanted == "auto" and units <= architecture.published_units)
-    tiers = _north_south_tiers(blueprint, units, services, oob_leaves) if shared else None
-    if tiers is None and wanted == "shared":
+) -> Fabric | None:
+    """North-south with ports for the OOB leaves, unless OOB is to have spines of its own."""
+    architecture, wanted = blueprint.architecture, blueprint.site.oob.spines
+    usual = architecture.oob.spines if units <= architecture.published_units else "dedicated"
+    if (usual if wanted == "auto" else wanted) == "dedicated":
+        return None
+    nodes = units * architecture.nodes_per_unit
+    if tiers := _flat(blueprint, nodes, services, oob_leaves):
+        return _fabric(blueprint, nodes, services, tiers)
+    if wanted == "shared":
         cause = "the north-south switches lack the ports for OOB"
         raise DoesNotFitError(cause, "Use `oob.spines: dedicated`.", ("oob", "spines"))
-    shared = tiers is not None
-    tiers = tiers or _north_south_tiers(blueprint, units, services, oob_leaves=0)
-    assert tiers is not None
-    return Fabric(FabricId(Network.NORTH_SOUTH), switch, switch, design.gbps, tiers), shared
+    return None
 
 
-def _north_south_tiers(
-    blueprint: Blueprint, units: int, services: Services, oob_leaves: int
-) -> Clos | None:
-    """None if there is no room for the uplinks of `oob_leaves`."""
-    architecture, switch = blueprint.architecture, blueprint.switch
-    design, nodes = architecture.north_south, units * architecture.nodes_per_unit
-    pairs = ceil_div(nodes, design.nodes_per_pair)
-    if pairs == 1 and not services.on_border:
-        links = pair_links(blueprint, nodes, services.consolidated)
-        return clos.pair(links, design.uplinks) if oob_leaves <= services.oob_ports else None
+def _flat(blueprint: Blueprint, nodes: int, services: Services, oob_leaves: int) -> Clos | None:
+    """A pair or two tiers, if either has the ports."""
+    design, rule = services.design, _rule(services)
+    compute, border = _leaves(blueprint, nodes, services)
+    if clos.count(compute + border) == 2:
+        links = pair_links(blueprint, design, nodes, services.consolidated)
+        return rule.pair(links) if oob_leaves <= services.oob_ports else None
+    cages = design.switch.cages[0]
+    taken = cages.needed(oob_leaves, blueprint.architecture.oob.gbps) if oob_leaves else 0
+    return rule.two_tiers(compute + border, cages.ports_in(cages.count - taken, design.gbps))
 
-    per_pod = architecture.nodes_per_pod // design.nodes_per_pair
-    compute = clos.runs_by_pod(Series.LEAF, 2 * pairs, 2 * per_pod)
-    border_leaves = range(2 * len(services.pairs) if services.on_border else 0)
-    border = (Run(Series.SHARED_LEAF, 0, border_leaves),) if border_leaves else ()
-    cages, radix = switch.cages[0], switch.radix(design.gbps)
-    free = cages.count - cages.needed(oob_leaves, architecture.oob.gbps)
-    tiers = clos.two_tiers(compute + border, design.uplinks, cages.ports_in(free, design.gbps))
-    if tiers or oob_leaves:
-        return tiers
-    groups = clos.grouped(compute, radix // 2) + clos.grouped(border, radix // 2)
-    return clos.three_tiers("north-south", groups, design.uplinks, radix)
+
+def _rule(services: Services) -> clos.Rule:
+    design = services.design
+    radix = design.switch.radix(design.gbps)
+    return clos.Rule(design.network, design.uplinks, radix, radix // 2)
+
+
+def _leaves(
+    blueprint: Blueprint, nodes: int, services: Services
+) -> tuple[clos.Leaves, clos.Leaves]:
+    per_pair = services.design.nodes_per_pair
+    per_pod = 2 * blueprint.architecture.nodes_per_pod // per_pair
+    compute = clos.runs_by_pod(Series.LEAF, 2 * ceil_div(nodes, per_pair), per_pod)
+    border = range(2 * len(services.pairs) if services.on_border else 0)
+    return compute, (Run(Series.SHARED_LEAF, 0, border),) if border else ()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from aifactory_iac.planner.shape import Clos, DoesNotFitError, LeafGroup, Run, Series
 
@@ -19,22 +20,6 @@ def runs_by_pod(series: Series, switches: int, per_pod: int) -> Leaves:
     )
 
 
-def grouped(leaves: Iterable[Run], size: int) -> list[Leaves]:
-    """The leaves in order, `size` to a group."""
-    groups: list[list[Run]] = []
-    room = 0
-    for run in leaves:
-        left = run.numbers
-        while left:
-            if not room:
-                groups.append([])
-                room = size
-            taken, left = left[:room], left[room:]
-            groups[-1].append(run._replace(numbers=taken))
-            room -= len(taken)
-    return [tuple(group) for group in groups]
-
-
 def fewest(below: int, uplinks: int, ports: int, *, step: int) -> int | None:
     """The fewest switches, a multiple of `step`, that divide `uplinks` and hold all the links."""
     for switches in range(step, uplinks + 1, step):
@@ -43,45 +28,73 @@ def fewest(below: int, uplinks: int, ports: int, *, step: int) -> int | None:
     return None
 
 
-def pair(links: int, uplinks: int) -> Clos:
-    """Two leaves with `links` between them, which will have `uplinks` once there are spines."""
-    return Clos((LeafGroup((Run(Series.LEAF, 1, range(2)),)),), links, group_spines=uplinks)
+@dataclass(frozen=True, slots=True)
+class Rule:
+    network: str
+    uplinks: int
+    """Of a leaf."""
+    radix: int
+    """The ports of a spine or a core."""
+    group_leaves: int
+    """In three tiers, the leaves that share spines: at most half a spine's ports."""
 
+    @property
+    def group_spines(self) -> int:
+        return self._spines_for(self.group_leaves)
 
-def two_tiers(leaves: Leaves, uplinks: int, radix: int) -> Clos | None:
-    spines = fewest(count(leaves), uplinks, radix, step=2)
-    if spines is None:
-        return None
-    return Clos((LeafGroup(leaves, Run(Series.SPINE, 1, range(spines))),), uplinks, uplinks)
+    def pair(self, links: int) -> Clos:
+        return Clos((LeafGroup((Run(Series.LEAF, 1, range(2)),)),), links, self.group_spines)
 
+    def two_tiers(self, leaves: Leaves, spine_ports: int | None = None) -> Clos | None:
+        ports = self.radix if spine_ports is None else spine_ports
+        if (spines := fewest(count(leaves), self.uplinks, ports, step=2)) is None:
+            return None
+        group = LeafGroup(leaves, Run(Series.SPINE, 1, range(spines)))
+        return Clos((group,), self.uplinks, self.group_spines)
 
-def three_tiers(
-    network: str, groups: Sequence[Leaves], uplinks: int, radix: int, spine_uplinks: int = 0
-) -> Clos:
-    """Groups of up to half a spine's ports; by default a spine has as many links up as down."""
-    half = radix // 2
-    full = uplinks
-    spine_uplinks = spine_uplinks or half
-    seen: Counter[Series] = Counter()
-    bases: dict[int, int] = {}
-    sized: list[LeafGroup] = []
-    for leaves in groups:
-        pod = leaves[0].pod
-        series = Series.SPINE if pod else Series.SHARED_SPINE
-        # The first group keeps every spine that two tiers may have had.
-        spines = fewest(count(leaves), uplinks, half, step=2) if sized else full
-        assert spines is not None
-        first = seen[series] * full
-        seen[series] += 1
-        run = Run(series, pod, range(first, first + spines), bases.setdefault(pod, first))
-        sized.append(LeafGroup(leaves, run))
+    def three_tiers(self, groups: Sequence[Leaves], spine_uplinks: int = 0) -> Clos:
+        """By default a spine has as many links up as a full group gives it down."""
+        full = self.group_spines
+        spine_uplinks = spine_uplinks or self.group_leaves * self.uplinks // full
+        seen: Counter[Series] = Counter()
+        bases: dict[int, int] = {}
+        sized: list[LeafGroup] = []
+        for leaves in groups:
+            pod = leaves[0].pod
+            series = Series.SPINE if pod else Series.SHARED_SPINE
+            # The first group keeps every spine that two tiers may have had.
+            spines = self._spines_for(count(leaves)) if sized else full
+            first = seen[series] * full
+            seen[series] += 1
+            run = Run(series, pod, range(first, first + spines), bases.setdefault(pod, first))
+            sized.append(LeafGroup(leaves, run))
 
-    widths = Counter(len(group.spines.numbers) for group in sized if group.spines)
-    cores = []
-    for j in range(full):
-        spines_below = sum(groups for width, groups in widths.items() if j < width)
-        needed = fewest(spines_below, spine_uplinks, radix, step=1)
-        if needed is None:
-            raise DoesNotFitError(f"{network} would need more than three tiers")
-        cores.append(Run(Series.CORE, 0, range(j, needed * full, full)))
-    return Clos(tuple(sized), uplinks, full, spine_uplinks, tuple(cores))
+        widths = Counter(len(group.spines.numbers) for group in sized if group.spines)
+        cores = []
+        for j in range(full):
+            spines_below = sum(groups for width, groups in widths.items() if j < width)
+            needed = fewest(spines_below, spine_uplinks, self.radix, step=1)
+            if needed is None:
+                raise DoesNotFitError(f"{self.network} would need more than three tiers")
+            cores.append(Run(Series.CORE, 0, range(j, needed * full, full)))
+        return Clos(tuple(sized), self.uplinks, full, spine_uplinks, tuple(cores))
+
+    def grouped(self, leaves: Iterable[Run]) -> list[Leaves]:
+        """The leaves in order, a full group at a time."""
+        groups: list[list[Run]] = []
+        room = 0
+        for run in leaves:
+            left = run.numbers
+            while left:
+                if not room:
+                    groups.append([])
+                    room = self.group_leaves
+                taken, left = left[:room], left[room:]
+                groups[-1].append(run._replace(numbers=taken))
+                room -= len(taken)
+        return [tuple(group) for group in groups]
+
+    def _spines_for(self, leaves: int) -> int:
+        spines = fewest(leaves, self.uplinks, self.radix // 2, step=2)
+        assert spines is not None, "one spine an uplink holds half a spine's ports of leaves"
+        return spines

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from aifactory_iac.plan import Network, Purpose
+from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import (
     Clos,
     DoesNotFitError,
@@ -13,10 +13,10 @@ from aifactory_iac.planner.shape import (
     LeafGroup,
     Run,
     Series,
-    Services,
     ceil_div,
 )
 from aifactory_iac.planner.sizing import clos
+from aifactory_iac.planner.sizing.services import count_servers
 from aifactory_iac.site import Blueprint
 
 AUX_LEAVES_PER_POD = 24
@@ -27,7 +27,7 @@ _UPLINKS = 2
 _SPINE_UPLINKS = 8
 _FEWEST_LEAVES = 2
 # So many of the shared servers stand with pod 1; those that a large site adds get their own racks.
-_WITH_FIRST_POD = {"support": 192, "storage": 192, "edge": 16}
+_WITH_FIRST_POD = {"support": 192, "ufm": 192, "storage": 192, "edge": 16}
 
 
 def hall_of(role: str, number: int) -> int:
@@ -60,12 +60,12 @@ def spare_ports(blueprint: Blueprint, series: Series) -> int:
     return max(0, free - PORTS_FOR_OOB_LEAVES)
 
 
-def equipment_ports(blueprint: Blueprint, services: Services, edges: int) -> Counter[int]:
+def equipment_ports(blueprint: Blueprint, nodes: int, edges: int) -> Counter[int]:
     """By hall, the management ports of support servers, storage and edge routers."""
     wanted = [("edge", range(edges), len(blueprint.edge.management))]
-    for bank in services.banks(Purpose.SERVER):
-        if bank.group:
-            wanted.append((bank.group.role, bank.members, len(bank.group.appliance.management)))
+    for group in (*blueprint.support, *blueprint.storage):
+        numbers = range(group.first, group.first + count_servers(blueprint, group, nodes))
+        wanted.append((group.role, numbers, len(group.appliance.management)))
     ports: Counter[int] = Counter()
     for role, numbers, each in wanted:
         near = len(range(numbers.start, min(numbers.stop, _WITH_FIRST_POD[role])))
@@ -123,12 +123,9 @@ def fabric(blueprint: Blueprint, runs: tuple[Run, ...], *, shared: bool) -> Fabr
     if shared:
         tiers = Clos((LeafGroup(runs),), _UPLINKS, group_spines=_UPLINKS)
     else:
+        rule = clos.Rule("OOB", _UPLINKS, radix, radix // 2)
         pods = (pod for _, pod in groupby(runs, key=lambda run: run.pod))
-        tiers = clos.two_tiers(runs, _UPLINKS, radix) or clos.three_tiers(
-            "OOB",
-            [group for pod in pods for group in clos.grouped(pod, radix // 2)],
-            _UPLINKS,
-            radix,
-            min(_SPINE_UPLINKS, radix // 2),
+        tiers = rule.two_tiers(runs) or rule.three_tiers(
+            [group for pod in pods for group in rule.grouped(pod)], min(_SPINE_UPLINKS, radix // 2)
         )
     return Fabric(FabricId(Network.OOB), blueprint.oob_switch, blueprint.switch, gbps, tiers)

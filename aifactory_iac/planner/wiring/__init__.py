@@ -3,8 +3,8 @@
 from aifactory_iac.planner.roster import Roster
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring.east_west import wire_east_west
-from aifactory_iac.planner.wiring.north_south import wire_north_south
 from aifactory_iac.planner.wiring.oob import wire_oob
+from aifactory_iac.planner.wiring.pairs import wire_pairs
 from aifactory_iac.planner.wiring.records import Bond, ManagementLink, RailLink, Uplink, Wiring
 
 __all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "wire"]
@@ -13,6 +13,7 @@ __all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "wire"]
 def wire(shape: Shape, roster: Roster) -> Wiring:
     wiring = Wiring()
     wire_east_west(wiring, shape, roster)
-    wire_north_south(wiring, shape, roster)
+    for fabric in shape.pair_fabrics:
+        wire_pairs(wiring, shape, roster, fabric)
     wire_oob(wiring, shape, roster)
     return wiring

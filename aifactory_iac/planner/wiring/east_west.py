@@ -9,6 +9,8 @@ from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 from aifactory_iac.planner.wiring.records import RailLink, Wiring
 
+_UFM_LINKS = 4
+
 
 def wire_east_west(wiring: Wiring, shape: Shape, roster: Roster) -> None:
     architecture = shape.blueprint.architecture
@@ -41,9 +43,9 @@ def _rails(
     adapters = shape.blueprint.server.east_west
     assert adapters is not None
     network, purpose, gbps = Network.EAST_WEST, Purpose.RAIL, adapters.gbps
-    ports = Faceplate(shape.blueprint.switch).take(
-        block * ceil_div(adapters.count, per_block), gbps
-    )
+    blueprint, node_ports = shape.blueprint, block * ceil_div(adapters.count, per_block)
+    spare = _UFM_LINKS if blueprint.rails_on_infiniband and blueprint.ufm_slot is None else 0
+    ports = Faceplate(blueprint.east_west_switch).take(node_ports + spare, gbps)
     rails = [
         (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
         for rail in range(adapters.count)
@@ -55,3 +57,13 @@ def _rails(
             cable = Cable(network, purpose, node.name, own, switch, port, gbps, plane, rail)
             wiring.cables.append(cable)
             wiring.rails.append(RailLink(node, cable))
+
+    managers = [server for server in roster.servers.values() if server.role == "ufm"]
+    for link, (_, _, leaf, first_port) in enumerate(rails[:_UFM_LINKS] if managers else ()):
+        ufm, slot_given_up = managers[link % 2], blueprint.ufm_slot
+        index = (
+            node_ports + link // per_block if slot_given_up is None else first_port + slot_given_up
+        )
+        ends = (ufm.name, f"ib{link // 2 + 1}", leaves[leaf].name, ports[index])
+        wiring.cables.append(Cable(network, Purpose.SERVER, *ends, gbps, plane))
+        wiring.managers.append(RailLink(ufm, wiring.cables[-1]))

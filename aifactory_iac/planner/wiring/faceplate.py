@@ -28,4 +28,5 @@ class Faceplate:
             cages = cages[::span][::-1]
         else:
             self._free[which], cages = free[needed:], free[:needed:span]
-        return [port for cage in cages for port in port_names(cage, run.splits[gbps])][:ports]
+        split, system = run.splits[gbps], self._model.system
+        return [port for cage in cages for port in port_names(cage, split, system)][:ports]

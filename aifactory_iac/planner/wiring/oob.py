@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import SWITCH_PORT, Position, Roster
+from aifactory_iac.planner.roster import Position, Roster
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.clos import fabric_cables, leaf_uplinks, mesh
 from aifactory_iac.planner.wiring.faceplate import Faceplate
-from aifactory_iac.planner.wiring.north_south import oob_ports
+from aifactory_iac.planner.wiring.pairs import oob_ports
 from aifactory_iac.planner.wiring.records import ManagementLink, Wiring
 
 Patch = tuple[Position, str, Position, int]
@@ -41,8 +42,8 @@ def _node_patches(shape: Shape, roster: Roster) -> Iterator[Patch]:
     rack = architecture.integrated_rack
     nodes = len(rack.nodes) if rack else architecture.oob.nodes_per_leaf
     leaves = len(rack.oob_leaves) if rack else 1
-    for block, first in enumerate(range(0, shape.nodes, nodes)):
-        devices = roster.nodes[first : first + nodes] + (roster.rack_parts[block] if rack else [])
+    for block, members in groupby(roster.nodes, key=lambda node: node.number // nodes):
+        devices = [*members, *(roster.rack_parts[block] if rack else ())]
         own = [
             roster.switches[shape.oob.id, Series.LEAF, block * leaves + i] for i in range(leaves)
         ]
@@ -77,12 +78,12 @@ def _equipment_patches(shape: Shape, roster: Roster, leaves: list[Position]) -> 
 
 def _chain(shape: Shape, leaves: list[Position]) -> Iterator[Patch]:
     """The first two leaves manage each other; every other hangs on an earlier one, as a tree."""
-    last = shape.oob.leaf_model.radix(1) - 1
+    port, last = shape.oob.leaf_model.management_port, shape.oob.leaf_model.radix(1) - 1
     for place, leaf in enumerate(leaves):
         if place < 2:
-            yield leaf, SWITCH_PORT, leaves[1 - place], last
+            yield leaf, port, leaves[1 - place], last
         else:
-            yield leaf, SWITCH_PORT, leaves[place // 2 - 1], last - 1 - place % 2
+            yield leaf, port, leaves[place // 2 - 1], last - 1 - place % 2
 
 
 def _spare_ports(shape: Shape, leaves: list[Position]) -> list[tuple[Position, int]]:

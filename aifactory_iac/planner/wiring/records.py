@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aifactory_iac.plan import Cable
+from aifactory_iac.plan import Cable, Network
 from aifactory_iac.planner.roster import Position
 
 
@@ -15,6 +15,8 @@ class RailLink(NamedTuple):
 class Bond(NamedTuple):
     server: Position
     links: tuple[Cable, ...]
+    fabric: Network
+    """Whose switches it is on. Storage links may be on north-south's."""
 
 
 class Uplink(NamedTuple):
@@ -32,6 +34,8 @@ class ManagementLink(NamedTuple):
 class Wiring:
     cables: list[Cable] = field(default_factory=list)
     rails: list[RailLink] = field(default_factory=list)
+    managers: list[RailLink] = field(default_factory=list)
+    """UFM's links, one on each of the first rails."""
     bonds: list[Bond] = field(default_factory=list)
     uplinks: list[Uplink] = field(default_factory=list)
     management: list[ManagementLink] = field(default_factory=list)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import Position, Roster, edge_of
-from aifactory_iac.planner.shape import Bank, Series, Shape
+from aifactory_iac.planner.roster import Position, Roster, bond_ports, edge_of
+from aifactory_iac.planner.shape import Bank, Fabric, Series, Services, Shape
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
@@ -13,23 +13,24 @@ from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
 Pair = tuple[Position, Position]
 
 
-def wire_north_south(wiring: Wiring, shape: Shape, roster: Roster) -> None:
-    fabric, services = shape.north_south, shape.services
-    ports = _ports(shape, services.node_banks)[-1]
-    per_pair = shape.blueprint.architecture.north_south.nodes_per_pair
-    adapter = shape.blueprint.server.north_south
-    each = adapter.ports // 2
-    for node in roster.nodes:
-        number, slot = divmod(node.number, per_pair)
-        pair = roster.pair(fabric, Series.LEAF, number)
-        _bond(wiring, node, Network.NORTH_SOUTH, pair, ports[slot * each :][:each], adapter.gbps)
+def wire_pairs(wiring: Wiring, shape: Shape, roster: Roster, fabric: Fabric) -> None:
+    services = fabric.services
+    assert services is not None
+    design = services.design
+    node_ports = _ports(services, services.node_banks)[-len(design.node_ports) :]
+    for (network, adapter), ports in zip(design.node_ports.items(), node_ports, strict=True):
+        each, own = adapter.ports // 2, bond_ports(network, adapter.ports, adapter.gbps)
+        for node in roster.nodes:
+            number, slot = divmod(node.number, design.nodes_per_pair)
+            pair = roster.pair(fabric, Series.LEAF, number)
+            _bond(wiring, node, own, Network(network), pair, ports[slot * each :][:each])
 
     series = Series.SHARED_LEAF if services.on_border else Series.LEAF
     beside = () if services.on_border else services.node_banks
     edge_ports: Counter[Position] = Counter()
     for number, banks in enumerate(services.pairs):
         pair = roster.pair(fabric, series, number)
-        for bank, ports in zip(banks, _ports(shape, beside + banks)[len(beside) :], strict=True):
+        for bank, ports in zip(banks, _ports(services, beside + banks)[len(beside) :], strict=True):
             if bank.group:
                 _servers(wiring, roster, pair, bank, ports)
             else:
@@ -42,13 +43,14 @@ def oob_ports(shape: Shape, leaves: int) -> list[str]:
     gbps = shape.oob.gbps
     if shape.north_south.clos.has_spines:
         return Faceplate(shape.blueprint.switch).take(leaves, gbps, from_top=True)
-    banks = (*shape.services.node_banks, *shape.services.pairs[0])
-    return _ports(shape, (*banks, Bank(Purpose.MANAGEMENT, gbps, shape.services.oob_ports)))[-1]
+    services = shape.services
+    oob = Bank(Purpose.MANAGEMENT, gbps, services.oob_ports)
+    return _ports(services, (*services.node_banks, *services.pairs[0], oob))[-1]
 
 
-def _ports(shape: Shape, banks: Sequence[Bank]) -> list[list[str]]:
+def _ports(services: Services, banks: Sequence[Bank]) -> list[list[str]]:
     """Each bank's ports. Double splits go under the fabric's cages, the rest from the bottom."""
-    switch, fabric = shape.blueprint.switch, shape.services.fabric_bank
+    switch, fabric = services.design.switch, services.fabric_bank
     faceplate = Faceplate(switch)
     faceplate.take(fabric.ports, fabric.gbps, from_top=True)
     return [
@@ -58,24 +60,31 @@ def _ports(shape: Shape, banks: Sequence[Bank]) -> list[list[str]]:
 
 
 def _bond(
-    wiring: Wiring, server: Position, network: Network, pair: Pair, ports: list[str], gbps: int
+    wiring: Wiring,
+    server: Position,
+    own: dict[str, int],
+    network: Network,
+    pair: Pair,
+    ports: list[str],
 ) -> None:
+    """A server's `own` ports go to the two switches in turn."""
     ends = [(switch.name, port) for port in ports for switch in pair]
     links = tuple(
-        Cable(network, Purpose.SERVER, server.name, f"ns{number}", switch, port, gbps)
-        for number, (switch, port) in enumerate(ends, start=1)
+        Cable(network, Purpose.SERVER, server.name, name, switch, port, gbps)
+        for (name, gbps), (switch, port) in zip(own.items(), ends, strict=True)
     )
+    assert pair[0].fabric is not None
     wiring.cables.extend(links)
-    wiring.bonds.append(Bond(server, links))
+    wiring.bonds.append(Bond(server, links, pair[0].fabric.network))
 
 
 def _servers(wiring: Wiring, roster: Roster, pair: Pair, bank: Bank, ports: list[str]) -> None:
     group = bank.group
     assert group is not None
-    each = group.ports // 2
+    each, own = group.ports // 2, bond_ports(group.network, group.ports, group.gbps)
     for slot, number in enumerate(bank.members):
         server = roster.servers[group.role, number]
-        _bond(wiring, server, Network(group.network), pair, ports[slot * each :][:each], bank.gbps)
+        _bond(wiring, server, own, Network(group.network), pair, ports[slot * each :][:each])
 
 
 def _uplinks(

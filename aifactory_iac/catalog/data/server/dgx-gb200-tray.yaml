@@ -1,0 +1,9 @@
+kind: server
+extends: gb200-tray-cx7
+model: DGX-GB200-tray
+description: A compute tray of a DGX GB200 rack, with 4 ConnectX-7 and 4 x 200G Ethernet
+north_south: {adapter: BlueField-3, gbps: 200}
+storage: {adapter: BlueField-3, ports: 2, gbps: 200}
+sources:
+  gpus, east_west, north_south, management: DGX SuperPOD GB200 RA; the OOB ports are as on a GB300 tray
+  storage: DGX SuperPOD GB200 RA

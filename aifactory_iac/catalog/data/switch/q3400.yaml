@@ -1,0 +1,14 @@
+kind: switch
+model: Q3400
+description: Quantum-X800 InfiniBand switch, 144 x XDR 800G
+height_u: 4
+power_kw: 7
+weight_kg: 60
+cages:
+  - {count: 72, connector: OSFP, lanes: 8, splits: {800: 2}}
+system: nvos
+routes: 49151
+sources:
+  cages, system: the DGX SuperPOD B300 Quantum-X800 RA for the ports; NVOS's port names for the cages
+  height_u, power_kw, weight_kg: our choice; not confirmed against a data sheet
+  routes: the unicast LIDs of an InfiniBand subnet

@@ -1,0 +1,90 @@
+"""What a subnet manager needs for each InfiniBand fabric: roots, partitions and GUIDs."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from pathlib import Path
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.plan import Cable, Device, InfinibandFabric, Network, Partition, Purpose
+from aifactory_iac.plan.ports import port_number
+from aifactory_iac.planner.growth import Today
+from aifactory_iac.site import Site
+from aifactory_iac.site.ibnetdiscover import Discovered
+
+# Storage servers and border leaves make an uneven tree, which up/down routing suits better.
+_STORAGE_ENGINE = "updn"
+_LOCALLY_ADMINISTERED = 0x02 << 56
+
+
+def infiniband_fabrics(site: Site, today: Today) -> tuple[InfinibandFabric, ...]:
+    switches = [device for device in today.devices if device.is_infiniband]
+    discovered = _discovered(site)
+    return tuple(
+        _fabric(site, network, members, today, discovered)
+        for network in (Network.EAST_WEST, Network.STORAGE)
+        if (members := [switch for switch in switches if switch.network == network])
+    )
+
+
+def _discovered(site: Site) -> Discovered | None:
+    if not site.infiniband.discovered:
+        return None
+    discovered = Discovered()
+    folder = site.document.file.parent if site.document.file else Path()
+    for index, name in enumerate(site.infiniband.discovered):
+        if not (folder / name).is_file():
+            remedy = "Save the output of `ibnetdiscover` beside the site file."
+            raise site.error(("infiniband", "discovered", index), "there is no such file", remedy)
+        discovered.add(folder / name)
+    return discovered
+
+
+def _fabric(
+    site: Site, network: Network, switches: list[Device], today: Today, seen: Discovered | None
+) -> InfinibandFabric:
+    model = switches[0].chassis
+    assert isinstance(model, SwitchModel)
+    names = {switch.name for switch in switches}
+    cables = tuple(cable for cable in today.cables if cable.b_device in names)
+    adapters = [cable for cable in cables if cable.purpose is not Purpose.FABRIC]
+    real: dict[tuple[str, str], int | None] = {}
+    if seen:
+        real = {(switch.name, ""): seen.switches.get(switch.name.lower()) for switch in switches}
+        for c in adapters:
+            port = port_number(model, c.b_port)
+            real[c.a_device, c.a_port] = seen.adapters.get((c.b_device.lower(), port))
+    ends = (*((s.name, "") for s in switches), *((c.a_device, c.a_port) for c in adapters))
+    east_west = network is Network.EAST_WEST
+    return InfinibandFabric(
+        network=network,
+        switches=tuple(switches),
+        cables=cables,
+        managers=tuple(
+            d.name for d in today.devices if (d.role == "ufm" if east_west else d.admin)
+        ),
+        routing_engine=site.infiniband.routing_engine if east_west else _STORAGE_ENGINE,
+        roots=_roots(switches),
+        guids={end: real.get(end) or _placeholder(*end) for end in ends},
+        placeholders=sum(not real.get(end) for end in ends),
+        partitions=tuple(_partitions(site, adapters, today)) if east_west else (),
+    )
+
+
+def _roots(switches: Sequence[Device]) -> tuple[str, ...]:
+    """The top tier; of a lone pair, one switch."""
+    tiers = ([s.name for s in switches if s.role == role] for role in ("core", "spine"))
+    return tuple(next(filter(None, tiers), [switches[0].name]))
+
+
+def _placeholder(device: str, port: str) -> int:
+    """An adapter's first port has the GUID after the adapter's own, as in `ibsim`."""
+    digest = int.from_bytes(blake2b(f"{device} {port}".encode(), digest_size=6).digest())
+    return _LOCALLY_ADMINISTERED | digest << 8 | bool(port)
+
+
+def _partitions(site: Site, adapters: Sequence[Cable], today: Today) -> Iterator[Partition]:
+    for wanted in site.infiniband.partitions:
+        units = set(wanted.units)
+        nodes = {d.name for d in today.devices if d.role == "node" and d.unit in units}
+        members = tuple((c.a_device, c.a_port) for c in adapters if c.a_device in nodes)
+        yield Partition(wanted.name, wanted.pkey, members)

@@ -1,0 +1,57 @@
+"""The leaves, spines and cores of one east-west plane."""
+
+from aifactory_iac.plan import Network
+from aifactory_iac.planner.shape import Clos, Fabric, FabricId, Series, ceil_div
+from aifactory_iac.planner.sizing import clos
+from aifactory_iac.site import Blueprint
+
+
+def planes(blueprint: Blueprint, units: int) -> tuple[Fabric, ...]:
+    if not blueprint.planes or not (adapters := blueprint.server.east_west):
+        return ()
+    switch, plane = blueprint.east_west_switch, _plane(blueprint, units)
+    return tuple(
+        Fabric(FabricId(Network.EAST_WEST, number), switch, switch, adapters.gbps, plane)
+        for number in range(1, blueprint.planes + 1)
+    )
+
+
+def most_in_a_pod(blueprint: Blueprint) -> tuple[int, int]:
+    """The leaves and spines of one plane that can bear one pod's number."""
+    rule, per_block, per_pod = _rule(blueprint)
+    assert blueprint.architecture.east_west is not None
+    by_rail = blueprint.architecture.east_west.groups_by_rail
+    groups = per_block if by_rail else ceil_div(per_pod, rule.group_leaves)
+    return max(2, per_pod), max(rule.uplinks, groups * rule.group_spines)
+
+
+def _rule(blueprint: Blueprint) -> tuple[clos.Rule, int, int]:
+    """The rule, and the leaves of a block of nodes and of a pod."""
+    architecture = blueprint.architecture
+    design, adapters = architecture.east_west, blueprint.server.east_west
+    assert design is not None
+    assert adapters is not None
+    radix = blueprint.east_west_switch.radix(adapters.gbps)
+    per_block = adapters.count // design.rails_per_leaf
+    blocks = architecture.nodes_per_pod // design.nodes_per_leaf
+    group = min(blocks, radix // 2) if design.groups_by_rail else radix // 2
+    rule = clos.Rule("east-west", design.nodes_per_leaf * design.rails_per_leaf, radix, group)
+    return rule, per_block, blocks * per_block
+
+
+def _plane(blueprint: Blueprint, units: int) -> Clos:
+    design, nodes = blueprint.architecture.east_west, units * blueprint.architecture.nodes_per_unit
+    assert design is not None
+    rule, per_block, per_pod = _rule(blueprint)
+    if units <= design.pair_up_to_units and blueprint.rails > 1:
+        return rule.pair(nodes * ceil_div(blueprint.rails, 2))
+    count = ceil_div(nodes, design.nodes_per_leaf) * per_block
+    leaves = clos.runs_by_pod(Series.LEAF, count, per_pod)
+    if units < (design.three_tiers_from_units or units + 1) and (two := rule.two_tiers(leaves)):
+        return two
+    if not design.groups_by_rail:
+        return rule.three_tiers(rule.grouped(leaves))
+    rails = (
+        run._replace(numbers=run.numbers[n::per_block]) for run in leaves for n in range(per_block)
+    )
+    return rule.three_tiers([group for rail in rails for group in rule.grouped([rail])])

@@ -1,0 +1,97 @@
+"""How full each tier's forwarding tables get, counted from what its switches will learn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.plan import (
+    AddressKind,
+    Device,
+    InfinibandFabric,
+    Layout,
+    Network,
+    Purpose,
+    Router,
+    Subnet,
+    TierLoad,
+    VrfName,
+)
+from aifactory_iac.planner.growth import Today
+
+Domain = tuple[str, int]
+"""Switches that exchange routes: a network and a plane."""
+
+
+def tier_loads(
+    layout: Layout,
+    today: Today,
+    routers: Mapping[str, Router],
+    infiniband: tuple[InfinibandFabric, ...],
+) -> tuple[TierLoad, ...]:
+    loads = [*_ethernet(layout, today, routers), *_infiniband(infiniband)]
+    largest: dict[tuple[str, str], TierLoad] = {}
+    for load in loads:
+        other = largest.get(load[:2], load)
+        largest[load[:2]] = TierLoad(*load[:3], *map(max, load[3:], other[3:]))
+    order = [*Network, "leaf", "spine", "core"]
+    return tuple(largest[key] for key in sorted(largest, key=lambda k: [*map(order.index, k)]))
+
+
+def _load(switch: Device, routes: int, neighbours: int, sessions: int) -> TierLoad:
+    assert isinstance(switch.chassis, SwitchModel)
+    return TierLoad(switch.network, switch.role, switch.chassis, routes, neighbours, sessions)
+
+
+def _infiniband(fabrics: tuple[InfinibandFabric, ...]) -> Iterator[TierLoad]:
+    """Every switch has an entry for every LID, and there is one for each GUID."""
+    for fabric in fabrics:
+        for switch in {switch.role: switch for switch in fabric.switches}.values():
+            yield _load(switch, len(fabric.guids), 0, 0)
+
+
+def _ethernet(layout: Layout, today: Today, routers: Mapping[str, Router]) -> Iterator[TierLoad]:
+    switches = [device for device in today.devices if device.name in routers]
+    shared = not layout.oob_spines
+    domain_of: dict[str, Domain] = {
+        s.name: (Network.NORTH_SOUTH if shared and s.network == Network.OOB else s.network, s.plane)
+        for s in switches
+    }
+    links = [cable for cable in today.cables if cable.purpose is Purpose.FABRIC]
+    sessions = Counter([cable.a_device for cable in links])
+    sessions.update([cable.b_device for cable in links])
+
+    members: Counter[Subnet] = Counter()
+    routed_ports: Counter[str] = Counter()
+    vlans_of: dict[str, list[Subnet]] = defaultdict(list)
+    link, gateway = AddressKind.LINK, AddressKind.GATEWAY
+    for device, _, kind, _, subnet in today.addresses:
+        if subnet.vlan and kind is not gateway:
+            members[subnet] += 1
+            if kind is link:
+                vlans_of[device].append(subnet)
+        elif kind is link:
+            routed_ports[device] += 1
+
+    routes: Counter[tuple[Domain, str]] = Counter()
+    tunnel_ends: Counter[tuple[Domain, str]] = Counter()
+    announced: set[Subnet] = set()
+    for name, router in routers.items():
+        domain = domain_of[name]
+        routes[domain, VrfName.DEFAULT] += 1
+        routes[domain, router.summary_vrf] += len(router.summaries)
+        tunnel_ends.update((domain, vrf.name) for vrf in router.vrfs)
+        with_hosts = {vrf.name for vrf in router.vrfs if vrf.host_routes}
+        for subnet in set(vlans_of[name]) - announced:
+            routes[domain, subnet.vrf] += 1 + members[subnet] * (subnet.vrf in with_hosts)
+            announced.add(subnet)
+
+    for switch in switches:
+        name, router, domain = switch.name, routers[switch.name], domain_of[switch.name]
+        vrfs = [vrf.name for vrf in router.vrfs]
+        # EXIT holds a copy of INBAND.
+        tables = [VrfName.DEFAULT, *vrfs, *([VrfName.INBAND] if router.exit else [])]
+        peers = sessions[name] + (len(router.exit.peers) if router.exit else 0)
+        neighbours = peers + routed_ports[name] + sum(members[s] - 1 for s in vlans_of[name])
+        neighbours += sum(tunnel_ends[domain, vrf] - 1 for vrf in vrfs if vrf != VrfName.EXIT)
+        known = routed_ports[name] + sum(routes[domain, vrf] for vrf in tables)
+        yield _load(switch, known, neighbours, peers)

@@ -1,0 +1,146 @@
+"""From a site to its blueprint: look up what it names, and refuse what its design forbids."""
+
+import re
+import unicodedata
+
+from aifactory_iac.catalog import (
+    Appliance,
+    Architecture,
+    Catalog,
+    RackBudget,
+    ServerModel,
+    SwitchModel,
+    varied,
+)
+from aifactory_iac.errors import KeyPath, quoted, suggest
+from aifactory_iac.site import consistency, groups, hardware_fit, server_fabrics
+from aifactory_iac.site.blueprint import Blueprint
+from aifactory_iac.site.model import Site
+from aifactory_iac.site.sections import RackLimits
+from aifactory_iac.site.workloads import bandwidth_of
+
+_NETWORK_RACK = RackBudget(height_u=48, power_kw=30, weight_kg=1000)
+
+
+def resolve(site: Site) -> Blueprint:
+    file = site.document.file
+    catalog = Catalog(file.parent if file else None)
+    named = catalog.load(Architecture, site.architecture, site.document, ("architecture",))
+    architecture = _variant(site, named)
+
+    def appliance(name: str) -> Appliance:
+        return catalog.load(Appliance, name, architecture.document, ("integrated_rack", "parts"))
+
+    def switch(name: str, *key: str) -> SwitchModel:
+        return catalog.load(SwitchModel, name, architecture.document, key)
+
+    asker = site if site.server else architecture
+    server = catalog.load(
+        ServerModel, site.server or architecture.server, asker.document, ("server",)
+    )
+    asker = site if site.switch else architecture
+    ethernet = catalog.load(
+        SwitchModel, site.switch or architecture.switch, asker.document, ("switch",)
+    )
+    if ethernet.is_infiniband:
+        cause = f"the {ethernet.model} is InfiniBand, and this sets the Ethernet switches"
+        raise asker.error(("switch",), cause, "Use sn5600 or sn5610.")
+    own = architecture.east_west.switch if architecture.east_west else None
+    east_west = switch(own, "east_west", "switch") if own else ethernet
+
+    fabric = site.storage.fabric or architecture.storage.fabric
+    apart, bandwidth = fabric != "north-south", bandwidth_of(site, architecture)
+    support = groups.support_groups(
+        site, architecture, appliance("support-server"), storage_fabric=apart
+    )
+    support += (groups.ufm_group(appliance("ufm")),) if east_west.is_infiniband else ()
+    storage_gbps = server_fabrics.STORAGE_FABRIC_GBPS if apart else groups.DEFAULT_GBPS
+    storage = groups.storage_groups(site, appliance("storage-server"), storage_gbps)
+    storage_fabric = None
+    if apart:
+        model = ethernet
+        if fabric == "infiniband":
+            model = switch(architecture.storage.infiniband_switch, "storage", "infiniband_switch")
+        storage_fabric = server_fabrics.storage_fabric(
+            site, architecture, server, model, support + storage, bandwidth.storage_gbytes_per_node
+        )
+
+    parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
+    blueprint = Blueprint(
+        site=site,
+        slug=_slug(site),
+        architecture=architecture,
+        server=server,
+        east_west_switch=east_west,
+        oob_switch=switch(architecture.oob.switch, "oob", "switch"),
+        north_south=server_fabrics.north_south_fabric(
+            architecture, server, ethernet, support + storage, with_storage=not apart
+        ),
+        storage_fabric=storage_fabric,
+        edge=appliance("edge-router"),
+        rack_parts=tuple(appliance(part.appliance) for part in parts),
+        support=support,
+        storage=storage,
+        bandwidth=bandwidth,
+        planes=_planes(site, architecture),
+        compute_rack=_budget(architecture.rack_budget, site.racks, site.racks.compute),
+        network_rack=_budget(_NETWORK_RACK, site.racks),
+    )
+    hardware_fit.check(blueprint)
+    consistency.check(blueprint)
+    return blueprint
+
+
+def _variant(site: Site, architecture: Architecture) -> Architecture:
+    variants = architecture.variants
+    for field in ("adapter", "fabric") if variants else ():
+        if (wanted := getattr(site.east_west, field)) is not None:
+            offered = dict.fromkeys(getattr(variant, field).lower() for variant in variants)
+            variants = tuple(v for v in variants if getattr(v, field).lower() == wanted.lower())
+            if not variants:
+                key: KeyPath = ("east_west", field)
+                cause = f"{architecture.id} does not offer {quoted(wanted)}"
+                raise site.error(key, cause, suggest(wanted, offered))
+    return varied(architecture, variants[0].changes) if variants else architecture
+
+
+def _slug(site: Site) -> str:
+    plain = unicodedata.normalize("NFKD", site.name.casefold()).encode("ascii", "ignore").decode()
+    if slug := re.sub(r"[^a-z0-9]+", "-", plain).strip("-"):
+        return slug
+    raise site.error(("name",), "no host name can be made of it", "Add Latin letters or digits.")
+
+
+def _planes(site: Site, architecture: Architecture) -> int:
+    design, wanted = architecture.east_west, site.east_west.planes
+    if design is None:
+        for key in sorted(site.east_west.model_fields_set):
+            cause = f"{architecture.id} has no east-west network"
+            raise site.error(("east_west", key), cause, "Remove this line.")
+        return 0
+    if wanted and wanted not in design.planes:
+        cause = f"{architecture.id} cannot have {_counted(wanted)}"
+        cause += f": {design.planes_reason}" if design.planes_reason else ""
+        remedy = f"Remove this line to get {_counted(design.planes[0])}."
+        raise site.error(("east_west", "planes"), cause, remedy)
+    if site.layout != "consolidated":
+        return wanted or design.planes[0]
+    if not design.consolidated_up_to_units or 1 not in design.planes:
+        cause = f"{architecture.id} cannot be consolidated"
+        cause += f": {design.dedicated_reason}" if design.dedicated_reason else ""
+        raise site.error(("layout",), cause, "Remove this line.")
+    if wanted == 2:
+        cause = "a consolidated site has one switch pair, so it has one plane"
+        raise site.error(("east_west", "planes"), cause, "Remove this line, or `layout`.")
+    return 1
+
+
+def _counted(planes: int) -> str:
+    return "one plane" if planes == 1 else "two planes"
+
+
+def _budget(default: RackBudget, *limits: RackLimits) -> RackBudget:
+    for limit in limits:
+        own = limit.model_dump(include=set(RackLimits.model_fields), exclude_none=True)
+        default = default.model_copy(update=own)
+    return default

@@ -1,0 +1,83 @@
+"""The fabrics that servers join over a switch pair: north-south, and storage if it has its own."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from aifactory_iac.catalog import Architecture, BondedAdapter, ServerModel, SwitchModel
+from aifactory_iac.site.groups import Group
+from aifactory_iac.site.model import Site
+
+STORAGE_FABRIC_GBPS = 400
+# A multiple of this has enough even divisors for the spine count to grow in small steps.
+_UPLINK_STEP = 8
+
+
+@dataclass(frozen=True, slots=True)
+class ServerFabric:
+    network: str
+    switch: SwitchModel
+    gbps: int
+    uplinks: int
+    nodes_per_pair: int
+    node_ports: dict[str, BondedAdapter]
+    """By the network that they are for."""
+    groups: tuple[Group, ...]
+    """With the ports and speed that their servers have on this fabric."""
+
+    @property
+    def gbytes_per_node(self) -> float:
+        """What each node of a full pair can move while all the others do."""
+        own = sum(adapter.ports * adapter.gbps for adapter in self.node_ports.values())
+        return min(own, 2 * self.uplinks * self.gbps / self.nodes_per_pair) / 8
+
+
+def north_south_fabric(
+    architecture: Architecture,
+    server: ServerModel,
+    switch: SwitchModel,
+    groups: tuple[Group, ...],
+    *,
+    with_storage: bool,
+) -> ServerFabric:
+    design, ports = architecture.north_south, {"north-south": server.north_south}
+    if with_storage and server.storage:
+        ports["storage"] = server.storage
+    groups = tuple(group for group in groups if with_storage or group.network != "storage")
+    return ServerFabric(
+        "north-south", switch, design.gbps, design.uplinks, design.nodes_per_pair, ports, groups
+    )
+
+
+def storage_fabric(
+    site: Site,
+    architecture: Architecture,
+    server: ServerModel,
+    switch: SwitchModel,
+    groups: tuple[Group, ...],
+    gbytes_per_node: float,
+) -> ServerFabric:
+    """A server without storage ports of its own takes a second adapter like its first."""
+    adapter, gbps = server.storage or server.north_south, STORAGE_FABRIC_GBPS
+    nodes = architecture.storage.nodes_per_pair or architecture.north_south.nodes_per_pair
+    cages = switch.cages[0]
+    for speed in {adapter.gbps, gbps} - set(cages.splits):
+        cause = f"the {switch.model} has no {speed}G ports"
+        raise site.error(("storage", "fabric"), cause, "Choose another kind of fabric.")
+
+    free = cages.count - cages.needed(nodes * adapter.ports // 2, adapter.gbps)
+    most_uplinks = cages.ports_in(free, gbps) // _UPLINK_STEP * _UPLINK_STEP
+    most = min(adapter.ports * adapter.gbps, 2 * most_uplinks * gbps / nodes) / 8
+    if most <= 0 or (site.storage.gbytes_per_node or 0) > most:
+        cause = f"a node's links and its leaves' uplinks carry {max(most, 0):.3g} GB/s at most"
+        raise site.error(("storage", "gbytes_per_node"), cause, "Lower it.")
+    links = nodes * min(gbytes_per_node, most) * 8 / (2 * gbps)
+    uplinks = _UPLINK_STEP * ceil(round(links / _UPLINK_STEP, 6))
+
+    members = tuple(
+        replace(group, ports=2, gbps=adapter.gbps, network="storage")
+        if group.mounts_storage
+        else group
+        for group in groups
+        if group.mounts_storage or group.network == "storage"
+    )
+    return ServerFabric("storage", switch, gbps, uplinks, nodes, {"storage": adapter}, members)
