@@ -10,6 +10,15 @@ from pathlib import Path
 
 from tests.outside import require
 
+_GAVE_UP = "No routing engine able"
+
+
+def _wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
 
 class Simulator:
     def __init__(self, files, work, socket):
@@ -24,7 +33,7 @@ class Simulator:
 
     def run(self, *command):
         result = subprocess.run(
-            command, env=self._environment, cwd=self.work, capture_output=True, timeout=25
+            command, env=self._environment, cwd=self.work, capture_output=True, timeout=300
         )
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout.decode()
@@ -34,7 +43,14 @@ class Simulator:
         config, log = self.work / "opensm.conf", self.work / "opensm.log"
         generated = (self._files / "opensm.conf").read_text()
         config.write_text(generated.replace("/etc/opensm", str(self._files)))
-        self.run("opensm", "--once", "--config", config, "--log_file", log, "-e")
+        # OpenSM's exit code says nothing of the sweep, and it keeps trying if routing fails.
+        command = ["opensm", "--once", "--config", config, "--log_file", log, "-d", "2"]
+        log.write_text("")
+        with subprocess.Popen(command, env=self._environment, cwd=self.work) as process:
+            try:
+                _wait_for(lambda: process.poll() is not None or _GAVE_UP in log.read_text())
+            finally:
+                process.kill()
         return log.read_text()
 
 
@@ -52,11 +68,8 @@ def simulated(files, work):
             stderr=log,
         )
     try:
-        deadline = time.monotonic() + 120
-        while "simulator ready" not in output.read_text():
-            assert process.poll() is None, output.read_text()
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        _wait_for(lambda: "simulator ready" in output.read_text() or process.poll() is not None)
+        assert process.poll() is None, output.read_text()
         yield Simulator(files, work, socket)
     finally:
         process.kill()

@@ -13,6 +13,7 @@ from tests.ibsim import simulated
 from tests.outside import require
 from tests.sites import plan, rows
 
+ERRORS = re.compile(r".* ERR(?:OR)?\b.*")
 CX7 = {"east_west": {"adapter": "connectx-7", "fabric": "infiniband"}}
 FABRICS = {
     "B200, 4 units": ("superpod-b200", {"units": 4}, "east-west", "ftree"),
@@ -44,19 +45,23 @@ def test_opensm_brings_every_port_up(tmp_path, architecture, keys, network, engi
         links = fabric.run("iblinkinfo", "--line")
     assert re.findall(r"(\w+) tables configured on all switches", log) == [engine]
     assert "SUBNET UP" in log
-    assert not re.findall(r".* ERR .*", log)
+    assert not ERRORS.findall(log)
     cables = sum(cable.network == network for cable in planned.cables)
     assert (links.count("Active/  LinkUp"), links.count("LinkUp")) == (2 * cables, 2 * cables)
 
 
-def test_with_wrong_roots_opensm_does_not_fall_back(tmp_path):
-    build(plan("superpod-b200", units=1), tmp_path / "out")
-    files = tmp_path / "out/infiniband/east-west"
-    (files / "root-guids.conf").write_text("0x0000000000000001\n")
-    with simulated(files, tmp_path / "work") as fabric:
+@pytest.mark.parametrize("guarded", [True, False])
+def test_an_engine_that_cannot_run_is_not_replaced_by_minhop(tmp_path, guarded):
+    """Upstream OpenSM lacks NVIDIA's adaptive engines."""
+    planned = plan("superpod-b200", units=1, infiniband={"routing_engine": "ar_ftree"})
+    build(planned, tmp_path / "out")
+    config = tmp_path / "out/infiniband/east-west/opensm.conf"
+    if not guarded:
+        config.write_text(config.read_text().replace(",no_fallback", ""))
+    with simulated(config.parent, tmp_path / "work") as fabric:
         log = fabric.sweep()
-    assert "tables configured" not in log
-    assert "SUBNET UP" not in log
+    assert ("minhop tables configured" in log) != guarded
+    assert ("No routing engine able" in log) == guarded
 
 
 def test_partitions_keep_their_nodes_apart(tmp_path):
@@ -68,7 +73,7 @@ def test_partitions_keep_their_nodes_apart(tmp_path):
     build(planned, tmp_path / "out")
     guids = planned.infiniband[0].guids
     with simulated(tmp_path / "out/infiniband/east-west", tmp_path / "work") as fabric:
-        assert not re.findall(r".* ERR .*", fabric.sweep())
+        assert not ERRORS.findall(fabric.sweep())
         lids = dict(re.findall(r"(?m)^\[1\]\((\w+)\).*?# lid (\d+)", fabric.run("ibnetdiscover")))
 
         def keys(node):
@@ -83,7 +88,8 @@ def test_partitions_keep_their_nodes_apart(tmp_path):
 
 def test_real_guids_come_from_ibnetdiscover(cli, site_file, tmp_path):
     """The "hardware" is the same fabric with other GUIDs, discovered before any sweep."""
-    more = "storage: {fabric: roce}\ninfiniband:\n  partitions: [{name: red, pkey: 0x10, units: [2]}]\n"
+    more = "storage: {fabric: roce}\n"
+    more += "infiniband:\n  partitions: [{name: red, pkey: 0x10, units: [2]}]\n"
     assert cli("build", site_file(more, "superpod-b200")).code == 0
     files = tmp_path / "generated/infiniband/east-west"
     assert "are placeholders" in (files / "root-guids.conf").read_text()

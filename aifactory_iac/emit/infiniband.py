@@ -1,7 +1,7 @@
 """For each InfiniBand fabric: OpenSM's files, and the expected topology for ibdiagnet and ibsim."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.emit.folder import File
@@ -56,7 +56,7 @@ def _partitions(fabric: InfinibandFabric) -> Iterator[str]:
         yield f"Default=0x7fff,{_IPOIB} : ALL=full ;"
         return
     apart = {end for partition in fabric.partitions for end in partition.members}
-    others = (end for end in fabric.guids if end[1] and end not in apart)
+    others = [end for end in fabric.guids if end[1] and end not in apart]
     yield "# Two limited members cannot talk, and the nodes of the partitions below are only that."
     yield f"Default=0x7fff,{_IPOIB} : ALL=limited, ALL_SWITCHES=full, SELF=full ;"
     yield from _partition(fabric, f"Shared=0x7ffe,indx0,{_IPOIB}", others)
@@ -64,10 +64,13 @@ def _partitions(fabric: InfinibandFabric) -> Iterator[str]:
         yield from _partition(fabric, f"{name}=0x{pkey:04x},indx0,{_IPOIB}", members)
 
 
-def _partition(fabric: InfinibandFabric, definition: str, members: Iterable[End]) -> Iterator[str]:
-    yield f"{definition},defmember=full :"
-    yield from (f"  0x{fabric.guids[end]:016x} # {' '.join(end)}" for end in members)
-    yield "  ;"
+def _partition(fabric: InfinibandFabric, definition: str, members: Sequence[End]) -> Iterator[str]:
+    if members:
+        yield f"{definition},defmember=full :"
+    for end in members:
+        # OpenSM takes a semicolon on a line of its own as an error, and then drops all partitions.
+        closing = " ;" if end is members[-1] else ""
+        yield f"  0x{fabric.guids[end]:016x}{closing} # {' '.join(end)}"
 
 
 def _adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:

@@ -6,6 +6,7 @@ or when the first pair cannot take the fixed part.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from math import ceil
 
 from aifactory_iac.plan import Network, Purpose
@@ -49,6 +50,13 @@ def count_servers(blueprint: Blueprint, group: Group, nodes: int) -> int:
         return group.count
     gbps = nodes * blueprint.server.gpus * blueprint.bandwidth.storage_gbps_per_gpu
     return max(_FEWEST_STORAGE_SERVERS, ceil(gbps / (group.ports * group.gbps))) if nodes else 0
+
+
+@dataclass(slots=True)
+class _BorderPair:
+    banks: list[Bank]
+    free_cages: int
+    free_gbps: int
 
 
 class _Placer:
@@ -105,7 +113,7 @@ class _Placer:
         else:
             pairs = [self._kept_for(room, share) for share in shares]
             pairs[0] += fixed
-        banks = tuple(tuple(pair) for pair in pairs if pair or not on_border)
+        banks = tuple(map(tuple, pairs))
         return Services(design, False, on_border, room, fabric, node_banks, banks, oob)
 
     def _node_banks(self, nodes: int) -> tuple[Bank, ...]:
@@ -157,27 +165,30 @@ class _Placer:
         return cages <= self._free_cages(fabric)
 
     def _packed(self, fabric: Bank, banks: list[Bank]) -> list[list[Bank]]:
-        """Border pairs, each filled until its cages or its bandwidth to the spines run out."""
+        """Border pairs, each filled until its cages or its bandwidth to the spines run out.
+
+        Servers and uplinks get pairs of their own: one switch could not hold the routes of both.
+        """
         cages, uplink = self._cages, self._uplink
-        all_cages, all_gbps = self._free_cages(fabric), fabric.ports * fabric.gbps
-        pairs: list[list[Bank]] = [[]]
-        free_cages, free_gbps = all_cages, all_gbps
+        pairs: list[list[Bank]] = []
+        filling: dict[Purpose, _BorderPair] = {}
         for purpose, gbps, _, left, group, due in banks:
             each = group.ports // 2 if group else 1
             # Each peer is linked to each switch, and a firewall's bond cannot span two pairs.
             step = 1 if group else len(left) if uplink.routing == "static" else uplink.peer_count
             while left:
-                members = min(cages.ports_in(free_cages, gbps), free_gbps // gbps) // each
+                if (pair := filling.get(purpose)) is None:
+                    pair = _BorderPair([], self._free_cages(fabric), fabric.ports * fabric.gbps)
+                    filling[purpose] = pair
+                    pairs.append(pair.banks)
+                members = min(cages.ports_in(pair.free_cages, gbps), pair.free_gbps // gbps) // each
                 if members := members // step * step:
                     taken, left = left[:members], left[members:]
                     ports = len(taken) * each
-                    pairs[-1].append(Bank(purpose, gbps, ports, taken, group, due))
-                    free_cages -= cages.needed(ports, gbps)
-                    free_gbps -= ports * gbps
-                elif pairs[-1]:
-                    pairs.append([])
-                    free_cages, free_gbps = all_cages, all_gbps
-                else:
+                    pair.banks.append(Bank(purpose, gbps, ports, taken, group, due))
+                    pair.free_cages -= cages.needed(ports, gbps)
+                    pair.free_gbps -= ports * gbps
+                elif not filling.pop(purpose).banks:
                     cause, remedy = "a border pair cannot take these links", "Use fewer or slower."
                     raise DoesNotFitError(cause, remedy, group.key if group else ("uplink",))
         return pairs
