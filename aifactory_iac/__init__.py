@@ -3,13 +3,17 @@
 The names below are the public API (docs/python-api.md). Every submodule is private.
 """
 
-from aifactory_iac.checks import BrokenPlanError, Finding, check_plan
-from aifactory_iac.emit import Changes, build
-from aifactory_iac.errors import AifactoryError, InputError
-from aifactory_iac.intent.nvue import switch_config
-from aifactory_iac.plan import Plan
-from aifactory_iac.planner import plan_site
-from aifactory_iac.site import Site, load_site
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aifactory_iac.checks import check_plan
+    from aifactory_iac.emit import Changes, build
+    from aifactory_iac.errors import AifactoryError, BrokenPlanError, Finding, InputError
+    from aifactory_iac.intent.nvue import switch_config
+    from aifactory_iac.plan import Plan
+    from aifactory_iac.planner import plan_site
+    from aifactory_iac.site import Site, load_site
 
 __all__ = [
     "AifactoryError",
@@ -25,3 +29,21 @@ __all__ = [
     "plan_site",
     "switch_config",
 ]
+
+_HOMES = {
+    "checks": ("check_plan",),
+    "emit": ("Changes", "build"),
+    "errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
+    "intent.nvue": ("switch_config",),
+    "plan": ("Plan",),
+    "planner": ("plan_site",),
+    "site": ("Site", "load_site"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name is imported on first use, so that a command waits only for what it needs."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,10 +1,13 @@
 """The errors that reach a user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 KeyPath = tuple[str | int, ...]
+
+_FINDINGS_SHOWN = 20
 
 
 class AifactoryError(Exception):
@@ -28,6 +31,24 @@ class InputError(AifactoryError):
         place = f"{file}:{line}" if file and line else str(file or "")
         heading = ": ".join(filter(None, (place, dotted(key), cause)))
         super().__init__(f"{printable(heading)}\n  {printable(remedy)}")
+
+
+class Finding(NamedTuple):
+    check: str
+    message: str
+
+
+class BrokenPlanError(AifactoryError):
+    """A plan that breaks an invariant is never written."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.findings = tuple(findings)
+        lines = [
+            printable(f"  {check}: {message}") for check, message in findings[:_FINDINGS_SHOWN]
+        ]
+        if len(findings) > _FINDINGS_SHOWN:
+            lines.append(f"  and {len(findings) - _FINDINGS_SHOWN:,} more")
+        super().__init__("\n".join(["The plan fails its checks, so nothing was written.", *lines]))
 
 
 def dotted(key: KeyPath) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, collapse_addresses
+from socket import inet_ntoa
 from typing import NamedTuple
 
 
 def dotted_quad(address: int) -> str:
-    return f"{address >> 24}.{address >> 16 & 255}.{address >> 8 & 255}.{address & 255}"
+    return inet_ntoa(address.to_bytes(4))
 
 
 def power_of_two(at_least: int) -> int:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from aifactory_iac.checks import addresses, east_west, numbers, overrides, ports, racks, servers
-from aifactory_iac.checks.finding import BrokenPlanError, Finding
+from aifactory_iac.errors import Finding
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 
-__all__ = ["BrokenPlanError", "Finding", "check_plan"]
+__all__ = ["check_plan"]
 
 _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "ports": ports.used_once_and_on_the_hardware,

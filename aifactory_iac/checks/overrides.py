@@ -8,7 +8,7 @@ from typing import Any
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.intent.nvue import settings
-from aifactory_iac.intent.nvue.overrides import overrides_for
+from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 from aifactory_iac.plan import Device, Plan, Subnet

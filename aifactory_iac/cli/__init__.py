@@ -1,11 +1,10 @@
 """The `aifactory` command."""
 
 import gc
+import os
 import sys
 
-from aifactory_iac.checks import BrokenPlanError
-from aifactory_iac.cli.commands import app
-from aifactory_iac.errors import InputError
+from aifactory_iac.errors import BrokenPlanError, InputError
 
 EXIT_FINDING = 1
 EXIT_BAD_INPUT = 2
@@ -14,6 +13,10 @@ EXIT_BAD_INPUT = 2
 def main() -> None:
     # A plan is millions of records with no cycles; collecting them only costs time.
     gc.disable()
+    # Looking for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    from aifactory_iac.cli.commands import app
+
     try:
         app(prog_name="aifactory")
     except (InputError, BrokenPlanError) as error:

@@ -14,7 +14,7 @@ from aifactory_iac.cli import printing
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
 from aifactory_iac.errors import printable
-from aifactory_iac.intent.nvue.overrides import check_overrides
+from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress
 from aifactory_iac.review.summary import summarize
@@ -79,8 +79,9 @@ def list_architectures(as_json: AsJson = False) -> None:
 @app.command()
 def schema() -> None:
     """Print the site file's JSON Schema, for editors and linters."""
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    typer.echo(json.dumps(dialect | aifactory_iac.Site.model_json_schema(), indent=2))
+    from aifactory_iac.site.json_schema import site_schema
+
+    typer.echo(json.dumps(site_schema(), indent=2))
 
 
 @app.command()

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
-from aifactory_iac.checks import BrokenPlanError, check_plan
+from aifactory_iac.checks import check_plan
 from aifactory_iac.emit import infiniband, inventory, readme, switches, tables
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
-from aifactory_iac.intent.nvue.overrides import check_overrides
+from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.schema import check_against_schema
+from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 

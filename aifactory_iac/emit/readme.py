@@ -79,14 +79,17 @@ def _box_of(device: Device) -> str:
 def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
     """One box for each tier of each network, whatever the size of the site."""
     box_of = {device.name: _box_of(device) for device in plan.devices}
+    management = Purpose.MANAGEMENT
     links = Counter(
-        (box_of[c.b_device], box_of[c.a_device], c.gbps, c.network is Network.OOB)
-        for c in plan.cables
-        if c.purpose is not Purpose.MANAGEMENT
+        [
+            (box_of[b], box_of[a], gbps, network)
+            for network, purpose, a, _, b, _, gbps, _, _ in plan.cables
+            if purpose is not management
+        ]
     )
     lines = [
-        Line(upper, lower, f"{count:,} x {gbps}G", is_oob)
-        for (upper, lower, gbps, is_oob), count in links.items()
+        Line(upper, lower, f"{count:,} x {gbps}G", network is Network.OOB)
+        for (upper, lower, gbps, network), count in links.items()
     ]
     members = defaultdict(list)
     for device in plan.devices:
@@ -94,7 +97,7 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
     linked = {end for line in lines for end in line[:2]}
     boxes = [_box(name, devices) for name, devices in members.items() if name in linked]
 
-    managed = sum(cable.purpose is Purpose.MANAGEMENT for cable in plan.cables)
+    managed = len(plan.cables) - links.total()
     boxes.append(Box("managed", "every management port", "server"))
     lines.append(Line("oob_leaf", "managed", f"{managed:,} x 1G", is_oob=True))
     return boxes, lines

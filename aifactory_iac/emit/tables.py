@@ -1,17 +1,16 @@
 """The plan as CSV tables.
 
-No cell can start a spreadsheet formula: every text in them starts with a letter or a digit.
+Every text in them is a name that the site's models have checked: it starts with a letter or a
+digit, and has no comma or quote. So no cell needs quoting, and none can start a formula.
 """
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from aifactory_iac.emit.folder import File
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Plan
 
-Rows = Iterator[tuple[object, ...]]
+Rows = Iterator[tuple[str, ...]]
 
 
 def files(plan: Plan) -> Iterator[File]:
@@ -21,38 +20,42 @@ def files(plan: Plan) -> Iterator[File]:
         ("addresses", "device,interface,network,kind,vrf,vlan,address", _addresses),
         ("subnets", "network,purpose,vrf,vlan,vni,prefix,gateway", _subnets),
     ):
-        yield File(f"plan/{name}.csv", _table(columns, rows(plan)))
+        yield File(f"plan/{name}.csv", "\n".join([columns, *map(",".join, rows(plan)), ""]))
 
 
-def _table(columns: str, rows: Iterable[tuple[object, ...]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns.split(","))
-    writer.writerows(rows)
-    return text.getvalue()
+class _Numbers(dict[int, str]):
+    """A number's text, made once. 0 is an empty cell."""
+
+    def __missing__(self, number: int) -> str:
+        text = self[number] = str(number or "")
+        return text
 
 
 def _devices(plan: Plan) -> Rows:
+    cell = _Numbers()
     for d in plan.devices:
-        asn = plan.routers[d.name].asn if d.name in plan.routers else ""
-        place = (d.plane or "", d.unit or "", d.rack, d.rack_unit, d.pod)
-        yield d.name, d.role, d.model, d.network, *place, asn
+        asn = plan.routers[d.name].asn if d.name in plan.routers else 0
+        place = (cell[d.plane], cell[d.unit], d.rack, cell[d.rack_unit], str(d.pod))
+        yield d.name, d.role, d.model, d.network, *place, cell[asn]
 
 
 def _cables(plan: Plan) -> Rows:
-    for c in plan.cables:
-        ends = (c.a_device, c.a_port, c.b_device, c.b_port)
-        yield c.label, c.network, c.plane or "", c.rail or "", *ends, c.gbps
+    cell = _Numbers()
+    for cable in plan.cables:
+        network, _, a, a_port, b, b_port, gbps, plane, rail = cable
+        yield cable.label, network, cell[plane], cell[rail], a, a_port, b, b_port, cell[gbps]
 
 
 def _addresses(plan: Plan) -> Rows:
+    cell = _Numbers()
     for device in plan.devices:
-        for a in plan.addresses_of[device.name]:
-            s = a.subnet
-            yield a.device, a.interface, s.network, a.kind, s.vrf, s.vlan or "", a.cidr
+        for address in plan.addresses_of[device.name]:
+            name, interface, kind, _, subnet = address
+            yield name, interface, subnet.network, kind, subnet.vrf, cell[subnet.vlan], address.cidr
 
 
 def _subnets(plan: Plan) -> Rows:
-    for s in plan.subnets:
-        gateway = dotted_quad(s.gateway) if s.gateway else ""
-        yield s.network, s.purpose, s.vrf, s.vlan or "", s.vni or "", s.prefix, gateway
+    cell = _Numbers()
+    for network, purpose, vrf, prefix, gateway, vlan, vni in plan.subnets:
+        router = dotted_quad(gateway) if gateway else ""
+        yield network, purpose, vrf, cell[vlan], cell[vni], str(prefix), router

@@ -15,7 +15,18 @@ class Shared(dict[str, Any]):
 
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
-        self.texts: dict[str, str] = {}
+        self.texts: dict[tuple[str | None, str], str] = {}
+
+
+class Extended(dict[str, Any]):
+    """A few settings of its `own`, followed by `shared` ones. It too is never changed in place."""
+
+    __slots__ = ("own", "shared")
+
+    def __init__(self, own: Tree, shared: Shared) -> None:
+        self |= own
+        self |= shared
+        self.own, self.shared = own, shared
 
 
 def members(*names: object) -> Tree:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan.records import (
     Address,
-    AddressKind,
     Attachment,
     Cable,
     Device,
@@ -110,8 +109,4 @@ class Plan:
         return index
 
     def oob_address(self, device: str, port: str) -> Address:
-        return next(
-            address
-            for address in self.addresses_of[device]
-            if address.interface == port and address.kind is AddressKind.HOST
-        )
+        return next(address for address in self.addresses_of[device] if address.interface == port)

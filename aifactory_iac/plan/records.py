@@ -116,7 +116,7 @@ class Address(NamedTuple):
 
     @property
     def cidr(self) -> str:
-        length = 32 if self.kind is AddressKind.LOOPBACK else self.subnet.prefix.length
+        length = 32 if self.kind == "loopback" else self.subnet.prefix.length
         return f"{dotted_quad(self.ip)}/{length}"
 
 
@@ -131,7 +131,7 @@ class Attachment(NamedTuple):
 
     def ends(self) -> list[tuple[str, str]]:
         """The switch and port of each link."""
-        if self.links[0].purpose is Purpose.UPLINK:
+        if self.links[0].purpose == "uplink":
             return [(link.a_device, link.a_port) for link in self.links]
         return [(link.b_device, link.b_port) for link in self.links]
 

@@ -102,6 +102,12 @@ def _in_use(
 
 def _subnets(addresses: Iterable[Address]) -> tuple[Subnet, ...]:
     """The VLANs and loopbacks first: the /31s far outnumber them."""
-    order = {network: place for place, network in enumerate(Network)}
-    subnets = {address.subnet for address in addresses}
-    return tuple(sorted(subnets, key=lambda s: (s.prefix.length == 31, order[s.network], s.prefix)))
+    # Numbers sort far faster than records. Were two subnets to start at one address, the checks
+    # would find the addresses of the one that is lost here.
+    by_start = {address.subnet.prefix.first: address.subnet for address in addresses}
+    subnets = [by_start[first] for first in sorted(by_start)]
+    order = list(Network)
+    few = sorted(
+        (s for s in subnets if s.prefix.length != 31), key=lambda s: order.index(s.network)
+    )
+    return (*few, *(subnet for subnet in subnets if subnet.prefix.length == 31))

@@ -44,9 +44,10 @@ class _Routing:
         self._bridged = site.east_west.addressing == "vlan-per-rail"
 
         self._vrfs: dict[str, set[str]] = defaultdict(set)
-        for address in today.addresses:
-            if address.kind is AddressKind.LINK and address.subnet.vrf != VrfName.DEFAULT:
-                self._vrfs[address.device].add(address.subnet.vrf)
+        link, default = AddressKind.LINK, VrfName.DEFAULT
+        for device, _, kind, _, subnet in today.addresses:
+            if kind is link and subnet.vrf != default:
+                self._vrfs[device].add(subnet.vrf)
 
         here = {device.name for device in today.devices}
         self._peers: dict[str, list[Peer]] = defaultdict(list)
@@ -58,7 +59,8 @@ class _Routing:
                     asn = site.uplink.peers[edge.number].asn if site.uplink.peers else None
                     self._peers[cable.a_device].append(Peer(cable.a_port, far, asn or 0))
 
-        self._announced = tuple(s.prefix for s in today.subnets if s.vrf == VrfName.INBAND)
+        in_band = VrfName.INBAND
+        self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
         pools = [p for n, p in space.prefixes.items() if shape.blueprint.planes or n != "east-west"]
         self._private = tuple(merged([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
         first_admin = book.admins[VrfName.OOB][0]

@@ -56,7 +56,8 @@ def _ethernet(layout: Layout, today: Today, routers: Mapping[str, Router]) -> It
         s.name: (Network.NORTH_SOUTH if shared and s.network == Network.OOB else s.network, s.plane)
         for s in switches
     }
-    links = [cable for cable in today.cables if cable.purpose is Purpose.FABRIC]
+    fabric = Purpose.FABRIC
+    links = [cable for cable in today.cables if cable.purpose is fabric]
     sessions = Counter([cable.a_device for cable in links])
     sessions.update([cable.b_device for cable in links])
 

@@ -1,7 +1,9 @@
 """A plan in figures, as `aifactory plan` prints them."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from dataclasses import dataclass
+from operator import attrgetter
 
 from aifactory_iac.plan import Network, Plan, PoolUse, Purpose
 
@@ -76,11 +78,10 @@ class Summary:
 def summarize(plan: Plan) -> Summary:
     blueprint, fabric = plan.blueprint, plan.blueprint.storage_fabric
     gpus = blueprint.nodes * blueprint.server.gpus
-    links = Counter((cable.network, cable.purpose) for cable in plan.cables)
-    storage = (d for d in plan.devices if d.role == "storage")
-    storage_gbps = sum(
-        c.gbps for d in storage for c in plan.cables_of[d.name] if c.network != "oob"
-    )
+    links = Counter(map(attrgetter("network", "purpose"), plan.cables))
+    storage = (device for device in plan.devices if device.role == "storage")
+    storage_gbps = sum(gbps for d in storage for gbps in d.ports.values() if gbps > 1)
+    ips = sorted({address.ip for address in plan.addresses})
     return Summary(
         name=plan.site.name,
         architecture=blueprint.architecture.id,
@@ -105,7 +106,7 @@ def summarize(plan: Plan) -> Summary:
         ),
         storage_gbps_per_gpu=round(storage_gbps / gpus, 1),
         storage_fabric_gbytes_per_node=round(fabric.gbytes_per_node, 1) if fabric else None,
-        pools=[_pool(plan, use) for use in plan.pools],
+        pools=[_pool(plan, use, ips) for use in plan.pools],
         added_by_grow_to=[GrowthCost(*key, n) for key, n in plan.bought_for_growth.items()],
         warnings=list(plan.warnings),
     )
@@ -128,13 +129,15 @@ def _network(
     )
 
 
-def _pool(plan: Plan, use: PoolUse) -> PoolSummary:
-    first, last = use.prefix.first, use.prefix.last
-    allocated = sum(s.prefix.size for s in plan.subnets if first <= s.prefix.first <= last)
+def _pool(plan: Plan, use: PoolUse, ips: list[int]) -> PoolSummary:
+    network, pool = use.network, use.prefix
+    own = [subnet.prefix for subnet in plan.subnets if subnet.network is network]
+    first, last = pool.first, pool.last
+    allocated = sum([1 << (32 - length) for start, length in own if first <= start <= last])
     return PoolSummary(
-        network=use.network,
-        prefix=str(use.prefix),
-        addresses=len({a.ip for a in plan.addresses if first <= a.ip <= last}),
-        percent_in_subnets=round(100 * allocated / use.prefix.size, 2),
+        network=network,
+        prefix=str(pool),
+        addresses=bisect_right(ips, last) - bisect_left(ips, first),
+        percent_in_subnets=round(100 * allocated / pool.size, 2),
         needs=f"/{use.shortest}",
     )

@@ -6,10 +6,10 @@ from aifactory_iac.intent.nvue.bgp import bgp, router
 from aifactory_iac.intent.nvue.dhcp import dhcp_relay
 from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.overlay import overlay
-from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
 from aifactory_iac.intent.nvue.system import system
+from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Plan
 

@@ -1,5 +1,7 @@
 """BGP: the unnumbered underlay, each VRF, and the sessions to the customer."""
 
+from functools import lru_cache
+
 from aifactory_iac.intent.nvue import policy
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
 from aifactory_iac.intent.tree import Shared, Tree, members
@@ -16,7 +18,6 @@ _BFD = Shared(
         **ENABLED,
     }
 )
-_FABRIC_NEIGHBOUR = Shared({"peer-group": _FABRIC, "type": "unnumbered"})
 # Equal-cost paths run through switches with different AS numbers.
 _ANY_AS_PATH = Shared({"multipath": {"aspath-ignore": "enabled"}})
 
@@ -55,11 +56,16 @@ def _underlay(switch: Switch) -> Tree:
     }
     return {
         "address-family": {"ipv4-unicast": _ipv4(switch, VrfName.DEFAULT), **evpn},
-        "neighbor": {link.port: _FABRIC_NEIGHBOUR for link in switch.fabric_links},
+        "neighbor": _fabric_neighbours(switch.fabric_ports),
         "path-selection": _ANY_AS_PATH,
         "peer-group": {_FABRIC: group},
         **ENABLED,
     }
+
+
+@lru_cache(maxsize=256)
+def _fabric_neighbours(ports: tuple[str, ...]) -> Shared:
+    return Shared({port: {"peer-group": _FABRIC, "type": "unnumbered"} for port in ports})
 
 
 def _vrf(switch: Switch, vrf: Vrf) -> Tree:

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from functools import cache
 
 from aifactory_iac.intent.nvue import telemetry
-from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Link, Switch
-from aifactory_iac.intent.tree import Shared, Tree, members
+from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
+from aifactory_iac.intent.tree import Extended, Shared, Tree, members
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import Attachment, Network, Purpose, VrfName
+from aifactory_iac.plan import Attachment, Cable, Network, Purpose, VrfName
 
 MTU = 9216
 BRIDGE = "br_default"
 
 _DISABLED_CAGE = Shared({"link": {"breakout": members("disabled")}, "type": "swp"})
+_BOND = Shared({"link": {"mtu": MTU}, "type": "bond"})
 _PFC_WATCHDOG = Shared({"pfc-watchdog": {"state": "enable"}})
 _ADAPTIVE_ROUTING = Shared({"adaptive-routing": ENABLED})
 _TRACKED_UPLINK = Shared({"multihoming": {"uplink": "enabled"}})
@@ -29,15 +30,15 @@ def interfaces(switch: Switch) -> Tree:
         **dict(_bonds(switch, attached)),
         MANAGEMENT_PORT: _management(switch),
         "lo": {"ipv4": {"address": members(switch.addresses["lo"].cidr)}, "type": "loopback"},
-        **dict(_front_panel(switch, attached)),
+        **_front_panel(switch, attached),
         **dict(_vlan_interfaces(switch)),
     }
 
 
 def _management(switch: Switch) -> Tree:
-    address, link = switch.addresses[MANAGEMENT_PORT], switch.management
+    address, (_, _, peer, _) = switch.addresses[MANAGEMENT_PORT], switch.management
     return {
-        "description": f"{link.peer} {link.peer_port}",
+        "description": peer,
         "ipv4": {
             "address": members(address.cidr),
             "dhcp-client": {"state": "disabled"},
@@ -48,36 +49,41 @@ def _management(switch: Switch) -> Tree:
     }
 
 
-def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[str, Tree]]:
-    by_kind: dict[tuple[Network, Purpose, int], Tree] = {}
-    last_cage = 0
-    for link in switch.links:
-        (cage, lane), port, peer, peer_port, cable = link
+def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Tree:
+    panel: Tree = {}
+    addresses, uplink = switch.addresses, Purpose.UPLINK
+    last_cage, last_kind = 0, None
+    for (cage, lane), port, peer, cable in switch.links:
+        # Neighbouring ports are mostly alike.
+        if (kind := (cable.network, cable.purpose, cable.gbps)) != last_kind:
+            last_kind, common = kind, _port(switch, cable)
+            split_cage, disables_next = _breakout(switch, cage, cable.gbps)
         if cage != last_cage and lane is not None:
             last_cage = cage
-            yield from _breakout(switch, cage, cable.gbps)
-        kind = cable.network, cable.purpose, cable.gbps
-        if kind not in by_kind:
-            by_kind[kind] = _port(switch, link)
-        settings = {"description": f"{peer} {peer_port}", **by_kind[kind]}
-        if address := switch.addresses.get(port):
-            settings["ipv4"] = {"address": {address.cidr: {}}}
-            if address.subnet.vrf != VrfName.DEFAULT:
-                settings["vrf"] = address.subnet.vrf
-        elif attachment := attached.get(port):
-            if not attachment.segment:
-                settings["bridge"] = _membership(attachment)
-        elif cable.purpose is Purpose.UPLINK:
-            settings["vrf"] = VrfName.EXIT
-        yield port, settings
+            panel[f"swp{cage}"] = split_cage
+            if disables_next:
+                panel[f"swp{cage + 1}"] = _DISABLED_CAGE
+
+        own: Tree = {"description": peer}
+        if port in addresses:
+            address = addresses[port]
+            own["ipv4"] = {"address": {address.cidr: {}}}
+            if address.subnet.vrf != "default":
+                own["vrf"] = address.subnet.vrf
+        elif port in attached:
+            if not attached[port].segment:
+                own["bridge"] = _membership(attached[port])
+        elif cable.purpose is uplink:
+            own["vrf"] = VrfName.EXIT
+        panel[port] = Extended(own, common)
+    return panel
 
 
-def _breakout(switch: Switch, cage: int, gbps: int) -> Iterator[tuple[str, Tree]]:
+def _breakout(switch: Switch, cage: int, gbps: int) -> tuple[Shared, bool]:
+    """A cage's setting for ports of one speed, and whether that disables the next cage."""
     run = switch.model.run_of(cage)
     assert run is not None
-    yield f"swp{cage}", _split_cage(run.splits[gbps], run.lanes)
-    if run.span(gbps) == 2:
-        yield f"swp{cage + 1}", _DISABLED_CAGE
+    return _split_cage(run.splits[gbps], run.lanes), run.span(gbps) == 2
 
 
 @cache
@@ -93,9 +99,9 @@ def _link(gbps: int) -> Shared:
     return Shared({"mtu": MTU, **speed, "state": members("up")})
 
 
-def _port(switch: Switch, link: Link) -> Tree:
+def _port(switch: Switch, cable: Cable) -> Shared:
     """What every port with the same network, purpose and speed has."""
-    cable, router = link.cable, switch.router
+    router = switch.router
     port: Tree = {"link": _link(cable.gbps), "type": "swp"}
     carries_roce = cable.network is not Network.OOB and cable.purpose is not Purpose.UPLINK
     if cable.purpose is Purpose.FABRIC and router.tracks_uplinks:
@@ -108,7 +114,7 @@ def _port(switch: Switch, link: Link) -> Tree:
         port["router"] = _ADAPTIVE_ROUTING
     if switch.is_lossless:
         port["telemetry"] = telemetry.PORT
-    return port
+    return Shared(port)
 
 
 def _membership(attachment: Attachment) -> Shared:
@@ -125,24 +131,22 @@ def _bridge_port(untagged: int, *tagged: int) -> Shared:
 
 
 def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[str, Tree]]:
-    bonds: dict[int, list[Link]] = {}
-    for link in switch.links if switch.router.segment_mac else ():
-        if (attachment := attached.get(link.port)) and attachment.segment:
-            bonds.setdefault(attachment.segment, []).append(link)
-    for segment, links in bonds.items():
-        first = links[0]
+    bonds: dict[int, list[str]] = {}
+    for _, port, _, _ in switch.links if switch.router.segment_mac else ():
+        if (attachment := attached.get(port)) and attachment.segment:
+            bonds.setdefault(attachment.segment, []).append(port)
+    for segment, ports in bonds.items():
+        attachment = attached[ports[0]]
+        link = attachment.links[0]
         identity = {"local-id": segment, "mac-address": switch.router.segment_mac, **ENABLED}
-        # The bypass lets a server boot over the network before it speaks LACP.
-        bond = {"lacp-bypass": "enabled", "member": members(*(link.port for link in links))}
-        settings = {
-            "description": first.peer,
-            "bond": bond,
-            "bridge": _membership(attached[first.port]),
+        own = {
+            "description": link.b_device if link.purpose is Purpose.UPLINK else link.a_device,
+            # The bypass lets a server boot over the network before it speaks LACP.
+            "bond": {"lacp-bypass": "enabled", "member": members(*ports)},
+            "bridge": _membership(attachment),
             "evpn": {"multihoming": {"segment": identity}},
-            "link": {"mtu": MTU},
-            "type": "bond",
         }
-        yield first.port.replace("swp", "bond"), settings
+        yield ports[0].replace("swp", "bond"), Extended(own, _BOND)
 
 
 def _vlan_interfaces(switch: Switch) -> Iterator[tuple[str, Tree]]:

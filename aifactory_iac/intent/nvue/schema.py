@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from aifactory_iac.document.validation import known_keys
 from aifactory_iac.errors import InputError, KeyPath, quoted, suggest
-from aifactory_iac.intent.nvue.overrides import all_overrides
+from aifactory_iac.intent.overrides import all_overrides
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.site import Site
 

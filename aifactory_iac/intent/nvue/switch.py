@@ -1,8 +1,8 @@
 """What the plan says about one switch, gathered for the modules that write its config."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.intent.tree import Shared
@@ -14,15 +14,11 @@ MANAGEMENT_PORT = "eth0"
 MANAGEMENT_VRF = "mgmt"
 
 
-class Link(NamedTuple):
-    place: FrontPort
-    port: str
-    peer: str
-    peer_port: str
-    cable: Cable
+Link = tuple[FrontPort, str, str, Cable]
+"""A port's place on the panel, its name, the device and port at the far end, and the cable."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Switch:
     plan: Plan
     device: Device
@@ -41,10 +37,9 @@ class Switch:
             raise KeyError(f"{name} is not an Ethernet switch")
         links = []
         for cable in plan.cables_of[name]:
-            _, _, a_device, a_port, b_device, b_port, _, _, _ = cable
-            if a_device != name:
-                a_port, b_device, b_port = b_port, a_device, a_port
-            links.append(Link(front_port(a_port) or _OFF_PANEL, a_port, b_device, b_port, cable))
+            _, _, a, a_port, b, b_port, _, _, _ = cable
+            port, peer = (a_port, f"{b} {b_port}") if a == name else (b_port, f"{a} {a_port}")
+            links.append((front_port(port) or _OFF_PANEL, port, peer, cable))
         management, *links = sorted(links, key=itemgetter(0))
         gateway = AddressKind.GATEWAY
         addresses = {a.interface: a for a in plan.addresses_of[name] if a.kind is not gateway}
@@ -54,15 +49,15 @@ class Switch:
     def is_lossless(self) -> bool:
         return self.device.network != Network.OOB
 
-    @property
+    @cached_property
     def vlan_addresses(self) -> list[Address]:
         own = (a for name, a in self.addresses.items() if name.startswith("vlan"))
         return sorted(own, key=lambda address: address.subnet.vlan)
 
     @property
-    def fabric_links(self) -> list[Link]:
+    def fabric_ports(self) -> tuple[str, ...]:
         fabric = Purpose.FABRIC
-        return [link for link in self.links if link.cable.purpose is fabric]
+        return tuple([port for _, port, _, cable in self.links if cable.purpose is fabric])
 
 
 _OFF_PANEL = FrontPort(0, None)

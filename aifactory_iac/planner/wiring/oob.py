@@ -18,13 +18,12 @@ Patch = tuple[Position, str, Position, int]
 
 
 def wire_oob(wiring: Wiring, shape: Shape, roster: Roster) -> None:
-    fabric = shape.oob
+    fabric, network, purpose = shape.oob, Network.OOB, Purpose.MANAGEMENT
     leaves = roster.of(fabric, fabric.clos.leaf_runs())
     ports = Faceplate(fabric.leaf_model).take(fabric.leaf_model.radix(1), 1)
     for patches in (_node_patches(shape, roster), _equipment_patches(shape, roster, leaves)):
         for device, port, leaf, number in patches:
-            ends = (device.name, port, leaf.name, ports[number])
-            cable = Cable(Network.OOB, Purpose.MANAGEMENT, *ends, 1)
+            cable = Cable(network, purpose, device.name, port, leaf.name, ports[number], 1)
             wiring.cables.append(cable)
             wiring.management.append(ManagementLink(device, cable))
 

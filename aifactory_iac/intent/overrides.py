@@ -36,6 +36,8 @@ def all_overrides(site: Site) -> Iterator[Override]:
 def check_overrides(plan: Plan) -> None:
     """Refuse an override that names nothing, or that would put a secret in a generated file."""
     site = plan.site
+    if not any(all_overrides(site)):
+        return
     used = {key for switch in plan.ethernet_switches for key, _ in overrides_for(site, switch)}
     for key, tree in all_overrides(site):
         if key not in used:
