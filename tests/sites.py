@@ -13,11 +13,20 @@ EXAMPLES = sorted(ROOT.glob("inventories/*/site.yaml"))
 
 RTX_PRO = ["rtx-pro-2-8-5-200", "rtx-pro-2-4-3-200", "rtx-pro-2-2-3-400"]
 WITHOUT_EAST_WEST = ["rtx-pro-2-2-1-na", "rtx-pro-2-4-1-na", "rtx-pro-2-8-1-na"]
-PUBLISHED_UNITS = {
+ENTERPRISE = {
     **dict.fromkeys(RTX_PRO + WITHOUT_EAST_WEST, 8),
+    "hgx-b200": 16,
     "hgx-b300": 32,
     "gb300-nvl72": 8,
+    "gb200-nvl72": 8,
 }
+SUPERPODS = {
+    "superpod-b200": 64,
+    "superpod-b300-spectrum": 16,
+    "superpod-b300-quantum": 18,
+    "superpod-gb200": 16,
+}
+PUBLISHED_UNITS = ENTERPRISE | SUPERPODS
 
 
 def plan(architecture="hgx-b300", **keys):

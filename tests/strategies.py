@@ -2,7 +2,8 @@
 
 from hypothesis import strategies as st
 
-from tests.sites import PUBLISHED_UNITS, RTX_PRO, WITHOUT_EAST_WEST
+from aifactory_iac.site import Site, resolve
+from tests.sites import ENTERPRISE, RTX_PRO, SUPERPODS, WITHOUT_EAST_WEST
 
 SPEEDS = st.sampled_from([25, 100, 200, 400])
 PORTS = st.sampled_from([2, 4])
@@ -40,6 +41,7 @@ POOLS = [
 ]
 OPTIONS = {
     "switch": st.sampled_from(["sn5600", "sn5610"]),
+    "workload": st.sampled_from(["training", "inference", "rag", "hpc"]),
     "oob": st.just({"spines": "dedicated"}),
     "support": SUPPORT,
     "storage": STORAGE.map(lambda groups: {"groups": groups}),
@@ -53,9 +55,17 @@ OPTIONS = {
 @st.composite
 def options(draw):
     """A site without its size."""
-    architecture = draw(st.sampled_from([*PUBLISHED_UNITS, "hgx-b300", "gb300-nvl72"]))
+    architecture = draw(st.sampled_from([*ENTERPRISE, "hgx-b300", "gb300-nvl72", *SUPERPODS]))
     keys = draw(st.fixed_dictionaries({}, optional=OPTIONS)) | {"architecture": architecture}
-    if architecture not in WITHOUT_EAST_WEST:
+    storage = keys["storage"] = {**keys.get("storage", {})}
+    storage["fabric"] = draw(st.sampled_from([None, None, "north-south", "roce", "infiniband"]))
+    if storage["fabric"] not in ("north-south", "roce") and "groups" in storage:
+        # A Quantum switch has no slower ports.
+        storage["groups"] = [g | {"gbps": max(200, g.get("gbps", 0))} for g in storage["groups"]]
+    if architecture == "gb200-nvl72":
+        adapter = draw(st.sampled_from(["connectx-7", "connectx-8"]))
+        keys["east_west"] = {"adapter": adapter, "fabric": "infiniband"}
+    elif architecture in ENTERPRISE and architecture not in WITHOUT_EAST_WEST:
         keys["east_west"] = {"addressing": draw(st.sampled_from(["routed", "vlan-per-rail"]))}
     if architecture in RTX_PRO:
         keys["layout"] = draw(st.sampled_from(["auto", "dedicated"]))
@@ -64,5 +74,14 @@ def options(draw):
     return keys
 
 
-def units():
+def units(keys):
+    if keys["architecture"] in SUPERPODS:
+        return st.integers(1, 3 if keys["architecture"] == "superpod-gb200" else 6)
     return st.integers(1, 10) | st.integers(1, 40)
+
+
+@st.composite
+def nodes(draw, keys, units):
+    """Up to the nodes of `units`."""
+    site = Site(format=1, name="t", units=units, **keys)
+    return draw(st.integers(1, resolve(site).nodes))

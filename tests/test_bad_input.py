@@ -13,6 +13,7 @@ from tests.sites import ROOT, contents
 HEAD = "format: 1\nname: fra1\narchitecture: hgx-b300\n"
 SITE = HEAD + "units: 2\n"
 NVL72 = SITE.replace("hgx-b300", "gb300-nvl72")
+B200 = SITE.replace("hgx-b300", "superpod-b200")
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"{new}: &{new} [{', '.join(['*' + old] * 10)}]\n"
     for old, new in zip("abcdefgh", "bcdefghi", strict=True)
@@ -123,6 +124,62 @@ CASES = [
         SITE + "pools: {reserved: 10.48.0.0/12}\n",
         "5: pools.reserved: the default of pools.oob",
         "reserved",
+    ),
+    (
+        SITE + "east_west: {fabric: infiniband}\n",
+        "5: east_west.fabric: the east-west network of hgx-b300 is Ethernet",
+        "Remove",
+    ),
+    (
+        SITE + "infiniband: {routing_engine: updn}\n",
+        "5: infiniband.routing_engine: east-west is not",
+        "Remove",
+    ),
+    (
+        SITE + "storage: {gbytes_per_node: 40}\n",
+        "5: storage.gbytes_per_node: it sizes storage's own",
+        "Remove",
+    ),
+    (
+        SITE + "storage: {fabric: roce, gbytes_per_node: 60}\n",
+        "5: storage.gbytes_per_node: a node's links and its leaves' uplinks carry 50 GB/s",
+        "Lower",
+    ),
+    (SITE + "switch: qm9700\n", "5: switch: the QM9700 is InfiniBand", "sn5600"),
+    (
+        B200 + "east_west: {addressing: vlan-per-rail}\n",
+        "5: east_west.addressing: east-west is InfiniBand",
+        "Remove",
+    ),
+    (
+        B200 + "infiniband: {discovered: none.txt}\n",
+        "5: infiniband.discovered[0]: there is no such file",
+        "ibnetdiscover",
+    ),
+    (
+        B200 + "infiniband: {discovered: site.yaml}\n",
+        "1: it lists no InfiniBand switch",
+        "ibnetdiscover",
+    ),
+    (
+        B200 + "infiniband: {partitions: [{name: a, pkey: 0x7fff, units: [1]}]}\n",
+        "5: infiniband.partitions[0].pkey: '0x7fff' is not",
+        "0x7ffd",
+    ),
+    (
+        B200 + "infiniband: {partitions: [{name: a, pkey: 1, units: [3]}]}\n",
+        "5: infiniband.partitions[0].units: the site has no unit 3",
+        "1 to 2",
+    ),
+    (
+        B200 + "pools: {storage: 10.0.0.0/24}\n",
+        "5: pools.storage: 10.0.0.0/24 is too small",
+        "need a /22",
+    ),
+    (
+        SITE.replace("hgx-b300", "gb200-nvl72") + "east_west: {adapter: cx-7}\n",
+        "5: east_west.adapter: gb200-nvl72 does not offer",
+        "connectx-7",
     ),
     (SITE + "vlans: {range: 100-120}\n", "5: vlans.range: 100-120 is too small", "60 numbers"),
     (SITE + "vlans: {range: 3000-4094}\n", "5: vlans.range: '3000-4094' is not a range", "like"),

@@ -42,6 +42,7 @@ def test_list(cli):
 def test_the_schema_takes_the_examples_and_refuses_a_misspelt_key(cli):
     validator = jsonschema.Draft202012Validator(json.loads(cli("schema").out))
     validator.check_schema(validator.schema)
+    assert validator.schema["properties"]["grow_to"]["description"].startswith("In units")
     for example in EXAMPLES:
         site = yaml.safe_load(example.read_text())
         validator.validate(site)

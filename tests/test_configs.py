@@ -18,6 +18,8 @@ KINDS_OF_SITE = [
     {"architecture": "rtx-pro-2-2-1-na", "units": 1, "uplink": {"subnet": "172.30.0.0/24"}},
     {"architecture": "hgx-b300", "units": 5, "east_west": {"addressing": "vlan-per-rail"}},
     {"architecture": "gb300-nvl72", "units": 3},
+    {"architecture": "superpod-b300-spectrum", "nodes": 2},
+    {"architecture": "superpod-gb200", "nodes": 2},
     {"architecture": "gb300-nvl72", "units": 1, "grow_to": 120, "switch": "sn5610"},
 ]
 
@@ -28,9 +30,9 @@ def test_nvidias_schema_takes_every_config(shared, tmp_path, release):
     for number, keys in enumerate([*KINDS_OF_SITE, real]):
         site = Site(**{"format": 1, "name": "t", **keys, "cumulus": release})
         build(plan_site(site), tmp_path / str(number))
-    # The three-tier site has hundreds of like spines and cores; a few of each stand for them.
+    # The larger sites have hundreds of like switches; the first two of each kind stand for them.
     files = sorted(tmp_path.glob("*/switches/*.yaml"))
-    files = [file for file in files if not re.search(r"(spine|core)(?!0[12]\.)", file.name)]
+    files = [file for file in files if not re.search(r"(spine|core|leaf)(?!0[12]\.)", file.name)]
     assert f"version: Cumulus Linux {release}.0\n" in files[0].read_text()
     command = [sys.executable, shared / "tools/check_nvue.py", *files]
     result = subprocess.run(command, capture_output=True, text=True)
@@ -87,10 +89,12 @@ def test_ours_has_what_nvidias_has(shared, design):
         assert any(path.endswith(new or old) for path in ours), old
 
 
-@pytest.fixture(scope="module", params=KINDS_OF_SITE[:5], ids=lambda keys: keys["architecture"])
+@pytest.fixture(scope="module", params=KINDS_OF_SITE[:-1], ids=lambda keys: keys["architecture"])
 def configured(request):
     planned = plan(**request.param)
-    return planned, {switch.name: config(planned, switch.name) for switch in planned.switches}
+    return planned, {
+        switch.name: config(planned, switch.name) for switch in planned.ethernet_switches
+    }
 
 
 def test_each_cabled_port_names_its_peer_and_is_split_for_its_speed(configured):
@@ -127,10 +131,12 @@ def test_both_switches_of_a_pair_agree_on_each_bond(configured):
     views = {}
     for own in configs.values():
         for bond in (i for i in own["interface"].values() if i["type"] == "bond"):
-            views.setdefault(bond["description"], []).append((bond["evpn"], bond["bridge"]))
-    assert set(views) == {
-        d.name for d in planned.devices if d.role in ("node", "support", "storage")
-    }
+            segment = bond["evpn"]["multihoming"]["segment"]["local-id"]
+            views.setdefault(segment, []).append(
+                (bond["description"], bond["evpn"], bond["bridge"])
+            )
+    servers = {d.name for d in planned.devices if d.role in ("node", "support", "ufm", "storage")}
+    assert {pair[0][0] for pair in views.values()} == servers
     assert all(len(pair) == 2 and pair[0] == pair[1] for pair in views.values())
 
 
@@ -148,10 +154,11 @@ def vrfs_behind(configs, cable):
 
 def test_admin_servers_share_a_vrf_with_every_bmc_and_no_other_server_does(configured):
     planned, configs = configured
-    bmcs = [c for c in planned.cables if "bmc" in c.a_port or c.a_port == "eth0"]
+    bmcs = [c for c in planned.cables if "bmc" in c.a_port or c.a_port in ("eth0", "mgmt0")]
     assert {vrf for cable in bmcs for vrf in vrfs_behind(configs, cable)} == {"OOB"}
     for server in (d for d in planned.devices if d.role in ("node", "support")):
         cables = [c for c in planned.cables_of[server.name] if "bmc" not in c.a_port]
+        cables = [cable for cable in cables if cable.b_device in configs]
         vrfs = {vrf for cable in cables for vrf in vrfs_behind(configs, cable)}
         assert ("OOB" in vrfs) == server.name.startswith("t-admin")
         assert "HOSTS" in vrfs

@@ -3,13 +3,13 @@
 import pytest
 
 from aifactory_iac import check_plan
-from tests.sites import PUBLISHED_UNITS, RTX_PRO, plan, switch_counts
+from tests.sites import ENTERPRISE, RTX_PRO, SUPERPODS, plan, rows, switch_counts
 
 BRIDGED = {"east_west": {"addressing": "vlan-per-rail"}}
 
 
 @pytest.mark.parametrize("switch", ["sn5600", "sn5610"])
-@pytest.mark.parametrize(("architecture", "largest"), PUBLISHED_UNITS.items())
+@pytest.mark.parametrize(("architecture", "largest"), ENTERPRISE.items())
 def test_whole_units(architecture, largest, switch):
     for units in range(1, largest + 1):
         planned = plan(architecture, units=units, switch=switch)
@@ -17,7 +17,7 @@ def test_whole_units(architecture, largest, switch):
         assert {s.model for s in planned.switches} == {switch.upper(), "SN2201"}
 
 
-@pytest.mark.parametrize("architecture", PUBLISHED_UNITS)
+@pytest.mark.parametrize("architecture", ENTERPRISE)
 def test_part_filled_units_get_the_switches_of_whole_ones(architecture):
     for nodes in (1, 3, 5, 17, 19, 31):
         planned = plan(architecture, nodes=nodes)
@@ -56,3 +56,39 @@ def test_sizes_past_the_published_build_with_a_warning(architecture, units, has_
     assert [warning for warning in planned.warnings if "is published up to" in warning]
     assert planned.layout.border_leaves
     assert planned.layout.oob_spines
+
+
+@pytest.mark.parametrize("storage", [None, "north-south", "roce", "infiniband"])
+@pytest.mark.parametrize("architecture", SUPERPODS)
+def test_superpods(architecture, storage):
+    for units in (1, 2, 5):
+        planned = plan(architecture, units=units, storage={"fabric": storage})
+        assert (check_plan(planned), planned.warnings) == ([], ())
+        assert planned.layout.oob_spines
+
+
+@pytest.mark.parametrize("architecture", SUPERPODS)
+def test_a_part_filled_superpod_unit_gets_all_its_leaves_and_their_uplinks(architecture):
+    def fabric(planned):
+        return [c for c in planned.cables if (c.network, c.purpose) == ("east-west", "fabric")]
+
+    part = plan(architecture, nodes=3)
+    assert check_plan(part) == []
+    assert fabric(part) == fabric(plan(architecture, units=1))
+
+
+@pytest.mark.parametrize(
+    ("adapter", "fabric", "model", "gbps", "planes"),
+    [
+        (None, None, "SN5600", 400, 2),
+        ("ConnectX-7", None, "SN5600", 400, 1),
+        (None, "infiniband", "Q3400", 800, 1),
+        ("connectx-7", "InfiniBand", "QM9700", 400, 1),
+    ],
+)
+def test_gb200_nvl72_with_either_adapter_and_fabric(adapter, fabric, model, gbps, planes):
+    planned = plan("gb200-nvl72", nodes=624, east_west={"adapter": adapter, "fabric": fabric})
+    assert check_plan(planned) == []
+    assert {switch.model for switch in planned.switches if switch.network == "east-west"} == {model}
+    rails = [row["gbps"] for row in rows(planned, "cables") if row["rail"]]
+    assert rails == [str(gbps)] * 2496 * planes

@@ -12,10 +12,12 @@ from tests.sites import plan, rows, switch_counts
 
 def identities(planned):
     """What no growth may change."""
-    kept = {(s.name, "asn", planned.routers[s.name].asn) for s in planned.switches}
+    kept = {(s.name, "asn", planned.routers[s.name].asn) for s in planned.ethernet_switches}
     for address in planned.addresses:
         device = planned.device[address.device]
-        if device.role == "node" or (device.is_switch and address.interface in ("lo", "eth0")):
+        if device.role == "node" or (
+            device.is_switch and address.interface in ("lo", *device.ports)
+        ):
             kept.add((device.name, address.interface, address.cidr))
     return kept
 
@@ -25,33 +27,29 @@ def all_rows(planned):
     return {(table, *row.values()) for table in tables for row in rows(planned, table)}
 
 
-def nodes_in(keys, units):
-    return units * plan(units=1, **keys).blueprint.architecture.nodes_per_unit
-
-
-@given(strategies.options(), strategies.units(), st.none() | strategies.units(), st.data())
-def test_every_site_holds_the_invariants(keys, units, grow_to, data):
-    nodes = data.draw(st.integers(1, nodes_in(keys, units)))
+@given(strategies.options(), st.data())
+def test_every_site_holds_the_invariants(keys, data):
+    nodes = data.draw(strategies.nodes(keys, data.draw(strategies.units(keys))))
+    grow_to = data.draw(st.none() | strategies.units(keys))
     assert check_plan(plan(nodes=nodes, grow_to=grow_to, **keys)) == []
 
 
-@given(strategies.options(), *[st.lists(strategies.units(), min_size=2, max_size=2)] * 2, st.data())
-def test_growth_keeps_names_addresses_and_as_numbers(keys, units, grow_to, data):
-    small, large = sorted(units)
-    targets = sorted(grow_to)
+@given(strategies.options(), st.data())
+def test_growth_keeps_names_addresses_and_as_numbers(keys, data):
+    two_sizes = st.lists(strategies.units(keys), min_size=2, max_size=2).map(sorted)
+    (small, large), targets = data.draw(two_sizes), data.draw(two_sizes)
     before, after = data.draw(st.sampled_from([(None, None), (None, targets[1]), targets]))
-    nodes = data.draw(st.integers(1, nodes_in(keys, small)))
-    earlier = plan(nodes=nodes, grow_to=before, **keys)
-    assert identities(earlier) <= identities(plan(nodes=nodes, grow_to=after, **keys))
-    assert identities(earlier) <= identities(plan(units=large, grow_to=after, **keys))
+    nodes = data.draw(strategies.nodes(keys, small))
+    earlier = identities(plan(nodes=nodes, grow_to=before, **keys))
+    assert earlier <= identities(plan(nodes=nodes, grow_to=after, **keys))
+    assert earlier <= identities(plan(units=large, grow_to=after, **keys))
 
 
-@given(strategies.options(), strategies.units(), st.data())
-def test_up_to_grow_to_rows_are_only_added(keys, grow_to, data):
-    sizes = st.integers(1, nodes_in(keys, grow_to))
-    small, large = (
-        plan(nodes=n, grow_to=grow_to, **keys) for n in sorted(data.draw(st.tuples(sizes, sizes)))
-    )
+@given(strategies.options(), st.data())
+def test_up_to_grow_to_rows_are_only_added(keys, data):
+    grow_to = data.draw(strategies.units(keys))
+    sizes = sorted(data.draw(strategies.nodes(keys, grow_to)) for _ in range(2))
+    small, large = (plan(nodes=nodes, grow_to=grow_to, **keys) for nodes in sizes)
     assert all_rows(small) <= all_rows(large)
 
 
@@ -61,6 +59,10 @@ def test_up_to_grow_to_rows_are_only_added(keys, grow_to, data):
         ("rtx-pro-2-8-5-200", [*range(1, 12), 32, 33, 70]),
         ("hgx-b300", [*range(1, 35), 128, 129, 256, 257, 420]),
         ("gb300-nvl72", [*range(1, 11), 32, 33, 64, 65, 104, 108, 116]),
+        ("superpod-b200", [*range(1, 18), 33]),
+        ("superpod-b300-spectrum", [1, 4, 5, 8, 9, 16, 17]),
+        ("superpod-b300-quantum", [1, 2, 4, 5, 9, 10, 18, 19]),
+        ("superpod-gb200", [1, 2, 3, 5, 9]),
     ],
 )
 def test_identities_hold_across_every_change_of_layout(architecture, sizes):

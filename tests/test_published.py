@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from aifactory_iac.catalog import Architecture, builtin_ids
+from aifactory_iac import check_plan
 from tests.sites import RTX_PRO, WITHOUT_EAST_WEST, plan, rows, switch_counts
 
 
@@ -23,14 +23,27 @@ def figures(planned, network):
 
 
 def test_the_published_table(shared):
-    table = csv.DictReader((shared / "published.csv").read_text().splitlines())
-    known = [row for row in table if row["architecture"] in builtin_ids(Architecture)]
-    assert len(known) >= 5
-    for row in known:
+    table = list(csv.DictReader((shared / "published.csv").read_text().splitlines()))
+    assert len(table) >= 20
+    for row in table:
         planned = plan(row["architecture"], units=int(row["units"]))
         ours = figures(planned, row["network"]) | {"planes": planned.blueprint.planes}
         published = {column: int(row[column]) for column in ours if row[column]}
+        assert check_plan(planned) == []
         assert {column: ours[column] for column in published} == published, row["source"]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "units", "switches"),
+    [
+        ("superpod-b300-spectrum", 2, (32, 16, 0)),
+        ("superpod-b300-spectrum", 8, (128, 64, 0)),
+        ("superpod-b300-quantum", 2, (16, 8, 0)),
+        ("superpod-b300-quantum", 8, (64, 36, 0)),
+    ],
+)
+def test_the_other_rows_of_the_b300_tables(architecture, units, switches):
+    assert switch_counts(plan(architecture, units=units), "east-west") == switches
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
 from aifactory_iac.plan import Network, Plan
 
+_ENDS = attrgetter("a_device", "b_device", "gbps", "rail")
 _TIERS = {"node": 0, "leaf": 1, "spine": 2, "core": 3}
 
 
@@ -53,18 +55,18 @@ def non_blocking(plan: Plan) -> Iterator[str]:
         if switch.network == Network.EAST_WEST or switch.name in gpu_leaves
     }
     top = max((tiers[name] for name in members), default=0)
-    neighbours: dict[str, Counter[str]] = {}
+    neighbours: dict[str, dict[str, int]] = {name: {} for name in members}
+    for (a, b, speed, rail), links in Counter(map(_ENDS, plan.cables)).items():
+        if b in members and (rail or (a in members and speed > 1)):
+            neighbours[b][a] = neighbours[b].get(a, 0) + speed * links
+            if not rail:
+                neighbours[a][b] = neighbours[b][a]
     for name, plane in members.items():
-        gbps: Counter[str] = Counter()
-        for cable in plan.cables_of[name]:
-            peer = cable.b_device if cable.a_device == name else cable.a_device
-            if cable.rail or (peer in members and cable.gbps > 1):
-                gbps[peer] += cable.gbps
-        neighbours[name] = gbps
+        gbps = neighbours[name]
         tier = tiers[name]
-        down = sum(speed for peer, speed in gbps.items() if tiers[peer] < tier)
         up = [speed for peer, speed in gbps.items() if tiers[peer] >= tier]
-        if any(members.get(peer, plane) != plane for peer in gbps):
+        down = sum(gbps.values()) - sum(up)
+        if set(map(members.get, gbps)) - {plane, None}:
             yield f"{name} is linked to the other plane"
         elif (tier < top or top == 1) and sum(up) < down:
             yield f"{name} has {down:,}G from below and only {sum(up):,}G onward"
@@ -73,7 +75,7 @@ def non_blocking(plan: Plan) -> Iterator[str]:
     yield from _islands(members, neighbours)
 
 
-def _islands(members: dict[str, int], neighbours: dict[str, Counter[str]]) -> Iterator[str]:
+def _islands(members: dict[str, int], neighbours: dict[str, dict[str, int]]) -> Iterator[str]:
     unreached, planes = dict(members), set()
     while unreached:
         start, plane = unreached.popitem()

@@ -1,6 +1,7 @@
 """The commands. Results go to stdout, and messages to stderr."""
 
 import json
+import os
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -32,6 +33,8 @@ SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site file.",
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 _MOST_STALE_SHOWN = 20
+# A site this large is written by two processes. Each more would need its own copy of the plan.
+_LINKS_TO_SHARE = 200_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -112,7 +115,10 @@ def build(
     out = out or site.parent / "generated"
     with progress_bar() as phase:
         planned = _plan(site, phase(0, 0.2))
-        changes = aifactory_iac.build(planned, out, check=check, progress=phase(0.2, 1))
+        processes = min(os.cpu_count() or 1, 2) if len(planned.cables) > _LINKS_TO_SHARE else 1
+        changes = aifactory_iac.build(
+            planned, out, check=check, processes=processes, progress=phase(0.2, 1)
+        )
     _warn(planned)
     if not changes:
         _say(f"{out} is up to date.")

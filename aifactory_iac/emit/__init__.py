@@ -1,6 +1,7 @@
 """From a plan to files. Emitters format what the plan holds; they decide nothing."""
 
 from collections.abc import Iterator
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -15,12 +16,17 @@ from aifactory_iac.progress import Progress, unobserved
 
 __all__ = ["Changes", "build"]
 
-# The shares of the time that go to the checks, and to the files that are not switch configs.
-_CHECKING, _OTHER_FILES = 0.2, 0.3
+# The share of the time that goes to the checks.
+_CHECKING = 0.25
 
 
 def build(
-    plan: Plan, out: str | PathLike[str], *, check: bool = False, progress: Progress = unobserved
+    plan: Plan,
+    out: str | PathLike[str],
+    *,
+    check: bool = False,
+    processes: int = 1,
+    progress: Progress = unobserved,
 ) -> Changes:
     """Write the plan's files to `out`, all or nothing. With `check`, only say what would change.
 
@@ -31,15 +37,17 @@ def build(
     check_against_schema(plan.site)
     if findings := check_plan(plan, progress=lambda step, done: progress(step, done * _CHECKING)):
         raise BrokenPlanError(findings)
-    return (compare_folder if check else write_folder)(Path(out), _files(plan, progress))
+    parts = [partial(_part, plan, 0, processes, progress)]
+    parts += (partial(_part, plan, part, processes, unobserved) for part in range(1, processes))
+    return (compare_folder if check else write_folder)(Path(out), parts)
 
 
-def _files(plan: Plan, progress: Progress) -> Iterator[File]:
-    others = (readme, tables, inventory, infiniband)
-    for number, emitter in enumerate(others):
-        progress("writing the plan", _CHECKING + _OTHER_FILES * number / len(others))
+def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[File]:
+    """Every `parts`th switch config, and a turn at the other emitters."""
+    configs = plan.ethernet_switches[part::parts]
+    progress("writing the plan", _CHECKING)
+    for emitter in (tables, inventory, readme, infiniband)[part::parts]:
         yield from emitter.files(plan)
-    done = _CHECKING + _OTHER_FILES
-    for number, file in enumerate(switches.files(plan)):
-        progress("writing switch configs", done + (1 - done) * number / len(plan.routers))
+    for number, file in enumerate(switches.files(plan, configs)):
+        progress("writing switch configs", (1 + number / len(configs)) / 2)
         yield file

@@ -3,13 +3,14 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from aifactory_iac.emit.staging import staged
+from aifactory_iac.emit.workers import in_parts
 from aifactory_iac.errors import InputError
 
 MANIFEST = ".aifactory-files"
@@ -32,36 +33,36 @@ class File(NamedTuple):
 class Changes:
     """Paths within the output folder. True if anything was, or would be, written or removed."""
 
-    written: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
+    written: list[str]
+    removed: list[str]
+    unchanged: list[str]
 
     def __bool__(self) -> bool:
         return bool(self.written or self.removed)
 
 
-def compare_folder(out: Path, files: Iterable[File]) -> Changes:
-    changes = Changes()
-    with _explained(out):
-        for _ in _compared(out, files, changes):
-            pass
-    return changes
+Part = Callable[[], Iterable[File]]
+"""Some of a build's files. Each part gets a process of its own."""
 
 
-def write_folder(out: Path, files: Iterable[File]) -> Changes:
-    changes = Changes()
+def compare_folder(out: Path, parts: Sequence[Part]) -> Changes:
     with _explained(out):
-        folder = _replaceable(out)
-        with staged(folder) as staging:
-            ours = _manifest(folder)
-            for path, content in _compared(folder, files, changes):
-                if path not in ours and os.path.lexists(folder / path):
+        return _changes(out, parts, lambda path, content: None)
+
+
+def write_folder(out: Path, parts: Sequence[Part]) -> Changes:
+    with _explained(out), staged(folder := _replaceable(out)) as staging:
+
+        def stage(path: str, content: bytes) -> None:
+            (staging.path / path).parent.mkdir(parents=True, exist_ok=True)
+            (staging.path / path).write_bytes(content)
+
+        if changes := _changes(folder, parts, stage):
+            for path in sorted(set(changes.written) - _manifest(folder)):
+                if os.path.lexists(folder / path):
                     raise _in_the_way(out / path)
-                (staging.path / path).parent.mkdir(parents=True, exist_ok=True)
-                (staging.path / path).write_bytes(content)
-            if changes:
-                _carry_over(folder, staging.path, {*changes.written, *changes.removed}, out)
-                staging.swap_in()
+            _carry_over(folder, staging.path, {*changes.written, *changes.removed}, out)
+            staging.swap_in()
     return changes
 
 
@@ -99,25 +100,26 @@ def _content(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 
-def _compared(folder: Path, files: Iterable[File], changes: Changes) -> Iterator[tuple[str, bytes]]:
-    """The files that differ from those in `folder`, noted in `changes` as they pass."""
-    paths: list[str] = []
+def _changes(folder: Path, parts: Sequence[Part], stage: Callable[[str, bytes], None]) -> Changes:
+    """Compare each file with the one in `folder`, and pass those that differ to `stage`."""
 
-    def with_manifest() -> Iterator[File]:
-        for file in files:
-            paths.append(file.path)
-            yield file
-        yield File(MANIFEST, "".join(f"{path}\n" for path in sorted(paths)))
+    def differences(files: Iterable[File]) -> dict[str, bool]:
+        differs = {}
+        for path, text in files:
+            content = text.encode()
+            differs[path] = _content(folder / path) != content
+            if differs[path]:
+                stage(path, content)
+        return differs
 
-    for path, text in with_manifest():
-        content = text.encode()
-        if _content(folder / path) == content:
-            changes.unchanged.append(path)
-        else:
-            changes.written.append(path)
-            yield path, content
-    stale = _manifest(folder) - {MANIFEST, *paths}
-    changes.removed.extend(sorted(path for path in stale if (folder / path).is_file()))
+    results = in_parts(lambda number: differences(parts[number]()), len(parts))
+    differs = dict(sorted(item for result in results for item in result.items()))
+    differs |= differences([File(MANIFEST, "".join(f"{path}\n" for path in differs))])
+    return Changes(
+        written=[path for path in differs if differs[path]],
+        removed=sorted(p for p in _manifest(folder) - differs.keys() if (folder / p).is_file()),
+        unchanged=[path for path in differs if not differs[path]],
+    )
 
 
 def _carry_over(old: Path, new: Path, leave: set[str], shown: Path, prefix: str = "") -> None:

@@ -24,11 +24,11 @@ def files(plan: Plan) -> Iterator[File]:
 
 def _inventory(members: list[Host]) -> Tree:
     """A host's variables stand once, in its first group."""
-    groups: dict[str, Tree] = {name: {} for name in CORE_GROUPS}
+    groups: dict[str, Tree] = defaultdict(dict)
     for host in members:
         first, *others = host.groups
-        groups.setdefault(first, {})[host.name] = host.variables
+        groups[first][host.name] = host.variables
         for group in others:
-            groups.setdefault(group, {})[host.name] = {}
+            groups[group][host.name] = {}
     order = [*CORE_GROUPS, *sorted(groups.keys() - set(CORE_GROUPS))]
     return {"all": {"children": {name: {"hosts": groups[name]} for name in order}}}

@@ -1,13 +1,14 @@
 """What Ansible knows of each thing that it can reach: its groups and its variables."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import AddressKind, Device, Plan
+from aifactory_iac.plan import Device, Plan
 
 CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus")
 
@@ -58,8 +59,12 @@ def _group(*words: object) -> str:
 
 
 def _place(device: Device) -> tuple[str, ...]:
-    unit = (f"unit_{device.unit:03}",) if device.unit else ()
-    return f"pod_{device.pod:02}", *unit, _group("rack", device.rack)
+    return _place_groups(device.pod, device.unit, device.rack)
+
+
+@lru_cache(maxsize=64)
+def _place_groups(pod: int, unit: int, rack: str) -> tuple[str, ...]:
+    return f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), _group("rack", rack)
 
 
 def _variables(plan: Plan, device: Device, port: str) -> Tree:
@@ -117,7 +122,7 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
 
 def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
     for address in plan.addresses_of[device.name]:
-        if address.kind is AddressKind.HOST and address.interface not in others:
+        if address.interface not in others:
             gateway = address.subnet.gateway
             route = {"gateway": dotted_quad(gateway)} if gateway else {}
             yield address.interface, {"address": address.cidr, **route}

@@ -24,8 +24,8 @@ class Extended(dict[str, Any]):
     __slots__ = ("own", "shared")
 
     def __init__(self, own: Tree, shared: Shared) -> None:
-        self |= own
-        self |= shared
+        self.update(own)
+        self.update(shared)
         self.own, self.shared = own, shared
 
 

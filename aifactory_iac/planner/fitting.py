@@ -1,6 +1,8 @@
 """Size the site and see that its pools and ranges hold it; if not, say what would."""
 
 from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
 
 from aifactory_iac.errors import InputError
 from aifactory_iac.ipv4 import Prefix
@@ -8,7 +10,7 @@ from aifactory_iac.plan import PoolUse
 from aifactory_iac.planner.addressing.demand import Demand, demand_of
 from aifactory_iac.planner.addressing.space import AddressSpace, PoolFullError
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
-from aifactory_iac.planner.sizing import size_site
+from aifactory_iac.planner.sizing import east_west, size_site
 from aifactory_iac.site import Blueprint
 
 MAX_GPUS = 300_000
@@ -53,9 +55,9 @@ def _attempt(blueprint: Blueprint, units: int) -> tuple[Shape, AddressSpace]:
     return shape, space
 
 
-def _fails(blueprint: Blueprint, units: int) -> bool:
+def _fails(step: Callable[[Blueprint, int], object], blueprint: Blueprint, units: int) -> bool:
     try:
-        _attempt(blueprint, units)
+        step(blueprint, units)
     except DoesNotFitError:
         return True
     return False
@@ -64,7 +66,11 @@ def _fails(blueprint: Blueprint, units: int) -> bool:
 def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
     site, units = blueprint.site, blueprint.design_units
     sizes = range(1, min(units - 1, _most_units(blueprint)) + 1)
-    largest = bisect_left(sizes, True, key=lambda size: _fails(blueprint, size))
+    # East-west alone is quick to size, and is most often what runs out.
+    sizes = sizes[: bisect_left(sizes, True, key=partial(_fails, east_west.planes, blueprint))]
+    largest = len(sizes)
+    if sizes and _fails(_attempt, blueprint, largest):
+        largest = bisect_left(sizes, True, key=partial(_fails, _attempt, blueprint))
     nodes = blueprint.nodes_in(largest * blueprint.architecture.nodes_per_unit)
     fits = f"The largest size that fits is {_units(largest)} ({nodes} nodes)." if largest else ""
 

@@ -1,6 +1,6 @@
 """BGP: the unnumbered underlay, each VRF, and the sessions to the customer."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from aifactory_iac.intent.nvue import policy
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
@@ -49,18 +49,20 @@ def _ipv4(switch: Switch, vrf: str) -> Tree:
 
 def _underlay(switch: Switch) -> Tree:
     evpn = {"l2vpn-evpn": ENABLED} if switch.router.evpn else {}
-    group = {
-        "address-family": {"ipv4-unicast": ENABLED, **evpn},
-        "bfd": {"profile": _FABRIC},
-        "remote-as": "external",
-    }
     return {
         "address-family": {"ipv4-unicast": _ipv4(switch, VrfName.DEFAULT), **evpn},
         "neighbor": _fabric_neighbours(switch.fabric_ports),
         "path-selection": _ANY_AS_PATH,
-        "peer-group": {_FABRIC: group},
+        "peer-group": _fabric_group(switch.router.evpn),
         **ENABLED,
     }
+
+
+@cache
+def _fabric_group(evpn: bool) -> Shared:
+    families = {"ipv4-unicast": ENABLED} | ({"l2vpn-evpn": ENABLED} if evpn else {})
+    group = {"address-family": families, "bfd": {"profile": _FABRIC}, "remote-as": "external"}
+    return Shared({_FABRIC: group})
 
 
 @lru_cache(maxsize=256)

@@ -1,9 +1,12 @@
 """The switch as a host: its name, the services it offers and those it uses."""
 
+from functools import lru_cache
+
 from aifactory_iac.intent.nvue import telemetry
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.tree import Shared, Tree, members
+from aifactory_iac.intent.tree import Extended, Shared, Tree, members
 from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.site.sections import Services
 
 # Every switch answers for the gateways with this, so that a host's ARP entry fits them all.
 _ANYCAST_MAC = "44:38:39:ff:00:ff"
@@ -13,7 +16,14 @@ _CONTROL_PLANE = Shared(
 
 
 def system(switch: Switch) -> Tree:
-    services, device = switch.plan.services, switch.device
+    device = switch.device
+    own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
+    common = _common(switch.plan.services, bool(switch.vlan_addresses), switch.is_lossless)
+    return Extended(own, common)
+
+
+@lru_cache(maxsize=16)
+def _common(services: Services, has_gateways: bool, is_lossless: bool) -> Shared:
     dns = {dotted_quad(server): {"vrf": MANAGEMENT_VRF} for server in services.dns}
     syslog = {
         server.host: {"port": server.port, "protocol": server.protocol, "vrf": MANAGEMENT_VRF}
@@ -25,9 +35,7 @@ def system(switch: Switch) -> Tree:
         "control-plane": _CONTROL_PLANE,
         "date-time": {"timezone": "Etc/UTC"},
         "dns": {**({"domain": services.domain} if services.domain else {}), "server": dns},
-        "global": {"anycast-mac": _ANYCAST_MAC} if switch.vlan_addresses else None,
-        "hostname": device.name,
-        "location": f"{device.rack} U{device.rack_unit}",
+        "global": {"anycast-mac": _ANYCAST_MAC} if has_gateways else None,
         "ntp": {
             "server": {server: {"iburst": "enabled"} for server in services.ntp},
             **ENABLED,
@@ -35,7 +43,7 @@ def system(switch: Switch) -> Tree:
         },
         "ssh-server": ENABLED,
         "syslog": {"server": syslog},
-        "telemetry": telemetry.SYSTEM if switch.is_lossless else None,
+        "telemetry": telemetry.SYSTEM if is_lossless else None,
         "wjh": telemetry.DROPS,
     }
-    return {key: section for key, section in sections.items() if section}
+    return Shared({key: section for key, section in sections.items() if section})

@@ -65,6 +65,9 @@ class _Placer:
         self._is_north_south = design.network == Network.NORTH_SOUTH
         self._uplink = uplink = blueprint.site.uplink
         self._fixed_links = uplink.links or (_FIREWALL_LINKS if uplink.routing == "static" else 0)
+        shares_uplinks = self._is_north_south and not self._fixed_links
+        self._full_share_of_uplinks = self._uplinks_for(design.nodes_per_pair) * shares_uplinks
+        self._growing = [group for group in design.groups if group.count is None]
 
     def consolidated(self, nodes: int) -> Services | None:
         blueprint, design = self._blueprint, self._design
@@ -129,18 +132,21 @@ class _Placer:
 
     def _share(self, nodes: range) -> list[Bank]:
         """The uplinks and storage that come with one compute pair's nodes."""
-        blueprint, per_pair = self._blueprint, self._design.nodes_per_pair
-        due = nodes.start - nodes.start % blueprint.architecture.nodes_per_unit
+        blueprint, start, stop = self._blueprint, nodes.start, nodes.stop
+        due = start - start % blueprint.architecture.nodes_per_unit
         banks = []
-        if self._is_north_south and not self._fixed_links:
-            first = nodes.start // per_pair * self._uplinks_for(per_pair)
-            links = range(first, first + self._uplinks_for(len(nodes)))
-            banks.append(Bank(Purpose.UPLINK, self._uplink.gbps, len(links), links, due=due))
-        for group in self._design.groups:
-            if group.count is None:
-                before = count_servers(blueprint, group, nodes.start)
-                servers = range(before, count_servers(blueprint, group, nodes.stop))
-                banks.append(_group_bank(group, servers, due))
+        if full := self._full_share_of_uplinks:
+            per_pair = self._design.nodes_per_pair
+            first = start // per_pair * full
+            links = full if len(nodes) == per_pair else self._uplinks_for(len(nodes))
+            members = range(first, first + links)
+            banks.append(Bank(Purpose.UPLINK, self._uplink.gbps, links, members, None, due))
+        for group in self._growing:
+            servers = (
+                count_servers(blueprint, group, start),
+                count_servers(blueprint, group, stop),
+            )
+            banks.append(_group_bank(group, range(*servers), due))
         return banks
 
     def _uplinks_for(self, nodes: int) -> int:

@@ -402,33 +402,10 @@
         type: swp
       swp1s0:
         description: lab1-u001-n01 ew1p1
-        link:
-          mtu: 9216
-          speed: 400G
-          state:
-            up: {}
-        type: swp
-        qos:
-          pfc-watchdog:
-            state: enable
-        telemetry:
-          histogram:
-            counter:
-              counter-type:
-                rx-packet: {}
-                tx-packet: {}
-            egress-buffer:
-              traffic-class:
-                '3': {}
-            ingress-buffer:
-              priority-group:
-                '1': {}
         ipv4:
           address:
             10.128.0.0/31: {}
         vrf: GPU
-      swp1s1:
-        description: lab1-u001-n02 ew1p1
         link:
           mtu: 9216
           speed: 400G
@@ -450,10 +427,33 @@
             ingress-buffer:
               priority-group:
                 '1': {}
+      swp1s1:
+        description: lab1-u001-n02 ew1p1
         ipv4:
           address:
             10.128.0.2/31: {}
         vrf: GPU
+        link:
+          mtu: 9216
+          speed: 400G
+          state:
+            up: {}
+        type: swp
+        qos:
+          pfc-watchdog:
+            state: enable
+        telemetry:
+          histogram:
+            counter:
+              counter-type:
+                rx-packet: {}
+                tx-packet: {}
+            egress-buffer:
+              traffic-class:
+                '3': {}
+            ingress-buffer:
+              priority-group:
+                '1': {}
       swp2:
         link:
           breakout:
@@ -462,33 +462,10 @@
         type: swp
       swp2s0:
         description: lab1-u001-n03 ew1p1
-        link:
-          mtu: 9216
-          speed: 400G
-          state:
-            up: {}
-        type: swp
-        qos:
-          pfc-watchdog:
-            state: enable
-        telemetry:
-          histogram:
-            counter:
-              counter-type:
-                rx-packet: {}
-                tx-packet: {}
-            egress-buffer:
-              traffic-class:
-                '3': {}
-            ingress-buffer:
-              priority-group:
-                '1': {}
         ipv4:
           address:
             10.128.0.4/31: {}
         vrf: GPU
-      swp2s1:
-        description: lab1-u001-n04 ew1p1
         link:
           mtu: 9216
           speed: 400G
@@ -510,10 +487,33 @@
             ingress-buffer:
               priority-group:
                 '1': {}
+      swp2s1:
+        description: lab1-u001-n04 ew1p1
         ipv4:
           address:
             10.128.0.6/31: {}
         vrf: GPU
+        link:
+          mtu: 9216
+          speed: 400G
+          state:
+            up: {}
+        type: swp
+        qos:
+          pfc-watchdog:
+            state: enable
+        telemetry:
+          histogram:
+            counter:
+              counter-type:
+                rx-packet: {}
+                tx-packet: {}
+            egress-buffer:
+              traffic-class:
+                '3': {}
+            ingress-buffer:
+              priority-group:
+                '1': {}
       swp9:
         link:
           breakout:
@@ -522,33 +522,10 @@
         type: swp
       swp9s0:
         description: lab1-u001-n01 ew3p1
-        link:
-          mtu: 9216
-          speed: 400G
-          state:
-            up: {}
-        type: swp
-        qos:
-          pfc-watchdog:
-            state: enable
-        telemetry:
-          histogram:
-            counter:
-              counter-type:
-                rx-packet: {}
-                tx-packet: {}
-            egress-buffer:
-              traffic-class:
-                '3': {}
-            ingress-buffer:
-              priority-group:
-                '1': {}
         ipv4:
           address:
             10.160.0.0/31: {}
         vrf: GPU
-      swp9s1:
-        description: lab1-u001-n02 ew3p1
         link:
           mtu: 9216
           speed: 400G
@@ -570,10 +547,33 @@
             ingress-buffer:
               priority-group:
                 '1': {}
+      swp9s1:
+        description: lab1-u001-n02 ew3p1
         ipv4:
           address:
             10.160.0.2/31: {}
         vrf: GPU
+        link:
+          mtu: 9216
+          speed: 400G
+          state:
+            up: {}
+        type: swp
+        qos:
+          pfc-watchdog:
+            state: enable
+        telemetry:
+          histogram:
+            counter:
+              counter-type:
+                rx-packet: {}
+                tx-packet: {}
+            egress-buffer:
+              traffic-class:
+                '3': {}
+            ingress-buffer:
+              priority-group:
+                '1': {}
       swp10:
         link:
           breakout:
@@ -582,33 +582,10 @@
         type: swp
       swp10s0:
         description: lab1-u001-n03 ew3p1
-        link:
-          mtu: 9216
-          speed: 400G
-          state:
-            up: {}
-        type: swp
-        qos:
-          pfc-watchdog:
-            state: enable
-        telemetry:
-          histogram:
-            counter:
-              counter-type:
-                rx-packet: {}
-                tx-packet: {}
-            egress-buffer:
-              traffic-class:
-                '3': {}
-            ingress-buffer:
-              priority-group:
-                '1': {}
         ipv4:
           address:
             10.160.0.4/31: {}
         vrf: GPU
-      swp10s1:
-        description: lab1-u001-n04 ew3p1
         link:
           mtu: 9216
           speed: 400G
@@ -630,10 +607,33 @@
             ingress-buffer:
               priority-group:
                 '1': {}
+      swp10s1:
+        description: lab1-u001-n04 ew3p1
         ipv4:
           address:
             10.160.0.6/31: {}
         vrf: GPU
+        link:
+          mtu: 9216
+          speed: 400G
+          state:
+            up: {}
+        type: swp
+        qos:
+          pfc-watchdog:
+            state: enable
+        telemetry:
+          histogram:
+            counter:
+              counter-type:
+                rx-packet: {}
+                tx-packet: {}
+            egress-buffer:
+              traffic-class:
+                '3': {}
+            ingress-buffer:
+              priority-group:
+                '1': {}
       swp17:
         link:
           breakout:
@@ -740,6 +740,7 @@
         type: swp
       swp21s0:
         description: lab1-edge01 port1
+        vrf: EXIT
         link:
           mtu: 9216
           speed: 200G
@@ -758,9 +759,9 @@
             ingress-buffer:
               priority-group:
                 '1': {}
-        vrf: EXIT
       swp21s1:
         description: lab1-edge02 port1
+        vrf: EXIT
         link:
           mtu: 9216
           speed: 200G
@@ -779,7 +780,6 @@
             ingress-buffer:
               priority-group:
                 '1': {}
-        vrf: EXIT
       swp23:
         link:
           breakout:
@@ -787,7 +787,7 @@
               lanes-per-port: '2'
         type: swp
       swp23s0:
-        description: lab1-storage01 ns1
+        description: lab1-storage01 st1
         link:
           mtu: 9216
           speed: 200G
@@ -810,7 +810,7 @@
               priority-group:
                 '1': {}
       swp23s1:
-        description: lab1-storage01 ns3
+        description: lab1-storage01 st3
         link:
           mtu: 9216
           speed: 200G
@@ -833,7 +833,7 @@
               priority-group:
                 '1': {}
       swp23s2:
-        description: lab1-storage02 ns1
+        description: lab1-storage02 st1
         link:
           mtu: 9216
           speed: 200G
@@ -856,7 +856,7 @@
               priority-group:
                 '1': {}
       swp23s3:
-        description: lab1-storage02 ns3
+        description: lab1-storage02 st3
         link:
           mtu: 9216
           speed: 200G
@@ -1645,6 +1645,8 @@
                 vlan1010: {}
           source-ip: giaddress
     system:
+      hostname: lab1-ns-p01-leaf01
+      location: net-p01-a01 U47
       api:
         state: enabled
       config:
@@ -1666,8 +1668,6 @@
             vrf: mgmt
       global:
         anycast-mac: '44:38:39:ff:00:ff'
-      hostname: lab1-ns-p01-leaf01
-      location: net-p01-a01 U47
       ntp:
         server:
           10.62.255.11:

@@ -43,7 +43,7 @@
         description: lab1-oob-p01-leaf02 swp48
         ipv4:
           address:
-            10.48.0.123/23: {}
+            10.48.0.107/23: {}
           dhcp-client:
             state: disabled
           gateway:
@@ -57,11 +57,6 @@
         type: loopback
       swp1:
         description: lab1-u001-n01 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -69,13 +64,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp2:
         description: lab1-u001-n01 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -83,13 +78,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp3:
         description: lab1-u001-n01 dpu-bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -97,13 +92,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp4:
         description: lab1-u001-n02 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -111,13 +106,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp5:
         description: lab1-u001-n02 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -125,13 +120,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp6:
         description: lab1-u001-n02 dpu-bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -139,13 +134,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp7:
         description: lab1-u001-n03 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -153,13 +148,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp8:
         description: lab1-u001-n03 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -167,13 +162,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp9:
         description: lab1-u001-n03 dpu-bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -181,13 +176,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp10:
-        description: lab1-u001-n04 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp10:
+        description: lab1-u001-n04 mgmt
         bridge:
           domain:
             br_default:
@@ -195,13 +190,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp11:
         description: lab1-u001-n04 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -209,13 +204,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp12:
         description: lab1-u001-n04 dpu-bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -223,13 +218,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp25:
-        description: lab1-admin01 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp25:
+        description: lab1-admin01 mgmt
         bridge:
           domain:
             br_default:
@@ -240,13 +235,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp26:
         description: lab1-support01 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -254,13 +249,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp27:
         description: lab1-support03 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -268,13 +263,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp28:
         description: lab1-support05 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -282,13 +277,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp29:
-        description: lab1-storage01 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp29:
+        description: lab1-storage01 mgmt
         bridge:
           domain:
             br_default:
@@ -296,13 +291,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp30:
-        description: lab1-ns-p01-leaf01 eth0
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp30:
+        description: lab1-ns-p01-leaf01 eth0
         bridge:
           domain:
             br_default:
@@ -310,13 +305,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp31:
-        description: lab1-edge01 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp31:
+        description: lab1-edge01 mgmt
         bridge:
           domain:
             br_default:
@@ -324,13 +319,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp32:
         description: lab1-admin01 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -338,13 +333,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp33:
         description: lab1-support01 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -352,13 +347,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp34:
         description: lab1-support03 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -366,13 +361,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp35:
         description: lab1-support05 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -380,13 +375,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp48:
-        description: lab1-oob-p01-leaf02 eth0
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp48:
+        description: lab1-oob-p01-leaf02 eth0
         bridge:
           domain:
             br_default:
@@ -394,6 +389,11 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp51:
         description: lab1-ns-p01-leaf02 swp47s0
         link:
@@ -599,6 +599,8 @@
                 vlan2010: {}
           source-ip: giaddress
     system:
+      hostname: lab1-oob-p01-leaf01
+      location: net-p01-a01 U46
       api:
         state: enabled
       config:
@@ -620,8 +622,6 @@
             vrf: mgmt
       global:
         anycast-mac: '44:38:39:ff:00:ff'
-      hostname: lab1-oob-p01-leaf01
-      location: net-p01-a01 U46
       ntp:
         server:
           10.62.255.11:
@@ -657,6 +657,7 @@
           vlan: 2005
           vni:
             '2005': {}
+          prefix-routes-only: enabled
         router:
           bgp:
             address-family:
@@ -682,6 +683,7 @@
           vlan: 2004
           vni:
             '2004': {}
+          prefix-routes-only: enabled
         router:
           bgp:
             address-family:

@@ -37,7 +37,7 @@
         description: lab1-oob-p01-leaf01 swp48
         ipv4:
           address:
-            10.48.0.124/23: {}
+            10.48.0.108/23: {}
           dhcp-client:
             state: disabled
           gateway:
@@ -51,11 +51,6 @@
         type: loopback
       swp25:
         description: lab1-admin02 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -66,13 +61,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp26:
         description: lab1-support02 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -80,13 +75,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp27:
         description: lab1-support04 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -94,13 +89,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp28:
         description: lab1-support06 mgmt
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -108,13 +103,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp29:
-        description: lab1-storage02 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp29:
+        description: lab1-storage02 mgmt
         bridge:
           domain:
             br_default:
@@ -122,13 +117,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp30:
-        description: lab1-ns-p01-leaf02 eth0
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp30:
+        description: lab1-ns-p01-leaf02 eth0
         bridge:
           domain:
             br_default:
@@ -136,13 +131,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp31:
-        description: lab1-edge02 mgmt
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp31:
+        description: lab1-edge02 mgmt
         bridge:
           domain:
             br_default:
@@ -150,13 +145,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp32:
         description: lab1-admin02 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -164,13 +159,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp33:
         description: lab1-support02 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -178,13 +173,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp34:
         description: lab1-support04 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -192,13 +187,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp35:
         description: lab1-support06 bmc
-        link:
-          mtu: 9216
-          state:
-            up: {}
-        type: swp
         bridge:
           domain:
             br_default:
@@ -206,13 +201,13 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
-      swp48:
-        description: lab1-oob-p01-leaf01 eth0
         link:
           mtu: 9216
           state:
             up: {}
         type: swp
+      swp48:
+        description: lab1-oob-p01-leaf01 eth0
         bridge:
           domain:
             br_default:
@@ -220,6 +215,11 @@
               stp:
                 admin-edge: enabled
                 bpdu-guard: enabled
+        link:
+          mtu: 9216
+          state:
+            up: {}
+        type: swp
       swp51:
         description: lab1-ns-p01-leaf02 swp47s1
         link:
@@ -377,6 +377,8 @@
                 vlan2010: {}
           source-ip: giaddress
     system:
+      hostname: lab1-oob-p01-leaf02
+      location: net-p01-b01 U46
       api:
         state: enabled
       config:
@@ -398,8 +400,6 @@
             vrf: mgmt
       global:
         anycast-mac: '44:38:39:ff:00:ff'
-      hostname: lab1-oob-p01-leaf02
-      location: net-p01-b01 U46
       ntp:
         server:
           10.62.255.11:
@@ -435,6 +435,7 @@
           vlan: 2005
           vni:
             '2005': {}
+          prefix-routes-only: enabled
         router:
           bgp:
             address-family:
@@ -460,6 +461,7 @@
           vlan: 2004
           vni:
             '2004': {}
+          prefix-routes-only: enabled
         router:
           bgp:
             address-family:

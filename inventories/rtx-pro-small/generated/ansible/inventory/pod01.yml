@@ -22,7 +22,7 @@ all:
           aifactory_loopback: 10.79.255.248
           aifactory_config: '{{ inventory_dir }}/../../switches/lab1-ns-p01-leaf02.yaml'
         lab1-oob-p01-leaf01:
-          ansible_host: 10.48.0.123
+          ansible_host: 10.48.0.107
           aifactory_role: leaf
           aifactory_model: SN2201
           aifactory_rack: net-p01-a01
@@ -31,7 +31,7 @@ all:
           aifactory_loopback: 10.63.255.254
           aifactory_config: '{{ inventory_dir }}/../../switches/lab1-oob-p01-leaf01.yaml'
         lab1-oob-p01-leaf02:
-          ansible_host: 10.48.0.124
+          ansible_host: 10.48.0.108
           aifactory_role: leaf
           aifactory_model: SN2201
           aifactory_rack: net-p01-b01

@@ -1,0 +1,9 @@
+# A 127-system DGX SuperPOD on InfiniBand, with its last unit set apart for one tenant.
+format: 1
+name: hel1
+architecture: superpod-b200
+units: 4
+workload: hpc
+infiniband:
+  partitions:
+    - {name: tenant-a, pkey: 0x10, units: [4]}
