@@ -87,13 +87,14 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
             if purpose is not management
         ]
     )
-    lines = [
-        Line(upper, lower, f"{count:,} x {gbps}G", network is Network.OOB)
-        for (upper, lower, gbps, network), count in links.items()
-    ]
     members = defaultdict(list)
     for device in plan.devices:
         members[box_of[device.name]].append(device)
+    lines = []
+    for (upper, lower, gbps, network), count in links.items():
+        # A link is named where it rides on another network's switches.
+        guest = f" {network}" if members[upper][0].network not in ("", network) else ""
+        lines.append(Line(upper, lower, f"{count:,} x {gbps}G{guest}", network is Network.OOB))
     linked = {end for line in lines for end in line[:2]}
     boxes = [_box(name, devices) for name, devices in members.items() if name in linked]
 

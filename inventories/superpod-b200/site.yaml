@@ -3,7 +3,6 @@ format: 1
 name: hel1
 architecture: superpod-b200
 units: 4
-workload: hpc
 infiniband:
   partitions:
     - {name: tenant-a, pkey: 0x10, units: [4]}
