@@ -136,9 +136,14 @@ def large_sites(folder: Path, report: Report) -> None:
     report.add("its peak memory", max(usage.memory for usage in large_runs) / GIB, " GiB", 2)
     report.add("the same `build` again", large.build(fresh=False).seconds, " s")
     scale = medium.count()[0] / large.count()[0]
-    for what, field in (("CPU time", "cpu_seconds"), ("memory", "memory")):
+    # The large build has two processes, so its CPU time is shown beside its elapsed time.
+    for what, field, most in (
+        ("time", "seconds", 1.3),
+        ("CPU time", "cpu_seconds", 0),
+        ("memory", "memory", 1.3),
+    ):
         before, after = (min(getattr(u, field) for u in runs) for runs in (medium_runs, large_runs))
-        report.add(f"{what} a link, 1,400 racks over 140", after / before * scale, " times", 1.3)
+        report.add(f"{what} a link, 1,400 racks over 140", after / before * scale, " times", most)
 
 
 def main() -> int:

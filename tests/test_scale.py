@@ -111,8 +111,9 @@ def test_progress_only_moves_forward(site_file, tmp_path):
 
 
 def test_a_terminal_gets_a_progress_bar(site_file, tmp_path):
+    site = site_file(architecture="gb300-nvl72", size="units: 500")
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "aifactory_iac", "plan", site_file(), "--json"]
+    command = [sys.executable, "-m", "aifactory_iac", "plan", site, "--json"]
     environment = os.environ | {"TERM": "xterm", "LC_ALL": "C.UTF-8"}
     process = subprocess.Popen(
         command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, stderr=theirs

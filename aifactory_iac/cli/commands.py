@@ -76,7 +76,7 @@ def list_architectures(as_json: AsJson = False) -> None:
         rows = [{"id": id_, **entry.model_dump(include=shown)} for id_, entry in entries.items()]
         typer.echo(json.dumps(rows, indent=2))
     else:
-        printing.print_architectures(entries)
+        typer.echo(printing.architectures_text(entries))
 
 
 @app.command()
@@ -97,7 +97,7 @@ def plan(site: SiteFile, as_json: AsJson = False) -> None:
     if as_json:
         typer.echo(json.dumps(asdict(summary), indent=2))
     else:
-        printing.print_summary(summary)
+        typer.echo(printing.summary_text(summary))
     _warn(planned)
 
 

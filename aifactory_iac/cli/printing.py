@@ -1,28 +1,22 @@
-"""Tables for a terminal."""
+"""Tables for a terminal, as plain text: importing rich would take a tenth of `plan`'s second."""
 
 from collections.abc import Iterable, Mapping, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 from aifactory_iac.catalog import Architecture
 from aifactory_iac.review import wording
 from aifactory_iac.review.summary import Summary
 
-# A pipe has no width, and its reader wants each row on one line.
-_PIPE_WIDTH = 200
 
-
-def print_architectures(entries: Mapping[str, Architecture]) -> None:
+def architectures_text(entries: Mapping[str, Architecture]) -> str:
     rows = (
-        (id_, entry.description, entry.nodes_per_unit, f"1-{entry.published_units}")
+        (id_, entry.nodes_per_unit, f"1-{entry.published_units}", entry.description)
         for id_, entry in entries.items()
     )
-    _console().print(_table(["id", "description"], ["nodes a unit", "published units"], rows))
+    return _table(["id", ">nodes a unit", ">units", "description"], rows)
 
 
-def print_summary(summary: Summary) -> None:
+def summary_text(summary: Summary) -> str:
+    counts = [">leaves", ">spines", ">cores", ">server links", ">switch links"]
     networks = (
         (
             n.network,
@@ -35,29 +29,24 @@ def print_summary(summary: Summary) -> None:
         (p.network, p.prefix, p.addresses, f"{p.percent_in_subnets:g}%", p.needs)
         for p in summary.pools
     )
-    console = _console()
-    console.print(f"{summary.name}: {summary.architecture}", style="bold")
-    console.print(wording.size(summary), end="\n\n")
-    counts = ["leaves", "spines", "cores", "server links", "switch links"]
-    console.print(_table(["network", "switches"], counts, networks), "")
-    largest = ["most routes", "most neighbours", "most BGP sessions"]
-    console.print(_table(["tier"], largest, wording.tier_rows(summary)), "")
-    use = ["addresses", "in subnets", "smallest that fits"]
-    console.print(_table(["pool", "prefix"], use, pools), "")
-    console.print("\n".join(wording.facts(summary)))
+    sections = (
+        f"{summary.name}: {summary.architecture}\n{wording.size(summary)}",
+        _table(["network", "switches", *counts], networks),
+        _table(
+            ["tier", ">most routes", ">most neighbours", ">most BGP sessions"],
+            wording.tier_rows(summary),
+        ),
+        _table(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
+        "\n".join(wording.facts(summary)),
+    )
+    return "\n\n".join(sections)
 
 
-def _console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = _PIPE_WIDTH
-    return console
-
-
-def _table(words: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    columns = [Column(words[0], no_wrap=True), *(Column(name) for name in words[1:])]
-    columns += (Column(name, justify="right") for name in figures)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))
-    return table
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A heading that starts with `>` sets its column to the right."""
+    body = [[f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows]
+    titles = [heading.removeprefix(">") for heading in headings]
+    widths = [max(map(len, column)) for column in zip(titles, *body, strict=True)]
+    formats = [f"{'>' if h[0] == '>' else '<'}{w}" for h, w in zip(headings, widths, strict=True)]
+    lines = (titles, ["-" * width for width in widths], *body)
+    return "\n".join("  ".join(map(format, line, formats)).rstrip() for line in lines)

@@ -1,30 +1,41 @@
-"""A progress bar on stderr, where that is a terminal."""
+"""A progress bar on stderr, where that is a terminal and the work takes a while."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
-from aifactory_iac.progress import Progress, unobserved
+from aifactory_iac.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
 
 Phase = Callable[[float, float], Progress]
 """Gives the `Progress` of work that fills the bar from one share to another."""
 
+_QUIET_SECONDS = 0.3
+
 
 @contextmanager
 def progress_bar() -> Iterator[Phase]:
-    if not sys.stderr.isatty():
-        yield lambda start, end: unobserved
-        return
+    due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+    with ExitStack() as cleanup:
+        bar = cache(lambda: cleanup.enter_context(_bar()))
+
+        def show(step: str, done: float) -> None:
+            if time.monotonic() >= due:
+                bar().update(bar().task_ids[0], description=step, completed=done)
+
+        yield lambda start, end: lambda step, done: show(step, start + done * (end - start))
+
+
+def _bar() -> "Bar":
     from rich import progress
     from rich.console import Console
 
     columns = (progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}")
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("reading", total=1)
-
-        def phase(start: float, end: float) -> Progress:
-            return lambda step, done: bar.update(
-                task, description=step, completed=start + done * (end - start)
-            )
-
-        yield phase
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    bar.add_task("", total=1)
+    return bar
