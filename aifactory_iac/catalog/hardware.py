@@ -1,5 +1,6 @@
 """Servers, switches and the other things that take room in a rack."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -20,6 +21,14 @@ class Chassis(Entry):
 class Appliance(Chassis):
     management: dict[Word, Management] = Field(max_length=8)
     """Its 1G ports by name, and what answers behind each."""
+
+    @model_validator(mode="after")
+    def _port_names_are_free(self) -> Self:
+        for port in self.management:
+            if re.fullmatch(r"(ns|st|ib|bond|port)[0-9]+|ew[0-9]+p[0-9]", port):
+                cause = "this is the name of a data port"
+                raise InvalidError(cause, "Call it, say, mgmt or bmc.", ("management", port))
+        return self
 
 
 class EastWestAdapters(Model):
@@ -99,6 +108,11 @@ class SwitchModel(Chassis):
         """How many ports it has at one speed."""
         run = self.cages_for(gbps)
         return run.ports_in(run.count, gbps) if run else 0
+
+    def half_radix(self, gbps: int) -> int:
+        """Its ports in half of its cages: a cage faces up or down, never both."""
+        run = self.cages_for(gbps)
+        return run.ports_in(run.count // 2, gbps) if run else 0
 
     def run_of(self, cage: int) -> Cages | None:
         for run in self.cages:

@@ -175,7 +175,7 @@ def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]
     nodes = architecture.nodes_per_pod
 
     def spines(leaves: int, uplinks: int, gbps: int) -> int:
-        return uplinks * ceil_div(leaves, blueprint.switch.radix(gbps) // 2)
+        return uplinks * ceil_div(leaves, blueprint.switch.half_radix(gbps))
 
     design = architecture.north_south
     leaves = 2 * nodes // design.nodes_per_pair

@@ -90,8 +90,7 @@ def _flat(blueprint: Blueprint, nodes: int, services: Services, oob_leaves: int)
 
 def _rule(services: Services) -> clos.Rule:
     design = services.design
-    radix = design.switch.radix(design.gbps)
-    return clos.Rule(design.network, design.uplinks, radix, radix // 2)
+    return clos.Rule(design.network, design.uplinks, design.switch, design.gbps)
 
 
 def _leaves(

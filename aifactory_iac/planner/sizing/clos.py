@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from sys import maxsize
 
+from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.planner.shape import Clos, DoesNotFitError, LeafGroup, Run, Series
 
 Leaves = tuple[Run, ...]
@@ -33,10 +35,18 @@ class Rule:
     network: str
     uplinks: int
     """Of a leaf."""
-    radix: int
-    """The ports of a spine or a core."""
-    group_leaves: int
-    """In three tiers, the leaves that share spines: at most half a spine's ports."""
+    spine: SwitchModel
+    gbps: int
+    most_in_a_group: int = maxsize
+
+    @property
+    def half(self) -> int:
+        return self.spine.half_radix(self.gbps)
+
+    @property
+    def group_leaves(self) -> int:
+        """In three tiers, the leaves that share spines."""
+        return min(self.most_in_a_group, self.half)
 
     @property
     def group_spines(self) -> int:
@@ -46,7 +56,7 @@ class Rule:
         return Clos((LeafGroup((Run(Series.LEAF, 1, range(2)),)),), links, self.group_spines)
 
     def two_tiers(self, leaves: Leaves, spine_ports: int | None = None) -> Clos | None:
-        ports = self.radix if spine_ports is None else spine_ports
+        ports = self.spine.radix(self.gbps) if spine_ports is None else spine_ports
         if (spines := fewest(count(leaves), self.uplinks, ports, step=2)) is None:
             return None
         group = LeafGroup(leaves, Run(Series.SPINE, 1, range(spines)))
@@ -73,7 +83,7 @@ class Rule:
         cores = []
         for j in range(full):
             spines_below = sum(groups for width, groups in widths.items() if j < width)
-            needed = fewest(spines_below, spine_uplinks, self.radix, step=1)
+            needed = fewest(spines_below, spine_uplinks, self.spine.radix(self.gbps), step=1)
             if needed is None:
                 raise DoesNotFitError(f"{self.network} would need more than three tiers")
             cores.append(Run(Series.CORE, 0, range(j, needed * full, full)))
@@ -82,19 +92,19 @@ class Rule:
     def grouped(self, leaves: Iterable[Run]) -> list[Leaves]:
         """The leaves in order, a full group at a time."""
         groups: list[list[Run]] = []
-        room = 0
+        size, room = self.group_leaves, 0
         for run in leaves:
             left = run.numbers
             while left:
                 if not room:
                     groups.append([])
-                    room = self.group_leaves
+                    room = size
                 taken, left = left[:room], left[room:]
                 groups[-1].append(run._replace(numbers=taken))
                 room -= len(taken)
         return [tuple(group) for group in groups]
 
     def _spines_for(self, leaves: int) -> int:
-        spines = fewest(leaves, self.uplinks, self.radix // 2, step=2)
+        spines = fewest(leaves, self.uplinks, self.half, step=2)
         assert spines is not None, "one spine an uplink holds half a spine's ports of leaves"
         return spines

@@ -1,5 +1,7 @@
 """The leaves, spines and cores of one east-west plane."""
 
+from dataclasses import replace
+
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import Clos, Fabric, FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import clos
@@ -21,7 +23,8 @@ def most_in_a_pod(blueprint: Blueprint) -> tuple[int, int]:
     rule, per_block, per_pod = _rule(blueprint)
     assert blueprint.architecture.east_west is not None
     by_rail = blueprint.architecture.east_west.groups_by_rail
-    groups = per_block if by_rail else ceil_div(per_pod, rule.group_leaves)
+    rails = per_block if by_rail else 1
+    groups = rails * ceil_div(per_pod // rails, rule.group_leaves)
     return max(2, per_pod), max(rule.uplinks, groups * rule.group_spines)
 
 
@@ -31,11 +34,12 @@ def _rule(blueprint: Blueprint) -> tuple[clos.Rule, int, int]:
     design, adapters = architecture.east_west, blueprint.server.east_west
     assert design is not None
     assert adapters is not None
-    radix = blueprint.east_west_switch.radix(adapters.gbps)
     per_block = adapters.count // design.rails_per_leaf
     blocks = architecture.nodes_per_pod // design.nodes_per_leaf
-    group = min(blocks, radix // 2) if design.groups_by_rail else radix // 2
-    rule = clos.Rule("east-west", design.nodes_per_leaf * design.rails_per_leaf, radix, group)
+    uplinks = design.nodes_per_leaf * design.rails_per_leaf
+    rule = clos.Rule("east-west", uplinks, blueprint.east_west_switch, adapters.gbps)
+    if design.groups_by_rail:
+        rule = replace(rule, most_in_a_group=blocks)
     return rule, per_block, blocks * per_block
 
 

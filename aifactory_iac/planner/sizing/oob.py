@@ -119,13 +119,12 @@ def _pod_leaves(blueprint: Blueprint, pod: int, nodes: int, ports: int) -> Itera
 
 def fabric(blueprint: Blueprint, runs: tuple[Run, ...], *, shared: bool) -> Fabric:
     gbps = blueprint.architecture.oob.gbps
-    radix = blueprint.switch.radix(gbps)
     if shared:
         tiers = Clos((LeafGroup(runs),), _UPLINKS, group_spines=_UPLINKS)
     else:
-        rule = clos.Rule("OOB", _UPLINKS, radix, radix // 2)
+        rule = clos.Rule("OOB", _UPLINKS, blueprint.switch, gbps)
         pods = (pod for _, pod in groupby(runs, key=lambda run: run.pod))
         tiers = rule.two_tiers(runs) or rule.three_tiers(
-            [group for pod in pods for group in rule.grouped(pod)], min(_SPINE_UPLINKS, radix // 2)
+            [group for pod in pods for group in rule.grouped(pod)], min(_SPINE_UPLINKS, rule.half)
         )
     return Fabric(FabricId(Network.OOB), blueprint.oob_switch, blueprint.switch, gbps, tiers)
