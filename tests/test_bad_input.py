@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aifactory_iac import InputError, load_site, plan_site
+from aifactory_iac.planner.fitting import fit
+from aifactory_iac.site import Site, resolve
 from tests.sites import ROOT, contents
 
 HEAD = "format: 1\nname: fra1\narchitecture: hgx-b300\n"
@@ -396,3 +398,27 @@ def test_a_damaged_file_plans_or_is_refused_clearly(tmp_path, damage):
     except InputError as error:
         outcome = error.line and error.remedy
     assert outcome
+
+
+@pytest.mark.parametrize(
+    ("architecture", "keys"),
+    [
+        ("hgx-b300", {"pools": {"north_south": "10.0.0.0/20"}}),
+        ("rtx-pro-2-4-3-200", {"pools": {"east_west": "10.0.0.0/21"}}),
+        ("rtx-pro-2-2-1-na", {"as_numbers": "64512-65534"}),
+        ("superpod-b200", {"oob": {"spines": "shared"}}),
+        ("gb300-nvl72", {"vlans": {"range": "100-179"}}),
+    ],
+)
+def test_whatever_runs_out_the_largest_size_named_is_exact(architecture, keys):
+    def size(units):
+        return fit(
+            resolve(Site(format=1, name="t", architecture=architecture, units=units, **keys))
+        )
+
+    with pytest.raises(InputError) as refusal:
+        size(3000)
+    largest = int(re.search(r"fits is (\d+) units", refusal.value.remedy)[1])
+    assert size(largest)[0].units == largest
+    with pytest.raises(InputError):
+        size(largest + 1)

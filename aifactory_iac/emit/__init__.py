@@ -33,6 +33,8 @@ def build(
     Raises `BrokenPlanError` if the plan breaks an invariant, and `InputError` if an override is
     refused or `out` cannot be written.
     """
+    if processes < 1:
+        raise ValueError("a build takes at least one process")
     check_overrides(plan)
     check_against_schema(plan.site)
     if findings := check_plan(plan, progress=lambda step, done: progress(step, done * _CHECKING)):

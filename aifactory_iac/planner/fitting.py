@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.errors import InputError, dotted
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import PoolUse
 from aifactory_iac.planner.addressing.demand import Demand, demand_of
@@ -63,37 +63,53 @@ def _fails(step: Callable[[Blueprint, int], object], blueprint: Blueprint, units
     return False
 
 
-def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
-    site, units = blueprint.site, blueprint.design_units
-    sizes = range(1, min(units - 1, _most_units(blueprint)) + 1)
-    # East-west alone is quick to size, and is most often what runs out.
-    sizes = sizes[: bisect_left(sizes, True, key=partial(_fails, east_west.planes, blueprint))]
-    largest = len(sizes)
-    if sizes and _fails(_attempt, blueprint, largest):
-        largest = bisect_left(sizes, True, key=partial(_fails, _attempt, blueprint))
-    nodes = blueprint.nodes_in(largest * blueprint.architecture.nodes_per_unit)
-    fits = f"The largest size that fits is {_units(largest)} ({nodes} nodes)." if largest else ""
+def _largest_that_fits(blueprint: Blueprint) -> int:
+    """In units; 0 if none does."""
 
-    key, cause, remedy = error.key, error.cause, error.remedy
+    def last_good(step: Callable[[Blueprint, int], object], sizes: range) -> int:
+        good = bisect_left(sizes, True, key=partial(_fails, step, blueprint))
+        return sizes.start + (good - 1) * sizes.step
+
+    # East-west alone is quick to size, and most other limits fall at the end of a pod.
+    most = min(blueprint.design_units - 1, _most_units(blueprint))
+    most = last_good(east_west.planes, range(1, most + 1))
+    if not most or not _fails(_attempt, blueprint, most):
+        return most
+    pod = blueprint.architecture.units_per_pod
+    pods = last_good(_attempt, range(pod, most, pod))
+    if _fails(_attempt, blueprint, pods + 1):
+        return pods
+    return last_good(_attempt, range(pods + 1, min(pods + pod, most)))
+
+
+def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
+    site, largest = blueprint.site, _largest_that_fits(blueprint)
     if isinstance(error, PoolFullError):
-        chosen = site.pools.choice(error.network.key).key
-        name = chosen or error.network.key
-        length = _shortest(blueprint, demand_of(size_site(blueprint, units)), name)
-        need = f"{_units(units)} need{'s' if units == 1 else ''}"
-        remedy = f"{need} a /{length}. " if length else "Its reserved ranges leave no room. "
-        if chosen:
-            key, cause = ("pools", chosen), f"{getattr(site.pools, chosen)} is too small"
-            remedy += "Widen the pool, or remove the line to use the default."
-        else:
-            key = () if largest else ("pools", "reserved")
-            cause = f"the default of pools.{name} is too small"
-            remedy += (
-                f"Set a wider pool{', or have fewer reserved' if site.pools.reserved else ''}."
-            )
-    if not key:
-        key = ("grow_to",) if units > blueprint.units else site.size_key
+        error = _about_the_pool(blueprint, error.network.key, any_size_fits=bool(largest))
+    key, cause, remedy = error.key, error.cause, error.remedy
+    if largest:
+        nodes = blueprint.nodes_in(largest * blueprint.architecture.nodes_per_unit)
+        remedy += f" The largest size that fits is {_units(largest)} ({nodes} nodes)."
+    # A default is on no line of the file, so the line to point at is the size.
+    if not key or key[0] not in site.model_fields_set:
+        cause = f"{dotted(key)}: {cause}" if key else cause
         cause = f"the site is too large: {cause}" if largest else cause
-    return site.error(key, cause, f"{remedy} {fits}".strip() or "Check the architecture's figures.")
+        key = ("grow_to",) if blueprint.design_units > blueprint.units else site.size_key
+    return site.error(key, cause, remedy.strip() or "Check the architecture's figures.")
+
+
+def _about_the_pool(blueprint: Blueprint, pool: str, *, any_size_fits: bool) -> DoesNotFitError:
+    pools, units = blueprint.site.pools, blueprint.design_units
+    chosen = pools.choice(pool).key
+    length = _shortest(blueprint, demand_of(size_site(blueprint, units)), chosen or pool)
+    need = f"{_units(units)} need{'s' if units == 1 else ''} a /{length}."
+    need = need if length else "No prefix there is wide enough."
+    if chosen:
+        remedy = f"{need} Widen the pool, or remove the line to use the default."
+        return DoesNotFitError(f"{getattr(pools, chosen)} is too small", remedy, ("pools", chosen))
+    remedy = f"{need} Set a wider pool{', or have fewer reserved' if pools.reserved else ''}."
+    key = () if any_size_fits else ("pools", "reserved")
+    return DoesNotFitError(f"the default of pools.{pool} is too small", remedy, key)
 
 
 def _units(count: int) -> str:
