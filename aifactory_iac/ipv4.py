@@ -40,7 +40,7 @@ class Prefix(NamedTuple):
 
     @property
     def last(self) -> int:
-        return self.first + self.size - 1
+        return self.first + (1 << (32 - self.length)) - 1
 
     def holds(self, address: int) -> bool:
         return self.first <= address <= self.last

@@ -24,7 +24,7 @@ def used_once(plan: Plan) -> Iterator[str]:
 
 def subnets_apart(plan: Plan) -> Iterator[str]:
     site = plan.site
-    ordered = sorted(plan.subnets, key=lambda subnet: subnet.prefix)
+    ordered = sorted(plan.subnets, key=lambda subnet: subnet.prefix.first)
     for one, other in pairwise(ordered):
         if one.prefix.last >= other.prefix.first:
             yield f"{one.prefix} ({one.purpose}) overlaps {other.prefix} ({other.purpose})"
@@ -33,9 +33,15 @@ def subnets_apart(plan: Plan) -> Iterator[str]:
     own = [
         prefix for prefix in (site.uplink.subnet, *(v.subnet for v in site.vlans.extra)) if prefix
     ]
+    allowed = {
+        network: [(p.first, p.last) for p in (pool, *own)] for network, pool in pools.items()
+    }
     for subnet in ordered:
         first, last = subnet.prefix.first, subnet.prefix.last
-        if not any(p.first <= first and last <= p.last for p in (pools[subnet.network], *own)):
+        for lowest, highest in allowed[subnet.network]:
+            if lowest <= first and last <= highest:
+                break
+        else:
             yield f"{subnet.prefix} ({subnet.purpose}) is outside the {subnet.network} pool"
         for reserved in site.pools.reserved:
             if first <= reserved[-1] and reserved[0] <= last:

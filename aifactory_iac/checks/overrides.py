@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from ipaddress import IPv4Interface
-from typing import Any
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.intent.tree import Tree, subtree
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 from aifactory_iac.plan import Device, Plan, Subnet
 from aifactory_iac.plan.ports import front_port
@@ -41,10 +40,10 @@ def keep_the_invariants(plan: Plan) -> Iterator[str]:
 Problem = tuple[tuple[str, ...], str]
 
 
-def _at(tree: Any, *path: str) -> Tree:
+def _at(tree: Tree, *path: str) -> Tree:
     for key in path:
-        tree = tree.get(key) if isinstance(tree, dict) else None
-    return tree if isinstance(tree, dict) else {}
+        tree = subtree(tree.get(key)) or {}
+    return tree
 
 
 def _touches(tree: Tree, path: tuple[str, ...]) -> bool:

@@ -15,18 +15,19 @@ class Shared(dict[str, Any]):
 
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
-        self.texts: dict[tuple[str | None, str], str] = {}
+        self.texts: dict[str, str] = {}
 
 
-class Extended(dict[str, Any]):
-    """A few settings of its `own`, followed by `shared` ones. It too is never changed in place."""
+Extended = tuple[Tree, Shared]
+"""A subtree as a few settings of its own, followed by shared ones."""
 
-    __slots__ = ("own", "shared")
 
-    def __init__(self, own: Tree, shared: Shared) -> None:
-        self.update(own)
-        self.update(shared)
-        self.own, self.shared = own, shared
+def subtree(value: object) -> Tree | None:
+    """The settings in a value, if it is not a leaf."""
+    if isinstance(value, tuple):
+        own, shared = value
+        return {**own, **shared}
+    return value if isinstance(value, dict) else None
 
 
 def members(*names: object) -> Tree:
@@ -40,9 +41,8 @@ def merged(base: Tree, over: Tree) -> Tree:
     for key, value in over.items():
         if value is None:
             result.pop(key, None)
-        elif isinstance(value, dict):
-            below = base.get(key)
-            result[key] = merged(below if isinstance(below, dict) else {}, value)
+        elif (inner := subtree(value)) is not None:
+            result[key] = merged(subtree(base.get(key)) or {}, inner)
         else:
             result[key] = value
     return result

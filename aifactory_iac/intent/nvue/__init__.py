@@ -33,7 +33,7 @@ def document(plan: Plan, name: str) -> list[Tree]:
 
 def settings(plan: Plan, name: str) -> Tree:
     switch = Switch.of(plan, name)
-    sections = {
+    sections: Tree = {
         **overlay(switch),
         "interface": interfaces(switch),
         "qos": qos(switch),

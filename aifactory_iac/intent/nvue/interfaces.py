@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 
 from aifactory_iac.intent.nvue import telemetry
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
@@ -12,11 +13,9 @@ from aifactory_iac.plan import Attachment, Cable, Network, Purpose, VrfName
 MTU = 9216
 BRIDGE = "br_default"
 
+_KIND = attrgetter("network", "purpose", "gbps")
 _DISABLED_CAGE = Shared({"link": {"breakout": members("disabled")}, "type": "swp"})
 _BOND = Shared({"link": {"mtu": MTU}, "type": "bond"})
-_PFC_WATCHDOG = Shared({"pfc-watchdog": {"state": "enable"}})
-_ADAPTIVE_ROUTING = Shared({"adaptive-routing": ENABLED})
-_TRACKED_UPLINK = Shared({"multihoming": {"uplink": "enabled"}})
 
 
 def interfaces(switch: Switch) -> Tree:
@@ -55,7 +54,7 @@ def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Tree:
     last_cage, last_kind = 0, None
     for (cage, lane), port, peer, cable in switch.links:
         # Neighbouring ports are mostly alike.
-        if (kind := (cable.network, cable.purpose, cable.gbps)) != last_kind:
+        if (kind := _KIND(cable)) != last_kind:
             last_kind, common = kind, _port(switch, cable)
             split_cage, disables_next = _breakout(switch, cage, cable.gbps)
         if cage != last_cage and lane is not None:
@@ -75,7 +74,7 @@ def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Tree:
                 own["bridge"] = _membership(attached[port])
         elif cable.purpose is uplink:
             own["vrf"] = VrfName.EXIT
-        panel[port] = Extended(own, common)
+        panel[port] = own, common
     return panel
 
 
@@ -92,29 +91,36 @@ def _split_cage(split: int, lanes: int) -> Shared:
     return Shared({"link": {"breakout": breakout}, "type": "swp"})
 
 
-@cache
-def _link(gbps: int) -> Shared:
-    # Copper negotiates, since some BMCs and power shelves run at 100M.
-    speed = {"speed": f"{gbps}G"} if gbps > 1 else {}
-    return Shared({"mtu": MTU, **speed, "state": members("up")})
-
-
 def _port(switch: Switch, cable: Cable) -> Shared:
     """What every port with the same network, purpose and speed has."""
-    router = switch.router
-    port: Tree = {"link": _link(cable.gbps), "type": "swp"}
+    router, in_fabric = switch.router, cable.purpose is Purpose.FABRIC
     carries_roce = cable.network is not Network.OOB and cable.purpose is not Purpose.UPLINK
-    if cable.purpose is Purpose.FABRIC and router.tracks_uplinks:
-        port["evpn"] = _TRACKED_UPLINK
-    if carries_roce:
-        port["qos"] = _PFC_WATCHDOG
     # Cumulus Linux adapts only over routed ports in the default VRF.
-    in_underlay = cable.purpose is Purpose.FABRIC or (cable.rail and not router.evpn)
-    if router.adaptive_routing and carries_roce and in_underlay:
-        port["router"] = _ADAPTIVE_ROUTING
-    if switch.is_lossless:
-        port["telemetry"] = telemetry.PORT
-    return Shared(port)
+    in_underlay = in_fabric or bool(cable.rail and not router.evpn)
+    return _port_settings(
+        cable.gbps,
+        tracked=in_fabric and router.tracks_uplinks,
+        watched=carries_roce,
+        adaptive=router.adaptive_routing and carries_roce and in_underlay,
+        measured=switch.is_lossless,
+    )
+
+
+@cache
+def _port_settings(
+    gbps: int, *, tracked: bool, watched: bool, adaptive: bool, measured: bool
+) -> Shared:
+    # Copper negotiates, since some BMCs and power shelves run at 100M.
+    speed = {"speed": f"{gbps}G"} if gbps > 1 else {}
+    settings = {
+        "link": {"mtu": MTU, **speed, "state": members("up")},
+        "type": "swp",
+        "evpn": tracked and {"multihoming": {"uplink": "enabled"}},
+        "qos": watched and {"pfc-watchdog": {"state": "enable"}},
+        "router": adaptive and {"adaptive-routing": ENABLED},
+        "telemetry": measured and telemetry.PORT,
+    }
+    return Shared({key: value for key, value in settings.items() if value})
 
 
 def _membership(attachment: Attachment) -> Shared:
@@ -130,7 +136,7 @@ def _bridge_port(untagged: int, *tagged: int) -> Shared:
     return Shared({"domain": {BRIDGE: {**vlans, "stp": edge}}})
 
 
-def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[str, Tree]]:
+def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[str, Extended]]:
     bonds: dict[int, list[str]] = {}
     for _, port, _, _ in switch.links if switch.router.segment_mac else ():
         if (attachment := attached.get(port)) and attachment.segment:
@@ -146,7 +152,7 @@ def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[st
             "bridge": _membership(attachment),
             "evpn": {"multihoming": {"segment": identity}},
         }
-        yield ports[0].replace("swp", "bond"), Extended(own, _BOND)
+        yield ports[0].replace("swp", "bond"), (own, _BOND)
 
 
 def _vlan_interfaces(switch: Switch) -> Iterator[tuple[str, Tree]]:

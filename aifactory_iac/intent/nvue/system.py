@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from aifactory_iac.intent.nvue import telemetry
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.tree import Extended, Shared, Tree, members
+from aifactory_iac.intent.tree import Extended, Shared, members
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.site.sections import Services
 
@@ -15,11 +15,11 @@ _CONTROL_PLANE = Shared(
 )
 
 
-def system(switch: Switch) -> Tree:
+def system(switch: Switch) -> Extended:
     device = switch.device
     own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
     common = _common(switch.plan.services, bool(switch.vlan_addresses), switch.is_lossless)
-    return Extended(own, common)
+    return own, common
 
 
 @lru_cache(maxsize=16)
