@@ -1,5 +1,6 @@
 """The `aifactory` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -11,8 +12,9 @@ EXIT_BAD_INPUT = 2
 
 
 def main() -> None:
-    # A plan is millions of records with no cycles; collecting them only costs time.
+    # A plan is millions of records with no cycles: collecting, now or at exit, only costs time.
     gc.disable()
+    atexit.register(gc.freeze)
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from aifactory_iac.cli.commands import app
