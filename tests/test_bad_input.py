@@ -183,6 +183,11 @@ CASES = [
         "5: east_west.adapter: gb200-nvl72 does not offer",
         "connectx-7",
     ),
+    (
+        SITE + "nvue:\n  roles:\n    leaf:\n      system: {wjhh: null}\n",
+        "8: nvue.roles.leaf.system.wjhh: this would remove a setting that is not there",
+        "spelling",
+    ),
     (SITE + "vlans: {range: 100-120}\n", "5: vlans.range: 100-120 is too small", "60 numbers"),
     (SITE + "vlans: {range: 3000-4094}\n", "5: vlans.range: '3000-4094' is not a range", "like"),
     (SITE + "as_numbers: 65000-65010\n", "5: as_numbers: 65000-65010 is too small", "90 numbers"),

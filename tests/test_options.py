@@ -5,7 +5,7 @@ from ipaddress import ip_interface, ip_network
 
 import pytest
 
-from aifactory_iac import InputError, check_plan, load_site, plan_site
+from aifactory_iac import InputError, build, check_plan, load_site, plan_site
 from tests.sites import ROOT, config, plan, rows
 
 
@@ -249,3 +249,16 @@ def test_an_error_in_an_own_file_points_there(cli, own, file, old, new, expected
     result = cli("plan", "site.yaml")
     assert result.code == 2
     assert result.err.startswith(expected)
+
+
+def test_an_override_may_remove_what_only_some_switches_or_an_earlier_override_have(tmp_path):
+    nvue = {
+        "roles": {"all": {"service": None, "acl": {"ssh": {"rule": {10: {"remark": "jump"}}}}}},
+        "switches": {"t-oob-p01-leaf02": {"acl": None}},
+    }
+    build(plan(units=1, nvue=nvue), tmp_path / "out")
+    texts = {file.stem: file.read_text() for file in tmp_path.glob("out/switches/*")}
+    assert [name for name, text in texts.items() if "remark: jump" not in text] == [
+        "t-oob-p01-leaf02"
+    ]
+    assert not [name for name, text in texts.items() if "dhcp-relay" in text]

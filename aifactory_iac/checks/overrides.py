@@ -8,7 +8,7 @@ from ipaddress import IPv4Interface
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree, subtree
+from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 from aifactory_iac.plan import Device, Plan, Subnet
 from aifactory_iac.plan.ports import front_port
@@ -26,7 +26,7 @@ def keep_the_invariants(plan: Plan) -> Iterator[str]:
         holders = holders or {a.ip: f"{a.device} {a.interface}" for a in plan.addresses}
         config = settings(plan, switch.name)
         problems = (
-            *_ports(plan, switch, _at(config, "interface")),
+            *_ports(plan, switch, at(config, "interface")),
             *_addresses(plan, switch, config, holders),
             *_as_number(plan, switch, config),
         )
@@ -40,14 +40,8 @@ def keep_the_invariants(plan: Plan) -> Iterator[str]:
 Problem = tuple[tuple[str, ...], str]
 
 
-def _at(tree: Tree, *path: str) -> Tree:
-    for key in path:
-        tree = subtree(tree.get(key)) or {}
-    return tree
-
-
 def _touches(tree: Tree, path: tuple[str, ...]) -> bool:
-    return path[-1] in _at(tree, *path[:-1])
+    return path[-1] in at(tree, *path[:-1])
 
 
 def _ports(plan: Plan, switch: Device, interfaces: Tree) -> Iterator[Problem]:
@@ -61,18 +55,18 @@ def _ports(plan: Plan, switch: Device, interfaces: Tree) -> Iterator[Problem]:
 
     for cable in plan.cables_of[switch.name]:
         port = cable.a_port if cable.a_device == switch.name else cable.b_port
-        speed = _at(interfaces, port, "link").get("speed", "auto")
+        speed = at(interfaces, port, "link").get("speed", "auto")
         if port not in interfaces:
             yield ("interface", port), f"{port} is cabled, but removed from the config"
         elif speed not in ("auto", f"{cable.gbps}G"):
             yield ("interface", port), f"{port} is set to {speed}, and its link is {cable.gbps}G"
         elif (place := front_port(port)) and (run := model.run_of(place.cage)):
             cage = f"swp{place.cage}"
-            modes = set(_at(interfaces, cage, "link", "breakout")) or {"1x"}
+            modes = set(at(interfaces, cage, "link", "breakout")) or {"1x"}
             if modes != {f"{run.splits.get(cable.gbps)}x"}:
                 yield ("interface", cage), f"{port} is cabled, but {cage} is split another way"
 
-    bonded = Counter(m for name in interfaces for m in _at(interfaces, name, "bond", "member"))
+    bonded = Counter(m for name in interfaces for m in at(interfaces, name, "bond", "member"))
     for port, bonds in bonded.items():
         if bonds > 1:
             yield ("interface",), f"{port} is a member of {bonds} bonds"
@@ -82,7 +76,7 @@ def _exists(model: SwitchModel, interfaces: Tree, name: str) -> bool:
     place = front_port(name)
     if place is None or (run := model.run_of(place.cage)) is None:
         return False
-    modes = _at(interfaces, f"swp{place.cage}", "link", "breakout")
+    modes = at(interfaces, f"swp{place.cage}", "link", "breakout")
     splits = [split for split in run.splits.values() if f"{split}x" in modes]
     return place.lane is None or any(place.lane < split for split in splits if split > 1)
 
@@ -92,11 +86,11 @@ def _addresses(
 ) -> Iterator[Problem]:
     planned = {(a.interface, a.cidr) for a in plan.addresses_of[switch.name]}
     places: list[tuple[tuple[str, ...], tuple[str, ...]]]
-    places = [(("interface", name), ("ipv4",)) for name in _at(config, "interface")]
-    places += [(("vrf", name), ("loopback", "ip")) for name in _at(config, "vrf")]
+    places = [(("interface", name), ("ipv4",)) for name in at(config, "interface")]
+    places += [(("vrf", name), ("loopback", "ip")) for name in at(config, "vrf")]
     for path, inner in places:
         name = path[-1]
-        for text in _at(config, *path, *inner, "address"):
+        for text in at(config, *path, *inner, "address"):
             if (name, text) in planned:
                 continue
             try:
@@ -116,6 +110,6 @@ def _overlapped(plan: Plan, prefix: Prefix) -> Subnet | None:
 
 
 def _as_number(plan: Plan, switch: Device, config: Tree) -> Iterator[Problem]:
-    asn = _at(config, "router", "bgp").get("autonomous-system")
+    asn = at(config, "router", "bgp").get("autonomous-system")
     if asn != (planned := plan.routers[switch.name].asn):
         yield ("router", "bgp"), f"is planned as AS {planned}: change `as_numbers` instead"

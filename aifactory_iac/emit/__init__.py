@@ -9,6 +9,7 @@ from aifactory_iac.checks import check_plan
 from aifactory_iac.emit import infiniband, inventory, readme, switches, tables
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
 from aifactory_iac.errors import BrokenPlanError
+from aifactory_iac.intent.nvue.removals import check_removals
 from aifactory_iac.intent.nvue.schema import check_against_schema
 from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
@@ -36,6 +37,7 @@ def build(
     if processes < 1:
         raise ValueError("a build takes at least one process")
     check_overrides(plan)
+    check_removals(plan)
     check_against_schema(plan.site)
     if findings := check_plan(plan, progress=lambda step, done: progress(step, done * _CHECKING)):
         raise BrokenPlanError(findings)

@@ -49,7 +49,7 @@ def check_overrides(plan: Plan) -> None:
                 f"no Ethernet switch of this site {'has this role' if by_role else 'has this name'}"
             )
             raise site.error(key, cause, suggest(key[-1], dict.fromkeys(names)))
-        for path, value in _leaves(tree):
+        for path, value in leaves(tree):
             if value is not None and (secret := _secret_part(path)):
                 remedy = "Generated files hold no secrets. Remove it, and set it on the switch."
                 raise site.error((*key, *secret), "this is a secret", remedy)
@@ -66,10 +66,10 @@ def _folded(role: str) -> str:
     return role.lower().replace("_", "-")
 
 
-def _leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
+def leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
     for key, value in tree.items():
         if isinstance(value, dict) and value:
-            yield from _leaves(value, (*path, key))
+            yield from leaves(value, (*path, key))
         else:
             yield (*path, key), value
 

@@ -30,6 +30,13 @@ def subtree(value: object) -> Tree | None:
     return value if isinstance(value, dict) else None
 
 
+def at(tree: Tree, *path: str) -> Tree:
+    """The settings under `path`; none if it leads nowhere."""
+    for key in path:
+        tree = subtree(tree.get(key)) or {}
+    return tree
+
+
 def members(*names: object) -> Tree:
     """NVUE writes a set as a mapping to nothing."""
     return {str(name): {} for name in names}

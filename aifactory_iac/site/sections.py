@@ -190,8 +190,18 @@ class Services(Model):
     """Default: the admin servers."""
 
 
+def _as_from_a_file(value: Any) -> Any:
+    """From Python, a rule's number may come as an integer key."""
+    if isinstance(value, dict):
+        return {str(key): _as_from_a_file(inner) for key, inner in value.items()}
+    return list(value) if isinstance(value, tuple) else value
+
+
+Settings = Annotated[dict[str, Any], BeforeValidator(_as_from_a_file)]
+
+
 class Nvue(Model):
-    roles: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    roles: dict[str, Settings] = Field(default_factory=dict)
     """NVUE for `all`, a role (`leaf`), a network (`oob`) or both (`east-west-spine`)."""
-    switches: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    switches: dict[str, Settings] = Field(default_factory=dict)
     """NVUE for single switches, by name."""

@@ -13,7 +13,7 @@ from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Plan
 
-__all__ = ["document", "settings", "switch_config"]
+__all__ = ["document", "generated", "settings", "switch_config"]
 
 
 def switch_config(plan: Plan, name: str) -> list[dict[str, Any]]:
@@ -32,6 +32,14 @@ def document(plan: Plan, name: str) -> list[Tree]:
 
 
 def settings(plan: Plan, name: str) -> Tree:
+    tree = generated(plan, name)
+    for _, override in overrides_for(plan.site, plan.device[name]):
+        tree = merged(tree, override)
+    return tree
+
+
+def generated(plan: Plan, name: str) -> Tree:
+    """The settings before the site's own are merged in."""
     switch = Switch.of(plan, name)
     sections: Tree = {
         **overlay(switch),
@@ -42,7 +50,4 @@ def settings(plan: Plan, name: str) -> Tree:
         "system": system(switch),
         "vrf": bgp(switch),
     }
-    tree = {key: sections[key] for key in sorted(sections) if sections[key]}
-    for _, override in overrides_for(plan.site, switch.device):
-        tree = merged(tree, override)
-    return tree
+    return {key: sections[key] for key in sorted(sections) if sections[key]}
