@@ -117,6 +117,10 @@ class Architecture(Entry):
     def nodes_per_pod(self) -> int:
         return self.nodes_per_unit * self.units_per_pod
 
+    @property
+    def nodes_per_storage_pair(self) -> int:
+        return self.storage.nodes_per_pair or self.north_south.nodes_per_pair
+
     @model_validator(mode="after")
     def _leaves_stay_in_one_pod(self) -> Self:
         blocks = {("north_south", "nodes_per_pair"): self.north_south.nodes_per_pair}

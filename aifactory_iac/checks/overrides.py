@@ -8,7 +8,7 @@ from ipaddress import IPv4Interface
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.intent.tree import Tree, at, has
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 from aifactory_iac.plan import Device, Plan, Subnet
 from aifactory_iac.plan.ports import front_port
@@ -31,17 +31,13 @@ def keep_the_invariants(plan: Plan) -> Iterator[str]:
             *_as_number(plan, switch, config),
         )
         for path, problem in problems:
-            cause = next((k for k, tree in reversed(overrides) if _touches(tree, path)), ("nvue",))
+            cause = next((k for k, tree in reversed(overrides) if has(tree, path)), ("nvue",))
             line = site.document.line_of((*cause, *path))
             place = f"{site.document.file}:{line}: " if site.document.file else ""
             yield f"{place}{switch.name} {problem}"
 
 
 Problem = tuple[tuple[str, ...], str]
-
-
-def _touches(tree: Tree, path: tuple[str, ...]) -> bool:
-    return path[-1] in at(tree, *path[:-1])
 
 
 def _ports(plan: Plan, switch: Device, interfaces: Tree) -> Iterator[Problem]:

@@ -37,6 +37,10 @@ def at(tree: Tree, *path: str) -> Tree:
     return tree
 
 
+def has(tree: Tree, path: tuple[str, ...]) -> bool:
+    return path[-1] in at(tree, *path[:-1])
+
+
 def members(*names: object) -> Tree:
     """NVUE writes a set as a mapping to nothing."""
     return {str(name): {} for name in names}

@@ -12,7 +12,7 @@ from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Fabric, FabricId, Run, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, count_servers
-from aifactory_iac.site import Blueprint, Group, ServerFabric
+from aifactory_iac.site import Blueprint, Group
 
 WHEN_NEEDED = maxsize
 """The `due` of an OOB leaf that comes only when something plugs into it."""
@@ -108,18 +108,10 @@ def _management(appliance: Appliance) -> dict[str, int]:
     return dict.fromkeys(appliance.management, 1)
 
 
-def _designs(blueprint: Blueprint) -> Iterator[ServerFabric]:
-    return filter(None, (blueprint.north_south, blueprint.storage_fabric))
-
-
-def _unit_start(blueprint: Blueprint, node: int) -> int:
-    return node - node % blueprint.architecture.nodes_per_unit
-
-
 def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
     architecture, server = shape.blueprint.architecture, shape.blueprint.server
     ports = _management(server)
-    for design in _designs(shape.blueprint):
+    for design in shape.blueprint.server_fabrics:
         for network, adapter in design.node_ports.items():
             ports |= bond_ports(network, adapter.ports, adapter.gbps)
     if rails := server.east_west:
@@ -192,21 +184,21 @@ def _switch_due(shape: Shape, fabric: Fabric, series: Series, number: int) -> in
             return WHEN_NEEDED
         if rack := architecture.integrated_rack:
             return number // len(rack.oob_leaves) * len(rack.nodes)
-        return _unit_start(blueprint, number * architecture.oob.nodes_per_leaf)
+        return blueprint.unit_start(number * architecture.oob.nodes_per_leaf)
     if not fabric.clos.has_spines:
         return 0
     if services := fabric.services:
         if series is Series.SHARED_LEAF:
             return services.pairs[number // 2][0].due
-        return _unit_start(blueprint, number // 2 * services.design.nodes_per_pair)
+        return blueprint.unit_start(number // 2 * services.design.nodes_per_pair)
     assert architecture.east_west is not None
     block = number // (blueprint.rails // architecture.east_west.rails_per_leaf)
-    return _unit_start(blueprint, block * architecture.east_west.nodes_per_leaf)
+    return blueprint.unit_start(block * architecture.east_west.nodes_per_leaf)
 
 
 def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
     blueprint = shape.blueprint
-    legs = [leg for design in _designs(blueprint) for leg in design.groups]
+    legs = [leg for design in blueprint.server_fabrics for leg in design.groups]
     for group in (*blueprint.support, *blueprint.storage):
         role, appliance = group.role, group.appliance
         ports = _management(appliance)
@@ -226,7 +218,7 @@ def _server_due(shape: Shape, group: Group, index: int) -> int:
         return 0
     blueprint, sizes = shape.blueprint, range(shape.nodes + 1)
     needs_it = bisect_right(sizes, index, key=lambda n: count_servers(blueprint, group, n))
-    return _unit_start(blueprint, needs_it - 1)
+    return blueprint.unit_start(needs_it - 1)
 
 
 def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:

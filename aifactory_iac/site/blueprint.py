@@ -9,6 +9,9 @@ from aifactory_iac.site.model import Site
 from aifactory_iac.site.server_fabrics import ServerFabric
 from aifactory_iac.site.workloads import Bandwidth
 
+UFM_LINKS = 4
+"""Of both appliances together, to east-west."""
+
 
 @dataclass(frozen=True)
 class Blueprint:
@@ -38,6 +41,17 @@ class Blueprint:
         return self.north_south.switch
 
     @property
+    def server_fabrics(self) -> tuple[ServerFabric, ...]:
+        return tuple(filter(None, (self.north_south, self.storage_fabric)))
+
+    @property
+    def rack_part_ports(self) -> int:
+        """The management ports of one integrated rack's parts."""
+        rack = self.architecture.integrated_rack
+        parts = zip(rack.parts if rack else (), self.rack_parts, strict=True)
+        return sum(len(part.positions) * len(appliance.management) for part, appliance in parts)
+
+    @property
     def rails(self) -> int:
         return self.server.east_west.count if self.planes and self.server.east_west else 0
 
@@ -56,9 +70,13 @@ class Blueprint:
         if not (self.rails_on_infiniband and design and adapters):
             return None
         taken = 2 * design.nodes_per_leaf * design.rails_per_leaf
-        if taken + 4 <= self.east_west_switch.radix(adapters.gbps):
+        if taken + UFM_LINKS <= self.east_west_switch.radix(adapters.gbps):
             return None
         return min(self.architecture.nodes_per_unit, design.nodes_per_leaf) - 1
+
+    def unit_start(self, slot: int) -> int:
+        """The first node position of the unit that `slot` is in."""
+        return slot - slot % self.architecture.nodes_per_unit
 
     def nodes_in(self, slots: int) -> int:
         """The real systems in the first `slots` node positions."""

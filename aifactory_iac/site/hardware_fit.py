@@ -43,7 +43,7 @@ def _switches_have_the_speeds(blueprint: Blueprint) -> None:
         (architecture, ("oob", "gbps"), ethernet, architecture.oob.gbps),
         (site, ("uplink", "gbps"), ethernet, site.uplink.gbps),
     ]
-    for fabric in filter(None, (blueprint.north_south, blueprint.storage_fabric)):
+    for fabric in blueprint.server_fabrics:
         wanted += ((site, (*g.key, "gbps"), fabric.switch, g.gbps) for g in fabric.groups)
         for network, adapter in fabric.node_ports.items():
             wanted.append(
@@ -84,10 +84,7 @@ def _leaves_have_the_ports(blueprint: Blueprint) -> None:
     down = [(fabric.nodes_per_pair * a.ports // 2, a.gbps) for a in fabric.node_ports.values()]
     require(("north_south", "nodes_per_pair"), fabric.switch, *down, (fabric.uplinks, fabric.gbps))
     if rack := architecture.integrated_rack:
-        ports = len(rack.nodes) * len(server.management) + sum(
-            len(part.positions) * len(appliance.management)
-            for part, appliance in zip(rack.parts, blueprint.rack_parts, strict=True)
-        )
+        ports = len(rack.nodes) * len(server.management) + blueprint.rack_part_ports
         each = -(-ports // len(rack.oob_leaves))
         require(("integrated_rack", "oob_leaves"), blueprint.oob_switch, (each, 1))
     else:

@@ -58,7 +58,7 @@ def storage_fabric(
 ) -> ServerFabric:
     """A server without storage ports of its own takes a second adapter like its first."""
     adapter, gbps = server.storage or server.north_south, STORAGE_FABRIC_GBPS
-    nodes = architecture.storage.nodes_per_pair or architecture.north_south.nodes_per_pair
+    nodes = architecture.nodes_per_storage_pair
     cages = switch.cages[0]
     for speed in {adapter.gbps, gbps} - set(cages.splits):
         cause = f"the {switch.model} has no {speed}G ports"

@@ -2,7 +2,7 @@
 
 from aifactory_iac.intent.nvue import generated
 from aifactory_iac.intent.overrides import all_overrides, leaves, overrides_for
-from aifactory_iac.intent.tree import at, merged
+from aifactory_iac.intent.tree import has, merged
 from aifactory_iac.plan import Plan
 
 
@@ -19,7 +19,7 @@ def check_removals(plan: Plan) -> None:
         if any(key in overrides for key, _ in idle):
             tree = generated(plan, switch.name)
             for own, override in overrides.items():
-                idle = [(k, p) for k, p in idle if k != own or p[-1] not in at(tree, *p[:-1])]
+                idle = [(k, p) for k, p in idle if k != own or not has(tree, p)]
                 tree = merged(tree, override)
     if idle:
         key, path = idle[0]

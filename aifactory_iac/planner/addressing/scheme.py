@@ -134,10 +134,7 @@ class PodRoom:
         self.racks = self.rack_ports = 0
         if rack := architecture.integrated_rack:
             self.racks = nodes // len(rack.nodes)
-            self.rack_ports = sum(
-                len(part.positions) * len(appliance.management)
-                for part, appliance in zip(rack.parts, blueprint.rack_parts, strict=True)
-            )
+            self.rack_ports = blueprint.rack_part_ports
 
         leaves = 2 * nodes // architecture.north_south.nodes_per_pair
         oob_leaves = oob.node_leaves_per_pod(blueprint) + oob.AUX_LEAVES_PER_POD
@@ -201,5 +198,4 @@ def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]
 
 def _storage_leaves(blueprint: Blueprint) -> int:
     architecture = blueprint.architecture
-    per_pair = architecture.storage.nodes_per_pair or architecture.north_south.nodes_per_pair
-    return 2 * architecture.nodes_per_pod // per_pair
+    return 2 * architecture.nodes_per_pod // architecture.nodes_per_storage_pair

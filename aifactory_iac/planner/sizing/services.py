@@ -133,7 +133,7 @@ class _Placer:
     def _share(self, nodes: range) -> list[Bank]:
         """The uplinks and storage that come with one compute pair's nodes."""
         blueprint, start, stop = self._blueprint, nodes.start, nodes.stop
-        due = start - start % blueprint.architecture.nodes_per_unit
+        due = blueprint.unit_start(start)
         banks = []
         if full := self._full_share_of_uplinks:
             per_pair = self._design.nodes_per_pair

@@ -8,8 +8,7 @@ from aifactory_iac.planner.shape import Series, Shape, ceil_div
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 from aifactory_iac.planner.wiring.records import RailLink, Wiring
-
-_UFM_LINKS = 4
+from aifactory_iac.site.blueprint import UFM_LINKS
 
 
 def wire_east_west(wiring: Wiring, shape: Shape, roster: Roster) -> None:
@@ -44,7 +43,7 @@ def _rails(
     assert adapters is not None
     network, purpose, gbps = Network.EAST_WEST, Purpose.RAIL, adapters.gbps
     blueprint, node_ports = shape.blueprint, block * ceil_div(adapters.count, per_block)
-    spare = _UFM_LINKS if blueprint.rails_on_infiniband and blueprint.ufm_slot is None else 0
+    spare = UFM_LINKS if blueprint.rails_on_infiniband and blueprint.ufm_slot is None else 0
     ports = Faceplate(blueprint.east_west_switch).take(node_ports + spare, gbps)
     rails = [
         (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
@@ -59,7 +58,7 @@ def _rails(
             wiring.rails.append(RailLink(node, cable))
 
     managers = [server for server in roster.servers.values() if server.role == "ufm"]
-    for link, (_, _, leaf, first_port) in enumerate(rails[:_UFM_LINKS] if managers else ()):
+    for link, (_, _, leaf, first_port) in enumerate(rails[:UFM_LINKS] if managers else ()):
         ufm, slot_given_up = managers[link % 2], blueprint.ufm_slot
         index = (
             node_ports + link // per_block if slot_given_up is None else first_port + slot_given_up
