@@ -213,3 +213,12 @@ def test_every_infiniband_port_has_an_ipoib_address_and_no_switch_has_a_config(t
     assert addresses["t-u002-n01", "st2"] == "10.80.0.76/14"
     build(planned, tmp_path / "out")
     assert {file.name.split("-")[1] for file in tmp_path.glob("out/switches/*")} == {"ns", "oob"}
+
+
+def test_only_admin_servers_on_the_storage_fabric_manage_it():
+    support = [
+        {"name": "jump", "count": 2, "admin": True, "storage": False},
+        {"name": "admin", "count": 2, "admin": True},
+    ]
+    _, storage = plan("superpod-b200", units=1, support=support).infiniband
+    assert storage.managers == ("t-admin01", "t-admin02")

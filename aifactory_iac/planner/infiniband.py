@@ -55,13 +55,13 @@ def _fabric(
             real[c.a_device, c.a_port] = seen.adapters.get((c.b_device.lower(), port))
     ends = (*((s.name, "") for s in switches), *((c.a_device, c.a_port) for c in adapters))
     east_west = network is Network.EAST_WEST
+    candidates = (d for d in today.devices if (d.role == "ufm" if east_west else d.admin))
+    attached = {cable.a_device for cable in adapters}
     return InfinibandFabric(
         network=network,
         switches=tuple(switches),
         cables=cables,
-        managers=tuple(
-            d.name for d in today.devices if (d.role == "ufm" if east_west else d.admin)
-        ),
+        managers=tuple(d.name for d in candidates if d.name in attached),
         routing_engine=site.infiniband.routing_engine if east_west else _STORAGE_ENGINE,
         roots=_roots(switches),
         guids={end: real.get(end) or _placeholder(*end) for end in ends},
