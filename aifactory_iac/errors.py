@@ -33,6 +33,14 @@ class InputError(AifactoryError):
         super().__init__(f"{printable(heading)}\n  {printable(remedy)}")
 
 
+class DeviceError(AifactoryError):
+    """A device that could not be brought to its intent: which, why, and what to do."""
+
+    def __init__(self, device: str, cause: str, remedy: str) -> None:
+        self.device, self.cause, self.remedy = device, cause, remedy
+        super().__init__(printable(f"{device}: {cause}. {remedy}"))
+
+
 class Finding(NamedTuple):
     check: str
     message: str

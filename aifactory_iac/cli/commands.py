@@ -1,4 +1,4 @@
-"""The commands. Results go to stdout, and messages to stderr."""
+"""The commands that plan and build."""
 
 import json
 import os
@@ -11,10 +11,10 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
-from aifactory_iac.cli import printing
+from aifactory_iac.cli import lab, printing
+from aifactory_iac.cli.common import AsJson, SiteFile, say
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
-from aifactory_iac.errors import printable
 from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress
@@ -29,8 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site file.", readable=False)]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+app.add_typer(lab.app, name="lab")
 
 _MOST_STALE_SHOWN = 20
 # A site this large is written by two processes. Each more would need its own copy of the plan.
@@ -63,7 +62,7 @@ def init(
 ) -> None:
     """Write a commented site file to start from."""
     written = write_starter(file, name, architecture, units)
-    _say(f"Wrote {written}. Edit it, then run: aifactory build {shlex.quote(str(written))}")
+    say(f"Wrote {written}. Edit it, then run: aifactory build {shlex.quote(str(written))}")
 
 
 @app.command("list")
@@ -121,25 +120,25 @@ def build(
         )
     _warn(planned)
     if not changes:
-        _say(f"{out} is up to date.")
+        say(f"{out} is up to date.")
     elif check:
         stale = [
             *(f"write {p}" for p in changes.written),
             *(f"remove {p}" for p in changes.removed),
         ]
-        _say(f"{out} is out of date. `aifactory build` would:")
+        say(f"{out} is out of date. `aifactory build` would:")
         for line in stale[:_MOST_STALE_SHOWN]:
-            _say(f"  {line}")
+            say(f"  {line}")
         if len(stale) > _MOST_STALE_SHOWN:
-            _say(f"  and change {len(stale) - _MOST_STALE_SHOWN:,} more")
+            say(f"  and change {len(stale) - _MOST_STALE_SHOWN:,} more")
         raise typer.Exit(1)
     else:
-        _say(
+        say(
             f"Built {planned.site.name}: {counted(len(planned.switches), 'switch')},"
             f" {counted(len(planned.cables), 'link')}. {counted(len(changes.written), 'file')}"
             f" written, {len(changes.unchanged):,} unchanged, {len(changes.removed):,} removed."
         )
-        _say(f"Start with {out / 'plan' / 'README.md'}")
+        say(f"Start with {out / 'plan' / 'README.md'}")
 
 
 def _plan(site: Path, progress: Progress) -> Plan:
@@ -148,8 +147,4 @@ def _plan(site: Path, progress: Progress) -> Plan:
 
 def _warn(planned: Plan) -> None:
     for warning in planned.warnings:
-        _say(f"warning: {warning}")
-
-
-def _say(message: str) -> None:
-    typer.echo(printable(message), err=True)
+        say(f"warning: {warning}")

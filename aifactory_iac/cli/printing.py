@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from aifactory_iac.catalog import Architecture
+from aifactory_iac.intent.tree import Tree
 from aifactory_iac.review import wording
 from aifactory_iac.review.summary import Summary
 
@@ -40,6 +41,20 @@ def summary_text(summary: Summary) -> str:
         "\n".join(wording.facts(summary)),
     )
     return "\n\n".join(sections)
+
+
+def lab_text(status: Tree) -> str:
+    rows = (
+        (name, str(s["port"]), s["state"], f"{s['established']} of {s['sessions']}")
+        for name, s in status["switches"].items()
+    )
+    real = ", ".join(status["dataplane"])
+    notes = [
+        f"Data plane: {real}." if real else "No data plane: the sessions are a model.",
+        *(f"Unplugged: {port}" for port in status["unplugged"]),
+    ]
+    table = _table(["switch", ">API port", "state", ">BGP sessions up"], rows)
+    return "\n".join([table, "", *notes])
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from aifactory_iac.checks import check_plan
-from aifactory_iac.emit import infiniband, inventory, readme, switches, tables
+from aifactory_iac.emit import infiniband, inventory, provisioning, readme, switches, tables
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
 from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.removals import check_removals
@@ -50,7 +50,7 @@ def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[Fil
     """Every `parts`th switch config, and a turn at the other emitters."""
     configs = plan.ethernet_switches[part::parts]
     progress("writing the plan", _CHECKING)
-    for emitter in (tables, inventory, readme, infiniband)[part::parts]:
+    for emitter in (tables, inventory, provisioning, readme, infiniband)[part::parts]:
         yield from emitter.files(plan)
     for number, file in enumerate(switches.files(plan, configs)):
         progress("writing switch configs", (1 + number / len(configs)) / 2)

@@ -5,12 +5,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent.day_zero import loans
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.tree import Tree
+from aifactory_iac.intent.waves import Turn, turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan
 
 CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus")
+BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
+"""The output folder, as the static inventory finds it."""
 
 _TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores"}
 _ROLE_GROUPS = {
@@ -35,6 +39,8 @@ def site_variables(plan: Plan) -> Tree:
     services = plan.services
     return {
         "aifactory_site": plan.site.name,
+        "aifactory_fingerprint": plan.blueprint.fingerprint,
+        "aifactory_generated": BESIDE_INVENTORY,
         "aifactory_architecture": plan.blueprint.architecture.id,
         "aifactory_scheduler": plan.site.scheduler,
         "aifactory_cumulus": plan.site.cumulus,
@@ -47,11 +53,15 @@ def site_variables(plan: Plan) -> Tree:
 
 
 def hosts(plan: Plan) -> Iterator[Host]:
+    rollout, lent = turns(plan), loans(plan)
     for device in plan.devices:
         if device.is_switch:
-            yield _switch(plan, device)
+            yield _switch(plan, device, rollout.get(device.name))
         elif device.role != "edge" and isinstance(device.chassis, Appliance):
-            yield from _equipment(plan, device, device.chassis)
+            for host in _equipment(plan, device, device.chassis):
+                if loan := lent.get(host.name):
+                    host.variables["aifactory_first_leaf_address"] = dotted_quad(loan.ip)
+                yield host
 
 
 def _group(*words: object) -> str:
@@ -77,18 +87,20 @@ def _variables(plan: Plan, device: Device, port: str) -> Tree:
     }
 
 
-def _switch(plan: Plan, switch: Device) -> Host:
+def _switch(plan: Plan, switch: Device, turn: Turn | None) -> Host:
     plane = (f"plane_{switch.plane}",) if switch.plane else ()
     groups = (_TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
     [port] = switch.ports
     variables = _variables(plan, switch, port)
-    if switch.is_infiniband:
+    if turn is None:
         return Host(switch.name, switch.pod, ("infiniband_switches", *groups), variables)
     router = plan.routers[switch.name]
     variables |= {
         "aifactory_asn": router.asn,
         "aifactory_loopback": dotted_quad(router.loopback),
-        "aifactory_config": f"{{{{ inventory_dir }}}}/../../switches/{switch.name}.yaml",
+        "aifactory_config": f"{BESIDE_INVENTORY}/switches/{switch.name}.yaml",
+        "aifactory_wave": turn.wave,
+        "aifactory_partners": list(turn.partners),
     }
     return Host(switch.name, switch.pod, ("switches", *groups), variables)
 

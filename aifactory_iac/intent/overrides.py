@@ -1,20 +1,14 @@
 """The site's own NVUE: which switches it is for, and what it may not hold."""
 
-import re
 from collections.abc import Iterator
 
 from aifactory_iac.errors import KeyPath, quoted, suggest
 from aifactory_iac.intent.tree import Tree
+from aifactory_iac.nvue_secrets import secret_part
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.site import Site
 
 Override = tuple[KeyPath, Tree]
-
-_SECRET = re.compile(
-    r"(.*/)?((\w+-)?(password|secret|passphrase)|message-digest-key|(readonly|snmp)-community(-v6)?"
-    r"|(auth|encrypt)-(md5|sha|des|aes)|ntp/key|authentication-key)",
-    re.IGNORECASE,
-)
 
 
 def overrides_for(site: Site, switch: Device) -> Iterator[Override]:
@@ -50,7 +44,7 @@ def check_overrides(plan: Plan) -> None:
             )
             raise site.error(key, cause, suggest(key[-1], dict.fromkeys(names)))
         for path, value in leaves(tree):
-            if value is not None and (secret := _secret_part(path)):
+            if value is not None and (secret := secret_part(path)):
                 remedy = "Generated files hold no secrets. Remove it, and set it on the switch."
                 raise site.error((*key, *secret), "this is a secret", remedy)
             if isinstance(value, list):
@@ -72,9 +66,3 @@ def leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
             yield from leaves(value, (*path, key))
         else:
             yield (*path, key), value
-
-
-def _secret_part(path: tuple[str, ...]) -> tuple[str, ...]:
-    """The path up to the secret's own key: what follows may be the secret itself."""
-    heads = (path[:length] for length in range(1, len(path) + 1))
-    return next((head for head in heads if _SECRET.fullmatch("/".join(head))), ())

@@ -14,6 +14,7 @@ from aifactory_iac.plan.records import (
     Device,
     InfinibandFabric,
     Network,
+    Purpose,
     Rack,
     Router,
     Subnet,
@@ -107,6 +108,12 @@ class Plan:
             for switch in {switch for switch, _ in attachment.ends()}:
                 index[switch].append(attachment)
         return index
+
+    @cached_property
+    def managed_through(self) -> Mapping[str, str]:
+        """For each device, the OOB leaf that its first management port is on."""
+        management = Purpose.MANAGEMENT
+        return {c.a_device: c.b_device for c in reversed(self.cables) if c.purpose is management}
 
     def oob_address(self, device: str, port: str) -> Address:
         return next(address for address in self.addresses_of[device] if address.interface == port)

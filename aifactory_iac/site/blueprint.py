@@ -1,7 +1,9 @@
 """A site with its catalog entries looked up and its defaults filled in."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 
 from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerModel, SwitchModel
 from aifactory_iac.site.groups import Group
@@ -34,6 +36,17 @@ class Blueprint:
     planes: int
     compute_rack: RackBudget
     network_rack: RackBudget
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with the release, and with any setting of the site or of its catalog files."""
+        from importlib.metadata import version
+
+        hardware = (self.server, self.switch, self.east_west_switch, self.oob_switch)
+        parts = (self.site, self.architecture, *hardware)
+        settings = [part.model_dump(exclude_defaults=True, warnings=False) for part in parts]
+        text = json.dumps([version("aifactory-iac"), settings], default=str)
+        return sha256(text.encode()).hexdigest()[:16]
 
     @property
     def switch(self) -> SwitchModel:

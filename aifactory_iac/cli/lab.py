@@ -1,0 +1,120 @@
+"""The `lab` commands."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import aifactory_iac
+from aifactory_iac.cli import printing
+from aifactory_iac.cli.common import AsJson, SiteFile, say
+from aifactory_iac.errors import InputError
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.plan import Network
+from aifactory_iac.review.wording import counted
+
+if TYPE_CHECKING:
+    from aifactory_iac.lab.folder import LabFolder
+
+app = typer.Typer(help="Try a site on this machine, without hardware.", no_args_is_help=True)
+
+Thing = Annotated[
+    str, typer.Argument(metavar="SWITCH[:PORT]", help="A switch, or one cable of it.")
+]
+
+
+@app.command()
+def up(
+    site: SiteFile,
+    dataplane: Annotated[
+        bool, typer.Option("--dataplane", help="Route real packets with FRR. Needs root.")
+    ] = False,
+    network: Annotated[
+        list[Network] | None, typer.Option(help="Only this network has a data plane. May repeat.")
+    ] = None,
+) -> None:
+    """Build the site, and serve its switches, factory-new, on loopback."""
+    from aifactory_iac.lab import control
+
+    if network and not dataplane:
+        raise InputError("`--network` chooses a part of the data plane", "Add `--dataplane`.")
+    plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
+    with _folder(site) as folder:
+        control.check_size(plan)
+        aifactory_iac.build(plan, site.parent / "generated")
+        control.start(folder, (network or list(Network)) if dataplane else [])
+    say(f"The lab is up, with {counted(len(plan.ethernet_switches), 'switch')}. Configure them:")
+    inventory = shlex.quote(str(folder.path / "inventory"))
+    say(f"  ansible-playbook -i {inventory} aifactory.iac.switches")
+
+
+@app.command()
+def status(site: SiteFile, as_json: AsJson = False) -> None:
+    """Show each switch's state and BGP sessions. Exit 1 if no lab is running."""
+    with _folder(site) as folder:
+        answer = (
+            {"running": True, **_ask(site, "status")} if folder.process() else {"running": False}
+        )
+    if as_json:
+        typer.echo(json.dumps(answer, indent=2))
+    elif answer["running"]:
+        typer.echo(printing.lab_text(answer))
+    if not answer["running"]:
+        say(f"No lab is running for {site}.")
+        raise typer.Exit(1)
+
+
+@app.command()
+def down(site: SiteFile) -> None:
+    """Stop the lab, and remove all that it made."""
+    from aifactory_iac.lab import control
+
+    with _folder(site) as folder:
+        say("The lab is down." if control.stop(folder) else f"No lab is running for {site}.")
+
+
+@app.command()
+def fail(site: SiteFile, thing: Thing) -> None:
+    """Cut a switch's power, or pull a cable."""
+    _ask(site, "fail", thing)
+
+
+@app.command()
+def mend(site: SiteFile, thing: Thing) -> None:
+    """Undo `fail`. A switch boots with the config that it saved."""
+    _ask(site, "mend", thing)
+
+
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def execute(
+    site: SiteFile,
+    device: Annotated[str, typer.Argument(metavar="DEVICE", help="As in the inventory.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="Such as ping.")],
+) -> None:
+    """Run a command on a device of the data plane, and print its output when it ends."""
+    result = _ask(site, "exec", device, *(command[command[0] == "--" :] or ["true"]))
+    typer.echo(result["output"], nl=False)
+    raise typer.Exit(result["code"])
+
+
+def _ask(site: Path, *order: str) -> Tree:
+    from aifactory_iac.lab import control
+
+    with _folder(site) as folder:
+        return control.ask(folder, *order)
+
+
+@contextmanager
+def _folder(site: Path) -> Iterator["LabFolder"]:
+    from aifactory_iac.lab.folder import LabFolder
+
+    folder = LabFolder(site)
+    try:
+        yield folder
+    except OSError as error:
+        remedy = "A lab belongs to the user who started it, and needs room beside the site file."
+        raise InputError(str(error.strerror), remedy, file=folder.path) from None

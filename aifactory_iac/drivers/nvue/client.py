@@ -1,0 +1,180 @@
+"""The requests of the NVUE REST API."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+from urllib.parse import quote
+
+import httpx
+
+from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.errors import DeviceError, shortened
+
+APPLIED = "applied"
+
+_YES = {"ays": "ays_yes"}
+# The last is how NVIDIA's own client knows a revision that waits.
+_WAITING = ("confirm", "ays")
+_FAILURES = ("invalid", "fail", "error")
+_APPLYING = ("apply", "verifying", "verified", "readying", "ready", "reloading", "reloaded")
+
+
+class Revision(NamedTuple):
+    state: str
+    reasons: str
+
+    @classmethod
+    def of(cls, answer: Tree) -> "Revision":
+        issues = branch(answer, "transition", "issue")
+        reasons = (str(branch(issues, key).get("message", "")).strip() for key in issues)
+        return cls(str(answer.get("state", "")), "; ".join(filter(None, reasons)).rstrip("."))
+
+    @property
+    def is_applied(self) -> bool:
+        return self.state.startswith(APPLIED)
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        return self.state in _WAITING
+
+    @property
+    def has_failed(self) -> bool:
+        return any(word in self.state for word in _FAILURES)
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.awaits_confirmation or self.state in _APPLYING
+
+
+class RefusedError(DeviceError):
+    """The switch answered, and said no."""
+
+
+@contextmanager
+def connect(endpoint: Endpoint) -> Iterator["Client"]:
+    address = endpoint.host, endpoint.port
+    try:
+        context = endpoint.trust.context(endpoint.name, address, endpoint.timeout)
+    except OSError as error:
+        raise _unreachable(endpoint, error) from None
+    with httpx.Client(
+        base_url=httpx.URL(scheme="https", host=endpoint.host, port=endpoint.port),
+        auth=(endpoint.username, endpoint.password),
+        verify=context,
+        timeout=endpoint.timeout,
+        # A proxy that the environment names is for the Internet, not for OOB.
+        trust_env=False,
+    ) as http:
+        yield Client(endpoint, http)
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint, http: httpx.Client) -> None:
+        self.name = endpoint.name
+        self._endpoint, self._http = endpoint, http
+
+    def config(self, revision: str = APPLIED) -> Tree:
+        return self._request("GET", "", rev=revision, filled="false", expand="true")
+
+    def only_in(self, revision: str, other: str) -> Tree:
+        return self._request("GET", "", rev=revision, diff=other, filled="false", expand="true")
+
+    def neighbours(self, vrf: str) -> Tree:
+        path = f"vrf/{quote(vrf, safe='')}/router/bgp/neighbor"
+        return self._request("GET", path, rev="operational")
+
+    def new_revision(self) -> str:
+        """It starts as a copy of what is applied."""
+        answer = self._request("POST", "revision")
+        if len(answer) != 1:
+            raise self._not_nvue()
+        return next(iter(answer))
+
+    def stage(self, revision: str, patch: Tree) -> None:
+        self._request("PATCH", "", patch, rev=revision)
+
+    def discard(self, revision: str) -> None:
+        self._request("DELETE", _path(revision))
+
+    def revisions(self) -> dict[str, Revision]:
+        answer = self._request("GET", "revision")
+        return {revision: Revision.of(branch(answer, revision)) for revision in answer}
+
+    def revision(self, revision: str) -> Revision:
+        answer = self._request("GET", _path(revision))
+        # NVIDIA's manual shows the answer both bare and under the revision's id.
+        return Revision.of(branch(answer, revision) or answer)
+
+    def apply_with_timer(self, revision: str, seconds: int) -> None:
+        prompts = {**_YES, "confirm": "confirm_yes"}
+        body = {"state": "apply", "auto-prompt": prompts, "state-controls": {"confirm": seconds}}
+        self._request("PATCH", _path(revision), body)
+
+    def apply(self, revision: str) -> None:
+        """Also confirms a revision that waits."""
+        self._request("PATCH", _path(revision), {"state": "apply", "auto-prompt": _YES})
+
+    def reject(self, revision: str) -> None:
+        self._request("PATCH", _path(revision), {"state": "confirm_no"})
+
+    def save(self) -> None:
+        self._request("PATCH", _path(APPLIED), {"state": "save", "auto-prompt": _YES})
+
+    def _request(self, method: str, path: str, body: Tree | None = None, **query: str) -> Tree:
+        try:
+            response = self._http.request(method, f"/nvue_v1/{path}", json=body, params=query)
+        except httpx.RequestError as error:
+            raise _unreachable(self._endpoint, error) from None
+        if not response.is_success:
+            raise self._refusal(response)
+        if not response.content:
+            return {}
+        if (answer := _json(response)) is None:
+            raise self._not_nvue()
+        return answer
+
+    def _refusal(self, response: httpx.Response) -> DeviceError:
+        status, user = response.status_code, self._endpoint.username
+        if status == httpx.codes.UNAUTHORIZED:
+            return DeviceError(self.name, f"it refused the password of '{user}'", "Check both.")
+        if status == httpx.codes.FORBIDDEN:
+            remedy = "Change the factory password, as ZTP does, or use an account that may apply."
+            return DeviceError(self.name, f"it does not let '{user}' use the API", remedy)
+        if response.is_server_error:
+            return UnreachableError(self.name, f"its API answered HTTP {status}", "Try again.")
+        detail = shortened(str((_json(response) or {}).get("detail") or f"HTTP {status}"), 400)
+        request = "the config" if status == httpx.codes.BAD_REQUEST else response.url.path
+        remedy = "Correct the site file, and check that `cumulus` names the switch's release."
+        return RefusedError(self.name, f"it refused {request}: {detail.rstrip('.')}", remedy)
+
+    def _not_nvue(self) -> DeviceError:
+        return DeviceError(self.name, "what answers is not NVUE", "Check the address and the port.")
+
+
+def _path(revision: str) -> str:
+    return f"revision/{quote(revision, safe='')}"
+
+
+def _json(response: httpx.Response) -> Tree | None:
+    try:
+        answer = response.json()
+    except ValueError:
+        return None
+    return answer if isinstance(answer, dict) else None
+
+
+def _unreachable(endpoint: Endpoint, error: BaseException) -> DeviceError:
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return endpoint.trust.refusal(endpoint.name, cause.verify_message)
+        cause = cause.__cause__ or cause.__context__
+    timed_out = isinstance(error, httpx.TimeoutException | TimeoutError)
+    reason = f"timed out after {endpoint.timeout:g} s" if timed_out else str(error).rstrip(".")
+    return UnreachableError(
+        endpoint.name,
+        f"no answer from {endpoint.host}:{endpoint.port} ({reason or 'connection lost'})",
+        "Check its power and its management port.",
+    )

@@ -1,0 +1,127 @@
+"""Apply a revision under the rollback timer, and confirm it only if the switch stays healthy."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.nvue import health
+from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
+from aifactory_iac.drivers.nvue.health import Session
+from aifactory_iac.errors import DeviceError
+
+T = TypeVar("T")
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_TIMER_RESTORES = "Nothing was confirmed, so its timer restores the old config."
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    apply: float = 300
+    """For the switch to apply a revision, or to undo one."""
+    settle: float = 10
+    """Before sessions are judged: one that is going to drop must have had time to."""
+    health: float = 90
+    """After that, for the sessions to be back."""
+    rollback: int = 300
+    """The switch's own timer."""
+
+
+def patiently(ask: Callable[[], T], enough: Callable[[T], object], seconds: float) -> T:
+    """The first answer that is enough, or else the last. An apply may cut the connection for a
+    while, so only silence at the end is an error."""
+    deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
+    while True:
+        is_last = time.monotonic() >= deadline
+        try:
+            answer = ask()
+        except UnreachableError:
+            if is_last:
+                raise
+        else:
+            if is_last or enough(answer):
+                return answer
+        time.sleep(max(0, min(pause, deadline - time.monotonic())))
+        pause = min(pause * 1.5, _LONGEST_PAUSE)
+
+
+class UnhealthyError(DeviceError):
+    """The switch does not keep the revision. The caller sees to it that the old config is back."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    client: Client
+    revision: str
+    timing: Timing
+
+    def run(self, must_stay: set[Session]) -> None:
+        """Raises `UnhealthyError` once the switch has given the revision up."""
+        try:
+            state = self._start()
+            if lost := self._lost(must_stay):
+                self._give_up(state)
+                raise self._unhealthy(f"the new config took BGP down on {health.listed(lost)}")
+            if state.awaits_confirmation:
+                self._confirm()
+        except UnreachableError as error:
+            cause = f"the connection was lost after the apply: {error.cause}"
+            remedy = "Unless it was confirmed, its timer restores the old config. Run again."
+            raise DeviceError(self.client.name, cause, remedy) from None
+
+    def _start(self) -> Revision:
+        # The request may have arrived though its answer did not; the revision's state tells.
+        with suppress(UnreachableError):
+            self.client.apply_with_timer(self.revision, self.timing.rollback)
+        state = self._wait(lambda s: s.awaits_confirmation or s.is_applied or s.has_failed)
+        if state.has_failed:
+            raise self._unhealthy(f"it did not keep the config ({_explained(state)})")
+        if not (state.awaits_confirmation or state.is_applied):
+            cause = f"the apply timed out after {self.timing.apply:g} s, in state '{state.state}'"
+            raise DeviceError(self.client.name, cause, f"{_TIMER_RESTORES} Run again.")
+        return state
+
+    def _lost(self, sessions: set[Session]) -> set[Session]:
+        if not sessions:
+            return set()
+        time.sleep(self.timing.settle)
+        return patiently(
+            lambda: sessions - health.established(self.client, sessions),
+            lambda lost: not lost,
+            self.timing.health,
+        )
+
+    def _confirm(self) -> None:
+        def confirm() -> Revision:
+            # Once the timer has run out, the same request would apply it anew, with no timer.
+            if (state := self.client.revision(self.revision)).awaits_confirmation:
+                self.client.apply(self.revision)
+            return state
+
+        patiently(confirm, lambda _: True, self.timing.apply)
+        state = self._wait(lambda s: s.is_applied or s.has_failed)
+        if not state.is_applied:
+            raise self._unhealthy(f"it did not take the confirmation ({_explained(state)})")
+
+    def _give_up(self, state: Revision) -> None:
+        if state.awaits_confirmation:
+            # A switch that does not take this request still has its timer.
+            with suppress(RefusedError, UnreachableError):
+                self.client.reject(self.revision)
+            self._wait(lambda s: s.has_failed or s.is_applied, self.timing.rollback)
+
+    def _wait(self, enough: Callable[[Revision], bool], longer: float = 0) -> Revision:
+        seconds = self.timing.apply + longer
+        return patiently(lambda: self.client.revision(self.revision), enough, seconds)
+
+    def _unhealthy(self, cause: str) -> UnhealthyError:
+        return UnhealthyError(self.client.name, cause, "It is back on its old config.")
+
+
+def _explained(state: Revision) -> str:
+    return ": ".join(filter(None, state))

@@ -1,0 +1,72 @@
+"""Whose certificate to believe."""
+
+import ssl
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from aifactory_iac.drivers.files import write_whole
+from aifactory_iac.errors import DeviceError
+
+
+class Mode(StrEnum):
+    VERIFY = "verify"
+    """Signed by a known authority, for the address that was dialled."""
+    PINNED = "pinned"
+    """The very certificate that is on file for the device."""
+    PIN_NEW = "pin-new"
+    """As `pinned`, but a device with none on file is believed, and its certificate filed."""
+    INSECURE = "insecure"
+
+
+@dataclass(frozen=True)
+class Trust:
+    mode: Mode = Mode.VERIFY
+    ca_file: Path | None = None
+    pins: Path = Path("pins")
+
+    def context(self, device: str, address: tuple[str, int], timeout: float) -> ssl.SSLContext:
+        """Raises `OSError` if a certificate has to be fetched and the device does not answer."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = self.mode is Mode.VERIFY
+        if self.mode is Mode.INSECURE:
+            context.verify_mode = ssl.CERT_NONE
+        elif self.mode is not Mode.VERIFY:
+            # The pin is the trust anchor, even if an authority signed it.
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+            _load(context, device, self._pin(device, address, timeout))
+        elif self.ca_file:
+            _load(context, device, self.ca_file)
+        else:
+            context.load_default_certs()
+        return context
+
+    def refusal(self, device: str, reason: str) -> DeviceError:
+        if self.mode is Mode.VERIFY:
+            remedy = "Name its authority's file, or pin a self-signed one with TLS mode `pin-new`."
+            return DeviceError(device, f"its certificate is not trusted ({reason})", remedy)
+        remedy = f"If the device or its certificate was replaced, delete {self.pin_file(device)}."
+        return DeviceError(device, f"its certificate does not match the pin ({reason})", remedy)
+
+    def pin_file(self, device: str) -> Path:
+        return self.pins / f"{device}.pem"
+
+    def _pin(self, device: str, address: tuple[str, int], timeout: float) -> Path:
+        file = self.pin_file(device)
+        if file.exists():
+            return file
+        if self.mode is Mode.PINNED:
+            remedy = "Put its certificate there, or run once with TLS mode `pin-new`."
+            raise DeviceError(device, f"there is no pin {file}", remedy)
+        certificate = ssl.get_server_certificate(address, timeout=timeout)
+        write_whole(device, file, certificate)
+        return file
+
+
+def _load(context: ssl.SSLContext, device: str, file: Path) -> None:
+    try:
+        context.load_verify_locations(file)
+    except OSError as error:
+        reason = "it holds none" if isinstance(error, ssl.SSLError) else error.strerror
+        cause = f"cannot read a certificate from {file}: {reason}"
+        raise DeviceError(device, cause, "It must be a PEM file.") from None

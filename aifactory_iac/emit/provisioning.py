@@ -1,0 +1,53 @@
+"""What the provisioning server knows of the site: who is on which port, and who starts how."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.emit.folder import File
+from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.intent.day_zero import Start, loans, reservations, starts
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Plan, Subnet
+
+
+def files(plan: Plan) -> Iterator[File]:
+    yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*_dnsmasq(plan), ""]))
+    yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
+
+
+def _dnsmasq(plan: Plan) -> Iterator[str]:
+    """dnsmasq reserves only by MAC, so a port gets a range of one address that it alone fits."""
+    planned = list(reservations(plan))
+    subnets = {subnet: _tag_and_mask(subnet) for subnet in {a.subnet: None for _, a in planned}}
+    yield "\n# Option 82 names the leaf and the port."
+    for leaf in {cable.b_device: None for cable, _ in planned}:
+        yield f"dhcp-remoteid=set:{leaf},{leaf}"
+    for port in {cable.b_port: None for cable, _ in planned}:
+        yield f"dhcp-circuitid=set:{port},{port}"
+        yield f"tag-if=set:front-port,tag:{port}"
+
+    yield "\n# The subnets, which also serve reservations by MAC."
+    for subnet, (tag, mask) in subnets.items():
+        yield f"dhcp-range=set:{tag},{dotted_quad(subnet.prefix.first)},static,{mask}"
+        yield f"dhcp-option=tag:{tag},option:router,{dotted_quad(subnet.gateway)}"
+
+    yield "\n# The ports."
+    for cable, address in planned:
+        (tag, mask), ip = subnets[address.subnet], dotted_quad(address.ip)
+        place = f"tag:{cable.b_device},tag:{cable.b_port}"
+        yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask} # {cable.label}"
+
+
+def _tag_and_mask(subnet: Subnet) -> tuple[str, str]:
+    return f"net-{dotted_quad(subnet.prefix.first)}", dotted_quad((1 << 32) - subnet.prefix.size)
+
+
+def _ztp(plan: Plan) -> Iterator[str]:
+    """A switch finds its row by the address that it was given."""
+    yield "address,switch,start,carries_oob"
+    for loan in loans(plan).values():
+        yield f"{dotted_quad(loan.ip)},{loan.switch},{Start.FRONT_PANEL},yes"
+    carriers = starts(plan)
+    for name in {**carriers, **dict.fromkeys(switch.name for switch in plan.ethernet_switches)}:
+        start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
+        ip = dotted_quad(plan.oob_address(name, "eth0").ip)
+        yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'}"

@@ -1,0 +1,82 @@
+"""How each switch gets its first config, before there is an OOB network to reach it by."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from aifactory_iac.plan import Address, AddressKind, Cable, Network, Plan, Purpose
+
+
+class Start(StrEnum):
+    FRONT_PANEL = "front-panel"
+    """It asks the admin server that is plugged into it."""
+    USB = "usb"
+    """Its management port leads to a switch that waits for it in turn."""
+    RELAY = "relay"
+    """It asks through a switch that is up already."""
+
+
+class Loan(NamedTuple):
+    """An address that an admin server lends to its own leaf, for as long as ZTP takes."""
+
+    switch: str
+    ip: int
+
+
+class Reservation(NamedTuple):
+    cable: Cable
+    address: Address
+
+
+def reservations(plan: Plan) -> Iterator[Reservation]:
+    """Every management port that asks by DHCP. The admin servers answer, so they cannot."""
+    own_subnets = {address.subnet for address in _admin_addresses(plan)}
+    for cable in plan.cables:
+        if cable.purpose is Purpose.MANAGEMENT:
+            address = plan.oob_address(cable.a_device, cable.a_port)
+            if address.subnet not in own_subnets:
+                yield Reservation(cable, address)
+
+
+def loans(plan: Plan) -> dict[str, Loan]:
+    """For the first two admin servers, the addresses that follow the last one's."""
+    admins = _admin_addresses(plan)
+    last = max(address.ip for address in admins if address.subnet == admins[0].subnet)
+    return {
+        admin.device: Loan(plan.managed_through[admin.device], last + number)
+        for number, admin in enumerate(admins[:2], start=1)
+    }
+
+
+def starts(plan: Plan) -> dict[str, Start]:
+    """The switches that carry OOB, in the order in which they come up."""
+    neighbours: dict[str, dict[str, None]] = defaultdict(dict)
+    for cable in plan.cables:
+        if cable.purpose is Purpose.FABRIC and cable.network is Network.OOB:
+            neighbours[cable.a_device][cable.b_device] = None
+            neighbours[cable.b_device][cable.a_device] = None
+    through = plan.managed_through
+    first = next(iter(loans(plan).values())).switch
+    started, joined = {first: Start.FRONT_PANEL}, {first}
+    while len(started) < len(neighbours):
+        waiting = [name for name in neighbours if name not in started]
+        if asking := [name for name in waiting if through[name] in joined]:
+            started |= dict.fromkeys(asking, Start.RELAY)
+        else:
+            within_reach = (name for name in waiting if not joined.isdisjoint(neighbours[name]))
+            # Two leaves that manage each other are the root of a pod's tree.
+            started[max(within_reach, key=lambda name: through[through[name]] == name)] = Start.USB
+        while linked := [n for n in started.keys() - joined if joined & neighbours[n].keys()]:
+            joined.update(linked)
+    return started
+
+
+def _admin_addresses(plan: Plan) -> list[Address]:
+    return [
+        address
+        for device in plan.devices
+        if device.admin
+        for address in plan.addresses_of[device.name]
+        if address.interface == "mgmt" and address.kind is AddressKind.HOST
+    ]

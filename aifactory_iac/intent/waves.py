@@ -1,0 +1,126 @@
+"""Which switches may be changed together, read from the cables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
+
+Team = tuple[str, ...]
+"""Switches that stand in for each other, such as a pair, or the spines of a leaf."""
+
+# OOB can rescue the rest, so it is touched last.
+_NETWORKS = (Network.EAST_WEST, Network.STORAGE, Network.NORTH_SOUTH, Network.OOB)
+_ROLES = ("leaf", "spine", "core")
+_SHARES_OF_A_TEAM = 4
+
+
+class Turn(NamedTuple):
+    wave: int
+    partners: tuple[str, ...]
+    """The switches that carry its traffic while it changes."""
+
+
+class Slot(NamedTuple):
+    """A wave before it has its number. The fields are in the order that sorts them."""
+
+    kind: tuple[int, int, int]
+    is_gateway: bool
+    turn: int
+
+
+def turns(plan: Plan) -> dict[str, Turn]:
+    """A turn for each Ethernet switch. The first wave is one switch, the canary."""
+    teams = _teams(plan)
+    couples = sorted({couple for team in teams for couple in _couples(plan, team)})
+    waves = _waves(plan, [*teams, *couples, *_oob_chains(plan)])
+    partners: dict[str, list[str]] = defaultdict(list)
+    for one, other in couples:
+        partners[one].append(other)
+        partners[other].append(one)
+    return {name: Turn(wave, tuple(partners[name])) for name, wave in waves.items()}
+
+
+def _teams(plan: Plan) -> list[Team]:
+    """For each device and each of its networks, the switches that it hangs on."""
+    ethernet = {switch.name: place for place, switch in enumerate(plan.ethernet_switches)}
+    teams: set[frozenset[str]] = set()
+    above: dict[str, frozenset[str]] = {}
+    for name, cables in plan.cables_of.items():
+        if name in ethernet:
+            above[name], beside = _around_switch(plan, name, cables)
+            teams.update(frozenset((name, other)) for other in beside)
+        else:
+            teams.update(_around_server(plan, name, cables))
+    tiers = set(above.values())
+    teams |= tiers
+    # A spine may have one core only. The cores that share a leaf's traffic are its spines'.
+    teams |= {frozenset().union(*(above[name] for name in team)) for team in tiers}
+    known = (team for team in teams if len(team) > 1 and team <= ethernet.keys())
+    return sorted(tuple(sorted(team, key=ethernet.__getitem__)) for team in known)
+
+
+def _around_switch(plan: Plan, name: str, cables: list[Cable]) -> tuple[frozenset[str], set[str]]:
+    """The switches above it, and those of its own kind that it is cabled to."""
+    own, fabric = _kind(plan.device[name]), Purpose.FABRIC
+    linked = {c.b_device for c in cables if c.purpose is fabric and c.a_device == name}
+    beside = {other for other in linked if _kind(plan.device[other]) == own}
+    return frozenset(linked - beside), beside
+
+
+def _around_server(plan: Plan, name: str, cables: list[Cable]) -> Iterator[frozenset[str]]:
+    # With two planes a rail has a second leaf. With one, only the node's other rails are left.
+    by_rail = plan.blueprint.planes > 1
+    switches: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for network, purpose, a, _, b, _, _, _, rail in cables:
+        if purpose is not Purpose.MANAGEMENT:
+            switches[network, rail * by_rail].add(b if a == name else a)
+    return map(frozenset, switches.values())
+
+
+def _oob_chains(plan: Plan) -> Iterator[Team]:
+    """Each switch, with the leaf that its management port is on."""
+    for switch in plan.ethernet_switches:
+        yield switch.name, plan.managed_through[switch.name]
+
+
+def _couples(plan: Plan, team: Team) -> Iterator[tuple[str, str]]:
+    """Two by two, so that a switch has few partners to ask; an odd one takes the one before."""
+    pods: dict[int, list[str]] = defaultdict(list)
+    for name in team:
+        pods[plan.device[name].pod].append(name)
+    for members in pods.values():
+        yield from zip(members[::2], members[1::2], strict=False)
+        if len(members) % 2 and len(members) > 1:
+            yield members[-2], members[-1]
+
+
+def _kind(switch: Device) -> tuple[int, int, int]:
+    return _NETWORKS.index(Network(switch.network)), switch.plane, _ROLES.index(switch.role)
+
+
+def _waves(plan: Plan, teams: Iterable[Team]) -> dict[str, int]:
+    """A wave holds one kind of switch, so that no session changes at both ends at once."""
+    teams_of: dict[str, list[tuple[int, Counter[Slot]]]] = defaultdict(list)
+    for team in teams:
+        room, taken = -(-len(team) // _SHARES_OF_A_TEAM), Counter[Slot]()
+        for name in team:
+            teams_of[name].append((room, taken))
+    canary, *others = sorted(plan.ethernet_switches, key=_kind)
+    # Every switch is reached through the leaves of the admin servers, so each goes alone.
+    gateways = {plan.managed_through[device.name] for device in plan.devices if device.admin}
+
+    slots = {canary.name: Slot(_kind(canary), False, -1)}
+    for place, switch in enumerate(others):
+        kind, own = _kind(switch), teams_of[switch.name]
+        if switch.name in gateways:
+            slots[switch.name] = Slot(kind, True, place)
+            continue
+        choices = (Slot(kind, False, turn) for turn in count())
+        slot = next(slot for slot in choices if all(taken[slot] < room for room, taken in own))
+        slots[switch.name] = slot
+        for _, taken in own:
+            taken[slot] += 1
+    numbers = {slot: number for number, slot in enumerate(sorted(set(slots.values())), start=1)}
+    return {name: numbers[slot] for name, slot in slots.items()}

@@ -1,0 +1,1 @@
+"""A site on one machine: emulated device APIs, and real routing in network namespaces."""

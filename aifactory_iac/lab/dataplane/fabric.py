@@ -1,0 +1,169 @@
+"""The namespaces and their cables. A switch's own setup comes from its applied config alone."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.lab.dataplane import neighbours, routers
+from aifactory_iac.lab.dataplane.frr import frr_config
+from aifactory_iac.lab.dataplane.links import Links, links
+from aifactory_iac.lab.dataplane.reading import Settings
+from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
+from aifactory_iac.lab.forwarding import ConfigError
+from aifactory_iac.lab.wiring import Port, Wiring
+from aifactory_iac.plan import Device, Network, Purpose
+
+MOST_ROUTERS = 100
+
+_COMMAND_SECONDS = 600
+
+
+class Setup(NamedTuple):
+    links: Links
+    frr: str
+
+
+def translate(switch: str, config: Tree, ports: Collection[str]) -> Setup:
+    """Raises `ConfigError` for a setting that is neither translated nor known to be left out."""
+    settings = Settings(config)
+    setup = Setup(links(switch, settings, ports), frr_config(settings))
+    settings.require_all_read()
+    return setup
+
+
+class Dataplane:
+    def __init__(self, wiring: Wiring, networks: Collection[Network]) -> None:
+        self.networks, self._wiring = networks, wiring
+        plan = wiring.plan
+        self._setups = {
+            switch.name: Setup(Links(), "")
+            for switch in plan.ethernet_switches
+            if switch.network in networks
+        }
+        self._check_choice()
+        self._veths: list[str] = []
+        self._ports: dict[str, list[str]] = defaultdict(list)
+        self._owners: dict[str, Device] = {}
+        for cable in plan.cables:
+            ends = (cable.a_device, cable.a_port), (cable.b_device, cable.b_port)
+            switches = {name for name, _ in ends if plan.device[name].is_switch}
+            is_management = cable.purpose is Purpose.MANAGEMENT
+            if switches <= self._setups.keys() or (is_management and cable.b_device in self):
+                self._veths.append("link add {} type veth peer {}".format(*map(self._plug, ends)))
+
+    def __contains__(self, switch: str) -> bool:
+        return switch in self._setups
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        plan = self._wiring.plan
+        with sandbox(for_evpn=any(plan.routers[name].evpn for name in self._setups)) as self._box:
+            if (result := self._box.do(list(self._building()))).code:
+                cause = f"the data plane could not be built: {result.output.strip()[-300:]}"
+                raise InputError(cause, "Check that this kernel has veth, VXLAN and macvlan.")
+            yield
+
+    def verify(self, switch: str, config: Tree) -> None:
+        translate(switch, config, self._ports[switch])
+
+    def load(self, switch: str, config: Tree) -> None:
+        old, new = self._setups[switch], translate(switch, config, self._ports[switch])
+        if new == old:
+            return
+        same_daemons = routers.daemons_for(old.frr) == routers.daemons_for(new.frr)
+        if new.links == old.links and same_daemons:
+            steps = list(routers.reload(switch, new.frr))
+        else:
+            self._box.do([("enter", switch), ("stop", switch), self._undoing(switch, old.links)])
+            steps = [
+                *_batch("ip", [*new.links.ip, *self._unplugging(switch)]),
+                *_batch("bridge", new.links.bridge),
+                *routers.start(switch, new.frr),
+            ]
+        self._setups[switch] = new
+        if (result := self._box.do([("enter", switch), *steps])).code:
+            raise ConfigError(" ".join(result.output.split())[-400:])
+
+    def sessions(self, switch: str, vrf: str) -> dict[str, bool]:
+        question = f"show bgp vrf {vrf} summary json"
+        result = self._box.do([("ask", routers.vty(switch, "bgpd"), question)])
+        summary = json.loads(result.output) if result.output.startswith("{") else {}
+        return {
+            name: peer["state"] == "Established"
+            for family in summary
+            for name, peer in at(summary, family, "peers").items()
+        }
+
+    def replug(self, port: Port) -> None:
+        for switch, name in (port, self._wiring.far_end[port]):
+            if switch in self and name in self._setups[switch].links.up:
+                state = "up" if self._wiring.carries(port) else "down"
+                self._box.do([("enter", switch), *_batch("ip", [f"link set dev {name} {state}"])])
+
+    def execute(self, device: str, command: Sequence[str]) -> Result:
+        if device not in self._owners:
+            cause = f"the data plane has no {quoted(device)}"
+            raise InputError(cause, suggest(device, self._owners))
+        if command[0] == "vtysh":
+            command = ["vtysh", "--pathspace", device, *command[1:]]
+        return self._box.do([("enter", device), ("run", command, "", _COMMAND_SECONDS)])
+
+    def _check_choice(self) -> None:
+        site = self._wiring.plan.site
+        if not self._setups:
+            cause = f"the site has no Ethernet switches of its own in {', '.join(self.networks)}"
+            raise site.error((), cause, "Name another network, or none.")
+        if len(self._setups) > MOST_ROUTERS:
+            cause = f"that is {len(self._setups):,} routers, and a data plane holds {MOST_ROUTERS}"
+            remedy = "Try a copy of the site with fewer units, or one `--network`."
+            raise site.error(site.size_key, cause, remedy)
+
+    def _plug(self, end: Port) -> str:
+        device, port = self._wiring.plan.device[end[0]], end[1]
+        namespace = neighbours.namespace_of(device, port)
+        self._owners[namespace] = device
+        self._ports[namespace].append(port)
+        return f"name {port} netns {namespace}"
+
+    def _building(self) -> Iterator[Step]:
+        plan = self._wiring.plan
+        for folder in routers.PRIVATE_FOLDERS:
+            yield "run", ["mount", "-t", "tmpfs", "tmp", folder]
+        yield from _batch("ip", (f"netns add {namespace}" for namespace in self._owners))
+        for namespace, device in self._owners.items():
+            is_router = namespace in self or neighbours.is_edge(device, self._ports[namespace])
+            yield "enter", namespace
+            yield from routers.kernel_settings(is_router=is_router)
+        yield from _batch("ip", self._veths)
+        for namespace, device in self._owners.items():
+            if namespace not in self:
+                ports = self._ports[namespace]
+                yield "enter", namespace
+                yield from _batch("ip", neighbours.host_links(plan, device, ports))
+                yield from routers.start(namespace, neighbours.edge_config(plan, device, ports))
+
+    def _undoing(self, switch: str, old: Links) -> Step:
+        """Forced, since a setup that failed half way has not made all that it names."""
+        ports = ("lo", *self._ports[switch])
+        lines = [
+            *(f"link del dev {name}" for name in reversed(old.made)),
+            *(f"link set dev {port} down" for port in ports),
+            *(f"address flush dev {port}" for port in ports),
+            "route flush proto bgp",
+            "nexthop flush",
+        ]
+        return "run", ["ip", "-force", "-batch", "-"], "\n".join(lines)
+
+    def _unplugging(self, switch: str) -> Iterator[str]:
+        for port in self._ports[switch]:
+            if not self._wiring.carries((switch, port)):
+                yield f"link set dev {port} down"
+
+
+def _batch(program: str, lines: Iterable[str]) -> Iterator[Step]:
+    if text := "".join(f"{line}\n" for line in lines):
+        yield "run", [program, "-batch", "-"], text

@@ -1,0 +1,170 @@
+"""From NVUE to FRR's config."""
+
+from collections.abc import Iterable, Iterator
+
+from aifactory_iac.lab.dataplane.reading import Settings
+
+Lines = Iterator[str]
+
+# Dozens of routers share a core here, so the timers that declare a peer dead are slowed.
+_BFD_SLOWER = 30
+_TIMERS = "timers bgp 30 90"
+# A bond waits three minutes after a real boot.
+_BOND_DELAY = "evpn mh startup-delay 3"
+_FAMILIES = {"ipv4-unicast": "ipv4 unicast", "l2vpn-evpn": "l2vpn evpn"}
+_BFD_INTERVALS = {"min-rx-interval": "receive-interval", "min-tx-interval": "transmit-interval"}
+_DIRECTIONS = {"inbound": "in", "outbound": "out"}
+
+
+def frr_config(config: Settings) -> str:
+    """Empty for a switch that does not route."""
+    if not (shared := config("router", "bgp").if_on()):
+        config("vrf", "default", "router", "bgp").if_on()
+        return ""
+    vrfs = sorted(config("vrf").items(), key=lambda item: item[0] != "default")
+    lines = [
+        "frr defaults datacenter",
+        *_multihoming(config),
+        *_bfd(config("router", "bfd").if_on()),
+        *_policy(config("router", "policy")),
+        *(line for name, vrf in vrfs for line in _vrf(name, vrf)),
+        *(line for name, vrf in vrfs for line in _Instance(config, shared, name, vrf).lines()),
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _block(heading: str, lines: Iterable[str], end: str = "exit") -> Lines:
+    yield heading
+    yield from (f" {line}" for line in lines)
+    yield end
+
+
+def _multihoming(config: Settings) -> Lines:
+    lines = [_BOND_DELAY]
+    for name, interface in config("interface").items():
+        settings = interface("evpn", "multihoming")
+        own = ["evpn mh uplink"] if settings.is_on("uplink") else []
+        if segment := settings("segment").if_on():
+            own.append(f"evpn mh es-id {segment.need('local-id')}")
+            own.append(f"evpn mh es-sys-mac {segment.need('mac-address')}")
+        lines += _block(f"interface {name}", own) if own else ()
+    if config("evpn", "multihoming").is_on():
+        yield from lines
+
+
+def _bfd(bfd: Settings) -> Lines:
+    for name, profile in bfd("profile").items():
+        lines = [f"detect-multiplier {profile.get('detect-multiplier', 3)}"]
+        for key, word in _BFD_INTERVALS.items():
+            lines.append(f"{word} {min(int(profile.get(key, 300)) * _BFD_SLOWER, 60_000)}")
+        yield from _block("bfd", _block(f"profile {name}", lines))
+
+
+def _policy(policy: Settings) -> Lines:
+    for name, prefixes in policy("prefix-list").items():
+        prefixes.one_of("type", "ipv4")
+        for number, rule in prefixes("rule").items():
+            for prefix, match in rule("match").items():
+                limits = (("ge", match.get("min-prefix-len")), ("le", match.get("max-prefix-len")))
+                lengths = "".join(f" {word} {length}" for word, length in limits if length)
+                yield f"ip prefix-list {name} seq {number} {rule.need('action')} {prefix}{lengths}"
+    for name, route_map in policy("route-map").items():
+        for number, rule in route_map("rule").items():
+            rule("match").one_of("type", "ipv4")
+            listed = rule("match").get("ip-prefix-list")
+            tests = [f"match ip address prefix-list {listed}"] if listed else []
+            for action in rule("action").names():
+                yield from _block(f"route-map {name} {action} {number}", tests)
+
+
+def _vrf(name: str, vrf: Settings) -> Lines:
+    evpn = vrf("evpn").if_on()
+    only = " prefix-routes-only" if evpn.is_on("prefix-routes-only") else ""
+    lines = [f"vni {vni}{only}" for vni in evpn("vni").names()]
+    for prefix, route in vrf("router", "static").items():
+        route.one_of("address-family", "ipv4-unicast")
+        for next_hop, via in route("via").items():
+            via.one_of("type", "ipv4-address")
+            lines.append(f"ip route {prefix} {next_hop}")
+    yield from lines if name == "default" else _block(f"vrf {name}", lines, "exit-vrf")
+
+
+class _Instance:
+    """One VRF's `router bgp`."""
+
+    def __init__(self, config: Settings, shared: Settings, name: str, vrf: Settings) -> None:
+        self._config, self._shared, self._name = config, shared, name
+        self._bgp = bgp = vrf("router", "bgp").if_on()
+        self._peers = [*bgp("peer-group").items(), *bgp("neighbor").items()]
+
+    def lines(self) -> Lines:
+        if self._bgp:
+            vrf = "" if self._name == "default" else f" vrf {self._name}"
+            yield from _block(f"router bgp {self._own('autonomous-system')}{vrf}", self._body())
+
+    def _own(self, key: str) -> str:
+        inherited = self._shared.get(key)
+        return self._bgp.get(key, inherited) or self._shared.need(key)
+
+    def _body(self) -> Lines:
+        bgp = self._bgp
+        yield from (f"bgp router-id {self._own('router-id')}", _TIMERS)
+        if bgp("path-selection", "multipath").is_on("aspath-ignore"):
+            yield "bgp bestpath as-path multipath-relax"
+        for name, group in bgp("peer-group").items():
+            yield f"neighbor {name} peer-group"
+            yield from _session(name, group)
+        for name, neighbour in bgp("neighbor").items():
+            yield from _neighbour(name, neighbour)
+        for family, own in (("ipv4-unicast", self._ipv4), ("l2vpn-evpn", self._evpn)):
+            if settings := bgp("address-family", family).if_on():
+                lines = (*own(settings), *self._exchanges(family))
+                yield from _block(
+                    f"address-family {_FAMILIES[family]}", lines, "exit-address-family"
+                )
+
+    def _ipv4(self, family: Settings) -> Lines:
+        for source in ("connected", "static"):
+            if family("redistribute", source).is_on():
+                yield f"redistribute {source}"
+        for prefix, aggregate in family("aggregate-route").items():
+            yield f"aggregate-address {prefix}{' summary-only' * aggregate.is_on('summary-only')}"
+        leak = family("route-import", "from-vrf").if_on()
+        if route_map := leak.get("route-map"):
+            yield f"import vrf route-map {route_map}"
+        yield from (f"import vrf {source}" for source in leak("list").names())
+
+    def _evpn(self, _: Settings) -> Lines:
+        if self._bgp("address-family", "ipv4-unicast", "route-export", "to-evpn").is_on():
+            yield "advertise ipv4 unicast"
+        if self._name == "default" and (evpn := self._config("evpn").if_on()):
+            yield "advertise-all-vni"
+            if evpn("route-advertise").is_on("svi-ip"):
+                yield "advertise-svi-ip"
+
+    def _exchanges(self, family: str) -> Lines:
+        for name, peer in self._peers:
+            settings = peer("address-family", family)
+            if state := settings.get("state"):
+                yield f"{'no ' * (state != 'enabled')}neighbor {name} activate"
+            for direction, word in _DIRECTIONS.items():
+                if route_map := settings("policy", direction).get("route-map"):
+                    yield f"neighbor {name} route-map {route_map} {word}"
+
+
+def _neighbour(name: str, neighbour: Settings) -> Lines:
+    is_port = neighbour.one_of("type", "numbered", "unnumbered") == "unnumbered"
+    if group := neighbour.get("peer-group"):
+        yield f"neighbor {name}{' interface' * is_port} peer-group {group}"
+    elif is_port:
+        yield f"neighbor {name} interface"
+    yield from _session(name, neighbour)
+
+
+def _session(name: str, peer: Settings) -> Lines:
+    if asn := peer.get("remote-as"):
+        yield f"neighbor {name} remote-as {asn}"
+    if profile := peer("bfd").get("profile"):
+        yield from (f"neighbor {name} bfd", f"neighbor {name} bfd profile {profile}")
+    if peer.is_on("shutdown"):
+        yield f"neighbor {name} shutdown"

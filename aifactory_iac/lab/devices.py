@@ -1,0 +1,80 @@
+"""A running lab: its devices, and the faults that can be put on them."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple, Self
+
+from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.lab.certificates import self_signed
+from aifactory_iac.lab.dataplane import Dataplane
+from aifactory_iac.lab.forwarding import Forwarding, Model
+from aifactory_iac.lab.nvue.api import answer
+from aifactory_iac.lab.nvue.switch import Switch
+from aifactory_iac.lab.server import Server
+from aifactory_iac.lab.wiring import Wiring
+from aifactory_iac.plan import Network, Plan
+
+
+class Listener(NamedTuple):
+    port: int
+    certificate: str
+
+
+class Lab(ExitStack):
+    def __init__(self, plan: Plan, password: str, networks: Collection[Network] = ()) -> None:
+        """The switches of `networks` forward real packets."""
+        super().__init__()
+        self.password, self.wiring = password, Wiring(plan)
+        self.switches: dict[str, Switch] = {}
+        self.listeners: dict[str, Listener] = {}
+        self.dataplane = Dataplane(self.wiring, networks) if networks else None
+        self._model = Model(self.wiring)
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.server = Server()
+            stack.callback(self.server.close)
+            if self.dataplane:
+                stack.enter_context(self.dataplane.running())
+            self.follow(self.plan)
+            self.push(stack.pop_all())
+        return self
+
+    @property
+    def plan(self) -> Plan:
+        return self.wiring.plan
+
+    def follow(self, plan: Plan) -> None:
+        """Rack what the site has gained. The switches that were there keep their configs."""
+        is_same = plan.cables == self.plan.cables and plan.addresses == self.plan.addresses
+        if self.dataplane and not is_same:
+            cause = "the cables or addresses have changed under a running data plane"
+            raise plan.site.error((), cause, "Run `aifactory lab down`, then `up`.")
+        self.wiring.lay(plan)
+        for name in (switch.name for switch in plan.ethernet_switches):
+            if name not in self.switches:
+                address, identity = plan.oob_address(name, "eth0").cidr, self_signed(name)
+                switch = Switch(name, plan.site.cumulus, address, self.password, self._behind(name))
+                port = self.server.serve(partial(answer, switch), identity.context)
+                self.switches[name] = switch
+                self.listeners[name] = Listener(port, identity.certificate)
+
+    def set_failed(self, thing: str, failed: bool) -> None:
+        """Cut or restore a switch's power, or with `switch:port` that port's cable."""
+        name, _, port = thing.partition(":")
+        if name not in self.switches:
+            raise InputError(f"the lab has no switch {quoted(name)}", suggest(name, self.switches))
+        switch = self.switches[name]
+        if not port:
+            (switch.power_off if failed else switch.power_on)()
+            return
+        if (name, port) not in self.wiring.far_end:
+            cabled = (own for device, own in self.wiring.far_end if device == name)
+            raise InputError(f"{name} has no cable on {quoted(port)}", suggest(port, cabled))
+        self.wiring.unplugged -= {(name, port), self.wiring.far_end[name, port]}
+        self.wiring.unplugged |= {(name, port)} if failed else set()
+        switch.forwarding.replug((name, port))
+
+    def _behind(self, switch: str) -> Forwarding:
+        return self.dataplane if self.dataplane and switch in self.dataplane else self._model

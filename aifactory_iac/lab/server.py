@@ -1,0 +1,123 @@
+"""JSON over HTTPS on loopback, for many devices in one process."""
+
+import json
+import selectors
+import socket
+import ssl
+import threading
+from base64 import b64decode
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from aifactory_iac.lab.certificates import LOOPBACK
+
+_LARGEST_BODY = 16 << 20
+_IDLE_SECONDS = 900
+
+
+class Request(NamedTuple):
+    method: str
+    path: tuple[str, ...]
+    query: Mapping[str, str]
+    credentials: tuple[str, str]
+    body: Any
+
+
+class Response(NamedTuple):
+    status: int
+    body: Any = None
+
+
+class HttpError(Exception):
+    def __init__(self, status: int, detail: str) -> None:
+        body = {"detail": detail, "status": status, "title": HTTPStatus(status).phrase}
+        self.response = Response(status, body)
+
+
+Service = Callable[[Request], Response | None]
+"""Answers None to hang up, as a device that is cut off would seem to."""
+
+
+class Server:
+    def __init__(self) -> None:
+        self._selector = selectors.DefaultSelector()
+        self._closing = threading.Event()
+        self._accepting = threading.Thread(target=self._accept, daemon=True)
+        self._accepting.start()
+
+    def serve(self, service: Service, context: ssl.SSLContext) -> int:
+        """Returns the port that the system chose."""
+        listener = socket.create_server((LOOPBACK, 0))
+        self._selector.register(listener, selectors.EVENT_READ, (service, context))
+        return int(listener.getsockname()[1])
+
+    def close(self) -> None:
+        self._closing.set()
+        self._accepting.join()
+        for key in list(self._selector.get_map().values()):
+            assert isinstance(key.fileobj, socket.socket)
+            key.fileobj.close()
+        self._selector.close()
+
+    def _accept(self) -> None:
+        while not self._closing.is_set():
+            for key, _ in self._selector.select(timeout=0.1):
+                assert isinstance(key.fileobj, socket.socket)
+                with suppress(OSError):
+                    connection, _ = key.fileobj.accept()
+                    threading.Thread(
+                        target=_talk, args=(connection, *key.data), daemon=True
+                    ).start()
+
+
+def _talk(connection: socket.socket, service: Service, context: ssl.SSLContext) -> None:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    connection.settimeout(_IDLE_SECONDS)
+    with suppress(OSError), connection, context.wrap_socket(connection, server_side=True) as tls:
+        _Handler(tls, service)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def __init__(self, connection: socket.socket, service: Service) -> None:
+        self._service = service
+        super().__init__(connection, (LOOPBACK, 0), None)  # type: ignore[arg-type]
+
+    def _answer(self) -> None:
+        try:
+            response = self._service(self._request())
+        except HttpError as error:
+            response = error.response
+        if response is None:
+            self.close_connection = True
+            return
+        body = b"" if response.body is None else json.dumps(response.body).encode()
+        self.send_response(response.status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = _answer  # noqa: N815
+
+    def _request(self) -> Request:
+        url = urlsplit(self.path)
+        try:
+            if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= _LARGEST_BODY:
+                raise ValueError(length)
+            body = json.loads(self.rfile.read(length)) if length else None
+            basic = b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        except (ValueError, RecursionError):
+            self.close_connection = True
+            raise HttpError(HTTPStatus.BAD_REQUEST, "The request cannot be read.") from None
+        user, _, password = basic.partition(":")
+        path = tuple(unquote(part) for part in url.path.split("/") if part)
+        return Request(self.command, path, dict(parse_qsl(url.query)), (user, password), body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,7 @@
+---
+- name: Configure the Ethernet switches
+  hosts: switches
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  roles:
+    - aifactory.iac.switch

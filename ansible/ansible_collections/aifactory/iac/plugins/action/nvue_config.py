@@ -1,0 +1,68 @@
+"""Hands one switch to the NVUE driver."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ansible_collections.aifactory.iac.plugins.modules.nvue_config import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+)
+
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvue import Options, converge, read_config
+from aifactory_iac.drivers.nvue.trial import Timing
+from aifactory_iac.drivers.tls import Mode, Trust
+from aifactory_iac.errors import DeviceError
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        switch = _endpoint(variables["inventory_hostname"], arguments)
+        steps = ("apply", "settle", "health", "rollback")
+        options = Options(
+            check=self._task.check_mode,
+            keep=[tuple(path.split()) for path in arguments["keep"] if path.strip()],
+            partners=[_partner(switch, name, variables) for name in arguments["partners"]],
+            backups=Path(arguments["backups"]).resolve() if arguments["backups"] else None,
+            timing=Timing(**{step: arguments[f"{step}_seconds"] for step in steps}),
+        )
+        outcome = converge(switch, read_config(Path(arguments["src"]).resolve()), options)
+        lines = outcome.commands
+        result: Variables = {"changed": bool(lines), "commands": lines, "was_new": outcome.was_new}
+        if outcome.backup:
+            result["backup"] = str(outcome.backup)
+        if lines and self._task.diff:
+            result["diff"] = {"prepared": "\n".join([f"# {switch.name}", *lines])}
+        return result
+
+
+def _endpoint(name: str, arguments: Variables) -> Endpoint:
+    if not arguments["password"]:
+        remedy = "Set `switch_password` from a vault, or AIFACTORY_SWITCH_PASSWORD."
+        raise DeviceError(name, "no password was given", remedy)
+    ca_file = Path(arguments["ca_file"]) if arguments["ca_file"] else None
+    return Endpoint(
+        name,
+        **{key: arguments[key] for key in ("host", "port", "username", "password")},
+        trust=Trust(Mode(arguments["tls"]), ca_file, Path(arguments["pins"]).resolve()),
+        timeout=arguments["request_seconds"],
+    )
+
+
+def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:
+    if name not in variables["hostvars"]:
+        remedy = "Load its pod's whole inventory, and choose hosts with --limit."
+        raise DeviceError(switch.name, f"its partner {name} is not in the inventory", remedy)
+    own = variables["hostvars"][name]
+    return replace(
+        switch,
+        name=name,
+        host=own.get("ansible_host", name),
+        port=int(own.get("switch_port", switch.port)),
+        username=str(own.get("switch_username", own.get("ansible_user", switch.username))),
+        password=str(own.get("switch_password", own.get("ansible_password", switch.password))),
+    )

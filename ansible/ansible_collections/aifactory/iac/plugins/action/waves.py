@@ -1,0 +1,31 @@
+"""Orders the hosts of a play that have a change coming."""
+
+from ansible.errors import AnsibleActionFail
+from ansible_collections.aifactory.iac.plugins.modules.waves import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+)
+
+from aifactory_iac.drivers.rollout import Pending, batches
+
+_UNORDERED = ("free", "host_pinned")
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        if (strategy := self._task.get_play().strategy).endswith(_UNORDERED):
+            raise AnsibleActionFail(f"The strategy {strategy} cannot keep to waves. Use linear.")
+        if arguments["batch_size"] < 1:
+            raise AnsibleActionFail("A batch holds at least one switch.")
+        pending = []
+        for name in variables["ansible_play_batch"]:
+            own = variables["hostvars"][name]
+            if (survey := own[arguments["survey"]]).get("commands"):
+                if "aifactory_wave" not in own:
+                    raise AnsibleActionFail(f"{name} has no wave. Run `aifactory build`.")
+                pending.append(Pending(name, int(own["aifactory_wave"]), survey["was_new"]))
+        return {"changed": False, "batches": list(batches(pending, arguments["batch_size"]))}

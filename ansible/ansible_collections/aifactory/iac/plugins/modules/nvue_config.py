@@ -1,0 +1,120 @@
+"""The page of the action of the same name."""
+
+DOCUMENTATION = """
+module: nvue_config
+short_description: Replace a Cumulus Linux switch's config, under a rollback timer
+version_added: 0.2.0
+author: The aifactory project
+description:
+  - Reads the switch through the NVUE API, from the control node. If its config differs from the
+    file, applies the file, checks BGP, confirms and saves, all in one call.
+  - The change is undone if a session that was up, and is in the new config too, stays down.
+  - Accounts and the settings of the API, SSH and certificates are never removed.
+  - It knows nothing of other hosts' turns. The role C(aifactory.iac.switch) adds the waves.
+attributes:
+  check_mode:
+    description: Has the switch compare a pending revision, which is then discarded.
+    support: full
+  diff_mode:
+    description: Prints C(nv set) and C(nv unset) lines, with secrets masked.
+    support: full
+options:
+  src:
+    description: The whole config, as C(nv config replace) takes it.
+    type: path
+    required: true
+  host:
+    description: The address of the API.
+    type: str
+    required: true
+  port:
+    description: The port of the API.
+    type: int
+    default: 8765
+  username:
+    description: An account that may apply configs.
+    type: str
+    default: cumulus
+  password:
+    description: Its password.
+    type: str
+    required: true
+  tls:
+    description:
+      - V(verify) asks for a certificate that an authority signed for O(host).
+      - V(pinned) asks for the very certificate in O(pins).
+      - V(pin-new) also believes a switch that has no pin yet, and writes one, even in check mode.
+      - V(insecure) believes anyone.
+    type: str
+    choices: [verify, pinned, pin-new, insecure]
+    default: verify
+  ca_file:
+    description: The authorities for O(tls=verify), instead of the system's.
+    type: path
+  pins:
+    description: The folder with a file C(<host name>.pem) for each switch.
+    type: path
+    default: pins
+  backups:
+    description: The folder that gets the old config before each change. Without it, none is kept.
+    type: path
+  keep:
+    description: More branches that are never removed, such as V(system snmp-server).
+    type: list
+    elements: str
+    default: []
+  partners:
+    description:
+      - Hosts of the inventory that must be up, or else a configured switch is not changed.
+      - Each is asked at its own C(ansible_host), with its own C(switch_port), C(switch_username)
+        or C(ansible_user), and C(switch_password) or C(ansible_password), where it has them.
+    type: list
+    elements: str
+    default: []
+  request_seconds:
+    description: The time for one request.
+    type: float
+    default: 30
+  apply_seconds:
+    description: The time for the switch to apply a config.
+    type: float
+    default: 300
+  settle_seconds:
+    description: The pause between the apply and the health check.
+    type: float
+    default: 10
+  health_seconds:
+    description: The time for the sessions to come back.
+    type: float
+    default: 90
+  rollback_seconds:
+    description: The switch's rollback timer. It must outlast the pause and the health check.
+    type: int
+    default: 300
+"""
+
+EXAMPLES = """
+- name: Put a backup back
+  aifactory.iac.nvue_config:
+    src: backups/fra1-ns-p01-leaf01/20260101T120000.000000Z.yaml
+    host: "{{ ansible_host }}"
+    password: "{{ vault_switch_password }}"
+    tls: pinned
+"""
+
+RETURN = """
+commands:
+  description: The difference, as one would type it.
+  returned: success
+  type: list
+  elements: str
+  sample: ["nv set system hostname fra1-ns-p01-leaf01"]
+was_new:
+  description: Whether the switch had no BGP config before.
+  returned: success
+  type: bool
+backup:
+  description: The file with the old config.
+  returned: when one was written
+  type: str
+"""

@@ -1,0 +1,39 @@
+"""What the actions that run on the control node have in common."""
+
+from abc import abstractmethod
+from typing import Any
+
+import yaml
+from ansible.plugins.action import ActionBase
+
+from aifactory_iac.errors import AifactoryError
+
+Variables = dict[str, Any]
+
+_SPECIFYING = ("type", "elements", "required", "default", "choices")
+
+
+def argument_spec(documentation: str) -> Variables:
+    """From a module's page, so that the two cannot differ."""
+    options = yaml.safe_load(documentation)["options"]
+    return {
+        name: {key: option[key] for key in _SPECIFYING if key in option}
+        | {"no_log": name.endswith("password")}
+        for name, option in options.items()
+    }
+
+
+class ControllerAction(ActionBase):
+    _requires_connection = False
+    spec: Variables
+
+    @abstractmethod
+    def act(self, arguments: Variables, variables: Variables) -> Variables: ...
+
+    def run(self, tmp: None = None, task_vars: Variables | None = None) -> Variables:
+        super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(self.spec)
+        try:
+            return self.act(arguments, task_vars or {})
+        except AifactoryError as error:
+            return {"failed": True, "msg": str(error)}

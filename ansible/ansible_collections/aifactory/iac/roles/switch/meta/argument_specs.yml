@@ -1,0 +1,71 @@
+---
+argument_specs:
+  main:
+    short_description: Bring Cumulus Linux switches to their generated configs, in safe waves
+    description:
+      - Compares every switch with its config. Then changes those that differ, new switches first and together, then one
+        canary, then wave by wave. A switch that fails ends the play once its batch is done.
+      - It runs on the control node, and needs the linear strategy.
+    author: The aifactory project
+    options:
+      switch_config:
+        description: The config file. By default, the generated one.
+        type: path
+      switch_port:
+        description: The port of the NVUE API.
+        type: int
+        default: 8765
+      switch_username:
+        description: By default C(ansible_user), or else C(cumulus).
+        type: str
+      switch_password:
+        description: By default C(ansible_password), or else the environment's E(AIFACTORY_SWITCH_PASSWORD).
+        type: str
+        no_log: true
+      switch_tls:
+        description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
+        type: str
+        choices: [verify, pinned, pin-new, insecure]
+        default: verify
+      switch_ca_file:
+        description: The authorities for C(verify), instead of the system's.
+        type: path
+      switch_pins:
+        description: The folder of pinned certificates. By default C(pins), beside the output folder.
+        type: path
+      switch_backups:
+        description: The folder of old configs. By default C(backups), beside the output folder. Empty keeps none.
+        type: path
+      switch_keep:
+        description: More branches of NVUE that are never removed, such as V(system snmp-server).
+        type: list
+        elements: str
+        default: []
+      switch_check_partners:
+        description: Whether to refuse a switch whose partner is down.
+        type: bool
+        default: true
+      switch_batch_size:
+        description: The most switches in service that are changed before the play looks for a failure.
+        type: int
+        default: 64
+      switch_request_seconds:
+        description: The time for one request.
+        type: float
+        default: 30
+      switch_apply_seconds:
+        description: The time for a switch to apply a config.
+        type: float
+        default: 300
+      switch_settle_seconds:
+        description: The pause between the apply and the health check.
+        type: float
+        default: 10
+      switch_health_seconds:
+        description: The time for BGP sessions to come back.
+        type: float
+        default: 90
+      switch_rollback_seconds:
+        description: The switch's rollback timer. It must outlast the pause and the health check.
+        type: int
+        default: 300

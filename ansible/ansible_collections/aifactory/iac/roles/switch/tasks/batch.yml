@@ -1,0 +1,6 @@
+---
+- name: Apply, check and confirm batch {{ switch_batch + 1 }}
+  aifactory.iac.nvue_config:
+    partners: "{{ aifactory_partners if switch_check_partners | bool else [] }}"
+  when: inventory_hostname in switch_rollout.batches[switch_batch]
+  any_errors_fatal: true

@@ -1,0 +1,134 @@
+"""East-west on real FRR, configured through `ansible-playbook`."""
+
+import json
+from collections import defaultdict
+
+import pytest
+import yaml
+
+from aifactory_iac.ipv4 import Prefix
+from tests.labs import bench, eventually, require_root
+from tests.test_own_catalog import TINY
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(tiers, marks=pytest.mark.xdist_group(tiers)) for tiers in ("two", "three")
+    ],
+)
+def site(request, tmp_path_factory):
+    require_root("vtysh", "fping")
+    folder, keys = tmp_path_factory.mktemp("site"), {"architecture": "gb300-nvl72", "units": 1}
+    if request.param == "three":
+        keys = TINY["site"]
+        for name in TINY.keys() - {"site"}:
+            (folder / f"{name}.yaml").write_text(yaml.safe_dump(TINY[name]))
+    with bench(folder, ["east-west"], **keys) as site:
+        assert len(site.converge().batches) == 1
+        site.rails = defaultdict(list)
+        for cable in site.plan.cables:
+            if cable.rail:
+                address = site.address(cable.a_device, cable.a_port)
+                site.rails[cable.plane].append((cable.a_device, address))
+        yield site
+
+
+def unreached_pairs(site):
+    """Every port of a plane pings every port that another node has in it."""
+    return [
+        (source, target)
+        for ports in site.rails.values()
+        for node, source in ports
+        for target in site.unreached(node, source, [a for n, a in ports if n != node], 60)
+    ]
+
+
+def named(site, role):
+    switches = site.plan.ethernet_switches
+    return [s.name for s in switches if (s.network, s.plane, s.role) == ("east-west", 1, role)]
+
+
+def show(site, switch, what):
+    return json.loads(
+        site.lab.dataplane.execute(switch, ["vtysh", "-c", f"show {what} json"]).output
+    )
+
+
+def test_every_session_comes_up(site):
+    assert eventually(lambda: not site.sessions_down()), site.sessions_down()
+    assert {peer["status"] for peer in show(site, named(site, "leaf")[0], "bfd peers")} == {"up"}
+
+
+def test_every_node_reaches_every_other_on_every_rail(site):
+    assert len(site.rails) == 2
+    assert unreached_pairs(site) == []
+
+
+def test_the_planes_do_not_reach_each_other(site):
+    for ours, theirs in ((1, 2), (2, 1)):
+        for node, source in site.rails[ours][:: len(site.rails[ours]) // 3]:
+            assert not site.reached(node, source, [a for n, a in site.rails[theirs] if n != node])
+
+
+def test_the_top_tier_knows_summaries_and_no_node(site):
+    top = (named(site, "core") or named(site, "spine"))[0]
+    summaries = {str(s) for leaf in named(site, "leaf") for s in site.plan.routers[leaf].summaries}
+    rails = [rail.prefix for rail in site.plan.rails]
+
+    def known():
+        routes = map(Prefix.parse, show(site, top, "ip route"))
+        return {str(route) for route in routes if any(rail.overlaps(route) for rail in rails)}
+
+    assert summaries
+    assert eventually(lambda: known() == summaries), known()
+
+
+@pytest.mark.parametrize("lost", ["spine", "link", "top"])
+def test_traffic_flows_around_a_loss(site, lost):
+    leaf, spine = named(site, "leaf")[0], named(site, "spine")[0]
+    links = [c for c in site.plan.cables_of[leaf] if c.b_device == spine]
+    things = {
+        "spine": [spine],
+        # All that joins the two: a summary on the spine would now swallow the leaf's traffic.
+        "link": [f"{leaf}:{link.a_port}" for link in links],
+        "top": [(named(site, "core") or named(site, "spine"))[-1]],
+    }[lost]
+    assert eventually(lambda: not site.sessions_down())
+    for thing in things:
+        site.lab.set_failed(thing, True)
+    try:
+        assert eventually(site.sessions_down)
+        assert unreached_pairs(site) == []
+    finally:
+        for thing in things:
+            site.lab.set_failed(thing, False)
+    assert eventually(lambda: not site.sessions_down()), site.sessions_down()
+
+
+def test_a_change_that_takes_real_sessions_down_is_undone(site):
+    leaf = named(site, "leaf")[0]
+    assert eventually(lambda: not site.sessions_down())
+    before = site.configs()
+    wrong = {"vrf": {"default": {"router": {"bgp": {"peer-group": {"fabric": {"remote-as": 1}}}}}}}
+    site.edit(nvue={"switches": {leaf: wrong}})
+    play = site.play("--limit", leaf, switch_health_seconds=3)
+    assert "took BGP down on swp" in play.error(leaf)
+    assert site.configs() == before
+    assert eventually(lambda: not site.sessions_down()), site.sessions_down()
+
+
+def test_a_setting_that_the_lab_does_not_know_is_an_error(site):
+    leaf = named(site, "leaf")[0]
+    site.edit(nvue={"switches": {leaf: {"router": {"bgp": {"wait-for-install": "enabled"}}}}})
+    error = site.play("--limit", leaf).error(leaf)
+    assert "cannot translate `router bgp wait-for-install`" in error
+
+
+def test_a_change_of_links_passes_the_health_check(site):
+    spine = named(site, "spine")[0]
+    port = next(c.b_port for c in site.plan.cables_of[spine] if c.b_device == spine)
+    assert eventually(lambda: not site.sessions_down())
+    site.edit(nvue={"switches": {spine: {"interface": {port: {"link": {"mtu": 9000}}}}}})
+    assert site.converge("--limit", spine).hosts("changed") == {spine}
+    assert "mtu 9000" in site.lab.dataplane.execute(spine, ["ip", "link", "show", port]).output

@@ -1,0 +1,99 @@
+"""EVPN, VRFs and bonds on real FRR, configured through `ansible-playbook`."""
+
+import pytest
+
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.lab.dataplane.neighbours import OUTSIDE
+from aifactory_iac.plan import Network
+from tests.labs import bench, eventually, require_root
+
+NODE, OTHER, ADMIN = "t-u001-n01", "t-u001-n02", "t-admin01"
+SMALL = {
+    "architecture": "rtx-pro-2-4-3-200",
+    "nodes": 2,
+    "support": [{"name": "admin", "count": 1, "admin": True}, {"name": "login", "count": 1}],
+    "storage": {"groups": [{"name": "data", "count": 1, "ports": 2}]},
+}
+
+
+def configured(folder, **keys):
+    require_root("vtysh", "fping")
+    with bench(folder, list(Network), **SMALL, **keys) as site:
+        site.converge()
+        assert eventually(lambda: not site.sessions_down(), 300), site.sessions_down()
+        yield site
+
+
+def addresses(site, *, vrf, but=()):
+    """Those of the hosts in a VRF."""
+    return [
+        dotted_quad(address.ip)
+        for address in site.plan.addresses
+        if (address.kind, address.subnet.vrf) == ("host", vrf) and address.device not in but
+    ]
+
+
+def assert_serves(site, node):
+    in_band, storage = site.address(node, "bond0"), site.address(node, "bond0.")
+    assert not site.unreached(node, in_band, [OUTSIDE, *addresses(site, vrf="INBAND", but=[node])])
+    assert not site.unreached(node, storage, addresses(site, vrf="STORAGE", but=[node]))
+
+
+@pytest.mark.xdist_group("consolidated")
+class TestConsolidated:
+    @pytest.fixture(scope="class")
+    def site(self, tmp_path_factory):
+        yield from configured(tmp_path_factory.mktemp("site"), layout="consolidated")
+
+    def test_nodes_reach_storage_the_support_servers_and_the_uplink(self, site):
+        assert site.address("t-data01", "bond0") in addresses(site, vrf="STORAGE")
+        assert site.address("t-login01", "bond0") in addresses(site, vrf="INBAND")
+        assert_serves(site, NODE)
+        assert_serves(site, OTHER)
+
+    def test_admin_servers_reach_every_bmc_switch_and_host(self, site):
+        for vrf, interface in (("OOB", "mgmt"), ("HOSTS", "mgmt.")):
+            targets = addresses(site, vrf=vrf, but=[ADMIN])
+            assert not site.unreached(ADMIN, site.address(ADMIN, interface), targets)
+        assert site.address(NODE, "bmc") in addresses(site, vrf="OOB")
+
+    def test_rails_reach_each_other(self, site):
+        targets = addresses(site, vrf="GPU", but=[NODE])
+        assert len(targets) == 2
+        for source in addresses(site, vrf="GPU", but=[OTHER]):
+            assert not site.unreached(NODE, source, targets)
+
+    @pytest.mark.parametrize(
+        ("interface", "vrf"),
+        [("bond0", "INBAND"), ("bond0.", "STORAGE"), ("mgmt", "HOSTS"), ("ew1p1", "GPU")],
+    )
+    def test_a_node_reaches_nothing_outside_each_of_its_vrfs(self, site, interface, vrf):
+        others = {"INBAND", "STORAGE", "HOSTS", "GPU", "OOB"} - {vrf}
+        targets = [a for other in others for a in addresses(site, vrf=other, but=[NODE])]
+        targets += [OUTSIDE] if vrf != "INBAND" else []
+        assert site.reached(NODE, site.address(NODE, interface), targets) == set()
+
+    @pytest.mark.parametrize("switch", ["t-ns-p01-leaf01", "t-ns-p01-leaf02"])
+    def test_a_bonded_node_survives_the_loss_of_a_switch(self, site, switch):
+        assert eventually(lambda: not site.sessions_down(), 300)
+        site.lab.set_failed(switch, True)
+        try:
+            assert_serves(site, NODE)
+        finally:
+            site.lab.set_failed(switch, False)
+
+
+@pytest.mark.xdist_group("oob")
+class TestOobOnItsOwnSpines:
+    @pytest.fixture(scope="class")
+    def site(self, tmp_path_factory):
+        yield from configured(tmp_path_factory.mktemp("site"), oob={"spines": "dedicated"})
+
+    def test_every_management_port_answers_without_north_south(self, site):
+        dead = [switch.name for switch in site.plan.switches if switch.network == "north-south"]
+        for switch in dead:
+            site.lab.set_failed(switch, True)
+        assert not site.reached(NODE, site.address(NODE, "bond0"), [site.address(OTHER, "bond0")])
+        for vrf, interface in (("OOB", "mgmt"), ("HOSTS", "mgmt.")):
+            targets = addresses(site, vrf=vrf, but=[ADMIN, *dead])
+            assert not site.unreached(ADMIN, site.address(ADMIN, interface), targets)
