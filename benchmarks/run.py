@@ -34,7 +34,10 @@ def measure(*command: object, exit_code: int = 0) -> Usage:
     """The time of a command, and the peak memory of all its processes together."""
     start, samples, done = time.perf_counter(), [0], threading.Event()
     process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        list(map(str, command)),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
 
     def sample() -> None:

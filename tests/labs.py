@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import yaml
 
-from aifactory_iac import build, load_site, plan_site
+from aifactory_iac import build, load_site, plan_site, switch_config
 from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import dotted_quad
@@ -114,6 +115,11 @@ class Bench:
         play = self.play(*arguments, **variables)
         assert play.code == 0, play.text
         return play
+
+    def commission(self):
+        """Put the site in service without the wait for Ansible."""
+        for name in self.switches:
+            converge(self.endpoint(name), switch_config(self.plan, name)[1]["set"], Options())
 
     def endpoint(self, name):
         trust = Trust(Mode.PINNED, pins=self.folder / "lab/pins")

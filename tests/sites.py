@@ -10,6 +10,7 @@ from aifactory_iac.emit import tables
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = sorted(ROOT.glob("inventories/*/site.yaml"))
+COLLECTION = ROOT / "ansible/ansible_collections/aifactory/iac"
 
 RTX_PRO = ["rtx-pro-2-8-5-200", "rtx-pro-2-4-3-200", "rtx-pro-2-2-3-400"]
 WITHOUT_EAST_WEST = ["rtx-pro-2-2-1-na", "rtx-pro-2-4-1-na", "rtx-pro-2-8-1-na"]

@@ -10,7 +10,9 @@ from tests.sites import ROOT, contents
 
 
 def run(*command, cwd):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    result = subprocess.run(
+        command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -37,6 +39,7 @@ def test_an_installed_copy_builds_the_golden_output(source, tmp_path, way):
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=source)
         [package] = (tmp_path / "dist").glob("*.whl")
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    package = f"{package}[ansible]" if way == "wheel" else package
     run("venv/bin/pip", "install", "-q", "-c", ROOT / "constraints.txt", package, cwd=tmp_path)
     shutil.rmtree(source)
 
@@ -46,3 +49,10 @@ def test_an_installed_copy_builds_the_golden_output(source, tmp_path, way):
     assert contents(tmp_path / "generated") == contents(
         ROOT / "inventories/rtx-pro-small/generated"
     )
+    if way == "wheel":
+        playbook = ("venv/bin/ansible-playbook", "-i", "lab/inventory", "aifactory.iac.switches")
+        run("venv/bin/aifactory", "lab", "up", "site.yaml", cwd=tmp_path)
+        try:
+            assert run(*playbook, cwd=tmp_path).count("changed=1") == 4
+        finally:
+            run("venv/bin/aifactory", "lab", "down", "site.yaml", cwd=tmp_path)

@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 import yaml
 
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.ipv4 import dotted_quad
 from tests.labs import bench, eventually, require_root
 from tests.test_own_catalog import TINY
 
@@ -74,11 +74,10 @@ def test_the_planes_do_not_reach_each_other(site):
 def test_the_top_tier_knows_summaries_and_no_node(site):
     top = (named(site, "core") or named(site, "spine"))[0]
     summaries = {str(s) for leaf in named(site, "leaf") for s in site.plan.routers[leaf].summaries}
-    rails = [rail.prefix for rail in site.plan.rails]
+    loopbacks = {f"{dotted_quad(router.loopback)}/32" for router in site.plan.routers.values()}
 
     def known():
-        routes = map(Prefix.parse, show(site, top, "ip route"))
-        return {str(route) for route in routes if any(rail.overlaps(route) for rail in rails)}
+        return show(site, top, "ip route").keys() - loopbacks
 
     assert summaries
     assert eventually(lambda: known() == summaries), known()

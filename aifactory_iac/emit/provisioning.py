@@ -15,7 +15,10 @@ def files(plan: Plan) -> Iterator[File]:
 
 
 def _dnsmasq(plan: Plan) -> Iterator[str]:
-    """dnsmasq reserves only by MAC, so a port gets a range of one address that it alone fits."""
+    """dnsmasq reserves only by MAC, so a port gets a range of one address that it alone fits.
+
+    Leases never end: a renewal bypasses the relay, and without option 82 it would be refused.
+    """
     planned = list(reservations(plan))
     subnets = {subnet: _tag_and_mask(subnet) for subnet in {a.subnet: None for _, a in planned}}
     yield "\n# Option 82 names the leaf and the port."
@@ -27,14 +30,14 @@ def _dnsmasq(plan: Plan) -> Iterator[str]:
 
     yield "\n# The subnets, which also serve reservations by MAC."
     for subnet, (tag, mask) in subnets.items():
-        yield f"dhcp-range=set:{tag},{dotted_quad(subnet.prefix.first)},static,{mask}"
+        yield f"dhcp-range=set:{tag},{dotted_quad(subnet.prefix.first)},static,{mask},infinite"
         yield f"dhcp-option=tag:{tag},option:router,{dotted_quad(subnet.gateway)}"
 
     yield "\n# The ports."
     for cable, address in planned:
         (tag, mask), ip = subnets[address.subnet], dotted_quad(address.ip)
         place = f"tag:{cable.b_device},tag:{cable.b_port}"
-        yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask} # {cable.label}"
+        yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask},infinite # {cable.label}"
 
 
 def _tag_and_mask(subnet: Subnet) -> tuple[str, str]:

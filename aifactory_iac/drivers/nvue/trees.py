@@ -1,5 +1,6 @@
 """NVUE's settings as nested dictionaries."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -55,8 +56,8 @@ def without_secrets(tree: Tree, path: KeyPath = ()) -> Tree:
 def commands(removed: Tree, added: Tree, wanted: Tree) -> list[str]:
     """The two halves of a difference, as what one would type. `wanted` is the whole new config."""
     lines = [
-        *(f"nv unset {_words(path)}" for path in _unset(removed, wanted, ())),
-        *(f"nv set {_words(path)}" for path in _leaves(added, ())),
+        *(f"nv unset {_words(path)}" for path in sorted(_unset(removed, wanted, ()), key=_order)),
+        *(f"nv set {_words(path)}" for path in sorted(_leaves(added, ()), key=_order)),
     ]
     return list(dict.fromkeys(lines))
 
@@ -78,6 +79,11 @@ def _leaves(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
             yield from _leaves(value, (*path, key))
         elif value is not None:
             yield (*path, key) if value == {} else (*path, key, str(value))
+
+
+def _order(path: KeyPath) -> str:
+    """swp2 before swp10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), "\0".join(path))
 
 
 def _words(path: KeyPath) -> str:

@@ -65,7 +65,7 @@ class InventoryModule(BaseInventoryPlugin):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        site, generated, pods = self._options(Path(path).absolute())
+        site, generated, pods = self._settings(Path(path).absolute())
         # The hosts are a million objects with no garbage among them.
         gc.disable()
         try:
@@ -81,7 +81,7 @@ class InventoryModule(BaseInventoryPlugin):
             gc.freeze()
             gc.enable()
 
-    def _options(self, source: Path) -> tuple[Path, Path, list[int]]:
+    def _settings(self, source: Path) -> tuple[Path, Path, list[int]]:
         if self.NAME.encode() not in source.read_bytes():
             return source, source.parent / "generated", []
         if unknown := sorted(map(str, self._read_config_data(str(source)).keys() - _OPTIONS)):

@@ -1,0 +1,3 @@
+---
+- name: Configure the switches
+  ansible.builtin.import_playbook: aifactory.iac.switches

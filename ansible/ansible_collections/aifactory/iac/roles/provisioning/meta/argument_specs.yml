@@ -1,0 +1,30 @@
+---
+argument_specs:
+  main:
+    short_description: Serve DHCP by OOB port or MAC, and ZTP, from the admin servers
+    description:
+      - Sets up dnsmasq, which gives each management port its planned address, and nginx, which serves the ZTP script.
+      - The script sets a switch's name and first password. A switch that carries OOB also gets its whole config.
+      - It is for Debian and Ubuntu. The server must have its own planned addresses already.
+    author: The aifactory project
+    options:
+      provisioning_password_hash:
+        description:
+          - The first password of the user C(cumulus), as C(openssl passwd -6) prints it.
+          - The ZTP script holds this hash, and anything on the OOB network can fetch it. Use a long, random password.
+        type: str
+        required: true
+        no_log: true
+      provisioning_macs:
+        description: MAC addresses by host name. Such a device gets its address on any port of its subnet.
+        type: dict
+        default: {}
+      provisioning_http_port:
+        description: The port that serves ZTP.
+        type: int
+        default: 8080
+      provisioning_packages:
+        description: What to install. Empty, for a server that has them.
+        type: list
+        elements: str
+        default: [dnsmasq, nginx]

@@ -1,0 +1,24 @@
+---
+- name: Check that the first password is a hash
+  ansible.builtin.assert:
+    that: provisioning_password_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
+    fail_msg: provisioning_password_hash is not a hash. Make one with `openssl passwd -6`.
+    quiet: true
+
+- name: Check the MAC addresses
+  vars:
+    provisioning_unknown: "{{ provisioning_macs | reject('in', groups.all) }}"
+    provisioning_unreadable: >-
+      {{ provisioning_macs | dict2items
+         | rejectattr('value', 'match', '(?i)([0-9a-f]{2}:){5}[0-9a-f]{2}\Z') | map(attribute='key') }}
+    provisioning_spelt: "{{ provisioning_macs.values() | map('string') | map('lower') }}"
+  ansible.builtin.assert:
+    that:
+      - provisioning_unknown + provisioning_unreadable == []
+      - provisioning_spelt | unique == provisioning_spelt
+    fail_msg: >-
+      provisioning_macs:
+      {{ (provisioning_unknown | join(', ') ~ ' is not in the inventory.') if provisioning_unknown else
+         (provisioning_unreadable | join(', ') ~ ' has no MAC like "b8:3f:d2:00:00:01", in quotes.')
+         if provisioning_unreadable else 'two hosts have the same MAC.' }}
+    quiet: true

@@ -1,0 +1,8 @@
+---
+provisioning_root: /srv/aifactory
+provisioning_address: "{{ aifactory_interfaces.mgmt.address | split('/') | first }}"
+provisioning_url: http://{{ provisioning_address }}:{{ provisioning_http_port }}
+provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
+provisioning_carriers: >-
+  {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
+     | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes$') | unique }}

@@ -1,0 +1,138 @@
+"""The collection as Ansible's own tools see it."""
+
+import json
+import tarfile
+import tomllib
+
+import pytest
+import yaml
+
+from tests.labs import built, require_root, tool
+from tests.sites import COLLECTION, ROOT
+
+SOURCE = "plugin: aifactory.iac.site\n"
+
+
+def listed(source, **environment):
+    result = tool("ansible-inventory", "-i", source, "--list", **environment)
+    assert result.code == 0, result.text
+    inventory = json.loads(result.text[result.text.index("{") :], object_hook=_plain)
+    return inventory.pop("_meta")["hostvars"], inventory
+
+
+def _plain(value):
+    return value.get("__ansible_unsafe", value)
+
+
+@pytest.fixture
+def site(tmp_path):
+    built(tmp_path, {"architecture": "gb300-nvl72", "units": 1})
+    (tmp_path / "aifactory.yml").write_text(SOURCE)
+    return tmp_path
+
+
+def as_static(site, folder="generated"):
+    hosts, groups = listed(site / folder / "ansible/inventory")
+    text = json.dumps(hosts).replace("{{ inventory_dir }}/../..", str(site / folder))
+    return json.loads(text), groups
+
+
+def test_the_plugin_gives_what_the_static_inventory_does(site):
+    hosts, groups = listed(site / "aifactory.yml")
+    assert (hosts, groups) == as_static(site)
+    assert {"leaves", "east_west", "plane_2", "unit_001", "pod_01"} <= groups.keys()
+    assert any(group.startswith("rack_") for group in groups)
+
+
+def test_the_site_file_itself_can_be_the_source(site):
+    enabled = {"ANSIBLE_INVENTORY_ENABLED": "aifactory.iac.site,yaml"}
+    assert listed(site / "site.yaml", **enabled) == as_static(site)
+    assert listed(site / "generated/ansible/inventory", **enabled)[1] == as_static(site)[1]
+
+
+def test_one_pod_from_another_output_folder(site):
+    (site / "generated").rename(site / "out")
+    (site / "aifactory.yml").write_text(f"{SOURCE}generated: out\npods: [1]\n")
+    hosts, groups = listed(site / "aifactory.yml")
+    all_hosts, all_groups = as_static(site, "out")
+    assert hosts == {name: all_hosts[name] for name in all_groups["pod_01"]["hosts"]}
+    assert "pod_00" not in groups
+
+
+def test_an_edited_site_is_planned_anew_but_old_configs_are_not_applied(site):
+    file = site / "site.yaml"
+    file.write_text(file.read_text().replace("units: 1", "units: 2"))
+    assert len(listed(site / "aifactory.yml")[1]["nodes"]["hosts"]) == 36
+    # The address is loopback's in case the refusal ever fails.
+    command = ("ansible-playbook", "-i", site / "aifactory.yml", "aifactory.iac.switches")
+    play = tool(
+        *command, "--limit", "t-ns-p01-leaf01", "-e", "ansible_host=127.0.0.1 switch_port=1"
+    )
+    assert play.code == 2
+    assert "older than the site file. Run `aifactory build`" in play.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("site: nowhere.yaml", "nowhere.yaml: "),
+        ("pods: [7]", "the site has no pod 7"),
+        ("pods: [one]", "pods: write numbers"),
+        ("pod: [1]", "pod: use site, generated or pods"),
+    ],
+)
+def test_a_bad_source_is_explained(site, options, message):
+    (site / "aifactory.yml").write_text(SOURCE + options)
+    strict = {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "1"}
+    result = tool("ansible-inventory", "-i", site / "aifactory.yml", "--list", **strict)
+    assert result.code != 0
+    assert message in " ".join(result.text.split())
+    assert "Traceback" not in result.text
+
+
+def pages():
+    yield from (("module", file.stem) for file in COLLECTION.glob("plugins/modules/*.py"))
+    yield from (("role", folder.name) for folder in COLLECTION.glob("roles/*"))
+    yield "inventory", "site"
+
+
+@pytest.mark.parametrize(("kind", "name"), sorted(pages()))
+def test_ansible_doc_shows_a_page(kind, name):
+    result = tool("ansible-doc", "-t", kind, f"aifactory.iac.{name}")
+    assert result.code == 0
+    assert "Options" in result.text or "OPTIONS" in result.text
+    assert "WARNING" not in result.text
+
+
+@pytest.mark.parametrize("role", sorted(COLLECTION.glob("roles/*")), ids=lambda role: role.name)
+def test_a_roles_defaults_are_those_of_its_spec(role):
+    defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
+    specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
+    options = specs["main"]["options"]
+    assert defaults.keys() == {name for name in options if not options[name].get("required")}
+    assert all(defaults[name] == o["default"] for name, o in options.items() if "default" in o)
+
+
+def test_ansible_lint_passes_its_production_profile():
+    result = tool(
+        "ansible-lint", "--offline", "--strict", "--profile", "production", cwd=COLLECTION
+    )
+    assert result.code == 0, result.text
+
+
+def test_it_builds_with_ansible_galaxy(tmp_path):
+    result = tool("ansible-galaxy", "collection", "build", COLLECTION, "--output-path", tmp_path)
+    assert result.code == 0, result.text
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    with tarfile.open(tmp_path / f"aifactory-iac-{version}.tar.gz") as archive:
+        assert "roles/switch/tasks/main.yml" in archive.getnames()
+
+
+@pytest.mark.parametrize("role", sorted(folder.name for folder in COLLECTION.glob("roles/*")))
+def test_molecule(role, tmp_path):
+    if "throwaway-host" in (COLLECTION / f"extensions/molecule/{role}/create.yml").read_text():
+        require_root("sshd")
+    folder = {"MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path)}
+    result = tool("molecule", "test", "--scenario-name", role, cwd=COLLECTION, **folder)
+    assert result.code == 0, result.text[-5000:]
+    assert "changed: [m-" in result.text

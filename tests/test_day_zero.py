@@ -1,0 +1,244 @@
+"""The provisioning role, over sshd, and what real dnsmasq and nginx then tell a new device."""
+
+import csv
+import json
+import subprocess
+import sys
+from ipaddress import ip_interface
+from itertools import count
+
+import pytest
+
+from aifactory_iac.intent.day_zero import Start, starts
+from aifactory_iac.ipv4 import dotted_quad
+from tests.labs import ENVIRONMENT, built, require_root, tool
+from tests.sites import COLLECTION, ROOT, plan
+
+HASH = "$6$salt$Zm9v.YmFy/secret"
+ADMIN, BMC = "t-admin01", "t-u001-n01-bmc"
+SWITCH_VENDOR = "cumulus-linux  x86_64"
+KNOWN_MAC = "b8:3f:d2:00:00:01"
+MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
+
+
+class Server:
+    """An admin server, and a namespace `leaf` at the other end of its management cable."""
+
+    def __init__(self, folder):
+        self.folder, self.host = folder, folder / "host"
+        self.plan = built(folder, {"architecture": "hgx-b300", "units": 8})
+        self.own = self.plan.oob_address(ADMIN, "mgmt")
+        self.address = dotted_quad(self.own.ip)
+
+    def manage(self, action, *command, text="", check=True):
+        script = COLLECTION / "extensions/molecule/throwaway-host"
+        result = subprocess.run(
+            [script, action, self.host, *command],
+            input=text,
+            capture_output=True,
+            text=True,
+            env=ENVIRONMENT,
+        )
+        assert not (check and result.returncode), result.stdout + result.stderr
+        return result
+
+    def on_leaf(self, *command, **keys):
+        return self.manage("exec", "ip", "netns", "exec", "leaf", *command, **keys)
+
+    def cable(self):
+        gateway = dotted_quad(self.own.subnet.gateway)
+        own = ["netns add leaf", "link add name mgmt up type veth peer name swp1 netns leaf"]
+        own += [f"address add {self.own.cidr} dev mgmt", f"route add default via {gateway}"]
+        self.manage("exec", "ip", "-batch", "-", text="\n".join(own))
+        far = ["link set lo up", "link set swp1 up", f"address add {gateway}/24 dev swp1"]
+        far.append("route add local 10.48.0.0/12 dev lo table main metric 9")
+        self.on_leaf("ip", "-batch", "-", text="\n".join(far))
+
+    def play(self, *arguments, **variables):
+        variables = {
+            "ansible_become": False,
+            "provisioning_packages": [],
+            "provisioning_password_hash": HASH,
+            "provisioning_macs": {BMC: KNOWN_MAC},
+        } | variables
+        (self.folder / "variables.json").write_text(json.dumps(variables))
+        return tool(
+            *("ansible-playbook", "aifactory.iac.provisioning", "--limit", ADMIN, *arguments),
+            *("-i", "generated/ansible/inventory", "-e", "@variables.json"),
+            *("-e", "@host/variables.yml"),
+            cwd=self.folder,
+        )
+
+    def client(self, cable, **keys):
+        address = self.plan.oob_address(cable.a_device, cable.a_port)
+        relay = next(
+            a
+            for a in self.plan.addresses_of[cable.b_device]
+            if (a.subnet, a.kind) == (address.subnet, "link")
+        )
+        place = {"leaf": cable.b_device, "port": cable.b_port, "via": dotted_quad(relay.ip)}
+        vendor = SWITCH_VENDOR if cable.a_port == "eth0" else "udhcp"
+        return place | {"mac": next(MACS), "vendor": vendor, "seconds": 20} | keys
+
+    def leases(self, *clients):
+        relay = (sys.executable, ROOT / "tests/dhcp_relay.py", self.address)
+        return json.loads(self.on_leaf(*relay, text=json.dumps(clients)).stdout)
+
+    def forget(self):
+        self.manage("exec", "service", "dnsmasq", "restart")
+
+    def patch(self, device, port):
+        return next(c for c in self.plan.cables_of[device] if c.label == f"{device}:{port}")
+
+    def ztp(self, address, *environment):
+        """Fetches and runs the script as a switch at `address`. `nv` is a stand-in that tells."""
+        stand_in = self.folder / "bin/nv"
+        stand_in.parent.mkdir(exist_ok=True)
+        stand_in.write_text(
+            '#!/bin/sh\nif [ "$2" = patch ]; then cat "$3"; else echo "nv $*"; fi\n'
+        )
+        stand_in.chmod(0o755)
+        url = f"http://{self.address}:8080/cumulus-ztp"
+        script = self.on_leaf("curl", "--fail", "--noproxy", "*", url).stdout
+        assert "# CUMULUS-AUTOPROVISIONING\n" in script
+        self.on_leaf("ip", "address", "add", f"{address}/32", "dev", "swp1")
+        path = f"PATH={stand_in.parent}:{ENVIRONMENT['PATH']}"
+        result = self.on_leaf("env", path, *environment, "bash", "-c", script, check=False)
+        self.on_leaf("ip", "address", "del", f"{address}/32", "dev", "swp1")
+        return result
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    require_root("dnsmasq", "nginx", "sshd", "busybox", "curl")
+    server = Server(tmp_path_factory.mktemp("site"))
+    server.manage("up")
+    try:
+        server.cable()
+        server.first_run = server.play("-vvv", "--diff")
+        assert server.first_run.code == 0, server.first_run.text[-3000:]
+        yield server
+    finally:
+        server.manage("down")
+
+
+pytestmark = pytest.mark.xdist_group("day-zero")
+
+
+def test_every_port_gets_its_planned_address(server):
+    server.forget()
+    cables = [c for c in server.plan.cables if c.purpose == "management"]
+    cables = [c for c in cables if not ("admin" in c.a_device and c.a_port == "mgmt")]
+    clients = [
+        server.client(c, **({"mac": KNOWN_MAC} if c.label == "t-u001-n01:bmc" else {}))
+        for c in cables
+    ]
+    for cable, lease in zip(cables, server.leases(*clients), strict=True):
+        planned = server.plan.oob_address(cable.a_device, cable.a_port)
+        assert ip_interface(lease["address"]) == ip_interface(planned.cidr), cable
+        assert lease["router"] == dotted_quad(planned.subnet.gateway)
+        assert lease["ztp"].endswith("/cumulus-ztp") == (cable.a_port == "eth0")
+
+
+def test_a_known_mac_gets_its_address_on_another_port(server):
+    server.forget()
+    [lease] = server.leases(server.client(server.patch("t-u003-n02", "bmc"), mac=KNOWN_MAC))
+    planned = server.plan.oob_address("t-u001-n01", "bmc")
+    assert ip_interface(lease["address"]) == ip_interface(planned.cidr)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"port": "vxlan48"}, {"port": "swp99"}, {"leaf": "stranger"}, {"vendor": "NVIDIA/BF/OOB"}],
+    ids=["flooded", "spare-port", "unknown-leaf", "arm-cores"],
+)
+def test_what_is_not_planned_gets_nothing_and_takes_nothing(server, wrong):
+    server.forget()
+    cable = server.patch("t-u002-n01", "dpu-bmc")
+    refused, granted = server.leases(server.client(cable, seconds=1, **wrong), server.client(cable))
+    assert refused is None
+    assert granted
+
+
+def test_the_first_leaf_starts_from_its_front_panel(server):
+    hook = server.folder / "hook"
+    hook.write_text('#!/bin/sh\n[ "$1" != bound ] || echo "$ip $opt239"\n')
+    hook.chmod(0o755)
+    client = ("busybox", "udhcpc", "-qnf", "-i", "swp1", "-O", "239", "-s", hook)
+    address, url = server.on_leaf(*client, "-V", SWITCH_VENDOR).stdout.split()[-2:]
+    assert bytes.fromhex(url).decode() == f"http://{server.address}:8080/cumulus-ztp"
+    config = (server.folder / "generated/switches/t-oob-p01-leaf01.yaml").read_text()
+    assert server.ztp(address).stdout.startswith(config)
+
+
+def test_ztp_gives_any_other_switch_a_name_and_a_password(server):
+    address = dotted_quad(server.plan.oob_address("t-ew2-p01-leaf03", "eth0").ip)
+    assert server.ztp(address).stdout.splitlines() == [
+        "nv set system hostname t-ew2-p01-leaf03",
+        f"nv set system aaa user cumulus hashed-password {HASH}",
+        "nv config apply --assume-yes",
+        "nv config save",
+    ]
+
+
+def test_ztp_takes_its_config_from_a_usb_stick(server, tmp_path):
+    (tmp_path / "config.yaml").write_text("from the stick\n")
+    result = server.ztp("10.48.0.9", f"ZTP_USB_MOUNTPOINT={tmp_path}")
+    assert result.stdout.startswith("from the stick\nnv set system aaa")
+
+
+def test_ztp_leaves_a_stranger_alone(server):
+    result = server.ztp("10.48.0.9")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "No switch of the plan has" in result.stderr
+
+
+def test_the_hash_is_never_printed(server):
+    assert "Zm9v" not in server.first_run.text
+
+
+def test_check_mode_finds_nothing_to_change(server):
+    play = server.play("--check", "--diff")
+    assert (play.code, play.hosts("changed")) == (0, set()), play.text
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"provisioning_password_hash": "hunter2"}, "is not a hash"),
+        ({"provisioning_macs": {"t-nobody": KNOWN_MAC}}, "t-nobody is not in the inventory"),
+        ({"provisioning_macs": {BMC: 41135085296}}, f"{BMC} has no MAC like"),
+        ({"provisioning_macs": {BMC: f"{KNOWN_MAC}\ndhcp-script=x"}}, f"{BMC} has no MAC like"),
+        ({"provisioning_macs": {BMC: KNOWN_MAC, ADMIN: KNOWN_MAC.upper()}}, "the same MAC"),
+    ],
+)
+def test_bad_settings_are_refused(server, variables, message):
+    play = server.play(**variables)
+    assert message in play.error(ADMIN)
+    assert "hunter2" not in play.text
+
+
+def test_the_table_says_which_switches_carry_oob(server):
+    with (server.folder / "generated/provisioning/ztp.csv").open() as table:
+        carriers = {row["switch"] for row in csv.DictReader(table) if row["carries_oob"] == "yes"}
+    assert carriers == {s.name for s in server.plan.switches if s.network != "east-west"}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "keys", "sticks"),
+    [
+        ("rtx-pro-2-8-5-200", {"units": 1}, 0),
+        ("hgx-b300", {"units": 32}, 0),
+        ("gb300-nvl72", {"units": 2, "oob": {"spines": "dedicated"}}, 0),
+        ("superpod-b200", {"units": 8}, 3),
+    ],
+)
+def test_each_oob_switch_starts_after_the_one_that_it_asks_through(architecture, keys, sticks):
+    planned = plan(architecture, **keys)
+    order = starts(planned)
+    assert {s.name for s in planned.switches if s.network == "oob"} <= order.keys()
+    assert list(order.values()).count(Start.USB) == sticks
+    names = list(order)
+    for place, name in enumerate(names):
+        if order[name] is Start.RELAY:
+            assert planned.managed_through[name] in names[:place]

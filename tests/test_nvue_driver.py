@@ -1,0 +1,242 @@
+"""The NVUE driver against the ways in which switches differ and fail."""
+
+import socket
+from dataclasses import replace
+
+import pytest
+
+from aifactory_iac import InputError, switch_config
+from aifactory_iac.drivers.nvue import Options, converge, read_config
+from aifactory_iac.drivers.nvue.trial import Timing, Trial
+from aifactory_iac.drivers.tls import Mode, Trust
+from aifactory_iac.errors import DeviceError
+from aifactory_iac.intent.tree import at, merged
+from aifactory_iac.lab.nvue.settings import first_boot
+from tests.labs import PASSWORD, bench, eventually
+
+LEAF, OTHER = "t-ns-p01-leaf01", "t-ns-p01-leaf02"
+QUICK = Timing(apply=10, settle=0, health=0.2, rollback=30)
+CONTACT = {"system": {"contact": "noc"}}
+WRONG_AS = {"vrf": {"default": {"router": {"bgp": {"peer-group": {"fabric": {"remote-as": 1}}}}}}}
+
+
+@pytest.fixture
+def site(tmp_path):
+    with bench(tmp_path, architecture="rtx-pro-2-8-5-200", nodes=2) as site:
+        site.commission()
+        yield site
+
+
+def push(site, change, endpoint=None, **options):
+    wanted = merged(switch_config(site.plan, LEAF)[1]["set"], change)
+    return converge(endpoint or site.endpoint(LEAF), wanted, Options(**{"timing": QUICK} | options))
+
+
+def refusal(site, change, *arguments, **options):
+    before = site.configs()
+    with pytest.raises(DeviceError) as caught:
+        push(site, change, *arguments, **options)
+    assert eventually(lambda: site.configs() == before)
+    assert site.switches[LEAF].startup == before[LEAF]
+    return str(caught.value)
+
+
+def by_hand(site, change):
+    switch = site.switches[LEAF]
+    switch.applied = switch.startup = merged(switch.applied, change)
+
+
+@pytest.mark.parametrize(
+    "quirks",
+    [
+        {"revision_ids": "changeset/cumulus/2026-01-01_{}"},
+        {"waiting_state": "confirm"},
+        {"has_timer": False},
+        {"silence_after_apply": 0.5},
+        {"apply_seconds": 0.5},
+    ],
+    ids=str,
+)
+def test_switches_that_differ_take_a_change(site, quirks):
+    switch = site.switches[LEAF]
+    switch.quirks = replace(switch.quirks, **quirks)
+    assert push(site, CONTACT).commands == ["nv set system contact noc"]
+    assert switch.startup["system"]["contact"] == "noc"
+
+
+@pytest.mark.parametrize("quirks", [{}, {"takes_rejections": False}, {"has_timer": False}], ids=str)
+def test_an_unhealthy_change_is_undone_by_any_means(site, quirks):
+    switch = site.switches[LEAF]
+    switch.quirks = replace(switch.quirks, **quirks)
+    assert "back on its old config" in refusal(site, WRONG_AS, timing=replace(QUICK, rollback=2))
+    assert switch.admits("cumulus", PASSWORD)
+
+
+def test_without_auto_save_the_config_is_saved(site):
+    switch, manual = (
+        site.switches[LEAF],
+        {"system": {"config": {"auto-save": {"state": "disabled"}}}},
+    )
+    push(site, manual)
+    assert list(switch.revisions.values())[-1].state == "applied"
+    assert switch.startup == switch.applied
+
+    switch.startup = first_boot(PASSWORD)
+    assert push(site, manual, check=True).commands == ["nv config save"]
+    assert switch.startup != switch.applied
+    assert push(site, manual).commands == ["nv config save"]
+    assert switch.startup == switch.applied
+
+
+def test_what_the_switch_adds_of_its_own_is_no_difference(site):
+    assert push(site, {"interface": {"lo": {"type": None}}}).commands == []
+
+
+def test_accounts_and_the_ways_in_survive(site):
+    own = {
+        "aaa": {"user": {"ops": {"hashed-password": "$6$x$y", "role": "nvue-admin"}}},
+        "api": {"certificate": "ours"},
+        "ssh-server": {"port": {"2222": {}}},
+    }
+    by_hand(site, {"system": own})
+    assert push(site, CONTACT).commands == ["nv set system contact noc"]
+    config = site.switches[LEAF].applied
+    assert merged(config, {"system": own}) == config
+    assert site.switches[LEAF].admits("cumulus", PASSWORD)
+
+
+@pytest.mark.parametrize(
+    "lock_out",
+    [
+        {"system": {"api": {"state": "disabled"}}},
+        {"interface": {"eth0": None}},
+        {"interface": {"eth0": {"link": {"state": {"down": {}}}}}},
+    ],
+)
+def test_a_config_that_locks_us_out_does_not_last(site, lock_out):
+    timing = replace(QUICK, apply=1, rollback=2)
+    assert "connection was lost" in refusal(site, lock_out, timing=timing)
+
+
+def test_secrets_reach_no_diff_and_no_backup(site, tmp_path):
+    snmp = {"snmp-server": {"readonly-community": {"hunter2": {"access": {"any": {}}}}}}
+    by_hand(site, {"system": snmp})
+    assert push(site, {}, keep=[("system", "snmp-server")]).commands == []
+    outcome = push(
+        site, {"system": {"snmp-server": {"readonly-community": {"hunter3": {}}}}}, backups=tmp_path
+    )
+    assert outcome.commands == [
+        "nv unset system snmp-server readonly-community ********",
+        "nv set system snmp-server readonly-community ********",
+    ]
+    assert "hunter" not in outcome.backup.read_text()
+    assert "password" not in outcome.backup.read_text()
+    assert outcome.backup.stat().st_mode & 0o077 == 0
+
+
+def test_no_change_is_made_without_its_backup(site, tmp_path):
+    (tmp_path / "file").touch()
+    assert "cannot write" in refusal(site, CONTACT, backups=tmp_path / "file")
+
+
+def test_sessions_that_go_on_purpose_or_were_down_are_no_failure(site):
+    moved, dropped, dead, *_ = at(
+        site.configs()[LEAF], "vrf", "default", "router", "bgp", "neighbor"
+    )
+    site.lab.set_failed(f"{LEAF}:{dead}", True)
+    neighbours = {dropped: None, moved: {"remote-as": 1}}
+    change = {"vrf": {"default": {"router": {"bgp": {"neighbor": neighbours}}}}}
+    assert f"took BGP down on {moved}." in refusal(site, change)
+    assert push(site, change | {"interface": {moved: {"description": "another switch"}}}).commands
+
+
+def test_a_partner_with_no_config_or_no_sessions_is_down(site):
+    partners, other = [site.endpoint(OTHER)], site.switches[OTHER]
+    cabled = [port for device, port in site.lab.wiring.far_end if device == OTHER]
+    for port in cabled:
+        site.lab.set_failed(f"{OTHER}:{port}", True)
+    assert "none of its BGP sessions is up" in refusal(site, CONTACT, partners=partners)
+    other.applied = first_boot(PASSWORD)
+    assert "it has no config" in refusal(site, CONTACT, partners=partners)
+
+
+def test_two_partners_without_sessions_can_be_mended(site):
+    for device, port in list(site.lab.wiring.far_end):
+        if device in (LEAF, OTHER):
+            site.lab.set_failed(f"{device}:{port}", True)
+    assert push(site, CONTACT, partners=[site.endpoint(OTHER)]).commands
+
+
+def test_a_timer_that_ends_during_the_health_check_is_not_overridden(site, monkeypatch):
+    def slow(trial, sessions):
+        assert eventually(lambda: trial.client.revision(trial.revision).has_failed)
+        return set()
+
+    monkeypatch.setattr(Trial, "_lost", slow)
+    assert "confirm_fail" in refusal(site, CONTACT, timing=replace(QUICK, rollback=1))
+
+
+def test_a_colleagues_unconfirmed_change_is_left_alone(site):
+    switch = site.switches[LEAF]
+    number = switch.new_revision()
+    theirs = switch.revisions[number]
+    switch.apply(theirs, 60)
+    timing = Timing(apply=0.1, settle=0, health=0, rollback=1)
+    assert f"revision {number} is still" in refusal(site, CONTACT, timing=timing)
+    assert theirs.state == "ays"
+
+
+def test_a_timer_shorter_than_the_health_check_is_refused(site):
+    assert "would end before" in refusal(site, CONTACT, timing=Timing(rollback=60))
+
+
+def test_the_factory_password(site):
+    by_hand(site, first_boot("cumulus"))
+    endpoint = replace(site.endpoint(LEAF), password="cumulus")
+    assert "Change the factory password" in refusal(site, CONTACT, endpoint)
+
+
+def test_a_switch_that_never_answers(site):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        endpoint = replace(site.endpoint(LEAF), port=mute.getsockname()[1], timeout=0.3)
+        assert "timed out after 0.3 s" in refusal(site, CONTACT, endpoint)
+
+
+def trusting(site, mode, **keys):
+    return replace(site.endpoint(LEAF), trust=Trust(mode, **keys))
+
+
+def test_a_self_signed_certificate_is_not_believed_by_default(site):
+    assert "is not trusted" in refusal(site, CONTACT, trusting(site, Mode.VERIFY))
+    own = site.folder / f"lab/pins/{LEAF}.pem"
+    assert push(site, CONTACT, trusting(site, Mode.VERIFY, ca_file=own)).commands
+    assert push(site, {}, trusting(site, Mode.INSECURE)).commands
+    missing = trusting(site, Mode.VERIFY, ca_file=site.folder / "site.yaml")
+    assert "cannot read a certificate" in refusal(site, CONTACT, missing)
+
+
+def test_a_pin_is_taken_once_and_then_holds(site, tmp_path):
+    pins = tmp_path / "pins"
+    assert "there is no pin" in refusal(site, CONTACT, trusting(site, Mode.PINNED, pins=pins))
+    first_contact = trusting(site, Mode.PIN_NEW, pins=pins)
+    assert push(site, CONTACT, first_contact).commands
+    impostor = replace(first_contact, port=site.endpoint(OTHER).port)
+    assert "does not match the pin" in refusal(site, {}, impostor)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "cannot read it"),
+        (b"", "does not hold one `set`"),
+        (b"- set: {}", "does not hold one `set`"),
+        (b"set: {a: 1}", "does not hold one `set`"),
+        (b"- set:\n   a: [", "config.yaml:3: it is not YAML"),
+        (b"\xff\xfe\x00", "it is not YAML"),
+    ],
+)
+def test_a_file_that_is_no_config_is_refused(tmp_path, text, cause):
+    if text is not None:
+        (tmp_path / "config.yaml").write_bytes(text)
+    with pytest.raises(InputError, match=cause):
+        read_config(tmp_path / "config.yaml")
