@@ -94,7 +94,8 @@ class InventoryModule(BaseInventoryPlugin):
         return site, out, list(map(int, pods))
 
     def _add(self, found: Inventory, pods: list[int], generated: str | None) -> None:
-        inventory, not_built = self.inventory, trust_as_template(_NOT_BUILT)
+        inventory: Any = self.inventory
+        not_built = trust_as_template(_NOT_BUILT)
 
         def located(variables: dict[str, Any]) -> dict[str, Any]:
             for key in variables.keys() & _PATHS:

@@ -30,7 +30,7 @@ class ControllerAction(ActionBase):
     @abstractmethod
     def act(self, arguments: Variables, variables: Variables) -> Variables: ...
 
-    def run(self, tmp: None = None, task_vars: Variables | None = None) -> Variables:
+    def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Variables:
         super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(self.spec)
         try:
