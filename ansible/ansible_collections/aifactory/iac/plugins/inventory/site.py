@@ -58,7 +58,7 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "aifactory.iac.site"
 
     def verify_file(self, path: str) -> bool:
-        if not (super().verify_file(path) and path.endswith((".yml", ".yaml"))):
+        if not (path.endswith((".yml", ".yaml")) and Path(path).is_file()):
             return False
         text = Path(path).read_bytes()
         return self.NAME.encode() in text or b"\narchitecture:" in b"\n" + text
