@@ -39,7 +39,9 @@ def keys_of(model: type[BaseModel]):
     ids=["site", "catalog", "api", "checks"],
 )
 def test_every_name_is_documented(name, words):
-    in_code = " ".join(re.findall(r"`([^`\n]+)`", page(name)))
+    """On its own page, or on one that that page links to."""
+    text = page(name) + "".join(map(page, re.findall(r"\]\(([\w-]+\.md)", page(name))))
+    in_code = " ".join(re.findall(r"`([^`\n]+)`", text))
     assert words - set(re.findall(r"[\w-]+", in_code)) == set()
 
 

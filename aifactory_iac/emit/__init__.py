@@ -6,7 +6,17 @@ from os import PathLike
 from pathlib import Path
 
 from aifactory_iac.checks import check_plan
-from aifactory_iac.emit import infiniband, inventory, provisioning, readme, switches, tables
+from aifactory_iac.emit import (
+    infiniband,
+    inventory,
+    kubernetes,
+    provisioning,
+    readme,
+    servers,
+    slurm,
+    switches,
+    tables,
+)
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
 from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.removals import check_removals
@@ -17,6 +27,7 @@ from aifactory_iac.progress import Progress, unobserved
 
 __all__ = ["Changes", "build"]
 
+_EMITTERS = (tables, inventory, servers, provisioning, readme, infiniband, slurm, kubernetes)
 # The share of the time that goes to the checks.
 _CHECKING = 0.25
 
@@ -50,7 +61,7 @@ def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[Fil
     """Every `parts`th switch config, and a turn at the other emitters."""
     configs = plan.ethernet_switches[part::parts]
     progress("writing the plan", _CHECKING)
-    for emitter in (tables, inventory, provisioning, readme, infiniband)[part::parts]:
+    for emitter in _EMITTERS[part::parts]:
         yield from emitter.files(plan)
     for number, file in enumerate(switches.files(plan, configs)):
         progress("writing switch configs", (1 + number / len(configs)) / 2)

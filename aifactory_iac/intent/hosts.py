@@ -1,10 +1,13 @@
 """What Ansible knows of each thing that it can reach: its groups and its variables."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent import controllers, kubernetes, servers, slurm, subnet_managers
+from aifactory_iac.intent.additions import Additions
 from aifactory_iac.intent.day_zero import loans
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.tree import Tree
@@ -49,10 +52,34 @@ def site_variables(plan: Plan) -> Tree:
         "aifactory_ntp": list(services.ntp),
         "aifactory_storage_dscp": STORAGE_DSCP,
         "aifactory_pools": {use.network.key: str(use.prefix) for use in plan.pools},
+        "aifactory_managed_elsewhere": list(plan.site.managed_elsewhere),
+        **{name: value for part in _additions(plan) for name, value in part.site_variables.items()},
     }
 
 
 def hosts(plan: Plan) -> Iterator[Host]:
+    parts, groups = _additions(plan), defaultdict(list)
+    for part in parts:
+        for group, members in part.groups.items():
+            for name in members:
+                groups[name].append(group)
+    for host in _devices(plan):
+        for part in parts:
+            host.variables.update(part.host_variables.get(host.name, ()))
+        yield (
+            host._replace(groups=(*host.groups, *groups[host.name]))
+            if host.name in groups
+            else host
+        )
+
+
+@lru_cache(maxsize=1)
+def _additions(plan: Plan) -> list[Additions]:
+    parts = (controllers, servers, subnet_managers, slurm, kubernetes)
+    return [part.additions(plan) for part in parts]
+
+
+def _devices(plan: Plan) -> Iterator[Host]:
     rollout, lent = turns(plan), loans(plan)
     for device in plan.devices:
         if device.is_switch:

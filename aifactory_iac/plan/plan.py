@@ -115,5 +115,10 @@ class Plan:
         management = Purpose.MANAGEMENT
         return {c.a_device: c.b_device for c in reversed(self.cables) if c.purpose is management}
 
+    def nodes_of(self, scheduler: str) -> list[Device]:
+        built = range(1, self.blueprint.units + 1)
+        units = {unit for unit in built if self.site.scheduler_of(unit) == scheduler}
+        return [d for d in self.devices if d.role == "node" and d.unit in units]
+
     def oob_address(self, device: str, port: str) -> Address:
         return next(address for address in self.addresses_of[device] if address.interface == port)

@@ -8,13 +8,17 @@ from aifactory_iac.catalog.entry import Label, Located
 from aifactory_iac.document import Choice, InvalidError, Text
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.site import sections
-from aifactory_iac.site.fields import AsRange, Release
+from aifactory_iac.site.controllers import Bmcs, Dpus
+from aifactory_iac.site.fields import AsRange, Release, Several
+from aifactory_iac.site.kubernetes import Kubernetes
 from aifactory_iac.site.naming import Naming
 from aifactory_iac.site.pools import Pools
+from aifactory_iac.site.slurm import Slurm
 
 FORMAT = 1
 
 Size = Annotated[int, Field(ge=1)]
+Chore = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
 
 
 class Site(Located):
@@ -41,6 +45,12 @@ class Site(Located):
     cumulus: Release = "5.16.0"
     """The Cumulus Linux release that the configs are for."""
     scheduler: Annotated[Literal["slurm", "kubernetes", "none"], Choice] = "slurm"
+    slurm: Slurm = Field(default_factory=Slurm)
+    kubernetes: Kubernetes = Field(default_factory=Kubernetes)
+    bmcs: Bmcs = Field(default_factory=Bmcs)
+    dpus: Dpus = Field(default_factory=Dpus)
+    managed_elsewhere: Several[Chore] = ()
+    """What another tool, such as Base Command Manager, takes care of. Those roles do nothing."""
     workload: Annotated[Literal["training", "inference", "rag", "hpc"], Choice] | None = None
     """Sets the defaults for storage and uplink bandwidth."""
     east_west: sections.EastWest = Field(default_factory=sections.EastWest)
@@ -68,6 +78,22 @@ class Site(Located):
         if not self.units and not self.nodes:
             raise InvalidError("the site has no size", "Add a line `units: 1` or `nodes: 4`.")
         return self
+
+    @model_validator(mode="after")
+    def _splits_once(self) -> Self:
+        for name, section in (("slurm", self.slurm), ("kubernetes", self.kubernetes)):
+            if section.units and self.scheduler == name:
+                cause = f"`scheduler: {name}` already has every unit that the other does not name"
+                raise InvalidError(cause, "Remove this line.", (name, "units"))
+        if both := set(self.slurm.units) & set(self.kubernetes.units):
+            cause = f"unit {min(both)} is also under `slurm.units`"
+            raise InvalidError(cause, "Give each unit to one scheduler.", ("kubernetes", "units"))
+        return self
+
+    def scheduler_of(self, unit: int) -> str:
+        if unit in self.slurm.units:
+            return "slurm"
+        return "kubernetes" if unit in self.kubernetes.units else self.scheduler
 
     @property
     def size_key(self) -> KeyPath:

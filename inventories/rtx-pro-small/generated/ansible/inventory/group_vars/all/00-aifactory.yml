@@ -14,3 +14,4 @@ aifactory_pools:
   north_south: 10.64.0.0/12
   storage: 10.80.0.0/12
   oob: 10.48.0.0/12
+aifactory_managed_elsewhere: []

@@ -1,0 +1,15 @@
+"""What one part of the intent adds to the inventory."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from aifactory_iac.intent.tree import Tree
+
+
+class Additions(NamedTuple):
+    site_variables: Mapping[str, object] = MappingProxyType({})
+    groups: Mapping[str, list[str]] = MappingProxyType({})
+    """By group, the names of its hosts."""
+    host_variables: Mapping[str, Tree] = MappingProxyType({})
+    """By host. A large site has 130,000, so what they share belongs in `site_variables`."""
