@@ -1,10 +1,46 @@
-"""To be written."""
+"""`kubernetes/`: manifests at the top, and in subfolders what `kubectl apply -f` must not read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+import yaml
 
 from aifactory_iac.emit.folder import File
+from aifactory_iac.emit.yaml_text import HEADING, dump
+from aifactory_iac.intent.kubernetes.kubeadm import kubeadm_config
+from aifactory_iac.intent.kubernetes.nodes import nodes
+from aifactory_iac.intent.kubernetes.rails import rail_objects
+from aifactory_iac.intent.kubernetes.releases import load_balancer_objects, releases
+from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
+
+_ALLOCATION = '  - {{nodeName: "{nodeName}", prefix: {prefix}, gateway: {gateway}}}\n'
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield from ()
+    if not (cluster := plan.kubernetes):
+        return
+    if labelled := list(map(dump, nodes(plan))):
+        yield _file("nodes", labelled)
+    for name, objects in rail_objects(plan):
+        yield _file(name, map(_text, objects))
+    yield _file("kubeadm/cluster", map(_text, kubeadm_config(plan.blueprint.slug, cluster)))
+    if cluster.load_balancers:
+        yield _file("metallb/pool", map(_text, load_balancer_objects(cluster.load_balancers)))
+    wanted = dict(releases(plan, cluster))
+    yield _file("helm/releases", [dump([release._asdict() for release in wanted])])
+    for release, values in wanted.items():
+        yield _file(f"helm/{release.name}", [dump(values)])
+
+
+def _file(name: str, documents: Iterable[str]) -> File:
+    return File(f"kubernetes/{name}.yaml", HEADING + "---\n".join(documents))
+
+
+def _text(document: Tree) -> str:
+    if document["kind"] != "CIDRPool":
+        return yaml.safe_dump(document, sort_keys=False, width=1 << 16)
+    # One line a node, which PyYAML would take a minute over on a large site.
+    spec = dict(document["spec"])
+    lines = map(_ALLOCATION.format_map, spec.pop("staticAllocations"))
+    head = yaml.safe_dump(document | {"spec": spec}, sort_keys=False)
+    return f"{head}  staticAllocations:\n{''.join(lines)}"

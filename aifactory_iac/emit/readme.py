@@ -58,6 +58,7 @@ def files(plan: Plan) -> Iterator[File]:
         lines=lines,
         subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],
         rails=plan.rails,
+        kubernetes=plan.kubernetes,
         vrfs=sorted({vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}),
         racks=list(_racks(plan)),
         most_rows=_MOST_ROWS,

@@ -13,6 +13,7 @@ from aifactory_iac.plan.records import (
     Cable,
     Device,
     InfinibandFabric,
+    KubernetesCluster,
     Network,
     Purpose,
     Rack,
@@ -65,6 +66,7 @@ class Plan:
     bought_for_growth: Mapping[tuple[Network, str], int]
     """The switches, by network and role, that are here today only because of `grow_to`."""
     warnings: tuple[str, ...]
+    kubernetes: KubernetesCluster | None = None
 
     def __repr__(self) -> str:
         return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"

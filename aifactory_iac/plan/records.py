@@ -211,3 +211,14 @@ class TierLoad(NamedTuple):
     """IPv4 routes in all VRFs; for InfiniBand, LIDs."""
     neighbours: int
     sessions: int
+
+
+class KubernetesCluster(NamedTuple):
+    control_plane: tuple[str, ...]
+    pod_subnet: Prefix
+    node_length: int
+    """The length of the prefix that each node takes of `pod_subnet`."""
+    service_subnet: Prefix
+    api_address: int
+    load_balancers: range
+    """Empty if the switches leave no room for the default."""

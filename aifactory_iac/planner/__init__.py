@@ -6,6 +6,7 @@ from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
 from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due
 from aifactory_iac.planner.infiniband import infiniband_fabrics
+from aifactory_iac.planner.kubernetes import cluster_advice, plan_cluster
 from aifactory_iac.planner.racks import place
 from aifactory_iac.planner.roster import name_devices
 from aifactory_iac.planner.routing import route
@@ -54,5 +55,6 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         rails=space.rails(),
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(blueprint, today.devices),
-        warnings=advise(blueprint, today, tiers, infiniband),
+        warnings=(*advise(blueprint, today, tiers, infiniband), *cluster_advice(blueprint)),
+        kubernetes=plan_cluster(blueprint, today.devices, space, addressing),
     )

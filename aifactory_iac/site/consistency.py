@@ -19,6 +19,7 @@ def check(blueprint: Blueprint) -> None:
     _extra_vlans_are_distinct(blueprint)
     _options_suit_the_fabrics(blueprint)
     _partitions_are_distinct(blueprint)
+    _schedulers_suit_the_site(blueprint)
 
 
 class _Claim(NamedTuple):
@@ -42,6 +43,14 @@ def _claims(blueprint: Blueprint) -> Iterator[_Claim]:
         yield _Claim(site.uplink.subnet, ("uplink", "subnet"), "uplink.subnet")
     for index, vlan in enumerate(site.vlans.extra):
         yield _Claim(vlan.subnet, ("vlans", "extra", index, "subnet"), f"VLAN {vlan.name}")
+    for name in ("pod_subnet", "service_subnet"):
+        if subnet := getattr(site.kubernetes, name):
+            yield _Claim(subnet, ("kubernetes", name), f"kubernetes.{name}")
+
+
+def claimed_prefixes(blueprint: Blueprint) -> list[Prefix]:
+    """The pools, and every prefix that the site file names beside them."""
+    return [claim.prefix for claim in _claims(blueprint)]
 
 
 def _prefixes_are_disjoint(blueprint: Blueprint) -> None:
@@ -52,7 +61,7 @@ def _prefixes_are_disjoint(blueprint: Blueprint) -> None:
             cause = f"{later.prefix} overlaps {earlier.prefix}, {earlier.description}"
             raise site.error(later.key, cause, "Move one of the two to a prefix of its own.")
     for claim in _claims(blueprint):
-        for reserved in site.pools.reserved if claim.key[:1] in (("uplink",), ("vlans",)) else ():
+        for reserved in site.pools.reserved if claim.key[:1] not in ((), ("pools",)) else ():
             if reserved[0] <= claim.prefix.last and claim.prefix.first <= reserved[-1]:
                 cause = f"{claim.prefix} overlaps a range in pools.reserved"
                 raise site.error(claim.key, cause, "Move it, or drop the reservation.")
@@ -133,3 +142,15 @@ def _partitions_are_distinct(blueprint: Blueprint) -> None:
         if max(partition.units) > blueprint.design_units:
             cause = f"the site has no unit {max(partition.units)}"
             raise site.error((*key, "units"), cause, f"Use 1 to {blueprint.design_units}.")
+
+
+def _schedulers_suit_the_site(blueprint: Blueprint) -> None:
+    site = blueprint.site
+    for name, units in (("slurm", site.slurm.units), ("kubernetes", site.kubernetes.units)):
+        if max(units, default=0) > blueprint.design_units:
+            cause = f"the site has no unit {max(units)}"
+            raise site.error((name, "units"), cause, f"Use 1 to {blueprint.design_units}.")
+    if site.scheduler != "kubernetes" and not site.kubernetes.units:
+        for key in site.kubernetes.model_dump(exclude_defaults=True):
+            remedy = "Set `scheduler: kubernetes` or `kubernetes.units`, or remove this setting."
+            raise site.error(("kubernetes", key), "no node runs Kubernetes", remedy)

@@ -1,0 +1,54 @@
+"""Each worker's labels: where it stands, and what it is cabled to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from aifactory_iac.intent.kubernetes.objects import manifest
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.plan import Network, Plan, Purpose
+
+WORKER = "aifactory/worker"
+POD = "aifactory/pod"
+_RACK = "aifactory/rack"
+# NVIDIA Topograph's names, which schedulers such as Kueue are commonly set up for.
+_TIER = "fabric.topograph.run/tier-{}"
+_NVLINK_DOMAIN = "accelerator.topograph.run/domain"
+
+
+def node_name(host: str) -> str:
+    return host.lower()
+
+
+def nodes(plan: Plan) -> Iterator[Tree]:
+    above = _switches_above(plan)
+    for node in plan.nodes_of("kubernetes"):
+        labels = {WORKER: "true", POD: str(node.pod), _RACK: node.rack}
+        switch, tier = above.get(node.name), 0
+        while switch:
+            labels[_TIER.format(tier)] = switch
+            switch, tier = above.get(switch), tier + 1
+        if plan.blueprint.architecture.integrated_rack:
+            labels[_NVLINK_DOMAIN] = node.rack
+        document = manifest("v1", "Node", node_name(node.name))
+        document["metadata"]["labels"] = labels
+        yield document
+
+
+def _switches_above(plan: Plan) -> dict[str, str]:
+    """For each device, the first switch one tier up, which stands for all that are parallel to it.
+
+    A node's is its leaf on the first rail, or on north-south if it has no rails.
+    """
+    upward = {("node", "leaf"), ("leaf", "spine"), ("spine", "core")}
+    network = Network.EAST_WEST if plan.rails else Network.NORTH_SOUTH
+    fabric = Purpose.FABRIC
+    candidates: dict[str, dict[str, None]] = defaultdict(dict)
+    for cable in plan.cables:
+        if cable.purpose is fabric or (cable.network is network and cable.rail <= 1):
+            candidates[cable.a_device][cable.b_device] = None
+    above = {}
+    for name, switches in candidates.items():
+        role = plan.device[name].role
+        if first := next((s for s in switches if (role, plan.device[s].role) in upward), None):
+            above[name] = first
+    return above

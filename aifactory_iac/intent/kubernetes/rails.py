@@ -1,0 +1,196 @@
+"""The rails as secondary networks of pods, for NVIDIA's Network Operator.
+
+A worker leaves its rails without addresses, and each planned address goes to one pod instead.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aifactory_iac.intent.kubernetes.nodes import POD, WORKER, node_name
+from aifactory_iac.intent.kubernetes.objects import manifest
+from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Address, Plan, Rail, Subnet
+
+_NAMESPACE = NETWORK_OPERATOR.namespace
+_IMAGES = "nvcr.io/nvidia/mellanox"
+_MELLANOX, _IPAM = "mellanox.com/v1alpha1", "nv-ipam.nvidia.com/v1alpha1"
+_SRIOV = "sriovnetwork.openshift.io/v1"
+_MTU = 9000
+
+
+class _Port(NamedTuple):
+    """One rail of one plane, on every worker."""
+
+    rail: Rail
+    addresses: list[Address]
+
+    @property
+    def name(self) -> str:
+        return f"plane{self.rail.plane}-rail{self.rail.rail}"
+
+    @property
+    def resource(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def interface(self) -> str:
+        return self.addresses[0].interface
+
+
+def rail_objects(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
+    """Named sets of objects. In the order of the names, each needs only earlier ones."""
+    if not (ports := _ports(plan)):
+        return
+    infiniband = plan.blueprint.rails_on_infiniband
+    yield "namespace", [manifest("v1", "Namespace", _NAMESPACE)]
+    yield "nic-cluster-policy", [_nic_cluster_policy(ports, infiniband=infiniband)]
+    for port in ports:
+        if infiniband:
+            yield port.name, _ipoib(port)
+        elif plan.site.east_west.addressing == "routed":
+            yield port.name, _routed(port)
+        else:
+            yield port.name, list(_bridged(plan, port))
+
+
+def _ports(plan: Plan) -> list[_Port]:
+    workers = plan.nodes_of("kubernetes")
+    by_interface = defaultdict(list)
+    for worker in workers:
+        for address in plan.addresses_of[worker.name]:
+            by_interface[address.interface].append(address)
+    return [
+        _Port(rail, addresses)
+        for rail in plan.rails
+        for addresses in by_interface.values()
+        if rail.prefix.holds(addresses[0].ip)
+    ]
+
+
+def _nic_cluster_policy(ports: list[_Port], *, infiniband: bool) -> Tree:
+    """It has no driver: the hosts have their own, which names the ports and sets their QoS."""
+
+    def image(name: str) -> Tree:
+        version = f"network-operator-v{NETWORK_OPERATOR.version}"
+        return {"image": name, "repository": _IMAGES, "version": version}
+
+    plugins = {"cniPlugins": image("plugins"), "multus": image("multus-cni")}
+    spec = {"nvIpam": image("nvidia-k8s-ipam"), "secondaryNetwork": plugins}
+    if infiniband:
+        plugins["ipoib"] = image("ipoib-cni")
+        shares = [
+            {"resourceName": p.resource, "rdmaHcaMax": 63, "selectors": {"ifNames": [p.interface]}}
+            for p in ports
+        ]
+        config = json.dumps({"configList": shares})
+        spec["rdmaSharedDevicePlugin"] = image("k8s-rdma-shared-dev-plugin") | {"config": config}
+    return manifest(_MELLANOX, "NicClusterPolicy", "nic-cluster-policy") | {"spec": spec}
+
+
+def _routed(port: _Port) -> list[Tree]:
+    pool = manifest(
+        _IPAM,
+        "CIDRPool",
+        port.name,
+        _NAMESPACE,
+        cidr=str(port.rail.prefix),
+        perNodeNetworkPrefix=31,
+        gatewayIndex=0,
+        routes=[{"dst": str(port.rail.prefix)}],
+        nodeSelector=_nodes_where(WORKER, "true"),
+        staticAllocations=[_allocation(address) for address in port.addresses],
+    )
+    return [_virtual_function(port), _sriov_network(port, pool), pool]
+
+
+def _allocation(address: Address) -> Tree:
+    gateway = dotted_quad(address.subnet.gateway)
+    return {"nodeName": node_name(address.device), "prefix": f"{gateway}/31", "gateway": gateway}
+
+
+def _bridged(plan: Plan, port: _Port) -> Iterator[Tree]:
+    """Each of the site's pods has its own subnet, and a network can draw from only one."""
+    yield _virtual_function(port)
+    by_pod = defaultdict(list)
+    for address in port.addresses:
+        by_pod[plan.device[address.device].pod].append(address)
+    for pod, addresses in by_pod.items():
+        selector = _nodes_where(POD, str(pod))
+        pool = _shared_pool(f"{port.name}-pod{pod}", addresses, selector)
+        gateway = dotted_quad(addresses[0].subnet.gateway)
+        pool["spec"] |= {"gateway": gateway, "routes": [{"dst": str(port.rail.prefix)}]}
+        yield from (_sriov_network(port, pool), pool)
+
+
+def _ipoib(port: _Port) -> list[Tree]:
+    pool = _shared_pool(port.name, port.addresses, _nodes_where(WORKER, "true"))
+    spec = {"networkNamespace": "default", "master": port.interface, "ipam": _ipam(pool)}
+    return [manifest(_MELLANOX, "IPoIBNetwork", port.name) | {"spec": spec}, pool]
+
+
+def _shared_pool(name: str, addresses: list[Address], selector: Tree) -> Tree:
+    """The workers' addresses in a subnet that they share. It cannot say which node gets which."""
+    subnet = addresses[0].subnet
+    return manifest(
+        _IPAM,
+        "IPPool",
+        name,
+        _NAMESPACE,
+        subnet=str(subnet.prefix),
+        perNodeBlockSize=1,
+        nodeSelector=selector,
+        exclusions=list(_all_but(subnet, sorted(address.ip for address in addresses))),
+    )
+
+
+def _all_but(subnet: Subnet, kept: list[int]) -> Iterator[Tree]:
+    start = subnet.prefix.first
+    for address in (*kept, subnet.prefix.last + 1):
+        if start < address:
+            yield {"startIP": dotted_quad(start), "endIP": dotted_quad(address - 1)}
+        start = address + 1
+
+
+def _virtual_function(port: _Port) -> Tree:
+    """One, since the port has one address."""
+    return manifest(
+        _SRIOV,
+        "SriovNetworkNodePolicy",
+        port.name,
+        _NAMESPACE,
+        resourceName=port.resource,
+        nodeSelector={WORKER: "true"},
+        nicSelector={"pfNames": [port.interface]},
+        numVfs=1,
+        deviceType="netdevice",
+        isRdma=True,
+        mtu=_MTU,
+    )
+
+
+def _sriov_network(port: _Port, pool: Tree) -> Tree:
+    return manifest(
+        _SRIOV,
+        "SriovNetwork",
+        pool["metadata"]["name"],
+        _NAMESPACE,
+        networkNamespace="default",
+        resourceName=port.resource,
+        ipam=_ipam(pool),
+        # Routing by source: what a rail's address sends leaves by that rail.
+        metaPlugins=json.dumps({"type": "sbr"}),
+    )
+
+
+def _ipam(pool: Tree) -> str:
+    name, kind = pool["metadata"]["name"], pool["kind"].lower()
+    return json.dumps({"type": "nv-ipam", "poolName": name, "poolType": kind})
+
+
+def _nodes_where(label: str, value: str) -> Tree:
+    expression = {"key": label, "operator": "In", "values": [value]}
+    return {"nodeSelectorTerms": [{"matchExpressions": [expression]}]}

@@ -1,0 +1,68 @@
+"""The Helm releases, in the order of their installation, and their values."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aifactory_iac.intent.kubernetes.objects import manifest
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import KubernetesCluster, Plan
+
+_NVIDIA = "https://helm.ngc.nvidia.com/nvidia"
+_CONTROL_PLANE = {"node-role.kubernetes.io/control-plane": ""}
+
+
+class Release(NamedTuple):
+    name: str
+    """Also its chart's."""
+    repository: str
+    version: str
+    namespace: str
+    kubeadm_only: bool = False
+    """An existing cluster has its own."""
+
+
+CILIUM = Release("cilium", "https://helm.cilium.io", "1.19.6", "kube-system", kubeadm_only=True)
+METALLB = Release(
+    "metallb", "https://metallb.github.io/metallb", "0.15.3", "metallb-system", kubeadm_only=True
+)
+GPU_OPERATOR = Release("gpu-operator", _NVIDIA, "v26.3.3", "gpu-operator")
+NETWORK_OPERATOR = Release("network-operator", _NVIDIA, "26.4.1", "nvidia-network-operator")
+DRA_DRIVER = Release("nvidia-dra-driver-gpu", _NVIDIA, "25.12.0", "nvidia-dra-driver-gpu")
+
+
+def releases(plan: Plan, cluster: KubernetesCluster) -> Iterator[tuple[Release, Tree]]:
+    # Tunnels keep the pods' subnet out of the fabric, and Multus needs its own CNI file left alone.
+    cilium = {"routingMode": "tunnel", "ipam": {"mode": "kubernetes"}, "cni": {"exclusive": False}}
+    yield CILIUM, cilium
+    if cluster.load_balancers:
+        # Only the control plane is in the load balancers' subnet.
+        speaker = {"nodeSelector": _CONTROL_PLANE, "ignoreExcludeLB": True}
+        yield METALLB, {"speaker": speaker | {"frr": {"enabled": False}}}
+    yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}}
+    if plan.rails:
+        yield NETWORK_OPERATOR, _network_operator(ethernet=not plan.blueprint.rails_on_infiniband)
+    if plan.blueprint.architecture.integrated_rack:
+        # It runs IMEX, and leaves the GPUs to the GPU Operator's device plugin.
+        resources = {"gpus": {"enabled": False}, "computeDomains": {"enabled": True}}
+        yield DRA_DRIVER, {"nvidiaDriverRoot": "/", "resources": resources}
+
+
+def _network_operator(*, ethernet: bool) -> Tree:
+    # The GPU Operator brings Node Feature Discovery, and a cluster takes only one.
+    values: Tree = {"nfd": {"enabled": False}, "sriovNetworkOperator": {"enabled": ethernet}}
+    if ethernet:
+        # That plugin would change the adapters' firmware settings, and reboot the node.
+        values["sriov-network-operator"] = {"sriovOperatorConfig": {"disablePlugins": ["mellanox"]}}
+    return values
+
+
+def load_balancer_objects(addresses: range) -> list[Tree]:
+    api, name, namespace = "metallb.io/v1beta1", "in-band", METALLB.namespace
+    span = f"{dotted_quad(addresses[0])}-{dotted_quad(addresses[-1])}"
+    return [
+        manifest(api, "IPAddressPool", name, namespace, addresses=[span]),
+        manifest(
+            api, "L2Advertisement", name, namespace, ipAddressPools=[name], interfaces=["bond0"]
+        ),
+    ]
