@@ -27,26 +27,32 @@ def ask(relay, server, client, kind, more):
     mac = bytes.fromhex(client["mac"].replace(":", ""))
     agent = encoded({1: client["port"].encode(), 2: client["leaf"].encode()})
     options = {53: bytes([kind]), 55: bytes([1, 3, 6, 239]), 60: client["vendor"].encode(), **more}
+    options[93] = client.get("architecture", 0).to_bytes(2)
     head = struct.pack(
         "!4B4s16x4s16s192x", 1, 1, 6, 1, mac[2:], socket.inet_aton(client["via"]), mac
     )
     relay.sendto(head + COOKIE + encoded(options | {82: agent}) + b"\xff", (server, 67))
     while (answer := relay.recv(1500))[4:8] != mac[2:]:
         pass
-    return answer[16:20], decoded(answer[240:])
+    return answer, decoded(answer[240:])
 
 
 def lease(relay, server, client):
     relay.settimeout(client["seconds"])
     try:
-        address, options = ask(relay, server, client, DISCOVER, {})
-        address, options = ask(relay, server, client, REQUEST, {50: address, 54: options[54]})
+        offer, options = ask(relay, server, client, DISCOVER, {})
+        answer, options = ask(relay, server, client, REQUEST, {50: offer[16:20], 54: options[54]})
     except TimeoutError:
         return None
     assert options[53] == bytes([ACK]), options
     mask, router = (socket.inet_ntoa(options[code]) for code in (1, 3))
-    ztp = options.get(239, b"").decode()
-    return {"address": f"{socket.inet_ntoa(address)}/{mask}", "router": router, "ztp": ztp}
+    return {
+        "address": f"{socket.inet_ntoa(answer[16:20])}/{mask}",
+        "router": router,
+        "ztp": options.get(239, b"").decode(),
+        "next": socket.inet_ntoa(answer[20:24]),
+        "file": answer[108:236].rstrip(b"\0").decode(),
+    }
 
 
 if __name__ == "__main__":

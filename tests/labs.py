@@ -42,10 +42,10 @@ class Play(NamedTuple):
         return set(re.findall(rf"(?m)^(\S+) +: ok=.*\b{counter}=[1-9]", self.text))
 
     def error(self, host):
-        [message] = re.findall(
-            rf'(?m)^fatal: \[{host}\]: FAILED! => .*"msg": (".*?[^\\]")', self.text
-        )
-        return json.loads(message)
+        pattern = rf'(?m)^fatal: \[{host}\]: FAILED! => .*"msg": (".*?[^\\]")'
+        messages = re.findall(pattern, self.text)
+        assert len(messages) == 1, self.text[-3000:]
+        return json.loads(messages[0])
 
     @property
     def batches(self):

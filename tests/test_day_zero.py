@@ -2,17 +2,18 @@
 
 import csv
 import json
-import subprocess
 import sys
 from ipaddress import ip_interface
 from itertools import count
 
 import pytest
+import yaml
 
 from aifactory_iac.intent.day_zero import Start, starts
 from aifactory_iac.ipv4 import dotted_quad
-from tests.labs import ENVIRONMENT, built, require_root, tool
-from tests.sites import COLLECTION, ROOT, plan
+from tests.hosts import Host
+from tests.labs import ENVIRONMENT, built, require_root
+from tests.sites import ROOT, plan
 
 HASH = "$6$salt$Zm9v.YmFy/secret"
 ADMIN, BMC = "t-admin01", "t-u001-n01-bmc"
@@ -21,52 +22,36 @@ KNOWN_MAC = "b8:3f:d2:00:00:01"
 MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
 
-class Server:
-    """An admin server, and a namespace `leaf` at the other end of its management cable."""
+SETTINGS = {
+    "provisioning_packages": [],
+    "provisioning_password_hash": HASH,
+    "provisioning_macs": {BMC: KNOWN_MAC},
+    "provisioning_boot_server": "10.62.254.9",
+    "provisioning_boot_files": {"x86_64": "x/shim.efi", "aarch64": "arm/shim.efi"},
+    "provisioning_ssh_keys": ["ssh-ed25519 AAAA ops: #1"],
+}
 
+
+class Server(Host):
     def __init__(self, folder):
-        self.folder, self.host = folder, folder / "host"
+        super().__init__(folder, ADMIN, "aifactory.iac.provisioning", SETTINGS)
         self.plan = built(folder, {"architecture": "hgx-b300", "units": 8})
         self.own = self.plan.oob_address(ADMIN, "mgmt")
         self.address = dotted_quad(self.own.ip)
-
-    def manage(self, action, *command, text="", check=True):
-        script = COLLECTION / "extensions/molecule/throwaway-host"
-        result = subprocess.run(
-            [script, action, self.host, *command],
-            input=text,
-            capture_output=True,
-            text=True,
-            env=ENVIRONMENT,
-        )
-        assert not (check and result.returncode), result.stdout + result.stderr
-        return result
-
-    def on_leaf(self, *command, **keys):
-        return self.manage("exec", "ip", "netns", "exec", "leaf", *command, **keys)
 
     def cable(self):
         gateway = dotted_quad(self.own.subnet.gateway)
         own = ["netns add leaf", "link add name mgmt up type veth peer name swp1 netns leaf"]
         own += [f"address add {self.own.cidr} dev mgmt", f"route add default via {gateway}"]
-        self.manage("exec", "ip", "-batch", "-", text="\n".join(own))
+        self.run("ip", "-batch", "-", text="\n".join(own))
         far = ["link set lo up", "link set swp1 up", f"address add {gateway}/24 dev swp1"]
         far.append("route add local 10.48.0.0/12 dev lo table main metric 9")
         self.on_leaf("ip", "-batch", "-", text="\n".join(far))
 
-    def play(self, *arguments, **variables):
-        variables = {
-            "ansible_become": False,
-            "provisioning_packages": [],
-            "provisioning_password_hash": HASH,
-            "provisioning_macs": {BMC: KNOWN_MAC},
-        } | variables
-        (self.folder / "variables.json").write_text(json.dumps(variables))
-        return tool(
-            *("ansible-playbook", "aifactory.iac.provisioning", "--limit", ADMIN, *arguments),
-            *("-i", "generated/ansible/inventory", "-e", "@variables.json"),
-            *("-e", "@host/variables.yml"),
-            cwd=self.folder,
+    def fetch(self, path, source):
+        url = f"http://{self.address}:8080/{path}"
+        return self.on_leaf(
+            "curl", "--fail", "--noproxy", "*", "--interface", source, url, check=False
         )
 
     def client(self, cable, **keys):
@@ -85,7 +70,7 @@ class Server:
         return json.loads(self.on_leaf(*relay, text=json.dumps(clients)).stdout)
 
     def forget(self):
-        self.manage("exec", "service", "dnsmasq", "restart")
+        self.run("service", "dnsmasq", "restart")
 
     def patch(self, device, port):
         return next(c for c in self.plan.cables_of[device] if c.label == f"{device}:{port}")
@@ -111,15 +96,11 @@ class Server:
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     require_root("dnsmasq", "nginx", "sshd", "busybox", "curl")
-    server = Server(tmp_path_factory.mktemp("site"))
-    server.manage("up")
-    try:
+    with Server(tmp_path_factory.mktemp("site")) as server:
         server.cable()
         server.first_run = server.play("-vvv", "--diff")
         assert server.first_run.code == 0, server.first_run.text[-3000:]
         yield server
-    finally:
-        server.manage("down")
 
 
 pytestmark = pytest.mark.xdist_group("day-zero")
@@ -193,6 +174,28 @@ def test_ztp_leaves_a_stranger_alone(server):
     assert "No switch of the plan has" in result.stderr
 
 
+@pytest.mark.parametrize(("code", "file"), [(7, "x/shim.efi"), (11, "arm/shim.efi"), (0, "")])
+def test_a_server_is_told_where_to_boot(server, code, file):
+    server.forget()
+    [lease] = server.leases(server.client(server.patch("t-u001-n02", "mgmt"), architecture=code))
+    assert lease["file"] == file
+    assert (lease["next"] == "10.62.254.9") == bool(file)
+
+
+def test_a_server_gets_its_own_seed_and_not_the_ztp_script(server):
+    own = dotted_quad(server.plan.oob_address("t-u002-n03", "mgmt").ip)
+    assert (
+        yaml.safe_load(server.fetch("seed/meta-data", own).stdout)["local-hostname"] == "t-u002-n03"
+    )
+    seed = server.fetch("seed/user-data", own).stdout
+    assert seed.startswith("#cloud-config\n")
+    assert (
+        yaml.safe_load(seed)["users"][0]["ssh_authorized_keys"] == SETTINGS["provisioning_ssh_keys"]
+    )
+    assert "403" in server.fetch("cumulus-ztp", own).stderr
+    assert "404" in server.fetch("seed/meta-data", "10.48.0.9").stderr
+
+
 def test_the_hash_is_never_printed(server):
     assert "Zm9v" not in server.first_run.text
 
@@ -206,6 +209,7 @@ def test_check_mode_finds_nothing_to_change(server):
     ("variables", "message"),
     [
         ({"provisioning_password_hash": "hunter2"}, "is not a hash"),
+        ({"provisioning_boot_files": {"x86_64": "a,b"}}, "takes a plain path"),
         ({"provisioning_macs": {"t-nobody": KNOWN_MAC}}, "t-nobody is not in the inventory"),
         ({"provisioning_macs": {BMC: 41135085296}}, f"{BMC} has no MAC like"),
         ({"provisioning_macs": {BMC: f"{KNOWN_MAC}\ndhcp-script=x"}}, f"{BMC} has no MAC like"),

@@ -5,10 +5,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from aifactory_iac.catalog.entry import Count, Entry, Label, Word
-from aifactory_iac.document import Choice, InvalidError, Model
+from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
+from aifactory_iac.document import Choice, InvalidError, Model, Text
 
 Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
+PciAddress = Annotated[
+    Text,
+    matching(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", "Write it as in '0000:18:00.0'."),
+]
+FirmwareSetting = Annotated[
+    Text,
+    matching(r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=\d+", "Write it as for mlxconfig: NUM_OF_PF=2."),
+]
 
 
 class Chassis(Entry):
@@ -37,6 +45,8 @@ class EastWestAdapters(Model):
     ports: Annotated[int, Field(ge=1, le=2)] = 1
     """Of one adapter; each plane takes one."""
     gbps: Count
+    split_firmware: Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)] = ()
+    """What makes two ports of the adapter's one, where it has two."""
 
 
 class BondedAdapter(Model):
@@ -51,6 +61,8 @@ class ServerModel(Appliance):
     north_south: BondedAdapter
     storage: BondedAdapter | None = None
     """Ports for storage alone. Without them, storage is a VLAN on the north-south bond."""
+    pci: dict[Word, PciAddress] = Field(default_factory=dict, max_length=64)
+    """Where each data port is, by its name in the plan."""
 
     @model_validator(mode="after")
     def _has_one_host_port(self) -> Self:

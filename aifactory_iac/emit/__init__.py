@@ -58,11 +58,12 @@ def build(
 
 
 def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[File]:
-    """Every `parts`th switch config, and a turn at the other emitters."""
+    """Every `parts`th switch config and netplan file, and a turn at the other emitters."""
     configs = plan.ethernet_switches[part::parts]
     progress("writing the plan", _CHECKING)
     for emitter in _EMITTERS[part::parts]:
         yield from emitter.files(plan)
+    yield from servers.netplan_files(plan, part, parts)
     for number, file in enumerate(switches.files(plan, configs)):
         progress("writing switch configs", (1 + number / len(configs)) / 2)
         yield file

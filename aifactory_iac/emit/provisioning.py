@@ -4,22 +4,23 @@ from collections.abc import Iterator
 
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.yaml_text import HEADING
-from aifactory_iac.intent.day_zero import Start, loans, reservations, starts
+from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import Plan, Subnet
+from aifactory_iac.plan import Plan, Subnet, VrfName
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*_dnsmasq(plan), ""]))
+    planned = list(reservations(plan))
+    yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*_dnsmasq(planned), ""]))
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
+    yield File("provisioning/servers.conf", HEADING + "".join(_servers(planned)))
 
 
-def _dnsmasq(plan: Plan) -> Iterator[str]:
+def _dnsmasq(planned: list[Reservation]) -> Iterator[str]:
     """dnsmasq reserves only by MAC, so a port gets a range of one address that it alone fits.
 
     Leases never end: a renewal bypasses the relay, and without option 82 it would be refused.
     """
-    planned = list(reservations(plan))
     subnets = {subnet: _tag_and_mask(subnet) for subnet in {a.subnet: None for _, a in planned}}
     yield "\n# Option 82 names the leaf and the port."
     for leaf in {cable.b_device: None for cable, _ in planned}:
@@ -54,3 +55,10 @@ def _ztp(plan: Plan) -> Iterator[str]:
         start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
         ip = dotted_quad(plan.oob_address(name, "eth0").ip)
         yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'}"
+
+
+def _servers(planned: list[Reservation]) -> Iterator[str]:
+    """For nginx's `geo`: which server asks for its cloud-init seed."""
+    for cable, address in planned:
+        if address.subnet.vrf == VrfName.HOSTS:
+            yield f"{dotted_quad(address.ip)} {cable.a_device};\n"

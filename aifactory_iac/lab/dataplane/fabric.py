@@ -6,11 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from aifactory_iac.emit.servers import netplan_text
 from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.dataplane import neighbours, routers
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
+from aifactory_iac.lab.dataplane.netplan import server_links
 from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
 from aifactory_iac.lab.forwarding import ConfigError
@@ -139,11 +142,14 @@ class Dataplane:
             yield "enter", namespace
             yield from routers.kernel_settings(is_router=is_router)
         yield from _batch("ip", self._veths)
+        servers = Servers(plan)
         for namespace, device in self._owners.items():
-            if namespace not in self:
-                ports = self._ports[namespace]
-                yield "enter", namespace
-                yield from _batch("ip", neighbours.host_links(plan, device, ports))
+            ports = self._ports[namespace]
+            yield "enter", namespace
+            if namespace == device.name and device.role in SERVER_ROLES:
+                yield from _batch("ip", server_links(netplan_text(servers, device), ports))
+            elif namespace not in self:
+                yield from _batch("ip", neighbours.plain_links(plan, device, ports))
                 yield from routers.start(namespace, neighbours.edge_config(plan, device, ports))
 
     def _undoing(self, switch: str, old: Links) -> Step:

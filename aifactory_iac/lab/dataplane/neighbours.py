@@ -1,19 +1,18 @@
-"""What is plugged into the switches: servers, controllers, and the customer's routers.
-
-These are not configured through an API, so they take their addresses from the plan.
+"""What is plugged into the switches, and has no config of its own: controllers, rack parts and
+the customer's routers. They take their addresses from the plan.
 """
 
 from collections.abc import Collection, Iterator
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import Address, AddressKind, Device, Plan, VrfName
+from aifactory_iac.plan import AddressKind, Device, Plan
 
 OUTSIDE = "192.0.2.1"
 """An address beyond the uplink, which every edge router answers for."""
 
 _OUTSIDE_AS = 65001
-_FIRST_TABLE = 10
+_BOND = "bond0"
 
 
 def namespace_of(device: Device, port: str) -> str:
@@ -24,27 +23,24 @@ def namespace_of(device: Device, port: str) -> str:
     return device.name if is_own else f"{device.name}-{port}"
 
 
-def host_links(plan: Plan, device: Device, ports: Collection[str]) -> Iterator[str]:
-    """Each address has a routing table of its own, so that an answer leaves as it came."""
-    interfaces = {*ports}
-    for bond, members in _bonds(plan, device, ports).items():
-        interfaces.add(bond)
-        yield f"link add name {bond} type bond mode 802.3ad lacp_rate fast miimon 100"
-        yield from (f"link set dev {port} master {bond}" for port in members)
-    yield from (f"link set dev {name} up" for name in sorted({"lo", *interfaces}))
-    own = [a for a in plan.addresses_of[device.name] if a.interface.split(".")[0] in interfaces]
-    for table, address in enumerate(own, start=_FIRST_TABLE):
-        yield from _address(plan, device, address, table)
-    # What a program gets that does not choose its source.
-    routed = [address for address in own if address.subnet.gateway]
-    if first := min(routed, key=lambda a: a.subnet.vrf != VrfName.INBAND, default=None):
-        yield f"route add default via {dotted_quad(first.subnet.gateway)}"
-    for address in routed:
-        if address is not first and address.subnet.vrf in (VrfName.STORAGE, VrfName.OOB):
-            pool = next(use.prefix for use in plan.pools if use.network is address.subnet.network)
-            yield f"route replace {pool} via {dotted_quad(address.subnet.gateway)}"
+def plain_links(plan: Plan, device: Device, ports: Collection[str]) -> Iterator[str]:
+    interfaces = {"lo", *ports}
     if is_edge(device, ports):
         yield f"address add {OUTSIDE}/32 dev lo"
+        if plan.site.uplink.routing == "static":
+            interfaces.add(_BOND)
+            yield f"link add name {_BOND} type bond mode 802.3ad lacp_rate fast miimon 100"
+            yield from (f"link set dev {port} master {_BOND}" for port in ports)
+    yield from (f"link set dev {name} up" for name in sorted(interfaces))
+    # Of two firewalls, the first holds the address that they share.
+    is_first = device == next(other for other in plan.devices if other.role == device.role)
+    for address in plan.addresses_of[device.name]:
+        if address.interface in interfaces and (
+            is_first or address.kind is not AddressKind.GATEWAY
+        ):
+            yield f"address add {address.cidr} dev {address.interface}"
+            if address.subnet.gateway:
+                yield f"route replace default via {dotted_quad(address.subnet.gateway)}"
 
 
 def is_edge(device: Device, ports: Collection[str]) -> bool:
@@ -73,34 +69,3 @@ def edge_config(plan: Plan, device: Device, ports: Collection[str]) -> str:
         *(f"  neighbor {name} default-originate" for name in sessions),
     )
     return "\n".join([*lines, ""])
-
-
-def _bonds(plan: Plan, device: Device, ports: Collection[str]) -> dict[str, list[str]]:
-    """The ports of each segment, under the name that the plan gives its untagged address."""
-    bonds: dict[str, list[str]] = {}
-    named = {address.subnet: address.interface for address in plan.addresses_of[device.name]}
-    for cable in plan.cables_of[device.name]:
-        is_a = cable.a_device == device.name
-        port, switch = (cable.a_port, cable.b_device) if is_a else (cable.b_port, cable.a_device)
-        for attachment in plan.attachments_of.get(switch, ()) if port in ports else ():
-            if attachment.segment and cable in attachment.links:
-                bonds.setdefault(named[attachment.untagged], []).append(port)
-    return bonds
-
-
-def _address(plan: Plan, device: Device, address: Address, table: int) -> Iterator[str]:
-    name, subnet = address.interface, address.subnet
-    if address.kind is AddressKind.GATEWAY and device != _first_edge(plan):
-        return
-    if "." in name:
-        yield f"link add link {name.split('.')[0]} name {name} up type vlan id {subnet.vlan}"
-    yield f"address add {address.cidr} dev {name}"
-    if subnet.gateway:
-        yield f"route add table {table} {subnet.prefix} dev {name}"
-        yield f"route add table {table} default via {dotted_quad(subnet.gateway)} dev {name}"
-        yield f"rule add from {dotted_quad(address.ip)} table {table}"
-
-
-def _first_edge(plan: Plan) -> Device:
-    """Of two firewalls, it holds the address that they share."""
-    return next(device for device in plan.devices if device.role == "edge")

@@ -4,6 +4,16 @@ model: DGX-B300
 description: 8 Blackwell Ultra GPUs, 8 ConnectX-8 as 2 x 400G Ethernet, and 2 BlueField-3
 power_kw: 14.5
 weight_kg: 168
-east_west: {adapter: ConnectX-8, ports: 2}
+east_west:
+  adapter: ConnectX-8
+  ports: 2
+  split_firmware:
+    - NUM_OF_PLANES_P1=0
+    - MODULE_SPLIT_M0[0..3]=1
+    - MODULE_SPLIT_M0[4..7]=2
+    - MODULE_SPLIT_M0[8..15]=255
+    - NUM_OF_PF=2
+pci:
 sources:
   gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B300 RA (RA-11337-001)
+  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried

@@ -4,6 +4,16 @@ model: DGX-GB200-tray
 description: A compute tray of a DGX GB200 rack, with 4 ConnectX-7 and 4 x 200G Ethernet
 north_south: {adapter: BlueField-3, gbps: 200}
 storage: {adapter: BlueField-3, ports: 2, gbps: 200}
+pci:
+  ew1p1: "0000:03:00.0"
+  ew2p1: "0002:03:00.0"
+  ew3p1: "0010:03:00.0"
+  ew4p1: "0012:03:00.0"
+  ns1: "0006:03:00.0"
+  st1: "0006:03:00.1"
+  ns2: "0016:03:00.0"
+  st2: "0016:03:00.1"
 sources:
   gpus, east_west, north_south, management: DGX SuperPOD GB200 RA; the OOB ports are as on a GB300 tray
   storage: DGX SuperPOD GB200 RA
+  pci: interface names reported from GB200 trays for the BlueFields; the rails' are unconfirmed

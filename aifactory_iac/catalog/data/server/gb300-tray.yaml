@@ -5,9 +5,20 @@ gpus: 4
 height_u: 1
 power_kw: 7
 weight_kg: 35
-east_west: {adapter: ConnectX-8, count: 4, ports: 2, gbps: 400}
+east_west:
+  adapter: ConnectX-8
+  count: 4
+  ports: 2
+  gbps: 400
+  split_firmware:
+    - NUM_OF_PLANES_P1=0
+    - MODULE_SPLIT_M0[0..3]=1
+    - MODULE_SPLIT_M0[4..7]=2
+    - MODULE_SPLIT_M0[8..15]=255
+    - NUM_OF_PF=2
 north_south: {adapter: B3240, ports: 2, gbps: 400}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
   gpus, east_west, north_south, management: NVL72 AI Factory RA, March 2026
   height_u, power_kw, weight_kg: our choice, as a share of the rack's 142 kW
+  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried

@@ -5,10 +5,21 @@ gpus: 8
 height_u: 10
 power_kw: 14.5
 weight_kg: 168
-east_west: {adapter: ConnectX-8, count: 8, ports: 2, gbps: 400}
+east_west:
+  adapter: ConnectX-8
+  count: 8
+  ports: 2
+  gbps: 400
+  split_firmware:
+    - NUM_OF_PLANES_P1=0
+    - MODULE_SPLIT_M0[0..3]=1
+    - MODULE_SPLIT_M0[4..7]=2
+    - MODULE_SPLIT_M0[8..15]=255
+    - NUM_OF_PF=2
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
   gpus, east_west, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-8-9-800"
   height_u, power_kw, weight_kg: our choice, those of a DGX B300; each maker's server differs
   management: our choice, as on an NVL72 tray
+  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried

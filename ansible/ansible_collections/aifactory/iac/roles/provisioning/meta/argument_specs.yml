@@ -11,7 +11,7 @@ argument_specs:
       provisioning_password_hash:
         description:
           - The first password of the user C(cumulus), as C(openssl passwd -6) prints it.
-          - The ZTP script holds this hash, and anything on the OOB network can fetch it. Use a long, random password.
+          - The ZTP script holds this hash, and every switch and BMC can fetch it. Use a long, random password.
         type: str
         required: true
         no_log: true
@@ -28,3 +28,20 @@ argument_specs:
         type: list
         elements: str
         default: [dnsmasq, nginx]
+      provisioning_boot_server:
+        description: The address of the TFTP server that installs the servers' operating system.
+        type: str
+        default: ""
+      provisioning_boot_files:
+        description: The file there that a server boots, by V(x86_64) and V(aarch64).
+        type: dict
+        default: {}
+      provisioning_user:
+        description: The account that the cloud-init seed makes, with sudo.
+        type: str
+        default: ansible
+      provisioning_ssh_keys:
+        description: The public keys that may log in to it.
+        type: list
+        elements: str
+        default: []

@@ -22,3 +22,14 @@
          (provisioning_unreadable | join(', ') ~ ' has no MAC like "b8:3f:d2:00:00:01", in quotes.')
          if provisioning_unreadable else 'two hosts have the same MAC.' }}
     quiet: true
+
+- name: Check the boot options
+  ansible.builtin.assert:
+    that:
+      - provisioning_boot_files | reject('in', provisioning_client_architectures) == []
+      - provisioning_boot_files.values() | reject('match', '[\w./+-]+\Z') == []
+      - provisioning_boot_server is match('(\d{1,3}\.){3}\d{1,3}\Z')
+    fail_msg: >-
+      provisioning_boot_files takes a plain path for x86_64 or aarch64, and needs an address in provisioning_boot_server.
+    quiet: true
+  when: provisioning_boot_files | length > 0

@@ -1,4 +1,8 @@
 ---
+- name: Leave DHCP to the tool that manages it
+  ansible.builtin.meta: end_role
+  when: "'dhcp' in aifactory_managed_elsewhere | default([])"
+
 - name: Check the settings
   ansible.builtin.import_tasks: check.yml
 
@@ -7,8 +11,11 @@
     name: "{{ provisioning_packages }}"
   when: provisioning_packages | length > 0
 
-- name: Serve ZTP
+- name: Publish ZTP
   ansible.builtin.import_tasks: ztp.yml
+
+- name: Serve the servers' cloud-init seeds, and ZTP
+  ansible.builtin.import_tasks: http.yml
 
 - name: Serve DHCP
   ansible.builtin.import_tasks: dhcp.yml

@@ -64,16 +64,3 @@
       changed_when: false
       check_mode: false
       when: provisioning_scratch.path is defined
-
-- name: Configure nginx
-  ansible.builtin.template:
-    src: nginx.conf.j2
-    dest: /etc/nginx/conf.d/aifactory.conf
-    mode: "0644"
-  notify: Restart nginx
-
-- name: Run nginx
-  ansible.builtin.service:
-    name: nginx
-    state: started
-    enabled: true

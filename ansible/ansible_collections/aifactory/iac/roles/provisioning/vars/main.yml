@@ -6,3 +6,5 @@ provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
 provisioning_carriers: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes$') | unique }}
+# UEFI's codes in DHCP option 93.
+provisioning_client_architectures: {x86_64: [7, 9], aarch64: [11]}

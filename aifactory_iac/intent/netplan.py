@@ -1,0 +1,153 @@
+"""A server's interfaces, addresses and routes, as netplan takes them."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent.tree import Shared, Tree
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Address, Device, Network, Plan, Purpose, Subnet, VrfName
+
+# Room for VXLAN under the switches' 9216.
+MTU = 9000
+# InfiniBand's 4,096 less IPoIB's header.
+IPOIB_MTU = 4092
+SERVER_ROLES = ("node", "support", "ufm", "storage")
+
+_POOLED = (Network.STORAGE, Network.OOB)
+_FIRST_TABLE = 101
+_RULE_PRIORITY = 1000
+_LACP = Shared(
+    {
+        "mode": "802.3ad",
+        "lacp-rate": "fast",
+        "mii-monitor-interval": 100,
+        "transmit-hash-policy": "layer3+4",
+    }
+)
+
+
+class Interface(NamedTuple):
+    name: str
+    kind: str
+    """As netplan's sections: `ethernets`, `bonds` or `vlans`."""
+    mtu: int = 0
+    members: tuple[str, ...] = ()
+    vlan: int = 0
+    rail: tuple[int, int] | None = None
+    """Its plane and rail."""
+
+    @property
+    def is_infiniband(self) -> bool:
+        return self.mtu == IPOIB_MTU
+
+
+class Servers:
+    """The plan, with the indexes that every server's config needs."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.devices = [device for device in plan.devices if device.role in SERVER_ROLES]
+        self._infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
+        self._bonds = {a.links[0]: a for a in plan.attachments if a.segment}
+        self._rails = {(rail.plane, rail.rail): str(rail.prefix) for rail in plan.rails}
+        self._pools = {use.network: str(use.prefix) for use in plan.pools}
+        self._hosts = [subnet for subnet in plan.subnets if subnet.vrf == VrfName.HOSTS]
+        admins = [a for d in plan.devices if d.admin for a in plan.addresses_of[d.name]]
+        self._admin_hosts = [s for s in self._hosts if any(a.subnet == s for a in admins)]
+        # The admin servers' OOB addresses are out of a server's reach; their in-band ones are not.
+        in_band = [a.ip for a in admins if a.subnet.vrf == VrfName.INBAND][:2]
+        dns = [dotted_quad(ip) for ip in plan.site.services.dns or in_band]
+        search = {"search": [plan.services.domain]} if plan.services.domain else {}
+        self._nameservers = Shared({"addresses": dns, **search})
+
+    def interfaces(self, server: Device) -> Iterator[Interface]:
+        addresses = self._plan.addresses_of[server.name]
+        for cable in self._plan.cables_of[server.name]:
+            port = cable.a_port
+            if cable.purpose is not Purpose.MANAGEMENT:
+                mtu = IPOIB_MTU if cable.b_device in self._infiniband else MTU
+                rail = (cable.plane, cable.rail) if cable.rail else None
+                yield Interface(port, "ethernets", mtu, rail=rail)
+            elif _is_own_port(server, port):
+                yield Interface(port, "ethernets")
+                tagged = (a for a in addresses if a.interface.startswith(f"{port}."))
+                yield from (_vlan(port, address.subnet, 0) for address in tagged)
+            if cable.purpose is Purpose.SERVER and (bond := self._bonds.get(cable)):
+                name = next(a.interface for a in addresses if a.subnet == bond.untagged)
+                yield Interface(name, "bonds", MTU, tuple(link.a_port for link in bond.links))
+                yield from (_vlan(name, subnet, MTU) for subnet in bond.tagged)
+
+    def netplan(self, server: Device) -> Tree:
+        addresses = {a.interface: a for a in self._plan.addresses_of[server.name]}
+        # Kubernetes hands a rail's address to the pod that gets the adapter.
+        lends_rails = (
+            server.role == "node" and self._plan.site.scheduler_of(server.unit) == "kubernetes"
+        )
+        sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
+        routed: set[object] = set()
+        for table, interface in enumerate(self.interfaces(server), start=_FIRST_TABLE):
+            address = None if lends_rails and interface.rail else addresses.get(interface.name)
+            own = self._addressing(server, interface, address, table, routed) if address else {}
+            link = _link(interface)
+            sections[interface.kind][interface.name] = (own, link) if own else link
+        return {"network": {"version": 2, **{kind: s for kind, s in sections.items() if s}}}
+
+    def _addressing(
+        self,
+        server: Device,
+        interface: Interface,
+        address: Address,
+        table: int,
+        routed: set[object],
+    ) -> Tree:
+        """Each address has a table of its own, so that a packet leaves by its source's port."""
+        subnet, ip = address.subnet, dotted_quad(address.ip)
+        settings: Tree = {"addresses": [f"{ip}/{subnet.prefix.length}"]}
+        via = dotted_quad(subnet.gateway) if subnet.gateway else ""
+        if subnet.vrf == VrfName.INBAND:
+            default = [{"to": "default", "via": via}]
+            return settings | {"routes": default, "nameservers": self._nameservers}
+        routes: list[Tree] = [{"to": str(subnet.prefix), "scope": "link", "table": table}]
+        if via:
+            routes.append({"to": "default", "via": via, "table": table})
+            wanted = (to for to in self._reached(server, interface, subnet) if to not in routed)
+            routes += ({"to": to, "via": via} for to in wanted)
+            routed.update(route["to"] for route in routes)
+        rule = {"from": ip, "table": table, "priority": _RULE_PRIORITY}
+        return settings | {"routes": routes, "routing-policy": [rule]}
+
+    def _reached(self, server: Device, interface: Interface, subnet: Subnet) -> list[str]:
+        """What a program that names no source reaches by this interface."""
+        if interface.rail:
+            return [self._rails[interface.rail]]
+        if subnet.vrf == VrfName.HOSTS:
+            others = self._hosts if server.admin else self._admin_hosts
+            return [str(other.prefix) for other in others if other != subnet]
+        return [self._pools[subnet.network]] if subnet.network in _POOLED else []
+
+
+def _is_own_port(server: Device, port: str) -> bool:
+    """Not a controller's. A storage server has one port, for whatever manages it."""
+    ports = server.chassis.management if isinstance(server.chassis, Appliance) else {}
+    return len(ports) == 1 or ports.get(port) == "host"
+
+
+def _vlan(parent: str, subnet: Subnet, mtu: int) -> Interface:
+    return Interface(f"{parent}.{subnet.vlan}", "vlans", mtu, (parent,), subnet.vlan)
+
+
+@cache
+def _link(interface: Interface) -> Shared:
+    settings: Tree = {"mtu": interface.mtu} if interface.mtu else {}
+    if interface.kind == "bonds":
+        settings |= {"interfaces": list(interface.members), "parameters": _LACP}
+    elif interface.kind == "vlans":
+        settings |= {"id": interface.vlan, "link": interface.members[0]}
+    elif interface.mtu:
+        # A port that is dark must not hold up the boot.
+        settings["optional"] = True
+    if interface.is_infiniband:
+        settings["infiniband-mode"] = "datagram"
+    return Shared({**settings, "accept-ra": False})

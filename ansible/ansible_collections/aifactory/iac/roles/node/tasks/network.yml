@@ -1,0 +1,45 @@
+---
+- name: Install the program that tries a network change
+  ansible.builtin.copy:
+    src: aifactory-network
+    dest: /usr/local/sbin/aifactory-network
+    mode: "0755"
+
+- name: Wait for the end of a change that an earlier run left unconfirmed
+  ansible.builtin.command: flock /run/aifactory-network.lock true
+  changed_when: false
+
+- name: Compare the network with the plan
+  ansible.builtin.copy:
+    content: "{{ item.value }}"
+    dest: /etc/{{ item.key }}
+    mode: "{{ '0600' if 'netplan' in item.key else '0644' }}"
+  vars:
+    node_files:
+      netplan/70-aifactory.yaml: "{{ lookup('ansible.builtin.file', node_netplan, rstrip=false) }}"
+      udev/rules.d/70-aifactory-names.rules: "{{ lookup('ansible.builtin.template', 'names.rules.j2') }}"
+  loop: "{{ node_files | dict2items }}"
+  loop_control:
+    label: "{{ item.key }}"
+  check_mode: true
+  register: node_comparison
+
+- name: Change the network
+  when:
+    - node_comparison is changed or node_renames | length > 0
+    - not ansible_check_mode
+  vars:
+    node_renames: "{{ node_ports.found | zip(node_ports.found.values() | map(attribute='interface')) | map('unique') | selectattr(1, 'defined') }}"
+  block:
+    - name: Try the change
+      ansible.builtin.command:
+        argv: [/usr/local/sbin/aifactory-network, try, "{{ node_rollback_seconds }}"]
+        stdin: >-
+          {{ {'files': node_comparison.results | map(attribute='item') | items2dict,
+              'renames': dict(node_renames | map('reverse')),
+              'gateways': aifactory_interfaces.values() | selectattr('gateway', 'defined') | map(attribute='gateway')} | to_json }}
+      changed_when: true
+      notify: Apply the RoCE settings
+
+    - name: Get back in, and confirm it
+      ansible.builtin.include_tasks: confirm.yml

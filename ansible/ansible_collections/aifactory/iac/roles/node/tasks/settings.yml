@@ -1,0 +1,43 @@
+---
+- name: Write the host name
+  ansible.builtin.copy:
+    content: "{{ inventory_hostname }}\n"
+    dest: /etc/hostname
+    mode: "0644"
+  notify: Set the host name
+
+- name: Resolve the host name to the in-band address
+  ansible.builtin.lineinfile:
+    path: /etc/hosts
+    regexp: ^127\.0\.1\.1\s|\s{{ inventory_hostname | regex_escape }}$
+    line: >-
+      {{ aifactory_interfaces.bond0.address | split('/') | first }}
+      {{ (inventory_hostname ~ '.' ~ aifactory_domain ~ ' ') if aifactory_domain else '' }}{{ inventory_hostname }}
+
+- name: Keep each port's ARP to itself
+  ansible.builtin.copy:
+    src: arp.conf
+    dest: /etc/sysctl.d/70-aifactory.conf
+    mode: "0644"
+  notify: Load the ARP settings
+
+- name: Write the RoCE settings that match the switches
+  ansible.builtin.template:
+    src: aifactory-roce.j2
+    dest: /usr/local/sbin/aifactory-roce
+    mode: "0755"
+  notify: Apply the RoCE settings
+
+- name: Apply them whenever a port appears
+  ansible.builtin.copy:
+    content: |
+      SUBSYSTEM=="net", ACTION=="add|move", DRIVERS=="mlx5_core", RUN+="/usr/local/sbin/aifactory-roce $name"
+    dest: /etc/udev/rules.d/90-aifactory-roce.rules
+    mode: "0644"
+
+- name: Point NCCL at the rails
+  ansible.builtin.template:
+    src: nccl.conf.j2
+    dest: /etc/nccl.conf
+    mode: "0644"
+  when: aifactory_role == 'node'
