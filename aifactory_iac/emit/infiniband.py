@@ -1,11 +1,11 @@
 """For each InfiniBand fabric: OpenSM's files, and the expected topology for ibdiagnet and ibsim."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.intent.subnet_managers import adapter_numbers
 from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
 from aifactory_iac.plan.ports import port_number
 
@@ -20,7 +20,7 @@ _PLACEHOLDERS = (
 
 
 def files(plan: Plan) -> Iterator[File]:
-    adapters = _adapter_numbers(plan)
+    adapters = adapter_numbers(plan)
     for fabric in plan.infiniband:
         caveat = _PLACEHOLDERS.format(fabric.placeholders) if fabric.placeholders else ""
         topology = _Topology(fabric, adapters)
@@ -71,17 +71,6 @@ def _partition(fabric: InfinibandFabric, definition: str, members: Sequence[End]
         # OpenSM takes a semicolon on a line of its own as an error, and then drops all partitions.
         closing = " ;" if end is members[-1] else ""
         yield f"  0x{fabric.guids[end]:016x}{closing} # {' '.join(end)}"
-
-
-def _adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:
-    """Each host's InfiniBand ports as mlx5_0, mlx5_1, ...: the rails, then storage."""
-    numbers: dict[str, dict[str, int]] = defaultdict(dict)
-    for fabric in plan.infiniband:
-        for cable in fabric.cables:
-            if cable.purpose is not Purpose.FABRIC:
-                own = numbers[cable.a_device]
-                own[cable.a_port] = len(own)
-    return numbers
 
 
 class _Topology:

@@ -1,10 +1,107 @@
-"""To be written."""
+"""Slurm's configuration, and the IMEX node list of each NVLink rack."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from aifactory_iac.emit.folder import File
-from aifactory_iac.plan import Plan
+from aifactory_iac.emit.hostlist import hostlist
+from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.intent.slurm import Cluster, by_leaf, by_rack, cluster_of, in_band_address
+from aifactory_iac.plan import Device, Plan
+
+_LONGEST_CLUSTER_NAME = 40
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield from ()
+    if not (cluster := cluster_of(plan)):
+        return
+    workers, rack = cluster.workers, plan.blueprint.architecture.integrated_rack
+    for name, lines in (
+        ("slurm.conf", _settings(plan, cluster, "block" if rack else "tree")),
+        ("gres.conf", _gres(plan, workers)),
+        ("topology.conf", _blocks(workers) if rack else _tree(plan, workers)),
+    ):
+        yield File(f"slurm/{name}", HEADING + _text(lines))
+    for name, trays in by_rack(workers if rack else ()).items():
+        addresses = (in_band_address(plan, tray) for tray in trays)
+        yield File(f"slurm/imex/{name}/nodes_config.cfg", _text(addresses))
+
+
+def _text(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _names(nodes: Iterable[Device]) -> str:
+    return hostlist(node.name for node in nodes)
+
+
+def _settings(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
+    yield f"ClusterName={plan.blueprint.slug[:_LONGEST_CLUSTER_NAME]}"
+    for server in cluster.controllers:
+        yield f"SlurmctldHost={server.name}({in_band_address(plan, server)})"
+    yield from (
+        "SlurmUser=slurm",
+        "AuthType=auth/munge",
+        f"StateSaveLocation={plan.site.slurm.state_folder}",
+        "SlurmdSpoolDir=/var/spool/slurmd",
+        "SlurmctldPidFile=/run/slurmctld.pid",
+        "SlurmdPidFile=/run/slurmd.pid",
+        "ProctrackType=proctrack/cgroup",
+        "TaskPlugin=task/cgroup,task/affinity",
+        "SelectType=select/cons_tres",
+        "SelectTypeParameters=CR_Core",
+        "GresTypes=gpu",
+        f"TopologyPlugin=topology/{topology}",
+        "ReturnToService=1",
+        "# RDMA pins memory, so a job must not inherit the login node's limit.",
+        "PropagateResourceLimitsExcept=MEMLOCK",
+        "",
+    )
+    yield from _nodes(plan, cluster.workers)
+    yield "\nPartitionName=gpu Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
+
+
+def _nodes(plan: Plan, workers: list[Device]) -> Iterator[str]:
+    if hardware := plan.site.slurm.hardware:
+        yield (
+            f"NodeName=DEFAULT Sockets={hardware.sockets}"
+            f" CoresPerSocket={hardware.cores_per_socket}"
+            f" ThreadsPerCore={hardware.threads_per_core} RealMemory={hardware.memory_mib}"
+        )
+    gres = f"gpu:{plan.blueprint.server.gpus}"
+    for nodes in _by_unit(workers):
+        addresses = hostlist(in_band_address(plan, node) for node in nodes)
+        yield f"NodeName={_names(nodes)} NodeAddr={addresses} Gres={gres}"
+
+
+def _by_unit(nodes: list[Device]) -> Iterator[list[Device]]:
+    return (list(members) for _, members in groupby(nodes, lambda node: node.unit))
+
+
+def _gres(plan: Plan, workers: list[Device]) -> Iterator[str]:
+    devices = hostlist(f"/dev/nvidia{index}" for index in range(plan.blueprint.server.gpus))
+    yield "# Which cores are near a GPU differs by server, and only the server can tell."
+    for nodes in _by_unit(workers):
+        yield f"NodeName={_names(nodes)} Name=gpu File={devices}"
+
+
+def _blocks(workers: list[Device]) -> Iterator[str]:
+    racks = by_rack(workers)
+    for rack, trays in racks.items():
+        yield f"BlockName={rack} Nodes={_names(trays)}"
+    yield "# That of the smallest rack: slurmctld refuses a block with fewer nodes."
+    yield f"BlockSizes={min(map(len, racks.values()))}"
+
+
+def _tree(plan: Plan, workers: list[Device]) -> Iterator[str]:
+    """No switch has an underscore in its name, so the made-up parents cannot clash with one."""
+    pods = defaultdict(list)
+    yield "# Each leaf stands for all the leaves that its nodes share."
+    for leaf, nodes in by_leaf(plan, workers).items():
+        yield f"SwitchName={leaf} Nodes={_names(nodes)}"
+        pods[f"pod_{plan.device[leaf].pod:02}"].append(leaf)
+    for pod, leaves in pods.items():
+        yield f"SwitchName={pod} Switches={hostlist(leaves)}"
+    if len(pods) > 1:
+        yield f"SwitchName=all_pods Switches={hostlist(pods)}"

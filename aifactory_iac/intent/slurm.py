@@ -1,8 +1,90 @@
-"""To be written."""
+"""The Slurm cluster: which server does what, and how the nodes hang together."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aifactory_iac.errors import quoted, suggest
 from aifactory_iac.intent.additions import Additions
-from aifactory_iac.plan import Plan
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Device, Plan, Purpose
+
+_CONTROLLERS = 2
+_LOGIN_GROUP = "login"
+_IN_BAND = "bond0"
+
+
+class Cluster(NamedTuple):
+    controllers: list[Device]
+    """The primary, then its backup if there is one."""
+    logins: list[Device]
+    workers: list[Device]
+
+
+def cluster_of(plan: Plan) -> Cluster | None:
+    """None if no node runs Slurm."""
+    # Admin servers come last: they reach every BMC.
+    servers = sorted((d for d in plan.devices if d.role == "support"), key=lambda d: d.admin)
+    settings = plan.site.slurm
+    controllers = _group(plan, servers, "controllers", settings.controllers)
+    logins = _group(plan, servers, "login", settings.login)
+    if not (workers := plan.nodes_of("slurm")):
+        return None
+    logins = logins or [server for server in servers if server.group == _LOGIN_GROUP]
+    others = [server for server in servers if server not in logins]
+    controllers = (controllers or others or servers)[:_CONTROLLERS]
+    spare = [server for server in others if server not in controllers and not server.admin]
+    return Cluster(controllers, logins or spare[:1] or controllers[:1], workers)
+
+
+def _group(plan: Plan, servers: list[Device], key: str, name: str | None) -> list[Device]:
+    members = [server for server in servers if server.group == name]
+    if name and not members:
+        known = sorted({server.group for server in servers})
+        cause = f"there is no support group {quoted(name)}"
+        raise plan.site.error(("slurm", key), cause, suggest(name, known))
+    return members
+
+
+def in_band_address(plan: Plan, server: Device) -> str:
+    addresses = plan.addresses_of[server.name]
+    return dotted_quad(next(a.ip for a in addresses if a.interface == _IN_BAND))
+
+
+def by_rack(nodes: Iterable[Device]) -> dict[str, list[Device]]:
+    racks = defaultdict(list)
+    for node in nodes:
+        racks[node.rack].append(node)
+    return racks
+
+
+def by_leaf(plan: Plan, nodes: Iterable[Device]) -> dict[str, list[Device]]:
+    """Nodes that share their first leaf share all the others, so it stands for the group."""
+    purpose = Purpose.RAIL if plan.blueprint.rails else Purpose.SERVER
+    groups = defaultdict(list)
+    for node in nodes:
+        leaf = next(c.b_device for c in plan.cables_of[node.name] if c.purpose is purpose)
+        groups[leaf].append(node)
+    return groups
 
 
 def additions(plan: Plan) -> Additions:
-    return Additions()
+    if not (cluster := cluster_of(plan)):
+        return Additions()
+    groups = {
+        "slurm_controllers": cluster.controllers,
+        "slurm_logins": cluster.logins,
+        "slurm_workers": cluster.workers,
+    }
+    primary = cluster.controllers[0]
+    variables = {
+        "primary": primary.name,
+        "primary_address": in_band_address(plan, primary),
+        "state_folder": plan.site.slurm.state_folder,
+        "hardware_known": plan.site.slurm.hardware is not None,
+        "nvlink_racks": plan.blueprint.architecture.integrated_rack is not None,
+    }
+    return Additions(
+        site_variables={"aifactory_slurm": variables},
+        groups={name: [server.name for server in members] for name, members in groups.items()},
+    )

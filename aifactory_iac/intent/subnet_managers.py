@@ -1,8 +1,63 @@
-"""To be written."""
+"""Who manages each InfiniBand fabric, through which port, and what the adapters are called."""
+
+from collections import defaultdict
+from collections.abc import Iterator
 
 from aifactory_iac.intent.additions import Additions
-from aifactory_iac.plan import Plan
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
+
+_TOP_PRIORITY = 15
+# No maker's GUID has this bit, and every placeholder does.
+_LOCALLY_ADMINISTERED = 0x02 << 56
+
+
+def adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:
+    """Each host's InfiniBand ports as mlx5_0, mlx5_1, ...: the rails, then storage."""
+    numbers: dict[str, dict[str, int]] = defaultdict(dict)
+    for fabric in plan.infiniband:
+        for cable in fabric.cables:
+            if cable.purpose is not Purpose.FABRIC:
+                own = numbers[cable.a_device]
+                own[cable.a_port] = len(own)
+    return numbers
 
 
 def additions(plan: Plan) -> Additions:
-    return Additions()
+    if not plan.infiniband:
+        return Additions()
+    # Storage servers are their vendor's to set up.
+    ports = {n: p for n, p in adapter_numbers(plan).items() if plan.device[n].role != "storage"}
+    managers = {
+        name: {"aifactory_subnet_manager": duty}
+        for fabric in plan.infiniband
+        for name, duty in _duties(fabric)
+    }
+    # A host's own are those among its interfaces, in this order.
+    in_order = list(dict.fromkeys(port for own in ports.values() for port in own))
+    return Additions(
+        site_variables={"aifactory_infiniband_ports": in_order},
+        groups={"subnet_managers": list(managers), "infiniband_hosts": list(ports)},
+        host_variables=managers,
+    )
+
+
+def _duties(fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
+    def is_real(device: str, port: str = "") -> bool:
+        return not (fabric.placeholders and fabric.guids[device, port] & _LOCALLY_ADMINISTERED)
+
+    roots_known = all(map(is_real, fabric.roots))
+    # Those in no partition of the site's are listed too, under `Shared`.
+    members_known = not fabric.partitions or all(is_real(*end) for end in fabric.guids if end[1])
+    for rank, name in enumerate(fabric.managers):
+        port = min(port for device, port in fabric.guids if device == name)
+        duty: Tree = {
+            "fabric": fabric.network.value,
+            "priority": max(_TOP_PRIORITY - rank, 1),
+            "port": port,
+            "guid": f"0x{fabric.guids[name, port]:016x}" if is_real(name, port) else "",
+            "has_spines": any(switch.role != "leaf" for switch in fabric.switches),
+            "roots_known": roots_known,
+            "members_known": members_known,
+        }
+        yield name, duty

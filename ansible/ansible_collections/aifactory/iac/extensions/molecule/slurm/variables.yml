@@ -1,0 +1,5 @@
+---
+slurm_packages: {}
+# The control groups are the machine's own, so Slurm must leave them alone.
+slurm_cgroup_settings: {CgroupPlugin: disabled}
+slurm_settings: {ProctrackType: proctrack/linuxproc, TaskPlugin: task/none}

@@ -1,0 +1,5 @@
+---
+format: 1
+name: m
+architecture: superpod-b200
+nodes: 2

@@ -1,0 +1,13 @@
+---
+slurm_munge_key: ""
+slurm_database_password: ""
+slurm_accounting: true
+slurm_imex: true
+slurm_settings: {}
+slurm_cgroup_settings: {ConstrainCores: true, ConstrainDevices: true}
+slurm_gpu_detection: "off"
+slurm_packages:
+  all: [munge, slurm-client]
+  controller: [slurmctld]
+  accounting: [slurmdbd, mariadb-server]
+  worker: [slurmd]

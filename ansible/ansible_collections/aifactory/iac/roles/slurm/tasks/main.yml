@@ -1,0 +1,40 @@
+---
+- name: Leave Slurm to the tool that manages it
+  ansible.builtin.meta: end_role
+  when: >-
+    'scheduler' in aifactory_managed_elsewhere
+    or group_names | intersect(['slurm_controllers', 'slurm_logins', 'slurm_workers']) == []
+
+- name: Check the secrets
+  ansible.builtin.import_tasks: check.yml
+
+- name: Install Slurm
+  ansible.builtin.apt:
+    name: "{{ slurm_own_packages }}"
+    # Nothing may start before it has its config.
+    policy_rc_d: 101
+  register: slurm_installing
+  when: slurm_own_packages | length > 0
+
+- name: Ask a worker about itself
+  ansible.builtin.import_tasks: probe.yml
+
+- name: Prepare the controllers' state folder
+  ansible.builtin.import_tasks: state.yml
+  when: slurm_is_controller
+
+- name: Set up accounting
+  ansible.builtin.import_tasks: accounting.yml
+  when: slurm_keeps_accounts
+
+- name: Set up IMEX
+  ansible.builtin.import_tasks: imex.yml
+  when: slurm_is_worker and slurm_runs_imex
+
+# Last, so that little can fail between a change and the restart that it needs.
+- name: Write the config
+  ansible.builtin.import_tasks: config.yml
+
+- name: Run the services
+  ansible.builtin.import_tasks: services.yml
+  when: slurm_is_installed

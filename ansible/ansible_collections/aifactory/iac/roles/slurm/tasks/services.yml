@@ -1,0 +1,47 @@
+---
+# Each needs the one before, on another host, so handlers would be too loose an order.
+- name: Run munge
+  ansible.builtin.service:
+    name: munge
+    state: "{{ 'restarted' if slurm_key is changed else 'started' }}"
+    enabled: true
+
+- name: Run slurmdbd
+  ansible.builtin.service:
+    name: slurmdbd
+    state: "{{ 'restarted' if slurm_dbd_file is changed or slurm_database_user is changed else 'started' }}"
+    enabled: true
+  when: slurm_keeps_accounts
+
+- name: Wait for slurmdbd, without which a new controller gives up
+  ansible.builtin.command: sacctmgr --noheader list tres
+  register: slurm_accounts
+  until: slurm_accounts.rc == 0
+  retries: 15
+  delay: 2
+  changed_when: false
+  when: slurm_keeps_accounts
+
+- name: Run slurmctld
+  ansible.builtin.service:
+    name: slurmctld
+    state: "{{ 'restarted' if slurm_files is changed else 'started' }}"
+    enabled: true
+  when: slurm_may_control
+
+# Jobs outlive a restart of slurmd.
+- name: Run slurmd
+  ansible.builtin.service:
+    name: slurmd
+    state: "{{ 'restarted' if slurm_files is changed else 'started' }}"
+    enabled: true
+  when: slurm_is_worker
+
+- name: Check that a controller answers
+  ansible.builtin.command: sinfo --summarize
+  register: slurm_answer
+  until: slurm_answer.rc == 0
+  retries: 3
+  delay: 2
+  changed_when: false
+  when: not slurm_is_worker

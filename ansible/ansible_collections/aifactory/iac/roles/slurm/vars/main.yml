@@ -1,0 +1,24 @@
+---
+slurm_is_controller: "{{ 'slurm_controllers' in group_names }}"
+slurm_is_worker: "{{ 'slurm_workers' in group_names }}"
+slurm_is_primary: "{{ inventory_hostname == aifactory_slurm.primary }}"
+slurm_keeps_accounts: "{{ slurm_is_primary and slurm_accounting | bool }}"
+slurm_runs_imex: "{{ aifactory_slurm.nvlink_racks and slurm_imex | bool }}"
+slurm_may_control: "{{ slurm_is_primary or (slurm_is_controller and slurm_mark.stat.exists) }}"
+slurm_mark_file: "{{ aifactory_slurm.state_folder }}/primary-is-{{ aifactory_slurm.primary }}"
+
+slurm_own_packages: >-
+  {{ slurm_packages.all | default([])
+     + (slurm_packages.controller | default([]) if slurm_is_controller else [])
+     + (slurm_packages.accounting | default([]) if slurm_keeps_accounts else [])
+     + (slurm_packages.worker | default([]) if slurm_is_worker else []) }}
+# A dry run installs nothing, so it may find no user and no service to ask about.
+slurm_is_installed: "{{ not (ansible_check_mode and slurm_installing is changed) }}"
+slurm_user: "{{ 'slurm' if slurm_is_installed else omit }}"
+
+# One worker speaks for all, so that every host gets the same slurm.conf.
+slurm_sample: >-
+  {{ groups.slurm_workers | default([]) | intersect(ansible_play_hosts) | sort
+     | default(groups.slurm_workers | default([]), true) | first | default('') }}
+slurm_release: "{{ slurm_probe.stdout | default('') | regex_findall('(?m)^slurm\\S* (\\d+\\.\\d+)') | first | default('') }}"
+slurm_hardware: "{{ slurm_probe.stdout | default('') | regex_findall('(\\w+)=(\\d+)') }}"

@@ -1,0 +1,4 @@
+---
+- name: Ask for a restart of UFM
+  ansible.builtin.debug:
+    msg: UFM reads the new files when you restart it.

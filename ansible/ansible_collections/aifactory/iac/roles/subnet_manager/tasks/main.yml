@@ -1,0 +1,22 @@
+---
+- name: Leave InfiniBand to the tool that manages the nodes
+  ansible.builtin.meta: end_role
+  when: "'nodes' in aifactory_managed_elsewhere or 'infiniband_hosts' not in group_names"
+
+- name: Check that the partitions name real adapters
+  ansible.builtin.assert:
+    that: subnet_manager_duty.members_known
+    fail_msg: >-
+      The partitions of {{ subnet_manager_duty.fabric }} name placeholder GUIDs, so real adapters would reach no other.
+      Name the output of `ibnetdiscover` under `infiniband.discovered`, and build again.
+    quiet: true
+  when: "'subnet_managers' in group_names"
+
+- name: Set up the subnet manager
+  ansible.builtin.include_tasks: "{{ 'ufm' if subnet_manager_runs_ufm else 'opensm' }}.yml"
+  when: "'subnet_managers' in group_names"
+
+# An appliance counts its interfaces from ib0, and the plan from ib1.
+- name: Name the adapters
+  ansible.builtin.import_tasks: adapters.yml
+  when: not subnet_manager_runs_ufm or subnet_manager_interfaces != {}

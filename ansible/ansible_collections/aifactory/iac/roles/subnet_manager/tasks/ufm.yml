@@ -1,0 +1,49 @@
+---
+- name: Look for UFM's config
+  ansible.builtin.stat:
+    path: "{{ subnet_manager_ufm_folder }}/opensm/opensm.conf"
+  register: subnet_manager_ufm_config
+
+# Of a pair in high availability, only the active one has the files mounted.
+- name: Check that one of the fabric's managers has it
+  vars:
+    subnet_manager_peers: >-
+      {{ groups.subnet_managers | map('extract', hostvars)
+         | selectattr('aifactory_subnet_manager.fabric', '==', subnet_manager_duty.fabric)
+         | map(attribute='subnet_manager_ufm_config.stat.exists', default='not asked') }}
+  ansible.builtin.assert:
+    that: subnet_manager_peers is any
+    fail_msg: >-
+      No manager of {{ subnet_manager_duty.fabric }} has UFM's files in {{ subnet_manager_ufm_folder }}.
+      Install UFM, or set `subnet_manager_software` to `opensm`.
+    quiet: true
+
+- name: Give UFM the plan's files
+  when: subnet_manager_ufm_config.stat.exists
+  notify: Ask for a restart of UFM
+  block:
+    - name: Install the roots
+      ansible.builtin.copy:
+        src: "{{ subnet_manager_files }}/root-guids.conf"
+        dest: "{{ subnet_manager_ufm_folder }}/opensm/root_guid.conf"
+        mode: "0644"
+      when: subnet_manager_duty.roots_known
+
+    # UFM writes partitions.conf itself, and adds this file to it.
+    - name: Install the partitions
+      ansible.builtin.blockinfile:
+        path: "{{ subnet_manager_ufm_folder }}/partitions.conf.user_ext"
+        block: "{{ lookup('ansible.builtin.file', subnet_manager_files ~ '/partitions.conf') }}"
+        marker: "# {mark} aifactory"
+        create: true
+        mode: "0644"
+
+    - name: Merge the settings into UFM's own
+      ansible.builtin.lineinfile:
+        path: "{{ subnet_manager_ufm_folder }}/opensm/opensm.conf"
+        regexp: ^{{ item.key }}\s
+        line: "{{ item.key }} {{ subnet_manager_ufm_folder ~ '/opensm/root_guid.conf' if item.key == 'root_guid_file' else item.value }}"
+      loop: "{{ subnet_manager_settings | dict2items | rejectattr('key', '==', 'partition_config_file') }}"
+      loop_control:
+        label: "{{ item.key }}"
+      when: subnet_manager_duty.roots_known or item.key != 'root_guid_file'
