@@ -76,6 +76,27 @@ class OobDesign(Model):
     """For free-standing servers. An integrated rack brings its own leaves."""
 
 
+class DpuDesign(Model):
+    """A key without a value leaves the BlueField as it is."""
+
+    mode: Annotated[Literal["dpu", "nic"], Choice] | None = None
+    """Whether the Arm cores or the host own the ports."""
+    zero_trust: bool | None = None
+    """Whether the host is barred from managing the card."""
+    host_rshim: bool | None = None
+    """Whether the host may use the card's console and boot stream."""
+
+    @model_validator(mode="after")
+    def _zero_trust_is_possible(self) -> Self:
+        if self.zero_trust and self.mode == "nic":
+            cause = "zero trust needs DPU mode"
+            raise InvalidError(cause, "Remove this line, or write `mode: dpu`.", ("zero_trust",))
+        if self.zero_trust and self.host_rshim:
+            cause = "zero trust takes rshim from the host"
+            raise InvalidError(cause, "Remove this line, or `zero_trust`.", ("host_rshim",))
+        return self
+
+
 class RackBudget(Model):
     height_u: Height
     power_kw: Annotated[float, Field(gt=0)]
@@ -107,6 +128,7 @@ class Architecture(Entry):
     north_south: NorthSouthDesign
     storage: StorageDesign = Field(default_factory=StorageDesign)
     oob: OobDesign = Field(default_factory=OobDesign)
+    dpus: DpuDesign = Field(default_factory=DpuDesign)
     rack_budget: RackBudget
     """Of a rack of GPU nodes."""
     integrated_rack: IntegratedRack | None = None

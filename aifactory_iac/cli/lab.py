@@ -12,7 +12,7 @@ import typer
 import aifactory_iac
 from aifactory_iac.cli import printing
 from aifactory_iac.cli.common import AsJson, SiteFile, say
-from aifactory_iac.errors import InputError
+from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Network
 from aifactory_iac.review.wording import counted
@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Try a site on this machine, without hardware.", no_args_is_help=True)
 
 Thing = Annotated[
-    str, typer.Argument(metavar="SWITCH[:PORT]", help="A switch, or one cable of it.")
+    str,
+    typer.Argument(
+        metavar="DEVICE[:PORT]", help="A switch or one cable of it, a BMC, or an NVLink tray."
+    ),
 ]
 
 
@@ -36,25 +39,35 @@ def up(
     network: Annotated[
         list[Network] | None, typer.Option(help="Only this network has a data plane. May repeat.")
     ] = None,
+    mockup: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND=PATH",
+            help="Serve a captured Redfish tree for each node, support, nvlink-switch or dpu."
+            " May repeat.",
+        ),
+    ] = None,
 ) -> None:
-    """Build the site, and serve its switches, factory-new, on loopback."""
+    """Build the site, and serve its switches, BMCs and DPUs, factory-new, on loopback."""
     from aifactory_iac.lab import control
 
     if network and not dataplane:
         raise InputError("`--network` chooses a part of the data plane", "Add `--dataplane`.")
+    mockups = dict(map(_mockup, mockup or ()))
     plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
     with _folder(site) as folder:
         control.check_size(plan)
         aifactory_iac.build(plan, site.parent / "generated")
-        control.start(folder, (network or list(Network)) if dataplane else [])
+        control.start(folder, (network or list(Network)) if dataplane else [], mockups)
     say(f"The lab is up, with {counted(len(plan.ethernet_switches), 'switch')}. Configure them:")
     inventory = shlex.quote(str(folder.path / "inventory"))
     say(f"  ansible-playbook -i {inventory} aifactory.iac.switches")
+    say("Then try aifactory.iac.bmcs, aifactory.iac.power and aifactory.iac.dpus.")
 
 
 @app.command()
 def status(site: SiteFile, as_json: AsJson = False) -> None:
-    """Show each switch's state and BGP sessions. Exit 1 if no lab is running."""
+    """Show each device's state, and the BGP sessions. Exit 1 if no lab is running."""
     with _folder(site) as folder:
         answer = (
             {"running": True, **_ask(site, "status")} if folder.process() else {"running": False}
@@ -79,7 +92,7 @@ def down(site: SiteFile) -> None:
 
 @app.command()
 def fail(site: SiteFile, thing: Thing) -> None:
-    """Cut a switch's power, or pull a cable."""
+    """Cut a device's power, or pull a cable."""
     _ask(site, "fail", thing)
 
 
@@ -99,6 +112,17 @@ def execute(
     result = _ask(site, "exec", device, *(command[command[0] == "--" :] or ["true"]))
     typer.echo(result["output"], nl=False)
     raise typer.Exit(result["code"])
+
+
+def _mockup(choice: str) -> tuple[str, Path]:
+    from aifactory_iac.lab.controllers import KINDS
+
+    kind, _, path = choice.partition("=")
+    if not path:
+        raise InputError(f"`--mockup` cannot use {quoted(choice)}", "Write KIND=PATH.")
+    if kind not in KINDS:
+        raise InputError(f"there is no kind of device {quoted(kind)}", suggest(kind, KINDS))
+    return kind, Path(path).absolute()
 
 
 def _ask(site: Path, *order: str) -> Tree:

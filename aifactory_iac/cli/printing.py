@@ -54,7 +54,12 @@ def lab_text(status: Tree) -> str:
         *(f"Unplugged: {port}" for port in status["unplugged"]),
     ]
     table = _table(["switch", ">API port", "state", ">BGP sessions up"], rows)
-    return "\n".join([table, "", *notes])
+    controllers = [
+        (name, str(c["port"]), c["state"], c["detail"])
+        for name, c in status.get("controllers", {}).items()
+    ]
+    more = [_table(["controller", ">API port", "state", "detail"], controllers), ""]
+    return "\n".join([table, "", *(more if controllers else []), *notes])
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

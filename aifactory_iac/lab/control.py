@@ -7,7 +7,7 @@ import ssl
 import subprocess
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,15 +30,19 @@ def check_size(plan: Plan) -> None:
         raise plan.site.error(plan.site.size_key, cause, "Try a copy of it with fewer units.")
 
 
-def start(folder: LabFolder, networks: Collection[str]) -> None:
+def start(folder: LabFolder, networks: Collection[str], mockups: Mapping[str, Path]) -> None:
     """A lab that runs already keeps its state, and gains what the site has gained."""
     if folder.process():
         if set(networks) != set(ask(folder, "status")["dataplane"]):
             cause = "a lab with another data plane is running"
             raise InputError(cause, "Run `aifactory lab down` first.", file=folder.path)
+        if mockups and mockups != folder.mockups:
+            cause = "a lab with other mockups is running"
+            raise InputError(cause, "Run `aifactory lab down` first.", file=folder.path)
         ask(folder, "follow")
         return
     folder.create()
+    folder.choose(mockups)
     log = folder.path / "log"
     try:
         with log.open("w") as errors:

@@ -21,6 +21,7 @@ from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.folder import Door, LabFolder
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.switch import Switch
+from aifactory_iac.lab.redfish.mockups import read_mockup
 from aifactory_iac.lab.server import HttpError, Request, Response
 from aifactory_iac.plan import Network
 from aifactory_iac.planner import plan_site
@@ -35,7 +36,9 @@ def main(site: str, *networks: str) -> None:
     _allow_open_files(_OPEN_FILES)
     try:
         plan = plan_site(load_site(site))
-        with folder.claim(), Lab(plan, folder.password, list(map(Network, networks))) as lab:
+        mockups = {kind: read_mockup(path) for kind, path in folder.mockups.items()}
+        routed = list(map(Network, networks))
+        with folder.claim(), Lab(plan, folder.password, routed, mockups) as lab:
             write_inventory(lab, folder.path)
             identity = self_signed("lab")
             port = lab.server.serve(partial(_answer, lab, folder), identity.context)
@@ -76,6 +79,10 @@ def _obey(lab: Lab, folder: LabFolder, order: Any) -> Tree | None:
             return {
                 "dataplane": sorted(lab.dataplane.networks) if lab.dataplane else [],
                 "switches": {name: _status(lab, switch) for name, switch in lab.switches.items()},
+                "controllers": {
+                    name: {"port": lab.listeners[name].port, **state}
+                    for name, state in lab.controllers.states().items()
+                },
                 "unplugged": sorted(map(":".join, lab.wiring.unplugged)),
             }
         case ["fail" | "mend" as verb, str(thing)]:

@@ -3,31 +3,34 @@
 from collections.abc import Collection
 from contextlib import ExitStack
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Self
 
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.lab.certificates import self_signed
+from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
 from aifactory_iac.lab.forwarding import Forwarding, Model
 from aifactory_iac.lab.nvue.api import answer
 from aifactory_iac.lab.nvue.switch import Switch
-from aifactory_iac.lab.server import Server
+from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Wiring
 from aifactory_iac.plan import Network, Plan
 
 
-class Listener(NamedTuple):
-    port: int
-    certificate: str
-
-
 class Lab(ExitStack):
-    def __init__(self, plan: Plan, password: str, networks: Collection[Network] = ()) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        password: str,
+        networks: Collection[Network] = (),
+        mockups: Mockups | None = None,
+    ) -> None:
         """The switches of `networks` forward real packets."""
         super().__init__()
         self.password, self.wiring = password, Wiring(plan)
         self.switches: dict[str, Switch] = {}
         self.listeners: dict[str, Listener] = {}
+        self.controllers = Controllers(password, mockups or {})
         self.dataplane = Dataplane(self.wiring, networks) if networks else None
         self._model = Model(self.wiring)
 
@@ -59,12 +62,16 @@ class Lab(ExitStack):
                 port = self.server.serve(partial(answer, switch), identity.context)
                 self.switches[name] = switch
                 self.listeners[name] = Listener(port, identity.certificate)
+        self.listeners |= self.controllers.rack(plan, self.server)
 
     def set_failed(self, thing: str, failed: bool) -> None:
-        """Cut or restore a switch's power, or with `switch:port` that port's cable."""
+        """Cut or restore a device's power, or with `switch:port` that port's cable."""
         name, _, port = thing.partition(":")
+        if name not in self.listeners:
+            raise InputError(f"the lab has no device {quoted(name)}", suggest(name, self.listeners))
         if name not in self.switches:
-            raise InputError(f"the lab has no switch {quoted(name)}", suggest(name, self.switches))
+            self.controllers.set_failed(name, port, failed)
+            return
         switch = self.switches[name]
         if not port:
             (switch.power_off if failed else switch.power_on)()

@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -36,6 +37,16 @@ class LabFolder:
     @property
     def door(self) -> Door:
         return Door(*json.loads((self.path / "door").read_text()))
+
+    @property
+    def mockups(self) -> dict[str, Path]:
+        """By kind of device, the captured trees that the lab was started with."""
+        file = self.path / "mockups"
+        paths = json.loads(file.read_text()) if file.exists() else {}
+        return {kind: Path(path) for kind, path in paths.items()}
+
+    def choose(self, mockups: Mapping[str, Path]) -> None:
+        (self.path / "mockups").write_text(json.dumps(mockups, default=str))
 
     def publish(self, door: Door) -> None:
         (self.path / "door").write_text(json.dumps(door))

@@ -8,15 +8,25 @@ from aifactory_iac.intent.hosts import BESIDE_INVENTORY, Host, hosts, site_varia
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.devices import Lab
+from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 
 _FOLDER = "{{ inventory_dir }}/.."
 _GENERATED = f"{_FOLDER}/../generated"
+_FROM_FILE = "{{{{ lookup('ansible.builtin.file', inventory_dir ~ '/../{}') }}}}"
 _SETTINGS: Tree = {
     "aifactory_generated": _GENERATED,
-    "switch_password": "{{ lookup('ansible.builtin.file', inventory_dir ~ '/../password') }}",
+    "switch_password": _FROM_FILE.format("password"),
     "switch_tls": "pinned",
     "switch_pins": f"{_FOLDER}/pins",
     "switch_backups": f"{_FOLDER}/backups",
+}
+_CONTROLLER_SETTINGS: Tree = {
+    **{f"{role}_tls": "pinned" for role in ("bmc", "dpu", "nvlink")},
+    **{f"{role}_pins": f"{_FOLDER}/pins" for role in ("bmc", "dpu", "nvlink")},
+    **{f"{role}_password": _FROM_FILE.format("bmc-password") for role in ("bmc", "dpu")},
+    **{f"{role}_old_password": _FROM_FILE.format("factory-password") for role in ("bmc", "dpu")},
+    "nvlink_password": _FROM_FILE.format("password"),
+    "nvlink_wait_seconds": 1,
 }
 _MODEL_TIMING = {
     "switch_settle_seconds": 0,
@@ -30,22 +40,30 @@ def write_inventory(lab: Lab, folder: Path) -> None:
     """`folder` stands beside the site's `generated`."""
     timing = _REAL_TIMING if lab.dataplane else _MODEL_TIMING
     served = (_on_loopback(lab, host) for host in hosts(lab.plan) if host.name in lab.listeners)
+    variables = site_variables(lab.plan) | _SETTINGS | _CONTROLLER_SETTINGS | timing
     files = {
         "inventory/hosts.yml": inventory_text(grouped(served)),
-        "inventory/group_vars/all/00-lab.yml": dump(site_variables(lab.plan) | _SETTINGS | timing),
+        "inventory/group_vars/all/00-lab.yml": dump(variables),
         **{f"pins/{name}.pem": listener.certificate for name, listener in lab.listeners.items()},
     }
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
+    passwords = {"bmc-password": lab.controllers.bmc_password, "factory-password": FACTORY_PASSWORD}
+    for name, password in passwords.items():
+        (folder / name).touch(mode=0o600)
+        (folder / name).write_text(password)
 
 
 def _on_loopback(lab: Lab, host: Host) -> Host:
-    own = {
-        "ansible_host": LOOPBACK,
-        "aifactory_config": host.variables["aifactory_config"].replace(
-            BESIDE_INVENTORY, _GENERATED
-        ),
-        "switch_port": lab.listeners[host.name].port,
-    }
-    return host._replace(variables=host.variables | own)
+    port = lab.listeners[host.name].port
+    own: Tree
+    if host.name in lab.switches:
+        config = host.variables["aifactory_config"].replace(BESIDE_INVENTORY, _GENERATED)
+        own = {"aifactory_config": config, "switch_port": port}
+    elif bmc := lab.controllers.bmcs.get(host.name):
+        role = "dpu" if "dpus" in host.groups else "bmc"
+        own = {f"{role}_port": port, f"{role}_username": bmc.accounts.administrator}
+    else:
+        own = {"nvlink_port": port}
+    return host._replace(variables=host.variables | own | {"ansible_host": LOOPBACK})

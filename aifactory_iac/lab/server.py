@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from types import MappingProxyType
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -25,11 +26,19 @@ class Request(NamedTuple):
     query: Mapping[str, str]
     credentials: tuple[str, str]
     body: Any
+    headers: Mapping[str, str] = MappingProxyType({})
+    """By their names in lower case."""
 
 
 class Response(NamedTuple):
     status: int
     body: Any = None
+    headers: Mapping[str, str] = MappingProxyType({})
+
+
+class Listener(NamedTuple):
+    port: int
+    certificate: str
 
 
 class HttpError(Exception):
@@ -49,9 +58,11 @@ class Server:
         self._accepting = threading.Thread(target=self._accept, daemon=True)
         self._accepting.start()
 
-    def serve(self, service: Service, context: ssl.SSLContext) -> int:
-        """Returns the port that the system chose."""
-        listener = socket.create_server((LOOPBACK, 0))
+    def serve(
+        self, service: Service, context: ssl.SSLContext, at: tuple[str, int] = (LOOPBACK, 0)
+    ) -> int:
+        """Returns the port, which by default the system chooses."""
+        listener = socket.create_server(at)
         self._selector.register(listener, selectors.EVENT_READ, (service, context))
         return int(listener.getsockname()[1])
 
@@ -100,6 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(response.status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 
@@ -117,7 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
             raise HttpError(HTTPStatus.BAD_REQUEST, "The request cannot be read.") from None
         user, _, password = basic.partition(":")
         path = tuple(unquote(part) for part in url.path.split("/") if part)
-        return Request(self.command, path, dict(parse_qsl(url.query)), (user, password), body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        query = dict(parse_qsl(url.query))
+        return Request(self.command, path, query, (user, password), body, headers)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -1,11 +1,87 @@
 """The `bmcs` and `dpus` sections."""
 
-from aifactory_iac.document import Model
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.catalog.architecture import DpuDesign
+from aifactory_iac.catalog.entry import matching
+from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.site.fields import Several
+
+# These reach the inventory, where Ansible would take braces for a template.
+Phrase = Annotated[
+    Text, matching(r"[^{}\n]{1,200}", "Use one line of up to 200 characters, without braces.")
+]
+Versions = Annotated[dict[Phrase, Phrase], Field(max_length=256)]
+BfbUrl = Annotated[
+    Text,
+    matching(
+        r"https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?/[A-Za-z0-9._~%+/-]{0,400}[A-Za-z0-9]",
+        "Write http://HOST/FILE.bfb or https://HOST/FILE.bfb, with no password and no query.",
+    ),
+]
+
+
+class Machine(Model):
+    bios: Annotated[dict[Phrase, Phrase], Field(max_length=1024)] = Field(default_factory=dict)
+    """BIOS attributes, by the vendor's names."""
+    boot_order: Several[Phrase] = ()
+    """What boots first: parts of the boot options' names, such as `PXEv4`."""
+    firmware: Versions = Field(default_factory=dict)
+    """Versions to compare with, by id in the firmware inventory. `*` matches any text."""
+
+    @model_validator(mode="after")
+    def _holds_no_secret(self) -> Self:
+        for name in self.bios:
+            if re.search(r"(?i)password(_\w+)?$", name):
+                cause = "a password would be written to the generated files"
+                raise InvalidError(cause, "Set it with the vendor's own tool.", ("bios", name))
+        return self
 
 
 class Bmcs(Model):
-    pass
+    addressing: Annotated[Literal["static", "dhcp"], Choice] = "static"
+    """`static` fixes the planned address in each BMC, a DPU's too. `dhcp` leaves it alone."""
+    nodes: Machine = Field(default_factory=Machine)
+    """For GPU servers and compute trays."""
+    support: Machine = Field(default_factory=Machine)
+    nvlink_switches: Machine = Field(default_factory=Machine)
 
 
-class Dpus(Model):
-    pass
+class Bfb(Model):
+    url: BfbUrl
+    """The DPU's BMC fetches it, over OOB."""
+    version: Phrase | None = None
+    """What `DPU_OS` reports once it is installed. Default: the file's name, without `.bfb`."""
+
+
+class Dpus(DpuDesign):
+    mode: Annotated[Literal["dpu", "nic"], Choice] | None = None
+    """Whether the Arm cores or the host own the ports. Default: the architecture's."""
+    zero_trust: bool | None = None
+    """Whether the host is barred from managing the card. Default: the architecture's."""
+    host_rshim: bool | None = None
+    """Whether the host may use the card's console. Default: not under zero trust."""
+    bfb: Bfb | None = None
+    """The image for the Arm cores."""
+    firmware: Versions = Field(default_factory=dict)
+    """Versions to compare with, as under `bmcs`."""
+
+    @model_validator(mode="after")
+    def _has_cores_for_its_image(self) -> Self:
+        if self.bfb and self.mode == "nic":
+            cause = "in NIC mode the Arm cores run no image"
+            raise InvalidError(cause, "Remove this, or write `mode: dpu`.", ("bfb",))
+        return self
+
+    def over(self, design: DpuDesign) -> DpuDesign:
+        """The site's choices, and those of the architecture that do not contradict them."""
+        mode = self.mode or ("dpu" if self.zero_trust or self.bfb else design.mode)
+        zero_trust, host_rshim = self.zero_trust, self.host_rshim
+        if mode != "nic" and zero_trust is None and design.zero_trust is not None:
+            zero_trust = design.zero_trust and not host_rshim
+        if host_rshim is None:
+            host_rshim = False if zero_trust else design.host_rshim
+        return DpuDesign(mode=mode, zero_trust=zero_trust, host_rshim=host_rshim)

@@ -85,6 +85,9 @@ class Client:
         path = f"vrf/{quote(vrf, safe='')}/router/bgp/neighbor"
         return self._request("GET", path, rev="operational")
 
+    def state(self, path: str) -> Tree:
+        return self._request("GET", path)
+
     def new_revision(self) -> str:
         """It starts as a copy of what is applied."""
         answer = self._request("POST", "revision")

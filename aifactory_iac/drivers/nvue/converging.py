@@ -17,7 +17,8 @@ from aifactory_iac.drivers.nvue.trees import (
     patched,
     without_secrets,
 )
-from aifactory_iac.drivers.nvue.trial import Timing, Trial, UnhealthyError, patiently
+from aifactory_iac.drivers.nvue.trial import Timing, Trial, UnhealthyError
+from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
 ALWAYS_KEPT = (

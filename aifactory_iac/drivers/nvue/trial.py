@@ -4,17 +4,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue import health
 from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Session
+from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
-T = TypeVar("T")
-
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _TIMER_RESTORES = "Nothing was confirmed, so its timer restores the old config."
 
 
@@ -30,24 +27,6 @@ class Timing:
     """After that, for the sessions to be back."""
     rollback: int = 300
     """The switch's own timer."""
-
-
-def patiently(ask: Callable[[], T], enough: Callable[[T], object], seconds: float) -> T:
-    """The first answer that is enough, or else the last. An apply may cut the connection for a
-    while, so only silence at the end is an error."""
-    deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
-    while True:
-        is_last = time.monotonic() >= deadline
-        try:
-            answer = ask()
-        except UnreachableError:
-            if is_last:
-                raise
-        else:
-            if is_last or enough(answer):
-                return answer
-        time.sleep(max(0, min(pause, deadline - time.monotonic())))
-        pause = min(pause * 1.5, _LONGEST_PAUSE)
 
 
 class UnhealthyError(DeviceError):

@@ -10,6 +10,7 @@ east_west:
   nodes_per_leaf: 36
   dedicated_reason: its reference architecture gives each rail and plane a leaf of its own
 north_south: {nodes_per_pair: 36, uplinks: 36, support_servers: 12, support_ports: 4}
+dpus: {mode: dpu, zero_trust: true}
 rack_budget: {height_u: 48, power_kw: 142, weight_kg: 1500}
 integrated_rack:
   nodes: [11, 12, 13, 14, 15, 16, 17, 18, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37]
@@ -22,5 +23,6 @@ sources:
   nodes_per_unit, published_units, east_west: NVL72 AI Factory RA, March 2026
   north_south: the RA for the support servers; pairs and uplinks are derived from its switch counts
   units_per_pod: our choice, the racks of 64 east-west leaves
+  dpus: NVL72 AI Factory RA, March 2026
   rack_budget: the RA for height and power; the weight is our choice
   integrated_rack: the RA for what a rack holds; the positions are our choice

@@ -1,0 +1,98 @@
+"""Bring DPUs to their settings: each alone as far as that goes, then a node's cards together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rshim
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
+from aifactory_iac.drivers.redfish.accounts import enter
+from aifactory_iac.drivers.redfish.client import RefusedError
+from aifactory_iac.drivers.redfish.converging import arrive, set_controller
+from aifactory_iac.drivers.redfish.firmware import compare_firmware
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError
+
+# One to leave NIC mode, and one for what needs the Arm cores.
+_MOST_CYCLES = 2
+
+
+def converge(endpoint: Endpoint, bmc: Settings, card: Card, options: Options) -> Outcome:
+    """What needs a power cycle is reported as pending. It is not even staged, or an unplanned
+    reboot would bring it in."""
+    with arrive(endpoint, options) as work:
+        if enter(work, options.old_password):
+            set_controller(work, bmc)
+            with work.step():
+                work.outcome.pending += (change.line for change in disruptions(work, card))
+            # Zero trust may have to end before the host can have rshim.
+            if not (card.host_rshim and work.outcome.pending):
+                with work.step():
+                    set_host_rshim(work, card.host_rshim)
+            compare_firmware(work, bmc.firmware, read_all=options.read_firmware)
+    return work.outcome
+
+
+def cycle_node(host: Endpoint, dpus: Sequence[tuple[Endpoint, Card]], options: Options) -> Outcome:
+    """Make what is pending on one node's cards, with a power cycle through the host's own BMC."""
+    outcome, options = Outcome(), replace(options, old_password="")
+    try:
+        for _ in range(1 if options.check else _MOST_CYCLES):
+            if not any(_pending(dpu, card, options) for dpu, card in dpus):
+                break
+            # Nothing is started unless it can be finished.
+            with arrive(host, options) as work:
+                enter(work, "")
+                power.require_rack(work, options.rack)
+            started = [_start(dpu, card, options, outcome) for dpu, card in dpus]
+            with arrive(host, options) as work:
+                enter(work, "")
+                work.change(f"{host.name}: power: off, then on", lambda: power.cycle(work))
+            outcome.changes += work.outcome.changes
+            outcome.notes += work.outcome.notes
+            for (dpu, card), subjects in zip(dpus, started, strict=True):
+                if not options.check:
+                    _await(dpu, card, subjects, options)
+    except DeviceError as error:
+        raise IncompleteError([error], outcome) from None
+    return outcome
+
+
+def _pending(dpu: Endpoint, card: Card, options: Options) -> bool:
+    with arrive(dpu, options) as work:
+        enter(work, "")
+        changes = disruptions(work, card)
+        if changes and not any(change.start for change in changes):
+            raise work.refusal("in NIC mode it takes no image", "Ask for DPU mode too.")
+        return bool(changes)
+
+
+def _start(dpu: Endpoint, card: Card, options: Options, outcome: Outcome) -> set[str]:
+    started = set()
+    with arrive(dpu, options) as work:
+        enter(work, "")
+        for subject, line, start in disruptions(work, card):
+            if start or options.check:
+                if start and not options.check:
+                    start()
+                outcome.changes.append(f"{dpu.name}: {line}")
+                started.add(subject)
+    return started
+
+
+def _await(dpu: Endpoint, card: Card, subjects: set[str], options: Options) -> None:
+    with arrive(dpu, options) as work:
+
+        def left() -> list[str]:
+            try:
+                return [c.line for c in disruptions(work, card) if c.subject in subjects]
+            except RefusedError as error:
+                # Its BIOS attributes may be gone until the Arm cores have booted.
+                return [error.cause]
+
+        # The card's BMC may have lost its power too.
+        patiently(lambda: enter(work, ""), bool, options.timing.boot)
+        if lines := patiently(left, lambda lines: not lines, options.timing.boot):
+            remedy = "If the card keeps its power while the host is off, pull the node's power."
+            raise work.refusal(f"still pending after a power cycle: {'; '.join(lines)}", remedy)
+        set_host_rshim(work, card.host_rshim)

@@ -1,0 +1,160 @@
+"""Getting in, changing our own password without losing the way in, and the other accounts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.redfish.client import (
+    Client,
+    PasswordChangeRequiredError,
+    RefusedError,
+    WrongPasswordError,
+)
+from aifactory_iac.drivers.redfish.resources import Resource, link
+from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.errors import DeviceError
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    password: str = field(default="", repr=False)
+    """Empty leaves an existing account's as it is."""
+    role: str = "ReadOnly"
+    absent: bool = False
+
+
+def enter(work: Work, old_password: str) -> bool:
+    """Log in, and leave the account on the wanted password. False if check mode cannot get in.
+
+    At most two passwords are tried, since three failures lock some BMCs.
+    """
+    client = work.client
+    wanted, line = client.endpoint.password, f"account {client.endpoint.username}: new password"
+    try:
+        client.log_in(wanted)
+    except WrongPasswordError:
+        if old_password in ("", wanted):
+            raise
+    else:
+        return True
+    try:
+        client.log_in(old_password)
+    except PasswordChangeRequiredError as demand:
+        account = demand.account
+        work.change(line, lambda: _rotate(client, account or _own_account(work), wanted))
+        if work.check:
+            work.outcome.notes.append("it shows nothing more until its first password is changed")
+        return not work.check
+    _check_length(work, client.follow(client.root, "AccountService"), wanted)
+    work.change(line, lambda: _rotate(client, _own_account(work), wanted))
+    return True
+
+
+def _own_account(work: Work) -> str:
+    client, name = work.client, work.client.endpoint.username
+    for account in client.members(client.follow(client.root, "AccountService"), "Accounts"):
+        if account.get("UserName") == name:
+            return link(account)
+    remedy = "Change the password of a directory's account in the directory."
+    raise work.refusal(f"it lists no account '{name}'", remedy)
+
+
+def _rotate(client: Client, account: str, password: str) -> None:
+    """The old session stays open until the new password is seen to work."""
+    old = client.endpoint.password
+    client.secrets.add(password)
+    # A task could not be followed: the change may end the session.
+    client.patch(account, {"Password": password}, wait=False)
+    # If the BMC has no room for a second session, the last login is the test.
+    with suppress(RefusedError, UnreachableError):
+        if not _admits(client, client.endpoint.username, password):
+            remedy = "Choose a shorter or plainer password."
+            cause = "it took the new password, but does not let it in"
+            try:
+                client.patch(account, {"Password": old}, wait=False)
+            except DeviceError as error:
+                cause += f", and the old one could not be put back ({error.cause})"
+                raise DeviceError(client.name, cause, "Reset it from the host.") from None
+            raise DeviceError(client.name, f"{cause}, so the old one was put back", remedy)
+    client.log_in(password)
+
+
+def _admits(client: Client, name: str, password: str) -> bool:
+    with Client(replace(client.endpoint, username=name), client.task_seconds) as other:
+        try:
+            with suppress(PasswordChangeRequiredError):
+                other.log_in(password)
+        except WrongPasswordError:
+            return False
+    return True
+
+
+def _check_length(work: Work, service: Resource, password: str) -> None:
+    """Some BMCs cut a long password short without a word."""
+    least, most = service.get("MinPasswordLength") or 1, service.get("MaxPasswordLength")
+    if len(password) < least or (most and len(password) > most):
+        span = f"{least} to {most}" if most else f"at least {least}"
+        raise work.refusal(f"it takes passwords of {span} characters", "Choose another.")
+
+
+def set_accounts(work: Work, wanted: Sequence[Account]) -> None:
+    """Accounts that are not named are left alone: the host's firmware has some."""
+    if not wanted:
+        return
+    client = work.client
+    client.secrets.update(account.password for account in wanted)
+    service = client.follow(client.root, "AccountService")
+    if not link(service, "Accounts"):
+        raise work.refusal("it shows no accounts", "Use the vendor's own tool for them.")
+    present = list(client.members(service, "Accounts"))
+    for account in wanted:
+        with work.step():
+            if account.name == client.endpoint.username:
+                cause = f"'{account.name}' is the account in use"
+                raise work.refusal(cause, "Take it off the list of accounts.")
+            found = next((a for a in present if a.get("UserName") == account.name), None)
+            if account.password:
+                _check_length(work, service, account.password)
+            if account.absent:
+                if found:
+                    _remove(work, found)
+            elif found:
+                _update(work, found, account)
+            else:
+                _create(work, service, present, account)
+
+
+def _create(work: Work, service: Resource, present: list[Resource], account: Account) -> None:
+    if not account.password:
+        raise work.refusal(f"the new account '{account.name}' has no password", "Give it one.")
+    body = {"UserName": account.name, "Password": account.password, "RoleId": account.role}
+    line = f"account {account.name}: add as {account.role}"
+    # Some BMCs have a fixed row of slots, whose first is IPMI's nameless user.
+    if slot := next((a for a in present[1:] if a.get("UserName") == ""), None):
+        slot["UserName"] = account.name
+        work.patch(line, slot, body | {"Enabled": True})
+    else:
+        accounts = link(service, "Accounts")
+        work.change(line, lambda: work.client.post(accounts, body | {"Enabled": True}))
+
+
+def _remove(work: Work, found: Resource) -> None:
+    work.change(f"account {found['UserName']}: remove", lambda: work.client.delete(link(found)))
+
+
+def _update(work: Work, found: Resource, account: Account) -> None:
+    label = f"account {account.name}"
+    if found.get("RoleId") != account.role:
+        line = f"{label}: role {found.get('RoleId')} -> {account.role}"
+        work.patch(line, found, {"RoleId": account.role})
+    if found.get("Enabled") is False:
+        work.patch(f"{label}: enable", found, {"Enabled": True})
+    if found.get("Locked"):
+        work.patch(f"{label}: unlock", found, {"Locked": False})
+    # Only a login tells whether a password is set, and check mode must not lock anyone out.
+    if not account.password or work.check:
+        return
+    if not _admits(work.client, account.name, account.password):
+        work.patch(f"{label}: new password", found, {"Password": account.password})

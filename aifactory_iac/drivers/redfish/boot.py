@@ -1,0 +1,99 @@
+"""BIOS attributes and the boot order. Both are staged, and take effect at the next boot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aifactory_iac.drivers.redfish.resources import Resource, items, link, part
+from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.errors import quoted, suggest
+
+_SETTINGS = "@Redfish.Settings"
+_TRUTHS = {"true": True, "false": False}
+
+
+def set_bios(work: Work, wanted: Mapping[str, object]) -> None:
+    if not wanted:
+        return
+    bios = work.client.follow(work.system(), "Bios")
+    if not (present := part(bios, "Attributes")):
+        remedy = "If it has a BIOS, start the machine once, so that the BMC learns of them."
+        raise work.refusal("it shows no BIOS attributes", remedy)
+    values = {name: _typed(work, name, value, present) for name, value in wanted.items()}
+    staged = part(work.client.follow(bios, _SETTINGS, "SettingsObject"), "Attributes")
+    coming = present | staged
+    lines = [
+        f"BIOS {name}: {coming[name]} -> {value}"
+        for name, value in values.items()
+        if coming[name] != value
+    ]
+    if lines:
+        # Some BMCs forget what was staged before.
+        differing = {name: value for name, value in values.items() if present[name] != value}
+        undone = {name: value for name, value in values.items() if coming[name] != value}
+        if not work.check:
+            _stage(work, bios, {"Attributes": differing | undone})
+        work.outcome.changes += lines
+    work.outcome.pending += (
+        f"BIOS {name}: {present[name]} -> {value}"
+        for name, value in values.items()
+        if present[name] != value
+    )
+
+
+def _typed(work: Work, name: str, value: object, present: Resource) -> Any:
+    """A site file holds text, and a BIOS wants each attribute in its own type."""
+    if name not in present:
+        raise work.refusal(f"its BIOS has no attribute {quoted(name)}", suggest(name, present))
+    try:
+        match present[name]:
+            case bool():
+                return _TRUTHS[str(value).lower()]
+            case int():
+                return int(str(value))
+            case str():
+                return str(value)
+    except (KeyError, ValueError):
+        cause = f"{quoted(value)} does not suit the BIOS attribute {quoted(name)}"
+        raise work.refusal(cause, f"Its value is now {quoted(present[name])}.") from None
+    return value
+
+
+def set_boot_order(work: Work, first: Sequence[str]) -> None:
+    if not first:
+        return
+    system = work.system()
+    if not (present := items(system, "Boot", "BootOrder")):
+        raise work.refusal("it shows no boot order", "Set it through `bios`, if at all.")
+    names = {reference: str(reference) for reference in present}
+    for option in work.client.members(system, "Boot", "BootOptions"):
+        if (reference := option.get("BootOptionReference") or option.get("Id")) in names:
+            names[reference] = str(option.get("DisplayName") or reference)
+
+    def matches(text: str, reference: str) -> bool:
+        return text == reference or text.lower() in names.get(reference, "").lower()
+
+    def ordered(order: list[str]) -> list[str]:
+        ahead = (reference for text in first for reference in order if matches(text, reference))
+        return list(dict.fromkeys([*ahead, *order]))
+
+    for text in first:
+        if not any(matches(text, reference) for reference in present):
+            cause = f"no boot option has {quoted(text)} in its name"
+            raise work.refusal(cause, suggest(text, names.values()))
+    staged = items(work.client.follow(system, _SETTINGS, "SettingsObject"), "Boot", "BootOrder")
+    coming, wanted = staged or present, ordered(present)
+    line = f"boot order: first {', '.join(first)}"
+    if ordered(coming) != coming or (wanted != present and set(coming) != set(present)):
+        work.change(line, lambda: _stage(work, system, {"Boot": {"BootOrder": wanted}}))
+    if wanted != present and link(system, _SETTINGS, "SettingsObject"):
+        work.outcome.pending.append(line)
+
+
+def _stage(work: Work, resource: Resource, changes: Resource) -> None:
+    target = link(resource, _SETTINGS, "SettingsObject") or link(resource)
+    if "OnReset" in items(resource, _SETTINGS, "SupportedApplyTimes"):
+        # The task that this starts ends only with the next boot.
+        timed = changes | {"@Redfish.SettingsApplyTime": {"ApplyTime": "OnReset"}}
+        work.client.patch(target, timed, wait=False)
+    else:
+        work.client.patch(target, changes)

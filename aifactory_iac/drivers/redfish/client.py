@@ -1,0 +1,236 @@
+"""The requests of Redfish: sessions, collections, ETags, actions and tasks."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from http import HTTPStatus
+from typing import Any, Self
+
+from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.redfish.resources import (
+    Resource,
+    dig,
+    items,
+    link,
+    message_name,
+    messages,
+)
+from aifactory_iac.drivers.redfish.transport import Answer, Transport
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError, shortened
+
+_ROOT = "/redfish/v1/"
+_MOST_PAGES = 1000
+_TASK_ENDS = ("Completed", "Exception", "Killed", "Cancelled")
+_PRECONDITIONS = (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.PRECONDITION_REQUIRED)
+_NOT_TAKEN = ("PropertyNotWritable", "PropertyUnknown", "PropertyValueNotInList")
+
+
+class RefusedError(DeviceError):
+    """The BMC answered, and cannot or will not do this one thing."""
+
+
+class MissingError(RefusedError):
+    """A link that leads nowhere."""
+
+
+class WrongPasswordError(DeviceError):
+    pass
+
+
+class PasswordChangeRequiredError(DeviceError):
+    def __init__(self, device: str, account: str) -> None:
+        remedy = "Give a new password, and the present one as the old password."
+        super().__init__(device, "it asks for its first password to be changed", remedy)
+        self.account = account
+        """The only resource that may be used meanwhile. Empty if the BMC does not say."""
+
+
+class Client:
+    """One login, which leaving the `with` ends."""
+
+    def __init__(self, endpoint: Endpoint, task_seconds: float) -> None:
+        self.name, self.endpoint, self.task_seconds = endpoint.name, endpoint, task_seconds
+        self.secrets = {endpoint.password}
+        """What is masked in the BMC's messages."""
+        self._transport = Transport(endpoint)
+        self._session = self._token = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.log_out()
+        self._transport.close()
+
+    @cached_property
+    def root(self) -> Resource:
+        answer = self._transport.send("GET", _ROOT)
+        if answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise self._refusal("GET", _ROOT, answer)
+        if not (link(answer.body, "Systems") or link(answer.body, "Managers")):
+            remedy = "Check the address and the port."
+            raise DeviceError(self.name, "what answers is not Redfish", remedy)
+        return answer.body
+
+    def log_in(self, password: str) -> None:
+        """One attempt, since each failure counts towards the account's lockout."""
+        self.log_out()
+        self.secrets.add(password)
+        self.endpoint = replace(self.endpoint, password=password)
+        if link(self.root, "Links", "Sessions"):
+            self._open_session()
+        else:
+            self._transport.present(password=password)
+        # Some BMCs grant the session, and speak of the password only when it is used.
+        self.get(link(self.root, "Managers") or link(self.root, "Systems"))
+
+    def log_out(self) -> None:
+        session, self._session, self._token = self._session, "", ""
+        if session:
+            with suppress(DeviceError):
+                self._transport.send("DELETE", session)
+        self._transport.present()
+
+    def move(self, host: str) -> None:
+        """Follow the BMC to its new address."""
+        self.endpoint = replace(self.endpoint, host=host)
+        self._transport.close()
+        self._transport = Transport(self.endpoint)
+        self._transport.present(self._token, self.endpoint.password)
+
+    def get(self, uri: str) -> Resource:
+        return {"@odata.id": uri} | self._request("GET", uri).body
+
+    def follow(self, resource: Resource, *keys: str) -> Resource:
+        """Empty if the link is absent or leads nowhere."""
+        with suppress(MissingError):
+            if uri := link(resource, *keys):
+                return self.get(uri)
+        return {}
+
+    def member_links(self, resource: Resource, *keys: str) -> Iterator[Resource]:
+        page = self.follow(resource, *keys)
+        for _ in range(_MOST_PAGES):
+            yield from items(page, "Members")
+            if not (following := page.get("Members@odata.nextLink")):
+                return
+            page = self.get(str(following))
+        cause = f"the pages of {link(resource, *keys)} do not end"
+        raise RefusedError(self.name, cause, "Restart the BMC.")
+
+    def members(self, resource: Resource, *keys: str) -> Iterator[Resource]:
+        return filter(None, map(self.follow, self.member_links(resource, *keys)))
+
+    def patch(self, uri: str, changes: Resource, *, wait: bool = True) -> None:
+        """sushy retries a refused ETag as a strong one, then without. `*` is the last resort."""
+        etag = None
+        with suppress(RefusedError, PasswordChangeRequiredError):
+            present = self._request("GET", uri)
+            etag = present.headers.get("ETag") or present.body.get("@odata.etag")
+        answer = self._transport.send("PATCH", uri, changes, etag=etag)
+        if answer.status in _PRECONDITIONS:
+            answer = self._transport.send("PATCH", uri, changes, etag="*")
+        is_partial = any(message_name(m) in _NOT_TAKEN for m in messages(answer.body))
+        if answer.status >= HTTPStatus.BAD_REQUEST or is_partial:
+            raise self._refusal("PATCH", uri, answer)
+        if wait:
+            self._finish(answer)
+
+    def post(self, uri: str, body: Resource) -> None:
+        self._finish(self._request("POST", uri, body))
+
+    def delete(self, uri: str) -> None:
+        self._finish(self._request("DELETE", uri))
+
+    def act(self, resource: Resource, action: str, **parameters: Any) -> None:
+        if not (target := dig(resource, "Actions", f"#{action}", "target")):
+            cause = f"{link(resource)} has no action {action}"
+            raise RefusedError(self.name, cause, "Newer firmware may have it.")
+        self.post(str(target), parameters)
+
+    def await_task(self, uri: str) -> None:
+        """`uri` is a task, or its monitor, which answers as the request would have at the end."""
+
+        def has_ended(answer: Answer) -> bool:
+            state = answer.body.get("TaskState")
+            return state in _TASK_ENDS if state else answer.status != HTTPStatus.ACCEPTED
+
+        answer = patiently(lambda: self._request("GET", uri), has_ended, self.task_seconds)
+        task = answer.body
+        if not has_ended(answer):
+            cause = f"the task {uri} has not ended after {self.task_seconds:g} s"
+            raise DeviceError(self.name, cause, "It may still do so. Run again later.")
+        state = task.get("TaskState", "Completed")
+        if state != "Completed" or task.get("TaskStatus") == "Critical":
+            reports = items(task, "Messages")
+            grave = [m for m in reports if dig(m, "Severity") in ("Warning", "Critical")]
+            cause = f"the task {uri} failed ({state}): {self._text(grave or reports[-1:])}"
+            raise RefusedError(self.name, cause, "Mend that, and run again.")
+
+    def _finish(self, answer: Answer) -> None:
+        task = link(answer.body) if "TaskState" in answer.body else ""
+        if answer.status == HTTPStatus.ACCEPTED:
+            task = task or answer.headers.get("Location", "")
+        if task:
+            self.await_task(task)
+
+    def _request(self, method: str, uri: str, body: Resource | None = None) -> Answer:
+        answer = self._transport.send(method, uri, body)
+        if answer.status == HTTPStatus.UNAUTHORIZED and self._token:
+            # Sessions end when they idle, and when the BMC restarts.
+            self._open_session()
+            answer = self._transport.send(method, uri, body)
+        if answer.status >= HTTPStatus.BAD_REQUEST:
+            raise self._refusal(method, uri, answer)
+        return answer
+
+    def _open_session(self) -> None:
+        sessions, password = link(self.root, "Links", "Sessions"), self.endpoint.password
+        self._transport.present()
+        credentials = {"UserName": self.endpoint.username, "Password": password}
+        try:
+            answer = self._transport.send("POST", sessions, credentials)
+        finally:
+            self._transport.present(self._token)
+        token, demand = answer.headers.get("X-Auth-Token", ""), self._change_required(answer)
+        if not (token or demand):
+            raise self._refusal("POST", sessions, answer)
+        self._session = token and (answer.headers.get("Location") or link(answer.body))
+        self._token = token
+        # A BMC that grants no session until the password is changed takes basic authentication.
+        self._transport.present(token, password)
+        if demand:
+            raise demand
+
+    def _change_required(self, answer: Answer) -> PasswordChangeRequiredError | None:
+        for message in messages(answer.body):
+            if message_name(message) == "PasswordChangeRequired":
+                account = next(iter(items(message, "MessageArgs")), "")
+                return PasswordChangeRequiredError(self.name, str(account))
+        return None
+
+    def _refusal(self, method: str, uri: str, answer: Answer) -> DeviceError:
+        if demand := self._change_required(answer):
+            return demand
+        if answer.status == HTTPStatus.UNAUTHORIZED:
+            cause = f"it refused the password of '{self.endpoint.username}'"
+            remedy = "Check both before you run again: a few more failures lock the account."
+            return WrongPasswordError(self.name, cause, remedy)
+        general = {"Message": dig(answer.body, "error", "message")}
+        detail = self._text(list(messages(answer.body)) or [general])
+        cause = f"{method} {uri} answered HTTP {answer.status}: {detail}"
+        if answer.status in (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS):
+            return UnreachableError(self.name, cause, "It is busy. Try again.")
+        if answer.status == HTTPStatus.FORBIDDEN:
+            return RefusedError(self.name, cause, "Use an account with the role Administrator.")
+        kind = MissingError if answer.status == HTTPStatus.NOT_FOUND else RefusedError
+        return kind(self.name, cause, "Check the setting against the vendor's manual.")
+
+    def _text(self, reports: list[Any]) -> str:
+        texts = (dig(report, "Message") or dig(report, "MessageId") for report in reports)
+        text = " ".join(str(text) for text in texts if text)
+        for secret in sorted(filter(None, self.secrets), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return shortened(text, 400).rstrip(".") or "it gives no reason"

@@ -1,0 +1,100 @@
+"""The BMC's own name, address, clock and protocols."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv4Interface
+
+from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, part
+from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.waiting import patiently
+
+_TIMEOUTS_TO_MOVE = 4
+
+
+def set_ntp(work: Work, servers: Sequence[str]) -> None:
+    if not servers:
+        return
+    protocols = work.client.follow(work.manager, "NetworkProtocol")
+    if not (ntp := part(protocols, "NTP")):
+        work.outcome.notes.append("it has no NTP settings in Redfish")
+        return
+    present = [name for server in items(ntp, "NTPServers") if (name := str(server or "").strip())]
+    if present != list(servers) or not ntp.get("ProtocolEnabled"):
+        before = ", ".join(present) if ntp.get("ProtocolEnabled") else "off"
+        wanted = {"ProtocolEnabled": True, "NTPServers": list(servers)}
+        work.patch(f"NTP: {before or 'none'} -> {', '.join(servers)}", protocols, {"NTP": wanted})
+
+
+def set_ipmi(work: Work, enabled: bool | None) -> None:
+    if enabled is None:
+        return
+    protocols = work.client.follow(work.manager, "NetworkProtocol")
+    present = dig(protocols, "IPMI", "ProtocolEnabled")
+    if present is None:
+        if enabled:
+            work.outcome.notes.append("it has no IPMI settings in Redfish")
+    elif present != enabled:
+        line = "IPMI over LAN: off -> on" if enabled else "IPMI over LAN: on -> off"
+        work.patch(line, protocols, {"IPMI": {"ProtocolEnabled": enabled}})
+
+
+def management_port(work: Work, address: IPv4Interface | None) -> Resource:
+    """The one that we come in by. The others lead to the host or to a baseboard."""
+    ports = list(work.client.members(work.manager, "EthernetInterfaces"))
+    for known in (work.client.endpoint.host, address and str(address.ip)):
+        if holders := [port for port in ports if known in _addresses(port)]:
+            return holders[0]
+    routed = [port for port in ports if any(map(_has_gateway, items(port, "IPv4Addresses")))]
+    if len(routed) == 1 or len(ports) == 1:
+        return (routed or ports)[0]
+    work.outcome.notes.append("its management port is unknown, so its name and address are not set")
+    return {}
+
+
+def _addresses(port: Resource) -> list[str]:
+    return [str(dig(entry, "Address")) for entry in items(port, "IPv4Addresses")]
+
+
+def _has_gateway(entry: Resource) -> bool:
+    return dig(entry, "Gateway") not in (None, "", "0.0.0.0", dig(entry, "Address"))
+
+
+def set_host_name(work: Work, port: Resource, name: str) -> None:
+    present = str(port.get("HostName") or "")
+    if port and name and present.lower() != name.lower():
+        work.patch(f"host name: {present or 'none'} -> {name}", port, {"HostName": name})
+
+
+def set_address(work: Work, port: Resource, address: IPv4Interface | None, gateway: str) -> None:
+    if not (port and address):
+        return
+    wanted = {"Address": str(address.ip), "SubnetMask": str(address.netmask), "Gateway": gateway}
+    uses_dhcp = dig(port, "DHCPv4", "DHCPEnabled")
+    fixed = items(port, "IPv4StaticAddresses") or items(port, "IPv4Addresses")
+    if not uses_dhcp and any(wanted.items() <= part(entry).items() for entry in fixed):
+        return
+    changes: Resource = {"IPv4StaticAddresses": [wanted]}
+    if uses_dhcp:
+        changes["DHCPv4"] = {"DHCPEnabled": False}
+    before = "DHCP" if uses_dhcp else ", ".join(_addresses(port)) or "none"
+    line = f"address: {before} -> {address} by {gateway}"
+    work.change(line, lambda: _readdress(work, port, changes, address.ip))
+
+
+def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Address) -> None:
+    client, host = work.client, work.client.endpoint.host
+    # Through a tunnel or NAT, the way to the BMC is not its own address.
+    is_direct = host in _addresses(port) and IPv4Address(host).is_loopback == address.is_loopback
+    # The BMC may restart its network before it answers.
+    with suppress(UnreachableError):
+        client.patch(link(port), changes, wait=False)
+    if is_direct:
+        client.move(str(address))
+
+    def is_set(now: Resource) -> bool:
+        return str(address) in _addresses(now) and not dig(now, "DHCPv4", "DHCPEnabled")
+
+    seconds = _TIMEOUTS_TO_MOVE * client.endpoint.timeout
+    if not is_set(patiently(lambda: client.get(link(port)), is_set, seconds)):
+        raise work.refusal(f"it did not take the address {address}", "Restart the BMC.")

@@ -1,0 +1,83 @@
+"""Starting and stopping the host."""
+
+from enum import StrEnum
+
+from aifactory_iac.drivers.nvlink import Rack, require_ready
+from aifactory_iac.drivers.redfish.resources import dig, items, part
+from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError
+
+_RESET = "ComputerSystem.Reset"
+
+
+class Power(StrEnum):
+    UNCHANGED = "unchanged"
+    STARTED = "started"
+    STOPPED = "stopped"
+
+
+def is_off(work: Work) -> bool:
+    return work.system().get("PowerState") == "Off"
+
+
+def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
+    if wanted is Power.STOPPED and not is_off(work):
+        work.change("power: on -> off", lambda: _stop(work))
+    elif wanted is Power.STARTED and work.system().get("PowerState") not in ("On", "PoweringOn"):
+        require_rack(work, rack)
+        work.change("power: off -> on", lambda: _start(work))
+        # This boot brings in what was staged.
+        work.outcome.pending.clear()
+
+
+def require_rack(work: Work, rack: Rack | None) -> None:
+    """A compute tray that starts before its rack's NMX-C is left out of the NVLink domain."""
+    try:
+        if rack:
+            require_ready(rack)
+    except DeviceError as error:
+        cause = f"it may not start, because of {rack and rack.name}: {error.cause}"
+        if not work.check:
+            raise DeviceError(work.client.name, cause, error.remedy) from None
+        work.outcome.notes.append(cause)
+
+
+def cycle(work: Work) -> None:
+    """Off and on, not a restart: a card keeps its mode for as long as it has power."""
+    if not is_off(work):
+        _stop(work)
+    _start(work)
+
+
+def _stop(work: Work) -> None:
+    if "GracefulShutdown" in _reset_types(work):
+        if _reset(work, "GracefulShutdown", "Off", work.timing.shutdown):
+            return
+        work.outcome.notes.append(f"it did not shut down in {work.timing.shutdown:g} s")
+    if not _reset(work, "ForceOff", "Off", work.timing.boot):
+        raise work.refusal("it does not power off", "See the BMC's event log.")
+
+
+def _start(work: Work) -> None:
+    if work.system().get("PowerState") == "PoweringOff":
+        patiently(lambda: is_off(work), bool, work.timing.shutdown)
+    kind = "On" if "On" in _reset_types(work) else "ForceOn"
+    if not _reset(work, kind, "On", work.timing.boot):
+        raise work.refusal("it does not power on", "See the BMC's event log.")
+
+
+def _reset(work: Work, kind: str, state: str, seconds: float) -> bool:
+    work.client.act(work.system(), _RESET, ResetType=kind)
+    return patiently(lambda: work.system().get("PowerState") == state, bool, seconds)
+
+
+def _reset_types(work: Work) -> list[str]:
+    action = part(work.system(), "Actions", f"#{_RESET}")
+    if listed := items(action, "ResetType@Redfish.AllowableValues"):
+        return listed
+    info = work.client.follow({"@odata.id": action.get("@Redfish.ActionInfo")})
+    for parameter in items(info, "Parameters"):
+        if dig(parameter, "Name") == "ResetType":
+            return items(parameter, "AllowableValues")
+    return ["On", "GracefulShutdown", "ForceOff"]

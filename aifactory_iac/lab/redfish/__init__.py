@@ -1,0 +1,1 @@
+"""A BMC: a tree of Redfish resources, with state on top."""

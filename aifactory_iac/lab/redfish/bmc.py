@@ -1,0 +1,165 @@
+"""What a BMC and its host do when they are told to."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.lab.redfish.accounts import Accounts
+from aifactory_iac.lab.redfish.mockups import ROOT, Mockup
+from aifactory_iac.lab.redfish.quirks import Quirks
+from aifactory_iac.lab.redfish.store import (
+    RedfishError,
+    Store,
+    bad_value,
+    check_shape,
+    inside,
+    merge,
+)
+
+_SETTINGS = ("@Redfish.Settings", "SettingsObject")
+_STOPS = ("ForceOff", "GracefulShutdown", "PowerCycle")
+_STARTS = ("On", "ForceOn", "PowerCycle")
+_RESTARTS = ("ForceRestart", "GracefulRestart")
+
+
+@dataclass
+class Task:
+    polls_left: int
+    finish: Callable[[], None]
+
+
+class Bmc:
+    def __init__(self, mockup: Mockup) -> None:
+        self.store, self.quirks, self.lock = Store(mockup), Quirks(), threading.RLock()
+        self.accounts = Accounts(self.store, self.quirks)
+        self.is_dead = False
+        self.cards: list[Bmc] = []
+        """The DPUs that get their power from this one's host."""
+        self.resets: list[str] = []
+        self.tasks: dict[str, Task] = {}
+        self._next_mode = ""
+        systems = self.store.members(self.store.linked(ROOT, "Systems"))
+        hosts = (s for s in systems if inside(self.store[s], "Actions", "#ComputerSystem.Reset"))
+        self.system = next(hosts, "")
+        self.bios = self.store.linked(self.system, "Bios")
+        self.card = self.store.linked(self.system, "Oem", "Nvidia")
+
+    @property
+    def is_on(self) -> bool:
+        return self.store[self.system].get("PowerState") == "On"
+
+    def status(self) -> Tree:
+        is_new = self.accounts.administrator in self.accounts.must_change
+        detail = self.store[self.card].get("Mode") or f"host {'on' if self.is_on else 'off'}"
+        state = "off" if self.is_dead else "new" if is_new else "configured"
+        return {"state": state, "detail": detail}
+
+    def patch(self, uri: str, changes: Tree) -> None:
+        store = self.store
+        for owner in (self.bios, self.system):
+            settings = store.linked(owner, *_SETTINGS)
+            if uri == owner and settings and changes.keys() & {"Attributes", "Boot"}:
+                text = "These properties are set in the resource's settings object."
+                raise RedfishError(HTTPStatus.METHOD_NOT_ALLOWED, "PropertyNotWritable", text)
+            if uri == settings:
+                check_shape(store[owner], changes)
+                merge(store.edit(uri), changes)
+                return
+        is_port = "IPv4Addresses" in store[uri]
+        writable: Tree = {"IPv4StaticAddresses": []} if is_port else {}
+        check_shape(store[uri] | writable, changes)
+        merge(resource := store.edit(uri), changes)
+        if is_port and not inside(resource, "DHCPv4", "DHCPEnabled"):
+            static = resource.get("IPv4StaticAddresses") or []
+            resource["IPv4Addresses"] = [entry | {"AddressOrigin": "Static"} for entry in static]
+
+    def act(self, action: str, body: Tree) -> str | None:
+        """The task's URI, if it takes one."""
+        match action, body:
+            case "#ComputerSystem.Reset", {"ResetType": str(kind)}:
+                self._reset(kind)
+            case "#Mode.Set", {"Mode": str(mode)}:
+                self._next_mode = mode
+            case "#HostRshim.Set", {"HostRshim": str(state)}:
+                self.store.edit(self.card)["HostRshim"] = state
+            case "#UpdateService.SimpleUpdate", {"ImageURI": str(image), "Targets": [str(target)]}:
+                return self._install(image, f"/{target.lstrip('/')}")
+            case _:
+                text = f"The action {action[1:]} is not supported with these parameters."
+                raise RedfishError(HTTPStatus.BAD_REQUEST, "ActionNotSupported", text)
+        return None
+
+    def start_task(self, target: str, finish: Callable[[], None]) -> str:
+        collection = self.store.linked(self.store.linked(ROOT, "Tasks"), "Tasks")
+        body = {"TaskState": "Running", "TaskStatus": "OK", "Payload": {"TargetUri": target}}
+        uri = self.store.add(collection, f"lab{len(self.tasks)}", body)
+        self.tasks[uri] = Task(self.quirks.task_polls, finish)
+        return uri
+
+    def advance(self, uri: str) -> None:
+        """A task's time passes as it is watched."""
+        task = self.tasks[uri]
+        task.polls_left -= 1
+        if task.polls_left != -1:
+            return
+        try:
+            if self.quirks.tasks_fail:
+                raise RedfishError(HTTPStatus.BAD_REQUEST, "TransferFailed", "The transfer failed.")
+            task.finish()
+        except RedfishError as error:
+            reasons = error.response.body["error"]["@Message.ExtendedInfo"]
+            self.store.edit(uri).update(
+                TaskState="Exception", TaskStatus="Critical", Messages=reasons
+            )
+        else:
+            self.store.edit(uri).update(TaskState="Completed", PercentComplete=100)
+
+    def _reset(self, kind: str) -> None:
+        self.resets.append(kind)
+        if kind == "GracefulShutdown" and self.quirks.ignores_shutdown:
+            return
+        if kind in _STOPS:
+            self.store.edit(self.system)["PowerState"] = "Off"
+        if kind in _STARTS and not self.is_on:
+            self.store.edit(self.system)["PowerState"] = "On"
+            self._boot()
+            for card in self.cards:
+                card.power_up()
+        elif kind in _RESTARTS and self.is_on:
+            self._boot()
+
+    def power_up(self) -> None:
+        """Of a DPU, with its host. A restart of either leaves the mode as it was."""
+        with self.lock:
+            self.accounts.sessions.clear()
+            self._boot()
+            if self._next_mode:
+                self.store.edit(self.card)["Mode"], self._next_mode = self._next_mode, ""
+
+    def _boot(self) -> None:
+        store = self.store
+        if staged := store[settings := store.linked(self.bios, *_SETTINGS)].get("Attributes"):
+            store.edit(self.bios)["Attributes"].update(staged)
+            store.edit(settings)["Attributes"] = {}
+        if order := inside(store[store.linked(self.system, *_SETTINGS)], "Boot", "BootOrder"):
+            store.edit(self.system)["Boot"]["BootOrder"] = list(order)
+
+    def _install(self, image: str, target: str) -> str:
+        """Nothing is fetched. The image is taken to report its file's name, as NVIDIA's do."""
+        store = self.store
+        if not (target.endswith("/DPU_OS") and store[target]):
+            raise bad_value("Targets", target)
+        managers = store.members(store.linked(ROOT, "Managers"))
+        own = (store[store.linked(manager, "Oem", "Nvidia")] for manager in managers)
+        has_rshim = any(inside(oem, "BmcRShim", "BmcRShimEnabled") for oem in own)
+        if not has_rshim or store[self.card].get("HostRshim") == "Enabled":
+            text = "The BMC does not have the rshim device."
+            raise RedfishError(HTTPStatus.BAD_REQUEST, "ResourceInUse", text)
+        version = image.rpartition("/")[2].removesuffix(".bfb")
+        action = inside(store[store.linked(ROOT, "UpdateService")], "Actions")
+        return self.start_task(
+            action["#UpdateService.SimpleUpdate"]["target"],
+            lambda: store.edit(target).update(Version=version),
+        )

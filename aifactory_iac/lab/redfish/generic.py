@@ -1,0 +1,134 @@
+"""A small tree of our own, in the shape of DMTF's schemas. It is no vendor's."""
+
+from ipaddress import IPv4Interface
+
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.lab.redfish.mockups import ROOT, Mockup
+from aifactory_iac.plan import Address
+
+_SYSTEM, _MANAGER = "/Systems/1", "/Managers/1"
+_BOOT_OPTIONS = {"Boot0001": "UEFI Disk", "Boot0002": "UEFI PXEv4", "Boot0003": "UEFI HTTPv4"}
+_RESETS = ["On", "ForceOff", "GracefulShutdown", "GracefulRestart", "ForceRestart", "PowerCycle"]
+
+
+def tree(kind: str, address: Address) -> Mockup:
+    resources = _service() | _manager(address) | _system("Off" if kind == "node" else "On")
+    firmware = {"BMC": "1.0.0", "BIOS": "1.0.0"}
+    if kind == "dpu":
+        firmware = {"BMC": "1.0.0", "DPU_NIC": "1.0.0", "DPU_OS": "factory-image"}
+        _add_bluefield(resources)
+    inventory = {name: {"Version": version} for name, version in firmware.items()}
+    resources |= _collection("/UpdateService/FirmwareInventory", inventory)
+    return {ROOT + path: _link(path) | body for path, body in resources.items()}
+
+
+def _link(path: str) -> Tree:
+    return {"@odata.id": ROOT + path}
+
+
+def _links(path: str, *names: str) -> Tree:
+    return {name: _link(f"{path}/{name}") for name in names}
+
+
+def _action(path: str, name: str, **allowed: list[str]) -> Tree:
+    values = {f"{parameter}@Redfish.AllowableValues": v for parameter, v in allowed.items()}
+    return {f"#{name}": {"target": f"{ROOT}{path}/Actions/{name}", **values}}
+
+
+def _collection(path: str, members: dict[str, Tree]) -> Tree:
+    own = {f"{path}/{name}": {"Id": name, **body} for name, body in members.items()}
+    return {path: {"Members": list(map(_link, own)), "Members@odata.count": len(own)}, **own}
+
+
+def _service() -> Tree:
+    services = ("Systems", "Managers", "AccountService", "SessionService", "UpdateService")
+    root = {"UserName": "root", "RoleId": "Administrator", "Enabled": True, "Locked": False}
+    return {
+        "": {
+            "RedfishVersion": "1.17.0",
+            "Vendor": "aifactory lab",
+            **_links("", *services),
+            "Tasks": _link("/TaskService"),
+            "Links": _links("/SessionService", "Sessions"),
+        },
+        "/AccountService": {
+            **_links("/AccountService", "Accounts"),
+            "MinPasswordLength": 8,
+            "MaxPasswordLength": 20,
+            "AccountLockoutThreshold": 5,
+            "AccountLockoutDuration": 30,
+        },
+        **_collection("/AccountService/Accounts", {"root": root}),
+        "/SessionService": _links("/SessionService", "Sessions"),
+        **_collection("/SessionService/Sessions", {}),
+        "/TaskService": _links("/TaskService", "Tasks"),
+        **_collection("/TaskService/Tasks", {}),
+        "/UpdateService": _links("/UpdateService", "FirmwareInventory"),
+    }
+
+
+def _manager(address: Address) -> Tree:
+    lease = IPv4Interface(address.cidr)
+    port = {
+        "HostName": "bmc",
+        "DHCPv4": {"DHCPEnabled": True},
+        "IPv4Addresses": [
+            {
+                "Address": str(lease.ip),
+                "SubnetMask": str(lease.netmask),
+                "Gateway": dotted_quad(address.subnet.gateway),
+                "AddressOrigin": "DHCP",
+            }
+        ],
+        "IPv4StaticAddresses": [],
+    }
+    manager = {"ManagerType": "BMC", **_links(_MANAGER, "NetworkProtocol", "EthernetInterfaces")}
+    return {
+        **_collection("/Managers", {"1": manager}),
+        **_collection(f"{_MANAGER}/EthernetInterfaces", {"eth0": port}),
+        f"{_MANAGER}/NetworkProtocol": {
+            "IPMI": {"Port": 623, "ProtocolEnabled": True},
+            "NTP": {"ProtocolEnabled": False, "NTPServers": []},
+        },
+    }
+
+
+def _system(power: str) -> Tree:
+    system = {
+        "SystemType": "Physical",
+        "PowerState": power,
+        **_links(_SYSTEM, "Bios"),
+        "Boot": {"BootOrder": list(_BOOT_OPTIONS), **_links(_SYSTEM, "BootOptions")},
+        "Links": {"ManagedBy": [_link(_MANAGER)]},
+        "Actions": _action(_SYSTEM, "ComputerSystem.Reset", ResetType=_RESETS),
+        "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Settings")},
+    }
+    options = {r: {"BootOptionReference": r, "DisplayName": n} for r, n in _BOOT_OPTIONS.items()}
+    return {
+        **_collection("/Systems", {"1": system}),
+        **_collection(f"{_SYSTEM}/BootOptions", options),
+        f"{_SYSTEM}/Settings": {"Boot": {"BootOrder": []}},
+        f"{_SYSTEM}/Bios": {
+            "Attributes": {"SriovEnable": False, "PowerProfile": "Balanced", "BootTimeout": 5},
+            "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Bios/Settings")},
+        },
+        f"{_SYSTEM}/Bios/Settings": {"Attributes": {}},
+    }
+
+
+def _add_bluefield(resources: Tree) -> None:
+    card, own = f"{_SYSTEM}/Oem/Nvidia", f"{_MANAGER}/Oem/Nvidia"
+    resources[_SYSTEM]["Oem"] = {"Nvidia": _link(card)}
+    resources[_MANAGER]["Oem"] = {"Nvidia": _link(own)}
+    resources[f"{_SYSTEM}/Bios"]["Attributes"] = {"HostPrivilegeLevel": "Privileged"}
+    resources[own] = {"BmcRShim": {"BmcRShimEnabled": False}}
+    resources[card] = {
+        "Mode": "DpuMode",
+        "HostRshim": "Enabled",
+        "Actions": _action(card, "Mode.Set", Mode=["DpuMode", "NicMode"])
+        | _action(card, "HostRshim.Set", HostRshim=["Enabled", "Disabled"]),
+    }
+    resources["/UpdateService"]["Actions"] = _action(
+        "/UpdateService", "UpdateService.SimpleUpdate", TransferProtocol=["HTTP", "HTTPS"]
+    )
