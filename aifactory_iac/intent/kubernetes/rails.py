@@ -11,6 +11,7 @@ from typing import NamedTuple
 from aifactory_iac.intent.kubernetes.nodes import POD, WORKER, node_name
 from aifactory_iac.intent.kubernetes.objects import manifest
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
+from aifactory_iac.intent.netplan import MTU
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Address, Plan, Rail, Subnet
@@ -19,7 +20,6 @@ _NAMESPACE = NETWORK_OPERATOR.namespace
 _IMAGES = "nvcr.io/nvidia/mellanox"
 _MELLANOX, _IPAM = "mellanox.com/v1alpha1", "nv-ipam.nvidia.com/v1alpha1"
 _SRIOV = "sriovnetwork.openshift.io/v1"
-_MTU = 9000
 
 
 class _Port(NamedTuple):
@@ -168,7 +168,7 @@ def _virtual_function(port: _Port) -> Tree:
         numVfs=1,
         deviceType="netdevice",
         isRdma=True,
-        mtu=_MTU,
+        mtu=MTU,
     )
 
 

@@ -1,0 +1,10 @@
+---
+- name: Stop the cluster
+  hosts: localhost
+  gather_facts: false
+  vars_files: [variables.yml]
+  tasks:
+    - name: Take it down
+      ansible.builtin.command:
+        argv: ["{{ playbook_dir }}/api-server", down, "{{ cluster }}"]
+      changed_when: true

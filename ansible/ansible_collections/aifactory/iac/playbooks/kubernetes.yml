@@ -1,0 +1,7 @@
+---
+- name: Set up Kubernetes
+  hosts: kubernetes_control_plane:kubernetes_workers
+  gather_facts: false
+  become: true
+  roles:
+    - aifactory.iac.kubernetes

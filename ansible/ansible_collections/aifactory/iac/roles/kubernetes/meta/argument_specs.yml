@@ -1,0 +1,47 @@
+---
+argument_specs:
+  main:
+    short_description: Make a Kubernetes cluster, and give it the planned labels, networks and charts
+    description:
+      - Sets up containerd, a kubeadm control plane behind one address, and the workers. Or it takes an existing cluster.
+      - It never resets, upgrades or removes a node.
+      - It is for Debian and Ubuntu. The hosts must have their planned addresses, and the workers their NVIDIA drivers.
+    author: The aifactory project
+    options:
+      kubernetes_kubeconfig:
+        description:
+          - The kubeconfig of an existing cluster, as a path on the controller, which then needs C(kubectl) and C(helm).
+          - With it, no host is changed, and the cluster keeps its own CNI and load balancer.
+        type: str
+        default: ""
+      kubernetes_charts:
+        description:
+          - Changes to the releases in C(kubernetes/helm/releases.yaml), by name.
+          - Each may have C(values), which win over the generated ones, C(version), C(repository), or C(enabled=false).
+          - C(chart) is a path or an OCI reference to use instead of the repository.
+        type: dict
+        default: {}
+      kubernetes_packages:
+        description: What to install on every host. The control plane also gets keepalived. Empty, for hosts that have it all.
+        type: list
+        elements: str
+        default: [containerd, kubelet, kubeadm, kubectl]
+      kubernetes_repository:
+        description: The apt repository of one minor release of Kubernetes. Empty, if the hosts know one.
+        type: str
+        default: https://pkgs.k8s.io/core:/stable:/v1.34/deb
+      kubernetes_helm_url:
+        description:
+          - Where a control plane without Helm gets it. C(ARCH) stands for amd64 or arm64.
+          - The checksum must be beside it, with C(.sha256sum) added to the name.
+        type: str
+        default: https://get.helm.sh/helm-v4.2.0-linux-ARCH.tar.gz
+      kubernetes_kubeadm_options:
+        description: More options for C(kubeadm init) and C(kubeadm join), such as C(--ignore-preflight-errors=Mem).
+        type: list
+        elements: str
+        default: []
+      kubernetes_timeout:
+        description: The seconds to wait for a chart's hooks, and for an operator to accept its manifests.
+        type: int
+        default: 600

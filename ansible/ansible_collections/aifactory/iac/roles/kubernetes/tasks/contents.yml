@@ -1,0 +1,55 @@
+---
+- name: List the cluster's nodes
+  ansible.builtin.command: kubectl get nodes --output=jsonpath={.items[*].metadata.name}
+  register: kubernetes_nodes
+  changed_when: false
+  check_mode: false
+
+- name: Label the workers
+  when: (kubernetes_files ~ '/nodes.yaml') is file
+  vars:
+    kubernetes_planned: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/nodes.yaml') | from_yaml_all }}"
+    kubernetes_absent: "{{ kubernetes_planned | map(attribute='metadata.name') | difference(kubernetes_nodes.stdout.split()) | sort }}"
+    # Applying the others would make nodes that no machine stands behind.
+    kubernetes_present: "{{ kubernetes_planned | rejectattr('metadata.name', 'in', kubernetes_absent) }}"
+  block:
+    - name: Name the workers that the cluster lacks
+      ansible.builtin.debug:
+        msg: "Not in the cluster, and so not labelled: {{ kubernetes_absent | join(', ') }}"
+      when: kubernetes_absent | length > 0
+
+    - name: Apply the labels
+      ansible.builtin.import_tasks: apply.yml
+      vars:
+        kubernetes_what: the labels
+        kubernetes_manifests: "{{ {'apiVersion': 'v1', 'kind': 'List', 'items': kubernetes_present} | to_json }}"
+      when: kubernetes_present | length > 0
+
+- name: List the Helm releases
+  ansible.builtin.command: helm list --all-namespaces --deployed --max=10000 --output=json
+  register: kubernetes_deployed
+  changed_when: false
+  check_mode: false
+
+- name: Install the charts
+  ansible.builtin.include_tasks: release.yml
+  loop: "{{ kubernetes_planned_releases }}"
+  loop_control:
+    loop_var: kubernetes_planned_release
+    label: "{{ kubernetes_planned_release.name }}"
+  vars:
+    kubernetes_release: "{{ kubernetes_planned_release | combine(kubernetes_charts[kubernetes_planned_release.name] | default({})) }}"
+  when:
+    - kubernetes_release.enabled | default(true)
+    - not (kubernetes_release.kubeadm_only and kubernetes_is_existing)
+
+- name: Apply the networks
+  ansible.builtin.import_tasks: apply.yml
+  vars:
+    kubernetes_what: the networks
+    kubernetes_has_metallb: "{{ not kubernetes_is_existing and kubernetes_charts.metallb.enabled | default(true) }}"
+    kubernetes_paths: >-
+      {{ query('ansible.builtin.fileglob', kubernetes_files ~ '/*.yaml') | reject('search', '/nodes.yaml$') | sort
+         + ([kubernetes_files ~ '/metallb/pool.yaml'] | select('file') if kubernetes_has_metallb else []) }}
+    kubernetes_manifests: "{{ query('ansible.builtin.file', *kubernetes_paths) | join('\n---\n') }}"
+  when: kubernetes_paths | length > 0

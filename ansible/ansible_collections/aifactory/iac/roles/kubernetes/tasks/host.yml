@@ -1,0 +1,62 @@
+---
+- name: Find the host's service manager
+  ansible.builtin.setup:
+    gather_subset: ["!all", "!min", service_mgr]
+
+- name: Make the folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0755"
+  loop: [/etc/containerd, /etc/kubernetes, /etc/systemd/system/containerd.service.d]
+
+- name: Forward the pods' packets
+  ansible.builtin.copy:
+    content: "net.ipv4.ip_forward = 1\n"
+    dest: /etc/sysctl.d/80-kubernetes.conf
+    mode: "0644"
+  notify: Load the sysctls of Kubernetes
+
+- name: Let containers pin memory for RDMA
+  ansible.builtin.copy:
+    content: "[Service]\nLimitMEMLOCK=infinity\n"
+    dest: /etc/systemd/system/containerd.service.d/memlock.conf
+    mode: "0644"
+  notify: [Reload systemd for Kubernetes, Restart containerd]
+
+- name: Read containerd's settings
+  ansible.builtin.command: containerd config dump
+  register: kubernetes_containerd
+  changed_when: false
+  check_mode: false
+  failed_when: kubernetes_containerd.rc != 0 and not ansible_check_mode
+
+# The GPU Operator rewrites this file, so one that serves is left alone.
+- name: Configure containerd
+  ansible.builtin.copy:
+    src: containerd.toml
+    dest: /etc/containerd/config.toml
+    mode: "0644"
+    backup: true
+    validate: containerd --config %s config dump
+  when: "'SystemdCgroup = true' not in kubernetes_containerd.stdout or '/opt/cni/bin' not in kubernetes_containerd.stdout"
+  notify: Restart containerd
+
+- name: Leave IMEX to the DRA driver
+  ansible.builtin.file:
+    src: /dev/null
+    dest: /etc/systemd/system/nvidia-imex.service
+    state: link
+    follow: false
+  when:
+    - "'kubernetes_workers' in group_names"
+    - "'nvidia-dra-driver-gpu' in kubernetes_planned_releases | map(attribute='name')"
+  notify: [Reload systemd for Kubernetes, Stop the host's IMEX]
+
+- name: Run containerd and the kubelet
+  ansible.builtin.service:
+    name: "{{ item }}"
+    state: started
+    enabled: true
+  loop: [containerd, kubelet]
+  ignore_errors: "{{ ansible_check_mode }}"

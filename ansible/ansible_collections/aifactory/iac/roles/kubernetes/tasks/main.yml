@@ -1,0 +1,30 @@
+---
+- name: Set up Kubernetes, unless another tool does
+  when:
+    - aifactory_kubernetes_api is defined
+    - "'scheduler' not in aifactory_managed_elsewhere"
+  block:
+    - name: Check that each changed chart is one of the site's
+      ansible.builtin.assert:
+        that: kubernetes_unknown | length == 0
+        fail_msg: "kubernetes_charts: this site has no {{ kubernetes_unknown | join(', ') }}. Choose from: {{ kubernetes_known | join(', ') }}."
+        quiet: true
+      vars:
+        kubernetes_known: "{{ kubernetes_planned_releases | map(attribute='name') }}"
+        kubernetes_unknown: "{{ kubernetes_charts | reject('in', kubernetes_known) }}"
+      run_once: true  # noqa: run-once[task]
+
+    - name: Make the cluster
+      ansible.builtin.include_tasks: kubeadm.yml
+      when: not kubernetes_is_existing
+
+    - name: Fill the cluster
+      ansible.builtin.include_tasks:
+        file: contents.yml
+        apply:
+          delegate_to: "{{ kubernetes_leader }}"
+          become: "{{ not kubernetes_is_existing }}"
+          environment: "{{ kubernetes_environment }}"
+          run_once: true
+      run_once: true  # noqa: run-once[task]
+      when: kubernetes_is_existing or kubernetes_members | length > 0 or not ansible_check_mode

@@ -1,0 +1,24 @@
+---
+kubernetes_files: "{{ aifactory_generated }}/kubernetes"
+kubernetes_is_existing: "{{ kubernetes_kubeconfig | length > 0 }}"
+kubernetes_is_control: "{{ 'kubernetes_control_plane' in group_names }}"
+kubernetes_address: "{{ aifactory_interfaces.bond0.address | split('/') | first }}"
+kubernetes_admin_config: /etc/kubernetes/admin.conf
+kubernetes_host_config: /etc/kubernetes/aifactory-kubeadm.yaml
+kubernetes_registration:
+  name: "{{ inventory_hostname | lower }}"
+  criSocket: unix:///run/containerd/containerd.sock
+  kubeletExtraArgs:
+    - name: node-ip
+      value: "{{ kubernetes_address }}"
+
+kubernetes_members: >-
+  {{ kubernetes_survey.results | selectattr('stat', 'defined') | selectattr('stat.exists') | map(attribute='item') }}
+# The host that runs kubeadm's own commands, kubectl and helm.
+kubernetes_leader: >-
+  {{ 'localhost' if kubernetes_is_existing else (kubernetes_members + groups.kubernetes_control_plane) | first }}
+kubernetes_environment:
+  KUBECONFIG: "{{ kubernetes_kubeconfig | expanduser if kubernetes_is_existing else kubernetes_admin_config }}"
+
+kubernetes_planned_releases: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/helm/releases.yaml') | from_yaml }}"
+kubernetes_server_side: [--server-side, --force-conflicts, --field-manager=aifactory, --filename=-]
