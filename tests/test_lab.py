@@ -13,6 +13,7 @@ import pytest
 from aifactory_iac.lab.dataplane.fabric import translate
 from aifactory_iac.lab.dataplane.reading import NOT_TRANSLATED
 from aifactory_iac.lab.forwarding import ConfigError
+from aifactory_iac.lab.redfish.mockups import read_mockup
 from tests.labs import PASSWORD, bench, eventually, require_root, tool
 from tests.sites import ROOT, config, plan
 
@@ -111,6 +112,33 @@ def test_a_data_plane_leaves_nothing_behind(lab, end):
     assert are_gone(processes)
     assert tool("ip", "netns").text == namespaces
     assert not (lab.folder / "lab").exists()
+
+
+def test_a_captured_tree_is_served_in_place_of_the_labs_own(lab, shared):
+    node, archive = "t-u001-n01-bmc", shared / "data/redfish/supermicro.tar.xz"
+    for choice, message in (
+        ("node", "Write KIND=PATH"),
+        (f"nodes={archive}", "Did you mean 'node'?"),
+        ("node=site.yaml", "it is not a tar archive"),
+        ("node=.", "not a Redfish mockup"),
+    ):
+        result = lab("up", "--mockup", choice)
+        assert (result.code, message in result.text) == (2, True), result.text
+    assert lab("up", "--mockup", f"node={archive}").code == 0
+    command = ("ansible-playbook", "-i", "lab/inventory", "aifactory.iac.bmcs", "--diff")
+    assert "on -> off" in tool(*command, "--limit", node, cwd=lab.folder).text
+    # The lab's own nodes start with their power off.
+    assert re.search(rf"{node} +\d+ +configured +host on", lab("status").text)
+    assert lab("fail", node).code == 0
+    assert lab.status()["controllers"][node]["state"] == "off"
+    assert "other mockups" in lab("up", "--mockup", f"dpu={archive}").text
+
+
+def test_a_mockup_may_be_a_folder(shared, tmp_path):
+    archive = shared / "data/redfish/supermicro.tar.xz"
+    assert tool("tar", "-xf", archive, "-C", tmp_path).code == 0
+    for folder in ("supermicro", "supermicro/redfish/v1"):
+        assert read_mockup(tmp_path / folder) == read_mockup(archive)
 
 
 def test_a_folder_of_the_users_is_never_taken(lab):

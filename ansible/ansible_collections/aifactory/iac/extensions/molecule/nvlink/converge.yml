@@ -1,0 +1,3 @@
+---
+- name: Check the rack, and start its compute trays
+  ansible.builtin.import_playbook: aifactory.iac.power

@@ -1,0 +1,7 @@
+---
+- name: Check the NVLink switch trays and NMX-C
+  hosts: nvlink_switches
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  roles:
+    - aifactory.iac.nvlink

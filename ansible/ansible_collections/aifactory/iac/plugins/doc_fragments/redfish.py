@@ -1,0 +1,85 @@
+"""The options that the modules for BMCs and DPUs share."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = """
+options:
+  host:
+    description: The address of the BMC.
+    type: str
+    required: true
+  port:
+    description: Its HTTPS port.
+    type: int
+    default: 443
+  username:
+    description: An account with the role Administrator.
+    type: str
+    default: root
+  password:
+    description: The password that the account has, or is to have.
+    type: str
+    required: true
+  old_password:
+    description:
+      - The factory's password, or the last one. It is tried once if O(password) is refused, and
+        is then changed to O(password).
+    type: str
+  tls:
+    description: Whose certificate to believe, as in M(aifactory.iac.nvue_config).
+    type: str
+    choices: [verify, pinned, pin-new, insecure]
+    default: verify
+  ca_file:
+    description: The authorities for O(tls=verify), instead of the system's.
+    type: path
+  pins:
+    description: The folder with a file C(<host name>.pem) for each device.
+    type: path
+    default: pins
+  accounts:
+    description:
+      - Other accounts, each with C(name), and with C(password), C(role) (by default V(ReadOnly))
+        or C(state) (V(present) or V(absent)). Those that are not named are left alone.
+      - Check mode does not compare their passwords, since that takes a login which may fail.
+    type: list
+    elements: raw
+    default: []
+  host_name:
+    description: The BMC's own.
+    type: str
+  address:
+    description: A static address with its prefix length, such as V(10.48.0.11/21).
+    type: str
+  gateway:
+    description: The gateway for O(address).
+    type: str
+  ntp:
+    description: The NTP servers.
+    type: list
+    elements: str
+    default: []
+  ipmi:
+    description: Whether IPMI over LAN is on.
+    type: bool
+  read_firmware:
+    description: Whether to return all of the firmware inventory, and not only what is compared.
+    type: bool
+    default: false
+  request_seconds:
+    description: The time for one request. A busy BMC is waited for four times as long.
+    type: float
+    default: 30
+  task_seconds:
+    description: The time for a task, such as the installing of an image.
+    type: float
+    default: 1800
+  shutdown_seconds:
+    description: The time for an operating system to stop, before the power is cut.
+    type: float
+    default: 120
+  boot_seconds:
+    description: The time for a machine to start, and to show its new settings.
+    type: float
+    default: 1200
+"""

@@ -1,0 +1,83 @@
+"""How to reach the devices that a host's work depends on, from their own variables."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import Variables
+
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvlink import Rack
+from aifactory_iac.drivers.tls import Mode, Trust
+from aifactory_iac.errors import DeviceError, quoted, suggest
+
+_USERNAMES = {"bmc": "root", "dpu": "root", "nvlink": "admin"}
+
+
+def no_password(name: str, role: str) -> DeviceError:
+    remedy = f"Set `{role}_password` from a vault, or AIFACTORY_{role.upper()}_PASSWORD."
+    return DeviceError(name, f"no password was given for {name}", remedy)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    variables: Variables
+    template: Callable[[Any], Any]
+
+    def variable(self, name: str, key: str, default: Any = None) -> Any:
+        """A play's variables and a role's defaults are not among another host's."""
+        if name not in self.variables["hostvars"]:
+            remedy = "Load its pod's whole inventory, and choose hosts with --limit."
+            raise DeviceError(name, "it is not in the inventory", remedy)
+        if key in (own := self.variables["hostvars"][name]):
+            return own[key]
+        return self.template(self.variables[key]) if key in self.variables else default
+
+    def endpoint(self, name: str, role: str) -> Endpoint:
+        def setting(key: str, default: Any = None) -> Any:
+            return self.variable(name, f"{role}_{key}", default)
+
+        if not (password := setting("password", os.getenv(f"AIFACTORY_{role.upper()}_PASSWORD"))):
+            raise no_password(name, role)
+        if (mode := setting("tls", "verify")) not in list(Mode):
+            raise DeviceError(name, f"`{role}_tls` is {quoted(mode)}", suggest(mode, Mode))
+        ca_file = setting("ca_file")
+        pins = setting("pins") or f"{self.variable(name, 'aifactory_generated')}/../pins"
+        return Endpoint(
+            name,
+            str(self.variables["hostvars"][name].get("ansible_host", name)),
+            int(setting("port", 443)),
+            str(setting("username", _USERNAMES[role])),
+            str(password),
+            Trust(Mode(mode), _path(ca_file) if ca_file else None, _path(pins)),
+            float(setting("request_seconds", 30)),
+        )
+
+    def rack(self) -> Rack | None:
+        """This host's, if it has NVLink switch trays."""
+        groups = self.variables["groups"]
+        racks = (group for group in self.variables["group_names"] if group.startswith("rack_"))
+        # A user's own group of several racks may have such a name too.
+        rack = min(racks, key=lambda group: len(groups[group]), default=None)
+        every_tray = set(groups.get("nvlink_switches", ()))
+        if not rack or not (names := [name for name in groups[rack] if name in every_tray]):
+            return None
+        try:
+            return Rack(rack, [self.endpoint(name, "nvlink") for name in names])
+        except DeviceError as error:
+            return Rack(rack, (), DeviceError(rack, error.cause, error.remedy))
+
+    def checked_rack(self) -> Rack | None:
+        """With the fault that the role `nvlink` has found in this run, if any."""
+        rack = self.rack()
+        for tray in rack.trays if rack else ():
+            verdict = self.variables["hostvars"][tray.name].get("nvlink_verdict", {})
+            if rack and (fault := verdict.get("fault")):
+                return Rack(rack.name, (), DeviceError(rack.name, fault["cause"], fault["remedy"]))
+        return rack
+
+
+def _path(text: object) -> Path:
+    return Path(str(text)).expanduser().resolve()

@@ -1,0 +1,9 @@
+---
+nvlink_port: 443
+nvlink_username: admin
+nvlink_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_NVLINK_PASSWORD') }}"
+nvlink_tls: verify
+nvlink_ca_file: ""
+nvlink_pins: "{{ aifactory_generated }}/../pins"
+nvlink_request_seconds: 30
+nvlink_wait_seconds: 600

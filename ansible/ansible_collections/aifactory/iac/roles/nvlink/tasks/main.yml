@@ -1,0 +1,19 @@
+---
+- name: Check the rack
+  when: "'bmcs' not in aifactory_managed_elsewhere | default([])"
+  block:
+    - name: Choose the tray that asks for all
+      ansible.builtin.set_fact:
+        nvlink_first_tray: "{{ groups['rack_' ~ aifactory_rack | lower | replace('-', '_')] | intersect(ansible_play_batch) | min }}"
+
+    - name: Ask all of its trays, once for the rack
+      aifactory.iac.nvlink_rack:
+        wait_seconds: "{{ nvlink_wait_seconds }}"
+      register: nvlink_verdict
+      failed_when: false
+      when: inventory_hostname == nvlink_first_tray
+
+    - name: Require that the rack is ready
+      ansible.builtin.fail:
+        msg: "{{ hostvars[nvlink_first_tray].nvlink_verdict.msg }}"
+      when: hostvars[nvlink_first_tray].nvlink_verdict.controller is undefined

@@ -1,0 +1,159 @@
+"""The BlueField driver against the captured DPU, in a host that is a captured tray."""
+
+import pytest
+
+from aifactory_iac.drivers import bluefield
+from aifactory_iac.drivers.bluefield import Card
+from aifactory_iac.drivers.redfish import Options, Settings, Timing
+from aifactory_iac.errors import DeviceError
+from tests.bmcs import TIMING, serving
+
+pytestmark = pytest.mark.xdist_group("captured trees")
+
+SYSTEM = "/redfish/v1/Systems/Bluefield"
+IMAGE = "/redfish/v1/UpdateService/FirmwareInventory/DPU_OS"
+BFB = {"bfb_url": "https://images.invalid:8443/bf/bf-bundle-3.bfb", "bfb_version": "bf-bundle-3"}
+CYCLE = ["GracefulShutdown", "On"]
+
+
+class Node:
+    def __init__(self, serve):
+        self.host, self.dpu = (
+            serve("nvidia_gb200").commissioned(),
+            serve("nvidia_dpu").commissioned(),
+        )
+        self.host.bmc.cards = [self.dpu.bmc]
+        self.card = self.dpu.store.edit(f"{SYSTEM}/Oem/Nvidia")
+        self.bios = self.dpu.store.edit(f"{SYSTEM}/Bios")["Attributes"]
+
+    def converge(self, **card):
+        return bluefield.converge(self.dpu.endpoint, Settings(), Card(**card), Options())
+
+    def cycle(self, check=False, timing=TIMING, **card):
+        cards = [(self.dpu.endpoint, Card(**card))]
+        return bluefield.cycle_node(self.host.endpoint, cards, Options(check, timing=timing))
+
+    def updates(self):
+        return [r.body for r in self.dpu.writes() if r.path[-1].endswith("SimpleUpdate")]
+
+
+@pytest.fixture
+def node(shared, tmp_path):
+    with serving(shared, tmp_path) as serve:
+        node = Node(serve)
+        yield node
+        assert node.host.accounts.sessions == node.dpu.accounts.sessions == {}
+
+
+def test_the_captured_card_is_as_nvl72_asks(node):
+    wanted = {"mode": "dpu", "zero_trust": True, "host_rshim": False}
+    outcome = node.converge(**wanted)
+    assert outcome.changes == outcome.pending == node.cycle(**wanted).changes == []
+    assert node.host.requests == []
+
+
+def test_what_needs_a_power_cycle_is_pending_and_not_staged(node):
+    outcome = node.converge(mode="nic", zero_trust=False, **BFB)
+    assert [line.partition(":")[0] for line in outcome.pending] == [
+        "image",
+        "host privilege",
+        "mode",
+    ]
+    assert len(node.cycle(check=True, mode="nic", zero_trust=False, **BFB).changes) == 4
+    assert outcome.changes == node.dpu.writes() == node.host.writes() == []
+
+
+def test_host_rshim_needs_none(node):
+    assert node.converge(host_rshim=True).changes == ["host rshim: Disabled -> Enabled"]
+    assert (node.card["HostRshim"], node.converge(host_rshim=True).changes) == ("Enabled", [])
+
+
+def test_the_mode_changes_with_the_hosts_power(node):
+    node.cycle(mode="nic")
+    assert (node.card["Mode"], node.host.bmc.resets, node.dpu.bmc.resets) == ("NicMode", CYCLE, [])
+    assert node.cycle(mode="nic").changes == []
+
+
+@pytest.mark.parametrize("name", ["HostPrivilegeLevel", "Host Privilege Level"])
+def test_zero_trust_ends_before_the_host_gets_rshim(node, name):
+    node.bios[name] = node.bios.pop("HostPrivilegeLevel")
+    assert node.converge(zero_trust=False, host_rshim=True).changes == []
+    node.cycle(zero_trust=False, host_rshim=True)
+    assert (node.bios[name], node.card["HostRshim"]) == ("Privileged", "Enabled")
+
+
+def test_from_nic_mode_to_zero_trust_takes_two_cycles(node):
+    node.card["Mode"], node.bios["HostPrivilegeLevel"] = "NicMode", "Unavailable"
+    node.cycle(mode="dpu", zero_trust=True, **BFB)
+    assert (node.card["Mode"], node.bios["HostPrivilegeLevel"]) == ("DpuMode", "Restricted")
+    assert (node.dpu.store[IMAGE]["Version"], node.host.bmc.resets) == ("bf-bundle-3", CYCLE * 2)
+
+
+def test_an_image_is_installed_as_nvidias_manual_says(node):
+    node.card["HostRshim"] = "Enabled"
+    node.dpu.store.edit("/redfish/v1/Managers/Bluefield_BMC/Oem/Nvidia")["BmcRShim"] = {
+        "BmcRShimEnabled": False
+    }
+    node.dpu.quirks.task_polls = 5
+    node.cycle(**BFB)
+    assert node.updates() == [
+        {
+            "TransferProtocol": "HTTPS",
+            "ImageURI": "images.invalid:8443/bf/bf-bundle-3.bfb",
+            "Targets": [IMAGE[1:]],
+        }
+    ]
+    assert (node.dpu.store[IMAGE]["Version"], node.card["HostRshim"]) == ("bf-bundle-3", "Enabled")
+    assert node.converge(**BFB).pending == []
+
+
+def test_a_task_is_followed_through_a_restart_of_the_bmc(node):
+    def restart(request, answer):
+        if request.path[-1] == "lab0" and not dropped:
+            dropped.append(request)
+            return node.dpu.accounts.sessions.clear()
+        return answer()
+
+    dropped, node.dpu.meddle = [], restart
+    node.cycle(**BFB)
+    assert (len(dropped), len(node.updates()), node.host.bmc.resets) == (1, 1, CYCLE)
+
+
+def test_a_failed_install_cycles_nothing(node):
+    node.dpu.quirks.tasks_fail = True
+    with pytest.raises(DeviceError, match=r"failed \(Exception\): The transfer failed"):
+        node.cycle(**BFB)
+    assert node.host.bmc.resets == []
+
+
+def test_an_install_that_outlasts_a_run_is_not_started_twice(node):
+    node.dpu.quirks.task_polls = 4
+    with pytest.raises(DeviceError, match="has not ended after 0 s"):
+        node.cycle(timing=Timing(task=0), **BFB)
+    node.cycle(**BFB)
+    assert (len(node.updates()), node.host.bmc.resets) == (1, CYCLE)
+
+
+def test_an_image_that_reports_another_version(node):
+    node.dpu.quirks.task_polls = 0
+    with pytest.raises(DeviceError, match="DPU_OS is 'bf-bundle-3'"):
+        node.cycle(timing=Timing(task=0), **BFB | {"bfb_version": "3.0"})
+
+
+def test_nothing_is_started_if_the_hosts_bmc_is_dead(node):
+    node.host.bmc.is_dead = True
+    with pytest.raises(DeviceError, match="nvidia_gb200: no answer"):
+        node.cycle(mode="nic")
+    assert node.dpu.writes() == []
+
+
+def test_a_card_that_keeps_its_power_is_not_cycled_for_ever(node):
+    node.host.bmc.cards = []
+    with pytest.raises(DeviceError, match="still pending after a power cycle: mode"):
+        node.cycle(mode="nic")
+    assert node.host.bmc.resets == CYCLE
+
+
+def test_a_servers_bmc_is_no_dpu(node):
+    with pytest.raises(DeviceError, match="shows no BlueField mode"):
+        bluefield.converge(node.host.endpoint, Settings(), Card("nic"), Options())
