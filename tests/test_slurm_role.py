@@ -115,6 +115,15 @@ def test_unusable_secrets_stop_the_role_before_any_change(lab):
     assert play.hosts("changed") | other.hosts("changed") == set()
 
 
+def test_a_slurm_with_no_block_topology_is_refused(lab):
+    old = "/usr/local/bin/slurmd"
+    script = "[ $1 = -V ] && echo slurm-wlm 22.05.8 || /usr/sbin/slurmd $1"
+    lab.run(FIRST, f"echo '{script}' >{old}; chmod +x {old}")
+    play = lab.play(hosts=[LOGIN])
+    lab.run(FIRST, f"rm {old}")
+    assert "need Slurm 23.11 or later, and the workers have 22.05" in play.error(LOGIN)
+
+
 def test_it_needs_no_secret_and_does_nothing_when_the_scheduler_is_managed_elsewhere(lab):
     play = lab.play(aifactory_managed_elsewhere=["scheduler"], slurm_munge_key="")
     assert (play.code, play.hosts("changed")) == (0, set())

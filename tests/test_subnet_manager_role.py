@@ -113,6 +113,9 @@ def test_adapters_are_named_as_in_the_topology_files_and_again_at_boot(fabric):
 
 @on_one_fabric
 def test_the_primary_brings_the_fabric_up_and_the_standby_takes_over(fabric):
+    # By default it would wait 40 seconds for the primary.
+    hasten = "echo sminfo_polling_timeout 1000 >>/etc/opensm/opensm.conf; service opensm restart"
+    fabric.run(STANDBY, hasten)
     assert eventually(lambda: fabric.is_master(PRIMARY), 60)
     assert eventually(lambda: "Initialize" not in fabric.ask("iblinkinfo --line"), 60)
     cables = len(fabric.plan.infiniband[1].cables)
