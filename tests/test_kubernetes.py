@@ -254,7 +254,9 @@ def test_the_role_fills_an_existing_cluster_once(api, tmp_path):
     charts["gpu-operator"]["values"] = {"driver": {"licence": "s3cret"}}
 
     def run(*arguments):
-        result = api.play(tmp_path, *arguments, kubernetes_charts=charts)
+        result = api.play(
+            tmp_path, "--limit=old-u001-n01,old-u001-n02", *arguments, kubernetes_charts=charts
+        )
         assert result.code == 0, result.text[-5000:]
         assert "s3cret" not in result.text
         return result

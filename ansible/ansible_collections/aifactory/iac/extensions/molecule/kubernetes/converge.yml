@@ -2,7 +2,7 @@
 - name: Fill an existing cluster
   hosts: kubernetes_workers
   gather_facts: false
-  vars_files: [variables.yml]
+  vars_files: [vars/cluster.yml]
   environment: "{{ tools }}"
   vars:
     kubernetes_kubeconfig: "{{ tools.KUBECONFIG }}"

@@ -2,7 +2,7 @@
 - name: Start a cluster
   hosts: localhost
   gather_facts: false
-  vars_files: [variables.yml]
+  vars_files: [vars/cluster.yml]
   environment: "{{ tools }}"
   tasks:
     - name: Build the site, and start an API server
@@ -10,7 +10,7 @@
         argv: "{{ item }}"
         chdir: "{{ playbook_dir }}"
       loop:
-        - [aifactory, build, site.yaml, --out, "{{ molecule_ephemeral_directory }}/generated"]
+        - [aifactory, build, files/site.yaml, --out, "{{ molecule_ephemeral_directory }}/generated"]
         - [./api-server, up, "{{ cluster }}"]
       changed_when: true
 

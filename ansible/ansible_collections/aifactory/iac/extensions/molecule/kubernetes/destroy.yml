@@ -2,7 +2,7 @@
 - name: Stop the cluster
   hosts: localhost
   gather_facts: false
-  vars_files: [variables.yml]
+  vars_files: [vars/cluster.yml]
   tasks:
     - name: Take it down
       ansible.builtin.command:

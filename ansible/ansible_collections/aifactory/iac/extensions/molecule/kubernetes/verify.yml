@@ -2,7 +2,7 @@
 - name: Look at the cluster
   hosts: localhost
   gather_facts: false
-  vars_files: [variables.yml]
+  vars_files: [vars/cluster.yml]
   environment: "{{ tools }}"
   tasks:
     - name: Find the labelled worker, and no other
