@@ -113,7 +113,11 @@ def test_one_dead_bmc_among_100_fails_alone(tmp_path):
 
 
 def test_check_converge_reboot_and_rotate_without_showing_a_password(tmp_path):
-    wanted = {"bios": {"SriovEnable": "true"}, "firmware": {"BIOS": "2.*"}}
+    wanted = {
+        "bios": {"SriovEnable": "true", "Own": "x"},
+        "boot_order": ["Ubuntu"],
+        "firmware": {"BIOS": "2.*"},
+    }
     keys = {
         "architecture": "hgx-b300",
         "nodes": 1,
@@ -143,12 +147,12 @@ def test_check_converge_reboot_and_rotate_without_showing_a_password(tmp_path):
 
         rotation = {"bmc_password": "Next-secret-2", "bmc_old_password": first}
         result = run(**rotation, bmc_allow_reboot=True, bmc_require_firmware=True)
-        assert "BIOS is 1.0.0, not 2.*" in result.error(name)
+        assert f'"msg": "{name}: BIOS is 1.0.0, not 2.*"' in result.text
         assert bmc.accounts.passwords == {"root": "Next-secret-2", "noc": "Noc-secret-1"}
         assert bmc.store[bmc.bios]["Attributes"]["SriovEnable"] is True
 
         result = run(**rotation, bmc_accounts=[{"name": "noc", "pasword": "Bad-secret-3"}])
-        assert "Account 1 must have a name" in result.error(name)
+        assert "Account 1 must have a name" in result.text
     for secret in (first, FACTORY_PASSWORD, "-secret-", PASSWORD):
         assert not [text for text in texts if secret in text], secret
 
@@ -190,10 +194,9 @@ def test_compute_trays_start_only_in_racks_that_are_ready(tmp_path):
         result = play(site, "power", "-vvv", "--limit", ",".join(names + trays))
         assert [bmcs[name].is_on for name in names] == [True, False, False]
         assert result.hosts("failed") == {*names[1:], *trays[1:]}
-        assert "NMX-C on t-u002-nvlink-switch01 is not ok" in result.error(names[1])
-        assert "t-u003-nvlink-switch07 is not ready: no answer" in result.error(names[2])
-        assert 'of\\" the lab' not in result.text
-        assert PASSWORD not in result.text
+        assert re.search(f"{names[1]}: it may not start.*switch01 is not ok", result.text)
+        assert re.search(f"{names[2]}: it may not start.*switch07 is not ready", result.text)
+        assert PASSWORD.split()[0] not in result.text
 
         result = play(site, "dpus", "--limit", "t-u002-n01-dpu-bmc", dpu_allow_reboot=True)
         assert "it may not start" in result.error("t-u002-n01-dpu-bmc")

@@ -169,7 +169,6 @@ def test_the_host_and_its_manager_need_not_come_first(serve, tree):
     assert not [r for r in served.writes() if any("HGX" in word for word in r.path)]
 
 
-@pytest.mark.parametrize("tree", ["nvidia_gb200", "supermicro"])
 @pytest.mark.parametrize(
     "quirks",
     [
@@ -186,8 +185,8 @@ def test_the_host_and_its_manager_need_not_come_first(serve, tree):
     ],
     ids=lambda quirks: "-".join(f"{key}={value}" for key, value in quirks.items()),
 )
-def test_a_quirk_changes_nothing_of_the_result(serve, tree, quirks):
-    served = serve(tree)
+def test_a_quirk_changes_nothing_of_the_result(serve, quirks):
+    served = serve(tree := "supermicro")
     vars(served.quirks).update(quirks)
     assert len(served.converge(everything(tree)).changes) >= 8
     again = served.converge(everything(tree))

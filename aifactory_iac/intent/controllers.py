@@ -52,11 +52,9 @@ def additions(plan: Plan) -> Additions:
 
 def bmc_settings(plan: Plan) -> Tree:
     """By inventory group."""
-    bmcs = plan.site.bmcs
-    machines = {"node": bmcs.nodes, "support": bmcs.support, "nvlink-switch": bmcs.nvlink_switches}
     return {
-        _GROUPS[role]: machine.model_dump(mode="json", exclude_defaults=True)
-        for role, machine in machines.items()
+        group: plan.site.bmcs.of_role(role).model_dump(mode="json", exclude_defaults=True)
+        for role, group in _GROUPS.items()
     }
 
 

@@ -41,7 +41,7 @@ class Controllers:
             if len(self.bmcs) + len(new) > MOST_CONTROLLERS:
                 break
             for _, of_one_device in groupby(new, lambda c: c.device.name):
-                for name, service in self._machine(list(of_one_device)):
+                for name, service in self._machine(plan, list(of_one_device)):
                     port = server.serve(service, self._identity.context)
                     listeners[name] = Listener(port, self._identity.certificate)
         return listeners
@@ -64,11 +64,12 @@ class Controllers:
         """One for all, which keeps a lab quick to start."""
         return self_signed("bmc")
 
-    def _machine(self, members: list[Controller]) -> Iterator[tuple[str, Service]]:
+    def _machine(self, plan: Plan, members: list[Controller]) -> Iterator[tuple[str, Service]]:
         device = members[0].device
         for controller in members:
             kind = "dpu" if controller.kind == "dpu" else device.role
-            tree = self._mockups.get(kind) or generic.tree(kind, controller.address)
+            asked = plan.site.bmcs.of_role(kind)
+            tree = self._mockups.get(kind) or generic.tree(kind, controller.address, asked)
             bmc = self.bmcs[controller.name] = Bmc(tree)
             yield controller.name, partial(api.answer, bmc)
         own = [self.bmcs[c.name] for c in members if c.kind == "bmc"]

@@ -52,6 +52,8 @@ def main(site: str, *networks: str) -> None:
 
 def _allow_open_files(wanted: int) -> None:
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if most != resource.RLIM_INFINITY:
+        wanted = min(wanted, most)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
 

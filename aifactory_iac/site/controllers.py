@@ -49,6 +49,10 @@ class Bmcs(Model):
     support: Machine = Field(default_factory=Machine)
     nvlink_switches: Machine = Field(default_factory=Machine)
 
+    def of_role(self, role: str) -> Machine:
+        named = {"node": self.nodes, "support": self.support, "nvlink-switch": self.nvlink_switches}
+        return named.get(role) or Machine()
+
 
 class Bfb(Model):
     url: BfbUrl

@@ -86,10 +86,11 @@ def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Addre
     client, host = work.client, work.client.endpoint.host
     # Through a tunnel or NAT, the way to the BMC is not its own address.
     is_direct = host in _addresses(port) and IPv4Address(host).is_loopback == address.is_loopback
+    is_moving = is_direct and host != str(address)
     # The BMC may restart its network before it answers.
     with suppress(UnreachableError):
-        client.patch(link(port), changes, wait=False)
-    if is_direct:
+        client.patch(link(port), changes, wait=not is_moving)
+    if is_moving:
         client.move(str(address))
 
     def is_set(now: Resource) -> bool:

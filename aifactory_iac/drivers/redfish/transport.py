@@ -25,8 +25,7 @@ _TIMEOUTS_WHILE_BUSY = 4
 _SHORTEST_PAUSE, _USUAL_PAUSE = 0.1, 2.0
 
 # sushy logs a BMC's errors whole, and a BMC quotes the password that it refuses.
-logging.getLogger("sushy").propagate = False
-logging.getLogger("sushy").addHandler(logging.NullHandler())
+logging.getLogger("sushy").setLevel(logging.CRITICAL)
 
 
 class Answer(NamedTuple):

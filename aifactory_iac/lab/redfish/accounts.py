@@ -27,7 +27,7 @@ class Accounts:
         self._policy, self.collection = store[service], store.linked(service, "Accounts")
         self.session_collection = store.linked(ROOT, "Links", "Sessions")
         names = [store[uri].get("UserName") for uri in store.members(self.collection)]
-        self.administrator: str = next(filter(None, ["root" in names and "root", *names]), "root")
+        self.administrator: str = "root" if "root" in names else next(filter(None, names), "root")
         self.passwords = {self.administrator: FACTORY_PASSWORD}
         self.must_change = {self.administrator}
         self.sessions: dict[str, tuple[str, str]] = {}

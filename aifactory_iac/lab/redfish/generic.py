@@ -6,14 +6,17 @@ from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.redfish.mockups import ROOT, Mockup
 from aifactory_iac.plan import Address
+from aifactory_iac.site.controllers import Machine
 
 _SYSTEM, _MANAGER = "/Systems/1", "/Managers/1"
-_BOOT_OPTIONS = {"Boot0001": "UEFI Disk", "Boot0002": "UEFI PXEv4", "Boot0003": "UEFI HTTPv4"}
+_BOOT_OPTIONS = ("UEFI Disk", "UEFI PXEv4", "UEFI HTTPv4")
+_ATTRIBUTES = {"SriovEnable": False, "PowerProfile": "Balanced", "BootTimeout": 5}
 _RESETS = ["On", "ForceOff", "GracefulShutdown", "GracefulRestart", "ForceRestart", "PowerCycle"]
 
 
-def tree(kind: str, address: Address) -> Mockup:
-    resources = _service() | _manager(address) | _system("Off" if kind == "node" else "On")
+def tree(kind: str, address: Address, asked: Machine) -> Mockup:
+    """It also has the BIOS attributes and boot options that the site asks for, so any site runs."""
+    resources = _service() | _manager(address) | _system("Off" if kind == "node" else "On", asked)
     firmware = {"BMC": "1.0.0", "BIOS": "1.0.0"}
     if kind == "dpu":
         firmware = {"BMC": "1.0.0", "DPU_NIC": "1.0.0", "DPU_OS": "factory-image"}
@@ -94,27 +97,35 @@ def _manager(address: Address) -> Tree:
     }
 
 
-def _system(power: str) -> Tree:
+def _system(power: str, asked: Machine) -> Tree:
+    names = [*_BOOT_OPTIONS, *(text for text in asked.boot_order if not _is_offered(text))]
+    options = {
+        (reference := f"Boot{number:04X}"): {"BootOptionReference": reference, "DisplayName": name}
+        for number, name in enumerate(names, 1)
+    }
     system = {
         "SystemType": "Physical",
         "PowerState": power,
         **_links(_SYSTEM, "Bios"),
-        "Boot": {"BootOrder": list(_BOOT_OPTIONS), **_links(_SYSTEM, "BootOptions")},
+        "Boot": {"BootOrder": list(options), **_links(_SYSTEM, "BootOptions")},
         "Links": {"ManagedBy": [_link(_MANAGER)]},
         "Actions": _action(_SYSTEM, "ComputerSystem.Reset", ResetType=_RESETS),
         "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Settings")},
     }
-    options = {r: {"BootOptionReference": r, "DisplayName": n} for r, n in _BOOT_OPTIONS.items()}
     return {
         **_collection("/Systems", {"1": system}),
         **_collection(f"{_SYSTEM}/BootOptions", options),
         f"{_SYSTEM}/Settings": {"Boot": {"BootOrder": []}},
         f"{_SYSTEM}/Bios": {
-            "Attributes": {"SriovEnable": False, "PowerProfile": "Balanced", "BootTimeout": 5},
+            "Attributes": dict.fromkeys(asked.bios, "Factory") | _ATTRIBUTES,
             "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Bios/Settings")},
         },
         f"{_SYSTEM}/Bios/Settings": {"Attributes": {}},
     }
+
+
+def _is_offered(text: str) -> bool:
+    return any(text.lower() in name.lower() for name in _BOOT_OPTIONS)
 
 
 def _add_bluefield(resources: Tree) -> None:
