@@ -103,7 +103,7 @@ def cluster(tmp_path_factory):
         for host in reversed(HOSTS):
             cluster.boot(host, programs)
         cluster.checked = cluster.play("--check", "--diff", hosts=[FIRST, WORKER])
-        cluster.after_check = cluster.on(FIRST, "ls /etc/kubernetes /etc/keepalived 2>&1 || true")
+        cluster.after_check = cluster.on(FIRST, "ls /etc /etc/keepalived /etc/sysctl.d").split()
         cluster.made = cluster.play("-vvv", "--diff")
         (cluster.folder / "play.log").write_text(cluster.made.text)
         assert cluster.made.code == 0, cluster.made.text[-6000:]
@@ -116,7 +116,7 @@ def cluster(tmp_path_factory):
 def test_a_check_of_new_hosts_changes_nothing(cluster):
     assert cluster.checked.code == 0, cluster.checked.text
     assert cluster.checked.hosts("changed") == {FIRST, WORKER}
-    assert ".conf" not in cluster.after_check
+    assert not {"kubernetes", "keepalived.conf", "80-kubernetes.conf"} & set(cluster.after_check)
 
 
 def test_every_host_joins_with_its_role_labels_and_pod_prefix(cluster):
