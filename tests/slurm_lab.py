@@ -39,7 +39,7 @@ class Servers:
 
     def play(self, *arguments, hosts=(), **variables):
         secrets = {"slurm_munge_key": MUNGE_KEY, "slurm_database_password": DATABASE_PASSWORD}
-        defaults = yaml.safe_load((MOLECULE / "slurm/variables.yml").read_text())
+        defaults = yaml.safe_load((MOLECULE / "slurm/vars/lab.yml").read_text())
         variables = {"ansible_become": False} | defaults | secrets | variables
         lines = (f"{name}: !unsafe {json.dumps(value)}\n" for name, value in variables.items())
         (self.folder / "variables.yml").write_text("".join(lines))

@@ -64,6 +64,15 @@ def test_an_engine_that_cannot_run_is_not_replaced_by_minhop(tmp_path, guarded):
     assert ("No routing engine able" in log) == guarded
 
 
+@pytest.mark.parametrize(("network", "engine"), [("east-west", "ftree"), ("storage", "updn")])
+def test_opensm_finds_the_roots_that_the_role_leaves_out(tmp_path, network, engine):
+    build(plan("superpod-b200", units=2), tmp_path / "out")
+    config = tmp_path / "out/infiniband" / network / "opensm.conf"
+    config.write_text(re.sub("root_guid_file .*", "root_guid_file (null)", config.read_text()))
+    with simulated(config.parent, tmp_path / "work") as fabric:
+        assert f"{engine} tables configured" in fabric.sweep()
+
+
 def test_partitions_keep_their_nodes_apart(tmp_path):
     partitions = [
         {"name": "red", "pkey": "0x10", "units": [2]},

@@ -153,6 +153,12 @@ def test_partitions_of_placeholders_are_refused(fabric):
 
 
 @on_one_fabric
+def test_a_pair_with_no_ufm_installed_is_told_so(fabric):
+    both = fabric.play([UFM, "t-ufm02"], "-e", f"@{UFM}/variables.yml")
+    assert "No manager of east-west has UFM's files" in both.error(UFM)
+
+
+@on_one_fabric
 def test_ufm_gets_real_roots_and_partitions_and_keeps_its_own_settings(fabric):
     real, conf = fabric.folder / "real", "/opt/ufm/files/conf"
     real.mkdir()

@@ -3,7 +3,7 @@
   hosts: m-support01:m-u001-n01
   gather_facts: false
   vars_files:
-    - variables.yml
+    - vars/lab.yml
   vars:
     ansible_ssh_args: -F {{ molecule_ephemeral_directory }}/{{ inventory_hostname }}/ssh_config
     ansible_pipelining: true

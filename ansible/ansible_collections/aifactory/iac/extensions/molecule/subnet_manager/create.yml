@@ -12,7 +12,7 @@
         argv: "{{ item }}"
         chdir: "{{ playbook_dir }}"
       loop:
-        - [aifactory, build, site.yaml, --out, "{{ out }}"]
+        - [aifactory, build, files/site.yaml, --out, "{{ out }}"]
         - [../throwaway-host, up, "{{ host }}"]
       changed_when: true
 
@@ -24,5 +24,5 @@
         argv: "{{ [playbook_dir ~ '/../throwaway-host', 'exec', host] + item }}"
       loop:
         - [start-stop-daemon, --start, --background, --exec, /usr/bin/ibsim, --, -s, -n, -r, "{{ fabric }}"]
-        - ["{{ playbook_dir }}/adapters", 127.0.0.1, "st1={{ guids[0] + 1 }}", "st2={{ guids[1] + 1 }}"]
+        - ["{{ playbook_dir }}/adapters", 127.0.0.1, "st1={{ guids[0] | int + 1 }}", "st2={{ guids[1] | int + 1 }}"]
       changed_when: true
