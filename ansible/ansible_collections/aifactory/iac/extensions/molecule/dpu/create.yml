@@ -5,7 +5,7 @@
   tasks:
     - name: Copy the site file
       ansible.builtin.copy:
-        src: site.yaml
+        src: ../dpu-site.yaml
         dest: "{{ molecule_ephemeral_directory }}/site.yaml"
         mode: "0644"
 
