@@ -7,6 +7,7 @@ import tomllib
 import pytest
 import yaml
 
+from tests.clusters import require_programs
 from tests.labs import built, require_root, tool
 from tests.sites import COLLECTION, ROOT
 
@@ -132,6 +133,8 @@ def test_it_builds_with_ansible_galaxy(tmp_path):
 def test_molecule(role, tmp_path):
     if "throwaway-host" in (COLLECTION / f"extensions/molecule/{role}/create.yml").read_text():
         require_root("sshd")
+    if role == "kubernetes":
+        require_programs()
     folder = {"MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path)}
     result = tool("molecule", "test", "--scenario-name", role, cwd=COLLECTION, **folder)
     assert result.code == 0, result.text[-5000:]

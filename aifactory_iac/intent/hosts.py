@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent import controllers, kubernetes, servers, slurm, subnet_managers
@@ -15,7 +16,8 @@ from aifactory_iac.intent.waves import Turn, turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan
 
-CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus")
+CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus", "ufm", "nvlink_switches")
+"""These exist even if they are empty, so that a playbook may name them."""
 BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
 """The output folder, as the static inventory finds it."""
 
@@ -73,10 +75,15 @@ def hosts(plan: Plan) -> Iterator[Host]:
         )
 
 
-@lru_cache(maxsize=1)
+_ADDED: WeakKeyDictionary[Plan, list[Additions]] = WeakKeyDictionary()
+
+
 def _additions(plan: Plan) -> list[Additions]:
-    parts = (controllers, servers, subnet_managers, slurm, kubernetes)
-    return [part.additions(plan) for part in parts]
+    """Worked out once for a plan, and gone with it."""
+    if plan not in _ADDED:
+        parts = (controllers, servers, subnet_managers, slurm, kubernetes)
+        _ADDED[plan] = [part.additions(plan) for part in parts]
+    return _ADDED[plan]
 
 
 def _devices(plan: Plan) -> Iterator[Host]:

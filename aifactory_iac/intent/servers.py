@@ -9,7 +9,9 @@ from aifactory_iac.plan import Plan
 # What Cumulus Linux's RoCE profile maps to its lossless priority.
 ROCE_DSCP = 26
 
+_SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
 _LINK_TYPES = {True: 1, False: 2}
+"""By whether it is InfiniBand."""
 
 
 def additions(plan: Plan) -> Additions:
@@ -34,8 +36,10 @@ def _firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     if adapters := server.east_west:
         split = adapters.split_firmware if adapters.ports > 1 else ()
         link = f"LINK_TYPE_P1={_LINK_TYPES[blueprint.rails_on_infiniband]}"
+        # A pod gets a virtual function of each Ethernet rail.
+        sriov = _SRIOV if plan.kubernetes and not blueprint.rails_on_infiniband else ()
         for rail in range(1, blueprint.rails + 1):
-            yield f"ew{rail}p1", [link, *split]
+            yield f"ew{rail}p1", [link, *split, *sriov]
     if server.storage and blueprint.storage_fabric:
         for port in range(1, server.storage.ports + 1):
             # A dual-port card has a link type for each, and the PCI function says which this is.

@@ -18,16 +18,20 @@
     "lab1-admin02": {}
   }},
   "bmcs": {"hosts": {
-    "lab1-admin01-bmc": {"ansible_host": "10.62.253.11", "aifactory_device": "lab1-admin01"},
-    "lab1-admin02-bmc": {"ansible_host": "10.62.253.12", "aifactory_device": "lab1-admin02"},
-    "lab1-support01-bmc": {"ansible_host": "10.62.253.27", "aifactory_device": "lab1-support01"},
-    "lab1-support02-bmc": {"ansible_host": "10.62.253.28", "aifactory_device": "lab1-support02"},
-    "lab1-support03-bmc": {"ansible_host": "10.62.253.29", "aifactory_device": "lab1-support03"},
-    "lab1-support04-bmc": {"ansible_host": "10.62.253.30", "aifactory_device": "lab1-support04"},
-    "lab1-support05-bmc": {"ansible_host": "10.62.253.31", "aifactory_device": "lab1-support05"},
-    "lab1-support06-bmc": {"ansible_host": "10.62.253.32", "aifactory_device": "lab1-support06"}
+    "lab1-admin01-bmc": {"ansible_host": "10.62.253.11", "aifactory_device": "lab1-admin01", "aifactory_address": "10.62.253.11/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-admin02-bmc": {"ansible_host": "10.62.253.12", "aifactory_device": "lab1-admin02", "aifactory_address": "10.62.253.12/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support01-bmc": {"ansible_host": "10.62.253.27", "aifactory_device": "lab1-support01", "aifactory_address": "10.62.253.27/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support02-bmc": {"ansible_host": "10.62.253.28", "aifactory_device": "lab1-support02", "aifactory_address": "10.62.253.28/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support03-bmc": {"ansible_host": "10.62.253.29", "aifactory_device": "lab1-support03", "aifactory_address": "10.62.253.29/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support04-bmc": {"ansible_host": "10.62.253.30", "aifactory_device": "lab1-support04", "aifactory_address": "10.62.253.30/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support05-bmc": {"ansible_host": "10.62.253.31", "aifactory_device": "lab1-support05", "aifactory_address": "10.62.253.31/24", "aifactory_gateway": "10.62.253.1"},
+    "lab1-support06-bmc": {"ansible_host": "10.62.253.32", "aifactory_device": "lab1-support06", "aifactory_address": "10.62.253.32/24", "aifactory_gateway": "10.62.253.1"}
   }},
   "dpus": {"hosts": {
+  }},
+  "ufm": {"hosts": {
+  }},
+  "nvlink_switches": {"hosts": {
   }},
   "pod_00": {"hosts": {
     "lab1-admin01": {},
@@ -71,6 +75,13 @@
     "lab1-support06-bmc": {},
     "lab1-storage02": {}
   }},
+  "slurm_controllers": {"hosts": {
+    "lab1-support01": {},
+    "lab1-support02": {}
+  }},
+  "slurm_logins": {"hosts": {
+    "lab1-support03": {}
+  }},
   "storage_group_storage": {"hosts": {
     "lab1-storage01": {},
     "lab1-storage02": {}
@@ -78,6 +89,16 @@
   "storage_servers": {"hosts": {
     "lab1-storage01": {"ansible_host": "10.62.251.11", "aifactory_role": "storage", "aifactory_model": "storage-server", "aifactory_rack": "net-p01-a01", "aifactory_rack_unit": 9, "aifactory_interfaces": {"mgmt": {"address": "10.62.251.11/24", "gateway": "10.62.251.1"}, "bond0": {"address": "10.94.254.11/24", "gateway": "10.94.254.1"}}},
     "lab1-storage02": {"ansible_host": "10.62.251.12", "aifactory_role": "storage", "aifactory_model": "storage-server", "aifactory_rack": "net-p01-b01", "aifactory_rack_unit": 9, "aifactory_interfaces": {"mgmt": {"address": "10.62.251.12/24", "gateway": "10.62.251.1"}, "bond0": {"address": "10.94.254.12/24", "gateway": "10.94.254.1"}}}
+  }},
+  "support_bmcs": {"hosts": {
+    "lab1-admin01-bmc": {},
+    "lab1-admin02-bmc": {},
+    "lab1-support01-bmc": {},
+    "lab1-support02-bmc": {},
+    "lab1-support03-bmc": {},
+    "lab1-support04-bmc": {},
+    "lab1-support05-bmc": {},
+    "lab1-support06-bmc": {}
   }},
   "support_group_admin": {"hosts": {
     "lab1-admin01": {},

@@ -16,22 +16,32 @@
   "admin": {"hosts": {
   }},
   "bmcs": {"hosts": {
-    "lab1-u001-n01-bmc": {"ansible_host": "10.48.2.11", "aifactory_device": "lab1-u001-n01"},
-    "lab1-u001-n02-bmc": {"ansible_host": "10.48.2.13", "aifactory_device": "lab1-u001-n02"},
-    "lab1-u001-n03-bmc": {"ansible_host": "10.48.2.15", "aifactory_device": "lab1-u001-n03"},
-    "lab1-u001-n04-bmc": {"ansible_host": "10.48.2.17", "aifactory_device": "lab1-u001-n04"}
+    "lab1-u001-n01-bmc": {"ansible_host": "10.48.2.11", "aifactory_device": "lab1-u001-n01", "aifactory_address": "10.48.2.11/23", "aifactory_gateway": "10.48.2.1"},
+    "lab1-u001-n02-bmc": {"ansible_host": "10.48.2.13", "aifactory_device": "lab1-u001-n02", "aifactory_address": "10.48.2.13/23", "aifactory_gateway": "10.48.2.1"},
+    "lab1-u001-n03-bmc": {"ansible_host": "10.48.2.15", "aifactory_device": "lab1-u001-n03", "aifactory_address": "10.48.2.15/23", "aifactory_gateway": "10.48.2.1"},
+    "lab1-u001-n04-bmc": {"ansible_host": "10.48.2.17", "aifactory_device": "lab1-u001-n04", "aifactory_address": "10.48.2.17/23", "aifactory_gateway": "10.48.2.1"}
   }},
   "dpus": {"hosts": {
-    "lab1-u001-n01-dpu-bmc": {"ansible_host": "10.48.2.12", "aifactory_device": "lab1-u001-n01"},
-    "lab1-u001-n02-dpu-bmc": {"ansible_host": "10.48.2.14", "aifactory_device": "lab1-u001-n02"},
-    "lab1-u001-n03-dpu-bmc": {"ansible_host": "10.48.2.16", "aifactory_device": "lab1-u001-n03"},
-    "lab1-u001-n04-dpu-bmc": {"ansible_host": "10.48.2.18", "aifactory_device": "lab1-u001-n04"}
+    "lab1-u001-n01-dpu-bmc": {"ansible_host": "10.48.2.12", "aifactory_device": "lab1-u001-n01", "aifactory_address": "10.48.2.12/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n01-bmc"},
+    "lab1-u001-n02-dpu-bmc": {"ansible_host": "10.48.2.14", "aifactory_device": "lab1-u001-n02", "aifactory_address": "10.48.2.14/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n02-bmc"},
+    "lab1-u001-n03-dpu-bmc": {"ansible_host": "10.48.2.16", "aifactory_device": "lab1-u001-n03", "aifactory_address": "10.48.2.16/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n03-bmc"},
+    "lab1-u001-n04-dpu-bmc": {"ansible_host": "10.48.2.18", "aifactory_device": "lab1-u001-n04", "aifactory_address": "10.48.2.18/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n04-bmc"}
+  }},
+  "ufm": {"hosts": {
+  }},
+  "nvlink_switches": {"hosts": {
   }},
   "leaves": {"hosts": {
     "lab1-ns-p01-leaf01": {},
     "lab1-ns-p01-leaf02": {},
     "lab1-oob-p01-leaf01": {},
     "lab1-oob-p01-leaf02": {}
+  }},
+  "node_bmcs": {"hosts": {
+    "lab1-u001-n01-bmc": {},
+    "lab1-u001-n02-bmc": {},
+    "lab1-u001-n03-bmc": {},
+    "lab1-u001-n04-bmc": {}
   }},
   "north_south": {"hosts": {
     "lab1-ns-p01-leaf01": {},
@@ -80,6 +90,12 @@
   "rack_net_p01_b01": {"hosts": {
     "lab1-ns-p01-leaf02": {},
     "lab1-oob-p01-leaf02": {}
+  }},
+  "slurm_workers": {"hosts": {
+    "lab1-u001-n01": {},
+    "lab1-u001-n02": {},
+    "lab1-u001-n03": {},
+    "lab1-u001-n04": {}
   }},
   "unit_001": {"hosts": {
     "lab1-u001-n01": {},

@@ -1,4 +1,5 @@
 ---
+provisioning_password_hash: ""
 provisioning_macs: {}
 provisioning_http_port: 8080
 provisioning_packages: [dnsmasq, nginx]

@@ -13,7 +13,7 @@ argument_specs:
           - The first password of the user C(cumulus), as C(openssl passwd -6) prints it.
           - The ZTP script holds this hash, and every switch and BMC can fetch it. Use a long, random password.
         type: str
-        required: true
+        default: ""
         no_log: true
       provisioning_macs:
         description: MAC addresses by host name. Such a device gets its address on any port of its subnet.

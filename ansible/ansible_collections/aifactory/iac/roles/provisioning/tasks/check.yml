@@ -2,7 +2,7 @@
 - name: Check that the first password is a hash
   ansible.builtin.assert:
     that: provisioning_password_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
-    fail_msg: provisioning_password_hash is not a hash. Make one with `openssl passwd -6`.
+    fail_msg: provisioning_password_hash is missing, or is not a hash. Make one with `openssl passwd -6`.
     quiet: true
 
 - name: Check the MAC addresses

@@ -15,3 +15,25 @@ aifactory_pools:
   storage: 10.80.0.0/12
   oob: 10.48.0.0/12
 aifactory_managed_elsewhere: []
+aifactory_bmcs:
+  node_bmcs: {}
+  support_bmcs: {}
+  nvlink_switch_bmcs: {}
+aifactory_dpus: {}
+aifactory_node_pci: {}
+aifactory_node_firmware:
+  ew1p1: ['LINK_TYPE_P1=2']
+  ew2p1: ['LINK_TYPE_P1=2']
+  ew3p1: ['LINK_TYPE_P1=2']
+  ew4p1: ['LINK_TYPE_P1=2']
+aifactory_roce:
+  dscp: 26
+  priority: 3
+  storage_priority: 4
+  cnp_priority: 6
+aifactory_slurm:
+  primary: lab1-support01
+  primary_address: 10.78.255.27
+  state_folder: /var/spool/slurmctld
+  hardware_known: false
+  nvlink_racks: false

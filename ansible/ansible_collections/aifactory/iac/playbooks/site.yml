@@ -1,0 +1,31 @@
+---
+# The switches come first: aifactory.iac.switches. A host that fails takes no part in what follows.
+- name: Set up the BMCs
+  ansible.builtin.import_playbook: bmcs.yml
+
+- name: Power on, each NVL72 rack's switch trays before its compute trays
+  ansible.builtin.import_playbook: power.yml
+
+- name: Set up the DPUs, which have power only once their servers do
+  ansible.builtin.import_playbook: dpus.yml
+
+- name: Wait for the servers to boot
+  hosts: nodes:support:ufm
+  gather_facts: false
+  tasks:
+    - name: Wait for SSH
+      ansible.builtin.wait_for_connection:
+        timeout: "{{ site_boot_seconds | default(1800) }}"
+      when: "'nodes' not in aifactory_managed_elsewhere and not ansible_check_mode"
+
+- name: Set up the servers' networking
+  ansible.builtin.import_playbook: nodes.yml
+
+- name: Set up InfiniBand
+  ansible.builtin.import_playbook: subnet_managers.yml
+
+- name: Set up Slurm
+  ansible.builtin.import_playbook: slurm.yml
+
+- name: Set up Kubernetes
+  ansible.builtin.import_playbook: kubernetes.yml
