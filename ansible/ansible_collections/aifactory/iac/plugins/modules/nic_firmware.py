@@ -80,7 +80,9 @@ def main() -> None:
     module = AnsibleModule(options, supports_check_mode=True)
     if not (mlxconfig := module.get_bin_path("mlxconfig") or module.get_bin_path("mstconfig")):
         module.fail_json(msg="mlxconfig is missing. Install DOCA, or set node_firmware to {}.")
-    before, after, pending = [], [], []
+    before: list[str] = []
+    after: list[str] = []
+    pending = []
     for device, settings in module.params["adapters"].items():
         tool, wanted = [mlxconfig, "--dev", device], dict(expanded(module, settings))
         held = query(module, tool, list(wanted))
