@@ -3,7 +3,7 @@
 DOCUMENTATION = """
 module: bmc_config
 short_description: Set up a server's BMC, its BIOS and its power, over Redfish
-version_added: 0.3.0
+version_added: 0.2.0
 author: The aifactory project
 description:
   - Works from the control node, in one session. What is not given is left as it is.

@@ -3,7 +3,7 @@
 DOCUMENTATION = """
 module: dpu_config
 short_description: Set up a BlueField DPU and its BMC, over Redfish
-version_added: 0.3.0
+version_added: 0.2.0
 author: The aifactory project
 description:
   - Works from the control node. What is not given is left as it is.

@@ -3,7 +3,7 @@
 DOCUMENTATION = """
 module: nvlink_rack
 short_description: Check that an NVL72 rack's switch trays are up, with NMX-C on one
-version_added: 0.3.0
+version_added: 0.2.0
 author: The aifactory project
 description:
   - Asks NVOS on each host of the group C(nvlink_switches) that is in this host's rack, also under
