@@ -138,5 +138,5 @@ def test_the_backup_runs_once_it_shares_the_state_and_takes_over_the_queue(lab):
 
     job = lab.run(LOGIN, "sbatch --parsable --hold --chdir=/ --wrap=true").strip()
     lab.run(LOGIN, "scontrol takeover")
-    assert eventually(lambda: lab.attempt(PRIMARY, "pidof slurmctld").code == 1, 60)
-    assert eventually(lambda: job in lab.attempt(LOGIN, "squeue -h --format=%i").text.split(), 60)
+    assert eventually(lambda: lab.attempt(PRIMARY, "pidof slurmctld").code == 1)
+    assert eventually(lambda: job in lab.attempt(LOGIN, "squeue -h --format=%i").text.split())
