@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from aifactory_iac.errors import quoted, suggest
 from aifactory_iac.intent.additions import Additions
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan, Purpose
@@ -26,24 +25,14 @@ def cluster_of(plan: Plan) -> Cluster | None:
     # Admin servers come last: they reach every BMC.
     servers = sorted((d for d in plan.devices if d.role == "support"), key=lambda d: d.admin)
     settings = plan.site.slurm
-    controllers = _group(plan, servers, "controllers", settings.controllers)
-    logins = _group(plan, servers, "login", settings.login)
+    controllers = [server for server in servers if server.group == settings.controllers]
+    logins = [server for server in servers if server.group == (settings.login or _LOGIN_GROUP)]
     if not (workers := plan.nodes_of("slurm")):
         return None
-    logins = logins or [server for server in servers if server.group == _LOGIN_GROUP]
     others = [server for server in servers if server not in logins]
     controllers = (controllers or others or servers)[:_CONTROLLERS]
     spare = [server for server in others if server not in controllers and not server.admin]
     return Cluster(controllers, logins or spare[:1] or controllers[:1], workers)
-
-
-def _group(plan: Plan, servers: list[Device], key: str, name: str | None) -> list[Device]:
-    members = [server for server in servers if server.group == name]
-    if name and not members:
-        known = sorted({server.group for server in servers})
-        cause = f"there is no support group {quoted(name)}"
-        raise plan.site.error(("slurm", key), cause, suggest(name, known))
-    return members
 
 
 def in_band_address(plan: Plan, server: Device) -> str:

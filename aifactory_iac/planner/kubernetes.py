@@ -69,10 +69,8 @@ def _control_plane(site: Site, support: list[Device]) -> tuple[str, ...]:
     if group is None:
         # The last ones, because Slurm's controllers take the first.
         servers = ([server for server in support if not server.admin] or support)[-_CONTROL_PLANE:]
-    elif not (servers := [server for server in support if server.group == group]):
-        remedy = f"Choose from: {', '.join({server.group: None for server in support})}."
-        cause = f"`support` has no group called {group}"
-        raise site.error(("kubernetes", "control_plane"), cause, remedy)
+    else:
+        servers = [server for server in support if server.group == group]
     return tuple(server.name for server in servers)
 
 

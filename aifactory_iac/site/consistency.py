@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from aifactory_iac.errors import KeyPath, dotted
+from aifactory_iac.errors import KeyPath, dotted, quoted, suggest
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.site.blueprint import Blueprint
 from aifactory_iac.site.pools import DEFAULT_POOLS
@@ -150,6 +150,15 @@ def _schedulers_suit_the_site(blueprint: Blueprint) -> None:
         if max(units, default=0) > blueprint.design_units:
             cause = f"the site has no unit {max(units)}"
             raise site.error((name, "units"), cause, f"Use 1 to {blueprint.design_units}.")
+    groups = [group.name for group in blueprint.support if group.role == "support"]
+    for place, group in (
+        (("slurm", "controllers"), site.slurm.controllers),
+        (("slurm", "login"), site.slurm.login),
+        (("kubernetes", "control_plane"), site.kubernetes.control_plane),
+    ):
+        if group and group not in groups:
+            cause = f"there is no support group {quoted(group)}"
+            raise site.error(place, cause, suggest(group, groups))
     if site.scheduler != "kubernetes" and not site.kubernetes.units:
         for key in site.kubernetes.model_dump(exclude_defaults=True):
             remedy = "Set `scheduler: kubernetes` or `kubernetes.units`, or remove this setting."
