@@ -125,8 +125,14 @@ def test_every_host_joins_with_its_role_labels_and_pod_prefix(cluster):
     control = {name for name in labels if "node-role.kubernetes.io/control-plane" in labels[name]}
     assert (set(labels), control) == (set(HOSTS), {FIRST, SECOND})
     assert labels[WORKER]["accelerator.topograph.run/domain"] == cluster.plan.device[WORKER].rack
-    prefixes = {node["spec"]["podCIDR"] for node in nodes}
-    assert prefixes == {"10.192.0.0/25", "10.192.0.128/25", "10.192.1.0/25"}
+
+    def prefixes():
+        """The controller manager hands them out in its own time."""
+        query = "get nodes -ojsonpath={.items[*].spec.podCIDR}"
+        return set(cluster.kubectl(query, SECOND, "admin").split())
+
+    expected = {"10.192.0.0/25", "10.192.0.128/25", "10.192.1.0/25"}
+    assert eventually(lambda: prefixes() == expected), prefixes()
 
 
 def test_the_hosts_are_prepared(cluster):

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerModel, SwitchModel
 from aifactory_iac.site.groups import Group
@@ -43,9 +44,18 @@ class Blueprint:
         from importlib.metadata import version
 
         hardware = (self.server, self.switch, self.east_west_switch, self.oob_switch)
-        parts = (self.site, self.architecture, *hardware)
-        settings = [part.model_dump(exclude_defaults=True, warnings=False) for part in parts]
-        text = json.dumps([version("aifactory-iac"), settings], default=str)
+        # The entries stand for the words that name them, which can be spelt in several ways.
+        names: Any = {
+            "architecture": True,
+            "server": True,
+            "switch": True,
+            "east_west": {"adapter"},
+        }
+        settings = [
+            self.site.model_dump(exclude=names, exclude_defaults=True, warnings=False),
+            *(entry.model_dump(exclude_defaults=True) for entry in (self.architecture, *hardware)),
+        ]
+        text = json.dumps([version("aifactory-iac"), settings], default=str, sort_keys=True)
         return sha256(text.encode()).hexdigest()[:16]
 
     @property

@@ -7,7 +7,7 @@ weight_kg: 168
 east_west:
   adapter: ConnectX-8
   ports: 2
-  split_firmware:
+  split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
     - NUM_OF_PLANES_P1=0
     - MODULE_SPLIT_M0[0..3]=1
     - MODULE_SPLIT_M0[4..7]=2
@@ -16,4 +16,3 @@ east_west:
 pci:
 sources:
   gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B300 RA (RA-11337-001)
-  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried

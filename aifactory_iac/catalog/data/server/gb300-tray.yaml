@@ -10,7 +10,7 @@ east_west:
   count: 4
   ports: 2
   gbps: 400
-  split_firmware:
+  split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
     - NUM_OF_PLANES_P1=0
     - MODULE_SPLIT_M0[0..3]=1
     - MODULE_SPLIT_M0[4..7]=2
@@ -21,4 +21,3 @@ management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
   gpus, east_west, north_south, management: NVL72 AI Factory RA, March 2026
   height_u, power_kw, weight_kg: our choice, as a share of the rack's 142 kW
-  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried

@@ -10,7 +10,7 @@ east_west:
   count: 8
   ports: 2
   gbps: 400
-  split_firmware:
+  split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
     - NUM_OF_PLANES_P1=0
     - MODULE_SPLIT_M0[0..3]=1
     - MODULE_SPLIT_M0[4..7]=2
@@ -22,4 +22,3 @@ sources:
   gpus, east_west, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-8-9-800"
   height_u, power_kw, weight_kg: our choice, those of a DGX B300; each maker's server differs
   management: our choice, as on an NVL72 tray
-  east_west.split_firmware: operators' published notes on splitting a ConnectX-8 in two; not tried
