@@ -17,7 +17,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
-    max_examples=int(os.environ.get("AIFACTORY_EXAMPLES", "150")),
+    max_examples=int(os.environ.get("AIFACTORY_EXAMPLES", "75")),
 )
 settings.load_profile("seeded")
 

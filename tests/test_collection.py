@@ -129,7 +129,14 @@ def test_it_builds_with_ansible_galaxy(tmp_path):
         assert "roles/switch/tasks/main.yml" in archive.getnames()
 
 
-@pytest.mark.parametrize("role", sorted(folder.name for folder in COLLECTION.glob("roles/*")))
+def scenarios():
+    """Some roles have tests of their own that do all that their scenario does."""
+    for role in sorted(folder.name for folder in COLLECTION.glob("roles/*")):
+        is_covered = (ROOT / f"tests/test_{role}_role.py").exists()
+        yield pytest.param(role, marks=[pytest.mark.thorough] * is_covered)
+
+
+@pytest.mark.parametrize("role", list(scenarios()))
 def test_molecule(role, tmp_path):
     if "throwaway-host" in (COLLECTION / f"extensions/molecule/{role}/create.yml").read_text():
         require_root("sshd")

@@ -200,6 +200,7 @@ def test_the_hash_is_never_printed(server):
     assert "Zm9v" not in server.first_run.text
 
 
+@pytest.mark.thorough
 def test_check_mode_finds_nothing_to_change(server):
     play = server.play("--check", "--diff")
     assert (play.code, play.hosts("changed")) == (0, set()), play.text

@@ -32,7 +32,7 @@ def source(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.thorough)])
 def test_an_installed_copy_builds_the_golden_output(source, tmp_path, way):
     package = f"git+{source.as_uri()}"
     if way == "wheel":

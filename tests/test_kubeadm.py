@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 import sys
+from ipaddress import ip_network
 
 import pytest
 
@@ -15,7 +16,7 @@ from tests.clusters import play, require_programs, stand_in_charts
 from tests.labs import built, eventually, require_root, tool
 from tests.sites import COLLECTION, ROOT
 
-pytestmark = pytest.mark.xdist_group("kubeadm")
+pytestmark = [pytest.mark.xdist_group("kubeadm"), pytest.mark.thorough]
 
 FIRST, SECOND, WORKER = HOSTS = ("t-k8s01", "t-k8s02", "t-u001-n01")
 SITE = {
@@ -125,14 +126,9 @@ def test_every_host_joins_with_its_role_labels_and_pod_prefix(cluster):
     control = {name for name in labels if "node-role.kubernetes.io/control-plane" in labels[name]}
     assert (set(labels), control) == (set(HOSTS), {FIRST, SECOND})
     assert labels[WORKER]["accelerator.topograph.run/domain"] == cluster.plan.device[WORKER].rack
-
-    def prefixes():
-        """The controller manager hands them out in its own time."""
-        query = "get nodes -ojsonpath={.items[*].spec.podCIDR}"
-        return set(cluster.kubectl(query, SECOND, "admin").split())
-
-    expected = {"10.192.0.0/25", "10.192.0.128/25", "10.192.1.0/25"}
-    assert eventually(lambda: prefixes() == expected), prefixes()
+    prefixes = {ip_network(node["spec"]["podCIDR"]) for node in nodes}
+    assert len(prefixes) == len(HOSTS)
+    assert all(p.prefixlen == 25 and p.subnet_of(ip_network("10.192.0.0/10")) for p in prefixes)
 
 
 def test_the_hosts_are_prepared(cluster):

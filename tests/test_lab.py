@@ -92,7 +92,7 @@ def test_up_configure_grow_fail_and_down(lab):
     assert lab("status").code == 1
 
 
-@pytest.mark.parametrize("end", ["down", "kill"])
+@pytest.mark.parametrize("end", ["down", pytest.param("kill", marks=pytest.mark.thorough)])
 def test_a_data_plane_leaves_nothing_behind(lab, end):
     require_root("vtysh", "ping")
     namespaces = tool("ip", "netns").text
@@ -114,6 +114,7 @@ def test_a_data_plane_leaves_nothing_behind(lab, end):
     assert not (lab.folder / "lab").exists()
 
 
+@pytest.mark.thorough
 def test_a_captured_tree_is_served_in_place_of_the_labs_own(lab, shared):
     node, archive = "t-u001-n01-bmc", shared / "data/redfish/supermicro.tar.xz"
     for choice, message in (

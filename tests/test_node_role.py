@@ -132,6 +132,7 @@ def test_a_second_run_changes_nothing_and_firmware_stays_pending(node, first_run
     assert '"MODULE_SPLIT_M0[7]": 2' in node.run("cat", "/var/lib/mlxconfig/0000:26:00.0").stdout
 
 
+@pytest.mark.thorough
 def test_nfs_is_listed_and_mounted(node, first_run):
     helper = '#!/bin/sh\nexec mount -t tmpfs "$1" "$2"\n'
     node.run("sh", "-c", "cat >/sbin/mount.nfs; chmod +x /sbin/mount.nfs", text=helper)

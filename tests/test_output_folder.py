@@ -25,7 +25,7 @@ def test_check_says_what_is_stale_and_writes_nothing(cli, site_file, out):
     before = contents(out)
     result = cli("build", site_file(size="units: 4"), "--check")
     assert result.code == 1
-    assert "write plan/cables.csv" in result.err
+    assert "write ansible/inventory/pod01.yml" in result.err
     assert "remove switches/fra1-ew1-p01-leaf03.yaml" in result.err
     assert contents(out) == before
 
@@ -49,7 +49,7 @@ def test_a_rebuild_rewrites_only_what_changed(cli, site_file, out):
         return {path: (out / path).stat().st_ino for path in contents(out)}
 
     before = inodes()
-    cli("build", site_file("scheduler: none\n", size="units: 5"))
+    cli("build", site_file("bmcs: {nodes: {bios: {EGM: true}}}\n", size="units: 5"))
     changed = [path for path, inode in inodes().items() if before[path] != inode]
     assert changed == ["ansible/inventory/group_vars/all/00-aifactory.yml"]
 

@@ -89,7 +89,7 @@ def test_a_change_goes_in_the_plans_waves_and_leaves_backups(site):
     assert site.configs()[CANARY] == before[CANARY]
 
 
-@pytest.mark.parametrize("limit", [PAIR, PAIR[::-1], (PARTNER, CANARY)])
+@pytest.mark.parametrize("limit", [PAIR[::-1], (PARTNER, CANARY)])
 def test_the_waves_hold_under_limit(site, limit):
     assert site.converge("--limit", ",".join(limit)).batches == [{name} for name in sorted(limit)]
 

@@ -83,7 +83,7 @@ def test_the_top_tier_knows_summaries_and_no_node(site):
     assert eventually(lambda: known() == summaries), known()
 
 
-@pytest.mark.parametrize("lost", ["spine", "link", "top"])
+@pytest.mark.parametrize("lost", ["spine", "link", pytest.param("top", marks=pytest.mark.thorough)])
 def test_traffic_flows_around_a_loss(site, lost):
     leaf, spine = named(site, "leaf")[0], named(site, "spine")[0]
     links = [c for c in site.plan.cables_of[leaf] if c.b_device == spine]
@@ -117,6 +117,7 @@ def test_a_change_that_takes_real_sessions_down_is_undone(site):
     assert eventually(lambda: not site.sessions_down()), site.sessions_down()
 
 
+@pytest.mark.thorough
 def test_a_setting_that_the_lab_does_not_know_is_an_error(site):
     leaf = named(site, "leaf")[0]
     site.edit(nvue={"switches": {leaf: {"router": {"bgp": {"wait-for-install": "enabled"}}}}})
@@ -124,6 +125,7 @@ def test_a_setting_that_the_lab_does_not_know_is_an_error(site):
     assert "cannot translate `router bgp wait-for-install`" in error
 
 
+@pytest.mark.thorough
 def test_a_change_of_links_passes_the_health_check(site):
     spine = named(site, "spine")[0]
     port = next(c.b_port for c in site.plan.cables_of[spine] if c.b_device == spine)

@@ -129,6 +129,7 @@ def test_it_needs_no_secret_and_does_nothing_when_the_scheduler_is_managed_elsew
     assert (play.code, play.hosts("changed")) == (0, set())
 
 
+@pytest.mark.thorough
 def test_the_backup_runs_once_it_shares_the_state_and_takes_over_the_queue(lab):
     assert "The backup controller is off" in lab.first_run.text
     assert lab.attempt(BACKUP, "pidof slurmctld").code == 1

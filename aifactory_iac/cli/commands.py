@@ -123,8 +123,8 @@ def build(
         say(f"{out} is up to date.")
     elif check:
         stale = [
-            *(f"write {p}" for p in changes.written),
             *(f"remove {p}" for p in changes.removed),
+            *(f"write {p}" for p in changes.written),
         ]
         say(f"{out} is out of date. `aifactory build` would:")
         for line in stale[:_MOST_STALE_SHOWN]:
