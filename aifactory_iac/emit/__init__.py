@@ -27,7 +27,8 @@ from aifactory_iac.progress import Progress, unobserved
 
 __all__ = ["Changes", "build"]
 
-_EMITTERS = (tables, inventory, servers, provisioning, readme, infiniband, slurm, kubernetes)
+# Two processes take these in turn, and this order gives them equal work.
+_EMITTERS = (tables, inventory, provisioning, infiniband, readme, slurm, servers, kubernetes)
 # The share of the time that goes to the checks.
 _CHECKING = 0.25
 

@@ -5,7 +5,7 @@ General-purpose writers take minutes over the million ports of a large site.
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from aifactory_iac.intent.tree import Shared, Tree
@@ -69,13 +69,24 @@ def _remember(tree: Shared, indent: str) -> str:
 
 
 def _inline(value: Any) -> str:
-    if type(value) is int:
+    kind = type(value)
+    if kind is int:
         return str(value)
-    if isinstance(value, str):
-        return _text(value)
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return json.dumps(value)
+    if kind is list:
+        return f"[{', '.join([_inline(item) for item in value])}]"
+    if kind is dict:
+        # A large site has a million routes, and mostly the same few words in them.
+        pairs = [
+            f"{_word(key)}: {_word(item) if type(item) is str else _inline(item)}"
+            for key, item in value.items()
+        ]
+        return f"{{{', '.join(pairs)}}}"
+    return _word(value) if isinstance(value, str) else json.dumps(value)
+
+
+@lru_cache(maxsize=256)
+def _word(text: str) -> str:
+    return _text(text)
 
 
 class _Keys(dict[str, str]):

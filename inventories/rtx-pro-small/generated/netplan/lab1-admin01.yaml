@@ -12,13 +12,13 @@ network:
       accept-ra: false
     mgmt:
       addresses: [10.62.255.11/24]
-      routes: [{"to": "10.62.255.0/24", "scope": "link", "table": 105}, {"to": "default", "via": "10.62.255.1", "table": 105}, {"to": "10.48.0.0/12", "via": "10.62.255.1"}]
-      routing-policy: [{"from": "10.62.255.11", "table": 105, "priority": 1000}]
+      routes: [{to: 10.62.255.0/24, scope: link, table: 105}, {to: default, via: 10.62.255.1, table: 105}, {to: 10.48.0.0/12, via: 10.62.255.1}]
+      routing-policy: [{from: 10.62.255.11, table: 105, priority: 1000}]
       accept-ra: false
   bonds:
     bond0:
       addresses: [10.78.255.11/24]
-      routes: [{"to": "default", "via": "10.78.255.1"}]
+      routes: [{to: default, via: 10.78.255.1}]
       nameservers:
         addresses: [10.78.255.11, 10.78.255.12]
       mtu: 9000
@@ -32,16 +32,16 @@ network:
   vlans:
     bond0.1510:
       addresses: [10.94.255.11/24]
-      routes: [{"to": "10.94.255.0/24", "scope": "link", "table": 103}, {"to": "default", "via": "10.94.255.1", "table": 103}, {"to": "10.80.0.0/12", "via": "10.94.255.1"}]
-      routing-policy: [{"from": "10.94.255.11", "table": 103, "priority": 1000}]
+      routes: [{to: 10.94.255.0/24, scope: link, table: 103}, {to: default, via: 10.94.255.1, table: 103}, {to: 10.80.0.0/12, via: 10.94.255.1}]
+      routing-policy: [{from: 10.94.255.11, table: 103, priority: 1000}]
       mtu: 9000
       id: 1510
       link: bond0
       accept-ra: false
     mgmt.2011:
       addresses: [10.62.254.11/24]
-      routes: [{"to": "10.62.254.0/24", "scope": "link", "table": 106}, {"to": "default", "via": "10.62.254.1", "table": 106}, {"to": "10.48.4.0/24", "via": "10.62.254.1"}]
-      routing-policy: [{"from": "10.62.254.11", "table": 106, "priority": 1000}]
+      routes: [{to: 10.62.254.0/24, scope: link, table: 106}, {to: default, via: 10.62.254.1, table: 106}, {to: 10.48.4.0/24, via: 10.62.254.1}]
+      routing-policy: [{from: 10.62.254.11, table: 106, priority: 1000}]
       id: 2011
       link: mgmt
       accept-ra: false

@@ -20,14 +20,14 @@ network:
       accept-ra: false
     mgmt:
       addresses: [10.62.251.11/24]
-      routes: [{"to": "10.62.251.0/24", "scope": "link", "table": 106}, {"to": "default", "via": "10.62.251.1", "table": 106}, {"to": "10.48.0.0/12", "via": "10.62.251.1"}]
-      routing-policy: [{"from": "10.62.251.11", "table": 106, "priority": 1000}]
+      routes: [{to: 10.62.251.0/24, scope: link, table: 106}, {to: default, via: 10.62.251.1, table: 106}, {to: 10.48.0.0/12, via: 10.62.251.1}]
+      routing-policy: [{from: 10.62.251.11, table: 106, priority: 1000}]
       accept-ra: false
   bonds:
     bond0:
       addresses: [10.94.254.11/24]
-      routes: [{"to": "10.94.254.0/24", "scope": "link", "table": 102}, {"to": "default", "via": "10.94.254.1", "table": 102}, {"to": "10.80.0.0/12", "via": "10.94.254.1"}]
-      routing-policy: [{"from": "10.94.254.11", "table": 102, "priority": 1000}]
+      routes: [{to: 10.94.254.0/24, scope: link, table: 102}, {to: default, via: 10.94.254.1, table: 102}, {to: 10.80.0.0/12, via: 10.94.254.1}]
+      routing-policy: [{from: 10.94.254.11, table: 102, priority: 1000}]
       mtu: 9000
       interfaces: [st1, st2, st3, st4]
       parameters:

@@ -12,13 +12,13 @@ network:
       accept-ra: false
     mgmt:
       addresses: [10.62.254.30/24]
-      routes: [{"to": "10.62.254.0/24", "scope": "link", "table": 105}, {"to": "default", "via": "10.62.254.1", "table": 105}]
-      routing-policy: [{"from": "10.62.254.30", "table": 105, "priority": 1000}]
+      routes: [{to: 10.62.254.0/24, scope: link, table: 105}, {to: default, via: 10.62.254.1, table: 105}]
+      routing-policy: [{from: 10.62.254.30, table: 105, priority: 1000}]
       accept-ra: false
   bonds:
     bond0:
       addresses: [10.78.255.30/24]
-      routes: [{"to": "default", "via": "10.78.255.1"}]
+      routes: [{to: default, via: 10.78.255.1}]
       nameservers:
         addresses: [10.78.255.11, 10.78.255.12]
       mtu: 9000
@@ -32,8 +32,8 @@ network:
   vlans:
     bond0.1510:
       addresses: [10.94.255.30/24]
-      routes: [{"to": "10.94.255.0/24", "scope": "link", "table": 103}, {"to": "default", "via": "10.94.255.1", "table": 103}, {"to": "10.80.0.0/12", "via": "10.94.255.1"}]
-      routing-policy: [{"from": "10.94.255.30", "table": 103, "priority": 1000}]
+      routes: [{to: 10.94.255.0/24, scope: link, table: 103}, {to: default, via: 10.94.255.1, table: 103}, {to: 10.80.0.0/12, via: 10.94.255.1}]
+      routing-policy: [{from: 10.94.255.30, table: 103, priority: 1000}]
       mtu: 9000
       id: 1510
       link: bond0

@@ -4,29 +4,29 @@ network:
   ethernets:
     ew1p1:
       addresses: [10.128.0.1/31]
-      routes: [{"to": "10.128.0.0/31", "scope": "link", "table": 101}, {"to": "default", "via": "10.128.0.0", "table": 101}, {"to": "10.128.0.0/12", "via": "10.128.0.0"}]
-      routing-policy: [{"from": "10.128.0.1", "table": 101, "priority": 1000}]
+      routes: [{to: 10.128.0.0/31, scope: link, table: 101}, {to: default, via: 10.128.0.0, table: 101}, {to: 10.128.0.0/12, via: 10.128.0.0}]
+      routing-policy: [{from: 10.128.0.1, table: 101, priority: 1000}]
       mtu: 9000
       optional: true
       accept-ra: false
     ew2p1:
       addresses: [10.144.0.1/31]
-      routes: [{"to": "10.144.0.0/31", "scope": "link", "table": 102}, {"to": "default", "via": "10.144.0.0", "table": 102}, {"to": "10.144.0.0/12", "via": "10.144.0.0"}]
-      routing-policy: [{"from": "10.144.0.1", "table": 102, "priority": 1000}]
+      routes: [{to: 10.144.0.0/31, scope: link, table: 102}, {to: default, via: 10.144.0.0, table: 102}, {to: 10.144.0.0/12, via: 10.144.0.0}]
+      routing-policy: [{from: 10.144.0.1, table: 102, priority: 1000}]
       mtu: 9000
       optional: true
       accept-ra: false
     ew3p1:
       addresses: [10.160.0.1/31]
-      routes: [{"to": "10.160.0.0/31", "scope": "link", "table": 103}, {"to": "default", "via": "10.160.0.0", "table": 103}, {"to": "10.160.0.0/12", "via": "10.160.0.0"}]
-      routing-policy: [{"from": "10.160.0.1", "table": 103, "priority": 1000}]
+      routes: [{to: 10.160.0.0/31, scope: link, table: 103}, {to: default, via: 10.160.0.0, table: 103}, {to: 10.160.0.0/12, via: 10.160.0.0}]
+      routing-policy: [{from: 10.160.0.1, table: 103, priority: 1000}]
       mtu: 9000
       optional: true
       accept-ra: false
     ew4p1:
       addresses: [10.176.0.1/31]
-      routes: [{"to": "10.176.0.0/31", "scope": "link", "table": 104}, {"to": "default", "via": "10.176.0.0", "table": 104}, {"to": "10.176.0.0/12", "via": "10.176.0.0"}]
-      routing-policy: [{"from": "10.176.0.1", "table": 104, "priority": 1000}]
+      routes: [{to: 10.176.0.0/31, scope: link, table: 104}, {to: default, via: 10.176.0.0, table: 104}, {to: 10.176.0.0/12, via: 10.176.0.0}]
+      routing-policy: [{from: 10.176.0.1, table: 104, priority: 1000}]
       mtu: 9000
       optional: true
       accept-ra: false
@@ -40,13 +40,13 @@ network:
       accept-ra: false
     mgmt:
       addresses: [10.48.4.11/24]
-      routes: [{"to": "10.48.4.0/24", "scope": "link", "table": 109}, {"to": "default", "via": "10.48.4.1", "table": 109}, {"to": "10.62.254.0/24", "via": "10.48.4.1"}]
-      routing-policy: [{"from": "10.48.4.11", "table": 109, "priority": 1000}]
+      routes: [{to: 10.48.4.0/24, scope: link, table: 109}, {to: default, via: 10.48.4.1, table: 109}, {to: 10.62.254.0/24, via: 10.48.4.1}]
+      routing-policy: [{from: 10.48.4.11, table: 109, priority: 1000}]
       accept-ra: false
   bonds:
     bond0:
       addresses: [10.64.0.11/24]
-      routes: [{"to": "default", "via": "10.64.0.1"}]
+      routes: [{to: default, via: 10.64.0.1}]
       nameservers:
         addresses: [10.78.255.11, 10.78.255.12]
       mtu: 9000
@@ -60,8 +60,8 @@ network:
   vlans:
     bond0.1500:
       addresses: [10.80.0.11/24]
-      routes: [{"to": "10.80.0.0/24", "scope": "link", "table": 107}, {"to": "default", "via": "10.80.0.1", "table": 107}, {"to": "10.80.0.0/12", "via": "10.80.0.1"}]
-      routing-policy: [{"from": "10.80.0.11", "table": 107, "priority": 1000}]
+      routes: [{to: 10.80.0.0/24, scope: link, table: 107}, {to: default, via: 10.80.0.1, table: 107}, {to: 10.80.0.0/12, via: 10.80.0.1}]
+      routing-policy: [{from: 10.80.0.11, table: 107, priority: 1000}]
       mtu: 9000
       id: 1500
       link: bond0
