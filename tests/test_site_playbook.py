@@ -13,6 +13,7 @@ def test_it_takes_a_rack_in_order_and_a_second_run_changes_nothing(tmp_path):
         limit = ("--limit", "t-u001-n01-*,nvlink_switch_bmcs,nvlink_switches")
         first = site.converge(*limit, playbook="aifactory.iac.site")
         assert "t-u001-n01-bmc" in first.hosts("changed")
+        assert "Could not match" not in first.text
         roles = re.findall(r"TASK \[aifactory\.iac\.(\w+) : (?!Validating)", first.text)
         assert list(dict.fromkeys(roles)) == ["bmc", "nvlink", "dpu"]
         assert first.text.index("nvlink : Require") < first.text.rindex("bmc : Start the host")

@@ -16,7 +16,12 @@ from aifactory_iac.intent.waves import Turn, turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan
 
-CORE_GROUPS = ("switches", "nodes", "support", "admin", "bmcs", "dpus", "ufm", "nvlink_switches")
+CORE_GROUPS = (
+    *("switches", "nodes", "support", "admin", "bmcs", "dpus", "ufm"),
+    *("nvlink_switches", "nvlink_switch_bmcs", "infiniband_hosts"),
+    *("slurm_controllers", "slurm_logins", "slurm_workers"),
+    *("kubernetes_control_plane", "kubernetes_workers"),
+)
 """These exist even if they are empty, so that a playbook may name them."""
 BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
 """The output folder, as the static inventory finds it."""

@@ -33,6 +33,23 @@
   }},
   "nvlink_switches": {"hosts": {
   }},
+  "nvlink_switch_bmcs": {"hosts": {
+  }},
+  "infiniband_hosts": {"hosts": {
+  }},
+  "slurm_controllers": {"hosts": {
+    "lab1-support01": {},
+    "lab1-support02": {}
+  }},
+  "slurm_logins": {"hosts": {
+    "lab1-support03": {}
+  }},
+  "slurm_workers": {"hosts": {
+  }},
+  "kubernetes_control_plane": {"hosts": {
+  }},
+  "kubernetes_workers": {"hosts": {
+  }},
   "pod_00": {"hosts": {
     "lab1-admin01": {},
     "lab1-admin01-bmc": {},
@@ -74,13 +91,6 @@
     "lab1-support06": {},
     "lab1-support06-bmc": {},
     "lab1-storage02": {}
-  }},
-  "slurm_controllers": {"hosts": {
-    "lab1-support01": {},
-    "lab1-support02": {}
-  }},
-  "slurm_logins": {"hosts": {
-    "lab1-support03": {}
   }},
   "storage_group_storage": {"hosts": {
     "lab1-storage01": {},

@@ -31,6 +31,24 @@
   }},
   "nvlink_switches": {"hosts": {
   }},
+  "nvlink_switch_bmcs": {"hosts": {
+  }},
+  "infiniband_hosts": {"hosts": {
+  }},
+  "slurm_controllers": {"hosts": {
+  }},
+  "slurm_logins": {"hosts": {
+  }},
+  "slurm_workers": {"hosts": {
+    "lab1-u001-n01": {},
+    "lab1-u001-n02": {},
+    "lab1-u001-n03": {},
+    "lab1-u001-n04": {}
+  }},
+  "kubernetes_control_plane": {"hosts": {
+  }},
+  "kubernetes_workers": {"hosts": {
+  }},
   "leaves": {"hosts": {
     "lab1-ns-p01-leaf01": {},
     "lab1-ns-p01-leaf02": {},
@@ -90,12 +108,6 @@
   "rack_net_p01_b01": {"hosts": {
     "lab1-ns-p01-leaf02": {},
     "lab1-oob-p01-leaf02": {}
-  }},
-  "slurm_workers": {"hosts": {
-    "lab1-u001-n01": {},
-    "lab1-u001-n02": {},
-    "lab1-u001-n03": {},
-    "lab1-u001-n04": {}
   }},
   "unit_001": {"hosts": {
     "lab1-u001-n01": {},
