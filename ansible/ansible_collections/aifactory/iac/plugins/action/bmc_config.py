@@ -36,7 +36,7 @@ class ActionModule(RedfishAction):
         power, reboot = Power(arguments["power"]), arguments["reboot"]
         wanted = replace(wanted, power=power, **checked(arguments["settings"], _SETTINGS))
         if reboot:
-            self.require_turns()
+            self.require_order("batches")
         is_node = "node_bmcs" in neighbours.variables["group_names"]
         rack = neighbours.checked_rack() if is_node and (reboot or power is Power.STARTED) else None
         return redfish.converge(endpoint, wanted, replace(options, reboot=reboot, rack=rack))

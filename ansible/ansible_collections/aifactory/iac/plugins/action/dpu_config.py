@@ -47,7 +47,7 @@ class ActionModule(RedfishAction):
         outcome = bluefield.converge(endpoint, wanted, card, options)
         if not arguments["host_bmc"]:
             return outcome
-        self.require_turns()
+        self.require_order("batches")
         cards = [(endpoint, card)] + [
             (neighbours.endpoint(name, "dpu"), _card(neighbours.variable(name, "aifactory_dpus")))
             for name in arguments["siblings"]

@@ -8,12 +8,12 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    endpoint_of,
 )
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import DeviceError
 
 
@@ -21,7 +21,10 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        switch = _endpoint(variables["inventory_hostname"], arguments)
+        switch = endpoint_of(variables["inventory_hostname"], arguments)
+        if not switch.password:
+            remedy = "Set `switch_password` from a vault, or AIFACTORY_SWITCH_PASSWORD."
+            raise DeviceError(switch.name, "no password was given", remedy)
         steps = ("apply", "settle", "health", "rollback")
         options = Options(
             check=self._task.check_mode,
@@ -38,19 +41,6 @@ class ActionModule(ControllerAction):
         if lines and self._task.diff:
             result["diff"] = {"prepared": "\n".join([f"# {switch.name}", *lines])}
         return result
-
-
-def _endpoint(name: str, arguments: Variables) -> Endpoint:
-    if not arguments["password"]:
-        remedy = "Set `switch_password` from a vault, or AIFACTORY_SWITCH_PASSWORD."
-        raise DeviceError(name, "no password was given", remedy)
-    ca_file = Path(arguments["ca_file"]) if arguments["ca_file"] else None
-    return Endpoint(
-        name,
-        **{key: arguments[key] for key in ("host", "port", "username", "password")},
-        trust=Trust(Mode(arguments["tls"]), ca_file, Path(arguments["pins"]).resolve()),
-        timeout=arguments["request_seconds"],
-    )
 
 
 def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:

@@ -10,15 +10,12 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 
 from aifactory_iac.drivers.rollout import Pending, batches
 
-_UNORDERED = ("free", "host_pinned")
-
 
 class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        if (strategy := self._task.get_play().strategy).endswith(_UNORDERED):
-            raise AnsibleActionFail(f"The strategy {strategy} cannot keep to waves. Use linear.")
+        self.require_order("waves")
         if arguments["batch_size"] < 1:
             raise AnsibleActionFail("A batch holds at least one switch.")
         pending = []

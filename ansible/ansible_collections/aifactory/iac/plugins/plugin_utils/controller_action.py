@@ -1,16 +1,21 @@
 """What the actions that run on the control node have in common."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any
 
 import yaml
+from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import AifactoryError
 
 Variables = dict[str, Any]
 
 _SPECIFYING = ("type", "elements", "required", "default", "choices")
+_UNORDERED = ("free", "host_pinned")
 
 
 def argument_spec(documentation: str) -> Variables:
@@ -21,6 +26,16 @@ def argument_spec(documentation: str) -> Variables:
         | {"no_log": name.endswith("password")}
         for name, option in options.items()
     }
+
+
+def endpoint_of(name: str, arguments: Variables) -> Endpoint:
+    ca_file = Path(arguments["ca_file"]) if arguments["ca_file"] else None
+    return Endpoint(
+        name,
+        **{key: arguments[key] for key in ("host", "port", "username", "password")},
+        trust=Trust(Mode(arguments["tls"]), ca_file, Path(arguments["pins"]).resolve()),
+        timeout=arguments["request_seconds"],
+    )
 
 
 class ControllerAction(ActionBase):
@@ -37,3 +52,7 @@ class ControllerAction(ActionBase):
             return self.act(arguments, task_vars or {})
         except AifactoryError as error:
             return {"failed": True, "msg": str(error)}
+
+    def require_order(self, turns: str) -> None:
+        if (strategy := self._task.get_play().strategy).endswith(_UNORDERED):
+            raise AnsibleActionFail(f"The strategy {strategy} cannot keep to {turns}. Use linear.")

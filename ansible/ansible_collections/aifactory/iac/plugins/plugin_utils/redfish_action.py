@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict
 from ipaddress import IPv4Address, IPv4Interface
-from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
@@ -13,6 +12,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    endpoint_of,
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import (
     Neighbours,
@@ -28,13 +28,11 @@ from aifactory_iac.drivers.redfish import (
     Settings,
     Timing,
 )
-from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import quoted, suggest
 
 SHARED_SPEC = argument_spec(ModuleDocFragment.DOCUMENTATION)
 
 _ACCOUNT_KEYS = {"name", "password", "role", "state"}
-_UNORDERED = ("free", "host_pinned")
 
 
 class RedfishAction(ControllerAction):
@@ -51,7 +49,10 @@ class RedfishAction(ControllerAction):
     ) -> Outcome: ...
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        endpoint = self._endpoint(variables["inventory_hostname"], arguments)
+        name = variables["inventory_hostname"]
+        if not arguments["password"]:
+            raise no_password(name, self.role)
+        endpoint = endpoint_of(name, arguments)
         steps = ("task", "shutdown", "boot")
         options = Options(
             check=self._task.check_mode,
@@ -63,23 +64,8 @@ class RedfishAction(ControllerAction):
         try:
             outcome = self.converge(endpoint, _settings(arguments), options, arguments, neighbours)
         except IncompleteError as error:
-            return self._result(endpoint.name, error.outcome) | {"failed": True, "msg": str(error)}
-        return self._result(endpoint.name, outcome)
-
-    def require_turns(self) -> None:
-        if (strategy := self._task.get_play().strategy).endswith(_UNORDERED):
-            raise AnsibleActionFail(f"The strategy {strategy} cannot keep to batches. Use linear.")
-
-    def _endpoint(self, name: str, arguments: Variables) -> Endpoint:
-        if not arguments["password"]:
-            raise no_password(name, self.role)
-        ca_file = Path(arguments["ca_file"]) if arguments["ca_file"] else None
-        return Endpoint(
-            name,
-            **{key: arguments[key] for key in ("host", "port", "username", "password")},
-            trust=Trust(Mode(arguments["tls"]), ca_file, Path(arguments["pins"]).resolve()),
-            timeout=arguments["request_seconds"],
-        )
+            return self._result(name, error.outcome) | {"failed": True, "msg": str(error)}
+        return self._result(name, outcome)
 
     def _result(self, name: str, outcome: Outcome) -> Variables:
         result: Variables = {"changed": bool(outcome.changes), **asdict(outcome)}
