@@ -57,7 +57,12 @@ def show(site, switch, what):
 
 def test_every_session_comes_up(site):
     assert eventually(lambda: not site.sessions_down()), site.sessions_down()
-    assert {peer["status"] for peer in show(site, named(site, "leaf")[0], "bfd peers")} == {"up"}
+
+    def bfd_states():
+        return {peer["status"] for peer in show(site, named(site, "leaf")[0], "bfd peers")}
+
+    # BFD starts only once its BGP session is up.
+    assert eventually(lambda: bfd_states() == {"up"}), bfd_states()
 
 
 def test_every_node_reaches_every_other_on_every_rail(site):

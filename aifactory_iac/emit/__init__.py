@@ -7,11 +7,14 @@ from pathlib import Path
 
 from aifactory_iac.checks import check_plan
 from aifactory_iac.emit import (
+    bill,
+    cable_check,
     infiniband,
     inventory,
     kubernetes,
     provisioning,
     readme,
+    report,
     servers,
     slurm,
     switches,
@@ -28,7 +31,19 @@ from aifactory_iac.progress import Progress, unobserved
 __all__ = ["Changes", "build"]
 
 # Two processes take these in turn, and this order gives them equal work.
-_EMITTERS = (tables, inventory, provisioning, infiniband, readme, slurm, servers, kubernetes)
+_EMITTERS = (
+    tables,
+    inventory,
+    provisioning,
+    infiniband,
+    readme,
+    slurm,
+    servers,
+    kubernetes,
+    report,
+    bill,
+    cable_check,
+)
 # The share of the time that goes to the checks.
 _CHECKING = 0.25
 

@@ -8,8 +8,10 @@ from aifactory_iac.catalog.entry import Label, Located
 from aifactory_iac.document import Choice, InvalidError, Text
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.site import sections
+from aifactory_iac.site.bill import Bill
 from aifactory_iac.site.controllers import Bmcs, Dpus
 from aifactory_iac.site.fields import AsRange, Release, Several
+from aifactory_iac.site.floor import Floor
 from aifactory_iac.site.kubernetes import Kubernetes
 from aifactory_iac.site.naming import Naming
 from aifactory_iac.site.pools import Pools
@@ -67,6 +69,11 @@ class Site(Located):
     naming: Naming = Field(default_factory=Naming)
     racks: sections.Racks = Field(default_factory=sections.Racks)
     """The budget of one rack."""
+    floor: Floor = Field(default_factory=Floor)
+    """Where the racks stand, which gives the cables' lengths."""
+    bill: Bill = Field(default_factory=Bill)
+    sheets: Several[Text] = ()
+    """Vendors' lists of serial numbers, MACs and GUIDs: CSV or Excel files beside this one."""
     services: sections.Services = Field(default_factory=sections.Services)
     nvue: sections.Nvue = Field(default_factory=sections.Nvue)
     """Your own settings, merged into the generated switch configs."""

@@ -1,0 +1,1 @@
+"""The site as it was cabled, and how that differs from the plan."""

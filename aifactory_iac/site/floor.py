@@ -1,0 +1,7 @@
+"""The `floor` section."""
+
+from aifactory_iac.document import Model
+
+
+class Floor(Model):
+    """To be written."""
