@@ -1,10 +1,63 @@
-"""To be written."""
+"""`report.html`: the plan in a browser, as one file that needs no network.
 
+The template writes what is text. The scripts draw the rest from the plan's tables, so that the
+cost of a drawing falls on the one that is looked at.
+"""
+
+from base64 import b64encode
 from collections.abc import Iterator
+from hashlib import sha256
+from importlib import resources
 
 from aifactory_iac.emit.folder import File
+from aifactory_iac.emit.report.data import data_of
 from aifactory_iac.plan import Plan
+from aifactory_iac.proofs import prove
+from aifactory_iac.review import wording
+from aifactory_iac.review.summary import summarize
+
+_STYLES = "theme page drawings panel print"
+# They share one scope, and `start` comes last.
+_SCRIPTS = """
+    unpack words plan elements fabric-layout fabric-drawing pods-drawing networks racks address-map
+    device-view panel search start
+"""
+_MOST_PROBLEMS = 50
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield from ()
+    # Imported here so that `aifactory plan` does not wait for it.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"n": "{:,}".format, "counted": wording.counted}
+    summary = summarize(plan)
+    script = _joined("scripts", _SCRIPTS, "js")
+    text = environment.get_template("report.html.j2").render(
+        summary=summary,
+        switches=len(plan.switches),
+        description=plan.blueprint.architecture.description,
+        size=wording.size(summary),
+        facts=wording.facts(summary),
+        tiers=wording.tier_rows(summary),
+        infiniband={fabric.network for fabric in plan.infiniband},
+        proofs=prove(plan),
+        most_problems=_MOST_PROBLEMS,
+        data=data_of(plan),
+        style=_joined("styles", _STYLES, "css"),
+        script=script,
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    yield File("report.html", text)
+
+
+def _joined(folder: str, names: str, suffix: str) -> str:
+    sources = (resources.files(__name__) / folder / f"{name}.{suffix}" for name in names.split())
+    return "".join(f"\n{source.read_text(encoding='utf-8')}" for source in sources)

@@ -1,0 +1,135 @@
+"""What the page's scripts read of the plan, as JSON."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import NamedTuple
+
+from aifactory_iac.catalog import Chassis, SwitchModel
+from aifactory_iac.emit.report.encoding import Column, Encoder, Kind, object_json
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.plan import Network, Plan
+from aifactory_iac.plan.ports import port_names
+from aifactory_iac.review import wording
+
+_MOST_PLAIN_LINKS = 5000
+"""Up to here, each row is a line that a Git diff shows."""
+
+
+class Block(NamedTuple):
+    """A run of addresses with one purpose."""
+
+    first: int
+    last: int
+    label: str
+    network: str
+    purpose: str
+    vrf: str = ""
+    vlan: int = 0
+    vni: int = 0
+    gateway: int = 0
+    rail: int = 0
+
+
+def data_of(plan: Plan) -> dict[str, str]:
+    table = Encoder(plan.devices, pack=len(plan.cables) > _MOST_PLAIN_LINKS).table
+    asns = {name: router.asn for name, router in plan.routers.items()}
+    return {
+        "site": object_json(_site(plan)),
+        "racks": table(
+            plan.racks,
+            name=Column.of("name"),
+            height=Column.of("budget.height_u"),
+            powerBudget=Column.of("budget.power_kw"),
+            weightBudget=Column.of("budget.weight_kg"),
+        ),
+        "devices": table(
+            plan.devices,
+            **_plain_columns("name role model network plane pod unit rack"),
+            rackUnit=Column.of("rack_unit"),
+            asn=Column(lambda device: asns.get(device.name, 0)),
+        ),
+        "cables": table(
+            plan.cables,
+            a=Column.of("a_device", Kind.DEVICE),
+            aPort=Column.of("a_port"),
+            b=Column.of("b_device", Kind.DEVICE),
+            bPort=Column.of("b_port"),
+            **_plain_columns("gbps network purpose rail"),
+        ),
+        "addresses": table(
+            # The two ends of a link, taken in turn, would hide that both count up.
+            sorted(plan.addresses, key=attrgetter("kind")),
+            device=Column.of("device", Kind.DEVICE),
+            **_plain_columns("interface kind"),
+            ip=Column.of("ip", Kind.IP),
+            length=Column.of("subnet.prefix.length"),
+            network=Column.of("subnet.network"),
+            vrf=Column.of("subnet.vrf"),
+            vlan=Column.of("subnet.vlan"),
+        ),
+        "blocks": table(
+            sorted(_blocks(plan), key=lambda block: (block.first, -block.last)),
+            **_plain_columns("label network purpose vrf vlan vni rail"),
+            **{name: Column.of(name, Kind.IP) for name in ("first", "last", "gateway")},
+        ),
+    }
+
+
+def _plain_columns(names: str) -> dict[str, Column]:
+    return {name: Column.of(name) for name in names.split()}
+
+
+def _site(plan: Plan) -> Tree:
+    roles = dict.fromkeys([*(device.role for device in plan.devices), "switch", "border leaf"])
+    adapters = plan.blueprint.server.east_west
+    return {
+        "planes": plan.blueprint.planes,
+        "rails": adapters.count if adapters else 0,
+        "pools": [
+            {"network": network, "first": prefix.first, "last": prefix.last}
+            for network, prefix, _ in plan.pools
+        ],
+        "models": {model: _model(chassis) for model, chassis in _chassis(plan).items()},
+        "nouns": {
+            role: [wording.equipment(count, role).partition(" ")[2] for count in (1, 2)]
+            for role in roles
+        },
+    }
+
+
+def _chassis(plan: Plan) -> dict[str, Chassis]:
+    return {device.model: device.chassis for device in plan.devices}
+
+
+def _model(chassis: Chassis) -> Tree:
+    model: Tree = {"height": chassis.height_u, "power": chassis.power_kw, "weight": chassis.weight_kg}
+    if isinstance(chassis, SwitchModel):
+        model["cages"] = sum(run.count for run in chassis.cages)
+        model["cagePrefix"] = port_names(0, 1, chassis.system)[0].partition("0")[0]
+    return model
+
+
+def _blocks(plan: Plan) -> Iterator[Block]:
+    """Subnets, with each rail in place of its links' /31s, and what Kubernetes takes."""
+
+    def extent(prefix: Prefix) -> tuple[int, int, str]:
+        return prefix.first, prefix.last, str(prefix)
+
+    east_west, north_south = Network.EAST_WEST, Network.NORTH_SOUTH
+    rail_vrf = ""
+    for network, purpose, vrf, prefix, gateway, vlan, vni in plan.subnets:
+        if prefix.length == 31 and network is east_west:
+            rail_vrf = vrf
+        else:
+            yield Block(*extent(prefix), network, purpose, vrf, vlan, vni, gateway)
+    for plane, rail, prefix in plan.rails:
+        yield Block(*extent(prefix), east_west, f"plane {plane} rail {rail}", rail_vrf, rail=rail)
+    if cluster := plan.kubernetes:
+        yield Block(*extent(cluster.pod_subnet), north_south, "Kubernetes pods")
+        yield Block(*extent(cluster.service_subnet), north_south, "Kubernetes services")
+        yield Block(*extent(Prefix(cluster.api_address, 32)), north_south, "Kubernetes API")
+        if cluster.load_balancers:
+            first, last = cluster.load_balancers[0], cluster.load_balancers[-1]
+            label = f"{dotted_quad(first)}-{dotted_quad(last)}"
+            yield Block(first, last, label, north_south, "Kubernetes load balancers")

@@ -1,0 +1,79 @@
+// A figure for each network: the whole of it, its pods, or one pod.
+
+/** Storage without switches of its own is drawn with the north-south links that carry it. */
+function cablesToDraw(network, byNetwork) {
+  const own = byNetwork.get(network);
+  if (network !== "storage" || own[0].b.network === network) return own;
+  const storing = (device) => device.addresses.some((address) => address.network === network);
+  const direct = new Set(own.map((cable) => cable.a));
+  const carries = ({ purpose, a }) =>
+    purpose === "fabric" || (purpose === "server" && !direct.has(a) && storing(a));
+  return [...byNetwork.get("north-south").filter(carries), ...own];
+}
+
+/** The links of a pod's devices, and from there up to the top of the fabric. */
+function cablesOfPod(cables, pod) {
+  const chosen = cables.filter((cable) => cable.a.pod === pod);
+  const rising = groupBy(
+    cables.filter((cable) => cable.purpose === "fabric" && cable.a.pod !== pod),
+    (cable) => cable.a,
+  );
+  for (const { b } of chosen) {
+    chosen.push(...(rising.get(b) ?? []));
+    rising.delete(b);
+  }
+  return chosen;
+}
+
+/** Buttons that each show one rail alone. */
+function railLegend(canvas) {
+  const buttons = Array.from({ length: plan.rails }, (_, at) => {
+    const click = ({ currentTarget: pressed }) => {
+      const isOn = pressed.ariaPressed !== "true";
+      for (const button of buttons) button.ariaPressed = isOn && button === pressed;
+      for (const path of canvas.querySelectorAll(".mesh [data-rail]")) {
+        path.classList.toggle("aside", isOn && Number(path.dataset.rail) !== at + 1);
+      }
+    };
+    return html("button", { "aria-pressed": false, click }, swatch(railTint(at + 1)), `Rail ${at + 1}`);
+  });
+  return html("div", { class: "legend" }, buttons);
+}
+
+function drawNetwork(figureElement, cables) {
+  const { network } = figureElement.dataset;
+  const canvas = figureElement.querySelector(".canvas");
+  const pods = [...new Set(cables.map((cable) => cable.a.pod))];
+  const hasPods = pods.filter(Boolean).length > 1;
+  const leaves = plan.devices.filter((d) => d.role === "leaf" && d.network === cables[0].b.network);
+  const asPods = hasPods && leaves.filter((leaf) => leaf.plane < 2).length > MOST_BOXES.switches;
+
+  const open = (pod) => {
+    choice.value = pod;
+    show(choice.value);
+    choice.focus();
+  };
+  const show = (pod) => {
+    let drawing;
+    if (pod !== "all") drawing = drawFabric(network, cablesOfPod(cables, Number(pod)));
+    else drawing = asPods ? drawPods(network, cables, open) : drawFabric(network, cables);
+    filled(drawing, { role: "group", "aria-label": `Diagram of the ${network} network` }, []);
+    canvas.replaceChildren(withArrowKeys(drawing));
+    if (network === "east-west") canvas.append(railLegend(canvas));
+    if (drawing.querySelector(".carrier")) {
+      canvas.append(legend([["storage", "Storage links"], ["carrier", "North-south links that carry it"]]));
+    }
+  };
+  pods.sort((one, other) => !one - !other || one - other);
+  const options = [["all", "Whole site"], ...pods.map((pod) => [pod, podName(pod)])];
+  const choice = chooser(`Part of the ${network} network`, options, show);
+  if (hasPods) figureElement.querySelector("figcaption").append(choice);
+  show("all");
+}
+
+function drawNetworks() {
+  const byNetwork = groupBy(plan.cables, (cable) => cable.network);
+  for (const element of document.querySelectorAll("figure[data-network]")) {
+    drawNetwork(element, cablesToDraw(element.dataset.network, byNetwork));
+  }
+}

@@ -1,0 +1,69 @@
+// The plan, with each device linked to its rack, cables and addresses.
+
+function readPlan() {
+  const part = (name) => JSON.parse(document.getElementById(`data-${name}`).textContent);
+  const site = part("site");
+  const racks = readTable(part("racks"));
+  const devices = readTable(part("devices"));
+  const cables = readTable(part("cables"), devices);
+  const addresses = readTable(part("addresses"), devices);
+
+  const rackNamed = new Map(racks.map((rack) => [rack.name, rack]));
+  for (const rack of racks) rack.devices = [];
+  devices.forEach((device, order) => {
+    const rack = rackNamed.get(device.rack);
+    Object.assign(device, { order, rack, cables: [], addresses: [] });
+    rack.devices.push(device);
+  });
+  for (const cable of cables) {
+    cable.a.cables.push(cable);
+    cable.b.cables.push(cable);
+  }
+  for (const address of addresses) address.device.addresses.push(address);
+
+  return {
+    ...site,
+    racks,
+    devices,
+    cables,
+    addresses: addresses.sort((one, other) => one.ip - other.ip),
+    blocks: readTable(part("blocks")),
+    rackNamed,
+    deviceNamed: new Map(devices.map((device) => [device.name, device])),
+  };
+}
+
+const plan = readPlan();
+
+/** The addresses from `first` to `last`, in order. */
+function addressesIn({ first, last }) {
+  const below = (ip) => {
+    let [low, high] = [0, plan.addresses.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (plan.addresses[middle].ip < ip) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return plan.addresses.slice(below(first), below(last + 1));
+}
+
+function cidr(address) {
+  return `${dotted(address.ip)}/${address.kind === "loopback" ? 32 : address.length}`;
+}
+
+/** A device's cabled ports, in the order of its front panel. */
+function portsOf(device) {
+  const ports = device.cables.map((cable) =>
+    cable.a === device
+      ? { cable, name: cable.aPort, peer: cable.b, peerPort: cable.bPort }
+      : { cable, name: cable.bPort, peer: cable.a, peerPort: cable.aPort },
+  );
+  return ports.sort((one, other) => naturally(one.name, other.name));
+}
+
+function railsOf(devices) {
+  const rails = new Set(devices.flatMap((device) => device.cables.map((cable) => cable.rail)));
+  return [...rails].filter(Boolean).sort((one, other) => one - other);
+}
