@@ -21,9 +21,8 @@ _INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
 
 def read_text(file: Path) -> str:
     raw = read_bytes(file, MAX_BYTES)
-    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if raw.startswith(marks)), "utf-8")
     try:
-        text = raw.decode(encoding)
+        text = raw.decode(encoding_of(raw))
     except UnicodeDecodeError as error:
         raise _not_text(file, raw.count(b"\n", 0, error.start) + 1) from None
     text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_INVISIBLE)
@@ -31,6 +30,10 @@ def read_text(file: Path) -> str:
         raise _not_text(file, text.count("\n", 0, control.start()) + 1)
     text = unicodedata.normalize("NFC", text)
     return "\n".join(line.rstrip(" \t") for line in text.split("\n"))
+
+
+def encoding_of(raw: bytes) -> str:
+    return next((name for marks, name in _BYTE_ORDER_MARKS if raw.startswith(marks)), "utf-8")
 
 
 def read_bytes(file: Path, limit: int) -> bytes:

@@ -1,6 +1,6 @@
 """What the provisioning server knows of the site: who is on which port, and who starts how."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.yaml_text import HEADING
@@ -11,7 +11,8 @@ from aifactory_iac.plan import Plan, Subnet, VrfName
 
 def files(plan: Plan) -> Iterator[File]:
     planned = list(reservations(plan))
-    yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*_dnsmasq(planned), ""]))
+    dnsmasq = (*_dnsmasq(planned), *_by_mac(planned, plan.identities.macs))
+    yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*dnsmasq, ""]))
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
     yield File("provisioning/servers.conf", HEADING + "".join(_servers(planned)))
 
@@ -39,6 +40,14 @@ def _dnsmasq(planned: list[Reservation]) -> Iterator[str]:
         (tag, mask), ip = subnets[address.subnet], dotted_quad(address.ip)
         place = f"tag:{cable.b_device},tag:{cable.b_port}"
         yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask},infinite # {cable.label}"
+
+
+def _by_mac(planned: list[Reservation], macs: Mapping[tuple[str, str], str]) -> Iterator[str]:
+    if macs:
+        yield "\n# The MACs of the vendors' sheets."
+        for cable, address in planned:
+            if mac := macs.get((cable.a_device, cable.a_port)):
+                yield f"dhcp-host={mac},{dotted_quad(address.ip)} # {cable.label}"
 
 
 def _tag_and_mask(subnet: Subnet) -> tuple[str, str]:

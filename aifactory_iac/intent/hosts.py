@@ -7,7 +7,14 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.intent import controllers, kubernetes, servers, slurm, subnet_managers
+from aifactory_iac.intent import (
+    controllers,
+    identities,
+    kubernetes,
+    servers,
+    slurm,
+    subnet_managers,
+)
 from aifactory_iac.intent.additions import Additions
 from aifactory_iac.intent.day_zero import loans
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
@@ -86,7 +93,7 @@ _ADDED: WeakKeyDictionary[Plan, list[Additions]] = WeakKeyDictionary()
 def _additions(plan: Plan) -> list[Additions]:
     """Worked out once for a plan, and gone with it."""
     if plan not in _ADDED:
-        parts = (controllers, servers, subnet_managers, slurm, kubernetes)
+        parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes)
         _ADDED[plan] = [part.additions(plan) for part in parts]
     return _ADDED[plan]
 
@@ -149,7 +156,7 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
     ports = appliance.management
     if not ports:
         return
-    own = next((port for port, kind in ports.items() if kind == "host"), next(iter(ports)))
+    own = device.own_port
     groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
     groups += (
         [_group(device.role, "group", device.group)]

@@ -12,6 +12,7 @@ from aifactory_iac.plan.records import (
     Attachment,
     Cable,
     Device,
+    Identities,
     InfinibandFabric,
     KubernetesCluster,
     Network,
@@ -58,6 +59,7 @@ class Plan:
     routers: Mapping[str, Router]
     """One for each Ethernet switch."""
     infiniband: tuple[InfinibandFabric, ...]
+    identities: Identities
     tiers: tuple[TierLoad, ...]
     pools: tuple[PoolUse, ...]
     rails: tuple[Rail, ...]

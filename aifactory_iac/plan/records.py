@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Chassis, RackBudget, SwitchModel
+from aifactory_iac.catalog import Appliance, Chassis, RackBudget, SwitchModel
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 
 
@@ -71,6 +71,14 @@ class Device(NamedTuple):
     @property
     def is_infiniband(self) -> bool:
         return isinstance(self.chassis, SwitchModel) and self.chassis.is_infiniband
+
+    @property
+    def own_port(self) -> str:
+        """The management port that its name stands for: its host's, or else its first."""
+        if isinstance(self.chassis, SwitchModel):
+            return self.chassis.management_port
+        ports = self.chassis.management if isinstance(self.chassis, Appliance) else {}
+        return min(ports, key=lambda port: ports[port] != "host", default="")
 
 
 class Rack(NamedTuple):
@@ -199,6 +207,17 @@ class InfinibandFabric(NamedTuple):
     placeholders: int
     """How many of the GUIDs are made up, for want of real ones."""
     partitions: tuple[Partition, ...]
+
+
+class Identities(NamedTuple):
+    """What the vendors' sheets say of the hardware. All are by device and port."""
+
+    serials: Mapping[tuple[str, str], str]
+    """A device's own has an empty port; a BMC's or a DPU's has its management port."""
+    macs: Mapping[tuple[str, str], str]
+    """As in `b8:3f:d2:00:00:01`."""
+    guids: Mapping[tuple[str, str], int]
+    """Of InfiniBand adapters' ports; a switch's own has an empty port."""
 
 
 class TierLoad(NamedTuple):

@@ -5,6 +5,7 @@ from aifactory_iac.planner.addressing import assign_addresses
 from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
 from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due
+from aifactory_iac.planner.identities import identify
 from aifactory_iac.planner.infiniband import infiniband_fabrics
 from aifactory_iac.planner.kubernetes import cluster_advice, plan_cluster
 from aifactory_iac.planner.racks import place
@@ -37,7 +38,8 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
     today = keep_what_is_due(blueprint.slots, roster, wiring, floor, addressing)
     progress("routing", 0.8)
     routers = route(shape, roster, wiring, space, addressing, today)
-    infiniband = infiniband_fabrics(site, today)
+    identities = identify(blueprint.sheet_entries, today)
+    infiniband = infiniband_fabrics(site, today, identities.guids)
     tiers = tier_loads(shape.layout, today, routers, infiniband)
     return Plan(
         blueprint=blueprint,
@@ -50,6 +52,7 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         attachments=today.attachments,
         routers=routers,
         infiniband=infiniband,
+        identities=identities,
         tiers=tiers,
         pools=pool_use(shape),
         rails=space.rails(),

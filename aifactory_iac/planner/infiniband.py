@@ -1,8 +1,7 @@
 """What a subnet manager needs for each InfiniBand fabric: roots, partitions and GUIDs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
-from pathlib import Path
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.plan import Cable, Device, InfinibandFabric, Network, Partition, Purpose
@@ -10,17 +9,20 @@ from aifactory_iac.plan.ports import port_number
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.site import Site
 from aifactory_iac.site.ibnetdiscover import Discovered
+from aifactory_iac.site.sheets import beside
+
+Guids = Mapping[tuple[str, str], int]
 
 # Storage servers and border leaves make an uneven tree, which up/down routing suits better.
 _STORAGE_ENGINE = "updn"
 _LOCALLY_ADMINISTERED = 0x02 << 56
 
 
-def infiniband_fabrics(site: Site, today: Today) -> tuple[InfinibandFabric, ...]:
+def infiniband_fabrics(site: Site, today: Today, listed: Guids) -> tuple[InfinibandFabric, ...]:
     switches = [device for device in today.devices if device.is_infiniband]
     discovered = _discovered(site)
     return tuple(
-        _fabric(site, network, members, today, discovered)
+        _fabric(site, network, members, today, discovered, listed)
         for network in (Network.EAST_WEST, Network.STORAGE)
         if (members := [switch for switch in switches if switch.network == network])
     )
@@ -30,17 +32,21 @@ def _discovered(site: Site) -> Discovered | None:
     if not site.infiniband.discovered:
         return None
     discovered = Discovered()
-    folder = site.document.file.parent if site.document.file else Path()
     for index, name in enumerate(site.infiniband.discovered):
-        if not (folder / name).is_file():
+        if not beside(site, name).is_file():
             remedy = "Save the output of `ibnetdiscover` beside the site file."
             raise site.error(("infiniband", "discovered", index), "there is no such file", remedy)
-        discovered.add(folder / name)
+        discovered.add(beside(site, name))
     return discovered
 
 
 def _fabric(
-    site: Site, network: Network, switches: list[Device], today: Today, seen: Discovered | None
+    site: Site,
+    network: Network,
+    switches: list[Device],
+    today: Today,
+    seen: Discovered | None,
+    listed: Guids,
 ) -> InfinibandFabric:
     model = switches[0].chassis
     assert isinstance(model, SwitchModel)
@@ -53,6 +59,10 @@ def _fabric(
         for c in adapters:
             port = port_number(model, c.b_port)
             real[c.a_device, c.a_port] = seen.adapters.get((c.b_device.lower(), port))
+    if listed:
+        # A sheet says whose a GUID is, wherever that adapter has been plugged in.
+        taken = set(listed.values())
+        real = {end: guid for end, guid in real.items() if guid not in taken} | dict(listed)
     ends = (*((s.name, "") for s in switches), *((c.a_device, c.a_port) for c in adapters))
     east_west = network is Network.EAST_WEST
     candidates = (d for d in today.devices if (d.role == "ufm" if east_west else d.admin))

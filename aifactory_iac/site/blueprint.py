@@ -10,6 +10,7 @@ from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerMod
 from aifactory_iac.site.groups import Group
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.site.sheets import Entry, beside, read_sheets
 from aifactory_iac.site.workloads import Bandwidth
 
 UFM_LINKS = 4
@@ -40,7 +41,7 @@ class Blueprint:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the release, and with any setting of the site or of its catalog files."""
+        """Changes with the release, with any setting of the site, and with the files it names."""
         from importlib.metadata import version
 
         hardware = (self.server, self.switch, self.east_west_switch, self.oob_switch)
@@ -50,13 +51,22 @@ class Blueprint:
             "server": True,
             "switch": True,
             "east_west": {"adapter"},
+            "sheets": True,
         }
-        settings = [
+        settings: list[object] = [
             self.site.model_dump(exclude=names, exclude_defaults=True, warnings=False),
             *(entry.model_dump(exclude_defaults=True) for entry in (self.architecture, *hardware)),
         ]
+        # What a sheet says counts, and not how it was saved.
+        settings += sorted({entry[1:] for entry in self.sheet_entries})
+        dumps = (beside(self.site, name) for name in self.site.infiniband.discovered)
+        settings += (sha256(dump.read_bytes()).hexdigest() for dump in dumps if dump.is_file())
         text = json.dumps([version("aifactory-iac"), settings], default=str, sort_keys=True)
         return sha256(text.encode()).hexdigest()[:16]
+
+    @cached_property
+    def sheet_entries(self) -> tuple[Entry, ...]:
+        return tuple(read_sheets(self.site))
 
     @property
     def switch(self) -> SwitchModel:

@@ -23,6 +23,20 @@
          if provisioning_unreadable else 'two hosts have the same MAC.' }}
     quiet: true
 
+# dnsmasq would not start with two reservations of one address.
+- name: Check that the sheets do not list those hosts or MACs too
+  vars:
+    provisioning_reserved: "{{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/dnsmasq.conf') }}"
+    provisioning_twice: >-
+      {{ provisioning_macs | map('extract', hostvars) | selectattr('aifactory_mac', 'defined')
+         | map(attribute='inventory_hostname')
+         + provisioning_macs.values() | map('lower') | select('in', provisioning_reserved) }}
+  ansible.builtin.assert:
+    that: provisioning_twice == []
+    fail_msg: "provisioning_macs: {{ provisioning_twice | join(', ') }} is also in the site's sheets. Keep it in one place."
+    quiet: true
+  when: provisioning_macs | length > 0
+
 - name: Check the boot options
   ansible.builtin.assert:
     that:
