@@ -11,6 +11,7 @@ from aifactory_iac.catalog.hardware import (
     SwitchModel,
 )
 from aifactory_iac.catalog.loading import Catalog, builtin_ids, varied
+from aifactory_iac.catalog.parts import Cord, DirectAttach, Parts, Transceiver
 
 __all__ = [
     "Appliance",
@@ -19,11 +20,15 @@ __all__ = [
     "Cages",
     "Catalog",
     "Chassis",
+    "Cord",
+    "DirectAttach",
     "IntegratedRack",
     "Management",
+    "Parts",
     "RackBudget",
     "ServerModel",
     "SwitchModel",
+    "Transceiver",
     "builtin_ids",
     "varied",
 ]

@@ -24,6 +24,8 @@ class Chassis(Entry):
     height_u: Annotated[int, Field(ge=1, le=60)]
     power_kw: Annotated[float, Field(ge=0)]
     weight_kg: Annotated[float, Field(ge=0)]
+    heat_to_liquid: Annotated[float, Field(ge=0, le=1)] = 0
+    """The share of its heat that coolant takes away; the rest goes to the air."""
 
 
 class Appliance(Chassis):
@@ -45,6 +47,9 @@ class EastWestAdapters(Model):
     ports: Annotated[int, Field(ge=1, le=2)] = 1
     """Of one adapter; each plane takes one."""
     gbps: Count
+    connector: Label | None = None
+    """Of its cage. Default: by its speed."""
+    adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
     split_firmware: Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)] = ()
     """What makes two ports of the adapter's one, where it has two."""
 
@@ -53,6 +58,8 @@ class BondedAdapter(Model):
     adapter: Label
     ports: Annotated[int, Field(ge=2, le=8, multiple_of=2)] = 2
     gbps: Count
+    connector: Label | None = None
+    """Of each port's cage. Default: by its speed."""
 
 
 class ServerModel(Appliance):

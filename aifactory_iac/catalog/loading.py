@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from aifactory_iac.catalog.architecture import Architecture
 from aifactory_iac.catalog.entry import Entry
 from aifactory_iac.catalog.hardware import Appliance, ServerModel, SwitchModel
+from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.document import Document, read_document, validate
 from aifactory_iac.errors import KeyPath, quoted, suggest
 
@@ -20,6 +21,7 @@ _KINDS: dict[type[Entry], str] = {
     ServerModel: "server",
     SwitchModel: "switch",
     Appliance: "appliance",
+    Parts: "parts",
 }
 _SUFFIXES = (".yaml", ".yml")
 _MAX_ANCESTORS = 8

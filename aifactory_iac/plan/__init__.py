@@ -1,6 +1,6 @@
 """The Plan: every decision about a site, as immutable records."""
 
-from aifactory_iac.plan.plan import Layout, Plan, PoolUse, Rail
+from aifactory_iac.plan.plan import FullSize, Layout, Plan, PoolUse, Rail
 from aifactory_iac.plan.records import (
     Address,
     AddressKind,
@@ -30,6 +30,7 @@ __all__ = [
     "Cable",
     "Device",
     "Exit",
+    "FullSize",
     "Identities",
     "InfinibandFabric",
     "KubernetesCluster",

@@ -1,7 +1,7 @@
 """The Plan, and the indexes that its readers share."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -46,6 +46,15 @@ class PoolUse(NamedTuple):
     """The prefix length of the smallest pool that would hold the site at `grow_to`."""
 
 
+class FullSize(NamedTuple):
+    """The site at `grow_to`, for what must be chosen today and still be right then."""
+
+    devices: Sequence[Device]
+    cables: Sequence[Cable]
+    rack_pods: Mapping[str, int]
+    """Every rack, with the pod that it stands with."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     blueprint: Blueprint
@@ -67,6 +76,7 @@ class Plan:
     """The site's, with the admin servers where it names none."""
     bought_for_growth: Mapping[tuple[Network, str], int]
     """The switches, by network and role, that are here today only because of `grow_to`."""
+    full_size: FullSize
     warnings: tuple[str, ...]
     kubernetes: KubernetesCluster | None = None
 

@@ -1,6 +1,6 @@
 """From a site to its Plan, one step after the other."""
 
-from aifactory_iac.plan import Plan
+from aifactory_iac.plan import FullSize, Plan
 from aifactory_iac.planner.addressing import assign_addresses
 from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
@@ -58,6 +58,7 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         rails=space.rails(),
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(blueprint, today.devices),
+        full_size=FullSize(floor.devices, wiring.cables, floor.pods),
         warnings=(*advise(blueprint, today, tiers, infiniband), *cluster_advice(blueprint)),
         kubernetes=plan_cluster(blueprint, today.devices, space, addressing),
     )

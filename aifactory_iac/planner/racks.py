@@ -20,6 +20,8 @@ _UNITS = {"height_u": "U", "power_kw": "kW", "weight_kg": "kg"}
 class Floor:
     devices: list[Device]
     racks: list[Rack]
+    pods: dict[str, int]
+    """For each rack, the pod that it stands with."""
 
 
 @dataclass(slots=True)
@@ -65,7 +67,8 @@ def place(shape: Shape, roster: Roster) -> Floor:
     racks += _network_racks(shape.blueprint, [d for d in roster if d not in placed], namer)
 
     where = {device: (r.rack.name, unit) for r in racks for device, unit in r.places.items()}
-    return Floor([_device(p, *where[p]) for p in roster], [filling.rack for filling in racks])
+    pods = {filling.rack.name: next(iter(filling.places)).hall for filling in racks}
+    return Floor([_device(p, *where[p]) for p in roster], [filling.rack for filling in racks], pods)
 
 
 def _device(position: Position, rack: str, rack_unit: int) -> Device:

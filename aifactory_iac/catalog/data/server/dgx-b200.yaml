@@ -5,7 +5,7 @@ gpus: 8
 height_u: 10
 power_kw: 14.3
 weight_kg: 142
-east_west: {adapter: ConnectX-7, count: 8, gbps: 400}
+east_west: {adapter: ConnectX-7, count: 8, gbps: 400, connector: OSFP-flat, adapters_per_cage: 2}
 north_south: {adapter: BlueField-3, ports: 2, gbps: 200}
 storage: {adapter: BlueField-3, ports: 2, gbps: 400}
 management: {mgmt: host, bmc: bmc, dpu1-bmc: dpu, dpu2-bmc: dpu}

@@ -7,6 +7,7 @@ weight_kg: 168
 east_west:
   adapter: ConnectX-8
   ports: 2
+  adapters_per_cage: 1
   split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
     - NUM_OF_PLANES_P1=0
     - MODULE_SPLIT_M0[0..3]=1

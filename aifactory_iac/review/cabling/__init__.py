@@ -1,0 +1,41 @@
+"""The plan's links as lengths of fibre and copper, with the parts at their ends."""
+
+from collections.abc import Iterator, Mapping
+
+from aifactory_iac.plan import Cable, Plan
+from aifactory_iac.review.cabling.counting import Use, count_parts
+from aifactory_iac.review.cabling.records import End, Medium, Part, Run
+from aifactory_iac.review.cabling.runs import Fitter
+from aifactory_iac.review.cabling.survey import Survey
+from aifactory_iac.review.once import once_a_plan
+
+__all__ = ["End", "Medium", "Part", "Run", "Use", "parts_of", "run_of", "too_long"]
+
+
+def run_of(plan: Plan, cable: Cable) -> Run:
+    fitter = _fitter(plan)
+    return fitter.run(*fitter.survey.measure([cable]))
+
+
+@once_a_plan
+def parts_of(plan: Plan) -> Mapping[Use, int]:
+    """How many of each part each network takes, and where."""
+    return count_parts(_fitter(plan))
+
+
+def too_long(plan: Plan) -> Iterator[str]:
+    """A sentence for each link that is longer than any part for its ports reaches."""
+    for links in _fitter(plan).survey.links.values():
+        for _, _, a_cage, b_cage, metres, cable in links:
+            if metres > a_cage.reach_m or metres > b_cage.reach_m:
+                cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
+                a, b = plan.device[cable.a_device], plan.device[cable.b_device]
+                yield (
+                    f"{cable.label} runs {metres:,} m from {a.rack} to {b.name} in {b.rack},"
+                    f" and {cage.gbps}G from {cage.connector} reaches {cage.reach_m:,} m"
+                )
+
+
+@once_a_plan
+def _fitter(plan: Plan) -> Fitter:
+    return Fitter(Survey(plan))

@@ -1,0 +1,48 @@
+"""A link as a thing that is bought and pulled."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Medium(StrEnum):
+    MULTIMODE = "multimode"
+    SINGLE_MODE = "single-mode"
+    TWISTED_PAIR = "twisted-pair"
+    DIRECT_ATTACH = "direct-attach"
+
+
+class Part(NamedTuple):
+    category: str
+    part: str
+    description: str
+
+
+class End(NamedTuple):
+    """What sits between a port and its cable. Other links of the cage share it."""
+
+    transceiver: Part | None = None
+    breakout: Part | None = None
+
+
+class Run(NamedTuple):
+    route_m: int
+    """The way from port to port, with slack."""
+    length_m: int
+    """Of the cable: a stock length, unless none is long enough."""
+    medium: Medium
+    cable: Part
+    connector: str
+    polarity: str
+    a: End
+    b: End
+    count: int = 1
+    """Cables side by side: 800G Ethernet takes two."""
+    piece: str = ""
+    """For a cable that carries several links, a name that they share."""
+    leg: int = 0
+    """Which of that cable's links this is, from 1."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """From end `a` to end `b`."""
+        return tuple(filter(None, (*self.a, self.cable, *reversed(self.b))))
