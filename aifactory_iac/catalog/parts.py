@@ -1,4 +1,4 @@
-"""What links are made of: transceivers, fibres and copper. Of those that fit, the first is taken."""
+"""What links are made of: transceivers, fibres and copper. The first that fits is taken."""
 
 from typing import Annotated, Literal, Self
 

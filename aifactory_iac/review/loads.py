@@ -1,7 +1,7 @@
 """What each rack asks of the building: power, weight and cooling."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import fsum
 from typing import NamedTuple
 
@@ -31,7 +31,11 @@ def loads_of(plan: Plan) -> Mapping[str, Load]:
 
 
 def total_load(plan: Plan) -> Load:
-    devices, used_u, *figures = zip(*loads_of(plan).values(), strict=True)
+    return sum_of(loads_of(plan).values())
+
+
+def sum_of(loads: Iterable[Load]) -> Load:
+    devices, used_u, *figures = zip(*loads, strict=True)
     return Load(sum(devices), sum(used_u), *(round(fsum(figure), 2) for figure in figures))
 
 

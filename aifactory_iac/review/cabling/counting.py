@@ -71,7 +71,7 @@ def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
         if run.piece:
             shared[run.piece] = run.cable
         else:
-            yield run.cable, run.count
+            yield run.cable, run.quantity
         if run.a.breakout or run.b.breakout:
             for socket, end in zip(fitter.sockets(link), (run.a, run.b), strict=True):
                 if end.breakout:
@@ -79,4 +79,4 @@ def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
     yield from Counter(shared.values()).items()
     for same in alike.values():
         run = fitter.run(same[0])
-        yield run.cable, run.count * len(same)
+        yield run.cable, run.quantity * len(same)

@@ -35,7 +35,7 @@ class Run(NamedTuple):
     polarity: str
     a: End
     b: End
-    count: int = 1
+    quantity: int = 1
     """Cables side by side: 800G Ethernet takes two."""
     piece: str = ""
     """For a cable that carries several links, a name that they share."""

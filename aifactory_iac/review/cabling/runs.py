@@ -59,7 +59,7 @@ class Fitter:
             polarity=cut.polarity,
             a=a_end,
             b=b_end,
-            count=max(a.optic.fibres, b.optic.fibres),
+            quantity=max(a.optic.fibres, b.optic.fibres),
             piece=head.name if head else "",
             leg=head.leg if head else 0,
         )
