@@ -19,6 +19,8 @@ class EastWestDesign(Model):
     """The numbers of planes allowed; the first is the default."""
     planes_reason: Text = ""
     """Why no other number is."""
+    gbps_per_gpu: Annotated[float, Field(gt=0)] | None = None
+    """The least in each plane. Default: what the server's adapters give."""
     nodes_per_leaf: EvenCount
     rails_per_leaf: Count = 1
     pair_up_to_units: Threshold = 0
@@ -54,6 +56,8 @@ Technology = Annotated[Literal["ethernet", "infiniband"], Choice]
 class StorageDesign(Model):
     fabric: StorageFabric = "north-south"
     gbytes_per_node: Annotated[float, Field(gt=0)] | None = None
+    least_gbytes_per_node: Annotated[float, Field(gt=0)] | None = None
+    """What its publisher promises of the storage switches."""
     nodes_per_pair: Count | None = None
     """Default: as in north-south."""
     infiniband_switch: Text = "qm9700"

@@ -13,7 +13,7 @@ def architectures_text(entries: Mapping[str, Architecture]) -> str:
         (id_, entry.nodes_per_unit, f"1-{entry.published_units}", entry.description)
         for id_, entry in entries.items()
     )
-    return _table(["id", ">nodes a unit", ">units", "description"], rows)
+    return table_text(["id", ">nodes a unit", ">units", "description"], rows)
 
 
 def summary_text(summary: Summary) -> str:
@@ -32,12 +32,12 @@ def summary_text(summary: Summary) -> str:
     )
     sections = (
         f"{summary.name}: {summary.architecture}\n{wording.size(summary)}",
-        _table(["network", "switches", *counts], networks),
-        _table(
+        table_text(["network", "switches", *counts], networks),
+        table_text(
             ["tier", ">most routes", ">most neighbours", ">most BGP sessions"],
             wording.tier_rows(summary),
         ),
-        _table(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
+        table_text(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
         "\n".join(wording.facts(summary)),
     )
     return "\n\n".join(sections)
@@ -53,16 +53,16 @@ def lab_text(status: Tree) -> str:
         f"Data plane: {real}." if real else "No data plane: the sessions are a model.",
         *(f"Unplugged: {port}" for port in status["unplugged"]),
     ]
-    table = _table(["switch", ">API port", "state", ">BGP sessions up"], rows)
+    table = table_text(["switch", ">API port", "state", ">BGP sessions up"], rows)
     controllers = [
         (name, str(c["port"]), c["state"], c["detail"])
         for name, c in status.get("controllers", {}).items()
     ]
-    more = [_table(["controller", ">API port", "state", "detail"], controllers), ""]
+    more = [table_text(["controller", ">API port", "state", "detail"], controllers), ""]
     return "\n".join([table, "", *(more if controllers else []), *notes])
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table_text(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A heading that starts with `>` sets its column to the right."""
     body = [[f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows]
     titles = [heading.removeprefix(">") for heading in headings]

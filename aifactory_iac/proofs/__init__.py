@@ -1,10 +1,39 @@
 """Proofs about a plan, from its cables and its generated configs."""
 
+from collections.abc import Iterable
+
 from aifactory_iac.plan import Plan
+from aifactory_iac.proofs import capacity
+from aifactory_iac.proofs.departures import departures
+from aifactory_iac.proofs.failures import losing, single_failures
+from aifactory_iac.proofs.graph import Graph
+from aifactory_iac.proofs.isolation import isolation
+from aifactory_iac.proofs.links import Links
 from aifactory_iac.proofs.records import Proof, Table
+from aifactory_iac.proofs.traffic import every_traffic
+from aifactory_iac.review.cabling import too_long
 
-__all__ = ["Proof", "Table", "prove"]
+__all__ = ["Proof", "Table", "losing", "prove"]
 
 
-def prove(plan: Plan) -> tuple[Proof, ...]:
-    return ()
+def prove(plan: Plan, *, every_config: bool = False) -> tuple[Proof, ...]:
+    """Without `every_config`, isolation is proved from one switch of each kind."""
+    links = Links(plan)
+    graphs = {traffic.name: Graph(links, traffic) for traffic in every_traffic(links)}
+    east_west = graphs["east-west"].traffic if "east-west" in graphs else None
+    shares = capacity.shares(links, graphs)
+    return (
+        capacity.oversubscription(links),
+        capacity.bisection(links, east_west),
+        capacity.bandwidth(shares),
+        isolation(links, every_config=every_config),
+        single_failures(graphs.values()),
+        _reach(too_long(plan)),
+        departures(plan, shares, narrow=bool(capacity.narrow_gbps(links))),
+    )
+
+
+def _reach(runs: Iterable[str]) -> Proof:
+    problems = tuple(runs)
+    summary = f"{'Not every' if problems else 'Every'} run is within the reach of its medium."
+    return Proof("reach", "Cable reach", summary, problems=problems)

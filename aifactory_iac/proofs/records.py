@@ -1,6 +1,9 @@
 """What a proof gives its readers: text that is ready to print or to draw."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+Figures = Mapping[str, object]
 
 
 class Table(NamedTuple):
@@ -19,6 +22,8 @@ class Proof(NamedTuple):
     """Why it fails. There may be thousands."""
     notes: tuple[str, ...] = ()
     """What the figures mean, and what is by design."""
+    figures: tuple[Figures, ...] = ()
+    """What the table is made of, for programs."""
 
     @property
     def passed(self) -> bool:

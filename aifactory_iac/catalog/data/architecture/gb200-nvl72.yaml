@@ -15,7 +15,11 @@ variants:
     fabric: infiniband
     changes:
       server: gb200-tray-xdr
-      east_west: {switch: q3400, planes: [1], planes_reason: an adapter is one InfiniBand port}
+      east_west:
+        switch: q3400
+        planes: [1]
+        planes_reason: an adapter is one InfiniBand port
+        gbps_per_gpu: 800
   - adapter: ConnectX-7
     fabric: infiniband
     changes:

@@ -7,6 +7,7 @@ published_units: 8
 east_west:
   planes: [2]
   planes_reason: its reference architecture splits every 800G adapter over two planes
+  gbps_per_gpu: 400
   nodes_per_leaf: 36
   dedicated_reason: its reference architecture gives each rail and plane a leaf of its own
 north_south: {nodes_per_pair: 36, uplinks: 36, support_servers: 12, support_ports: 4}

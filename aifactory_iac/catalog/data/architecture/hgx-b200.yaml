@@ -7,6 +7,7 @@ published_units: 16
 east_west:
   planes: [1]
   planes_reason: its east-west adapters have one port each
+  gbps_per_gpu: 400
   nodes_per_leaf: 32
   rails_per_leaf: 2
   pair_up_to_units: 4

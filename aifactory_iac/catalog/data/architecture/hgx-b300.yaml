@@ -6,6 +6,7 @@ units_per_pod: 128
 published_units: 32
 east_west:
   planes: [2, 1]
+  gbps_per_gpu: 400
   nodes_per_leaf: 32
   rails_per_leaf: 2
   pair_up_to_units: 4

@@ -8,10 +8,11 @@ east_west:
   switch: qm9700
   planes: [1]
   planes_reason: each of its adapters is one InfiniBand port
+  gbps_per_gpu: 400
   nodes_per_leaf: 32
   dedicated_reason: each rail of a unit has a leaf of its own
 north_south: {nodes_per_pair: 32, uplinks: 32, support_servers: 5, border_leaves_past_units: 4}
-storage: {fabric: infiniband, gbytes_per_node: 75}
+storage: {fabric: infiniband, gbytes_per_node: 75, least_gbytes_per_node: 40}
 oob: {spines: dedicated}
 dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}

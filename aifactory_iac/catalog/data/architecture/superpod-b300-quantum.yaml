@@ -8,10 +8,11 @@ east_west:
   switch: q3400
   planes: [1]
   planes_reason: each of its adapters is one InfiniBand port
+  gbps_per_gpu: 800
   nodes_per_leaf: 72
   dedicated_reason: each rail of a unit has a leaf of its own
 north_south: {nodes_per_pair: 36, uplinks: 32, support_servers: 5, border_leaves_past_units: 4}
-storage: {fabric: infiniband, gbytes_per_node: 80, nodes_per_pair: 24}
+storage: {fabric: infiniband, gbytes_per_node: 80, least_gbytes_per_node: 80, nodes_per_pair: 24}
 oob: {spines: dedicated}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:

@@ -1,0 +1,214 @@
+"""One kind of traffic as a graph, and what it gets with any one part of that graph lost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from aifactory_iac.plan import Cable, Device, Network, Purpose
+from aifactory_iac.proofs import flow
+from aifactory_iac.proofs.alike import Cells
+from aifactory_iac.proofs.links import Links, height, tier
+from aifactory_iac.proofs.traffic import Ends, Side, Traffic
+
+Part = Device | Cable
+
+_TO_SWITCH, _FROM_SWITCH = attrgetter("b_device", "gbps"), attrgetter("a_device", "gbps")
+
+
+class Crowd(NamedTuple):
+    """Ends that are cabled alike to the same switches, as one vertex."""
+
+    ends: Ends
+    members: list[Hashable]
+    switches: frozenset[str]
+    stands_for: int
+    """The first of such ends is a crowd of its own, and its cables are lost in the place of all."""
+
+    def names(self) -> list[str]:
+        return [self.ends.name(member) for member in self.members]
+
+
+class Outcome(NamedTuple):
+    cut_off: list[Crowd]
+    total_gbps: int
+    gbps_per_gpu: Fraction
+    """What every GPU that is not cut off can have at the same time."""
+
+
+class Loss(NamedTuple):
+    kind: str
+    part: Part
+    alike: int
+    """How many parts it stands for."""
+
+
+class Graph:
+    def __init__(self, links: Links, traffic: Traffic, of_interest: Part | None = None) -> None:
+        """A server's cable can be lost if `losses` names it, or if it is `of_interest`."""
+        self.traffic, self._links = traffic, links
+        self._number = number = {switch.name: n for n, switch in enumerate(traffic.switches)}
+        self._neighbours = [
+            {number[peer]: gbps for peer, gbps in links.between[name].items() if peer in number}
+            for name in number
+        ]
+        self._heights = [height(switch) for switch in traffic.switches]
+        self._top = max(self._heights, default=0)
+        self._crowds: dict[int, Crowd] = {}
+        self._end_of: dict[Cable, int] = {}
+        colours: list[Hashable] = [(s.network, s.plane, tier(s)) for s in traffic.switches]
+        for ends in traffic.ends:
+            colours += self._add(ends, of_interest)
+        speeds = (tuple(sorted(neighbours.values())) for neighbours in self._neighbours)
+        self._cells = Cells(self._neighbours, zip(colours, speeds, strict=True))
+
+    def _add(self, ends: Ends, of_interest: Part | None) -> Iterator[Hashable]:
+        """Adds their vertices, and yields the colour of each."""
+        alike: dict[tuple[tuple[str, int], ...], list[Hashable]] = defaultdict(list)
+        for end, cables in ends.cables.items():
+            leg = _FROM_SWITCH if cables and cables[0].purpose is Purpose.UPLINK else _TO_SWITCH
+            alike[tuple(map(leg, cables))].append(end)
+        for all_legs, members in alike.items():
+            legs = [(switch, gbps) for switch, gbps in all_legs if switch in self._number]
+            if of_interest:
+                members.sort(key=lambda end: of_interest not in ends.cables[end])
+            self._end_of |= dict.fromkeys(ends.cables[members[0]], len(self._heights))
+            switches = frozenset(switch for switch, _ in legs)
+            for crowd, stands_for in ((members[:1], len(members)), (members[1:], 0)):
+                if crowd:
+                    self._join(Crowd(ends, crowd, switches, stands_for), legs)
+                    yield ends.noun, ends.side, len(crowd), stands_for, len(legs)
+
+    def _join(self, crowd: Crowd, legs: list[tuple[str, int]]) -> None:
+        vertex, own = len(self._heights), dict[int, int]()
+        for name, gbps in legs:
+            switch = self._number[name]
+            own[switch] = own.get(switch, 0) + gbps * len(crowd.members)
+            self._neighbours[switch][vertex] = own[switch]
+        self._crowds[vertex] = crowd
+        self._neighbours.append(own)
+        self._heights.append(0)
+
+    def losses(self) -> Iterator[Loss]:
+        """One switch or cable of each sort that the graph has."""
+        for vertex, size in sorted((min(cell), len(cell)) for cell in self._cells.members):
+            if crowd := self._crowds.get(vertex):
+                cables = crowd.ends.cables[crowd.members[0]] if crowd.stands_for else []
+                size *= crowd.stands_for
+            else:
+                switch = self.traffic.switches[vertex]
+                yield Loss(f"{switch.network} {tier(switch)}", switch, size)
+                live = self._links.live(self._links.plan.cables_of[switch.name])
+                cables = [c for c in live if c.purpose is Purpose.FABRIC]
+            yield from self._cable_losses(vertex, cables, size)
+
+    def _cable_losses(self, vertex: int, cables: list[Cable], alike: int) -> Iterator[Loss]:
+        sorts: dict[Hashable, list[Cable]] = defaultdict(list)
+        for cable in cables:
+            if ends := self.vertices_of(cable):
+                far = sum(ends) - vertex
+                if self._heights[far] >= self._heights[vertex]:
+                    sort = self._cells.cell_of[far], self._neighbours[vertex][far], cable.gbps
+                    sorts[sort].append(cable)
+        for like in sorts.values():
+            cable, count = like[0], alike * len(like)
+            if crowd := self._crowds.get(vertex):
+                yield Loss(f"{crowd.ends.noun} cable", cable, count)
+                continue
+            a, b = (self._cells.cell_of[end] for end in self.vertices_of(cable))
+            lower, upper = (self._links.plan.device[n] for n in (cable.a_device, cable.b_device))
+            # A link within a pair is met from both of its ends.
+            if a == b or lower is self.traffic.switches[vertex]:
+                kind = f"{cable.network} {lower.role}-{upper.role} cable"
+                yield Loss(kind, cable, count // 2 if a == b else count)
+
+    def vertices_of(self, part: Part) -> tuple[int, ...]:
+        """A switch's, or those at both ends of a cable. None if the traffic does not use it."""
+        if isinstance(part, Device):
+            return (self._number[part.name],) if part.name in self._number else ()
+        a, b = self._number.get(part.a_device), self._number.get(part.b_device)
+        if part.purpose is not Purpose.FABRIC:
+            a, b = self._end_of.get(part), a if part.purpose is Purpose.UPLINK else b
+        return () if a is None or b is None else (a, b)
+
+    @cached_property
+    def intact(self) -> Outcome:
+        return self._outcome(self._cells, self._cells.bandwidths())
+
+    def without(self, part: Part) -> Outcome:
+        vertices = self.vertices_of(part)
+        cells = self._cells.singling_out(vertices)
+        gbps, (a, b) = cells.bandwidths(), (cells.cell_of[v] for v in (vertices * 2)[:2])
+        if isinstance(part, Device):
+            return self._outcome(cells, gbps, lost=a)
+        gbps[a][b] -= part.gbps
+        gbps[b][a] -= part.gbps
+        return self._outcome(cells, gbps)
+
+    def _outcome(self, cells: Cells, gbps: list[dict[int, int]], lost: int = -1) -> Outcome:
+        firsts = [next(iter(members)) for members in cells.members]
+        crowds = {cell: self._crowds[v] for cell, v in enumerate(firsts) if v in self._crowds}
+        arcs = self._arcs([self._heights[vertex] for vertex in firsts], gbps, lost)
+        receivers = {cell for cell, crowd in crowds.items() if crowd.ends.side is Side.RECEIVER}
+        arcs |= {_down(cell): {flow.SINK: flow.UNLIMITED} for cell in receivers}
+
+        arriving = flow.reached(flow.reversed_arcs(arcs), [flow.SINK])
+        connected = {cell for cell in crowds.keys() - receivers if _up(cell) in arriving}
+        called = flow.reached(arcs, map(_up, connected))
+        connected |= {cell for cell in receivers if _down(cell) in called}
+        cut_off = sorted(v for cell in crowds.keys() - connected for v in cells.members[cell])
+
+        senders = {
+            _up(cell): len(crowds[cell].members) * len(cells.members[cell])
+            for cell in connected
+            if crowds[cell].ends.side is Side.SENDER
+        }
+        total, rate = flow.total_and_fair_rate(arcs, senders)
+        return Outcome([self._crowds[v] for v in cut_off], total, rate and rate / self.traffic.gpus)
+
+    def _arcs(
+        self, heights: list[int], gbps: list[dict[int, int]], lost: int
+    ) -> dict[int, dict[int, int]]:
+        """Traffic climbs, turns once, and descends. So each cell has a vertex for either way."""
+        arcs: dict[int, dict[int, int]] = {}
+        to_the_top = all(ends.side is not Side.RECEIVER for ends in self.traffic.ends)
+        for cell, own in enumerate(heights):
+            if cell == lost:
+                continue
+            up = arcs[_up(cell)] = {_down(cell): flow.UNLIMITED} if own else {}
+            down = arcs[_down(cell)] = {}
+            for other, speed in gbps[cell].items():
+                if heights[other] < own:
+                    down[_down(other)] = speed
+                elif heights[other] > own:
+                    up[_up(other)] = speed
+                elif other != cell:
+                    up[_down(other)] = speed
+            if to_the_top and own == self._top:
+                partners = {c: speed for c, speed in gbps[cell].items() if heights[c] == own}
+                # A pair's rails are each on one leaf, and must get across to the other.
+                crosses = self._is_pair_of_rails and lost not in partners
+                up[flow.SINK] = sum(partners.values()) if crosses else flow.UNLIMITED
+        return arcs
+
+    @cached_property
+    def _is_pair_of_rails(self) -> bool:
+        roles = {switch.role for switch in self.traffic.switches}
+        return self.traffic.name == Network.EAST_WEST and roles == {"leaf"}
+
+
+def _up(cell: int) -> int:
+    return 2 * cell
+
+
+def _down(cell: int) -> int:
+    return 2 * cell + 1
+
+
+def head_count(crowds: list[Crowd]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for crowd in crowds:
+        counts[crowd.ends.noun] += len(crowd.members)
+    return counts

@@ -1,0 +1,106 @@
+"""The zones that must stay apart, and which of them each VRF, VLAN, VNI and port belongs to."""
+
+from collections.abc import Hashable, Iterator
+
+from aifactory_iac.intent.nvue.switch import MANAGEMENT_VRF
+from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, Subnet, VrfName
+from aifactory_iac.proofs.isolation.reading import Domain, vlan, vni, vrf
+
+Zones = frozenset[str]
+
+_ON_BONDS = {Network.NORTH_SOUTH, Network.STORAGE}
+
+
+class Zoning:
+    """What the plan means each thing to be in. A zone is a VRF, or one fabric's own routing."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        vrfs = {own for router in plan.routers.values() for own in router.vrfs}
+        self._everywhere = {vrf(name): str(name) for name in VrfName if name != VrfName.DEFAULT}
+        self._everywhere[vrf(MANAGEMENT_VRF)] = VrfName.OOB
+        for own in sorted(vrfs):
+            self._everywhere |= dict.fromkeys(
+                (vrf(own.name), vlan(own.vlan), vni(own.vni)), own.name
+            )
+        for subnet in plan.subnets:
+            if subnet.vni:
+                self._everywhere |= dict.fromkeys((vlan(subnet.vlan), vni(subnet.vni)), subnet.vrf)
+
+    def underlay(self, switch: Device) -> str:
+        if switch.network == Network.EAST_WEST:
+            return _plane(switch.plane)
+        shared = switch.network == Network.OOB and not self._plan.layout.oob_spines
+        network = Network.NORTH_SOUTH if shared else switch.network
+        return f"{network} {'InfiniBand' if switch.is_infiniband else 'underlay'}"
+
+    def domains(self, switch: Device) -> dict[Domain, str]:
+        return self._everywhere | {vrf(VrfName.DEFAULT): self.underlay(switch)}
+
+    def ports(self, switch: Device) -> Iterator[tuple[str, Cable, Zones, Zones]]:
+        """Each cabled port, and the zones that its untagged and its tagged frames may be in."""
+        attached = {
+            link: attachment
+            for attachment in self._plan.attachments_of.get(switch.name, ())
+            for link in attachment.links
+        }
+        consolidated = self._plan.layout.consolidated
+        routed = {
+            Purpose.FABRIC: frozenset([self.underlay(switch)]),
+            Purpose.UPLINK: frozenset([VrfName.EXIT]),
+        }
+        for cable in self._plan.cables_of[switch.name]:
+            is_a = cable.a_device == switch.name
+            if is_a and cable.purpose is Purpose.MANAGEMENT:
+                untagged = tagged = frozenset[str]([VrfName.OOB])
+            elif cable.purpose in routed:
+                untagged = tagged = routed[cable.purpose]
+            elif attachment := attached.get(cable):
+                untagged = _zones(cable, attachment.untagged)
+                tagged = _zones(cable, attachment.untagged, *attachment.tagged)
+            else:
+                rail = VrfName.GPU if consolidated else _plane(cable.plane)
+                untagged = tagged = frozenset([rail] if cable.rail else [])
+            yield cable.a_port if is_a else cable.b_port, cable, untagged, tagged
+
+
+def _plane(plane: int) -> str:
+    return f"east-west plane {plane}"
+
+
+def _zones(cable: Cable, *subnets: Subnet) -> Zones:
+    """Those of the subnets that may be on such a cable at all."""
+    return frozenset(
+        s.vrf
+        for s in subnets
+        if s.network is cable.network or {s.network, cable.network} <= _ON_BONDS
+    )
+
+
+class Inference:
+    """The zones of what the site adds itself, from all that it is joined to."""
+
+    def __init__(self) -> None:
+        self._parent: dict[Hashable, Hashable] = {}
+        self._zones: dict[Hashable, Zones] = {}
+
+    def join(self, one: Hashable, other: Hashable) -> tuple[Zones, Zones] | None:
+        """Each is a set of zones, or something of the site's own. Returns the two if they clash."""
+        one, other = self._root(one), self._root(other)
+        ours, theirs = (
+            end if isinstance(end, frozenset) else self._zones.get(end) for end in (one, other)
+        )
+        known = [zones for zones in (ours, theirs) if zones is not None]
+        if len(known) == 2 and known[0].isdisjoint(known[1]):
+            return known[0], known[1]
+        if added := [end for end in (one, other) if not isinstance(end, frozenset)]:
+            if added[0] != added[-1]:
+                self._parent[added[0]] = added[-1]
+            if known:
+                self._zones[added[-1]] = known[0] & known[-1]
+        return None
+
+    def _root(self, item: Hashable) -> Hashable:
+        while item in self._parent:
+            item = self._parent[item]
+        return item

@@ -1,0 +1,25 @@
+"""Figures and lists as the proofs print them."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import floor
+
+_NAMES_SHOWN = 3
+
+
+def figure(value: float | Fraction) -> str:
+    """Rounded down, so that a near miss never looks like enough."""
+    return f"{floor(round(value * 10, 6)) / 10:,.1f}".removesuffix(".0")
+
+
+def percent(part: int, whole: int) -> str:
+    return f"{figure(Fraction(100 * part, whole))}%" if whole else ""
+
+
+def rounded(value: Fraction) -> float:
+    return round(float(value), 3)
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
