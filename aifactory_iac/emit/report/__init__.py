@@ -14,13 +14,15 @@ from aifactory_iac.emit.report.data import data_of
 from aifactory_iac.plan import Plan
 from aifactory_iac.proofs import prove
 from aifactory_iac.review import wording
+from aifactory_iac.review.bill import bill_of, uses_of
+from aifactory_iac.review.loads import total_load
 from aifactory_iac.review.summary import summarize
 
 _STYLES = "theme page drawings panel print"
 # They share one scope, and `start` comes last.
 _SCRIPTS = """
-    unpack words plan elements fabric-layout fabric-drawing pods-drawing networks racks address-map
-    device-view panel search start
+    unpack words plan elements fabric-layout fabric-drawing pods-drawing networks elevation racks
+    address-map device-view panel search start
 """
 _MOST_PROBLEMS = 50
 
@@ -37,7 +39,7 @@ def files(plan: Plan) -> Iterator[File]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"n": "{:,}".format, "counted": wording.counted}
+    environment.filters["n"] = "{:,}".format
     summary = summarize(plan)
     script = _joined("scripts", _SCRIPTS, "js")
     text = environment.get_template("report.html.j2").render(
@@ -49,6 +51,9 @@ def files(plan: Plan) -> Iterator[File]:
         tiers=wording.tier_rows(summary),
         infiniband={fabric.network for fabric in plan.infiniband},
         proofs=prove(plan),
+        bill=bill_of(plan),
+        uses=[(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],
+        load=total_load(plan),
         most_problems=_MOST_PROBLEMS,
         data=data_of(plan),
         style=_joined("styles", _STYLES, "css"),

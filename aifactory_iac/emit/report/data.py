@@ -11,6 +11,8 @@ from aifactory_iac.ipv4 import Prefix, dotted_quad
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.plan.ports import port_names
 from aifactory_iac.review import wording
+from aifactory_iac.review.floor import floor_of
+from aifactory_iac.review.loads import loads_of
 
 _MOST_PLAIN_LINKS = 5000
 """Up to here, each row is a line that a Git diff shows."""
@@ -34,6 +36,7 @@ class Block(NamedTuple):
 def data_of(plan: Plan) -> dict[str, str]:
     table = Encoder(plan.devices, pack=len(plan.cables) > _MOST_PLAIN_LINKS).table
     asns = {name: router.asn for name, router in plan.routers.items()}
+    places, loads = floor_of(plan), loads_of(plan)
     return {
         "site": object_json(_site(plan)),
         "racks": table(
@@ -42,6 +45,13 @@ def data_of(plan: Plan) -> dict[str, str]:
             height=Column.of("budget.height_u"),
             powerBudget=Column.of("budget.power_kw"),
             weightBudget=Column.of("budget.weight_kg"),
+            pod=Column(lambda rack: places[rack.name].pod),
+            x=Column(lambda rack: places[rack.name].x_m),
+            y=Column(lambda rack: places[rack.name].y_m),
+            power=Column(lambda rack: loads[rack.name].power_kw),
+            weight=Column(lambda rack: loads[rack.name].weight_kg),
+            heatToAir=Column(lambda rack: loads[rack.name].heat_to_air_kw),
+            heatToLiquid=Column(lambda rack: loads[rack.name].heat_to_liquid_kw),
         ),
         "devices": table(
             plan.devices,
@@ -86,6 +96,8 @@ def _site(plan: Plan) -> Tree:
     return {
         "planes": plan.blueprint.planes,
         "rails": adapters.count if adapters else 0,
+        "rackWidth": plan.site.floor.rack_width_m,
+        "rowPitch": plan.site.floor.row_pitch_m,
         "pools": [
             {"network": network, "first": prefix.first, "last": prefix.last}
             for network, prefix, _ in plan.pools
@@ -103,7 +115,7 @@ def _chassis(plan: Plan) -> dict[str, Chassis]:
 
 
 def _model(chassis: Chassis) -> Tree:
-    model: Tree = {"height": chassis.height_u, "power": chassis.power_kw, "weight": chassis.weight_kg}
+    model: Tree = {"height": chassis.height_u, "power": chassis.power_kw}
     if isinstance(chassis, SwitchModel):
         model["cages"] = sum(run.count for run in chassis.cages)
         model["cagePrefix"] = port_names(0, 1, chassis.system)[0].partition("0")[0]

@@ -17,7 +17,8 @@ function poolBar(pool, blocks) {
   };
   const parts = [];
   let next = pool.first;
-  for (const block of blocks.filter(({ first }) => first >= next)) {
+  for (const block of blocks) {
+    // One that is within another, as Kubernetes' API is, is in the table only.
     if (block.first < next) continue;
     const title = `${block.label}: ${block.purpose}`;
     const tint = block.rail ? railTint(block.rail) : block.network;
@@ -28,7 +29,11 @@ function poolBar(pool, blocks) {
   }
   return [
     withArrowKeys(html("div", { class: "pool-bar" }, parts, free(next, pool.last))),
-    html("div", { class: "pool-ends" }, [pool.first, pool.last].map((ip) => html("span", {}, dotted(ip)))),
+    html(
+      "div",
+      { class: "pool-ends" },
+      [pool.first, pool.last].map((ip) => html("span", {}, dotted(ip))),
+    ),
   ];
 }
 

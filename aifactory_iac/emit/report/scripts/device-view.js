@@ -2,7 +2,8 @@
 
 /** Odd cages above even ones, as on the switch, with a stripe for each link in a cage. */
 function faceplate({ cages, cagePrefix }, ports) {
-  const cageOf = ({ name }) => name.startsWith(cagePrefix) && parseInt(name.slice(cagePrefix.length));
+  const cageOf = ({ name }) =>
+    name.startsWith(cagePrefix) && parseInt(name.slice(cagePrefix.length));
   const inCage = groupBy(ports, cageOf);
   const cells = Array.from({ length: cages }, (_, at) => {
     const used = inCage.get(at + 1) ?? [];

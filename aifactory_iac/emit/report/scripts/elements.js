@@ -39,6 +39,15 @@ function hashOf(kind, ...names) {
   return `#${[kind, ...names.map(encodeURIComponent)].join("/")}`;
 }
 
+/** The attributes of a link that changes a drawing instead of leaving it. */
+function opening(href, open) {
+  const click = (event) => {
+    event.preventDefault();
+    open();
+  };
+  return { href, click };
+}
+
 function deviceLink(device, ...port) {
   return html("a", { href: hashOf("device", device.name, ...port) }, device.name);
 }
@@ -74,7 +83,11 @@ function legend(entries) {
 /** A labelled list of `[value, text]`. */
 function chooser(label, options, change) {
   const items = options.map(([value, text]) => html("option", { value }, text));
-  return html("select", { "aria-label": label, change: (event) => change(event.target.value) }, items);
+  return html(
+    "select",
+    { "aria-label": label, change: (event) => change(event.target.value) },
+    items,
+  );
 }
 
 /** Makes a drawing one stop for the Tab key, with the arrow keys moving among its links. */

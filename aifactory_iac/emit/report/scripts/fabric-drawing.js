@@ -1,19 +1,27 @@
 // Draws a fabric switch by switch.
 
-const LETTER_WIDTH = 6.3;
-
 /** The longest of the texts that fits, or nothing. */
 function fitting(width, ...texts) {
   return texts.find((text) => text && text.length * LETTER_WIDTH < width);
 }
 
-function boxLabel({ devices, family, width }, shorten) {
+/** What a box could be called, longest first. */
+function labelsOf(devices, noun, shorten) {
   const [first] = devices;
-  const number = first.name.match(/\d+$/)?.[0];
-  if (devices.length === 1) return fitting(width, shorten(first.name), number);
-  if (family.noun !== "node") return fitting(width, `× ${figure(devices.length)}`, `×${devices.length}`);
+  if (devices.length === 1) return [shorten(first.name), first.name.match(/\d+$/)?.[0]];
+  if (noun !== "node") return [`×${figure(devices.length)}`];
   const units = [...new Set([first.unit, devices.at(-1).unit])].join("–");
-  return fitting(width, `${units.includes("–") ? "units" : "unit"} ${units}`, `u${units}`, units);
+  return [`${units.includes("–") ? "units" : "unit"} ${units}`, `u${units}`, units];
+}
+
+/** For all of a family's boxes, the longest kind of label that fits every one. */
+function familyLabels({ noun, devices, boxes }) {
+  const shorten = shortener(devices.map((device) => device.name));
+  const choices = boxes.map((box) => labelsOf(box.devices, noun, shorten));
+  const fits = (kind) =>
+    choices.every((labels) => !labels[kind] || fitting(boxes[0].width, labels[kind]));
+  const kind = [0, 1, 2].find(fits);
+  return choices.map((labels) => labels[kind]);
 }
 
 function railStripes(rails, x, y, width, height) {
@@ -23,75 +31,103 @@ function railStripes(rails, x, y, width, height) {
   );
 }
 
-function drawBox(box, network, shorten) {
-  const { devices, row, family, x, width } = box;
+function drawCells({ devices, row, x, width, height }) {
+  const each = (width - 6) / devices.length;
+  return devices.map((device, at) => {
+    const [left, y] = [x - width / 2 + 3 + at * each, row.y + height / 2 - 22];
+    return svg(
+      "a",
+      { href: hashOf("device", device.name), class: "box role-node" },
+      svg("title", {}, `${device.name}, ${device.model}`),
+      svg("rect", { x: left + 1, y, width: each - 2, height: 18, rx: 2 }),
+      svgText(
+        left + each / 2,
+        y + 9,
+        fitting(each, device.name.match(/\d+$/)?.[0]),
+        "centred small",
+      ),
+    );
+  });
+}
+
+function drawBox(box, label) {
+  const { devices, row, family, x, width, height } = box;
   const [first] = devices;
-  const [left, top, height] = [x - width / 2, row.y - CANVAS.boxHeight / 2, CANVAS.boxHeight];
-  const rails = row.level && network === "east-west" ? railsOf(devices) : [];
+  const [left, top] = [x - width / 2, row.y - height / 2];
+  const rails = row.level ? box.rails : [];
   let tint = family.noun === "switch" ? "role-switch" : deviceTint(first);
-  if (rails.length === 1) tint = railTint(rails[0]);
+  if (rails.length) tint = rails.length === 1 ? railTint(rails[0]) : "role-switch";
   const title =
     devices.length === 1
       ? `${first.name}, ${first.model}`
       : `${counted(devices.length, family.noun)}: ${first.name} to ${devices.at(-1).name}`;
   const href = hashOf(devices.length === 1 ? "device" : "devices", ...devices.map((d) => d.name));
-  return svg(
+  const whole = svg(
     "a",
-    { href, class: `box ${tint}` },
+    { href, class: `box ${tint} ${family.hasCells ? "unit" : ""}` },
     svg("title", {}, title),
     svg("rect", { x: left, y: top, width, height, rx: 3 }),
     railStripes(rails, left, row.level > 0 ? top + height - 4 : top, width, 4),
-    svgText(x, row.y, boxLabel(box, shorten), "centred"),
+    svgText(x, family.hasCells ? top + 11 : row.y, label, width < 20 ? "centred small" : "centred"),
   );
+  return svg("g", {}, whole, family.hasCells && drawCells(box));
 }
 
-function bundlePath({ a, b, cables }) {
-  const edge = CANVAS.boxHeight / 2;
+function bundlePath({ a, b, cables: [{ rail }] }) {
   if (a.row === b.row) {
-    const y = a.row.y - edge;
+    const y = a.row.y - a.height / 2;
     return `M${a.x} ${y}C${a.x} ${y - 36} ${b.x} ${y - 36} ${b.x} ${y}`;
   }
-  // Each rail has its own place along a box, so that none hides another.
-  const { rail, network } = cables[0];
-  const along = rail ? (rail - 0.5) / plan.rails - 0.5 : network === "storage" ? 0.1 : 0;
-  const towards = Math.sign(b.row.y - a.row.y) * edge;
-  const [from, to] = [a, b].map((box) => (box.x + along * box.width * 0.7).toFixed(1));
-  return `M${from} ${a.row.y + towards}L${to} ${b.row.y - towards}`;
+  const end = (box, other) => {
+    // Each rail has its own place along a box.
+    const along = rail ? (box.rails.indexOf(rail) + 0.5) / box.rails.length - 0.5 : 0;
+    const y = box.row.y + (Math.sign(other.row.y - box.row.y) * box.height) / 2;
+    return `${(box.x + along * box.width).toFixed(1)} ${y}`;
+  };
+  return `M${end(a, b)}L${end(b, a)}`;
 }
 
 /** One path for each colour. The more links cross a gap, the fainter each is drawn. */
 function drawBundles(bundles, network) {
   const strength = Math.min(0.85, 7 / Math.sqrt(bundles.length));
-  const tintOf = ({ cables: [cable] }) => (cable.network === network ? cableTint(cable) : "carrier");
-  return [...groupBy(bundles, (bundle) => `${tintOf(bundle)} ${bundle.a.x}`).values()].map((alike) =>
-    svg("path", {
-      class: `links ${tintOf(alike[0])}`,
-      d: alike.map(bundlePath).join(""),
-      "data-rail": alike[0].cables[0].rail || undefined,
-      "stroke-opacity": (alike[0].cables[0].rail ? Math.sqrt(strength) : strength * 0.8).toFixed(2),
-      "stroke-width": (0.5 + strength).toFixed(2),
-    }),
+  const tintOf = ({ cables: [cable] }) =>
+    cable.network === network ? cableTint(cable) : "carrier";
+  return [...groupBy(bundles, (bundle) => `${tintOf(bundle)} ${bundle.a.x}`).values()].map(
+    (alike) =>
+      svg("path", {
+        class: `links ${tintOf(alike[0])}`,
+        d: alike.map(bundlePath).join(""),
+        "data-rail": alike[0].cables[0].rail || undefined,
+        "stroke-opacity": (alike[0].cables[0].rail
+          ? Math.sqrt(strength)
+          : 0.8 * strength ** 1.3
+        ).toFixed(2),
+        "stroke-width": (0.5 + strength).toFixed(2),
+      }),
   );
 }
 
 function stacked(x, y, lines, styleOf) {
-  return lines.map((line, at) => svgText(x, y + (at - (lines.length - 1) / 2) * 15, line, styleOf(at)));
+  return lines.map((line, at) =>
+    svgText(x, y + (at - (lines.length - 1) / 2) * 15, line, styleOf(at)),
+  );
 }
 
 function gapCaption(bundles) {
   const { a, b } = bundles[0];
   const lines = linkCounts(bundles.flatMap((bundle) => bundle.cables));
-  if (a.row === b.row) return svgText((a.x + b.x) / 2, a.row.y - 50, lines.join(", "), "centred faint");
+  if (a.row === b.row)
+    return svgText((a.x + b.x) / 2, a.row.y - 50, lines.join(", "), "centred faint");
   const middle = a.row.y + (b.row.y - a.row.y) / 2;
   return stacked(12, middle, lines, () => "faint");
 }
 
 function rowCaption(row, isLast) {
-  const names = row.families.map((family) => counted(family.devices.length, family.noun));
+  const names = row.families.map((family) => family.caption);
   if (isLast && !row.level) {
     return row.families.flatMap(({ x, span }, at) => [
-      svg("path", { class: "rule", d: `M${x - span / 2} ${row.y + 18}v3h${span}v-3` }),
-      svgText(x, row.y + 33, names[at], "centred"),
+      svg("path", { class: "rule", d: `M${x - span / 2} ${row.y + 25}v3h${span}v-3` }),
+      svgText(x, row.y + 40, names[at], "centred"),
     ]);
   }
   const [first] = row.devices;
@@ -110,16 +146,24 @@ function drawFabric(network, cables) {
     traced.replaceChildren(...own.flatMap((bundle) => drawBundles([bundle], network)));
     drawing.classList.toggle("tracing", own.length > 0);
   };
-  const boxes = rows.flatMap((row) => row.families).map((family) => {
-    const shorten = shortener(family.devices.map((device) => device.name));
-    return family.boxes.map((box) => {
-      const [on, off] = [() => trace(box.bundles), () => trace([])];
-      const listeners = { pointerenter: on, focus: on, pointerleave: off, blur: off };
-      return filled(drawBox(box, network, shorten), listeners, []);
+  const boxes = rows
+    .flatMap((row) => row.families)
+    .map((family) => {
+      const labels = familyLabels(family);
+      return family.boxes.map((box, at) => {
+        const [on, off] = [() => trace(box.bundles), () => trace([])];
+        const drawn = filled(drawBox(box, labels[at]), { pointerenter: on, pointerleave: off }, []);
+        // In SVG, a listener for focus would make the group itself a stop for the Tab key.
+        for (const link of drawn.children) filled(link, { focus: on, blur: off }, []);
+        return drawn;
+      });
     });
-  });
   return filled(drawing, {}, [
-    svg("g", { class: "mesh" }, gaps.map((gap) => drawBundles(gap, network))),
+    svg(
+      "g",
+      { class: "mesh" },
+      gaps.map((gap) => drawBundles(gap, network)),
+    ),
     traced,
     gaps.map(gapCaption),
     rows.map((row) => rowCaption(row, row === rows.at(-1))),

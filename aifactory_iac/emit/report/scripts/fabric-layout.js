@@ -1,9 +1,10 @@
 // Turns cables into rows of boxes and the bundles of links between them.
 
-const CANVAS = { width: 1200, gutter: 150, boxHeight: 26, rowPitch: 112, margin: 14 };
-const MOST_BOXES = { switches: 72, ends: 40 };
+const CANVAS = { width: 1200, gutter: 130, boxHeight: 26, unitHeight: 42 };
+const MOST = { switches: 72, nodeBoxes: 40, looseNodes: 16, nodeCells: 72, others: 4 };
 const TIER_HEIGHTS = { leaf: 1, spine: 2, core: 3 };
 const ABOVE_ALL = 4;
+const LETTER_WIDTH = 6.1;
 
 /** The row of one end of a cable: 0 for servers, upwards for plane 1 and downwards for plane 2. */
 function rowOf(cable, device, isLowerEnd) {
@@ -15,7 +16,9 @@ function rowOf(cable, device, isLowerEnd) {
 /** The noun that a device is counted under in its row. */
 function familyOf(device, row) {
   if (!row) return device.network ? "switch" : device.role;
-  return device.role === "leaf" && !device.pod && device.network !== "oob" ? "border leaf" : device.role;
+  return device.role === "leaf" && !device.pod && device.network !== "oob"
+    ? "border leaf"
+    : device.role;
 }
 
 function rowsOf(cables) {
@@ -25,53 +28,61 @@ function rowsOf(cables) {
     add(rowOf(cable, cable.a, true), cable.a);
     add(rowOf(cable, cable.b, false), cable.b);
   }
-  const inOrder = (one, other) => !one.pod - !other.pod || one.pod - other.pod || one.order - other.order;
+  const inOrder = (one, other) => podOrder(one.pod, other.pod) || one.order - other.order;
   return [...members]
     .sort(([one], [other]) => other - one)
     .map(([level, devices]) => ({ level, devices: [...devices].sort(inOrder) }));
 }
 
-function coarser(boxes) {
-  const devices = boxes.flat();
-  const units = [...groupBy(devices, (device) => device.unit).values()];
-  if (devices[0].role === "node" && units.length > 1 && units.length < boxes.length) return units;
-  if (!devices[0].network && devices[0].role !== "node") return [devices];
-  return boxes.flatMap((box, at) => (at % 2 ? [] : [[...box, ...(boxes[at + 1] ?? [])]]));
+/** Joins neighbours until there are few enough. */
+function thinned(boxes, most) {
+  const size = 2 ** Math.max(0, Math.ceil(Math.log2(boxes.length / most)));
+  return runsOf(boxes, size).map((run) => run.flat());
 }
 
-/** A box for each device, and for runs of them where the row would be too crowded. */
-function familiesOf({ level, devices }, isManagement) {
-  const families = [...groupBy(devices, (device) => familyOf(device, level))].map(([noun, all]) => ({
-    noun,
-    devices: all,
-    boxes: isManagement && !level && all[0].role !== "node" ? [all] : all.map((device) => [device]),
-  }));
-  const most = level ? MOST_BOXES.switches : MOST_BOXES.ends;
-  while (sum(families, (family) => family.boxes.length) > most) {
-    // Other equipment is merged before the nodes are, and border leaves after the rest.
-    const weight = ({ noun, boxes }) => (boxes.length - 1) * (level || noun === "node" ? 1 : 1e6);
-    const crowded = families.reduce((one, other) => (weight(other) > weight(one) ? other : one));
-    crowded.boxes = coarser(crowded.boxes);
-  }
-  return families;
+/** A box for each device where there is room, else for each unit or run of devices. */
+function boxesOf(noun, devices, row) {
+  const singles = devices.map((device) => [device]);
+  if (row.level) return thinned(singles, MOST.switches);
+  if (noun !== "node")
+    return devices.length > MOST.others || noun === "switch" ? [devices] : singles;
+  const units = [...groupBy(devices, (device) => device.unit).values()];
+  return devices.length > MOST.looseNodes ? thinned(units, MOST.nodeBoxes) : singles;
+}
+
+function familiesOf(row) {
+  return [...groupBy(row.devices, (device) => familyOf(device, row.level))].map(
+    ([noun, devices]) => {
+      const boxes = boxesOf(noun, devices, row);
+      const areUnits = noun === "node" && boxes.length < devices.length;
+      const hasCells = areUnits && devices.length <= MOST.nodeCells;
+      return { noun, devices, boxes, areUnits, hasCells, caption: counted(devices.length, noun) };
+    },
+  );
 }
 
 /** Gives each family a span of the row, and each box its place in that span. */
 function placeRow(row) {
   const room = CANVAS.width - CANVAS.gutter;
-  const [narrowest, between] = row.level ? [0, 14] : [Math.min(112, room / 9), 10];
-  const spanAt = (pitch, family) => Math.max(narrowest, family.boxes.length * pitch) + between;
-  let pitch = row.level ? 260 : 130;
-  while (sum(row.families, (family) => spanAt(pitch, family)) > room && pitch > 2) pitch -= 0.25;
+  const between = 12;
+  const slots = ({ boxes, areUnits, hasCells }) =>
+    boxes.length * (hasCells ? boxes[0].length * 0.75 : areUnits ? 3 : 1);
+  const narrowest = ({ caption }) => (row.level ? 0 : caption.length * LETTER_WIDTH);
+  const spanAt = (pitch, family) => Math.max(narrowest(family), slots(family) * pitch) + between;
+  const filledAt = (pitch) => sum(row.families, (family) => spanAt(pitch, family));
+  let pitch = row.level ? 260 : 110;
+  while (filledAt(pitch) > room && pitch > 1) pitch -= 0.25;
 
-  let left = CANVAS.gutter + (room - sum(row.families, (family) => spanAt(pitch, family))) / 2;
+  let left = CANVAS.gutter + (room - filledAt(pitch)) / 2;
   for (const family of row.families) {
     const span = spanAt(pitch, family) - between;
     const step = span / family.boxes.length;
-    const width = Math.min(step * 0.86, 132);
+    const width = Math.min(step - Math.min(step * 0.16, 10), family.areUnits ? Infinity : 140);
+    const height = family.hasCells ? CANVAS.unitHeight : CANVAS.boxHeight;
     Object.assign(family, { x: left + (span + between) / 2, span: span - step + width });
     family.boxes = family.boxes.map((devices, at) => {
-      return { devices, row, family, width, x: left + between / 2 + (at + 0.5) * step, bundles: [] };
+      const x = left + between / 2 + (at + 0.5) * step;
+      return { devices, row, family, x, width, height, bundles: [] };
     });
     left += span + between;
   }
@@ -94,20 +105,20 @@ function bundlesOf(cables, rows) {
     }
     bundles.get(key).cables.push(cable);
   }
+  for (const box of rows.flatMap(boxesIn)) box.rails = railsOf(box.bundles);
   return [...bundles.values()];
 }
 
 function layOutFabric(cables) {
   const rows = rowsOf(cables);
-  const isManagement = cables.some((cable) => cable.purpose === "management");
-  // Links between the two switches of a top row arch over it.
+  // Links between the two switches of a pair arch over them.
   const hasArches = cables.some((c) => rowOf(c, c.a, true) === rowOf(c, c.b, false));
-  const top = CANVAS.margin + CANVAS.boxHeight / 2 + (hasArches ? 34 : 0);
-  const rowPitch = CANVAS.rowPitch * (rows.length < 4 ? 1.25 : rows.length > 5 ? 0.85 : 1);
+  const rowPitch = rows.length < 4 ? 136 : 116;
   rows.forEach((row, at) => {
-    row.y = top + at * rowPitch;
-    row.families = familiesOf(row, isManagement);
+    row.y = (hasArches ? 60 : 26) + at * rowPitch;
+    row.families = familiesOf(row);
     placeRow(row);
   });
-  return { rows, bundles: bundlesOf(cables, rows), height: rows.at(-1).y + 48 };
+  const last = rows.at(-1);
+  return { rows, bundles: bundlesOf(cables, rows), height: last.y + (last.level ? 26 : 52) };
 }

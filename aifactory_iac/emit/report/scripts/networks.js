@@ -25,9 +25,11 @@ function cablesOfPod(cables, pod) {
   return chosen;
 }
 
-/** Buttons that each show one rail alone. */
+/** Where single links are drawn, each entry is a button that shows its rail alone. */
 function railLegend(canvas) {
-  const buttons = Array.from({ length: plan.rails }, (_, at) => {
+  const rails = Array.from({ length: plan.rails }, (_, at) => [railTint(at + 1), `Rail ${at + 1}`]);
+  if (!canvas.querySelector("[data-rail]")) return legend(rails);
+  const buttons = rails.map(([tint, text], at) => {
     const click = ({ currentTarget: pressed }) => {
       const isOn = pressed.ariaPressed !== "true";
       for (const button of buttons) button.ariaPressed = isOn && button === pressed;
@@ -35,7 +37,7 @@ function railLegend(canvas) {
         path.classList.toggle("aside", isOn && Number(path.dataset.rail) !== at + 1);
       }
     };
-    return html("button", { "aria-pressed": false, click }, swatch(railTint(at + 1)), `Rail ${at + 1}`);
+    return html("button", { "aria-pressed": false, click }, swatch(tint), text);
   });
   return html("div", { class: "legend" }, buttons);
 }
@@ -43,10 +45,10 @@ function railLegend(canvas) {
 function drawNetwork(figureElement, cables) {
   const { network } = figureElement.dataset;
   const canvas = figureElement.querySelector(".canvas");
-  const pods = [...new Set(cables.map((cable) => cable.a.pod))];
+  const pods = [...new Set(cables.map((cable) => cable.a.pod))].sort(podOrder);
   const hasPods = pods.filter(Boolean).length > 1;
   const leaves = plan.devices.filter((d) => d.role === "leaf" && d.network === cables[0].b.network);
-  const asPods = hasPods && leaves.filter((leaf) => leaf.plane < 2).length > MOST_BOXES.switches;
+  const asPods = hasPods && leaves.filter((leaf) => leaf.plane < 2).length > MOST.switches;
 
   const open = (pod) => {
     choice.value = pod;
@@ -61,10 +63,14 @@ function drawNetwork(figureElement, cables) {
     canvas.replaceChildren(withArrowKeys(drawing));
     if (network === "east-west") canvas.append(railLegend(canvas));
     if (drawing.querySelector(".carrier")) {
-      canvas.append(legend([["storage", "Storage links"], ["carrier", "North-south links that carry it"]]));
+      canvas.append(
+        legend([
+          ["storage", "Storage links"],
+          ["carrier", "North-south links that carry it"],
+        ]),
+      );
     }
   };
-  pods.sort((one, other) => !one - !other || one - other);
   const options = [["all", "Whole site"], ...pods.map((pod) => [pod, podName(pod)])];
   const choice = chooser(`Part of the ${network} network`, options, show);
   if (hasPods) figureElement.querySelector("figcaption").append(choice);

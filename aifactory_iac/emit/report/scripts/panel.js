@@ -5,7 +5,9 @@ const MOST_LISTED = 1000;
 
 function factList(facts) {
   const known = Object.entries(facts).filter(([, value]) => value);
-  const pairs = known.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
+  const pairs = known.map(([name, value]) =>
+    html("div", {}, html("dt", {}, name), html("dd", {}, value)),
+  );
   return html("dl", { class: "facts" }, pairs);
 }
 
@@ -32,7 +34,13 @@ function blockView(label) {
   const addresses = addressesIn(block);
   const row = (a) => [cidr(a), deviceLink(a.device, a.interface), a.interface, a.kind];
   const body = [
-    factList({ Network: network, VRF: vrf, VLAN: vlan, VNI: vni, Gateway: gateway && dotted(gateway) }),
+    factList({
+      Network: network,
+      VRF: vrf,
+      VLAN: vlan,
+      VNI: vni,
+      Gateway: gateway && dotted(gateway),
+    }),
     addresses.length > 0 && listing(["address", "device", "interface", "kind"], addresses, row),
   ];
   return { title: label, subtitle: block.purpose, body };
@@ -64,13 +72,13 @@ function followAddress() {
   if (!panel.open) panel.showModal();
   body.focus();
   body.scrollTop = 0;
-  body.querySelector(".marked")?.scrollIntoView({ block: "center" });
+  body.querySelector(".marked")?.scrollIntoView({ block: "nearest" });
 }
 
 function startPanel() {
   const close = () => {
-    history.pushState(null, "", "#");
     panel.close();
+    history.pushState(null, "", "#");
   };
   addEventListener("hashchange", followAddress);
   panel.addEventListener("cancel", close);

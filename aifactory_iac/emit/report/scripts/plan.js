@@ -63,7 +63,8 @@ function portsOf(device) {
   return ports.sort((one, other) => naturally(one.name, other.name));
 }
 
-function railsOf(devices) {
-  const rails = new Set(devices.flatMap((device) => device.cables.map((cable) => cable.rail)));
+/** Of devices, or of anything else that has cables. */
+function railsOf(holders) {
+  const rails = new Set(holders.flatMap(({ cables }) => cables.map((cable) => cable.rail)));
   return [...rails].filter(Boolean).sort((one, other) => one - other);
 }

@@ -1,6 +1,6 @@
 // Draws a fabric that is too large for single switches: its pods, under the tier that joins them.
 
-const CARD = { perRow: 9, widest: 200, gap: 12, drop: 30, title: 26, tier: 22, tierPitch: 27 };
+const CARD = { perRow: 9, widest: 240, gap: 12, drop: 40, title: 26, tier: 22, tierPitch: 27 };
 
 function drawTier(x, y, width, tint, text, rails = []) {
   return svg(
@@ -12,89 +12,97 @@ function drawTier(x, y, width, tint, text, rails = []) {
   );
 }
 
-/** The top tier, and for each pod its devices in every tier below. */
+/** The top tier by plane, and for each pod its devices in every tier below. */
 function layOutPods(cables) {
-  const rows = rowsOf(cables);
-  const tiers = [...groupBy(rows, (row) => Math.abs(row.level))]
+  const [top, ...tiers] = [...groupBy(rowsOf(cables), (row) => Math.abs(row.level))]
     .sort(([one], [other]) => other - one)
     .map(([, planes]) => planes.flatMap((row) => row.devices));
-  const top = tiers.shift();
   const isTop = new Set(top);
-  const rising = groupBy(
-    cables.filter((cable) => cable.purpose === "fabric" && isTop.has(cable.b)),
+  const leaving = groupBy(
+    cables.filter(({ purpose, a, b }) => purpose === "fabric" && (isTop.has(b) || a.pod !== b.pod)),
     (cable) => cable.a.pod,
   );
   const byPod = tiers.map((devices) => groupBy(devices, (device) => device.pod));
-  const pods = [...new Set(byPod.flatMap((tier) => [...tier.keys()]))]
-    .sort((one, other) => !one - !other || one - other)
-    .map((pod) => ({ pod, rising: rising.get(pod), tiers: byPod.map((tier) => tier.get(pod)) }));
-  return { top, pods };
+  const pods = [...new Set(byPod.flatMap((tier) => [...tier.keys()]))].sort(podOrder).map((pod) => {
+    const links = leaving.get(pod) ?? [];
+    const rising = links.filter((cable) => isTop.has(cable.b));
+    return { pod, rising, host: links[0]?.b, tiers: byPod.map((tier) => tier.get(pod)) };
+  });
+  return { planes: [...groupBy(top, (device) => device.plane).values()], pods };
 }
 
-function drawPod({ pod, rising, tiers }, network, { x, y, width, height }, open) {
+function drawPod({ pod, host, tiers, x, y, width, height }, network, open) {
   const bars = tiers.map((devices, at) => {
-    if (!devices) return null;
+    const top = y + CARD.title + at * CARD.tierPitch;
+    if (!devices) {
+      const borrowed = at === 0 && host && `${plan.nouns[host.role][1]} of pod ${host.pod}`;
+      return svgText(x + width / 2, top + CARD.tier / 2, borrowed, "centred faint");
+    }
     const [first] = devices;
-    const isLowest = at === tiers.length - 1;
-    const isMixed = isLowest && devices.some((device) => device.role !== first.role);
+    const isMixed = devices.some((device) => device.role !== first.role);
     const text = counted(devices.length, isMixed ? "device" : first.role);
-    const rails = network === "east-west" && !isLowest ? railsOf(devices) : [];
-    const tint = isMixed ? "role-support" : deviceTint(first);
-    return drawTier(x + 6, y + CARD.title + at * CARD.tierPitch, width - 12, tint, text, rails);
+    const rails = network === "east-west" && first.network ? railsOf(devices) : [];
+    return drawTier(
+      x + 6,
+      top,
+      width - 12,
+      isMixed ? "role-support" : deviceTint(first),
+      text,
+      rails,
+    );
   });
-  const click = (event) => {
-    event.preventDefault();
-    open(pod);
-  };
+  return svg(
+    "a",
+    { ...opening(`#${network}`, () => open(pod)), class: "pod" },
+    svg("title", {}, `Open: ${podName(pod)}`),
+    svg("rect", { x, y, width, height, rx: 6 }),
+    svgText(x + 8, y + 14, podName(pod), "strong"),
+    bars,
+  );
+}
+
+/** One plane's top tier, and a trunk from it down the side and along each row of pods. */
+function drawPlane(devices, at, network, cards, { x, width }) {
+  const [{ role, model, plane, network: owner }] = devices;
+  const whose =
+    owner !== network ? ` of ${owner}` : plane && plan.planes > 1 ? ` of plane ${plane}` : "";
+  const [side, shift] = [x - 16 + at * 6, at * 6];
+  const y = 8 + at * CARD.tierPitch;
+  const branches = cards.map(
+    (card) => `M${side} ${card.y - 22 - shift}H${card.x + 10 + shift}V${card.y}`,
+  );
+  const d = `M${x} ${y + CARD.tier / 2}H${side}V${cards.at(-1).y - 22 - shift}${branches.join("")}`;
   return [
-    svg("path", { class: `trunk ${network}`, d: `M${x + 12} ${y}v${-CARD.drop + 8}` }),
-    rising && svgText(x + 18, y - 10, fitting(width, linkCounts(rising).join(", ")), "faint"),
-    svg(
-      "a",
-      { href: "#networks", class: "pod", click },
-      svg("title", {}, `Open ${podName(pod)}`),
-      svg("rect", { x, y, width, height, rx: 6 }),
-      svgText(x + 8, y + 14, podName(pod), "strong"),
-      bars,
-    ),
+    svg("path", { class: `trunk ${network} ${at ? "second" : ""}`, d }),
+    drawTier(x, y, width, owner, `${counted(devices.length, role)}${whose}, ${model}`),
   ];
 }
 
 function drawPods(network, cables, open) {
-  const { top, pods } = layOutPods(cables);
+  const { planes, pods } = layOutPods(cables);
   const perRow = Math.ceil(pods.length / Math.ceil(pods.length / CARD.perRow));
   const pitch = Math.min(CARD.widest, (CANVAS.width - 20) / perRow);
-  const left = (CANVAS.width - perRow * pitch) / 2 + 10;
-  const [width, height] = [pitch - CARD.gap, CARD.title + pods[0].tiers.length * CARD.tierPitch + 2];
-  const cards = pods.map((_, at) => ({
-    x: left + (at % perRow) * pitch,
-    y: 48 + CARD.drop + Math.floor(at / perRow) * (height + CARD.drop + 6),
-    width,
+  const span = { x: (CANVAS.width - perRow * pitch) / 2 + 14, width: perRow * pitch - CARD.gap };
+  const height = CARD.title + pods[0].tiers.length * CARD.tierPitch + 2;
+  const cards = pods.map((pod, at) => ({
+    ...pod,
+    x: span.x + (at % perRow) * pitch,
+    y:
+      8 +
+      planes.length * CARD.tierPitch +
+      CARD.drop +
+      Math.floor(at / perRow) * (height + CARD.drop),
+    width: pitch - CARD.gap,
     height,
   }));
-
-  const buses = [...groupBy(cards, (card) => card.y - CARD.drop + 8)];
-  const trunk = buses.map(([y, row]) => `M${left - 12} ${y}H${row.at(-1).x + 12}`).join("");
-  const planes = [...groupBy(top, (device) => device.plane)].sort();
-  const each = (perRow * pitch) / planes.length;
-  const joiners = planes.map(([plane, devices], at) => {
-    const { role, model, network: owner } = devices[0];
-    const text = `${counted(devices.length, role)}, ${model}`;
-    const whose = owner === network ? (plan.planes > 1 && plane ? `Plane ${plane}` : "") : owner;
-    const x = left + at * each;
-    return [
-      svg("path", { class: `trunk ${network}`, d: `M${x + 12} 30V${buses[0][0]}` }),
-      drawTier(x, 8, each - CARD.gap, owner, whose ? `${whose}: ${text}` : text),
-    ];
-  });
+  const joined = cards.filter((card) => card.rising.length);
   return svg(
     "svg",
-    { viewBox: `0 0 ${CANVAS.width} ${cards.at(-1).y + height + 8}`, class: "fabric pods" },
-    svg("path", {
-      class: `trunk ${network}`,
-      d: `${trunk}M${left - 12} ${buses[0][0]}V${buses.at(-1)[0]}`,
-    }),
-    joiners,
-    pods.map((pod, at) => drawPod(pod, network, cards[at], open)),
+    { viewBox: `0 0 ${CANVAS.width} ${cards.at(-1).y + height + 8}`, class: "fabric" },
+    planes.map((devices, at) => drawPlane(devices, at, network, joined, span)),
+    joined.map(({ x, y, rising }) =>
+      svgText(x + 23, y - 10, linkCounts(rising).join(", "), "faint"),
+    ),
+    cards.map((card) => drawPod(card, network, open)),
   );
 }

@@ -1,70 +1,128 @@
-// The floor from above, and racks from the front.
+// The floor from above, and a page of its racks from the front.
 
-const RACK = { width: 142, left: 16, top: 20, unit: 10.5, foot: 42 };
-const MOST_ELEVATIONS = 16;
+const FLOOR = { width: 1200, height: 560, margin: 24, closest: 64, rackDepth: 1.2 };
+const MOST_RACKS = { onAPage: 16, singly: 200, printed: 100 };
 
 function rackTint(rack) {
   return rack.devices.some((device) => device.role === "node") ? "role-node" : "north-south";
 }
 
-function rackLoad(rack) {
-  const total = (key) => sum(rack.devices, (device) => plan.models[device.model][key]);
-  return { power: total("power"), weight: total("weight") };
+/** From metres to the drawing. */
+function floorProjection() {
+  const [xs, ys] = ["x", "y"].map((axis) => plan.racks.map((rack) => rack[axis]));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  const depth = Math.min(FLOOR.rackDepth, plan.rowPitch);
+  const [along, across] = [Math.max(...xs) - left + plan.rackWidth, Math.max(...ys) - top + depth];
+  const scale = Math.min(
+    FLOOR.closest,
+    (FLOOR.width - 2 * FLOOR.margin) / along,
+    FLOOR.height / across,
+  );
+  const offset = (FLOOR.width - along * scale) / 2;
+  return {
+    along,
+    height: across * scale + 2 * FLOOR.margin,
+    rectOf: (rack) => ({
+      x: offset + (rack.x - left) * scale,
+      y: FLOOR.margin + (rack.y - top) * scale,
+      width: plan.rackWidth * scale * 0.9,
+      height: depth * scale,
+    }),
+  };
 }
 
-function drawElevation(rack, shorten) {
-  const { width, left, top, unit, foot } = RACK;
-  const yOf = (rackUnit) => top + (rack.height - rackUnit) * unit;
-  const [inner, bottom] = [width - left, yOf(0)];
-  const { power, weight } = rackLoad(rack);
-  const heights = Array.from({ length: rack.height }, (_, at) => at + 1).filter((u) => u === 1 || u % 4 === 0);
-  const boxes = rack.devices
-    .toSorted((one, other) => other.rackUnit - one.rackUnit)
-    .map((device) => {
-      const { height } = plan.models[device.model];
-      const y = yOf(device.rackUnit + height - 1);
-      const name = shorten(device.name);
-      return svg(
-        "a",
-        { href: hashOf("device", device.name), class: `box ${deviceTint(device)}` },
-        svg("title", {}, `${device.name}, ${device.model}, U${device.rackUnit}`),
-        svg("rect", { x: left + 3, y: y + 0.5, width: inner - 6, height: height * unit - 1, rx: 1.5 }),
-        svgText(left + inner / 2, y + (height * unit) / 2, name.length > 24 ? `…${name.slice(-23)}` : name, "centred"),
-      );
-    });
-  const gauge = { x: left, y: bottom + 7, height: 3, rx: 1.5 };
+function drawFloorRack(rack, rect) {
+  const [x, y] = [rect.x + rect.width / 2, rect.y + rect.height / 2];
+  const label = rect.width > 11 && fitting(rect.height * 1.2, rack.name);
   return svg(
-    "svg",
-    { class: "elevation", width, height: bottom + foot, viewBox: `0 0 ${width} ${bottom + foot}` },
-    svg(
-      "a",
-      { href: hashOf("rack", rack.name), "aria-label": `Rack ${rack.name}` },
-      svg("rect", { class: "frame", x: left, y: top - 2, width: inner - 1, height: bottom - top + 4, rx: 3 }),
-      svgText(left + inner / 2, 8, rack.name.length > 18 ? `…${rack.name.slice(-17)}` : rack.name, "centred strong"),
-    ),
-    heights.map((u) => svgText(left - 3, yOf(u) + unit / 2, `${u}`, "height")),
-    boxes,
-    svg("rect", { ...gauge, class: "frame", width: inner }),
-    svg("rect", { ...gauge, class: "gauge", width: inner * Math.min(1, power / rack.powerBudget) }),
-    svgText(left + inner / 2, bottom + 20, `${figure(power)} of ${figure(rack.powerBudget)} kW`, "centred load"),
-    svgText(left + inner / 2, bottom + 34, `${figure(Math.round(weight))} kg`, "centred load faint"),
+    "a",
+    { href: hashOf("rack", rack.name), class: `box ${rackTint(rack)}` },
+    svg("title", {}, `${rack.name}, ${figure(rack.power)} kW`),
+    svg("rect", { ...rect, rx: 2 }),
+    svg("text", { x, y, class: "centred small", transform: `rotate(-90 ${x} ${y})` }, label),
   );
 }
 
-const withoutSiteName = shortener(plan.devices.map((device) => device.name));
+function drawFloorPod(pod, racks, rectOf, open) {
+  const rects = racks.map(rectOf);
+  const [left, top] = ["x", "y"].map((axis) => Math.min(...rects.map((rect) => rect[axis])) - 2);
+  const width = Math.max(...rects.map((rect) => rect.x + rect.width)) + 2 - left;
+  const height = Math.max(...rects.map((rect) => rect.y + rect.height)) + 2 - top;
+  const outline = ({ x, y, width, height }) => `M${x} ${y}h${width}v${height}h${-width}z`;
+  return svg(
+    "a",
+    { ...opening("#elevations", () => open(pod)), class: "pod" },
+    svg("title", {}, `${podName(pod)}: ${counted(racks.length, "rack")}`),
+    svg("rect", { x: left, y: top, width, height, rx: 3 }),
+    [...groupBy(racks, rackTint)].map(([tint, alike]) =>
+      svg("path", { class: `racks ${tint}`, d: alike.map(rectOf).map(outline).join("") }),
+    ),
+    svgText(
+      left + width / 2,
+      top + height / 2,
+      fitting(width, podName(pod), `${pod}`),
+      "centred strong haloed",
+    ),
+  );
+}
 
-function rackView(name) {
-  const rack = plan.rackNamed.get(name);
-  if (!rack) return null;
-  const devices = rack.devices.toSorted((one, other) => other.rackUnit - one.rackUnit);
-  const rows = devices.map((device) => [device.rackUnit, deviceLink(device), device.model]);
-  const elevation = withArrowKeys(drawElevation(rack, withoutSiteName));
-  const body = html("div", { class: "beside" }, elevation, table([">U", "device", "model"], rows));
-  return { title: name, subtitle: `Rack of ${rack.height} U`, body };
+function drawFloor(pods, openPod) {
+  const { along, height, rectOf } = floorProjection();
+  const inReadingOrder = plan.racks.toSorted((one, other) => one.y - other.y || one.x - other.x);
+  const shapes =
+    plan.racks.length > MOST_RACKS.singly
+      ? pods.map(([pod, racks]) => drawFloorPod(pod, racks, rectOf, openPod))
+      : inReadingOrder.map((rack) => drawFloorRack(rack, rectOf(rack)));
+  const drawing = svg("svg", { class: "floor", viewBox: `0 0 ${FLOOR.width} ${height}` }, shapes);
+  document.querySelector("#floor figcaption p").append(`, ${figure(along)} m wide`);
+  document.querySelector("#floor .canvas").append(
+    withArrowKeys(drawing),
+    legend([
+      ["role-node", "GPU racks"],
+      ["north-south", "Network and support racks"],
+    ]),
+  );
 }
 
 function drawRacks() {
-  const canvas = document.querySelector("#elevations .canvas");
-  const racks = plan.racks.slice(0, 16);
-  canvas.replaceChildren(withArrowKeys(html("div", { class: "elevations" }, racks.map((r) => drawElevation(r, withoutSiteName)))));
+  const pods = [...groupBy(plan.racks, (rack) => rack.pod)].sort(([one], [other]) =>
+    podOrder(one, other),
+  );
+  const isPaged = plan.racks.length > MOST_RACKS.onAPage * 1.5;
+  const pages = isPaged
+    ? pods.flatMap(([, racks]) => runsOf(racks, MOST_RACKS.onAPage))
+    : [plan.racks];
+  const show = (racks) => {
+    const tints = new Map(racks.flatMap((rack) => rack.devices).map((d) => [deviceTint(d), d]));
+    const kind = (device) => (device.network ? `${device.network} switch` : kindOf(device));
+    document
+      .querySelector("#elevations .canvas")
+      .replaceChildren(
+        withArrowKeys(html("div", { class: "elevations" }, racks.map(drawElevation))),
+        legend([...tints].map(([tint, device]) => [tint, kind(device)])),
+      );
+  };
+  const span = (racks) => [...new Set([racks[0].name, racks.at(-1).name])].join(" to ");
+  const options = pages.map((racks, at) => [at, `${podName(racks[0].pod)}: ${span(racks)}`]);
+  const showChosen = () => show(pages[choice.value]);
+  const choice = chooser("Racks to show", options, showChosen);
+  if (isPaged) document.querySelector("#elevations figcaption").append(choice);
+  showChosen();
+
+  drawFloor(pods, (pod) => {
+    choice.value = pages.findIndex(([first]) => first.pod === pod);
+    showChosen();
+    choice.focus();
+    document.getElementById("elevations").scrollIntoView();
+  });
+  if (plan.racks.length <= MOST_RACKS.printed) {
+    addEventListener("beforeprint", () => {
+      choice.hidden = true;
+      show(plan.racks);
+    });
+    addEventListener("afterprint", () => {
+      choice.hidden = false;
+      showChosen();
+    });
+  }
 }

@@ -4,7 +4,8 @@ const MOST_RESULTS = 40;
 
 /** A prefix, a whole address, or the start of one, as a range and a test of what is in it. */
 function addressQuery(text) {
-  const [, start, length] = text.match(/^(\d{1,3}(?:\.\d{1,3}){0,2}\.\d{0,3})(?:\/(\d\d?)?)?$/) ?? [];
+  const [, start, length] =
+    text.match(/^(\d{1,3}(?:\.\d{1,3}){0,2}\.\d{0,3})(?:\/(\d\d?)?)?$/) ?? [];
   const octets = start?.split(".");
   if (!octets || octets.some((octet) => octet > 255) || length > 32) return null;
   const isWhole = octets.length === 4 && octets[3] !== "";
@@ -65,12 +66,15 @@ function* nameResults(text) {
   });
   const exact = plan.devices.find((device) => device.name.toLowerCase() === text);
   if (exact) yield ofDevice(exact);
-  for (const device of plan.devices) if (device !== exact && matches(device.name)) yield ofDevice(device);
+  for (const device of plan.devices)
+    if (device !== exact && matches(device.name)) yield ofDevice(device);
   for (const { name } of plan.racks) {
-    if (matches(name)) yield { href: hashOf("rack", name), title: name, detail: "rack", tint: "carrier" };
+    if (matches(name))
+      yield { href: hashOf("rack", name), title: name, detail: "rack", tint: "carrier" };
   }
   for (const device of plan.devices) {
-    if (!matches(device.name) && matches(device.name, device.model, device.asn || "")) yield ofDevice(device);
+    if (!matches(device.name) && matches(device.name, device.model, device.asn || ""))
+      yield ofDevice(device);
   }
   for (const block of plan.blocks) if (matches(block.purpose, block.vrf)) yield blockResult(block);
 }
@@ -81,7 +85,11 @@ function search(typed) {
   const query = addressQuery(text);
   const found = [];
   if (!text) return found;
-  const all = query ? addressResults(query) : text.includes(":") ? portResults(text) : nameResults(text);
+  const all = query
+    ? addressResults(query)
+    : text.includes(":")
+      ? portResults(text)
+      : nameResults(text);
   for (const result of all) if (found.push(result) > MOST_RESULTS) break;
   return found;
 }
@@ -110,7 +118,8 @@ function startSearch() {
     });
     list.replaceChildren(...options);
     status.textContent = found.length ? counted(found.length, "result") : "Nothing matches.";
-    if (found.length > MOST_RESULTS) status.textContent = `The first ${MOST_RESULTS}. Type more to narrow.`;
+    if (found.length > MOST_RESULTS)
+      status.textContent = `The first ${MOST_RESULTS}. Type more to narrow.`;
     expand(input.value.trim() !== "");
     activate(0);
   };

@@ -25,4 +25,3 @@ startSearch();
 startPanel();
 startThemeButton();
 unfoldForPrinting();
-document.body.classList.add("ready");

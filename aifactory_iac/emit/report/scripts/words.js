@@ -8,6 +8,11 @@ function counted(count, noun) {
   return `${figure(count)} ${count === 1 ? one : several}`;
 }
 
+/** Shared equipment, which is pod 0, comes last. */
+function podOrder(one, other) {
+  return !one - !other || one - other;
+}
+
 function podName(pod) {
   return pod ? `Pod ${pod}` : "Shared";
 }
@@ -44,6 +49,11 @@ function groupBy(items, keyOf) {
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+function runsOf(items, size) {
+  const starts = Array.from({ length: Math.ceil(items.length / size) }, (_, at) => at * size);
+  return starts.map((start) => items.slice(start, start + size));
 }
 
 function sum(items, valueOf) {
