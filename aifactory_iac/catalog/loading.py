@@ -21,7 +21,7 @@ _KINDS: dict[type[Entry], str] = {
     ServerModel: "server",
     SwitchModel: "switch",
     Appliance: "appliance",
-    Parts: "parts",
+    Parts: "parts-list",
 }
 _SUFFIXES = (".yaml", ".yml")
 _MAX_ANCESTORS = 8

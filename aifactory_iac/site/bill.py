@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
-from aifactory_iac.document import Choice, Model, Text
+from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.errors import quoted
 from aifactory_iac.site.fields import Several
 
 
@@ -28,9 +29,14 @@ class Spares(Model):
 
 
 def _from_one_figure(value: Any) -> Any:
-    if isinstance(value, int | float | str):
-        return dict.fromkeys(("transceiver", "fibre", "splitter", "copper"), value)
-    return value
+    if isinstance(value, dict | Spares):
+        return value
+    try:
+        percent = TypeAdapter(Percent).validate_python(value)
+    except ValidationError:
+        remedy = "Write a number from 0 to 100, or one for each category, as in {fibre: 5}."
+        raise InvalidError(f"{quoted(value)} is not a percentage", remedy) from None
+    return dict.fromkeys(("transceiver", "fibre", "splitter", "copper"), percent)
 
 
 SparesOrOneFigure = Annotated[

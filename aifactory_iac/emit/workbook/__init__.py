@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from aifactory_iac.emit.workbook import sheets
 from aifactory_iac.emit.workbook.book import WRITTEN, Book

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
+import xlsxwriter  # type: ignore[import-untyped]
 
 MOST_ROWS = 1_048_576
 MOST_PAGE_BREAKS = 1023
@@ -18,6 +18,7 @@ FONT = "Arial"
 
 _PAPER_CODES = {"letter": 1, "a4": 9}
 _WIDEST = 80
+_NARROW = frozenset(" ,-./:fijlrt")
 _TINTS = {
     "aqua": "#B3ECEC",
     "black": "#A6A6A6",
@@ -88,10 +89,11 @@ class _Table:
     def __init__(self, book: Book, sheet: Any, headings: Sequence[str]) -> None:
         self._sheet, self._rows = sheet, 1
         self._breaks: list[int] = []
-        self._widths = [max(map(len, heading.split())) + 1 for heading in headings]
+        self._widths = [max(map(_width, heading.split())) + 0.5 for heading in headings]
         self._colour = headings.index("Colour") if "Colour" in headings else None
         lines = {"border": 1, "border_color": "#BFBFBF"}
         self._plain = book.style(**lines)
+        self._number = book.style(align="center", **lines)
         self._tinted = {colour: book.style(colour, **lines) for colour in _TINTS}
         book.frame(sheet)
         sheet.repeat_rows(0)
@@ -111,20 +113,25 @@ class _Table:
         for number, row in enumerate(rows, self._rows):
             for column, value in enumerate(row):
                 if not isinstance(value, str):
-                    sheet.write_number(number, column, value, self._plain)
+                    sheet.write_number(number, column, value, self._number)
                 elif column == self._colour:
                     write_text(sheet, number, column, value, self._tinted[value])
                 else:
                     write_text(sheet, number, column, value, self._plain)
         self._rows += len(rows)
         for column, values in enumerate(zip(*rows, strict=True)):
-            self._widths[column] = max(self._widths[column], *(len(str(v)) for v in set(values)))
+            self._widths[column] = max(self._widths[column], *map(_width, set(values)))
 
     def finish(self) -> None:
         self._sheet.set_h_pagebreaks(self._breaks)
         self._sheet.autofilter(0, 0, self._rows - 1, len(self._widths) - 1)
-        for column, letters in enumerate(self._widths):
-            self._sheet.set_column(column, column, min(letters, _WIDEST) * 0.92 + 0.8)
+        for column, width in enumerate(self._widths):
+            self._sheet.set_column(column, column, min(width, _WIDEST))
+
+
+def _width(value: str | float) -> float:
+    """Roughly, in digits."""
+    return sum(0.55 if c in _NARROW else 1.2 if c.isupper() else 0.95 for c in str(value))
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:

@@ -13,6 +13,7 @@ _PIXELS_PER_INCH = 96
 _LETTER_WIDTH = 0.56
 """Of the font's size, on average."""
 _LARGEST_FONT = 10
+_LOOK = {"text_wrap": True, "align": "center", "top": 1, "top_color": "#FFFFFF"}
 
 
 class Stationery(NamedTuple):
@@ -46,7 +47,7 @@ def write_labels(book: Book, pulls: Sequence[Pull]) -> None:
             for column, (here, there) in ((0, (a, b)), (2, (b, a))):
                 lines = (cable.label, f"HERE  {here}", f"TO  {there}", way)
                 size = _font_size(paper, max(map(len, lines)))
-                style = book.style(pull.colour, font_size=size, text_wrap=True, align="center")
+                style = book.style(pull.colour, font_size=size, **_LOOK)
                 write_text(sheet, row, column, "\n".join(lines), style)
 
 

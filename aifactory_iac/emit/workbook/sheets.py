@@ -75,7 +75,7 @@ def write_schedule(
 
 def write_bill(book: Book, plan: Plan) -> None:
     rows = [line._replace(description=printable(line.description)) for line in bill_of(plan)]
-    book.table("Bill", ("Category", "Part", "Description", "Quantity", "With spares of"), [rows])
+    book.table("Bill", ("Category", "Part", "Description", "Quantity", "Spares included"), [rows])
 
 
 def _row(plan: Plan, pull: Pull) -> Row:

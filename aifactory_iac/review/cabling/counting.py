@@ -1,6 +1,6 @@
 """The parts of all links, each shared one counted once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
@@ -60,12 +60,12 @@ def _transceivers(
 def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
     """Links with a cable of their own are fitted once for all that are alike."""
     media = fitter.survey.media
-    alike: dict[Hashable, list[Link]] = {}
+    alike: dict[Hashable, list[Link]] = defaultdict(list)
     shared: dict[str, Part] = {}
     for link in links:
         a, _, a_cage, b_cage, metres, _ = link
         if metres > a_cage.shares_to_m and metres > b_cage.shares_to_m:
-            alike.setdefault((a_cage, b_cage, metres, media[a]), []).append(link)
+            alike[a_cage, b_cage, metres, media[a]].append(link)
             continue
         run = fitter.run(link)
         if run.piece:
@@ -73,9 +73,7 @@ def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
         else:
             yield run.cable, run.quantity
         if run.a.breakout or run.b.breakout:
-            for socket, end in zip(fitter.sockets(link), (run.a, run.b), strict=True):
-                if end.breakout:
-                    shared[socket.name] = end.breakout
+            shared |= {end.name: end.breakout.part for end in fitter.sockets(link) if end.breakout}
     yield from Counter(shared.values()).items()
     for same in alike.values():
         run = fitter.run(same[0])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from string import digits
 
 from aifactory_iac.catalog import ServerModel, SwitchModel
 from aifactory_iac.plan import Device, Plan
@@ -61,7 +61,7 @@ class Panel(dict[tuple[str, int], Seat]):
         return self._fixed[f"ew{rail - place}p1"], cage, place * adapters.ports + plane - 1
 
     def _alone(self, port: str, gbps: int) -> Seat:
-        kind, chassis = port.rstrip("0123456789"), self._chassis
+        kind, chassis = port.rstrip(digits) if gbps > 1 else "management", self._chassis
         connector = _FLAT_OSFP if kind == "ib" else None
         if isinstance(chassis, ServerModel) and kind in ("ns", "st"):
             connector = ((kind == "st" and chassis.storage) or chassis.north_south).connector
@@ -70,15 +70,9 @@ class Panel(dict[tuple[str, int], Seat]):
         return self._fixed.get(port, 0), cage, 0
 
 
-class Mount(NamedTuple):
-    panel: Panel
-    first_cage: int
-    """Every cage of the site has a number; this device's follow this one."""
-    rack: str
-    x_mm: int
-    y_mm: int
-    height_mm: int
-    to_tray_mm: int
+Mount = tuple[Panel, int, str, int, int, int, int]
+"""A device's panel, the number in the site that its cages count from, and its rack. Then, in
+millimetres: the rack's x and y, the device's height, and the way from there to the tray."""
 
 
 def mounts_of(plan: Plan, stock: Stock, devices: Iterable[Device]) -> tuple[dict[str, Mount], int]:
@@ -95,7 +89,7 @@ def mounts_of(plan: Plan, stock: Stock, devices: Iterable[Device]) -> tuple[dict
         if (panel := panels.get(likeness)) is None:
             panel = panels[likeness] = Panel(plan, stock, device)
         height = _PLINTH_MM + round((device.rack_unit - 1) * _MM_PER_UNIT)
-        mounts[device.name] = Mount(panel, cages, *spots[device.rack], height, abs(tray - height))
+        mounts[device.name] = (panel, cages, *spots[device.rack], height, abs(tray - height))
         cages += panel.size
     return mounts, cages
 

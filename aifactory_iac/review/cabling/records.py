@@ -27,14 +27,14 @@ class End(NamedTuple):
 class Run(NamedTuple):
     route_m: int
     """The way from port to port, with slack."""
-    length_m: int
-    """Of the cable: a stock length, unless none is long enough."""
     medium: Medium
     cable: Part
+    length_m: int
+    """A stock length, unless none is long enough."""
     connector: str
     polarity: str
-    a: End
-    b: End
+    a: End = End()
+    b: End = End()
     quantity: int = 1
     """Cables side by side: 800G Ethernet takes two."""
     piece: str = ""

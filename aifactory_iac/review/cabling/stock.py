@@ -50,7 +50,7 @@ class Cage:
 
 
 class Cut(NamedTuple):
-    """A cable of one length."""
+    """A cable of one length. Its fields are those of a `Run`, in the same order."""
 
     part: Part
     length_m: int
@@ -76,7 +76,7 @@ class Stock:
                 links,
                 optics,
                 multimode_m=_farthest(optics, Medium.MULTIMODE),
-                reach_m=max(optic.reach_m for optic in optics if optic.medium != Medium.MULTIMODE),
+                reach_m=max(optic.reach_m for optic in optics),
                 shares_to_m=(
                     float("inf") if any(o.legs > 1 for o in optics) else max(copper, default=0)
                 ),

@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from aifactory_iac.plan import Cable, Network, Plan, Purpose
-from aifactory_iac.review.cabling.mounts import mounts_of
+from aifactory_iac.review.cabling.mounts import Seat, mounts_of
 from aifactory_iac.review.cabling.records import Medium
 from aifactory_iac.review.cabling.stock import Cage, Cut, Stock
 
@@ -28,7 +28,7 @@ class Survey:
             later = [
                 c for c in plan.full_size.cables if c.a_device not in here or c.b_device not in here
             ]
-        self.mounts, cages = mounts_of(plan, self.stock, devices)
+        self._mounts, cages = mounts_of(plan, self.stock, devices)
         self._slack_mm = round(plan.site.floor.slack_m * 1000)
 
         self.links: dict[tuple[Network, Purpose], list[Link]] = defaultdict(list)
@@ -50,16 +50,19 @@ class Survey:
 
     def measure(self, cables: Iterable[Cable]) -> list[Link]:
         """Within a rack, straight up; else up to the tray, along the rows, across them and down."""
-        mounts, extra, links = self.mounts, self._slack_mm + 999, []
+        mounts, extra, links = self._mounts, self._slack_mm + 999, []
         for cable in cables:
-            _, _, a_device, a_port, b_device, b_port, gbps, _, _ = cable
-            a_panel, a_first, a_rack, ax, ay, az, a_rise = mounts[a_device]
-            b_panel, b_first, b_rack, bx, by, bz, b_rise = mounts[b_device]
-            a, a_cage, _ = a_panel[a_port, gbps]
-            b, b_cage, _ = b_panel[b_port, gbps]
+            a_panel, a_first, a_rack, ax, ay, az, a_rise = mounts[cable.a_device]
+            b_panel, b_first, b_rack, bx, by, bz, b_rise = mounts[cable.b_device]
+            a, a_cage, _ = a_panel[cable.a_port, cable.gbps]
+            b, b_cage, _ = b_panel[cable.b_port, cable.gbps]
             mm = abs(az - bz) if a_rack is b_rack else a_rise + abs(ax - bx) + abs(ay - by) + b_rise
             links.append((a_first + a, b_first + b, a_cage, b_cage, (mm + extra) // 1000, cable))
         return links
+
+    def seat(self, device: str, port: str, gbps: int) -> Seat:
+        panel, *_ = self._mounts[device]
+        return panel[port, gbps]
 
     def _grade(self, links: list[Link], short: list[Link], shared: list[Link]) -> None:
         """Note the cages that are past multimode, and the links that may yet be anything."""

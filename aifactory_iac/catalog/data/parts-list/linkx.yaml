@@ -1,4 +1,4 @@
-kind: parts
+kind: parts-list
 description: NVIDIA's LinkX optics and copper, and plain cables where it sells none
 transceivers:
   MMA4Z00-NS:
