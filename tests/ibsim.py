@@ -1,6 +1,7 @@
 """A simulated InfiniBand fabric, with the real OpenSM and diagnostics attached to it."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -18,6 +19,50 @@ def _wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+class Netlist:
+    """A `fabric.net` to miswire. A port is a switch's name and a number."""
+
+    def __init__(self, text):
+        records = re.findall(r'(?m)^(\w+=.*\n\w+ \d+ "(.*?)" # "(.*)")((?:\n\[.*)*)', text)
+        self._headers = {id_: header for header, id_, _, _ in records}
+        self._ids = {name: id_ for _, id_, name, _ in records}
+        self._far = {
+            (id_, int(port)): (peer, int(far))
+            for _, id_, _, links in records
+            for port, peer, far in re.findall(r'\[(\d+)\] "(.*)"\[(\d+)\]', links)
+        }
+        self._narrow = set()
+
+    @property
+    def text(self):
+        records = dict(self._headers)
+        for end, (peer, port) in sorted(self._far.items()):
+            width = " w=1" if end in self._narrow else ""
+            records[end[0]] += f'\n[{end[1]}] "{peer}"[{port}]{width}'
+        return "".join(f"{record}\n\n" for record in records.values())
+
+    def pull(self, port):
+        far = self._far.pop(self._end(port))
+        del self._far[far]
+        return far
+
+    def swap(self, one, other):
+        for port, far in ((other, self.pull(one)), (one, self.pull(other))):
+            self._far |= {self._end(port): far, far: self._end(port)}
+
+    def remove(self, switch):
+        for id_, number in list(self._far):
+            if id_ == self._ids[switch]:
+                self.pull((switch, number))
+        del self._headers[self._ids[switch]]
+
+    def narrow(self, port):
+        self._narrow |= {self._end(port), self._far[self._end(port)]}
+
+    def _end(self, port):
+        return self._ids[port[0]], port[1]
 
 
 class Simulator:

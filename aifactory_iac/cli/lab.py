@@ -28,6 +28,7 @@ Thing = Annotated[
         metavar="DEVICE[:PORT]", help="A switch or one cable of it, a BMC, or an NVLink tray."
     ),
 ]
+SwitchPort = Annotated[str, typer.Argument(metavar="SWITCH:PORT", help="A port with a cable.")]
 
 
 @app.command()
@@ -76,6 +77,8 @@ def status(site: SiteFile, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(answer, indent=2))
     elif answer["running"]:
         typer.echo(printing.lab_text(answer))
+        for ends in answer.get("miswired", ()):
+            typer.echo(f"Miswired: {' to '.join(ends)}")
     if not answer["running"]:
         say(f"No lab is running for {site}.")
         raise typer.Exit(1)
@@ -100,6 +103,12 @@ def fail(site: SiteFile, thing: Thing) -> None:
 def mend(site: SiteFile, thing: Thing) -> None:
     """Undo `fail`. A switch boots with the config that it saved."""
     _ask(site, "mend", thing)
+
+
+@app.command()
+def swap(site: SiteFile, one: SwitchPort, other: SwitchPort) -> None:
+    """Miswire the lab: exchange the plugs in two ports. Doing it again undoes it."""
+    _ask(site, "swap", one, other)
 
 
 @app.command("exec", context_settings={"allow_interspersed_args": False})

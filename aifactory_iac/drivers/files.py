@@ -16,3 +16,11 @@ def write_whole(device: str, file: Path, text: str) -> None:
     except OSError as error:
         cause = f"cannot write {file}: {error.strerror}"
         raise DeviceError(device, cause, "Name another folder, or make room there.") from None
+
+
+def forget(device: str, file: Path) -> None:
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        cause = f"cannot remove {file}: {error.strerror}"
+        raise DeviceError(device, cause, "Name another folder.") from None

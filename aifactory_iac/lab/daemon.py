@@ -86,9 +86,12 @@ def _obey(lab: Lab, folder: LabFolder, order: Any) -> Tree | None:
                     for name, state in lab.controllers.states().items()
                 },
                 "unplugged": sorted(map(":".join, lab.wiring.unplugged)),
+                "miswired": [list(map(":".join, ends)) for ends in lab.wiring.miswired()],
             }
         case ["fail" | "mend" as verb, str(thing)]:
             lab.set_failed(thing, verb == "fail")
+        case ["swap", str(one), str(other)]:
+            lab.swap(one, other)
         case ["exec", str(device), *command]:
             if not lab.dataplane:
                 remedy = "Run `aifactory lab down`, then `up` with `--dataplane`."

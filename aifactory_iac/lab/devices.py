@@ -11,9 +11,10 @@ from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
 from aifactory_iac.lab.forwarding import Forwarding, Model
 from aifactory_iac.lab.nvue.api import answer
+from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.server import Listener, Server
-from aifactory_iac.lab.wiring import Wiring
+from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
 
 
@@ -33,6 +34,8 @@ class Lab(ExitStack):
         self.controllers = Controllers(password, mockups or {})
         self.dataplane = Dataplane(self.wiring, networks) if networks else None
         self._model = Model(self.wiring)
+        listening = self.dataplane.neighbours if self.dataplane else None
+        self._ports = Ports(self.wiring, self.switches, listening)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -59,7 +62,7 @@ class Lab(ExitStack):
             if name not in self.switches:
                 address, identity = plan.oob_address(name, "eth0").cidr, self_signed(name)
                 switch = Switch(name, plan.site.cumulus, address, self.password, self._behind(name))
-                port = self.server.serve(partial(answer, switch), identity.context)
+                port = self.server.serve(partial(answer, switch, self._ports), identity.context)
                 self.switches[name] = switch
                 self.listeners[name] = Listener(port, identity.certificate)
         self.listeners |= self.controllers.rack(plan, self.server)
@@ -76,12 +79,27 @@ class Lab(ExitStack):
         if not port:
             (switch.power_off if failed else switch.power_on)()
             return
+        self.wiring.set_pulled(self._cabled(thing), failed)
+        switch.forwarding.replug((name, port))
+
+    def swap(self, one: str, other: str) -> None:
+        """Exchange the plugs in two `switch:port`."""
+        ports = self._cabled(one), self._cabled(other)
+        if one == other:
+            raise InputError(f"{one} is named twice", "Name two ports.")
+        if self.dataplane:
+            self.dataplane.swap(*ports)
+        else:
+            self.wiring.swap(*ports)
+
+    def _cabled(self, thing: str) -> Port:
+        name, _, port = thing.partition(":")
+        if name not in self.switches:
+            raise InputError(f"the lab has no switch {quoted(name)}", suggest(name, self.switches))
         if (name, port) not in self.wiring.far_end:
             cabled = (own for device, own in self.wiring.far_end if device == name)
             raise InputError(f"{name} has no cable on {quoted(port)}", suggest(port, cabled))
-        self.wiring.unplugged -= {(name, port), self.wiring.far_end[name, port]}
-        self.wiring.unplugged |= {(name, port)} if failed else set()
-        switch.forwarding.replug((name, port))
+        return name, port
 
     def _behind(self, switch: str) -> Forwarding:
         return self.dataplane if self.dataplane and switch in self.dataplane else self._model

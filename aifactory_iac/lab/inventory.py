@@ -19,6 +19,7 @@ _SETTINGS: Tree = {
     "switch_tls": "pinned",
     "switch_pins": f"{_FOLDER}/pins",
     "switch_backups": f"{_FOLDER}/backups",
+    "cables_folder": f"{_FOLDER}/lldp",
 }
 _CONTROLLER_SETTINGS: Tree = {
     **{f"{role}_tls": "pinned" for role in ("bmc", "dpu", "nvlink")},

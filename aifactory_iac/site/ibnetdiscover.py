@@ -1,37 +1,154 @@
-"""The GUIDs in `ibnetdiscover` output."""
+"""The switches, adapters and links in `ibnetdiscover` output."""
 
+import json
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from aifactory_iac.document.text import read_bytes
-from aifactory_iac.errors import InputError
+from aifactory_iac.errors import InputError, quoted
 
 MAX_BYTES = 200_000_000
 
-# A managed switch describes itself as MF0;NAME:MODEL/U1.
-_SWITCH = re.compile(r'Switch\s+\d+\s+"S-([0-9a-f]{16})"\s+#\s*"(?:MF0;)?([^":]*)', re.IGNORECASE)
-_ADAPTER = re.compile(r'\[(\d{1,3})\]\s*"H-[0-9a-f]{16}"\[\d+\]\(([0-9a-f]{1,16})\)', re.IGNORECASE)
+_SAVE = "Save the whole output of plain `ibnetdiscover`, run on a host of the fabric."
+_ID = r'"([SHR]-[0-9a-f]{16})"'
+_PORT = r"\[(\d{1,3})\](?:\[ext \d+\])?(?:\(([0-9a-f]{1,16})\))?"
+_FLAGS = re.IGNORECASE | re.ASCII
+_RECORD = re.compile(r"(?:Switch|Ca|Rt)\s", _FLAGS)
+_HEADER = re.compile(rf'\w+\s+\d+\s+{_ID}\s*(?:#\s*"(.*)"|$)', _FLAGS)
+_LINK = re.compile(rf'{_PORT}\s*{_ID}{_PORT}[^"]*(?:"(.*)"([^"]*))?$', _FLAGS)
+_RATE = re.compile(r"\b(\d{1,2})x([A-Z]DR(?:10)?)\b", re.ASCII)
+_GBPS_A_LANE = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14}
+_GBPS_A_LANE |= {"EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
+# What firmware and fresh systems call themselves.
+_NO_NAME = re.compile(r"$|MT\d+ |Mellanox|Quantum|SwitchIB|(localhost|ubuntu)\b(?!-)", _FLAGS)
+
+
+class Rate(NamedTuple):
+    gbps: float
+    """0 if the output does not say."""
+    name: str
+
+
+class Link(NamedTuple):
+    peer: "Node"
+    port: int
+    port_guid: int
+    """An adapter's, or else 0."""
+    rate: Rate
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    guid: int
+    is_switch: bool
+    description: str = ""
+    links: dict[int, Link] = field(default_factory=dict, repr=False)
+    """A switch's, by port number."""
+
+    @property
+    def name(self) -> str:
+        """A managed switch describes itself as MF0;NAME:MODEL/U1, an adapter as HOST ADAPTER."""
+        if self.is_switch:
+            return self.description.removeprefix("MF0;").partition(":")[0].strip()
+        return self.description.partition(" ")[0]
+
+    @property
+    def adapter(self) -> str:
+        return self.description.partition(" ")[2]
+
+    @property
+    def is_named(self) -> bool:
+        return not _NO_NAME.match(self.description)
+
+    @property
+    def is_inside_switch(self) -> bool:
+        """SHARP's aggregation node is an adapter on a port with no cage."""
+        return not self.is_switch and "Aggregation Node" in self.description
+
+
+def read_switches(file: Path, *, whole: bool = True) -> list[Node]:
+    """Unless the file must be `whole`, what cannot be read is left out."""
+    raw = read_bytes(file, MAX_BYTES)
+    text = raw.decode(json.detect_encoding(raw), "replace")
+    reader = _Reader()
+    for number, line in enumerate(text.splitlines(), 1):
+        if not reader.take(line.strip(), number) and whole:
+            raise InputError(f"{quoted(line.strip())} is damaged", _SAVE, file=file, line=number)
+    if not (switches := [node for node in reader.recorded if node.is_switch]):
+        raise InputError("it lists no InfiniBand switch", _SAVE, file=file, line=1)
+    if whole and (lost := reader.first_lost(ends_cleanly=text.endswith("\n"))):
+        cause = "the file is cut short: the far end of this link is not in it"
+        raise InputError(cause, _SAVE, file=file, line=lost)
+    return switches
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.recorded: dict[Node, None] = {}
+        self._nodes: dict[str, Node] = {}
+        self._mentioned_at: dict[Node, int] = {}
+        self._current: Node | None = None
+
+    def take(self, line: str, number: int) -> bool:
+        """False for a line that starts as a record's does, and goes on otherwise."""
+        if line.startswith("["):
+            return self._take_link(line, number)
+        if not _RECORD.match(line):
+            return True
+        self._current = None
+        if header := _HEADER.match(line):
+            self._current = node = self._node(header[1])
+            node.description = (header[2] or "").strip()
+            self.recorded[node] = None
+        return bool(header)
+
+    def first_lost(self, *, ends_cleanly: bool) -> int | None:
+        """The adapters come last, and a switch's lines mostly tell all that theirs do."""
+        is_past_switches = ends_cleanly and not all(node.is_switch for node in self.recorded)
+        for node, line in self._mentioned_at.items():
+            is_told = is_past_switches and not node.is_switch and node.description
+            if node not in self.recorded and not is_told:
+                return line
+        return None
+
+    def _take_link(self, line: str, number: int) -> bool:
+        if not (self._current and (link := _LINK.match(line))):
+            return False
+        if self._current.is_switch:
+            own, _, peer_id, port, guid, description, rest = link.groups("")
+            peer = self._node(peer_id)
+            peer.description = peer.description or description.strip()
+            self._mentioned_at.setdefault(peer, number)
+            rate = _rate(*found.groups()) if (found := _RATE.search(rest)) else Rate(0, "")
+            self._current.links[int(own)] = Link(peer, int(port), int(guid or "0", 16), rate)
+        return True
+
+    def _node(self, id_: str) -> Node:
+        if (id_ := id_.lower()) not in self._nodes:
+            self._nodes[id_] = Node(int(id_[2:], 16), is_switch=id_[0] == "s")
+        return self._nodes[id_]
+
+
+@cache
+def _rate(lanes: str, speed: str) -> Rate:
+    return Rate(int(lanes) * _GBPS_A_LANE.get(speed, 0), f"{lanes}x{speed}")
 
 
 @dataclass(frozen=True, slots=True)
 class Discovered:
-    """By the switch's name in lower case."""
+    """GUIDs, by the switch's name in lower case."""
 
     switches: dict[str, int] = field(default_factory=dict)
     adapters: dict[tuple[str, int], int] = field(default_factory=dict)
     """The GUID of the adapter port behind each switch port."""
 
     def add(self, file: Path) -> None:
-        switch, seen = None, False
-        for line in read_bytes(file, MAX_BYTES).decode("utf-8-sig", "replace").splitlines():
-            if header := _SWITCH.match(line):
-                switch, seen = header[2].strip().lower(), True
-                self.switches[switch] = int(header[1], 16)
-            elif not line.startswith("["):
-                switch = None
-            elif switch and (port := _ADAPTER.match(line)):
-                self.adapters[switch, int(port[1])] = int(port[2], 16)
-        if not seen:
-            remedy = "Save the output of plain `ibnetdiscover`, run on a host of the fabric."
-            raise InputError("it lists no InfiniBand switch", remedy, file=file, line=1)
+        for switch in read_switches(file, whole=False):
+            name = switch.name.lower()
+            self.switches[name] = switch.guid
+            for number, link in switch.links.items():
+                if link.port_guid and not link.peer.is_switch:
+                    self.adapters[name, number] = link.port_guid

@@ -8,6 +8,7 @@ none is done here. It imports only the standard library, and is never imported.
 import ctypes
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import threading
 import time
 import tty
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +64,9 @@ def start(owner: str, command: list[str], ready: str) -> None:
     """Start a daemon, and wait until it has made the file `ready`."""
     Path(ready).unlink(missing_ok=True)
     with Path(f"/run/{owner}.log").open("a") as log:
-        daemon = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        daemon = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
+        )
     _daemons[owner].append(daemon)
     deadline = time.monotonic() + _SECONDS_TO_START
     while not Path(ready).exists():
@@ -73,7 +77,9 @@ def start(owner: str, command: list[str], ready: str) -> None:
 
 def stop(owner: str) -> None:
     for daemon in _daemons.pop(owner, ()):
-        daemon.kill()
+        # lldpd is two processes.
+        with suppress(ProcessLookupError):
+            os.killpg(daemon.pid, signal.SIGKILL)
         daemon.wait()
 
 

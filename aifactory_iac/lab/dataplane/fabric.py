@@ -1,6 +1,8 @@
 """The namespaces and their cables. A switch's own setup comes from its applied config alone."""
 
 import json
+import threading
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ from aifactory_iac.emit.servers import netplan_text
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
 from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.lab.dataplane import neighbours, routers
+from aifactory_iac.lab.dataplane import lldp, neighbours, routers
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
 from aifactory_iac.lab.dataplane.netplan import server_links
@@ -51,6 +53,7 @@ class Dataplane:
         self._veths: list[str] = []
         self._ports: dict[str, list[str]] = defaultdict(list)
         self._owners: dict[str, Device] = {}
+        self._has_lldp, self._starting_lldp = False, threading.Lock()
         for cable in plan.cables:
             ends = (cable.a_device, cable.a_port), (cable.b_device, cable.b_port)
             switches = {name for name, _ in ends if plan.device[name].is_switch}
@@ -81,12 +84,8 @@ class Dataplane:
         if new.links == old.links and same_daemons:
             steps = list(routers.reload(switch, new.frr))
         else:
-            self._box.do([("enter", switch), ("stop", switch), self._undoing(switch, old.links)])
-            steps = [
-                *_batch("ip", [*new.links.ip, *self._unplugging(switch)]),
-                *_batch("bridge", new.links.bridge),
-                *routers.start(switch, new.frr),
-            ]
+            self._stop(switch)
+            steps = list(self._starting(switch, new))
         self._setups[switch] = new
         if (result := self._box.do([("enter", switch), *steps])).code:
             raise ConfigError(" ".join(result.output.split())[-400:])
@@ -107,13 +106,76 @@ class Dataplane:
                 state = "up" if self._wiring.carries(port) else "down"
                 self._box.do([("enter", switch), *_batch("ip", [f"link set dev {name} {state}"])])
 
+    def swap(self, one: Port, other: Port) -> None:
+        """A veth's end forgets its setup when it moves, so the two switches start anew."""
+        real = [name in self and port in self._ports[name] for name, port in (one, other)]
+        if any(real) != all(real):
+            cause = "only one of the two cables is in the data plane"
+            raise InputError(cause, "Name two ports of one network.")
+        if not any(real) and any(port in self._ports.get(name, ()) for name, port in (one, other)):
+            cause = "that cable is in the data plane, and its switch is not"
+            raise InputError(cause, "Name the cable's other end.")
+        self._wiring.swap(one, other)
+        if not any(real):
+            return
+        switches = {one[0], other[0]}
+        for switch in switches:
+            self._stop(switch)
+        aside = one[0], "aside"
+        for (source, old), (target, new) in ((one, aside), (other, one), (aside, other)):
+            move = f"link set dev {old} netns {target} name {new}"
+            self._box.do([("enter", source), *_batch("ip", [move])])
+        for switch in switches:
+            steps = [("enter", switch), *self._starting(switch, self._setups[switch])]
+            # lldpd stays deaf on a port that comes back with the index that it had.
+            if self._has_lldp:
+                steps += lldp.start(switch, self._ports[switch], is_switch=True)
+            self._box.do(steps)
+
+    def neighbours(self, switch: str) -> dict[str, Tree]:
+        """What lldpd hears on each of the switch's real cables."""
+        if switch not in self:
+            return {}
+        result = self.execute(switch, ["lldpctl", "-f", "json0"])
+        if result.code:
+            raise InputError(f"lldpctl failed: {result.output.strip()[-300:]}", "Try again.")
+        heard = lldp.as_nvue(result.output)
+        return {port: heard.get(port, {}) for port in self._ports[switch]}
+
     def execute(self, device: str, command: Sequence[str]) -> Result:
         if device not in self._owners:
             cause = f"the data plane has no {quoted(device)}"
             raise InputError(cause, suggest(device, self._owners))
         if command[0] == "vtysh":
             command = ["vtysh", "--pathspace", device, *command[1:]]
+        elif command[0] in lldp.CLIENTS:
+            self._start_lldp()
+            command = lldp.client(device, *command)
         return self._box.do([("enter", device), ("run", command, "", _COMMAND_SECONDS)])
+
+    def _start_lldp(self) -> None:
+        """Not before somebody asks, since it is two more processes for each device."""
+        with self._starting_lldp:
+            if self._has_lldp:
+                return
+            steps: list[Step] = []
+            for name, device in self._owners.items():
+                ports = self._ports[name]
+                if neighbours.speaks_lldp(device, ports[0]):
+                    steps += lldp.start(name, ports, is_switch=device.is_switch)
+            if (result := self._box.do(steps)).code:
+                raise InputError(result.output.strip(), "Run `aifactory lab down`, then `up`.")
+            self._has_lldp = True
+            time.sleep(2 * lldp.SECONDS_BETWEEN_FRAMES)
+
+    def _stop(self, switch: str) -> None:
+        undoing = self._undoing(switch, self._setups[switch].links)
+        self._box.do([("enter", switch), ("stop", switch), undoing])
+
+    def _starting(self, switch: str, setup: Setup) -> Iterator[Step]:
+        yield from _batch("ip", [*setup.links.ip, *self._unplugging(switch)])
+        yield from _batch("bridge", setup.links.bridge)
+        yield from routers.start(switch, setup.frr)
 
     def _check_choice(self) -> None:
         site = self._wiring.plan.site

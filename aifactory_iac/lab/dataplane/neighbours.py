@@ -5,6 +5,7 @@ the customer's routers. They take their addresses from the plan.
 from collections.abc import Collection, Iterator
 
 from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import AddressKind, Device, Plan
 
@@ -21,6 +22,12 @@ def namespace_of(device: Device, port: str) -> str:
     has_one = len(ports) == 1 and device.role != "edge"
     is_own = has_one or port not in ports or (ports[port] == "host" and device.role != "edge")
     return device.name if is_own else f"{device.name}-{port}"
+
+
+def speaks_lldp(device: Device, port: str) -> bool:
+    """Controllers and rack parts mostly do not."""
+    is_computer = device.is_switch or device.role in (*SERVER_ROLES, "edge")
+    return is_computer and namespace_of(device, port) == device.name
 
 
 def plain_links(plan: Plan, device: Device, ports: Collection[str]) -> Iterator[str]:

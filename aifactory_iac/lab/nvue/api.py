@@ -2,16 +2,18 @@
 
 from http import HTTPStatus
 
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.errors import InputError
+from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.nvue import settings
+from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Revision, Switch
 from aifactory_iac.lab.server import HttpError, Request, Response
 
 _NO_SUCH_THING = "The requested item does not exist."
 
 
-def answer(switch: Switch, request: Request) -> Response | None:
+def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
     if not switch.answers:
         return None
     if not switch.admits(*request.credentials):
@@ -33,7 +35,7 @@ def answer(switch: Switch, request: Request) -> Response | None:
             switch.discard(number)
             return Response(HTTPStatus.NO_CONTENT)
         case "GET", ("nvue_v1", *path):
-            return Response(HTTPStatus.OK, _read(switch, path, request))
+            return Response(HTTPStatus.OK, _read(switch, ports, path, request))
         case "PATCH", ("nvue_v1", *path):
             _edit(switch, path, request, _body(request))
             return Response(HTTPStatus.OK, settings.shown(request.body))
@@ -91,8 +93,14 @@ def _config(switch: Switch, revision: str) -> Tree:
     return named[revision] if revision in named else _revision(switch, revision).config
 
 
-def _read(switch: Switch, path: list[str], request: Request) -> Tree:
+def _read(switch: Switch, ports: Ports, path: list[str], request: Request) -> Tree:
     revision = request.query.get("rev", "operational")
+    match revision, path:
+        case "operational", ["interface"]:
+            return _interfaces(switch, ports)
+        case "operational", ["interface", port, "link", "phy", "health"]:
+            if health := ports.health(switch.name, port):
+                return health | at(switch.quirks.worn_ports, *path[1:])
     config = _config(switch, revision)
     if path and path[-1] not in at(config, *path[:-1]):
         raise HttpError(HTTPStatus.NOT_FOUND, _NO_SUCH_THING)
@@ -105,6 +113,14 @@ def _read(switch: Switch, path: list[str], request: Request) -> Tree:
     if "diff" in request.query:
         config = settings.only_in(config, _config(switch, request.query["diff"]))
     return settings.shown(at(config, *path))
+
+
+def _interfaces(switch: Switch, ports: Ports) -> Tree:
+    try:
+        listing = ports.listing(switch.name)
+    except InputError as error:
+        raise HttpError(HTTPStatus.CONFLICT, f"{error.cause}. {error.remedy}") from None
+    return merged(listing, switch.quirks.worn_ports)
 
 
 def _edit(switch: Switch, path: list[str], request: Request, patch: Tree | None) -> None:

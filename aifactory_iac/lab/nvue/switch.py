@@ -22,6 +22,8 @@ class Quirks:
     waiting_state: str = "ays"
     takes_rejections: bool = True
     has_timer: bool = True
+    worn_ports: Tree = field(default_factory=dict)
+    """By port, operational data to show in place of the true."""
 
 
 @dataclass

@@ -1,0 +1,214 @@
+"""Weighs what the two ends of each cable say, and sorts the cables by the outcome."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+from aifactory_iac.asbuilt.survey import SILENCE, End, Sighting, Survey, ends_of
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.intent.netplan import SERVER_ROLES
+from aifactory_iac.plan import Cable, Purpose
+
+# Two devices are not read at one instant, so ages this close say nothing of which is newer.
+_SECONDS_OF_DOUBT = 60
+# Their owners name them, not the plan.
+_FOREIGN_ROLES = ("edge", "storage")
+_NOTHING: dict[str, Sighting] = {}
+
+
+@dataclass
+class Comparison:
+    right: int = 0
+    unconfirmed: list[Cable] = field(default_factory=list)
+    """Nothing speaks against them, and the far port did not say what it is."""
+    unchecked: list[Cable] = field(default_factory=list)
+    """Neither end gave data."""
+    absent: list[Cable] = field(default_factory=list)
+    """Not where the plan has them. Some are among the wrong links."""
+    wrong: dict[End, End] = field(default_factory=dict)
+    """Links between the plan's devices that it does not have, by either end."""
+    dead: dict[str, list[Cable]] = field(default_factory=dict)
+    """The devices with no working data cable, and those cables. They are not in `absent`."""
+
+
+class _Claim(NamedTuple):
+    """The best sorts first."""
+
+    is_one_sided: bool
+    is_vague: bool
+    age: float
+    near: End
+    far: End
+
+
+def compare(survey: Survey, devices: Collection[str]) -> Comparison:
+    """Of the cables of `devices`, or of all."""
+    result = Comparison(wrong=_wrong_links(survey))
+    judge, sightings, wrong = _Judge(survey, result), survey.sightings, result.wrong
+    alive = set()
+    for cable in survey.cabling.cables:
+        _, purpose, a_device, a_port, b_device, b_port, *_ = cable
+        if devices and a_device not in devices and b_device not in devices:
+            continue
+        a = sightings.get(a_device, _NOTHING).get(a_port, SILENCE)
+        b = sightings.get(b_device, _NOTHING).get(b_port, SILENCE)
+        is_mutual = a[:2] == (b_device, b_port) and b[:2] == (a_device, a_port)
+        if not is_mutual and ((a_device, a_port) in wrong or (b_device, b_port) in wrong):
+            pile = result.absent
+        else:
+            pile = None if is_mutual else judge.pile_for(cable)
+        if pile is None:
+            result.right += 1
+        else:
+            pile.append(cable)
+        if pile is None or pile is result.unconfirmed:
+            alive.add(b_device)
+            # A management port works while the rest of its device is off.
+            if purpose is not Purpose.MANAGEMENT:
+                alive.add(a_device)
+    _find_the_dead(result, alive | {device for device, _ in wrong})
+    return result
+
+
+class _Judge:
+    """For a cable whose ends do not simply name each other."""
+
+    def __init__(self, survey: Survey, result: Comparison) -> None:
+        self._survey, self._result = survey, result
+        self._devices = survey.cabling.plan.device
+        self._switches = {switch.name for switch in survey.cabling.plan.switches}
+        self._misnamed = {seen.device for seen in survey.hearsay.values()}
+
+    def pile_for(self, cable: Cable) -> list[Cable] | None:
+        """None if it is right."""
+        result, (near, far) = self._result, ends_of(cable)
+        if near[0] in self._switches and far[0] not in self._switches:
+            near, far = far, near
+        # From here on, `far` is a switch's.
+        ours, theirs = self._survey.at(near), self._survey.at(far)
+        if ours.is_dark or theirs.is_dark:
+            return result.absent
+        if ours[:2] == far:
+            return result.absent if self._is_deaf(far, theirs, near) else None
+        if theirs[:2] == near:
+            return result.absent if self._is_deaf(near, ours, far) else None
+        if theirs.device == near[0] or ours.device == far[0]:
+            return result.unconfirmed
+        if ours.is_named or (theirs.is_named and not self._is_foreign(cable, near)):
+            return result.absent
+        if any(seen.stranger or seen.state for seen in (ours, theirs)):
+            return result.unconfirmed
+        if far[0] in self._survey.sightings:
+            return result.unconfirmed if self._is_mute(cable, near) else result.absent
+        return result.absent if self._would_tell(cable, near) else result.unchecked
+
+    def _is_deaf(self, end: End, seen: Sighting, speaker: End) -> bool:
+        """A switch that does not hear a speaker back shows that the speaker's news is stale."""
+        if end[0] not in self._switches or end[0] not in self._survey.sightings:
+            return False
+        if speaker[0] in self._switches:
+            return seen == SILENCE or seen.is_named
+        return seen == SILENCE and speaker[0] in self._speakers
+
+    def _is_foreign(self, cable: Cable, end: End) -> bool:
+        return self._devices[end[0]].role in _FOREIGN_ROLES or self._is_controller(cable, end)
+
+    def _is_mute(self, cable: Cable, end: End) -> bool:
+        """Whether it is equipment of a kind that is heard nowhere."""
+        kind = self._devices[end[0]].role, end[1]
+        return self._is_foreign(cable, end) and kind not in self._kinds_heard
+
+    def _would_tell(self, cable: Cable, end: End) -> bool:
+        has_data = end[0] in self._survey.sightings and end[0] not in self._misnamed
+        return has_data and not self._is_controller(cable, end)
+
+    def _is_controller(self, cable: Cable, end: End) -> bool:
+        device = self._devices[end[0]]
+        if cable.purpose is not Purpose.MANAGEMENT or not isinstance(device.chassis, Appliance):
+            return device.is_infiniband and cable.purpose is Purpose.MANAGEMENT
+        return device.chassis.management.get(end[1]) != "host" or device.role not in SERVER_ROLES
+
+    @cached_property
+    def _heard(self) -> set[End]:
+        """The ports of other equipment that some switch hears."""
+        switches, sightings = self._switches, self._survey.sightings
+        heard = (seen for name in switches for seen in sightings.get(name, _NOTHING).values())
+        return {s[:2] for s in heard if s.device not in switches and s.device}
+
+    @cached_property
+    def _speakers(self) -> set[str]:
+        return {device for device, _ in self._heard}
+
+    @cached_property
+    def _kinds_heard(self) -> set[tuple[str, str]]:
+        return {(self._devices[device].role, port) for device, port in self._heard}
+
+
+def _wrong_links(survey: Survey) -> dict[End, End]:
+    odd = dict(_odd_sightings(survey))
+    contested = {*odd, *odd.values()}
+    contested |= {far for end in contested if (far := survey.cabling.far_end(end))}
+    claims = []
+    for near in contested:
+        seen = survey.at(near)
+        far = seen.device, seen.port
+        if seen.device and not survey.at(far).is_dark:
+            age = seen.age + (0 if near in odd else _SECONDS_OF_DOUBT)
+            claims.append(_Claim(survey.at(far)[:2] != near, not seen.port, age, near, far))
+    taken: set[End] = set()
+    wrong = {}
+    for *_, near, told in sorted(claims):
+        far = told if told[1] or near not in odd else _likeliest_port(survey, near, told[0], taken)
+        if taken.isdisjoint((near, far)):
+            taken.update(end for end in (near, far) if end[1])
+            if near in odd:
+                wrong |= {near: far, far: near}
+    return wrong
+
+
+def _odd_sightings(survey: Survey) -> Iterator[tuple[End, End]]:
+    hearsay = ((switch, {port: survey.at((switch, port))}) for switch, port in survey.hearsay)
+    for device, own in chain(survey.sightings.items(), hearsay):
+        planned = survey.cabling.ports[device]
+        for port, seen in own.items():
+            if not seen.device:
+                continue
+            if cable := planned.get(port):
+                is_a = cable.a_port == port and cable.a_device == device
+                far_device, far_port = cable[4:6] if is_a else cable[2:4]
+                if seen.device == far_device and seen.port in (far_port, ""):
+                    continue
+            yield (device, port), (seen.device, seen.port)
+
+
+def _likeliest_port(survey: Survey, near: End, device: str, taken: Collection[End]) -> End:
+    """Of a neighbour that gave no port: one whose cable is not at home, and like this port's."""
+    here, choices = survey.cabling.cable_at(near), []
+    for port, cable in survey.cabling.ports.get(device, {}).items():
+        home = survey.cabling.far_end((device, port))
+        if home and (device, port) not in taken and survey.at(home).device != device:
+            kind = cable.network, cable.plane, cable.rail
+            is_alike = here and kind == (here.network, here.plane, here.rail)
+            choices.append(
+                (home[0] != near[0], not is_alike, home[0] not in survey.sightings, port)
+            )
+    return device, min(choices)[-1] if choices else ""
+
+
+def _find_the_dead(result: Comparison, alive: Collection[str]) -> None:
+    """The device that explains the most goes first, so a dead leaf does not blame its nodes."""
+    lost: dict[str, list[Cable]] = defaultdict(list)
+    for cable in result.absent:
+        for device in (cable.a_device, cable.b_device):
+            if device not in alive:
+                lost[device].append(cable)
+    explained: set[Cable] = set()
+    for device in sorted(lost, key=lambda name: -len(lost[name])):
+        cables = [cable for cable in lost[device] if cable not in explained]
+        if sum(c.purpose is not Purpose.MANAGEMENT or c.b_device == device for c in cables) > 1:
+            result.dead[device] = cables
+            explained.update(cables)
+    result.absent = [cable for cable in result.absent if cable not in explained]

@@ -1,0 +1,158 @@
+"""From a folder of LLDP files to a survey of the Ethernet cables."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from aifactory_iac.asbuilt.directory import Directory, mac_in
+from aifactory_iac.asbuilt.lldp import Link, Neighbour, read_ports
+from aifactory_iac.asbuilt.survey import Cabling, End, Fault, Sighting, Survey, ends_of
+from aifactory_iac.asbuilt.wording import some
+from aifactory_iac.errors import InputError, shortened
+from aifactory_iac.plan import Cable, Plan
+
+MOST_BIT_ERRORS = 1e-12
+MOST_BAD_FRAMES = 1e-6
+
+_SWITCH_PORT = re.compile(r"swp\d+(s\d)?|eth\d")
+_MAKERS_NAME = re.compile(
+    r"$|(localhost|ubuntu|cumulus)(\.|$)|mt\d{4}|.*(connectx|bluefield|mellanox)", re.IGNORECASE
+)
+
+
+def survey_ethernet(
+    plan: Plan, directory: Directory, folder: Path, devices: Collection[str], flaps: int
+) -> Survey:
+    infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
+    survey = Survey(Cabling(plan, (c for c in plan.cables if c.b_device not in infiniband)))
+    files = _files(folder, directory, survey.notes)
+    listener = _Listener(survey, directory, flaps)
+    for device in _witnesses(survey.cabling, files, devices):
+        listener.read(device, files[device])
+    return survey
+
+
+def _files(folder: Path, directory: Directory, notes: list[str]) -> dict[str, Path]:
+    try:
+        found = sorted(folder.iterdir(), key=lambda file: file.name)
+    except OSError as error:
+        remedy = "Name the folder that the playbook aifactory.iac.cables wrote."
+        raise InputError(f"cannot be read: {error.strerror}", remedy, file=folder) from None
+    files: dict[str, Path] = {}
+    strays = []
+    for file in found:
+        if file.name.startswith(".") or not file.name.lower().endswith(".json"):
+            continue
+        device, controller = directory.by_name(file.name)
+        if not device or controller or not file.is_file():
+            strays.append(file.name)
+        elif files.setdefault(device, file) != file:
+            cause = f"{files[device].name} is for {device} too"
+            raise InputError(cause, "Remove the older of the two.", file=file)
+    if strays:
+        notes.append(f"Not read, for want of such a device in the plan: {some(strays)}.")
+    return files
+
+
+def _witnesses(cabling: Cabling, files: Collection[str], devices: Collection[str]) -> list[str]:
+    """A named device that has a file speaks for itself: the others' files may be older."""
+    asked = set(devices)
+    for device in asked - set(files):
+        cables = cabling.ports.get(device, {}).values()
+        asked.update(name for cable in cables for name, _ in ends_of(cable))
+    return [name for name in files if name in cabling.ports and (name in asked or not devices)]
+
+
+class _Listener:
+    def __init__(self, survey: Survey, directory: Directory, flaps: int) -> None:
+        self._survey, self._directory, self._flaps = survey, directory, flaps
+        self._ports = survey.cabling.ports
+        self._switches = {switch.name for switch in survey.cabling.plan.ethernet_switches}
+
+    def read(self, device: str, file: Path) -> None:
+        planned, is_switch = self._ports[device], device in self._switches
+        own = self._survey.sightings[device] = {}
+        for name, neighbours, link in read_ports(file):
+            port = name if name in planned else name.lower()
+            cable, state = planned.get(port), link.state if link else ""
+            if is_switch and not (cable or _SWITCH_PORT.fullmatch(port)):
+                continue
+            if state in ("down", "shut") or not neighbours:
+                seen = Sighting(state=state)
+            else:
+                seen = self._true_one(device, cable, neighbours, state)
+            if cable or is_switch:
+                own[port] = seen
+            elif seen.device in self._switches and seen.port:
+                self._survey.hearsay[seen.device, seen.port] = Sighting(device, "", seen.age)
+            if link and cable and (faults := self._faults(link, cable)):
+                self._survey.faults[device, port] = faults
+
+    def _true_one(
+        self, device: str, cable: Cable | None, neighbours: list[Neighbour], state: str
+    ) -> Sighting:
+        if len(neighbours) == 1:
+            return self._sighting(device, neighbours[0], state)
+        heard = [self._sighting(device, neighbour, state) for neighbour in neighbours]
+        planned = ends_of(cable) if cable else ()
+        heard.sort(key=lambda seen: (seen.age, (seen.device, seen.port) not in planned))
+        if not (known := [seen for seen in heard if seen.device]):
+            return max(heard, key=lambda seen: seen.is_named)
+        # Only between two switches is there no NIC or DPU that might be the stranger.
+        if {device, known[0].device} <= self._switches and heard[0].is_named:
+            return heard[0]
+        if known[0].device in self._switches:
+            return known[0]
+        # A server, its NIC and its BMC may all speak on one cable.
+        voices = (seen for seen in known if seen.device == known[0].device)
+        return min(voices, key=lambda seen: (self._is_aside(seen, planned), seen.age))
+
+    def _is_aside(self, seen: Sighting, planned: Collection[End]) -> bool:
+        cable = self._ports[seen.device].get(seen.port)
+        return not cable or (cable.purpose == "management" and seen[:2] not in planned)
+
+    def _sighting(self, listener: str, neighbour: Neighbour, state: str) -> Sighting:
+        name, chassis, port_id, description, age = neighbour
+        # Most neighbours are spelt as in the plan.
+        if (ports := self._ports.get(name)) and name != listener:
+            if port_id in ports:
+                return Sighting(name, port_id, age, state)
+            if description in ports and name not in self._switches:
+                return Sighting(name, description, age, state)
+        device, port = self._identify(neighbour)
+        if device == listener and device not in self._switches:
+            return Sighting(state=state)
+        if device in self._ports:
+            return Sighting(device, port, age, state)
+        is_named = not (_MAKERS_NAME.match(name) or mac_in(name))
+        stranger = shortened(name or chassis or port_id) or "no name"
+        return Sighting("", shortened(port_id), age, state, stranger, is_named)
+
+    def _identify(self, neighbour: Neighbour) -> End:
+        directory = self._directory
+        device, port = directory.by_name(neighbour.name)
+        owner, owned = directory.by_mac(neighbour.port)
+        device = device or owner or directory.by_mac(neighbour.chassis)[0]
+        ports, is_switch = self._ports.get(device, {}), device in self._switches
+        for text in (neighbour.port, neighbour.description):
+            if text in ports:
+                return device, text
+            if (text := text.lower()) in ports or (is_switch and _SWITCH_PORT.fullmatch(text)):
+                return device, text
+        return device, port or (owned if owner == device else "")
+
+    def _faults(self, link: Link, cable: Cable) -> list[Fault]:
+        faults = []
+        # Some BMCs and power shelves run at 100M.
+        if 0 < link.gbps < cable.gbps > 1 and link.state not in ("down", "shut"):
+            faults.append(Fault("slow", f"runs at {link.gbps:g}G, not {cable.gbps}G"))
+        if link.transitions >= self._flaps:
+            faults.append(Fault("flapping", f"went down or up {link.transitions:,.0f} times"))
+        if link.bit_error_rate > MOST_BIT_ERRORS:
+            detail = f"has a bit error rate of {link.bit_error_rate:.0e} after FEC"
+            faults.append(Fault("errors", detail))
+        elif link.uncorrected and not link.bit_error_rate:
+            faults.append(Fault("errors", f"had {link.uncorrected:,.0f} errors that FEC missed"))
+        elif link.bad_frames > MOST_BAD_FRAMES * link.frames > 0:
+            faults.append(Fault("errors", f"got {link.bad_frames:,.0f} damaged frames"))
+        return faults

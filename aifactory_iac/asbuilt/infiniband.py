@@ -1,0 +1,113 @@
+"""From `ibnetdiscover` output to a survey of the InfiniBand cables."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from aifactory_iac.asbuilt.directory import Directory
+from aifactory_iac.asbuilt.survey import Cabling, End, Fault, Sighting, Survey
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.errors import InputError, shortened
+from aifactory_iac.intent.subnet_managers import adapter_numbers
+from aifactory_iac.plan import Plan
+from aifactory_iac.plan.ports import port_names
+from aifactory_iac.site.ibnetdiscover import Link, Node, Rate, read_switches
+
+_SIMULATED = Rate(10, "4xSDR")
+
+
+def survey_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -> Survey:
+    """Of the fabrics that the files reach."""
+    if not plan.infiniband:
+        raise plan.site.error((), "the site has no InfiniBand", "Use `--lldp` for Ethernet.")
+    nodes = [node for file in files for node in _read(plan, directory, file)]
+    names = _Names(plan, directory, nodes)
+    reached = {(d.network, d.plane) for d in map(plan.device.get, names.switches.values()) if d}
+    switches = {
+        switch.name for switch in plan.switches if (switch.network, switch.plane) in reached
+    }
+    cables = (c for fabric in plan.infiniband for c in fabric.cables if c.b_device in switches)
+    survey = Survey(Cabling(plan, cables), is_infiniband=True)
+    rates: dict[End, list[Rate]] = defaultdict(list)
+    for node, switch in names.switches.items():
+        dark = dict.fromkeys(survey.cabling.ports[switch], Sighting(state="down"))
+        own = survey.sightings.setdefault(switch, dark)
+        for number, link in node.links.items():
+            if not link.peer.is_inside_switch and (port := names.port(switch, number)):
+                own[port] = names.sighting(link)
+                rates[switch, port].append(link.rate)
+    _note_slow_links(survey, rates)
+    return survey
+
+
+def _read(plan: Plan, directory: Directory, file: Path) -> list[Node]:
+    nodes = read_switches(file)
+    if not any(_switch(plan, directory, node) for node in nodes):
+        remedy = "Give the switches their host names, or list their GUIDs in a vendor sheet."
+        raise InputError(f"none of its switches is one of {plan.site.name}", remedy, file=file)
+    return nodes
+
+
+def _switch(plan: Plan, directory: Directory, node: Node) -> str:
+    name = directory.by_name(node.name)[0] or directory.by_guid(node.guid)[0]
+    return name if name and plan.device[name].is_infiniband else ""
+
+
+def _note_slow_links(survey: Survey, rates: dict[End, list[Rate]]) -> None:
+    """A port that several chips share shows once for each."""
+    usual = Counter(parts[0] for parts in rates.values()).most_common(1)
+    is_simulated = bool(usual) and usual[0][0] == _SIMULATED
+    if is_simulated:
+        survey.notes.append(
+            "The fabric runs at 4xSDR, as in a simulator. Only less counts as slow."
+        )
+    for end, parts in rates.items():
+        cable, gbps = survey.cabling.cable_at(end), sum(part.gbps for part in parts)
+        wanted = _SIMULATED.gbps if is_simulated else cable.gbps if cable else 0
+        if cable and 0 < gbps < wanted:
+            detail = f"runs at {gbps:g}G ({parts[0].name}), not {wanted:g}G"
+            survey.faults[end] = [Fault("slow", detail)]
+
+
+class _Names:
+    def __init__(self, plan: Plan, directory: Directory, nodes: Sequence[Node]) -> None:
+        self._plan, self._directory = plan, directory
+        # Of a switch that two files hold, the later counts.
+        latest = {node.guid: node for node in nodes}.values()
+        self.switches = {node: name for node in latest if (name := _switch(plan, directory, node))}
+        self._adapters = {
+            host: {f"mlx5_{number}": port for port, number in ports.items()}
+            for host, ports in adapter_numbers(plan).items()
+        }
+        self._distrust_own_numbers(link.peer for node in latest for link in node.links.values())
+
+    def port(self, switch: str, number: int) -> str:
+        """Empty for one that is not on the front panel."""
+        model = self._plan.device[switch].chassis
+        assert isinstance(model, SwitchModel)
+        split = max(model.cages[0].splits.values())
+        cage, lane = divmod(number - 1, split)
+        return port_names(cage + 1, split, model.system)[lane] if model.run_of(cage + 1) else ""
+
+    def sighting(self, link: Link) -> Sighting:
+        peer, directory = link.peer, self._directory
+        if peer.is_switch:
+            device = self.switches.get(peer, "")
+            port = device and self.port(device, link.port)
+        else:
+            device, port = directory.by_guid(link.port_guid or peer.guid)
+            device = device or directory.by_name(peer.name)[0]
+            port = port or self._adapters.get(device, {}).get(peer.adapter, "")
+        if device:
+            return Sighting(device, port, state="up")
+        if peer.is_named:
+            port = str(link.port) if peer.is_switch else shortened(peer.adapter)
+            return Sighting("", port, state="up", stranger=shortened(peer.name), is_named=True)
+        return Sighting(state="up", stranger=f"0x{peer.guid:016x}")
+
+    def _distrust_own_numbers(self, peers: Iterable[Node]) -> None:
+        """A host with an adapter number that the plan lacks still counts as its kernel does."""
+        for peer in peers:
+            host = self._directory.by_name(peer.name)[0]
+            if host in self._adapters and peer.adapter not in self._adapters[host]:
+                del self._adapters[host]

@@ -1,0 +1,41 @@
+"""A switch's ports as it sees them: their state, their counters and their LLDP neighbours."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.files import forget, write_whole
+from aifactory_iac.drivers.nvue.client import RefusedError, connect
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+
+_KEPT = ("type", "link", "lldp", "counters")
+_HEALTH = ("effective-ber", "effective-errors")
+
+
+def read_links(switch: Endpoint, *, fec: bool) -> Tree:
+    """As `nv show interface` gives them. With `fec`, one more request for each port that is up."""
+    with connect(switch) as client:
+        listing = client.state("interface")
+        ports = {
+            name: {key: value for key, value in branch(listing, name).items() if key in _KEPT}
+            for name in listing
+            if name.startswith(("swp", "eth"))
+        }
+        for name in ports if fec else ():
+            link = branch(ports, name, "link")
+            if name.startswith("swp") and link.get("oper-status") == "up":
+                # Spectrum-1 has no such counters.
+                with suppress(RefusedError):
+                    health = client.state(f"interface/{quote(name, safe='')}/link/phy/health")
+                    link["phy"] = {"health": {key: health[key] for key in _HEALTH if key in health}}
+    return ports
+
+
+def save_links(switch: Endpoint, file: Path, *, fec: bool) -> Tree:
+    """The old file goes first, so that a switch that fails is not judged by it."""
+    forget(switch.name, file)
+    ports = read_links(switch, fec=fec)
+    write_whole(switch.name, file, json.dumps(ports, separators=(",", ":")))
+    return ports

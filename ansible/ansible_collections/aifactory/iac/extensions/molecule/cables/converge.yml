@@ -1,0 +1,3 @@
+---
+- name: Collect the links
+  ansible.builtin.import_playbook: aifactory.iac.cables

@@ -1,0 +1,3 @@
+---
+- name: Configure the switches, which brings their ports up
+  ansible.builtin.import_playbook: aifactory.iac.switches

@@ -1,0 +1,28 @@
+"""Hands one switch to the driver that reads its links."""
+
+from pathlib import Path
+
+from ansible_collections.aifactory.iac.plugins.modules.nvue_links import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+    endpoint_of,
+)
+from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
+
+from aifactory_iac.drivers.nvue.links import read_links, save_links
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        switch = endpoint_of(variables["inventory_hostname"], arguments)
+        if not switch.password:
+            raise no_password(switch.name, "switch")
+        if self._task.check_mode:
+            ports = read_links(switch, fec=False)
+        else:
+            ports = save_links(switch, Path(arguments["dest"]).resolve(), fec=arguments["fec"])
+        return {"changed": False, "ports": len(ports)}

@@ -1,0 +1,38 @@
+---
+- name: Remove the last answer, so that a server that fails is not judged by it
+  aifactory.iac.lldp_file:
+    dest: "{{ cables_folder }}/{{ inventory_hostname }}.json"
+
+- name: Read lldpd
+  become: true
+  block:
+    - name: Install it
+      ansible.builtin.apt:
+        name: "{{ cables_packages }}"
+      register: cables_installing
+      when: cables_packages | length > 0
+
+    - name: Let it listen  # noqa: no-handler
+      ansible.builtin.wait_for:
+        timeout: "{{ cables_listen_seconds }}"
+      when: cables_installing is changed and not ansible_check_mode
+
+    - name: Ask for its neighbours
+      ansible.builtin.command:
+        argv: [lldpctl, -f, json]
+      register: cables_heard
+      changed_when: false
+      # One server's failure must not keep the switches from being asked.
+      failed_when: false
+      when: cables_installing is reachable
+
+- name: Save them
+  aifactory.iac.lldp_file:
+    dest: "{{ cables_folder }}/{{ inventory_hostname }}.json"
+    content: "{{ cables_heard.stdout }}"
+  when: cables_heard.rc | default(1) == 0
+
+- name: Say why there is no answer
+  ansible.builtin.debug:
+    msg: "{{ inventory_hostname }} gave no neighbours: {{ cables_heard.stderr | default(cables_heard.msg, true) | default('it is out of reach') }}"
+  when: cables_heard.rc | default(1) != 0 and not ansible_check_mode
