@@ -123,25 +123,28 @@ def _model(chassis: Chassis) -> Tree:
 
 
 def _blocks(plan: Plan) -> Iterator[Block]:
-    """Subnets, with each rail in place of its links' /31s, and what Kubernetes takes."""
-
-    def extent(prefix: Prefix) -> tuple[int, int, str]:
-        return prefix.first, prefix.last, str(prefix)
-
+    """Subnets, with each rail in place of its links' /31s, and what else takes room."""
     east_west, north_south = Network.EAST_WEST, Network.NORTH_SOUTH
     rail_vrf = ""
     for network, purpose, vrf, prefix, gateway, vlan, vni in plan.subnets:
         if prefix.length == 31 and network is east_west:
             rail_vrf = vrf
         else:
-            yield Block(*extent(prefix), network, purpose, vrf, vlan, vni, gateway)
+            yield Block(*_extent(prefix), network, purpose, vrf, vlan, vni, gateway)
     for plane, rail, prefix in plan.rails:
-        yield Block(*extent(prefix), east_west, f"plane {plane} rail {rail}", rail_vrf, rail=rail)
+        yield Block(*_extent(prefix), east_west, f"plane {plane} rail {rail}", rail_vrf, rail=rail)
+    for reserved in plan.site.pools.reserved:
+        yield Block(*_extent(reserved), "", "reserved")
     if cluster := plan.kubernetes:
-        yield Block(*extent(cluster.pod_subnet), north_south, "Kubernetes pods")
-        yield Block(*extent(cluster.service_subnet), north_south, "Kubernetes services")
-        yield Block(*extent(Prefix(cluster.api_address, 32)), north_south, "Kubernetes API")
+        yield Block(*_extent(cluster.pod_subnet), north_south, "Kubernetes pods")
+        yield Block(*_extent(cluster.service_subnet), north_south, "Kubernetes services")
+        yield Block(*_extent(Prefix(cluster.api_address, 32)), north_south, "Kubernetes API")
         if cluster.load_balancers:
-            first, last = cluster.load_balancers[0], cluster.load_balancers[-1]
-            label = f"{dotted_quad(first)}-{dotted_quad(last)}"
-            yield Block(first, last, label, north_south, "Kubernetes load balancers")
+            yield Block(*_extent(cluster.load_balancers), north_south, "Kubernetes load balancers")
+
+
+def _extent(addresses: Prefix | range) -> tuple[int, int, str]:
+    if isinstance(addresses, Prefix):
+        return addresses.first, addresses.last, str(addresses)
+    first, last = addresses[0], addresses[-1]
+    return first, last, "-".join(map(dotted_quad, sorted({first, last})))

@@ -49,5 +49,5 @@ def _shared_length(values: Sequence[Value], earlier: int, later: int) -> int:
             length += stride
             stride = min(stride * 2, _LONGEST_STRIDE)
         else:
-            stride //= 4
+            stride //= 2
     return length

@@ -4,8 +4,13 @@ function blockLink(block) {
   return html("a", { href: hashOf("block", block.label) }, block.label);
 }
 
-function addressCount(block) {
-  return new Set(addressesIn(block).map((address) => address.ip)).size;
+function blockTint(block) {
+  return block.rail ? railTint(block.rail) : block.network || "carrier";
+}
+
+/** A plane's loopbacks are at the top of its last rail's prefix, and are not the rail's. */
+function addressesOf(block) {
+  return addressesIn(block).filter((address) => !block.rail || address.kind !== "loopback");
 }
 
 /** Blocks and free space in order. Widths follow the logarithm of size, or a /28 would not show. */
@@ -21,10 +26,17 @@ function poolBar(pool, blocks) {
     // One that is within another, as Kubernetes' API is, is in the table only.
     if (block.first < next) continue;
     const title = `${block.label}: ${block.purpose}`;
-    const tint = block.rail ? railTint(block.rail) : block.network;
     const style = grow(block.last - block.first + 1);
-    const attributes = { href: hashOf("block", block.label), class: tint, style, title };
-    parts.push(free(next, block.first - 1), html("a", { ...attributes, "aria-label": title }));
+    const attributes = {
+      href: hashOf("block", block.label),
+      class: blockTint(block),
+      style,
+      title,
+    };
+    parts.push(
+      free(next, block.first - 1),
+      html("a", { ...attributes, "aria-label": title }, html("span", {}, block.purpose)),
+    );
     next = block.last + 1;
   }
   return [
@@ -40,13 +52,13 @@ function poolBar(pool, blocks) {
 function blockTable(blocks) {
   const headings = ["prefix", "purpose", "VRF", ">VLAN", ">VNI", "gateway", ">addresses", ">size"];
   const rows = blocks.map((block) => [
-    [swatch(block.rail ? railTint(block.rail) : block.network), blockLink(block)],
+    [swatch(blockTint(block)), blockLink(block)],
     block.purpose,
     block.vrf,
     block.vlan,
     block.vni,
     block.gateway && dotted(block.gateway),
-    figure(addressCount(block)),
+    figure(new Set(addressesOf(block).map((address) => address.ip)).size),
     figure(block.last - block.first + 1),
   ]);
   return filled(table(headings, rows), { class: "table scrolling blocks" }, []);

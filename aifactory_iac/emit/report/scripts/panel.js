@@ -31,7 +31,7 @@ function blockView(label) {
   const block = plan.blocks.find((candidate) => candidate.label === label);
   if (!block) return null;
   const { network, vrf, vlan, vni, gateway } = block;
-  const addresses = addressesIn(block);
+  const addresses = addressesOf(block);
   const row = (a) => [cidr(a), deviceLink(a.device, a.interface), a.interface, a.kind];
   const body = [
     factList({

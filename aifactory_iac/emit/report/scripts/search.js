@@ -32,8 +32,9 @@ function* addressResults(query) {
   for (const address of addresses) if (address.ip !== query.ip) yield ofAddress(address);
 }
 
-function blockResult({ label, purpose, network }) {
-  return { href: hashOf("block", label), title: label, detail: purpose, tint: network };
+function blockResult(block) {
+  const { label, purpose } = block;
+  return { href: hashOf("block", label), title: label, detail: purpose, tint: blockTint(block) };
 }
 
 /** `device:port`, which is also a cable's label. */
