@@ -20,7 +20,7 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.review.wording import counted
-from aifactory_iac.site.starter import write_starter
+from aifactory_iac.site.starter import site_path, starter_text, write_new
 
 app = typer.Typer(
     help="Plan an NVIDIA AI factory from a short site file.",
@@ -62,10 +62,23 @@ def init(
     name: Annotated[str, typer.Option(help="The site's name.")] = "site1",
     architecture: Annotated[str, typer.Option(help="An id from `aifactory list`.")] = "hgx-b300",
     units: Annotated[int, typer.Option(help="The size in scalable units.")] = 2,
+    pulumi: Annotated[
+        bool, typer.Option("--pulumi", help="Also a Pulumi project. FILE may exist already.")
+    ] = False,
 ) -> None:
     """Write a commented site file to start from."""
-    written = write_starter(file, name, architecture, units)
-    say(f"Wrote {written}. Edit it, then run: aifactory build {shlex.quote(str(written))}")
+    site = site_path(file)
+    is_kept = pulumi and site.exists()
+    files = {} if is_kept else {site: starter_text(name, architecture, units)}
+    if pulumi:
+        from aifactory_iac.provider.project import project_files, this_environment
+
+        name = aifactory_iac.load_site(site).name if is_kept else name
+        files |= project_files(site, name, this_environment())
+    write_new(files)
+    step = "pulumi stack init" if pulumi else f"aifactory build {shlex.quote(str(site))}"
+    edit = "Then run" if is_kept else f"Edit {'the site file' if pulumi else 'it'}, then run"
+    say(f"Wrote {', '.join(map(str, files))}. {edit}: {step}")
 
 
 @app.command("list")

@@ -28,7 +28,7 @@ from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 
-__all__ = ["Changes", "build"]
+__all__ = ["Changes", "build", "require_sound"]
 
 # Two processes take these in turn, and this order gives them equal work.
 _EMITTERS = (
@@ -63,14 +63,19 @@ def build(
     """
     if processes < 1:
         raise ValueError("a build takes at least one process")
-    check_overrides(plan)
-    check_removals(plan)
-    check_against_schema(plan.site)
-    if findings := check_plan(plan, progress=lambda step, done: progress(step, done * _CHECKING)):
-        raise BrokenPlanError(findings)
+    require_sound(plan, lambda step, done: progress(step, done * _CHECKING))
     parts = [partial(_part, plan, 0, processes, progress)]
     parts += (partial(_part, plan, part, processes, unobserved) for part in range(1, processes))
     return (compare_folder if check else write_folder)(Path(out), parts)
+
+
+def require_sound(plan: Plan, progress: Progress = unobserved) -> None:
+    """What holds before any file is written, or any device changed."""
+    check_overrides(plan)
+    check_removals(plan)
+    check_against_schema(plan.site)
+    if findings := check_plan(plan, progress=progress):
+        raise BrokenPlanError(findings)
 
 
 def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[File]:

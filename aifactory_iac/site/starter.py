@@ -11,21 +11,29 @@ from aifactory_iac.site.resolving import resolve
 _TEMPLATE = Path(__file__).with_name("starter.yaml.in")
 
 
-def write_starter(file: Path, name: str, architecture: str, units: int) -> Path:
-    """Write the file, or `site.yaml` in it if it is a folder. Nothing is ever overwritten."""
+def starter_text(name: str, architecture: str, units: int) -> str:
     values = {"format": FORMAT, "name": name, "architecture": architecture, "units": units}
     values["architecture"] = resolve(validate(Site, Document(data=values))).architecture.id
     values["name"] = f"'{name}'" if name == "null" or name.endswith(" ") else name
-    text = Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(values)
-    if file.is_dir() or not file.suffix:
-        file /= "site.yaml"
+    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(values)
+
+
+def site_path(file: Path) -> Path:
+    return file / "site.yaml" if file.is_dir() or not file.suffix else file
+
+
+def write_new(files: dict[Path, str]) -> None:
+    """Nothing is ever overwritten, and nothing is written if one of them exists."""
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as stream:
-            stream.write(text)
+        for file in files:
+            if file.exists():
+                raise FileExistsError
+        for file, text in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("x", encoding="utf-8") as stream:
+                stream.write(text)
     except FileExistsError:
         raise InputError("it exists already", "Name another file.", file=file) from None
     except OSError as error:
         cause = f"cannot be written: {error.strerror}"
         raise InputError(cause, "Name another file.", file=file) from None
-    return file

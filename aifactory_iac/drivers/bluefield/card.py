@@ -49,6 +49,7 @@ def disruptions(work: Work, card: Card) -> list[Disruption]:
     mode, found = _extension(work).get("Mode"), []
     has_cores = mode != _MODES["nic"]
     if card.bfb_url and (image := _image_version(work)) != card.bfb_version:
+        work.outcome.found["bfb_version"] = image
         line = f"image: {image or 'none'} -> {card.bfb_version}"
         found.append(
             Disruption("image", line, partial(_install, work, card) if has_cores else None)
@@ -56,9 +57,11 @@ def disruptions(work: Work, card: Card) -> list[Disruption]:
     if card.zero_trust is not None and (has_cores or card.mode == "dpu"):
         name, level = _privilege(work) if has_cores else ("", "none in NIC mode")
         if level != (wanted := _LEVELS[card.zero_trust]):
+            work.outcome.found["zero_trust"] = not card.zero_trust
             start = partial(_stage_privilege, work, name, wanted) if has_cores else None
             found.append(Disruption("zero trust", f"host privilege: {level} -> {wanted}", start))
     if card.mode and mode != (wanted := _MODES[card.mode]):
+        work.outcome.found["mode"] = "dpu" if has_cores else "nic"
         start = partial(work.client.act, _extension(work), "Mode.Set", Mode=wanted)
         found.append(Disruption("mode", f"mode: {mode} -> {wanted}", start))
     return found
@@ -69,6 +72,7 @@ def set_host_rshim(work: Work, enabled: bool | None) -> None:
         return
     extension, wanted = _extension(work), _SWITCH[enabled]
     if (present := extension.get("HostRshim")) != wanted:
+        work.outcome.found["host_rshim"] = not enabled
         act = partial(work.client.act, extension, "HostRshim.Set", HostRshim=wanted)
         work.change(f"host rshim: {present} -> {wanted}", act)
 

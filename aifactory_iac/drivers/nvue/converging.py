@@ -47,6 +47,9 @@ class Outcome:
     """What differed. Empty if nothing did."""
     was_new: bool
     backup: Path | None = None
+    removed: Tree = field(default_factory=dict, repr=False)
+    """What only the switch's old config held. Like `added`, it holds no secret."""
+    added: Tree = field(default_factory=dict, repr=False)
 
 
 def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
@@ -86,12 +89,12 @@ class _Change:
         unchanged = Outcome([], health.is_new(self.before))
         if patched(patched(self.before, self._clearing(self.before)), wanted) != self.before:
             revision = self._stage(self.before, wanted)
-            lines = self._difference(revision)
-            if lines and not self.options.check:
-                return replace(unchanged, commands=lines, backup=self._commit(revision, wanted))
+            found = self._difference(revision)
+            if found.commands and not self.options.check:
+                return replace(found, backup=self._commit(revision, wanted))
             self._discard(revision)
-            if lines:
-                return replace(unchanged, commands=lines)
+            if found.commands:
+                return found
         return replace(unchanged, commands=[SAVE]) if self._save() else unchanged
 
     def _clearing(self, config: Tree) -> Tree:
@@ -113,11 +116,13 @@ class _Change:
         with suppress(DeviceError):
             self.client.discard(revision)
 
-    def _difference(self, revision: str) -> list[str]:
+    def _difference(self, revision: str) -> Outcome:
         """The switch adds and respells settings, so only it can say what would really change."""
         removed = self.client.only_in(APPLIED, revision)
         added = self.client.only_in(revision, APPLIED)
-        return commands(removed, added, self.client.config(revision)) if removed or added else []
+        lines = commands(removed, added, self.client.config(revision)) if removed or added else []
+        was_new = health.is_new(self.before)
+        return Outcome(lines, was_new, None, without_secrets(removed), without_secrets(added))
 
     def _commit(self, revision: str, wanted: Tree) -> Path | None:
         client, options = self.client, self.options

@@ -21,6 +21,8 @@ def set_bios(work: Work, wanted: Mapping[str, object]) -> None:
     values = {name: _typed(work, name, value, present) for name, value in wanted.items()}
     staged = part(work.client.follow(bios, _SETTINGS, "SettingsObject"), "Attributes")
     coming = present | staged
+    if found := {name: str(present[name]) for name in values if present[name] != values[name]}:
+        work.outcome.found["bios"] = found
     lines = [
         f"BIOS {name}: {coming[name]} -> {value}"
         for name, value in values.items()
@@ -82,6 +84,8 @@ def set_boot_order(work: Work, first: Sequence[str]) -> None:
             raise work.refusal(cause, suggest(text, names.values()))
     staged = items(work.client.follow(system, _SETTINGS, "SettingsObject"), "Boot", "BootOrder")
     coming, wanted = staged or present, ordered(present)
+    if wanted != present:
+        work.outcome.found["boot_order"] = [names[reference] for reference in present]
     line = f"boot order: first {', '.join(first)}"
     if ordered(coming) != coming or (wanted != present and set(coming) != set(present)):
         work.change(line, lambda: _stage(work, system, {"Boot": {"BootOrder": wanted}}))

@@ -22,6 +22,7 @@ def set_ntp(work: Work, servers: Sequence[str]) -> None:
     present = [name for server in items(ntp, "NTPServers") if (name := str(server or "").strip())]
     if present != list(servers) or not ntp.get("ProtocolEnabled"):
         before = ", ".join(present) if ntp.get("ProtocolEnabled") else "off"
+        work.outcome.found["ntp"] = present if ntp.get("ProtocolEnabled") else []
         wanted = {"ProtocolEnabled": True, "NTPServers": list(servers)}
         work.patch(f"NTP: {before or 'none'} -> {', '.join(servers)}", protocols, {"NTP": wanted})
 
@@ -35,6 +36,7 @@ def set_ipmi(work: Work, enabled: bool | None) -> None:
         if enabled:
             work.outcome.notes.append("it has no IPMI settings in Redfish")
     elif present != enabled:
+        work.outcome.found["ipmi"] = present
         line = "IPMI over LAN: off -> on" if enabled else "IPMI over LAN: on -> off"
         work.patch(line, protocols, {"IPMI": {"ProtocolEnabled": enabled}})
 
@@ -63,6 +65,7 @@ def _has_gateway(entry: Resource) -> bool:
 def set_host_name(work: Work, port: Resource, name: str) -> None:
     present = str(port.get("HostName") or "")
     if port and name and present.lower() != name.lower():
+        work.outcome.found["host_name"] = present
         work.patch(f"host name: {present or 'none'} -> {name}", port, {"HostName": name})
 
 
@@ -78,6 +81,7 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
     if uses_dhcp:
         changes["DHCPv4"] = {"DHCPEnabled": False}
     before = "DHCP" if uses_dhcp else ", ".join(_addresses(port)) or "none"
+    work.outcome.found["address"] = before
     line = f"address: {before} -> {address} by {gateway}"
     work.change(line, lambda: _readdress(work, port, changes, address.ip))
 

@@ -23,8 +23,10 @@ def is_off(work: Work) -> bool:
 
 def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
     if wanted is Power.STOPPED and not is_off(work):
+        work.outcome.found["power"] = Power.STARTED.value
         work.change("power: on -> off", lambda: _stop(work))
     elif wanted is Power.STARTED and work.system().get("PowerState") not in ("On", "PoweringOn"):
+        work.outcome.found["power"] = Power.STOPPED.value
         require_rack(work, rack)
         work.change("power: off -> on", lambda: _start(work))
         # This boot brings in what was staged.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from aifactory_iac.drivers.redfish.client import Client, RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link
@@ -33,6 +34,8 @@ class Outcome:
     firmware: dict[str, str] = field(default_factory=dict)
     mismatches: list[str] = field(default_factory=list)
     """The firmware that is not as asked."""
+    found: dict[str, Any] = field(default_factory=dict)
+    """The settings that were not as asked, by their field's name, with the values they had."""
 
 
 class IncompleteError(DeviceError):

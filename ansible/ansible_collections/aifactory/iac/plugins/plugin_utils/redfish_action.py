@@ -69,6 +69,7 @@ class RedfishAction(ControllerAction):
 
     def _result(self, name: str, outcome: Outcome) -> Variables:
         result: Variables = {"changed": bool(outcome.changes), **asdict(outcome)}
+        del result["found"]
         for remark in (
             *result.pop("notes"),
             *(f"pending until a power cycle: {line}" for line in outcome.pending),

@@ -1,0 +1,178 @@
+"""BMCs and BlueField DPUs."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from ipaddress import IPv4Address, IPv4Interface
+from threading import Lock
+from typing import ClassVar, Literal
+
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+from aifactory_iac.drivers import bluefield, redfish
+from aifactory_iac.drivers.bluefield import Card
+from aifactory_iac.drivers.nvlink import Rack, require_ready
+from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
+from aifactory_iac.errors import DeviceError
+from aifactory_iac.provider.config import Config
+from aifactory_iac.provider.properties import Properties, Values
+from aifactory_iac.provider.resource import Resource, Seen
+from aifactory_iac.provider.run import Device, Run, digest
+
+
+class NvlinkRack(Properties):
+    """A compute tray is started only once its rack's switch trays are ready."""
+
+    name: str
+    trays: tuple[Device, ...]
+
+
+class Controller(Resource, Device):
+    """What is not given is left as it is."""
+
+    role: ClassVar[Literal["bmc", "dpu"]]
+
+    host_name: str = ""
+    address: IPv4Interface | None = None
+    gateway: IPv4Address | None = None
+    ntp: tuple[str, ...] = ()
+    ipmi: bool | None = None
+    firmware: dict[str, str] = Field(default_factory=dict)
+    """Versions to compare with, by id in the firmware inventory."""
+    rack: NvlinkRack | None = None
+
+    @abstractmethod
+    def _converge(self, run: Run, options: Options) -> Outcome: ...
+
+    @abstractmethod
+    def _cycle(self, run: Run, options: Options) -> None: ...
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        options = self._options(run)
+        if self._converge(run, options).pending and run.config.allow_reboot:
+            self._cycle(run, options)
+        return self.observe(run)
+
+    def observe(self, run: Run) -> Seen:
+        outcome = self._converge(run, replace(self._options(run), check=True))
+        found = {to_camel(name): value for name, value in outcome.found.items()}
+        warnings = (
+            *outcome.notes,
+            *(f"pending until a power cycle: {line}" for line in outcome.pending),
+            *(f"firmware {line}" for line in outcome.mismatches),
+        )
+        if outcome.changes:
+            return Seen(found, drift=() if found else tuple(outcome.changes), warnings=warnings)
+        # All is done that can be, so what still differs waits for a power cycle.
+        return Seen(found, pending=_among(self.values(), found), warnings=warnings)
+
+    def credentials(self, config: Config) -> str:
+        accounts = getattr(config, f"{self.role}_accounts")
+        parts = (part for a in accounts for part in (a.name, a.password, a.role, a.state))
+        return digest(self.device, [getattr(config, f"{self.role}_password"), *parts])
+
+    def _settings(self, run: Run) -> Settings:
+        accounts = [
+            Account(a.name, a.password.get_secret_value(), a.role, a.state == "absent")
+            for a in getattr(run.config, f"{self.role}_accounts")
+        ]
+        return Settings(
+            host_name=self.host_name,
+            address=self.address,
+            gateway=str(self.gateway or ""),
+            ntp=self.ntp,
+            ipmi=self.ipmi,
+            accounts=accounts,
+            firmware=self.firmware,
+        )
+
+    def _options(self, run: Run) -> Options:
+        config = run.config
+        return Options(
+            old_password=run.password(f"{self.role}_old_password"),
+            timing=Timing(config.task_seconds, config.shutdown_seconds, config.boot_seconds),
+        )
+
+    def _checked_rack(self, run: Run) -> Rack | None:
+        """Its trays get their time to boot once, and not for each compute tray."""
+        if not self.rack:
+            return None
+        name = self.rack.name
+        with run.locks[name]:
+            if name not in run.racks:
+                try:
+                    rack = Rack(name, [run.endpoint("nvlink", tray) for tray in self.rack.trays])
+                    require_ready(rack, run.config.nvlink_seconds)
+                except DeviceError as error:
+                    rack = Rack(name, (), DeviceError(name, error.cause, error.remedy))
+                run.racks[name] = rack
+        return run.racks[name]
+
+
+class Bmc(Controller):
+    """The BMC of a server, a compute tray or an NVLink switch tray."""
+
+    role = "bmc"
+
+    bios: dict[str, str] = Field(default_factory=dict)
+    boot_order: tuple[str, ...] = ()
+    power: Power = Power.UNCHANGED
+
+    def _converge(self, run: Run, options: Options) -> Outcome:
+        wanted = replace(
+            self._settings(run), bios=self.bios, boot_order=self.boot_order, power=self.power
+        )
+        rack = None if options.check else self._checked_rack(run)
+        return redfish.converge(run.endpoint("bmc", self), wanted, replace(options, rack=rack))
+
+    def _cycle(self, run: Run, options: Options) -> None:
+        with run.reboots.passage(self.device):
+            self._converge(run, replace(options, reboot=True))
+
+
+class Dpu(Controller):
+    """A BlueField, through its own BMC."""
+
+    role = "dpu"
+
+    mode: Literal["", "dpu", "nic"] = ""
+    zero_trust: bool | None = None
+    host_rshim: bool | None = None
+    bfb_url: str = ""
+    bfb_version: str = ""
+    host_bmc: Device | None = None
+    """Through which its server is power-cycled."""
+    siblings: tuple[Device, ...] = ()
+    """The server's other cards, which take the same settings in the same power cycle."""
+
+    def _card(self) -> Card:
+        return Card(self.mode, self.zero_trust, self.host_rshim, self.bfb_url, self.bfb_version)
+
+    def _converge(self, run: Run, options: Options) -> Outcome:
+        with self._server_lock(run):
+            endpoint = run.endpoint("dpu", self)
+            return bluefield.converge(endpoint, self._settings(run), self._card(), options)
+
+    def _cycle(self, run: Run, options: Options) -> None:
+        if not self.host_bmc:
+            remedy = "Cycle its power by hand, or turn `aifactory:allowReboot` off."
+            raise DeviceError(self.device, "its server has no BMC to cut the power", remedy)
+        cards = [(run.endpoint("dpu", place), self._card()) for place in (self, *self.siblings)]
+        options = replace(options, rack=self._checked_rack(run))
+        with self._server_lock(run), run.reboots.passage(self.device):
+            # A sibling whose turn has not come may still be on its old password.
+            for sibling, _ in cards[1:]:
+                bluefield.converge(sibling, Settings(), Card(), options)
+            bluefield.cycle_node(run.endpoint("bmc", self.host_bmc), cards, options)
+
+    def _server_lock(self, run: Run) -> Lock:
+        """A card does not answer while a sibling cycles their server."""
+        return run.locks[(self.host_bmc or self).device]
+
+
+def _among(wanted: Values, found: Values) -> Values:
+    """The wanted values of the settings in `found`."""
+    return {
+        key: _among(wanted[key], value) if isinstance(value, dict) else wanted[key]
+        for key, value in found.items()
+    }

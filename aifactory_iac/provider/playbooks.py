@@ -1,0 +1,131 @@
+"""One run of a playbook of the collection, in a private folder that never holds a secret."""
+
+import json
+import os
+import shlex
+import sysconfig
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import ansible_runner
+
+from aifactory_iac.errors import DeviceError, shortened
+from aifactory_iac.provider.properties import Values
+from aifactory_iac.provider.run import Run
+
+_MOST_FAILURES_SHOWN = 5
+_LONGEST_MESSAGE = 1500
+
+
+@dataclass(frozen=True)
+class Job:
+    plays: list[Values]
+    inventory: Values
+    files: Mapping[str, str]
+    """What the roles find under `aifactory_generated`."""
+    check: bool
+
+
+@dataclass
+class _Log:
+    owner: str
+    changed: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def note(self, event: Values) -> bool:
+        data, kind = event.get("event_data", {}), event.get("event")
+        result, where = data.get("res") or {}, str(data.get("task"))
+        if data.get("host") != self.owner:
+            where = f"{data.get('host')}: {where}"
+        if kind == "runner_on_ok" and result.get("changed"):
+            self.changed.append(where)
+        elif kind in ("runner_on_failed", "runner_on_unreachable"):
+            if not data.get("ignore_errors"):
+                self.failures.append(f"{where}: {result.get('msg', 'failed')}".rstrip("."))
+        elif kind in ("error", "verbose") and (text := event.get("stdout", "").strip()):
+            self.remarks.append(text)
+        # Results may hold secrets, so no event is written down.
+        return False
+
+
+def play(run: Run, owner: str, job: Job) -> list[str]:
+    """The tasks that changed something, or in check mode would. Raises `DeviceError`."""
+    secrets = {name: value.get_secret_value() for name, value in run.config.secrets.items()}
+    log = _Log(owner)
+    with TemporaryDirectory(prefix="aifactory-") as name, _piped(Path(name), secrets) as pipe:
+        folder = Path(name)
+        _lay_out(folder, job)
+        options = ["--extra-vars", f"@{pipe}", *(["--check"] if job.check else [])]
+        result = ansible_runner.run(
+            private_data_dir=name,
+            # The project's own ansible.cfg applies.
+            project_dir=str(Path.cwd()),
+            playbook=str(folder / "playbook.yml"),
+            inventory=str(folder / "hosts.yml"),
+            cmdline=shlex.join(options),
+            envvars=_environment(),
+            settings={"suppress_output_file": True},
+            suppress_env_files=True,
+            quiet=True,
+            event_handler=log.note,
+            cancel_callback=run.cancelled.is_set,
+        )
+    if result.rc:
+        # A role may go on after a failure, to undo it and to say so: the last ones tell most.
+        reasons = log.failures[-_MOST_FAILURES_SHOWN:] or log.remarks or [str(result.status)]
+        cause = "; ".join(reasons)
+        for secret in filter(None, secrets.values()):
+            cause = cause.replace(secret, "********")
+        remedy = "The next `pulumi up` runs the role again."
+        raise DeviceError(owner, shortened(cause, _LONGEST_MESSAGE), remedy)
+    return log.changed
+
+
+def _lay_out(folder: Path, job: Job) -> None:
+    generated = folder / "generated"
+    for path, text in job.files.items():
+        (generated / path).parent.mkdir(parents=True, exist_ok=True)
+        (generated / path).write_text(text, encoding="utf-8")
+    variables = job.inventory["vars"] | {"aifactory_generated": str(generated)}
+    (folder / "hosts.yml").write_text(json.dumps({"all": job.inventory | {"vars": variables}}))
+    (folder / "playbook.yml").write_text(json.dumps(job.plays))
+
+
+def _environment() -> dict[str, str]:
+    """ansible-runner writes the environment to a file, so the secrets in ours are blanked."""
+    ours = ("AIFACTORY_", "PULUMI_")
+    blanked = {name: "" for name in os.environ if name.startswith(ours)}
+    path = os.pathsep.join((sysconfig.get_path("scripts"), os.getenv("PATH", os.defpath)))
+    return blanked | {"PATH": path, "ANSIBLE_NOCOLOR": "1"}
+
+
+@contextmanager
+def _piped(folder: Path, secrets: dict[str, str]) -> Iterator[Path]:
+    """A named pipe that gives the secrets once. `!unsafe` keeps them from being templates."""
+    pipe = folder / "secrets"
+    os.mkfifo(pipe, 0o600)
+    entries = (f"{_quoted(name)}: !unsafe {_quoted(value)}" for name, value in secrets.items())
+    text = f"{{{', '.join(entries)}}}"
+
+    def write() -> None:
+        with suppress(BrokenPipeError):
+            pipe.write_text(text, encoding="utf-8")
+
+    writer = threading.Thread(target=write, daemon=True)
+    writer.start()
+    try:
+        yield pipe
+    finally:
+        # If Ansible never opened the pipe, the writer still waits for a reader.
+        while writer.is_alive():
+            os.close(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK))
+            writer.join(0.05)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

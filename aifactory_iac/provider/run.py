@@ -1,0 +1,81 @@
+"""What the resources of one `pulumi` command share: the way in to devices, and whose turn it is."""
+
+import hmac
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from pydantic import SecretStr
+from pydantic.alias_generators import to_camel
+
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvlink import Rack
+from aifactory_iac.drivers.tls import Trust
+from aifactory_iac.errors import DeviceError
+from aifactory_iac.provider.config import Config, Role
+from aifactory_iac.provider.lab import LabFolder
+from aifactory_iac.provider.properties import Properties
+from aifactory_iac.provider.turnstile import Turnstile
+
+_PORTS = {"switch": 8765, "bmc": 443, "dpu": 443, "nvlink": 443}
+
+
+class Device(Properties):
+    device: str
+    """Its name in the plan."""
+    host: str
+    """Its address on the out-of-band network."""
+
+
+class Run:
+    def __init__(self, config: Config) -> None:
+        self.stack = config
+        self.switches = Turnstile(config.switch_batch_size)
+        self.reboots = Turnstile(config.reboot_batch_size)
+        self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        """For what only one resource may do to a server or a rack at a time."""
+        self.racks: dict[str, Rack] = {}
+        """Those whose NVLink switch trays have been asked."""
+        self.cancelled = threading.Event()
+
+    @cached_property
+    def _lab(self) -> LabFolder | None:
+        """Read on first use, so that a preview needs no lab."""
+        return LabFolder.read(self.stack.lab) if self.stack.lab else None
+
+    @cached_property
+    def config(self) -> Config:
+        return self._lab.under(self.stack) if self._lab else self.stack
+
+    def cancel(self) -> None:
+        """A switch that is on trial finishes it."""
+        self.cancelled.set()
+        for turnstile in (self.switches, self.reboots):
+            turnstile.close("the run was cancelled")
+
+    def endpoint(self, role: Role, place: Device) -> Endpoint:
+        config, name = self.config, place.device
+        host, port, username = place.host, _PORTS[role], getattr(config, f"{role}_username")
+        if self._lab:
+            if f"{role}_port" not in (own := self._lab.hosts.get(name, {})):
+                raise DeviceError(name, "the lab does not have it", "Run `aifactory lab up` again.")
+            host, port = own["ansible_host"], own[f"{role}_port"]
+            username = own.get(f"{role}_username", username)
+        if not (password := self.password(f"{role}_password")):
+            remedy = f"Run `pulumi config set --secret aifactory:{to_camel(f'{role}_password')}`."
+            raise DeviceError(name, "no password was given", remedy)
+        trust = Trust(config.tls, config.ca_file, config.pins.resolve())
+        return Endpoint(name, host, port, username, password, trust, config.request_seconds)
+
+    def password(self, key: str) -> str:
+        """The stack's, or else that in the variable which the Ansible roles read."""
+        own: SecretStr | None = getattr(self.config, key)
+        return own.get_secret_value() if own else os.getenv(f"AIFACTORY_{key.upper()}", "")
+
+
+def digest(owner: str, secrets: Iterable[SecretStr | str | None]) -> str:
+    """Tells that a secret has changed. It is itself kept as a secret. Empty if there is none."""
+    texts = [s.get_secret_value() if isinstance(s, SecretStr) else s for s in secrets if s]
+    return hmac.new(owner.encode(), repr(texts).encode(), "sha256").hexdigest() if texts else ""

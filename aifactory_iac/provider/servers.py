@@ -1,0 +1,112 @@
+"""Servers and clusters, which the collection's roles configure."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Literal, Self
+
+from pydantic import Field, field_validator
+
+from aifactory_iac.provider.config import Config
+from aifactory_iac.provider.playbooks import Job, play
+from aifactory_iac.provider.properties import Values
+from aifactory_iac.provider.resource import Resource, Seen
+from aifactory_iac.provider.run import Device, Run, digest
+
+
+class Played(Resource):
+    variables: Values = Field(default_factory=dict)
+    """For the role."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """The generated files that the role reads, by path."""
+
+    @field_validator("files")
+    @classmethod
+    def _stay_in_their_folder(cls, files: dict[str, str]) -> dict[str, str]:
+        for path in map(PurePosixPath, files):
+            if path.is_absolute() or ".." in path.parts or not path.name:
+                raise ValueError(f"'{path}' is not a path below the output folder")
+        return files
+
+    @abstractmethod
+    def _owner(self) -> str: ...
+
+    @abstractmethod
+    def _plays(self, run: Run, is_first: bool) -> list[Values]: ...
+
+    @abstractmethod
+    def _groups(self) -> dict[str, Values]:
+        """Each group's hosts, with their variables."""
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        self._play(run, self._plays(run, before is None), check=False)
+        return Seen()
+
+    def observe(self, run: Run) -> Seen:
+        return Seen(drift=tuple(self._play(run, self._plays(run, False), check=True)))
+
+    def credentials(self, config: Config) -> str:
+        return digest(
+            self._owner(), (part for pair in sorted(config.secrets.items()) for part in pair)
+        )
+
+    def _play(self, run: Run, plays: list[Values], check: bool) -> list[str]:
+        if run.stack.lab:
+            # It has no servers, and their planned addresses must not be dialled.
+            return []
+        children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
+        inventory = {"vars": self.variables, "children": children}
+        return play(run, self._owner(), Job(plays, inventory, self.files, check))
+
+
+class Node(Played, Device):
+    """The networking of a GPU server or a support server: the role `node`."""
+
+    group: Literal["nodes", "support", "ufm"] = "nodes"
+    addresses: dict[str, str] = Field(default_factory=dict)
+    """By interface."""
+
+    def objections(self, old: Self, config: Config) -> Iterator[tuple[str, str]]:
+        moved = [
+            f"{interface} from {address} to {self.addresses[interface]}"
+            for interface, address in old.addresses.items()
+            if self.addresses.get(interface, address) != address
+        ]
+        if moved and not config.allow_address_change:
+            more = f" and {len(moved) - 1} more" if len(moved) > 1 else ""
+            remedy = "If that is meant, run `pulumi config set aifactory:allowAddressChange true`"
+            yield "addresses", f"{self.device} would move {moved[0]}{more}. {remedy}"
+
+    def _owner(self) -> str:
+        return self.device
+
+    def _plays(self, run: Run, is_first: bool) -> list[Values]:
+        wait = {"ansible.builtin.wait_for_connection": {"timeout": int(run.config.boot_seconds)}}
+        boot = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "Wait for SSH", **wait}]}
+        return [*([boot] if is_first else []), {"import_playbook": "aifactory.iac.nodes"}]
+
+    def _groups(self) -> dict[str, Values]:
+        return {self.group: {self.device: {"ansible_host": self.host}}}
+
+
+class Cluster(Played):
+    """A scheduler, or InfiniBand's subnet managers, on all of its servers at once."""
+
+    playbook: Literal["subnet_managers", "slurm", "kubernetes"]
+    hosts: dict[str, str]
+    """By name: its variables as JSON."""
+    groups: dict[str, tuple[str, ...]]
+    """The hosts of each inventory group, in order."""
+
+    def _owner(self) -> str:
+        return self.playbook
+
+    def _plays(self, run: Run, is_first: bool) -> list[Values]:
+        return [{"import_playbook": f"aifactory.iac.{self.playbook}"}]
+
+    def _groups(self) -> dict[str, Values]:
+        return {
+            group: {name: json.loads(self.hosts.get(name, "{}")) for name in names}
+            for group, names in self.groups.items()
+        }

@@ -1,0 +1,131 @@
+"""One Ethernet switch's whole config."""
+
+import json
+import shlex
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Self
+
+from pydantic import model_validator
+
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
+from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
+from aifactory_iac.drivers.nvue.trial import Timing
+from aifactory_iac.errors import DeviceError
+from aifactory_iac.provider.properties import Values, as_text
+from aifactory_iac.provider.resource import Resource, Seen
+from aifactory_iac.provider.run import Device, Run
+
+_MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"))
+
+
+class SwitchConfig(Resource, Device):
+    """The NVUE config of a Spectrum switch, applied under its rollback timer."""
+
+    settings: dict[str, str]
+    """By the first two words of their path, such as `interface swp1`: the settings as JSON."""
+    partners: tuple[Device, ...] = ()
+    """The switches that carry its traffic while it changes."""
+    carries_oob: bool = False
+    """Whether other devices are reached through it. Such a switch is never wiped."""
+
+    advisory = ("partners",)
+
+    @model_validator(mode="after")
+    def _holds_a_config(self) -> Self:
+        if not from_stanzas(self.settings):
+            raise ValueError("`settings` is empty")
+        return self
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        survey = self._survey(run)
+        if survey.commands:
+            options = replace(_options(run), partners=self._partners(run, before))
+            # A new switch carries no traffic.
+            with nullcontext() if survey.was_new else run.switches.passage(self.device):
+                converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+        return Seen()
+
+    def observe(self, run: Run) -> Seen:
+        survey = self._survey(run)
+        wanted = from_stanzas(self.settings)
+        held = stanzas(patched(_less(wanted, survey.added), survey.removed))
+        if held == self.settings:
+            return Seen(drift=tuple(survey.commands))
+        return Seen({"settings": dict.fromkeys(self.settings) | held})
+
+    @classmethod
+    def release(cls, run: Run, outputs: Values) -> tuple[str, ...]:
+        if not run.stack.wipe_switches:
+            return ()
+        if outputs.get("carriesOob"):
+            return ("it keeps its config, because other devices are reached through it",)
+        place = Device(device=outputs["device"], host=outputs["host"])
+        options = _options(run)
+        options = replace(options, keep=(*options.keep, *_MANAGEMENT))
+        converge(run.endpoint("switch", place), {"system": {"hostname": place.device}}, options)
+        return ()
+
+    def _survey(self, run: Run) -> Outcome:
+        options = replace(_options(run), check=True)
+        return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+
+    def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:
+        """A partner that is still to get its first config has carried nothing, and comes later."""
+        if not run.config.check_partners:
+            return []
+        known = {partner["device"] for partner in (before or {}).get("partners", ())}
+        partners = (run.endpoint("switch", partner) for partner in self.partners)
+        return [partner for partner in partners if partner.name in known or not _is_new(partner)]
+
+
+def stanzas(config: Tree) -> dict[str, str]:
+    result: dict[str, str] = {}
+    for section, content in config.items():
+        if isinstance(content, dict) and content:
+            result |= {shlex.join((section, key)): as_text(part) for key, part in content.items()}
+        else:
+            result[shlex.quote(section)] = as_text(content)
+    return result
+
+
+def from_stanzas(settings: dict[str, str]) -> Tree:
+    config: Tree = {}
+    for path, text in settings.items():
+        *above, key = shlex.split(path)
+        place = config
+        for word in above:
+            place = place.setdefault(word, {})
+        place[key] = json.loads(text)
+    return config
+
+
+def _less(config: Tree, missing: Tree) -> Tree:
+    """A branch goes with its last setting."""
+    return {
+        key: rest if key in missing else value
+        for key, value in config.items()
+        if key not in missing or (rest := _less(branch(config, key), branch(missing, key)))
+    }
+
+
+def _is_new(switch: Endpoint) -> bool:
+    with suppress(DeviceError), connect(switch) as client:
+        return health.is_new(client.config())
+    return False
+
+
+def _options(run: Run) -> Options:
+    config = run.config
+    return Options(
+        keep=[tuple(path.split()) for path in config.switch_keep if path.strip()],
+        backups=config.backups.resolve(),
+        timing=Timing(
+            apply=config.apply_seconds,
+            settle=config.settle_seconds,
+            health=config.health_seconds,
+            rollback=config.rollback_seconds,
+        ),
+    )

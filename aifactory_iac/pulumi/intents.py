@@ -1,0 +1,153 @@
+"""The inputs of each resource, from the hosts and files that Ansible is given."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from aifactory_iac.drivers.redfish import Power
+from aifactory_iac.emit import infiniband, kubernetes, slurm
+from aifactory_iac.emit.servers import netplan_text
+from aifactory_iac.intent.hosts import Host, hosts, site_variables
+from aifactory_iac.intent.netplan import Servers
+from aifactory_iac.intent.nvue import switch_config
+from aifactory_iac.plan import Network, Plan
+from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
+from aifactory_iac.provider.properties import Values, as_text
+from aifactory_iac.provider.run import Device
+from aifactory_iac.provider.servers import Cluster, Node
+from aifactory_iac.provider.switch import SwitchConfig, stanzas
+
+SERVER_GROUPS = ("nodes", "support", "ufm")
+# By playbook: its role, its emitter, its groups, and its word in `managed_elsewhere`.
+_CLUSTERS = {
+    "subnet_managers": (
+        "subnet_manager",
+        infiniband,
+        ("infiniband_hosts", "subnet_managers"),
+        "nodes",
+    ),
+    "slurm": ("slurm", slurm, ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler"),
+    "kubernetes": (
+        "kubernetes",
+        kubernetes,
+        ("kubernetes_control_plane", "kubernetes_workers"),
+        "scheduler",
+    ),
+}
+
+
+class Intents:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.shared = site_variables(plan)
+        self.hosts = {host.name: host for host in hosts(plan)}
+        self.groups: dict[str, list[Host]] = defaultdict(list)
+        self._controllers: dict[tuple[str, str], list[Host]] = defaultdict(list)
+        for host in self.hosts.values():
+            for group in host.groups:
+                self.groups[group].append(host)
+            if owner := host.variables.get("aifactory_device"):
+                self._controllers[owner, host.groups[0]].append(host)
+
+    def is_ours(self, chore: str) -> bool:
+        return chore not in self.plan.site.managed_elsewhere
+
+    def switch(self, host: Host) -> SwitchConfig:
+        return SwitchConfig(
+            **self._place(host.name).values(),
+            settings=stanzas(switch_config(self.plan, host.name)[1]["set"]),
+            partners=tuple(map(self._place, host.variables["aifactory_partners"])),
+            carries_oob=self.plan.device[host.name].network in self._oob_carriers,
+        )
+
+    def bmcs(self, device: Host) -> Iterator[Bmc]:
+        for host in self._controllers[device.name, "bmcs"]:
+            by_group = self.shared["aifactory_bmcs"]
+            own: Values = next((by_group[group] for group in host.groups if group in by_group), {})
+            yield Bmc(**self._controller(host, device), **own, power=Power.STARTED)
+
+    def dpus(self, device: Host) -> Iterator[Dpu]:
+        cards = self._controllers[device.name, "dpus"]
+        for host in cards:
+            bmc = host.variables.get("aifactory_host_bmc")
+            yield Dpu(
+                **self._controller(host, device),
+                **self.shared["aifactory_dpus"],
+                host_bmc=self._place(bmc) if bmc else None,
+                siblings=tuple(self._place(card.name) for card in cards if card is not host),
+            )
+
+    def node(self, host: Host, variables: Mapping[str, object]) -> Node:
+        interfaces = host.variables["aifactory_interfaces"]
+        netplan = netplan_text(self._servers, self.plan.device[host.name])
+        return Node(
+            **self._place(host.name).values(),
+            group=host.groups[0],
+            addresses={name: own["address"] for name, own in interfaces.items()},
+            variables={**_read_by("node", self.shared | host.variables), **variables},
+            files={f"netplan/{host.name}.yaml": netplan},
+        )
+
+    def clusters(self, variables: Mapping[str, object]) -> Iterator[Cluster]:
+        for playbook, (role, emitter, groups, chore) in _CLUSTERS.items():
+            members = [host for group in groups for host in self.groups[group]]
+            if members and self.is_ours(chore):
+                yield Cluster(
+                    playbook=playbook,
+                    hosts={host.name: as_text(_read_by(role, host.variables)) for host in members},
+                    groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
+                    variables={**_read_by(role, self.shared), **variables},
+                    files=dict(emitter.files(self.plan)),
+                )
+
+    def _place(self, name: str) -> Device:
+        return Device(device=name, host=self.hosts[name].variables["ansible_host"])
+
+    def _controller(self, host: Host, device: Host) -> Values:
+        rack = device.variables["aifactory_rack"]
+        return self._place(host.name).values() | {
+            "host_name": host.name,
+            "address": host.variables.get("aifactory_address"),
+            "gateway": host.variables.get("aifactory_gateway"),
+            "ntp": self.shared["aifactory_ntp"],
+            "ipmi": False,
+            "rack": self._nvlink_racks.get(rack) if "nodes" in device.groups else None,
+        }
+
+    @cached_property
+    def _nvlink_racks(self) -> dict[str, NvlinkRack]:
+        trays = defaultdict(list)
+        for tray in self.groups["nvlink_switches"]:
+            trays[tray.variables["aifactory_rack"]].append(self._place(tray.name))
+        return {rack: NvlinkRack(name=rack, trays=tuple(own)) for rack, own in trays.items()}
+
+    @cached_property
+    def _oob_carriers(self) -> set[Network]:
+        return {Network.OOB} if self.plan.layout.oob_spines else {Network.OOB, Network.NORTH_SOUTH}
+
+    @cached_property
+    def _servers(self) -> Servers:
+        return Servers(self.plan)
+
+
+def _read_by(role: str, variables: Values) -> Values:
+    """Only these, or a change of any other setting would update every server."""
+    return {name: value for name, value in variables.items() if name in _variables_of(role)}
+
+
+@cache
+def _variables_of(role: str) -> set[str]:
+    folder = files("ansible_collections.aifactory.iac") / "roles" / role
+    named = {name for text in _texts([folder]) for name in re.findall(r"aifactory_\w+", text)}
+    return named - {"aifactory_generated"} | {"ansible_host"}
+
+
+def _texts(entries: Iterable[Traversable]) -> Iterator[str]:
+    for entry in entries:
+        if entry.is_dir():
+            yield from _texts(entry.iterdir())
+        elif entry.name.endswith((".yml", ".j2")):
+            yield entry.read_text(encoding="utf-8")

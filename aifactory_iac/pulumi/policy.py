@@ -1,0 +1,25 @@
+"""The policy that refuses a plan with failed checks."""
+
+from pulumi_policy import (
+    EnforcementLevel,
+    ReportViolation,
+    ResourceValidationArgs,
+    ResourceValidationPolicy,
+)
+
+from aifactory_iac.provider.resource import Checks
+
+
+def _report_failures(resource: ResourceValidationArgs, report: ReportViolation) -> None:
+    if resource.resource_type == Checks.token():
+        for failure in resource.props.get("failures", ()):
+            report(failure, None)
+
+
+# Every device depends on the checks, so even without a preview none is reached.
+PLAN_PASSES_ITS_CHECKS = ResourceValidationPolicy(
+    name="plan-passes-its-checks",
+    description="The plan passes `aifactory check`.",
+    validate=_report_failures,
+    enforcement_level=EnforcementLevel.MANDATORY,
+)

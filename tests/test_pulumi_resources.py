@@ -1,0 +1,205 @@
+"""The provider's resources, called as the engine calls them but without it."""
+
+import json
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aifactory_iac.errors import DeviceError, InputError
+from aifactory_iac.provider import playbooks
+from aifactory_iac.provider.config import KEYS, Config
+from aifactory_iac.provider.playbooks import Job, play
+from aifactory_iac.provider.run import Run
+from aifactory_iac.provider.switch import from_stanzas, stanzas
+from aifactory_iac.provider.turnstile import Turnstile
+from aifactory_iac.pulumi.intents import Intents
+from tests.labs import bench, eventually
+from tests.sites import ROOT, plan
+
+SECRET = "hush {{ 1 + 1 }} 'é\" \\ 🙂"
+
+
+def run_in(site, **settings):
+    return Run(Config.of({"lab": site.folder / "lab", **settings}))
+
+
+def up(resource, run, before=None):
+    return resource.outputs(resource.apply(run, before), resource.credentials(run.stack))
+
+
+def every_resource(planned):
+    intents = Intents(planned)
+    for host in intents.groups["switches"]:
+        yield host.name, intents.switch(host)
+    for host in intents.groups["nodes"] + intents.groups["support"]:
+        yield host.name, intents.node(host, {})
+        yield from ((own.device, own) for own in (*intents.bmcs(host), *intents.dpus(host)))
+    yield from ((cluster.playbook, cluster) for cluster in intents.clusters({}))
+
+
+def updated(before, after):
+    old, config = dict(every_resource(before)), Config()
+    kept = ((name, new) for name, new in every_resource(after) if name in old)
+    return {name for name, new in kept if new.changes(old[name].values(), config)}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "units", "scheduler"),
+    [("hgx-b300", 8, "slurm"), ("gb300-nvl72", 1, "kubernetes")],
+)
+def test_growth_updates_only_the_switches_that_gain_a_cable(architecture, units, scheduler):
+    sizes = (units, units + 1)
+    before, after = (
+        plan(architecture, units=n, grow_to=2 * units, scheduler=scheduler) for n in sizes
+    )
+    ends = {end for c in set(after.cables) - set(before.cables) for end in (c.a_device, c.b_device)}
+    plugged = ends & {switch.name for switch in before.switches}
+    assert len(plugged) < len(before.switches)
+    assert updated(before, after) == {*plugged, scheduler}
+
+
+def test_a_setting_updates_only_those_who_read_it():
+    changed = updated(plan(units=1), plan(units=1, bmcs={"support": {"boot_order": ["PXE"]}}))
+    assert changed
+    assert all(name.endswith("-bmc") and "-u001-" not in name for name in changed)
+
+
+leaves = st.text(max_size=5) | st.integers() | st.just({})
+words = st.text(min_size=1, max_size=5)
+
+
+@given(
+    st.dictionaries(words, st.recursive(leaves, lambda t: st.dictionaries(words, t), max_leaves=6))
+)
+def test_stanzas_lose_nothing(config):
+    assert from_stanzas(stanzas(config)) == config
+
+
+@pytest.fixture
+def site(tmp_path):
+    keys = {"dpus": {"mode": "nic"}, "bmcs": {"nodes": {"bios": {"SRIOVEnable": "Disabled"}}}}
+    with bench(tmp_path, architecture="superpod-gb200", nodes=18, **keys) as site:
+        site.intents = Intents(site.plan)
+        site.tray = site.intents.hosts["t-u001-n01"]
+        site.bmcs = site.lab.controllers.bmcs
+        yield site
+
+
+def test_what_needs_a_power_cycle_waits_until_the_stack_allows_it(site):
+    careful, bold = run_in(site), run_in(site, allowReboot=True)
+    [bmc], cards = site.intents.bmcs(site.tray), list(site.intents.dpus(site.tray))
+    up(bmc, careful)
+    seen = up(cards[0], careful)
+    assert (seen["mode"], seen["pending"]) == ("dpu", {"mode": "nic"})
+    assert not cards[0].changes(seen, careful.stack)
+    assert "mode" in cards[0].changes(seen, bold.stack)
+    resets = site.bmcs[bmc.device].resets
+    resets.clear()
+    assert len(cards) == 2
+    assert [up(card, bold, seen)["mode"] for card in cards] == ["nic", "nic"]
+    assert resets.count("On") == 1
+
+
+def test_a_compute_tray_does_not_start_in_a_rack_that_is_not_ready(site):
+    [bmc] = site.intents.bmcs(site.tray)
+    site.bmcs[bmc.device].act("#ComputerSystem.Reset", {"ResetType": "ForceOff"})
+    site.lab.set_failed("t-u001-nvlink-switch01:nmx-controller", True)
+    with pytest.raises(DeviceError, match="it may not start"):
+        up(bmc, run_in(site, nvlinkSeconds=0))
+    assert not site.bmcs[bmc.device].is_on
+
+
+def test_a_new_password_is_a_change(site):
+    old, [bmc] = site.lab.controllers.bmc_password, site.intents.bmcs(site.tray)
+    seen = up(bmc, run_in(site, bmcPassword=old))
+    rotating = run_in(site, bmcPassword="Another-0ne-1", bmcOldPassword=old)
+    assert set(bmc.changes(seen, rotating.stack)) == {"credentials"}
+    assert not bmc.changes(up(bmc, rotating, seen), rotating.stack)
+    assert not bmc.observe(run_in(site, bmcPassword="Another-0ne-1")).drift
+
+
+def test_a_partner_that_has_yet_to_get_its_first_config_blocks_nothing(site):
+    run, switch = run_in(site), site.intents.switch(site.intents.hosts["t-ns-p01-leaf01"])
+    seen = up(switch, run)
+    changed = switch.model_copy(update={"settings": switch.settings | {"system hostname": '"x"'}})
+    with pytest.raises(DeviceError, match="it has no config"):
+        up(changed, run, seen)
+    assert (
+        up(changed, run_in(site), seen | {"partners": []})["settings"]["system hostname"] == '"x"'
+    )
+
+
+def test_the_first_change_goes_alone_and_none_follows_a_failure():
+    turnstile, inside, may_leave = Turnstile(2), [], threading.Semaphore(0)
+
+    def change(name):
+        with turnstile.passage(name):
+            inside.append(name)
+            may_leave.acquire()
+            if len(inside) > 1:
+                raise DeviceError(name, "it broke", "")
+
+    with ThreadPoolExecutor(5) as pool:
+        futures = [pool.submit(change, name) for name in "abcde"]
+        assert eventually(lambda: all(f.running() for f in futures) and len(inside) == 1)
+        may_leave.release()
+        assert eventually(lambda: len(inside) == 3)
+        may_leave.release(5)
+    assert len(inside) == 3
+    assert sum("was not changed" in str(future.exception()) for future in futures) == 2
+
+
+def test_a_secret_reaches_the_role_and_no_file_or_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("PULUMI_CONFIG_PASSPHRASE", "hush too")
+    written, run_playbook = [], playbooks.ansible_runner.run
+
+    def spy(**arguments):
+        result = run_playbook(**arguments)
+        files = (file for file in Path(arguments["private_data_dir"]).rglob("*") if file.is_file())
+        written.extend(file.read_bytes() for file in files)
+        return result
+
+    monkeypatch.setattr(playbooks.ansible_runner, "run", spy)
+    tasks = [
+        {"copy": {"content": "{{ token }}", "dest": str(tmp_path / "token")}},
+        {"name": "Blurt", "fail": {"msg": "it is {{ token }}"}},
+    ]
+    inventory = {
+        "vars": {"ansible_connection": "local", "ansible_python_interpreter": sys.executable},
+        "hosts": {"here": {}},
+    }
+    job = Job([{"hosts": "all", "gather_facts": False, "tasks": tasks}], inventory, {}, False)
+    with pytest.raises(DeviceError, match=r"here: Blurt: it is \*{8}\."):
+        play(Run(Config.of({"secrets": json.dumps({"token": SECRET})})), "here", job)
+    assert (tmp_path / "token").read_text() == SECRET
+    assert len(written) > 3
+    assert not any(b"hush" in content for content in written)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"alowRemoval": "true"}, "Did you mean 'allowRemoval'?"),
+        ({"tls": "hush"}, "aifactory:tls: input should be 'verify'"),
+        ({"bmcAccounts": "[{hush"}, "aifactory:bmcAccounts: "),
+        (
+            {"bmcAccounts": '[{"password": "hush"}]'},
+            "aifactory:bmcAccounts[0].name: field required",
+        ),
+    ],
+)
+def test_bad_stack_settings(values, message):
+    with pytest.raises(InputError) as caught:
+        Config.of(values)
+    assert message in str(caught.value)
+    assert "hush" not in str(caught.value)
+
+
+def test_every_stack_setting_is_documented():
+    page = (ROOT / "docs/pulumi.md").read_text()
+    assert [key for key in KEYS if f"`{key}`" not in page] == []

@@ -1,0 +1,69 @@
+"""`pulumi up` on servers with a real sshd: the roles run through ansible-runner."""
+
+import pytest
+import yaml
+
+from aifactory_iac.ipv4 import dotted_quad
+from tests.hosts import SCRIPT, Host
+from tests.labs import built, require_root
+from tests.slurm_lab import DATABASE_PASSWORD, MOLECULE, MUNGE_KEY, servers
+from tests.stacks import stack_in
+from tests.test_node_role import NODE, PCI
+
+pytestmark = pytest.mark.thorough
+
+
+def write_program(folder, component, variables):
+    call = f"{component}, variables={variables!r})"
+    (folder / "__main__.py").write_text(f"from aifactory_iac.pulumi import *\n{call}\n")
+
+
+def test_a_node_is_configured_and_repaired(tmp_path):
+    require_root("sshd", "netplan", "networkctl", "busybox")
+    keys = {"architecture": "gb300-nvl72", "units": 1, "managed_elsewhere": ["bmcs"]}
+    own = built(tmp_path, keys).oob_address(NODE, "mgmt")
+    cable = f"{SCRIPT} exec {tmp_path}/host ip netns exec leaf busybox nc -w 3 %h 22"
+    variables = {
+        "ansible_ssh_args": f"-o 'ProxyCommand={cable}' -F {tmp_path}/host/ssh_config",
+        "node_pci": PCI,
+    }
+    with (
+        Host(tmp_path, NODE, "aifactory.iac.nodes", variables) as node,
+        stack_in(tmp_path) as stack,
+    ):
+        gateway = dotted_quad(own.subnet.gateway)
+        node.run(SCRIPT.parent / "node/rack-server", own.cidr, gateway, *PCI.values())
+        node.run("/usr/sbin/sshd", "-f", node.host / "sshd_config")
+        way_in = yaml.safe_load((node.host / "variables.yml").read_text()) | variables
+        write_program(tmp_path, "Unit('u', 'site.yaml', 1", way_in | {"ansible_become": False})
+        only = ("--target", f"**::{NODE}", "--target", "**::t-u001-checks", "--target", "**::u")
+
+        assert stack.steps("up", *only) == {"create": {NODE}}
+        assert "ew1p1" in node.run("ip", "-brief", "address").stdout
+        assert node.play().hosts("changed") == set()
+        node.run("sh", "-c", "echo NCCL_BY_HAND=1 >>/etc/nccl.conf")
+        assert "NCCL" in stack.steps("refresh").text
+        assert stack.steps("up", *only) == {"update": {NODE}}
+        assert "BY_HAND" not in node.run("cat", "/etc/nccl.conf").stdout
+
+
+def test_slurm_runs_a_job(tmp_path):
+    names = controller, worker = "t-admin01", "t-u001-n01"
+    keys = {"architecture": "hgx-b300", "nodes": 1}
+    keys["support"] = [{"name": "admin", "count": 1, "admin": True}]
+    with servers(tmp_path, keys, *names) as lab, stack_in(tmp_path) as stack:
+        ways_in = {n: yaml.safe_load((tmp_path / n / "variables.yml").read_text()) for n in names}
+        variables = yaml.safe_load((MOLECULE / "slurm/vars/lab.yml").read_text())
+        variables |= {
+            key: f"{{{{ ways_in[inventory_hostname].{key} }}}}" for key in ways_in[worker]
+        }
+        variables |= {"ways_in": ways_in, "ansible_become": False}
+        write_program(tmp_path, "Cluster('c', 'site.yaml'", variables)
+        secrets = {"slurm_munge_key": MUNGE_KEY, "slurm_database_password": DATABASE_PASSWORD}
+        stack.set(secret=True, secrets=secrets)
+
+        assert stack.steps("up") == {"create": {"t-slurm"}}
+        assert worker in lab.run(controller, "srun --chdir=/ --gpus=1 hostname")
+        assert "s3cret" not in stack.run("stack", "export").text
+        stack.run("refresh")
+        assert "drift" not in stack.outputs_of("t-slurm")
