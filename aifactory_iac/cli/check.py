@@ -95,9 +95,8 @@ def _lines(proof: "Proof") -> Iterator[str]:
     if len(proof.problems) > _PROBLEMS_SHOWN:
         yield f"  and {len(proof.problems) - _PROBLEMS_SHOWN:,} more, which --json lists"
     if proof.table.rows:
-        table = printing.table_text(
-            proof.table.headings, (map(printable, r) for r in proof.table.rows)
-        )
+        rows = ([printable(cell) for cell in row] for row in proof.table.rows)
+        table = printing.table_text(proof.table.headings, rows)
         yield from ("", *(f"  {line}" for line in table.splitlines()))
     if proof.notes:
         yield from ("", *map(_paragraph, proof.notes))

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from aifactory_iac.plan import Plan
-from aifactory_iac.proofs import capacity
+from aifactory_iac.proofs.bandwidth import bandwidth, shares
+from aifactory_iac.proofs.bisection import bisection, narrow_gbps
 from aifactory_iac.proofs.departures import departures
 from aifactory_iac.proofs.failures import losing, single_failures
 from aifactory_iac.proofs.graph import Graph
 from aifactory_iac.proofs.isolation import isolation
 from aifactory_iac.proofs.links import Links
+from aifactory_iac.proofs.oversubscription import oversubscription
 from aifactory_iac.proofs.records import Proof, Table
 from aifactory_iac.proofs.traffic import every_traffic
 from aifactory_iac.review.cabling import too_long
@@ -21,15 +23,15 @@ def prove(plan: Plan, *, every_config: bool = False) -> tuple[Proof, ...]:
     links = Links(plan)
     graphs = {traffic.name: Graph(links, traffic) for traffic in every_traffic(links)}
     east_west = graphs["east-west"].traffic if "east-west" in graphs else None
-    shares = capacity.shares(links, graphs)
+    per_gpu = shares(links, graphs)
     return (
-        capacity.oversubscription(links),
-        capacity.bisection(links, east_west),
-        capacity.bandwidth(shares),
+        oversubscription(links),
+        bisection(links, east_west),
+        bandwidth(per_gpu),
         isolation(links, every_config=every_config),
         single_failures(graphs.values()),
         _reach(too_long(plan)),
-        departures(plan, shares, narrow=bool(capacity.narrow_gbps(links))),
+        departures(plan, per_gpu, narrow=bool(narrow_gbps(links))),
     )
 
 

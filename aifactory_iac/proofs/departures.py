@@ -6,7 +6,7 @@ from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
 from aifactory_iac.errors import dotted
 from aifactory_iac.intent.overrides import all_overrides
 from aifactory_iac.plan import Plan
-from aifactory_iac.proofs.capacity import Share
+from aifactory_iac.proofs.bandwidth import Share
 from aifactory_iac.proofs.records import Proof, Table
 from aifactory_iac.proofs.wording import figure, listed
 from aifactory_iac.review.wording import counted
@@ -89,6 +89,6 @@ def _settings(plan: Plan) -> Iterator[Departure]:
         yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
     if site.vlans.extra:
         yield "extra VLANs", "none", listed([vlan.name for vlan in site.vlans.extra])
-    for key, tree in all_overrides(site):
+    for place, tree in all_overrides(site):
         if tree:
-            yield dotted(key), "as generated", f"changes {', '.join(tree)}"
+            yield dotted(place), "as generated", f"changes {', '.join(tree)}"

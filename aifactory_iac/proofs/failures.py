@@ -135,10 +135,11 @@ def _worst_row(failures: list[_Failure]) -> tuple[str, ...]:
 def losing(plan: Plan, name: str) -> Proof:
     """The same for one switch or cable, naming all that it cuts off."""
     links, part = Links(plan), _find(plan, name)
-    graphs = [Graph(links, traffic, part) for traffic in every_traffic(links)]
+    names = {part.name} if isinstance(part, Device) else {part.a_device, part.b_device}
+    nearby = (t for t in every_traffic(links) if any(s.name in names for s in t.switches))
+    graphs = [Graph(links, traffic, part) for traffic in nearby]
     loss = Loss("switch" if isinstance(part, Device) else "cable", part, 1)
-    used = [] if part in list(links.shut) else [g for g in graphs if g.vertices_of(part)]
-    failures = [_Failure.of(graph, loss) for graph in used]
+    failures = [_Failure.of(graph, loss) for graph in graphs if graph.vertices_of(part)]
     rows = tuple((row[0], *row[3:]) for row in (_worst_row([failure]) for failure in failures))
     cut_off = [failure for failure in failures if failure.cut_off]
     return Proof(

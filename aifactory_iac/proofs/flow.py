@@ -13,15 +13,15 @@ _SOURCE = -2
 
 
 def reached(arcs: Arcs, starts: Iterable[int]) -> dict[int, int]:
-    """Each vertex that can be reached, and the one before it on a shortest path."""
-    before = {start: start for start in starts}
-    queue = list(before)
+    """Each vertex that can be reached, and in how few steps."""
+    steps = dict.fromkeys(starts, 0)
+    queue = list(steps)
     for vertex in queue:
         for neighbour, capacity in arcs.get(vertex, {}).items():
-            if capacity and neighbour not in before:
-                before[neighbour] = vertex
+            if neighbour not in steps and capacity:
+                steps[neighbour] = steps[vertex] + 1
                 queue.append(neighbour)
-    return before
+    return steps
 
 
 def reversed_arcs(arcs: Arcs) -> Arcs:
@@ -52,21 +52,26 @@ def total_and_fair_rate(arcs: Arcs, senders: Mapping[int, int]) -> tuple[int, Fr
 
 
 def _max_flow(arcs: Arcs, offers: Mapping[int, int], scale: int) -> tuple[int, set[int]]:
-    """The flow, and the senders behind a minimum cut."""
+    """By Dinic's method. Returns the flow, and the senders behind a minimum cut."""
     spare: dict[int, dict[int, int]] = defaultdict(dict, {_SOURCE: dict(offers)})
     for tail, heads in arcs.items():
         spare[tail] = {head: capacity * scale for head, capacity in heads.items()}
-    last_hops = [tail for tail, heads in arcs.items() if SINK in heads]
+
+    def push(tail: int, offered: int) -> int:
+        left, heads, onward = offered, spare[tail], steps[tail] + 1
+        for head, capacity in heads.items():
+            if capacity and steps.get(head) == onward:
+                sent = min(left, capacity) if head == SINK else push(head, min(left, capacity))
+                if sent:
+                    heads[head] -= sent
+                    spare[head][tail] = spare[head].get(tail, 0) + sent
+                    left -= sent
+                    if not left:
+                        return offered
+        del steps[tail]  # It takes no more in this round.
+        return offered - left
+
     flow = 0
-    while SINK in (before := reached(spare, [_SOURCE])):
-        for last in filter(before.__contains__, last_hops):
-            path = [(last, SINK)]
-            while (head := path[-1][0]) != _SOURCE:
-                path.append((before[head], head))
-            more = min([spare[tail][head] for tail, head in path])
-            flow += more
-            for tail, head in path if more else ():
-                spare[tail][head] -= more
-                if head != SINK:
-                    spare[head][tail] = spare[head].get(tail, 0) + more
-    return flow, offers.keys() & before.keys()
+    while SINK in (steps := reached(spare, [_SOURCE])):
+        flow += push(_SOURCE, UNLIMITED)
+    return flow, offers.keys() & steps.keys()

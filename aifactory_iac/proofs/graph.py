@@ -100,8 +100,8 @@ class Graph:
             else:
                 switch = self.traffic.switches[vertex]
                 yield Loss(f"{switch.network} {tier(switch)}", switch, size)
-                live = self._links.live(self._links.plan.cables_of[switch.name])
-                cables = [c for c in live if c.purpose is Purpose.FABRIC]
+                own = self._links.plan.cables_of[switch.name]
+                cables = [cable for cable in own if cable.purpose is Purpose.FABRIC]
             yield from self._cable_losses(vertex, cables, size)
 
     def _cable_losses(self, vertex: int, cables: list[Cable], alike: int) -> Iterator[Loss]:
@@ -128,6 +128,8 @@ class Graph:
         """A switch's, or those at both ends of a cable. None if the traffic does not use it."""
         if isinstance(part, Device):
             return (self._number[part.name],) if part.name in self._number else ()
+        if part in self._links.shut:
+            return ()
         a, b = self._number.get(part.a_device), self._number.get(part.b_device)
         if part.purpose is not Purpose.FABRIC:
             a, b = self._end_of.get(part), a if part.purpose is Purpose.UPLINK else b

@@ -1,14 +1,16 @@
 """The cables that carry traffic, sorted once for all the proofs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import filterfalse
 
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import all_overrides, leaves, overrides_for
-from aifactory_iac.intent.tree import at
+from aifactory_iac.intent.tree import Tree, at, has
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 
 _HEIGHTS = {"leaf": 2, "spine": 3, "core": 4}
+_SESSIONS = ("vrf", "default", "router", "bgp", "neighbor")
 
 
 class Links:
@@ -20,18 +22,15 @@ class Links:
         """Each switch's Gb/s to each of its neighbours."""
         self._access: dict[Purpose, list[Cable]] = defaultdict(list)
         fabric, between, access = Purpose.FABRIC, self.between, self._access
-        for cable in self.live(plan.cables):
+        for cable in filterfalse(self.shut.__contains__, plan.cables) if self.shut else plan.cables:
             _, purpose, a, _, b, _, gbps, _, _ = cable
             if purpose is fabric:
                 between[a][b] = between[b][a] = between[a].get(b, 0) + gbps
             else:
                 access[purpose].append(cable)
 
-    def live(self, cables: Iterable[Cable]) -> Iterable[Cable]:
-        return (cable for cable in cables if cable not in self.shut) if self.shut else cables
-
     def of(self, purpose: Purpose) -> list[Cable]:
-        """The cables of one purpose that end on something other than a switch's front panel."""
+        """The cables of one purpose, other than those between switches."""
         return self._access[purpose]
 
     def switches(self, *networks: str) -> list[Device]:
@@ -53,18 +52,26 @@ def tier(switch: Device) -> str:
 
 
 def _shut_cables(plan: Plan) -> Iterator[Cable]:
-    """Those on a port or bond that the site's own NVUE sets down."""
-    shutting = {
-        key
-        for key, tree in all_overrides(plan.site)
-        if any("down" in (path[-1], value) for path, value in leaves(at(tree, "interface")))
-    }
+    """Those whose port, bond or BGP session the site's own NVUE turns off."""
+    shutting = {key for key, tree in all_overrides(plan.site) if _may_shut(tree)}
     for switch in plan.ethernet_switches if shutting else ():
         if shutting.isdisjoint(key for key, _ in overrides_for(plan.site, switch)):
             continue
-        interfaces = at(settings(plan, switch.name), "interface")
+        config = settings(plan, switch.name)
+        interfaces, sessions = at(config, "interface"), at(config, *_SESSIONS)
         down = {name for name in interfaces if "down" in at(interfaces, name, "link", "state")}
         down |= {port for name in down for port in at(interfaces, name, "bond", "member")}
+        peering = {port for port in sessions if _is_on(at(sessions, port))}
         for cable in plan.cables_of[switch.name]:
-            if (cable.a_port if cable.a_device == switch.name else cable.b_port) in down:
+            port = cable.a_port if cable.a_device == switch.name else cable.b_port
+            if port in down or (cable.purpose is Purpose.FABRIC and port not in peering):
                 yield cable
+
+
+def _may_shut(override: Tree) -> bool:
+    ports = leaves(at(override, "interface"))
+    return has(override, _SESSIONS) or any(path[-1] == "down" for path, _ in ports)
+
+
+def _is_on(session: Tree) -> bool:
+    return session.get("state") != "disabled" and session.get("shutdown") != "enabled"

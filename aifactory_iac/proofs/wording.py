@@ -9,7 +9,7 @@ _NAMES_SHOWN = 3
 
 def figure(value: float | Fraction) -> str:
     """Rounded down, so that a near miss never looks like enough."""
-    return f"{floor(round(value * 10, 6)) / 10:,.1f}".removesuffix(".0")
+    return f"{floor(round(float(value) * 10, 6)) / 10:,.1f}".removesuffix(".0")
 
 
 def percent(part: int, whole: int) -> str:

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import permutations
 
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, at, has
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
-from aifactory_iac.proofs.isolation import filters
+from aifactory_iac.proofs.isolation.filters import ExitFilters
 from aifactory_iac.proofs.isolation.kinds import kinds
 from aifactory_iac.proofs.isolation.reading import Domain, Path, Reader, vrf
 from aifactory_iac.proofs.isolation.zones import Inference, Zones, Zoning
@@ -17,6 +18,7 @@ from aifactory_iac.proofs.wording import figure
 from aifactory_iac.review.wording import counted
 
 _EXIT = {vrf(VrfName.INBAND), vrf(VrfName.EXIT)}
+_FILTERED = {one.name: f"{other.name}, filtered" for one, other in permutations(_EXIT)}
 _SNIPPETS = ("system", "config", "snippet")
 _ROUTING_SNIPPETS = ("frr.conf", "ifupdown2_eni")
 
@@ -35,10 +37,9 @@ def isolation(links: Links, *, every_config: bool) -> Proof:
 
     zones = Counter(map(prover.zoning.underlay, plan.switches))
     zones.update(sorted(own.name for router in plan.routers.values() for own in router.vrfs))
-    filtered = {VrfName.INBAND: "EXIT, filtered", VrfName.EXIT: "INBAND, filtered"}
     joined = {zone: sorted(prover.joined[zone]) for zone in zones}
     rows = tuple(
-        (str(zone), figure(count), ", ".join(joined[zone]) or filtered.get(zone, "nothing"))
+        (str(zone), figure(count), ", ".join(joined[zone]) or _FILTERED.get(zone, "nothing"))
         for zone, count in zones.items()
     )
     figures = tuple({"zone": z, "switches": n, "joined_to": joined[z]} for z, n in zones.items())
@@ -59,13 +60,7 @@ class _Prover:
     def __init__(self, plan: Plan) -> None:
         self._plan, self.zoning, self._inference = plan, Zoning(plan), Inference()
         self.joined: dict[str, set[str]] = defaultdict(set)
-        pools = [
-            use.prefix for use in plan.pools if plan.blueprint.planes or use.network != "east-west"
-        ]
-        self._space = filters.Space(
-            private=(*pools, *(extra.subnet for extra in plan.site.vlans.extra)),
-            public=tuple(subnet.prefix for subnet in plan.subnets if subnet.vrf == VrfName.INBAND),
-        )
+        self._filters = ExitFilters(plan)
 
     def crossing_cables(self, links: Links) -> Iterator[str]:
         underlay = {switch.name: self.zoning.underlay(switch) for switch in self._plan.switches}
@@ -103,7 +98,7 @@ class _Prover:
                     wanted = cable.label, tag
                 if clash := self._inference.join(wanted, place(domain)):
                     yield path, f"has {port} in {domain}, which {self._breach(*clash)}"
-        yield from filters.leaks(config, self._space)
+        yield from self._filters.leaks(config)
         yield from _unreadable(config)
 
     def _breach(self, ours: Zones, theirs: Zones) -> str:

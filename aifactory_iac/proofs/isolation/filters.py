@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.ipv4 import Prefix
-from aifactory_iac.plan import VrfName
+from aifactory_iac.plan import Network, Plan, VrfName
 from aifactory_iac.proofs.isolation.reading import Path
 
 _LEAK = ("address-family", "ipv4-unicast", "route-import", "from-vrf")
@@ -26,21 +25,29 @@ class _Rule(NamedTuple):
     """Its prefix list, if it has one."""
 
 
-class Space(NamedTuple):
-    private: tuple[Prefix, ...]
-    """All of the site's prefixes, which must never come in."""
-    public: tuple[Prefix, ...]
-    """Those of them that may go out."""
+class ExitFilters:
+    def __init__(self, plan: Plan) -> None:
+        in_use = (u for u in plan.pools if plan.blueprint.planes or u.network != Network.EAST_WEST)
+        extra = (vlan.subnet for vlan in plan.site.vlans.extra)
+        self._private = (*(use.prefix for use in in_use), *extra)
+        self._public = tuple(s.prefix for s in plan.subnets if s.vrf == VrfName.INBAND)
+        self._passed: dict[tuple[str, str, bool], Prefix | None] = {}
 
-
-def leaks(config: Tree, space: Space) -> Iterator[tuple[Path, str]]:
-    for path, way, outward in _gates(config):
-        name = at(config, *path).get("route-map", "none")
-        rules = (_Rule(permits=True),) if name in ("none", "auto") else _route_map(config, name)
-        if prefix := _first_passed(rules, space.private, space.public if outward else ()):
-            blamed = ("router", "policy") if name not in ("none", "auto") else path
-            through = "no route map" if blamed is path else f"the route map {name}"
-            yield blamed, f"lets {prefix} {way}, with {through}"
+    def leaks(self, config: Tree) -> Iterator[tuple[Path, str]]:
+        """None of the site's prefixes may come in, and only those of INBAND may go out."""
+        policy = at(config, "router", "policy")
+        text = repr(policy)
+        for path, way, outward in _gates(config):
+            name = str(at(config, *path).get("route-map", "none"))
+            if (key := (text, name, outward)) not in self._passed:
+                excepted = self._public if outward else ()
+                self._passed[key] = _first_passed(_route_map(policy, name), self._private, excepted)
+            if prefix := self._passed[key]:
+                if name in at(policy, "route-map"):
+                    blamed = ("router", "policy", "route-map", name)
+                    yield blamed, f"lets {prefix} {way}, through the route map {name}"
+                else:
+                    yield (*path, "route-map"), f"lets {prefix} {way}, for want of a route map"
 
 
 def _gates(config: Tree) -> Iterator[tuple[Path, str, bool]]:
@@ -60,9 +67,9 @@ def _gates(config: Tree) -> Iterator[tuple[Path, str, bool]]:
             yield path, f"{way} the customer", direction == "outbound"
 
 
-def _route_map(config: Tree, name: str) -> tuple[_Rule, ...]:
+def _route_map(policy: Tree, name: str) -> tuple[_Rule, ...]:
     """A condition other than a prefix list is taken at its worst: it permits and never denies."""
-    policy, rules = at(config, "router", "policy"), []
+    rules = []
     if name not in at(policy, "route-map"):
         return (_Rule(permits=True),)
     for rule in _in_order(at(policy, "route-map", name)):
@@ -96,7 +103,6 @@ def _in_order(tree: Tree) -> list[Tree]:
     return [at(tree, "rule", number) for number in numbers]
 
 
-@lru_cache(maxsize=32)
 def _first_passed(
     rules: tuple[_Rule, ...], barred: tuple[Prefix, ...], excepted: tuple[Prefix, ...]
 ) -> Prefix | None:

@@ -167,7 +167,7 @@ class Reader:
         if (number := at(settings, "evpn").get("vlan", "auto")) != "auto":
             yield Join(("vrf", name, "evpn", "vlan"), own, vlan(number))
         for family in ("ipv4-unicast", "ipv6-unicast"):
-            path = (*bgp, "address-family", family, "route-import", "from-vrf")
+            path: Path = (*bgp, "address-family", family, "route-import", "from-vrf")
             if (leak := at(self._config, *path)).get("state") != "disabled":
                 yield from (Join((*path, "list", n), own, vrf(n)) for n in at(leak, "list"))
         yield from self._targets(own, *bgp, "route-import", "from-evpn", "route-target")

@@ -1,0 +1,86 @@
+"""What each tier takes from below, against what it can pass on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from aifactory_iac.plan import Device, Network, Purpose
+from aifactory_iac.proofs.links import Links, height, tier
+from aifactory_iac.proofs.records import Figures, Proof, Table
+from aifactory_iac.proofs.wording import figure, rounded
+
+
+class _Load(NamedTuple):
+    switch: Device
+    below: int
+    onward: int
+
+    @property
+    def ratio(self) -> float:
+        return self.below / self.onward if self.onward else float("inf") if self.below else 0
+
+    def __str__(self) -> str:
+        return f"{round(self.ratio, 2):g}:1" if self.onward else "no way on"
+
+
+def oversubscription(links: Links) -> Proof:
+    figures: list[Figures] = []
+    rows, problems, worst_of = [], list[str](), dict[str, _Load]()
+    for network in Network:
+        tiers: dict[str, list[_Load]] = defaultdict(list)
+        for load in sorted(_loads(links, network), key=lambda load: height(load.switch)):
+            tiers[tier(load.switch)].append(load)
+        for name, loads in tiers.items():
+            switch, below, onward = worst = max(loads, key=lambda load: load.ratio)
+            worst_of[network] = max(worst_of.get(network, worst), worst, key=lambda x: x.ratio)
+            limit = 1 if network is Network.EAST_WEST else None
+            problems += (
+                f"{x.switch.name} has {x.below:,}G of {network} from below and {x.onward:,}G onward"
+                for x in loads
+                if x.ratio > (limit or float("inf")) or (x.below and not x.onward)
+            )
+            counts = map(figure, (len(loads), below, onward))
+            rows.append((f"{network} {name}", *counts, str(worst), f"{limit}:1" if limit else ""))
+            figures.append(
+                {"network": network, "tier": name, "switches": len(loads), "worst": switch.name}
+                | {"below_gbps": below, "onward_gbps": onward, "limit": limit}
+                | {"ratio": rounded(Fraction(below, onward)) if onward else None}
+            )
+    headings = ("tier", ">switches", ">Gb/s from below", ">Gb/s onward", ">ratio", ">limit")
+    summary = f"At worst {', '.join(f'{load} in {n}' for n, load in worst_of.items())}."
+    note = "Each row is its tier's worst switch. In a lone pair, onward is to the partner."
+    table = Table(headings, tuple(rows))
+    return Proof(
+        "oversubscription", "Oversubscription", summary, table, (*problems,), (note,), (*figures,)
+    )
+
+
+def _loads(links: Links, network: Network) -> Iterator[_Load]:
+    """Of each switch that has others above or beside it."""
+    if not (
+        links.plan.blueprint.planes if network is Network.EAST_WEST else links.switches(network)
+    ):
+        return
+    switches, access = links.switches(links.carrier(network)), Counter[str]()
+    if network is Network.EAST_WEST:
+        purpose = Purpose.RAIL
+    else:
+        purpose = Purpose.MANAGEMENT if network is Network.OOB else Purpose.SERVER
+        for cable in links.of(Purpose.UPLINK):
+            access[cable.a_device] += cable.gbps
+    for cable in links.of(purpose):
+        access[cable.b_device] += cable.gbps
+    heights = {switch.name: height(switch) for switch in switches}
+    top = max(heights.values())
+    if network is Network.OOB:
+        heights |= {switch.name: top + 1 for switch in links.switches(Network.NORTH_SOUTH)}
+    for switch in switches:
+        own, below, onward = heights[switch.name], access[switch.name], 0
+        if own < top or switch.role == "leaf":
+            for peer, gbps in links.between[switch.name].items():
+                if (theirs := heights.get(peer, 0)) >= own:
+                    onward += gbps
+                elif theirs:
+                    below += gbps
+            yield _Load(switch, below, onward)
