@@ -18,7 +18,9 @@ from tests.sites import ROOT, plan
 HASH = "$6$salt$Zm9v.YmFy/secret"
 ADMIN, BMC = "t-admin01", "t-u001-n01-bmc"
 SWITCH_VENDOR = "cumulus-linux  x86_64"
-KNOWN_MAC = "b8:3f:d2:00:00:01"
+KNOWN_MAC, LISTED_MAC = "b8:3f:d2:00:00:01", "b8:3f:d2:00:00:02"
+KNOWN = {"t-u001-n01:bmc": KNOWN_MAC, "t-u001-n03:bmc": LISTED_MAC}
+"""The first by a variable, and the second by a sheet."""
 MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
 
@@ -35,7 +37,8 @@ SETTINGS = {
 class Server(Host):
     def __init__(self, folder):
         super().__init__(folder, ADMIN, "aifactory.iac.provisioning", SETTINGS)
-        self.plan = built(folder, {"architecture": "hgx-b300", "units": 8})
+        (folder / "macs.csv").write_text(f"Device,BMC MAC\nt-u001-n03,{LISTED_MAC}\n")
+        self.plan = built(folder, {"architecture": "hgx-b300", "units": 8, "sheets": "macs.csv"})
         self.own = self.plan.oob_address(ADMIN, "mgmt")
         self.address = dotted_quad(self.own.ip)
 
@@ -111,8 +114,7 @@ def test_every_port_gets_its_planned_address(server):
     cables = [c for c in server.plan.cables if c.purpose == "management"]
     cables = [c for c in cables if not ("admin" in c.a_device and c.a_port == "mgmt")]
     clients = [
-        server.client(c, **({"mac": KNOWN_MAC} if c.label == "t-u001-n01:bmc" else {}))
-        for c in cables
+        server.client(c, **({"mac": KNOWN[c.label]} if c.label in KNOWN else {})) for c in cables
     ]
     for cable, lease in zip(cables, server.leases(*clients), strict=True):
         planned = server.plan.oob_address(cable.a_device, cable.a_port)
@@ -121,10 +123,11 @@ def test_every_port_gets_its_planned_address(server):
         assert lease["ztp"].endswith("/cumulus-ztp") == (cable.a_port == "eth0")
 
 
-def test_a_known_mac_gets_its_address_on_another_port(server):
+@pytest.mark.parametrize("label", KNOWN)
+def test_a_known_mac_gets_its_address_on_another_port(server, label):
     server.forget()
-    [lease] = server.leases(server.client(server.patch("t-u003-n02", "bmc"), mac=KNOWN_MAC))
-    planned = server.plan.oob_address("t-u001-n01", "bmc")
+    [lease] = server.leases(server.client(server.patch("t-u003-n02", "bmc"), mac=KNOWN[label]))
+    planned = server.plan.oob_address(*label.split(":"))
     assert ip_interface(lease["address"]) == ip_interface(planned.cidr)
 
 
@@ -215,6 +218,12 @@ def test_check_mode_finds_nothing_to_change(server):
         ({"provisioning_macs": {BMC: 41135085296}}, f"{BMC} has no MAC like"),
         ({"provisioning_macs": {BMC: f"{KNOWN_MAC}\ndhcp-script=x"}}, f"{BMC} has no MAC like"),
         ({"provisioning_macs": {BMC: KNOWN_MAC, ADMIN: KNOWN_MAC.upper()}}, "the same MAC"),
+        ({"provisioning_macs": {"t-u001-n03-bmc": KNOWN_MAC}}, "is also in the site's sheets"),
+        pytest.param(
+            {"provisioning_macs": {BMC: LISTED_MAC.upper()}},
+            "is also in the site's sheets",
+            marks=pytest.mark.thorough,
+        ),
     ],
 )
 def test_bad_settings_are_refused(server, variables, message):

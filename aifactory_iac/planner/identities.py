@@ -83,9 +83,7 @@ class _Finder:
             raise entry.row.error(f"{device.name} has no {technology}", "Empty this cell.")
         cause = f"{device.name} has no {technology} {quoted(title)}"
         raise entry.row.error(
-            cause
-            if title
-            else f"the {entry.kind} of {device.name} needs a port",
+            cause if title else f"the {entry.kind} of {device.name} needs a port",
             f"Name it in a column Port, or as in '{ports[0]} {entry.kind}'. {suggest(title, ports)}",
         )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aifactory_iac.document import InvalidError
 from aifactory_iac.errors import InputError, quoted
 from aifactory_iac.site.sheets import values
-from aifactory_iac.site.sheets.tables import Row, tables_of
+from aifactory_iac.site.sheets.tables import OpenQuoteError, Row, tables_of
 
 HEADER_WITHIN_ROWS = 100
 
@@ -57,13 +57,17 @@ def entries_of(file: Path) -> Iterator[Entry]:
     found = False
     for rows in tables_of(file):
         header = None
-        for row in rows:
-            if titles := _header(row):
-                header, found = titles, True
-            elif header:
-                yield from _entries(row, header)
-            elif row.number >= HEADER_WITHIN_ROWS:
-                break
+        try:
+            for row in rows:
+                if titles := _header(row):
+                    header, found = titles, True
+                elif header:
+                    yield from _entries(row, header)
+                elif row.number >= HEADER_WITHIN_ROWS:
+                    break
+        except OpenQuoteError:
+            if header:
+                raise
     if not found:
         raise InputError(
             f"there is no header in the first {HEADER_WITHIN_ROWS} rows",

@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +20,16 @@ MAX_COLUMNS = 128
 
 _DELIMITERS = ",;\t|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_END = "\ufffe"
+"""Put after the text, where a quotation mark that is left open swallows it."""
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) without a password, or as CSV."
 
 Cell = str | int | float
 """Only a workbook has numbers."""
+
+
+class OpenQuoteError(InputError):
+    """This may also mean that the delimiter is another."""
 
 
 class Row(NamedTuple):
@@ -54,15 +61,17 @@ def tables_of(file: Path) -> Iterator[Iterator[Row]]:
 
 
 def _text_rows(file: Path, text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    number = 1
-    try:
+    lines = io.StringIO(f"{text}\n{_END}", newline=None)
+    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+    with suppress(csv.Error):  # A cell of over 128 kB.
         for values in reader:
+            if values == [_END]:
+                return
+            if values and values[-1].endswith(_END):
+                break
             yield Row(file, "", number, _cells(values))
             number = reader.line_num + 1
-    except csv.Error:
-        remedy = 'Look for a quotation mark (") that is not closed.'
-        raise InputError("a cell is too long", remedy, file=file, line=number) from None
+    raise OpenQuoteError("a quotation mark is not closed", "Close it.", file=file, line=number)
 
 
 def _worksheets(file: Path, raw: bytes) -> list[list[Row]]:
@@ -98,7 +107,7 @@ def _cells(values: Iterable[object]) -> dict[int, Cell]:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    text = str(value)
+    text = str(value).rstrip("\0")
     if not text.isascii():
         visible = (c for c in text if unicodedata.category(c) != "Cf")
         text = unicodedata.normalize("NFKC", "".join(visible))
