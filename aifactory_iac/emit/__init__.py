@@ -7,11 +7,13 @@ from pathlib import Path
 
 from aifactory_iac.checks import check_plan
 from aifactory_iac.emit import (
+    acceptance,
     bill,
     cable_check,
     infiniband,
     inventory,
     kubernetes,
+    monitoring,
     provisioning,
     readme,
     report,
@@ -43,6 +45,8 @@ _EMITTERS = (
     report,
     bill,
     cable_check,
+    monitoring,
+    acceptance,
 )
 # The share of the time that goes to the checks.
 _CHECKING = 0.25

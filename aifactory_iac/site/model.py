@@ -8,13 +8,18 @@ from aifactory_iac.catalog.entry import Label, Located
 from aifactory_iac.document import Choice, InvalidError, Text
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.site import sections
+from aifactory_iac.site.access import Access
 from aifactory_iac.site.bill import Bill
 from aifactory_iac.site.controllers import Bmcs, Dpus
+from aifactory_iac.site.departures import Absent, MovedPorts
 from aifactory_iac.site.fields import AsRange, Release, Several
 from aifactory_iac.site.floor import Floor
 from aifactory_iac.site.kubernetes import Kubernetes
+from aifactory_iac.site.maintenance import Drained
+from aifactory_iac.site.monitoring import Monitoring
 from aifactory_iac.site.naming import Naming
 from aifactory_iac.site.pools import Pools
+from aifactory_iac.site.releases import Releases
 from aifactory_iac.site.slurm import Slurm
 
 FORMAT = 1
@@ -46,6 +51,8 @@ class Site(Located):
     """Your own GPU server, as a file beside this one."""
     cumulus: Release = "5.16.0"
     """The Cumulus Linux release that the configs are for."""
+    releases: Releases = Field(default_factory=Releases)
+    """Other releases for some switches, and where the images are."""
     scheduler: Annotated[Literal["slurm", "kubernetes", "none"], Choice] = "slurm"
     slurm: Slurm = Field(default_factory=Slurm)
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
@@ -75,6 +82,15 @@ class Site(Located):
     sheets: Several[Text] = ()
     """Vendors' lists of serial numbers, MACs and GUIDs: CSV or Excel files beside this one."""
     services: sections.Services = Field(default_factory=sections.Services)
+    access: Access = Field(default_factory=Access)
+    """Who may log in to switches and BMCs, and from where."""
+    monitoring: Monitoring = Field(default_factory=Monitoring)
+    maintenance: Drained = ()
+    """The switches that are drained."""
+    absent: Absent = ()
+    """The nodes whose positions are empty."""
+    ports: MovedPorts = Field(default_factory=dict)
+    """The links that are on a spare port."""
     nvue: sections.Nvue = Field(default_factory=sections.Nvue)
     """Your own settings, merged into the generated switch configs."""
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from aifactory_iac.intent.nvue.access import access
 from aifactory_iac.intent.nvue.bgp import bgp, router
 from aifactory_iac.intent.nvue.dhcp import dhcp_relay
 from aifactory_iac.intent.nvue.interfaces import interfaces
@@ -50,4 +51,5 @@ def generated(plan: Plan, name: str) -> Tree:
         "system": system(switch),
         "vrf": bgp(switch),
     }
+    sections = merged(sections, access(switch))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

@@ -1,0 +1,7 @@
+"""To be written."""
+
+from aifactory_iac.document import Text
+from aifactory_iac.site.fields import Several
+
+Absent = Several[Text]
+MovedPorts = dict[Text, Text]
