@@ -147,7 +147,7 @@ def test_the_built_in_parts_have_sources():
         ("bill:\n  direct_attach: [gpu]\n", "site.yaml:6: bill.direct_attach[0]: 'gpu' is not"),
         ("bill:\n  parts: acme\n", "site.yaml:6: bill.parts: there is no parts-list 'acme'"),
         ("floor:\n  slack_m: -1\n", "site.yaml:6: floor.slack_m: '-1' is not allowed here"),
-        ("floor:\n  trays: {oob: =1+1}\n", "site.yaml:6: floor.trays.oob: '=1+1' cannot be used"),
+        ("floor:\n  trays: {oob: ''}\n", "site.yaml:6: floor.trays.oob: '' cannot be used"),
         ("floor:\n  pods:\n    7: {x_m: 0, y_m: 9}\n", "site.yaml:7: floor.pods.7: no rack stands"),
         ("floor:\n  racks:\n    gpu-u01-1: {x_m: 0, y_m: 9}\n", "Did you mean 'gpu-u001-1'?"),
         (

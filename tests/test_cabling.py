@@ -179,6 +179,16 @@ def test_growth_moves_no_rack_and_changes_no_cable(architecture, sizes, grow_to,
         assert {line.part for line in bill_of(part)} <= {line.part for line in bill_of(whole)}
 
 
+def test_a_link_is_made_for_the_far_node_that_will_share_its_cage():
+    floor = {"racks": {"gpu-u001-2": {"x_m": 0, "y_m": 70}}}
+    keys = {"floor": floor, "racks": {"compute": {"power_kw": 15}}}
+    today, later = runs(plan(nodes=1, **keys)), runs(plan(nodes=4, **keys))
+    assert today.items() <= later.items()
+    rail, bond = today["t-u001-n01:ew1p1"], today["t-u001-n01:ns1"]
+    assert (rail.medium, rail.length_m) == ("single-mode", 7)
+    assert (bond.route_m, bond.cable.part) == (6, "OS2-MPO-2MPO-080M")
+
+
 @pytest.mark.parametrize(
     ("architecture", "units"),
     [

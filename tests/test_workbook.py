@@ -185,8 +185,11 @@ def test_user_text_never_becomes_a_formula(cli, site_file, tmp_path, text):
     (tmp_path / "own.yaml").write_text(
         f"kind: server\nextends: rtx-pro-2-4-3-200\ndescription: '{text}'\n"
     )
-    assert cli("workbook", site_file("server: own\n", **SMALL), "--out", "w.xlsx").code == 0
-    assert table(load_workbook("w.xlsx", read_only=True)["Bill"])[0]["Description"].strip() == text
+    site = site_file(f"server: own\nfloor:\n  trays: {{east_west: '{text}'}}\n", **SMALL)
+    assert cli("workbook", site, "--out", "w.xlsx").code == 0
+    found = load_workbook("w.xlsx")
+    assert table(found["Bill"])[0]["Description"].strip() == text
+    assert table(found["Cables"])[0]["Tray"].strip() == text
     with ZipFile("w.xlsx") as archive:
         assert not any(re.search(b"<f[ >]|<hyperlink", archive.read(n)) for n in archive.namelist())
 

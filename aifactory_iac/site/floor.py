@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from aifactory_iac.catalog.entry import Label
+from aifactory_iac.catalog.entry import matching
 from aifactory_iac.document import Choice, Model, Text
 
 Coordinate = Annotated[float, Field(ge=-10_000, le=10_000)]
+Tray = Annotated[Text, matching(r"[^\x00-\x1f]{1,40}", "Use one line of up to 40 characters.")]
 Colour = Annotated[
     Literal["aqua", "black", "blue", "green", "grey", "orange", "red", "violet", "white", "yellow"],
     Choice,
@@ -22,10 +23,10 @@ class Spot(Model):
 
 
 class Trays(Model):
-    east_west: Label = "T1"
-    north_south: Label = "T2"
-    storage: Label = "T3"
-    oob: Label = "T4"
+    east_west: Tray = "T1"
+    north_south: Tray = "T2"
+    storage: Tray = "T3"
+    oob: Tray = "T4"
 
 
 class Colours(Model):

@@ -17,7 +17,11 @@ WRITTEN = datetime(2000, 1, 1, tzinfo=UTC)
 FONT = "Arial"
 
 _PAPER_CODES = {"letter": 1, "a4": 9}
+# In digits.
+_PAGE_WIDTH = 130
 _WIDEST = 80
+_MOST_PADDING = 5
+
 _NARROW = frozenset(" ,-./:fijlrt")
 _TINTS = {
     "aqua": "#B3ECEC",
@@ -125,8 +129,9 @@ class _Table:
     def finish(self) -> None:
         self._sheet.set_h_pagebreaks(self._breaks)
         self._sheet.autofilter(0, 0, self._rows - 1, len(self._widths) - 1)
+        padding = min(_MOST_PADDING, max(0, _PAGE_WIDTH - sum(self._widths)) / len(self._widths))
         for column, width in enumerate(self._widths):
-            self._sheet.set_column(column, column, min(width, _WIDEST))
+            self._sheet.set_column(column, column, min(width, _WIDEST) + padding)
 
 
 def _width(value: str | float) -> float:

@@ -1,12 +1,14 @@
 """The parts of all links, each shared one counted once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from aifactory_iac.plan import Network, Purpose
 from aifactory_iac.review.cabling.records import Medium, Part
 from aifactory_iac.review.cabling.runs import Fitter
+from aifactory_iac.review.cabling.stock import Cage
 from aifactory_iac.review.cabling.survey import Link
 
 _SERVER_LINKS = ("at servers", "facing servers", "servers to switches")
@@ -32,8 +34,8 @@ def count_parts(fitter: Fitter) -> Counter[Use]:
     filled = bytearray(len(fitter.survey.media))
     for (network, purpose), links in fitter.survey.links.items():
         found = (
-            _transceivers(fitter, links, 0, filled),
-            _transceivers(fitter, links, 1, filled),
+            _transceivers(fitter, map(itemgetter(0, 2), links), filled),
+            _transceivers(fitter, map(itemgetter(1, 3), links), filled),
             _cables(fitter, links),
         )
         for use, parts in zip(_USES[purpose], found, strict=True):
@@ -43,15 +45,14 @@ def count_parts(fitter: Fitter) -> Counter[Use]:
 
 
 def _transceivers(
-    fitter: Fitter, links: list[Link], end: int, filled: bytearray
+    fitter: Fitter, ends: Iterable[tuple[int, Cage]], filled: bytearray
 ) -> Iterator[tuple[Part, int]]:
-    media, longest, kind = fitter.survey.media, fitter.survey.longest, end + 2
+    media, longest = fitter.survey.media, fitter.survey.longest
     cages = []
-    for link in links:
-        number = link[end]
+    for number, cage in ends:
         if not filled[number]:
             filled[number] = True
-            cages.append((link[kind], media[number], longest[number]))
+            cages.append((cage, media[number], longest[number]))
     for (cage, medium, metres), count in Counter(cages).items():
         if medium is not Medium.DIRECT_ATTACH and (part := fitter.optic(cage, medium, metres).part):
             yield part, count
