@@ -1,0 +1,83 @@
+"""Writing the changes in bulk, in an order that NetBox accepts at every step."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from aifactory_iac.drivers.netbox.client import Client
+from aifactory_iac.drivers.netbox.comparing import TAGS, Changes, batches
+from aifactory_iac.drivers.netbox.kinds import RULES, Fields, Kind, Record, Ref
+from aifactory_iac.progress import Progress, unobserved
+
+BATCH = 100
+"""Small enough to be written within a web server's usual timeout."""
+
+# These hold ports, rack units and addresses that their successors may need.
+_DELETED_FIRST = (Kind.CABLE, Kind.ADDRESS, Kind.MAC, Kind.INTERFACE, Kind.DEVICE)
+
+
+class _Step(NamedTuple):
+    method: str
+    kind: Kind
+    records: Sequence[Record]
+
+
+def apply(client: Client, changes: Changes, progress: Progress = unobserved) -> None:
+    if changes and not changes.tag_exists:
+        tag = {"name": changes.tag, "slug": changes.tag, "description": "Kept by aifactory"}
+        client.write("POST", TAGS, [(changes.tag, tag)])
+    steps = list(_steps(changes))
+    done, total = 0, sum(len(step.records) for step in steps)
+    for method, kind, records in steps:
+        for batch in batches(records, BATCH):
+            progress(f"writing {kind.plural}", done / total)
+            bodies = [(record.ref.name, _body(changes, method, record)) for record in batch]
+            ids = client.write(method, kind, bodies)
+            if method == "POST":
+                changes.ids.update(zip((record.ref for record in batch), ids, strict=True))
+            done += len(batch)
+
+
+def _body(changes: Changes, method: str, record: Record) -> Fields:
+    fields: dict[str, object] = changes.resolved(dict(record.fields))
+    if method == "POST":
+        return {**record.initial, **fields, "tags": [{"slug": changes.tag}]}
+    return {"id": changes.ids[record.ref], **fields} if method == "PATCH" else fields
+
+
+def _steps(changes: Changes) -> Iterator[_Step]:
+    yield from _deletions(changes, _DELETED_FIRST)
+    # Devices may take each other's places, so all that move are taken out first.
+    moving = (r for r in _of(Kind.DEVICE, changes.update) if "position" in r.fields)
+    yield _Step("PATCH", Kind.DEVICE, [Record(r.ref, {"position": None}) for r in moving])
+    for kind in Kind:
+        new = _part(_of(kind, changes.create), late=False)
+        # A bond before its members, and a port before its VLAN interfaces.
+        for depth in ("", "lag", "parent"):
+            yield _Step("POST", kind, [record for record in new if _depth(record) == depth])
+        yield _Step("PATCH", kind, _part(_of(kind, changes.update), late=False))
+    for kind in Kind:
+        yield _Step("PATCH", kind, _part(_of(kind, (*changes.create, *changes.update)), late=True))
+    yield from _deletions(changes, [kind for kind in reversed(Kind) if kind not in _DELETED_FIRST])
+
+
+def _deletions(changes: Changes, kinds: Iterable[Kind]) -> Iterator[_Step]:
+    for kind in kinds:
+        stale = (one for one in changes.delete if one.ref.kind is kind)
+        yield _Step("DELETE", kind, [Record(one.ref, {"id": one.id}) for one in stale])
+
+
+def _of(kind: Kind, records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record.ref.kind is kind]
+
+
+def _part(records: Iterable[Record], *, late: bool) -> list[Record]:
+    """With only their late fields, or only the others."""
+    parts = (
+        Record(ref, {k: v for k, v in fields.items() if (k in RULES[ref.kind].late) == late}, first)
+        for ref, fields, first in records
+    )
+    return [part for part in parts if part.fields]
+
+
+def _depth(record: Record) -> str:
+    return next((key for key in ("parent", "lag") if isinstance(record.fields.get(key), Ref)), "")
