@@ -1,6 +1,7 @@
 """A site's cables as installers left them, and the LLDP files that its devices would write."""
 
 import json
+import time
 from collections import defaultdict
 
 from aifactory_iac.asbuilt.verification import verify
@@ -17,10 +18,10 @@ def as_lldpctl(ports, links):
     for port, heard in ports.items():
         for n in heard:
             chassis = {"id": {"type": "mac", "value": MAC}, "descr": "Linux"}
-            minutes, seconds = divmod(n["age"], 60)
+            days, seconds = divmod(n["age"], 86_400)
             seen = {
                 "via": "LLDP",
-                "age": f"{minutes // 1440} days, {minutes // 60 % 24:02}:{minutes % 60:02}:{seconds:02}",
+                "age": f"{days} days, {time.strftime('%H:%M:%S', time.gmtime(seconds))}",
                 "chassis": {n["name"]: chassis} if n["name"] else chassis,
                 "port": {"id": {"type": "ifname", "value": n["port"]}, "descr": n["description"]},
             }

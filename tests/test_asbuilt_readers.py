@@ -83,7 +83,8 @@ def file(tmp_path_factory):
 def test_each_form_of_lldp_gives_the_same_neighbours(file, document, encoding):
     file.write_text(json.dumps(document, indent=2), encoding, newline="\r\n")
     heard = {port: neighbours for port, neighbours, _ in lldp.read_ports(file) if neighbours}
-    assert heard == {"swp1s0": [(NODE, MAC, "ew1p1", "ew1p1", 90_061), ("", MAC, MAC, MAC, 7)]}
+    host, nic = (NODE, MAC, "ew1p1", "ew1p1", 90_061), ("", MAC, MAC, MAC, 7)
+    assert heard == {"swp1s0": [lldp.Neighbour(*host), lldp.Neighbour(*nic)]}
 
 
 def test_a_neighbours_odd_bytes_do_not_spoil_the_file(file):

@@ -145,6 +145,7 @@ ip link add ew1p1 up type veth peer name swp2s0 netns leaf
 ip -n leaf link set swp2s0 up
 printf 'configure %s\\n' 'system hostname {LEAF}.example.net' 'lldp tx-interval 1' \\
     'lldp tx-hold 120' >/run/leaf.conf
-lldpd </dev/null >/dev/null 2>&1
-ip netns exec leaf lldpd -u /run/leaf.socket -p /run/leaf.pid -O /run/leaf.conf </dev/null >/dev/null 2>&1
+exec >/dev/null 2>&1
+lldpd
+ip netns exec leaf lldpd -u /run/leaf.socket -p /run/leaf.pid -O /run/leaf.conf
 """

@@ -1,4 +1,4 @@
-"""`verify` and `inspect` on what the real `ibnetdiscover` finds in `ibsim`, and in a real fabric."""
+"""`verify` and `inspect` on what `ibnetdiscover` finds in `ibsim`, and in a real fabric."""
 
 import json
 import re

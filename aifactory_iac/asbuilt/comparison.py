@@ -47,19 +47,17 @@ class _Claim(NamedTuple):
 def compare(survey: Survey, devices: Collection[str]) -> Comparison:
     """Of the cables of `devices`, or of all."""
     result = Comparison(wrong=_wrong_links(survey))
-    judge, sightings, wrong = _Judge(survey, result), survey.sightings, result.wrong
+    judge, sightings = _Judge(survey, result), survey.sightings
     alive = set()
     for cable in survey.cabling.cables:
-        _, purpose, a_device, a_port, b_device, b_port, *_ = cable
+        a_device, b_device = cable.a_device, cable.b_device
         if devices and a_device not in devices and b_device not in devices:
             continue
-        a = sightings.get(a_device, _NOTHING).get(a_port, SILENCE)
-        b = sightings.get(b_device, _NOTHING).get(b_port, SILENCE)
-        is_mutual = a[:2] == (b_device, b_port) and b[:2] == (a_device, a_port)
-        if not is_mutual and ((a_device, a_port) in wrong or (b_device, b_port) in wrong):
-            pile = result.absent
-        else:
-            pile = None if is_mutual else judge.pile_for(cable)
+        a = sightings.get(a_device, _NOTHING).get(cable.a_port, SILENCE)
+        b = sightings.get(b_device, _NOTHING).get(cable.b_port, SILENCE)
+        are_facing = a.device == b_device and b.device == a_device
+        is_mutual = are_facing and a.port == cable.b_port and b.port == cable.a_port
+        pile = None if is_mutual else judge.pile_for(cable)
         if pile is None:
             result.right += 1
         else:
@@ -67,9 +65,9 @@ def compare(survey: Survey, devices: Collection[str]) -> Comparison:
         if pile is None or pile is result.unconfirmed:
             alive.add(b_device)
             # A management port works while the rest of its device is off.
-            if purpose is not Purpose.MANAGEMENT:
+            if cable.purpose is not Purpose.MANAGEMENT:
                 alive.add(a_device)
-    _find_the_dead(result, alive | {device for device, _ in wrong})
+    _find_the_dead(result, alive | {device for device, _ in result.wrong})
     return result
 
 
@@ -89,11 +87,11 @@ class _Judge:
             near, far = far, near
         # From here on, `far` is a switch's.
         ours, theirs = self._survey.at(near), self._survey.at(far)
-        if ours.is_dark or theirs.is_dark:
+        if ours.is_dark or theirs.is_dark or near in result.wrong or far in result.wrong:
             return result.absent
-        if ours[:2] == far:
+        if ours.end == far:
             return result.absent if self._is_deaf(far, theirs, near) else None
-        if theirs[:2] == near:
+        if theirs.end == near:
             return result.absent if self._is_deaf(near, ours, far) else None
         if theirs.device == near[0] or ours.device == far[0]:
             return result.unconfirmed
@@ -136,7 +134,7 @@ class _Judge:
         """The ports of other equipment that some switch hears."""
         switches, sightings = self._switches, self._survey.sightings
         heard = (seen for name in switches for seen in sightings.get(name, _NOTHING).values())
-        return {s[:2] for s in heard if s.device not in switches and s.device}
+        return {s.end for s in heard if s.device not in switches and s.device}
 
     @cached_property
     def _speakers(self) -> set[str]:
@@ -154,12 +152,12 @@ def _wrong_links(survey: Survey) -> dict[End, End]:
     claims = []
     for near in contested:
         seen = survey.at(near)
-        far = seen.device, seen.port
+        far = seen.end
         if seen.device and not survey.at(far).is_dark:
             age = seen.age + (0 if near in odd else _SECONDS_OF_DOUBT)
-            claims.append(_Claim(survey.at(far)[:2] != near, not seen.port, age, near, far))
+            claims.append(_Claim(survey.at(far).end != near, not seen.port, age, near, far))
     taken: set[End] = set()
-    wrong = {}
+    wrong: dict[End, End] = {}
     for *_, near, told in sorted(claims):
         far = told if told[1] or near not in odd else _likeliest_port(survey, near, told[0], taken)
         if taken.isdisjoint((near, far)):
@@ -177,11 +175,12 @@ def _odd_sightings(survey: Survey) -> Iterator[tuple[End, End]]:
             if not seen.device:
                 continue
             if cable := planned.get(port):
-                is_a = cable.a_port == port and cable.a_device == device
-                far_device, far_port = cable[4:6] if is_a else cable[2:4]
-                if seen.device == far_device and seen.port in (far_port, ""):
+                far_device, far_port = cable.a_device, cable.a_port
+                if far_port == port and far_device == device:
+                    far_device, far_port = cable.b_device, cable.b_port
+                if seen.device == far_device and (seen.port == far_port or not seen.port):
                     continue
-            yield (device, port), (seen.device, seen.port)
+            yield (device, port), seen.end
 
 
 def _likeliest_port(survey: Survey, near: End, device: str, taken: Collection[End]) -> End:

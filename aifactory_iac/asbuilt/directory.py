@@ -15,13 +15,16 @@ class Directory:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._names: dict[str, End] = {d.name.lower(): (d.name, "") for d in plan.devices}
+        self._spellings: dict[str, End] = {}
         self._macs = {mac_in(mac): end for end, mac in plan.identities.macs.items()}
         self._guids = {guid: end for end, guid in plan.identities.guids.items()}
 
     def by_name(self, name: str) -> End:
         """In any case, and with any domain. A controller's name gives its port too."""
-        host = name.partition(".")[0].strip().lower()
-        return self._names.get(host) or self._controller(host)
+        if name not in self._spellings:
+            host = name.partition(".")[0].strip().lower()
+            self._spellings[name] = self._names.get(host) or self._controller(host)
+        return self._spellings[name]
 
     def by_mac(self, text: str) -> End:
         mac = mac_in(text) if self._macs else None

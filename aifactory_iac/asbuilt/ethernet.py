@@ -14,6 +14,8 @@ from aifactory_iac.plan import Cable, Plan
 MOST_BIT_ERRORS = 1e-12
 MOST_BAD_FRAMES = 1e-6
 
+# What a switch shows until it has measured one.
+_NO_RATE = 15e-255
 _SWITCH_PORT = re.compile(r"swp\d+(s\d)?|eth\d")
 _MAKERS_NAME = re.compile(
     r"$|(localhost|ubuntu|cumulus)(\.|$)|mt\d{4}|.*(connectx|bluefield|mellanox)", re.IGNORECASE
@@ -79,23 +81,23 @@ class _Listener:
                 continue
             if state in ("down", "shut") or not neighbours:
                 seen = Sighting(state=state)
+            elif len(neighbours) == 1:
+                seen = self._sighting(device, neighbours[0], state)
             else:
                 seen = self._true_one(device, cable, neighbours, state)
             if cable or is_switch:
                 own[port] = seen
             elif seen.device in self._switches and seen.port:
-                self._survey.hearsay[seen.device, seen.port] = Sighting(device, "", seen.age)
+                self._survey.hearsay[seen.end] = Sighting(device, "", seen.age)
             if link and cable and (faults := self._faults(link, cable)):
                 self._survey.faults[device, port] = faults
 
     def _true_one(
         self, device: str, cable: Cable | None, neighbours: list[Neighbour], state: str
     ) -> Sighting:
-        if len(neighbours) == 1:
-            return self._sighting(device, neighbours[0], state)
         heard = [self._sighting(device, neighbour, state) for neighbour in neighbours]
         planned = ends_of(cable) if cable else ()
-        heard.sort(key=lambda seen: (seen.age, (seen.device, seen.port) not in planned))
+        heard.sort(key=lambda seen: (seen.age, seen.end not in planned))
         if not (known := [seen for seen in heard if seen.device]):
             return max(heard, key=lambda seen: seen.is_named)
         # Only between two switches is there no NIC or DPU that might be the stranger.
@@ -109,24 +111,20 @@ class _Listener:
 
     def _is_aside(self, seen: Sighting, planned: Collection[End]) -> bool:
         cable = self._ports[seen.device].get(seen.port)
-        return not cable or (cable.purpose == "management" and seen[:2] not in planned)
+        return not cable or (cable.purpose == "management" and seen.end not in planned)
 
     def _sighting(self, listener: str, neighbour: Neighbour, state: str) -> Sighting:
-        name, chassis, port_id, description, age = neighbour
-        # Most neighbours are spelt as in the plan.
-        if (ports := self._ports.get(name)) and name != listener:
-            if port_id in ports:
-                return Sighting(name, port_id, age, state)
-            if description in ports and name not in self._switches:
-                return Sighting(name, description, age, state)
-        device, port = self._identify(neighbour)
+        name, port, age = neighbour.name, neighbour.port, neighbour.age
+        device = self._directory.by_name(name)[0]
+        if port not in self._ports.get(device, ()):
+            device, port = self._identify(neighbour)
         if device == listener and device not in self._switches:
             return Sighting(state=state)
         if device in self._ports:
             return Sighting(device, port, age, state)
         is_named = not (_MAKERS_NAME.match(name) or mac_in(name))
-        stranger = shortened(name or chassis or port_id) or "no name"
-        return Sighting("", shortened(port_id), age, state, stranger, is_named)
+        stranger = shortened(name or neighbour.chassis or neighbour.port) or "no name"
+        return Sighting("", shortened(neighbour.port), age, state, stranger, is_named)
 
     def _identify(self, neighbour: Neighbour) -> End:
         directory = self._directory
@@ -151,7 +149,7 @@ class _Listener:
         if link.bit_error_rate > MOST_BIT_ERRORS:
             detail = f"has a bit error rate of {link.bit_error_rate:.0e} after FEC"
             faults.append(Fault("errors", detail))
-        elif link.uncorrected and not link.bit_error_rate:
+        elif link.uncorrected and link.bit_error_rate <= _NO_RATE:
             faults.append(Fault("errors", f"had {link.uncorrected:,.0f} errors that FEC missed"))
         elif link.bad_frames > MOST_BAD_FRAMES * link.frames > 0:
             faults.append(Fault("errors", f"got {link.bad_frames:,.0f} damaged frames"))

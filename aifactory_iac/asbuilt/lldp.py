@@ -2,28 +2,31 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any, NamedTuple
 
-from pydantic_core import from_json
+from msgspec import DecodeError, Raw, Struct
+from msgspec.json import Decoder
 
+from aifactory_iac.asbuilt import lldp_formats as formats
 from aifactory_iac.document.text import read_bytes
 from aifactory_iac.errors import InputError
 
 MAX_BYTES = 10_000_000
 
 _SAVE = "Save the output of `lldpctl -f json` or `nv show interface -o json`."
-_NOTHING: Any = MappingProxyType({})
+_KEYS = Decoder(dict[str, Raw])
+_LLDPD = Decoder(formats.Lldpd)
+_FIRST_KEY = re.compile(rb'\s*{\s*"(\w+)"')
+_NVUE = Decoder(dict[str, formats.NvueInterface])
+_NO_COUNTERS, _NO_HEALTH = formats.Counters(), formats.Health()
 _CLOCK = re.compile(r"(?:(\d+) days?, *)?(\d+):(\d+):(\d+)")
 _SPEED = re.compile(r"([\d.]+) ?([MGT]?)")
 _GBPS = {"": 0.001, "M": 0.001, "G": 1, "T": 1000}
-_OF_AN_INTERFACE = {"lldp", "neighbor", "link", "type", "ifindex", "counters"}
 
 
-class Neighbour(NamedTuple):
+class Neighbour(Struct, frozen=True, gc=False):
     name: str
     chassis: str
     port: str
@@ -33,140 +36,143 @@ class Neighbour(NamedTuple):
     """Seconds since it was first heard as it is."""
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, gc=False):
     """What NVUE knows of a port, and lldpd does not. A figure that is not given is 0."""
 
-    state: str = ""
+    state: str
     """`up`, `down`, or `shut` by its config."""
-    gbps: float = 0
-    transitions: float = 0
-    bit_error_rate: float = 0
+    gbps: float
+    transitions: float
+    bit_error_rate: float
     """After FEC."""
-    uncorrected: float = 0
-    bad_frames: float = 0
-    frames: float = 0
+    uncorrected: float
+    bad_frames: float
+    frames: float
 
 
 Port = tuple[str, list[Neighbour], Link | None]
 
 
 def read_ports(file: Path) -> list[Port]:
-    document = _parsed(file)
-    # Looking before each of millions of steps would cost more than all the rest.
+    # Making room for the limit takes longer than reading a usual file.
+    raw = read_bytes(file, min(file.stat().st_size, MAX_BYTES))
     try:
-        return list(_lldpctl(document) if "lldp" in document else _nvue(document))
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+        return _ports(raw)
+    except (DecodeError, ValueError, RecursionError):
+        tidied = _tidied(raw, file)
+    try:
+        return _ports(tidied)
+    except (DecodeError, ValueError, RecursionError):
         raise InputError("this JSON is neither lldpd's nor NVUE's", _SAVE, file=file) from None
 
 
-def _parsed(file: Path) -> Any:
-    raw = read_bytes(file, MAX_BYTES)
-    try:
-        return from_json(raw)
-    except ValueError:
-        # lldpd passes on whatever bytes a neighbour sent, and Windows saves UTF-16.
-        text = raw.decode(json.detect_encoding(raw), "replace")
+def _tidied(raw: bytes, file: Path) -> bytes:
+    """lldpd passes on any byte of a neighbour's, Windows saves UTF-16, and scripts add keys."""
+    text = raw.decode(json.detect_encoding(raw), "replace")
     if not text.strip():
         raise InputError("the file is empty", _SAVE, file=file, line=1)
     try:
-        return json.loads(text, strict=False)
+        document = json.loads(text, strict=False)
+        if isinstance(document, dict) and "lldp" in document:
+            document = {"lldp": document["lldp"]}
+        return json.dumps(document).encode()
     except (ValueError, RecursionError) as error:
         line = error.lineno if isinstance(error, json.JSONDecodeError) else 1
         raise InputError("the JSON is damaged or cut short", _SAVE, file=file, line=line) from None
 
 
-def _lldpctl(document: Any) -> Iterator[Port]:
-    """One neighbour is an object and several are a list; a name, if there is one, is a key."""
-    lldp = document["lldp"]
-    if isinstance(lldp, list):
-        [lldp] = lldp
-        entries = [_from_json0(entry) for entry in lldp.get("interface", ())]
-    else:
-        entries = lldp["interface"] if lldp else []
-    ports: dict[str, list[Neighbour]] = {}
-    for entry in [entries] if isinstance(entries, dict) else entries:
+def _ports(raw: bytes) -> list[Port]:
+    first_key = start[1] if (start := _FIRST_KEY.match(raw)) else b""
+    if first_key == b"interface":
+        return _from_nvue(_NVUE.decode(_KEYS.decode(raw)["interface"]))
+    if first_key != b"lldp":
+        return _from_nvue(_NVUE.decode(raw))
+    lldp = _LLDPD.decode(raw).lldp
+    heard = _from_json0(lldp[0]) if isinstance(lldp, tuple) else _from_lldpctl(lldp)
+    return [(port, neighbours, None) for port, neighbours in heard.items()]
+
+
+def _from_lldpctl(lldp: formats.Lldpctl) -> dict[str, list[Neighbour]]:
+    heard = defaultdict(list)
+    for entry in (lldp.interface,) if isinstance(lldp.interface, dict) else lldp.interface:
         for port, seen in entry.items():
-            name, chassis, far = "", seen["chassis"], seen["port"]
-            if chassis and "id" not in chassis:
-                [(name, chassis)] = chassis.items()
-            neighbour = Neighbour(
-                name,
-                str(chassis.get("id", _NOTHING).get("value", "")),
-                str(far.get("id", _NOTHING).get("value", "")),
-                str(far.get("descr", "")),
-                _seconds(seen.get("age")),
-            )
-            ports.setdefault(port, []).append(neighbour)
-    return ((port, neighbours, None) for port, neighbours in ports.items())
+            name = identity = ""
+            for key, chassis in seen.chassis.items():
+                if isinstance(chassis, formats.LldpctlChassis):
+                    if key == "id" and chassis.value:
+                        name, identity = "", chassis.value
+                        break
+                    name, identity = key, chassis.id.value
+            far, age = seen.port, _seconds(seen.age)
+            heard[port].append(Neighbour(name, identity, far.id.value, far.descr, age))
+    return heard
 
 
-def _from_json0(seen: Any) -> Any:
-    def first(parent: Any, key: str) -> Any:
-        return parent.get(key, [{}])[0]
-
-    chassis, port = first(seen, "chassis"), first(seen, "port")
-    plain = {
-        "age": seen.get("age"),
-        "chassis": {str(first(chassis, "name").get("value", "")): {"id": first(chassis, "id")}},
-        "port": {"id": first(port, "id"), "descr": first(port, "descr").get("value", "")},
-    }
-    return {str(seen["name"]): plain}
+def _from_json0(lldp: formats.Json0) -> dict[str, list[Neighbour]]:
+    heard = defaultdict(list)
+    for seen in lldp.interface:
+        [chassis], [port] = seen.chassis, seen.port
+        lists = chassis.name, chassis.id, port.id, port.descr
+        name, identity, far, description = (each[0].value if each else "" for each in lists)
+        heard[seen.name].append(Neighbour(name, identity, far, description, _seconds(seen.age)))
+    return heard
 
 
-def _nvue(document: Any) -> Iterator[Port]:
-    for port, interface in document.get("interface", document).items():
-        if interface.keys().isdisjoint(_OF_AN_INTERFACE) and interface:
-            raise ValueError(port)
-        heard = (interface.get("lldp") or interface).get("neighbor") or _NOTHING
+def _from_nvue(interfaces: dict[str, formats.NvueInterface]) -> list[Port]:
+    is_told = any(each.type or each.link or each.lldp for each in interfaces.values())
+    if interfaces and not (is_told or any(name.startswith(("swp", "eth")) for name in interfaces)):
+        raise ValueError("no interfaces")
+    ports: list[Port] = []
+    for port, interface in interfaces.items():
         neighbours = []
-        for key, seen in heard.items():
-            chassis, far = seen.get("chassis") or _NOTHING, seen.get("port") or _NOTHING
-            neighbour = Neighbour(
-                str(chassis.get("system-name", key) or ""),
-                str(chassis.get("chassis-id") or ""),
-                str(far.get("name") or ""),
-                str(far.get("description") or ""),
-                _seconds(seen.get("age")),
-            )
-            neighbours.append(neighbour)
-        link = interface.get("link")
-        yield port, neighbours, _link(link, interface.get("counters")) if link else None
+        if interface.lldp and interface.lldp.neighbor:
+            for key, seen in interface.lldp.neighbor.items():
+                chassis, far = seen.chassis, seen.port
+                name = key if chassis.system_name is None else chassis.system_name
+                identity, age = chassis.chassis_id or "", _seconds(seen.age)
+                neighbours.append(
+                    Neighbour(name, identity, str(far.name or ""), far.description or "", age)
+                )
+        link = _link(interface.link, interface.counters) if interface.link else None
+        ports.append((port, neighbours, link))
+    return ports
 
 
-def _link(link: Any, counters: Any) -> Link:
-    """Releases keep the state and the counters in different places."""
-    stats = link.get("stats") or link.get("counters") or _NOTHING
-    carrier = counters.get("link", counters) if counters else stats
-    phy = link["phy"].get("health") if "phy" in link else link.get("phy-detail")
-    told = link.get("oper-status") or link.get("state") or ()
+def _link(link: formats.NvueLink, counters: formats.Counters | None) -> Link:
+    stats = link.stats or link.counters or counters or _NO_COUNTERS
+    carrier = (counters and counters.link) or stats
+    health = (link.phy and link.phy.health) or link.phy_detail or _NO_HEALTH
+    told = link.oper_status or link.state or ""
     state = "up" if "up" in told else "down" if "down" in told else ""
+    bad_frames = _number(stats.in_errors) if stats.in_errors else 0
     return Link(
-        "shut" if link.get("admin-status") == "down" else state,
-        _gbps(link.get("speed")),
-        _number(carrier.get("carrier-transitions")),
-        _number(phy.get("effective-ber")) if phy else 0,
-        _number(phy.get("effective-errors")) if phy else 0,
-        _number(stats.get("in-errors")),
-        _number(stats.get("in-pkts")),
+        "shut" if link.admin_status == "down" else state,
+        _gbps(link.speed),
+        _number(carrier.carrier_transitions),
+        _number(health.effective_ber),
+        _number(health.effective_errors) if health.effective_errors else 0,
+        bad_frames,
+        bad_frames and _number(stats.in_pkts),
     )
 
 
-def _number(value: Any) -> float:
-    """NVUE writes some as text, and `n/a` for none."""
+@lru_cache(maxsize=1024)
+def _number(figure: formats.Figure) -> float:
     try:
-        return float(value or 0)
+        return float(figure or 0)
     except ValueError:
         return 0
 
 
 @lru_cache(maxsize=64)
-def _gbps(speed: object) -> float:
+def _gbps(speed: formats.Figure) -> float:
     parts = _SPEED.match(str(speed).upper())
     return _number(parts[1]) * _GBPS[parts[2]] if parts else 0
 
 
-def _seconds(age: Any) -> float:
+@lru_cache(maxsize=100_000)
+def _seconds(age: formats.Figure) -> float:
     if isinstance(age, str) and (clock := _CLOCK.match(age)):
-        days, hours, minutes, seconds = clock.groups("0")
-        return ((float(days) * 24 + float(hours)) * 60 + float(minutes)) * 60 + float(seconds)
+        days, hours, minutes, seconds = map(float, clock.groups("0"))
+        return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     return _number(age)

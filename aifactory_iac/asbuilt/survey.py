@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from aifactory_iac.plan import Cable, Plan
 
 End = tuple[str, str]
 """A device and its port. The port is empty where it cannot be told."""
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True, gc=False):
     """What one port has at its far end."""
 
     device: str = ""
@@ -24,6 +26,10 @@ class Sighting(NamedTuple):
     """How a neighbour that the plan lacks calls itself."""
     is_named: bool = False
     """Whether the stranger has a name of its own, and not a maker's default or only a MAC."""
+
+    @property
+    def end(self) -> End:
+        return self.device, self.port
 
     @property
     def is_dark(self) -> bool:

@@ -70,7 +70,7 @@ def up(
 def status(site: SiteFile, as_json: AsJson = False) -> None:
     """Show each device's state, and the BGP sessions. Exit 1 if no lab is running."""
     with _folder(site) as folder:
-        answer = (
+        answer: Tree = (
             {"running": True, **_ask(site, "status")} if folder.process() else {"running": False}
         )
     if as_json:

@@ -3,6 +3,7 @@
   aifactory.iac.lldp_file:
     dest: "{{ cables_folder }}/{{ inventory_hostname }}.json"
 
+# Nothing here fails, since Ansible would not go on to the switches if every server did.
 - name: Read lldpd
   become: true
   block:
@@ -10,6 +11,7 @@
       ansible.builtin.apt:
         name: "{{ cables_packages }}"
       register: cables_installing
+      failed_when: false
       when: cables_packages | length > 0
 
     - name: Let it listen  # noqa: no-handler
@@ -22,7 +24,6 @@
         argv: [lldpctl, -f, json]
       register: cables_heard
       changed_when: false
-      # One server's failure must not keep the switches from being asked.
       failed_when: false
       when: cables_installing is reachable
 
