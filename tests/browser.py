@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from aifactory_iac.emit import report
 from tests.outside import require
 
+# The first has no window to paint, and so takes the least time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 # Without these, Chromium calls home as it starts.
 _FLAGS = [
     "--disable-gpu",
@@ -55,13 +57,13 @@ class Reader:
 
 
 @contextmanager
-def chromium(folder):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+def chromium():
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     require(program, "Chromium is not installed")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
-        yield Reader(browser, folder)
+        yield browser
         browser.close()
 
 

@@ -13,6 +13,14 @@ function addressesOf(block) {
   return addressesIn(block).filter((address) => !block.rail || address.kind !== "loopback");
 }
 
+/** Leaves out each block that is within another, as Kubernetes' API is within a subnet. */
+function outermost(blocks) {
+  const outer = [];
+  for (const block of blocks)
+    if (!outer.length || block.first > outer.at(-1).last) outer.push(block);
+  return outer;
+}
+
 /** Blocks and free space in order. Widths follow the logarithm of size, or a /28 would not show. */
 function poolBar(pool, blocks) {
   const grow = (size) => `flex-grow: ${Math.log2(size + 1).toFixed(1)}`;
@@ -22,9 +30,7 @@ function poolBar(pool, blocks) {
   };
   const parts = [];
   let next = pool.first;
-  for (const block of blocks) {
-    // One that is within another, as Kubernetes' API is, is in the table only.
-    if (block.first < next) continue;
+  for (const block of outermost(blocks)) {
     const title = `${block.label}: ${block.purpose}`;
     const style = grow(block.last - block.first + 1);
     const attributes = {
@@ -51,8 +57,10 @@ function poolBar(pool, blocks) {
 
 function blockTable(blocks) {
   const headings = ["prefix", "purpose", "VRF", ">VLAN", ">VNI", "gateway", ">addresses", ">size"];
+  const outer = new Set(outermost(blocks));
+  const within = () => html("span", { class: "within", title: "Within the block above" });
   const rows = blocks.map((block) => [
-    [swatch(blockTint(block)), blockLink(block)],
+    [outer.has(block) ? swatch(blockTint(block)) : within(), blockLink(block)],
     block.purpose,
     block.vrf,
     block.vlan,

@@ -1,7 +1,7 @@
 // Turns cables into rows of boxes and the bundles of links between them.
 
 const CANVAS = { width: 1200, gutter: 130, boxHeight: 26, unitHeight: 42 };
-const MOST = { switches: 72, nodeBoxes: 40, looseNodes: 16, nodeCells: 72, others: 4 };
+const MOST = { switches: 72, boxes: 40, looseNodes: 16, nodeCells: 72, others: 4 };
 const TIER_HEIGHTS = { leaf: 1, spine: 2, core: 3 };
 const ABOVE_ALL = 4;
 const LETTER_WIDTH = 6.1;
@@ -43,11 +43,11 @@ function thinned(boxes, most) {
 /** A box for each device where there is room, else for each unit or run of devices. */
 function boxesOf(noun, devices, row) {
   const singles = devices.map((device) => [device]);
-  if (row.level) return thinned(singles, MOST.switches);
+  if (row.level) return devices.length > MOST.switches ? thinned(singles, MOST.boxes) : singles;
   if (noun !== "node")
     return devices.length > MOST.others || noun === "switch" ? [devices] : singles;
   const units = [...groupBy(devices, (device) => device.unit).values()];
-  return devices.length > MOST.looseNodes ? thinned(units, MOST.nodeBoxes) : singles;
+  return devices.length > MOST.looseNodes ? thinned(units, MOST.boxes) : singles;
 }
 
 function familiesOf(row) {
