@@ -211,6 +211,7 @@ def test_elevations_put_each_device_at_its_height(read, small):
     assert {row[1] for row in cells(page, "#panel tbody tr")} == held
 
 
+@pytest.mark.thorough
 def test_every_rack_of_a_large_site_is_on_a_page(read, large):
     page = read(large)
     pages, seen = page.get_by_label("Racks to show"), []
@@ -369,6 +370,7 @@ def test_it_follows_the_systems_theme_until_told_otherwise(read, small):
     expect(card).to_have_css("background-color", light)
 
 
+@pytest.mark.thorough
 def test_it_prints_in_light_with_everything_unfolded(read, small, tmp_path):
     require(shutil.which("pdftotext"), "poppler-utils is not installed")
     page = read(small)

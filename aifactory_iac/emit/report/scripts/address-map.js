@@ -69,7 +69,7 @@ function blockTable(blocks) {
     figure(new Set(addressesOf(block).map((address) => address.ip)).size),
     figure(block.last - block.first + 1),
   ]);
-  return filled(table(headings, rows), { class: "table scrolling blocks" }, []);
+  return filled(table(headings, rows), { class: "table scrolling blocks" });
 }
 
 function drawAddressMap() {

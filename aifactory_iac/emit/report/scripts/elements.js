@@ -1,6 +1,6 @@
 // Builds the page's elements. A string always becomes a text node, never markup.
 
-function filled(element, attributes, children) {
+function filled(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (value !== undefined) element.setAttribute(name, value);

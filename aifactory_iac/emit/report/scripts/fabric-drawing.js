@@ -5,10 +5,14 @@ function fitting(width, ...texts) {
   return texts.find((text) => text && text.length * LETTER_WIDTH < width);
 }
 
+function numberOf(device) {
+  return device.name.match(/\d+$/)?.[0];
+}
+
 /** What a box could be called, longest first. */
 function labelsOf(devices, noun, shorten) {
   const [first] = devices;
-  if (devices.length === 1) return [shorten(first.name), first.name.match(/\d+$/)?.[0]];
+  if (devices.length === 1) return [shorten(first.name), numberOf(first)];
   if (noun !== "node") return [`×${figure(devices.length)}`];
   const units = [...new Set([first.unit, devices.at(-1).unit])].join("–");
   return [`${units.includes("–") ? "units" : "unit"} ${units}`, `u${units}`, units];
@@ -40,12 +44,7 @@ function drawCells({ devices, row, x, width, height }) {
       { href: hashOf("device", device.name), class: "box role-node" },
       svg("title", {}, `${device.name}, ${device.model}`),
       svg("rect", { x: left + 1, y, width: each - 2, height: 18, rx: 2 }),
-      svgText(
-        left + each / 2,
-        y + 9,
-        fitting(each, device.name.match(/\d+$/)?.[0]),
-        "centred small",
-      ),
+      svgText(left + each / 2, y + 9, fitting(each, numberOf(device)), "centred small"),
     );
   });
 }
@@ -87,24 +86,22 @@ function bundlePath({ a, b, cables: [{ rail }] }) {
   return `M${end(a, b)}L${end(b, a)}`;
 }
 
-/** One path for each colour. The more links cross a gap, the fainter each is drawn. */
+/** The more links cross a gap, the fainter each is drawn. Rails fade the least. */
 function drawBundles(bundles, network) {
   const strength = Math.min(0.85, 7 / Math.sqrt(bundles.length));
-  const tintOf = ({ cables: [cable] }) =>
-    cable.network === network ? cableTint(cable) : "carrier";
-  return [...groupBy(bundles, (bundle) => `${tintOf(bundle)} ${bundle.a.x}`).values()].map(
-    (alike) =>
-      svg("path", {
-        class: `links ${tintOf(alike[0])}`,
-        d: alike.map(bundlePath).join(""),
-        "data-rail": alike[0].cables[0].rail || undefined,
-        "stroke-opacity": (alike[0].cables[0].rail
-          ? Math.sqrt(strength)
-          : 0.8 * strength ** 1.3
-        ).toFixed(2),
-        "stroke-width": (0.5 + strength).toFixed(2),
-      }),
-  );
+  const tintOf = (cable) => (cable.network === network ? cableTint(cable) : "carrier");
+  const fans = groupBy(bundles, ({ a, cables }) => `${a.x} ${cables[0].rail} ${cables[0].network}`);
+  return [...fans.values()].map((fan) => {
+    const [cable] = fan[0].cables;
+    const opacity = cable.rail ? Math.sqrt(strength) : 0.8 * strength ** 1.3;
+    return svg("path", {
+      class: `links ${tintOf(cable)}`,
+      d: fan.map(bundlePath).join(""),
+      "data-rail": cable.rail || undefined,
+      "stroke-opacity": opacity.toFixed(2),
+      "stroke-width": (0.5 + strength).toFixed(2),
+    });
+  });
 }
 
 function stacked(x, y, lines, styleOf) {
@@ -116,8 +113,9 @@ function stacked(x, y, lines, styleOf) {
 function gapCaption(bundles) {
   const { a, b } = bundles[0];
   const lines = linkCounts(bundles.flatMap((bundle) => bundle.cables));
-  if (a.row === b.row)
+  if (a.row === b.row) {
     return svgText((a.x + b.x) / 2, a.row.y - 50, lines.join(", "), "centred faint");
+  }
   const middle = a.row.y + (b.row.y - a.row.y) / 2;
   return stacked(12, middle, lines, () => "faint");
 }
@@ -152,9 +150,9 @@ function drawFabric(network, cables) {
       const labels = familyLabels(family);
       return family.boxes.map((box, at) => {
         const [on, off] = [() => trace(box.bundles), () => trace([])];
-        const drawn = filled(drawBox(box, labels[at]), { pointerenter: on, pointerleave: off }, []);
+        const drawn = filled(drawBox(box, labels[at]), { pointerenter: on, pointerleave: off });
         // In SVG, a listener for focus would make the group itself a stop for the Tab key.
-        for (const link of drawn.children) filled(link, { focus: on, blur: off }, []);
+        for (const link of drawn.children) filled(link, { focus: on, blur: off });
         return drawn;
       });
     });

@@ -44,8 +44,8 @@ function thinned(boxes, most) {
 function boxesOf(noun, devices, row) {
   const singles = devices.map((device) => [device]);
   if (row.level) return devices.length > MOST.switches ? thinned(singles, MOST.boxes) : singles;
-  if (noun !== "node")
-    return devices.length > MOST.others || noun === "switch" ? [devices] : singles;
+  if (noun === "switch") return [devices];
+  if (noun !== "node") return devices.length > MOST.others ? [devices] : singles;
   const units = [...groupBy(devices, (device) => device.unit).values()];
   return devices.length > MOST.looseNodes ? thinned(units, MOST.boxes) : singles;
 }

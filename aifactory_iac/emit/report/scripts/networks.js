@@ -59,7 +59,7 @@ function drawNetwork(figureElement, cables) {
     let drawing;
     if (pod !== "all") drawing = drawFabric(network, cablesOfPod(cables, Number(pod)));
     else drawing = asPods ? drawPods(network, cables, open) : drawFabric(network, cables);
-    filled(drawing, { role: "group", "aria-label": `Diagram of the ${network} network` }, []);
+    filled(drawing, { role: "group", "aria-label": `Diagram of the ${network} network` });
     canvas.replaceChildren(withArrowKeys(drawing));
     if (network === "east-west") canvas.append(railLegend(canvas));
     if (drawing.querySelector(".carrier")) {
