@@ -65,6 +65,7 @@ def test_the_playbook_collects_what_shows_each_fault(tmp_path):
         assert site.lab.wiring.miswired() == []
 
 
+@pytest.mark.thorough
 def test_lab_swap_shows_in_the_status(tmp_path):
     built(tmp_path, {"architecture": "rtx-pro-2-8-5-200", "nodes": 2})
 
