@@ -19,12 +19,11 @@ _RUN_THE_PROGRAM = ("up", "preview")
 
 class Stack:
     def __init__(self, folder):
-        self.folder, self.client = folder, []
-        (folder / "bin").mkdir()
+        self.folder, self.client, self.policy = folder, [], "policy"
         # The provider is not on PATH: the project has to name it.
-        path = [folder / "bin", *(p for p in os.get_exec_path() if Path(p) != BIN)]
+        path = (folder for folder in os.get_exec_path() if Path(folder) != BIN)
         self.environment = {
-            "PATH": os.pathsep.join(map(str, path)),
+            "PATH": os.pathsep.join(path),
             "PULUMI_BACKEND_URL": f"file://{folder}",
             "PULUMI_CONFIG_PASSPHRASE": "of the stack",
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
@@ -106,10 +105,10 @@ def stack_in(folder):
     if HAS_LANGUAGE_HOST:
         yield stack
         return
-    # Without a language host, the engine starts a policy pack through this.
-    analyzer = folder / "bin/pulumi-analyzer-policy-python"
-    analyzer.write_text(f'#!/bin/sh\nexec "{sys.executable}" -u __main__.py "$1"\n')
-    analyzer.chmod(0o755)
+    # Without a language host, the engine can start a policy pack only as an executable.
+    stack.policy = folder / "run-policy"
+    stack.policy.write_text(f'#!/bin/sh\nexec "{sys.executable}" -u policy/__main__.py "$1"\n')
+    stack.policy.chmod(0o755)
     host = [sys.executable, Path(__file__).with_name("pulumi_host.py")]
     with subprocess.Popen(host, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:

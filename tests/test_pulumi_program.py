@@ -16,10 +16,8 @@ from tests.stacks import stack_in
 pytestmark = pytest.mark.xdist_group("pulumi program")
 
 SMALL = {"architecture": "rtx-pro-2-8-5-200", "units": 1}
-LEAK = {"vrf": {"OOB": {"router": {"bgp": {"address-family": {"ipv4-unicast": {}}}}}}}
-LEAK["vrf"]["OOB"]["router"]["bgp"]["address-family"]["ipv4-unicast"] = {
-    "route-import": {"from-vrf": {"list": {"INBAND": {}}, "state": "enabled"}}
-}
+IMPORT = {"route-import": {"from-vrf": {"list": {"INBAND": {}}, "state": "enabled"}}}
+LEAK = {"vrf": {"OOB": {"router": {"bgp": {"address-family": {"ipv4-unicast": IMPORT}}}}}}
 
 
 def write_site(folder, **keys):
@@ -119,7 +117,7 @@ def test_each_component_stands_alone_and_takes_a_site_object(stack):
 
 def test_the_policy_refuses_a_plan_with_failed_checks_before_any_device(stack):
     write_site(stack.folder, **SMALL, nvue={"roles": {"north-south": LEAK}})
-    refusal = stack.attempt("up", "--policy-pack", "policy")
+    refusal = stack.attempt("up", "--policy-pack", stack.policy)
     assert refusal.code
     assert "plan-passes-its-checks" in refusal.text
     assert "isolation" in refusal.text
@@ -129,7 +127,7 @@ def test_the_policy_refuses_a_plan_with_failed_checks_before_any_device(stack):
 @pytest.mark.thorough
 def test_the_policy_lets_a_sound_plan_pass(stack):
     write_site(stack.folder, **SMALL)
-    assert "aifactory@" in stack.run("preview", "--policy-pack", "policy").text
+    assert "aifactory@" in stack.run("preview", "--policy-pack", stack.policy).text
 
 
 def test_a_bad_site_file_gets_its_usual_error(stack):

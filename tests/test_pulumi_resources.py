@@ -4,6 +4,7 @@ import json
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -80,13 +81,23 @@ def test_stanzas_lose_nothing(config):
     assert from_stanzas(stanzas(config)) == config
 
 
+@contextmanager
+def site_of(folder, architecture, **keys):
+    with bench(folder, architecture=architecture, **keys) as site:
+        site.intents, site.bmcs = Intents(site.plan), site.lab.controllers.bmcs
+        site.tray = site.intents.hosts["t-u001-n01"]
+        yield site
+
+
 @pytest.fixture
 def site(tmp_path):
-    keys = {"dpus": {"mode": "nic"}, "bmcs": {"nodes": {"bios": {"SRIOVEnable": "Disabled"}}}}
-    with bench(tmp_path, architecture="superpod-gb200", nodes=18, **keys) as site:
-        site.intents = Intents(site.plan)
-        site.tray = site.intents.hosts["t-u001-n01"]
-        site.bmcs = site.lab.controllers.bmcs
+    with site_of(tmp_path, "superpod-b200", nodes=1, dpus={"mode": "nic"}) as site:
+        yield site
+
+
+@pytest.fixture
+def rack(tmp_path):
+    with site_of(tmp_path, "gb300-nvl72", units=1) as site:
         yield site
 
 
@@ -105,7 +116,8 @@ def test_what_needs_a_power_cycle_waits_until_the_stack_allows_it(site):
     assert resets.count("On") == 1
 
 
-def test_a_compute_tray_does_not_start_in_a_rack_that_is_not_ready(site):
+def test_a_compute_tray_does_not_start_in_a_rack_that_is_not_ready(rack):
+    site = rack
     [bmc] = site.intents.bmcs(site.tray)
     site.bmcs[bmc.device].act("#ComputerSystem.Reset", {"ResetType": "ForceOff"})
     site.lab.set_failed("t-u001-nvlink-switch01:nmx-controller", True)

@@ -129,7 +129,7 @@ def _resource(type_chain: str, inputs: PropertyMap) -> Resource:
 
 
 def _plain(properties: Mapping[str, PropertyValue]) -> Values:
-    return {key: _plain_value(value) for key, value in properties.items()}
+    return {key: _plain_value(value) for key, value in sorted(properties.items())}
 
 
 def _plain_value(wrapped: PropertyValue) -> Any:

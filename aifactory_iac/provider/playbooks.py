@@ -1,7 +1,8 @@
-"""One run of a playbook of the collection, in a private folder that never holds a secret."""
+"""One run of a playbook of the collection, in a private folder. Secrets come through a pipe."""
 
 import json
 import os
+import re
 import shlex
 import sysconfig
 import threading
@@ -19,6 +20,7 @@ from aifactory_iac.provider.run import Run
 
 _MOST_FAILURES_SHOWN = 5
 _LONGEST_MESSAGE = 1500
+_MAY_BE_SECRET = re.compile(r"AIFACTORY_|PULUMI_|(?!ANSIBLE_).*(PASS|SECRET|TOKEN|_KEY$)")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class _Log:
                 self.failures.append(f"{where}: {result.get('msg', 'failed')}".rstrip("."))
         elif kind in ("error", "verbose") and (text := event.get("stdout", "").strip()):
             self.remarks.append(text)
-        # Results may hold secrets, so no event is written down.
+        # Results may hold secrets, so no event is kept.
         return False
 
 
@@ -69,7 +71,6 @@ def play(run: Run, owner: str, job: Job) -> list[str]:
             inventory=str(folder / "hosts.yml"),
             cmdline=shlex.join(options),
             envvars=_environment(),
-            settings={"suppress_output_file": True},
             suppress_env_files=True,
             quiet=True,
             event_handler=log.note,
@@ -94,12 +95,13 @@ def _lay_out(folder: Path, job: Job) -> None:
     variables = job.inventory["vars"] | {"aifactory_generated": str(generated)}
     (folder / "hosts.yml").write_text(json.dumps({"all": job.inventory | {"vars": variables}}))
     (folder / "playbook.yml").write_text(json.dumps(job.plays))
+    (folder / "env").mkdir()
+    (folder / "env/settings").write_text(json.dumps({"suppress_output_file": True}))
 
 
 def _environment() -> dict[str, str]:
     """ansible-runner writes the environment to a file, so the secrets in ours are blanked."""
-    ours = ("AIFACTORY_", "PULUMI_")
-    blanked = {name: "" for name in os.environ if name.startswith(ours)}
+    blanked = dict.fromkeys(filter(_MAY_BE_SECRET.match, os.environ), "")
     path = os.pathsep.join((sysconfig.get_path("scripts"), os.getenv("PATH", os.defpath)))
     return blanked | {"PATH": path, "ANSIBLE_NOCOLOR": "1"}
 

@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Literal, Self
 
@@ -16,8 +16,8 @@ from aifactory_iac.provider.run import Device, Run, digest
 
 
 class Played(Resource):
-    variables: Values = Field(default_factory=dict)
-    """For the role."""
+    variables: dict[str, str] = Field(default_factory=dict)
+    """For the role, each as JSON: Pulumi would lose the order of a mapping, which files keep."""
     files: dict[str, str] = Field(default_factory=dict)
     """The generated files that the role reads, by path."""
 
@@ -28,6 +28,13 @@ class Played(Resource):
             if path.is_absolute() or ".." in path.parts or not path.name:
                 raise ValueError(f"'{path}' is not a path below the output folder")
         return files
+
+    @field_validator("variables", "hosts", check_fields=False)
+    @classmethod
+    def _are_json(cls, texts: dict[str, str]) -> dict[str, str]:
+        for text in texts.values():
+            json.loads(text)
+        return texts
 
     @abstractmethod
     def _owner(self) -> str: ...
@@ -56,8 +63,14 @@ class Played(Resource):
             # It has no servers, and their planned addresses must not be dialled.
             return []
         children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
-        inventory = {"vars": self.variables, "children": children}
+        variables = {name: json.loads(text) for name, text in self.variables.items()}
+        inventory = {"vars": variables, "children": children}
         return play(run, self._owner(), Job(plays, inventory, self.files, check))
+
+
+def as_variables(*sources: Mapping[str, object]) -> dict[str, str]:
+    """The last source wins."""
+    return {name: json.dumps(value) for source in sources for name, value in source.items()}
 
 
 class Node(Played, Device):

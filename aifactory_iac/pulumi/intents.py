@@ -17,7 +17,7 @@ from aifactory_iac.plan import Network, Plan
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
-from aifactory_iac.provider.servers import Cluster, Node
+from aifactory_iac.provider.servers import Cluster, Node, as_variables
 from aifactory_iac.provider.switch import SwitchConfig, stanzas
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
@@ -87,7 +87,7 @@ class Intents:
             **self._place(host.name).values(),
             group=host.groups[0],
             addresses={name: own["address"] for name, own in interfaces.items()},
-            variables={**_read_by("node", self.shared | host.variables), **variables},
+            variables=as_variables(_read_by("node", self.shared | host.variables), variables),
             files={f"netplan/{host.name}.yaml": netplan},
         )
 
@@ -99,7 +99,7 @@ class Intents:
                     playbook=playbook,
                     hosts={host.name: as_text(_read_by(role, host.variables)) for host in members},
                     groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
-                    variables={**_read_by(role, self.shared), **variables},
+                    variables=as_variables(_read_by(role, self.shared), variables),
                     files=dict(emitter.files(self.plan)),
                 )
 
