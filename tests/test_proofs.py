@@ -315,3 +315,12 @@ def test_losing_what_is_not_there_is_bad_input(cli, site_file, part, message):
     code, out, err = cli("check", site_file(), "--lose", part)
     assert (code, out) == (2, "")
     assert message in err
+
+
+def test_a_run_past_its_reach_fails_check_and_does_not_stop_build(cli, site_file):
+    site = site_file("floor: {racks: {gpu-u001-1: {x_m: 0, y_m: 600}}}", size="units: 1")
+    code, out, err = cli("check", site)
+    assert (code, err) == (1, "fra1 fails: reach.\n")
+    assert "! fra1-u001-n01:ew1p1 runs" in out
+    assert "more, which --json lists" in out
+    assert cli("build", site).code == 0
