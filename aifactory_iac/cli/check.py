@@ -61,7 +61,7 @@ def _refuse_bad_overrides(plan: Plan) -> None:
 
     check_overrides(plan)
     check_removals(plan)
-    check_against_schema(plan.site)
+    check_against_schema(plan.site, plan.ethernet_switches)
 
 
 def _every_proof(plan: Plan, phase: Phase) -> list["Proof"]:

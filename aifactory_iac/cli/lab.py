@@ -95,7 +95,7 @@ def down(site: SiteFile) -> None:
 
 @app.command()
 def fail(site: SiteFile, thing: Thing) -> None:
-    """Cut a device's power, or pull a cable."""
+    """Cut a device's power, pull a cable, or with SWITCH:image make its upgrades fail."""
     _ask(site, "fail", thing)
 
 
@@ -103,6 +103,15 @@ def fail(site: SiteFile, thing: Thing) -> None:
 def mend(site: SiteFile, thing: Thing) -> None:
     """Undo `fail`. A switch boots with the config that it saved."""
     _ask(site, "mend", thing)
+
+
+@app.command()
+def replace(
+    site: SiteFile,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A switch, a server or a tray.")],
+) -> None:
+    """Swap a device for a factory-new one. Its certificate no longer matches the pin."""
+    _ask(site, "replace", name)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from aifactory_iac.emit.yaml_text import HEADING
 from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Plan, Subnet, VrfName
+from aifactory_iac.plan.upkeep import release_of
 
 
 def files(plan: Plan) -> Iterator[File]:
@@ -56,14 +57,19 @@ def _tag_and_mask(subnet: Subnet) -> tuple[str, str]:
 
 def _ztp(plan: Plan) -> Iterator[str]:
     """A switch finds its row by the address that it was given."""
-    yield "address,switch,start,carries_oob"
+
+    def image(name: str) -> str:
+        release = release_of(plan.site, plan.device[name]).number
+        return f"{release},{plan.site.releases.image(release)}"
+
+    yield "address,switch,start,carries_oob,release,image"
     for loan in loans(plan).values():
-        yield f"{dotted_quad(loan.ip)},{loan.switch},{Start.FRONT_PANEL},yes"
+        yield f"{dotted_quad(loan.ip)},{loan.switch},{Start.FRONT_PANEL},yes,{image(loan.switch)}"
     carriers = starts(plan)
     for name in {**carriers, **dict.fromkeys(switch.name for switch in plan.ethernet_switches)}:
         start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
         ip = dotted_quad(plan.oob_address(name, "eth0").ip)
-        yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'}"
+        yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'},{image(name)}"
 
 
 def _servers(planned: list[Reservation]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from aifactory_iac.intent import (
     servers,
     slurm,
     subnet_managers,
+    upkeep,
 )
 from aifactory_iac.intent.additions import Additions
 from aifactory_iac.intent.day_zero import loans
@@ -93,7 +94,7 @@ _ADDED: WeakKeyDictionary[Plan, list[Additions]] = WeakKeyDictionary()
 def _additions(plan: Plan) -> list[Additions]:
     """Worked out once for a plan, and gone with it."""
     if plan not in _ADDED:
-        parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes)
+        parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
         _ADDED[plan] = [part.additions(plan) for part in parts]
     return _ADDED[plan]
 

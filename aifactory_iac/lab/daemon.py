@@ -90,6 +90,8 @@ def _obey(lab: Lab, folder: LabFolder, order: Any) -> Tree | None:
             }
         case ["fail" | "mend" as verb, str(thing)]:
             lab.set_failed(thing, verb == "fail")
+        case ["replace", str(name)]:
+            lab.replace(name)
         case ["swap", str(one), str(other)]:
             lab.swap(one, other)
         case ["exec", str(device), *command]:
@@ -111,6 +113,9 @@ def _status(lab: Lab, switch: Switch) -> Tree:
     return {
         "port": lab.listeners[switch.name].port,
         "state": "off" if not switch.is_on else "configured" if vrfs else "new",
+        "release": switch.images.release,
+        "drained": at(switch.applied, "maintenance", "unit", "all-protocols").get("mode")
+        == "enabled",
         "sessions": len(sessions),
         "established": sum(sessions),
     }

@@ -6,16 +6,21 @@ from functools import partial
 from typing import Self
 
 from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
 from aifactory_iac.lab.forwarding import Forwarding, Model
 from aifactory_iac.lab.nvue.api import answer
+from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
+from aifactory_iac.plan.upkeep import release_of
+
+IMAGE = "image"
 
 
 class Lab(ExitStack):
@@ -60,12 +65,16 @@ class Lab(ExitStack):
         self.wiring.lay(plan)
         for name in (switch.name for switch in plan.ethernet_switches):
             if name not in self.switches:
-                address, identity = plan.oob_address(name, "eth0").cidr, self_signed(name)
-                switch = Switch(name, plan.site.cumulus, address, self.password, self._behind(name))
-                port = self.server.serve(partial(answer, switch, self._ports), identity.context)
-                self.switches[name] = switch
-                self.listeners[name] = Listener(port, identity.certificate)
+                self._rack(name)
         self.listeners |= self.controllers.rack(plan, self.server)
+
+    def replace(self, name: str) -> None:
+        """Swap a device for a factory-new one, with a certificate of its own, on the same port."""
+        if name in self.switches:
+            self.switches[name].power_off()
+            self._rack(name)
+        else:
+            self.listeners |= self.controllers.replace(name) or {}
 
     def set_failed(self, thing: str, failed: bool) -> None:
         """Cut or restore a device's power, or with `switch:port` that port's cable."""
@@ -79,6 +88,9 @@ class Lab(ExitStack):
         if not port:
             (switch.power_off if failed else switch.power_on)()
             return
+        if port == IMAGE:
+            switch.images.fault = Fault.INSTALL if failed else None
+            return
         self.wiring.set_pulled(self._cabled(thing), failed)
         switch.forwarding.replug((name, port))
 
@@ -91,6 +103,24 @@ class Lab(ExitStack):
             self.dataplane.swap(*ports)
         else:
             self.wiring.swap(*ports)
+
+    def _rack(self, name: str) -> None:
+        """A switch as ZTP leaves it."""
+        plan, identity = self.plan, self_signed(name)
+        release = release_of(plan.site, plan.device[name]).number
+        address = plan.oob_address(name, "eth0").cidr
+        switch = Switch(name, release, address, self.password, self._behind(name))
+        # The lab's requests stand for those of the first admin server.
+        admin = next(device for device in plan.devices if device.admin)
+        switch.client = dotted_quad(plan.oob_address(admin.name, admin.own_port).ip)
+        service = partial(answer, switch, self._ports)
+        if name in self.listeners:
+            port = self.listeners[name].port
+            self.server.replace(port, service, identity.context)
+        else:
+            port = self.server.serve(service, identity.context)
+        self.switches[name] = switch
+        self.listeners[name] = Listener(port, identity.certificate)
 
     def _cabled(self, thing: str) -> Port:
         name, _, port = thing.partition(":")

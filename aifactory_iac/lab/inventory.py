@@ -33,8 +33,13 @@ _MODEL_TIMING = {
     "switch_settle_seconds": 0,
     "switch_health_seconds": 2,
     "switch_rollback_seconds": 20,
+    "upgrade_drain_seconds": 0,
 }
-_REAL_TIMING = {"switch_settle_seconds": 3, "switch_request_seconds": 120}
+_REAL_TIMING = {
+    "switch_settle_seconds": 3,
+    "switch_request_seconds": 120,
+    "upgrade_drain_seconds": 10,
+}
 
 
 def write_inventory(lab: Lab, folder: Path) -> None:

@@ -66,6 +66,13 @@ class Server:
         self._selector.register(listener, selectors.EVENT_READ, (service, context))
         return int(listener.getsockname()[1])
 
+    def replace(self, port: int, service: Service, context: ssl.SSLContext) -> None:
+        """From the next connection on, another device answers on the port."""
+        for key in list(self._selector.get_map().values()):
+            assert isinstance(key.fileobj, socket.socket)
+            if key.fileobj.getsockname()[1] == port:
+                self._selector.modify(key.fileobj, selectors.EVENT_READ, (service, context))
+
     def close(self) -> None:
         self._closing.set()
         self._accepting.join()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from aifactory_iac.plan import InfinibandFabric, Purpose, TierLoad
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.planner.sizing.services import count_servers
+from aifactory_iac.planner.upkeep import upkeep_advice
 from aifactory_iac.site import Blueprint
 
 
@@ -19,6 +20,7 @@ def advise(
         *_bandwidth(blueprint, today),
         *_tables(tiers),
         *_guids(blueprint, infiniband),
+        *upkeep_advice(blueprint.site, today),
     )
 
 

@@ -68,7 +68,9 @@ class Config(Properties):
     switch_keep: Annotated[tuple[str, ...], Structured] = ()
     """NVUE paths that another tool manages."""
     check_partners: bool = True
-    """Whether a switch is refused while its partner is down."""
+    """Whether a switch is refused while its partner is down or drained."""
+    check_release: bool = True
+    """Whether a switch is refused if it runs another release than the planned one."""
     switch_batch_size: Annotated[int, Field(ge=1)] = 64
     reboot_batch_size: Annotated[int, Field(ge=1)] = 4
 

@@ -11,6 +11,7 @@ from pydantic import model_validator
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.releases import WrongReleaseError
 from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
@@ -26,6 +27,8 @@ class SwitchConfig(Resource, Device):
 
     settings: dict[str, str]
     """By the first two words of their path, such as `interface swp1`: the settings as JSON."""
+    cumulus: str = ""
+    """The release that it must run: 5.16.1, or 5.16 for any patch level."""
     partners: tuple[Device, ...] = ()
     """The switches that carry its traffic while it changes."""
     carries_oob: bool = False
@@ -49,7 +52,10 @@ class SwitchConfig(Resource, Device):
         return Seen()
 
     def observe(self, run: Run) -> Seen:
-        survey = self._survey(run)
+        try:
+            survey = self._survey(run)
+        except WrongReleaseError as error:
+            return Seen({"cumulus": error.running})
         wanted = from_stanzas(self.settings)
         held = stanzas(patched(_less(wanted, survey.added), survey.removed))
         if held == self.settings:
@@ -69,7 +75,8 @@ class SwitchConfig(Resource, Device):
         return ()
 
     def _survey(self, run: Run) -> Outcome:
-        options = replace(_options(run), check=True)
+        release = self.cumulus if run.config.check_release else ""
+        options = replace(_options(run), check=True, release=release)
         return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
 
     def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:

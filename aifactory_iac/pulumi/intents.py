@@ -14,6 +14,7 @@ from aifactory_iac.intent.hosts import Host, hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
 from aifactory_iac.plan import Network, Plan
+from aifactory_iac.plan.upkeep import release_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
@@ -59,6 +60,7 @@ class Intents:
         return SwitchConfig(
             **self._place(host.name).values(),
             settings=stanzas(switch_config(self.plan, host.name)[1]["set"]),
+            cumulus=release_of(self.plan.site, self.plan.device[host.name]).accepted,
             partners=tuple(map(self._place, host.variables["aifactory_partners"])),
             carries_oob=self.plan.device[host.name].network in self._oob_carriers,
         )

@@ -88,6 +88,11 @@ class Client:
     def state(self, path: str) -> Tree:
         return self._request("GET", path)
 
+    def act(self, path: str, action: str, parameters: Tree) -> str:
+        """Starts what `nv action` would, and returns the job's number."""
+        body = {f"@{action}": {"state": "start", "parameters": parameters}}
+        return self._send("POST", path, body).text.strip().strip('"')
+
     def new_revision(self) -> str:
         """It starts as a copy of what is applied."""
         answer = self._request("POST", "revision")
@@ -125,13 +130,17 @@ class Client:
     def save(self) -> None:
         self._request("PATCH", _path(APPLIED), {"state": "save", "auto-prompt": _YES})
 
-    def _request(self, method: str, path: str, body: Tree | None = None, **query: str) -> Tree:
+    def _send(self, method: str, path: str, body: Tree | None, **query: str) -> httpx.Response:
         try:
             response = self._http.request(method, f"/nvue_v1/{path}", json=body, params=query)
         except httpx.RequestError as error:
             raise _unreachable(self._endpoint, error) from None
         if not response.is_success:
             raise self._refusal(response)
+        return response
+
+    def _request(self, method: str, path: str, body: Tree | None = None, **query: str) -> Tree:
+        response = self._send(method, path, body, **query)
         if not response.content:
             return {}
         if (answer := _json(response)) is None:
@@ -148,7 +157,8 @@ class Client:
         if response.is_server_error:
             return UnreachableError(self.name, f"its API answered HTTP {status}", "Try again.")
         detail = shortened(str((_json(response) or {}).get("detail") or f"HTTP {status}"), 400)
-        request = "the config" if status == httpx.codes.BAD_REQUEST else response.url.path
+        is_config = status == httpx.codes.BAD_REQUEST and response.request.method != "POST"
+        request = "the config" if is_config else response.url.path
         remedy = "Correct the site file, and check that `cumulus` names the switch's release."
         return RefusedError(self.name, f"it refused {request}: {detail.rstrip('.')}", remedy)
 

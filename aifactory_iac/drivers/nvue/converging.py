@@ -9,6 +9,7 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import health
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.documents import write_backup
+from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.trees import (
     KeyPath,
     Tree,
@@ -39,6 +40,8 @@ class Options:
     partners: Sequence[Endpoint] = ()
     backups: Path | None = None
     timing: Timing = field(default_factory=Timing)
+    release: str = ""
+    """What the switch must run: 5.16.1, or 5.16 for any patch level. Empty takes any."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Outcome:
     removed: Tree = field(default_factory=dict, repr=False)
     """What only the switch's old config held. Like `added`, it holds no secret."""
     added: Tree = field(default_factory=dict, repr=False)
+    was_drained: bool = False
 
 
 def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
@@ -60,11 +64,15 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
         remedy = f"Make it longer than {timing.settle + timing.health:g} s."
         raise DeviceError(endpoint.name, cause, remedy)
     with connect(endpoint) as client:
-        _wait_for_others(client, timing)
-        return _Change(client, client.config(), options).make(wanted)
+        if options.release:
+            require_release(client, options.release)
+        wait_for_others(client, timing)
+        before = client.config()
+        outcome = _Change(client, before, options).make(wanted)
+        return replace(outcome, was_drained=health.is_drained(before))
 
 
-def _wait_for_others(client: Client, timing: Timing) -> None:
+def wait_for_others(client: Client, timing: Timing) -> None:
     """An unconfirmed revision looks applied until its timer ends, so nothing read before holds.
 
     It may be a killed run's or a colleague's, and nobody has checked its health.
@@ -91,7 +99,7 @@ class _Change:
             revision = self._stage(self.before, wanted)
             found = self._difference(revision)
             if found.commands and not self.options.check:
-                return replace(found, backup=self._commit(revision, wanted))
+                return replace(found, backup=self._commit(revision, wanted, found))
             self._discard(revision)
             if found.commands:
                 return found
@@ -124,11 +132,11 @@ class _Change:
         was_new = health.is_new(self.before)
         return Outcome(lines, was_new, None, without_secrets(removed), without_secrets(added))
 
-    def _commit(self, revision: str, wanted: Tree) -> Path | None:
+    def _commit(self, revision: str, wanted: Tree, change: Outcome) -> Path | None:
         client, options = self.client, self.options
         try:
             up = health.established(client, health.configured(self.before))
-            if not health.is_new(self.before):
+            if not change.was_new and not health.only_undrains(change.removed, change.added):
                 health.require_partners(client.name, options.partners, has_sessions=bool(up))
             backup = options.backups and write_backup(options.backups, client.name, self.before)
         except DeviceError:

@@ -9,6 +9,7 @@ from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.errors import DeviceError
 
 _MOST_NAMED = 8
+_DRAINED = "drained"
 
 
 class Session(NamedTuple):
@@ -22,6 +23,16 @@ class Session(NamedTuple):
 def is_new(config: Tree) -> bool:
     """Whether the switch has never been made a router, and so carries nothing."""
     return "autonomous-system" not in branch(config, "router", "bgp") and not configured(config)
+
+
+def is_drained(config: Tree) -> bool:
+    units = branch(config, "maintenance", "unit")
+    return any(branch(units, unit).get("mode") == "enabled" for unit in units)
+
+
+def only_undrains(removed: Tree, added: Tree) -> bool:
+    """Such a change interrupts nothing, and is the cure if the partner is down or drained too."""
+    return is_drained(removed) and not is_drained(added) and {*removed, *added} == {"maintenance"}
 
 
 def configured(config: Tree) -> set[Session]:
@@ -64,8 +75,9 @@ def listed(sessions: Iterable[Session]) -> str:
 def require_partners(switch: str, partners: Iterable[Endpoint], *, has_sessions: bool) -> None:
     for partner in partners:
         if trouble := _trouble(partner, has_sessions):
-            remedy = "It was not changed. Mend the partner first, or turn the partner check off."
-            raise DeviceError(switch, f"its partner {partner.name} is down: {trouble}", remedy)
+            cure = "Undrain" if trouble == _DRAINED else "Mend"
+            remedy = f"It was not changed. {cure} the partner first, or turn the partner check off."
+            raise DeviceError(switch, f"its partner {partner.name} is {trouble}", remedy)
 
 
 def _trouble(partner: Endpoint, has_sessions: bool) -> str:
@@ -73,11 +85,13 @@ def _trouble(partner: Endpoint, has_sessions: bool) -> str:
         with connect(partner) as client:
             config = client.config()
             if is_new(config):
-                return "it has no config"
+                return "down: it has no config"
+            if is_drained(config):
+                return _DRAINED
             sessions = configured(config)
             # If neither has a session, refusing both would leave no way to mend them.
             if has_sessions and sessions and not established(client, sessions):
-                return "none of its BGP sessions is up"
+                return "down: none of its BGP sessions is up"
     except DeviceError as error:
-        return error.cause
+        return f"down: {error.cause}"
     return ""

@@ -6,6 +6,7 @@ from aifactory_iac.intent.nvue.access import access
 from aifactory_iac.intent.nvue.bgp import bgp, router
 from aifactory_iac.intent.nvue.dhcp import dhcp_relay
 from aifactory_iac.intent.nvue.interfaces import interfaces
+from aifactory_iac.intent.nvue.maintenance import maintenance
 from aifactory_iac.intent.nvue.overlay import overlay
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
@@ -13,6 +14,7 @@ from aifactory_iac.intent.nvue.system import system
 from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.upkeep import release_of
 
 __all__ = ["document", "generated", "settings", "switch_config"]
 
@@ -27,7 +29,7 @@ def document(plan: Plan, name: str) -> list[Tree]:
         "model": plan.device[name].model,
         "nvue-api-version": "nvue_v1",
         "rev-id": 1.0,
-        "version": f"Cumulus Linux {plan.site.cumulus}",
+        "version": f"Cumulus Linux {release_of(plan.site, plan.device[name]).number}",
     }
     return [{"header": header}, {"set": settings(plan, name)}]
 
@@ -45,6 +47,7 @@ def generated(plan: Plan, name: str) -> Tree:
     sections: Tree = {
         **overlay(switch),
         "interface": interfaces(switch),
+        "maintenance": maintenance(switch),
         "qos": qos(switch),
         "router": router(switch),
         "service": dhcp_relay(switch),

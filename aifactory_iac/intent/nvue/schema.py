@@ -1,30 +1,47 @@
-"""The site's own NVUE, checked against NVIDIA's schema for the site's release."""
+"""The site's own NVUE, checked against NVIDIA's schema for each switch's release."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from importlib import import_module
 
 from pydantic import BaseModel, ValidationError
 
 from aifactory_iac.document.validation import known_keys
 from aifactory_iac.errors import InputError, KeyPath, quoted, suggest
-from aifactory_iac.intent.overrides import all_overrides
+from aifactory_iac.intent.overrides import all_overrides, overrides_for
 from aifactory_iac.intent.tree import Tree, merged
+from aifactory_iac.plan import Device
+from aifactory_iac.plan.upkeep import release_of
 from aifactory_iac.site import Site
 
 
-def check_against_schema(site: Site) -> None:
-    """Loading the schema takes seconds, so only a site with overrides pays for it."""
-    release = site.cumulus.rpartition(".")[0]
+def check_against_schema(site: Site, switches: Iterable[Device] = ()) -> None:
+    """Each override, for the releases of the `switches` that get it, or else for the site's.
+
+    Loading a schema takes seconds, so only a site with overrides pays for it.
+    """
+    releases: dict[KeyPath, set[str]] = defaultdict(set)
+    for switch in switches if any(site.releases.entries()) else ():
+        for key, _ in overrides_for(site, switch):
+            releases[key].add(release_of(site, switch).number)
     for key, override in all_overrides(site):
-        model = import_module(f"nvueschema.models.v{release.replace('.', '_')}").NvueConfig
         tree = merged({}, override)
-        try:
-            model.model_validate(tree, extra="forbid", by_name=False)
-        except ValidationError as error:
-            raise _explain(site, key, tree, model, error) from None
+        for release in sorted(releases[key]) or [site.cumulus]:
+            major, minor, _ = release.split(".")
+            model = import_module(f"nvueschema.models.v{major}_{minor}").NvueConfig
+            try:
+                model.model_validate(tree, extra="forbid", by_name=False)
+            except ValidationError as error:
+                raise _explain(site, key, tree, model, error, f"Cumulus Linux {release}") from None
 
 
 def _explain(
-    site: Site, key: KeyPath, tree: Tree, model: type[BaseModel], error: ValidationError
+    site: Site,
+    key: KeyPath,
+    tree: Tree,
+    model: type[BaseModel],
+    error: ValidationError,
+    release: str,
 ) -> InputError:
     first = error.errors()[0]
     # Past the keys of the tree, pydantic's location names the members of a union.
@@ -34,7 +51,6 @@ def _explain(
         if isinstance(value, dict) and part in value:
             path.append(str(part))
             value = value[part]
-    release = f"Cumulus Linux {site.cumulus}"
     if first["type"] == "extra_forbidden":
         remedy = suggest(path[-1], known_keys(model, tuple(path[:-1])))
         return site.error((*key, *path), f"{release} has no such setting", remedy)

@@ -24,6 +24,7 @@ def frr_config(config: Settings) -> str:
     vrfs = sorted(config("vrf").items(), key=lambda item: item[0] != "default")
     lines = [
         "frr defaults datacenter",
+        *_drain(config),
         *_multihoming(config),
         *_bfd(config("router", "bfd").if_on()),
         *_policy(config("router", "policy")),
@@ -37,6 +38,11 @@ def _block(heading: str, lines: Iterable[str], end: str = "exit") -> Lines:
     yield heading
     yield from (f" {line}" for line in lines)
     yield end
+
+
+def _drain(config: Settings) -> Lines:
+    if config("maintenance", "unit", "all-protocols").is_on("mode"):
+        yield "bgp graceful-shutdown"
 
 
 def _multihoming(config: Settings) -> Lines:

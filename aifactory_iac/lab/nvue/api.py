@@ -5,7 +5,7 @@ from http import HTTPStatus
 from aifactory_iac.errors import InputError
 from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
-from aifactory_iac.lab.nvue import settings
+from aifactory_iac.lab.nvue import actions, settings
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Revision, Switch
 from aifactory_iac.lab.server import HttpError, Request, Response
@@ -34,6 +34,8 @@ def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
             _pending(switch, number)
             switch.discard(number)
             return Response(HTTPStatus.NO_CONTENT)
+        case "POST", ("nvue_v1", *path):
+            return Response(HTTPStatus.CREATED, actions.start(switch, path, _body(request)))
         case "GET", ("nvue_v1", *path):
             return Response(HTTPStatus.OK, _read(switch, ports, path, request))
         case "PATCH", ("nvue_v1", *path):
@@ -95,6 +97,8 @@ def _config(switch: Switch, revision: str) -> Tree:
 
 def _read(switch: Switch, ports: Ports, path: list[str], request: Request) -> Tree:
     revision = request.query.get("rev", "operational")
+    if revision == "operational" and (state := actions.state(switch, path)) is not None:
+        return state
     match revision, path:
         case "operational", ["interface"]:
             return _interfaces(switch, ports)

@@ -1,14 +1,15 @@
 """One switch's revisions, and the life of an apply."""
 
-import hmac
 import threading
 import time
 from dataclasses import dataclass, field
 from itertools import count
 
 from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.forwarding import ConfigError, Forwarding
-from aifactory_iac.lab.nvue import settings
+from aifactory_iac.lab.nvue import access, settings
+from aifactory_iac.lab.nvue.images import Images, Jobs
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Quirks:
     """How switches differ, and go wrong."""
 
     apply_seconds: float = 0.1
+    boot_seconds: float = 0.5
     silence_after_apply: float = 0
     """Seconds without a connection, once a revision is loaded."""
     revision_ids: str = "{}"
@@ -44,7 +46,9 @@ class Switch:
         self, name: str, release: str, address: str, password: str, forwarding: Forwarding
     ) -> None:
         self.name, self.address, self.forwarding = name, address, forwarding
-        self.schema = settings.schema(release)
+        self.client = LOOPBACK
+        """The address that requests seem to come from."""
+        self.images, self.jobs = Images(release), Jobs()
         self.quirks = Quirks()
         self.applied = self.startup = settings.first_boot(password)
         self.revisions: dict[str, Revision] = {}
@@ -57,6 +61,8 @@ class Switch:
     def power_on(self) -> None:
         with self._applying:
             if not self.is_on:
+                self.images.boot()
+                self.schema = settings.schema(self.images.release)
                 self._load(self.startup)
                 self.is_on = True
 
@@ -65,26 +71,21 @@ class Switch:
         for revision in self.revisions.values():
             revision.answer(confirmed=False)
         with self._applying:
-            self.revisions = {}
+            self.revisions, self.jobs = {}, Jobs()
             self.forwarding.load(self.name, {})
+
+    def reboot(self) -> None:
+        self.power_off()
+        time.sleep(self.quirks.boot_seconds)
+        self.power_on()
 
     @property
     def answers(self) -> bool:
-        """Like a real one, it is lost if its config turns off the API or moves its address."""
-        port = at(self.applied, "interface", "eth0")
-        own = at(port, "ipv4", "address")
-        has_lease = at(port, "ipv4", "dhcp-client").get("state") != "disabled"
-        return (
-            self.is_on
-            and time.monotonic() >= self._silent_until
-            and at(self.applied, "system", "api").get("state") != "disabled"
-            and "down" not in at(port, "link", "state")
-            and (self.address in own if own else bool(port) and has_lease)
-        )
+        is_up = self.is_on and time.monotonic() >= self._silent_until
+        return is_up and access.answers(self.applied, self.address, self.client)
 
     def admits(self, user: str, password: str) -> bool:
-        known = at(self.applied, "system", "aaa", "user", user).get("hashed-password", "")
-        return hmac.compare_digest(known.encode(), settings.hashed(password).encode())
+        return access.admits(self.applied, user, password)
 
     def new_revision(self) -> str:
         number = self.quirks.revision_ids.format(next(self._numbers))

@@ -12,7 +12,8 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import Options, converge, read_config
+from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
+from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
 
@@ -32,15 +33,23 @@ class ActionModule(ControllerAction):
             partners=[_partner(switch, name, variables) for name in arguments["partners"]],
             backups=Path(arguments["backups"]).resolve() if arguments["backups"] else None,
             timing=Timing(**{step: arguments[f"{step}_seconds"] for step in steps}),
+            release=arguments["release"],
         )
-        outcome = converge(switch, read_config(Path(arguments["src"]).resolve()), options)
+        wanted = read_config(Path(arguments["src"]).resolve())
+        outcome = self.drive(switch, wanted, options, arguments)
         lines = outcome.commands
         result: Variables = {"changed": bool(lines), "commands": lines, "was_new": outcome.was_new}
+        result["was_drained"] = outcome.was_drained
         if outcome.backup:
             result["backup"] = str(outcome.backup)
         if lines and self._task.diff:
             result["diff"] = {"prepared": "\n".join([f"# {switch.name}", *lines])}
         return result
+
+    def drive(
+        self, switch: Endpoint, wanted: Tree, options: Options, arguments: Variables
+    ) -> Outcome:
+        return converge(switch, wanted, options)
 
 
 def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:

@@ -24,5 +24,6 @@ class ActionModule(ControllerAction):
             if (survey := own[arguments["survey"]]).get("commands"):
                 if "aifactory_wave" not in own:
                     raise AnsibleActionFail(f"{name} has no wave. Run `aifactory build`.")
-                pending.append(Pending(name, int(own["aifactory_wave"]), survey["was_new"]))
+                was = survey["was_new"], survey.get("was_drained", False)
+                pending.append(Pending(name, int(own["aifactory_wave"]), *was))
         return {"changed": False, "batches": list(batches(pending, arguments["batch_size"]))}

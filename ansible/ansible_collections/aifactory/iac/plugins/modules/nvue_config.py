@@ -65,12 +65,19 @@ options:
     default: []
   partners:
     description:
-      - Hosts of the inventory that must be up, or else a configured switch is not changed.
+      - Hosts of the inventory that must be up and not drained, or else a configured switch is
+        not changed.
       - Each is asked at its own C(ansible_host), with its own C(switch_port), C(switch_username)
         or C(ansible_user), and C(switch_password) or C(ansible_password), where it has them.
     type: list
     elements: str
     default: []
+  release:
+    description:
+      - The release that the switch must run, such as V(5.16.1), or V("5.16") for any patch level.
+      - Empty takes any.
+    type: str
+    default: ""
   request_seconds:
     description: The time for one request.
     type: float
@@ -109,6 +116,10 @@ commands:
   type: list
   elements: str
   sample: ["nv set system hostname fra1-ns-p01-leaf01"]
+was_drained:
+  description: Whether the switch was drained before.
+  returned: success
+  type: bool
 was_new:
   description: Whether the switch had no BGP config before.
   returned: success

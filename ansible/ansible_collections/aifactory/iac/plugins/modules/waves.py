@@ -7,8 +7,8 @@ version_added: 0.2.0
 author: The aifactory project
 description:
   - Run it once for the play. It reads each host's C(aifactory_wave), and touches no device.
-  - Switches that have no BGP config yet come first, together. Then comes one canary, and then
-    the rest, wave by wave.
+  - Switches that have no BGP config yet come first, together. Then come those that are drained,
+    then one canary, and then the rest, wave by wave.
 attributes:
   check_mode:
     description: It changes nothing in any mode.

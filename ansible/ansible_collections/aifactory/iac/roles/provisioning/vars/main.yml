@@ -5,6 +5,6 @@ provisioning_url: http://{{ provisioning_address }}:{{ provisioning_http_port }}
 provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
 provisioning_carriers: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
-     | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes$') | unique }}
+     | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes(?:,|$)') | unique }}
 # UEFI's codes in DHCP option 93.
 provisioning_client_architectures: {x86_64: [7, 9], aarch64: [11]}

@@ -9,6 +9,7 @@ switch_pins: "{{ aifactory_generated }}/../pins"
 switch_backups: "{{ aifactory_generated }}/../backups"
 switch_keep: []
 switch_check_partners: true
+switch_check_release: true
 switch_batch_size: 64
 switch_request_seconds: 30
 switch_apply_seconds: 300

@@ -42,7 +42,11 @@ argument_specs:
         elements: str
         default: []
       switch_check_partners:
-        description: Whether to refuse a switch whose partner is down.
+        description: Whether to refuse a switch whose partner is down or drained.
+        type: bool
+        default: true
+      switch_check_release:
+        description: Whether to refuse a switch that runs another release than the planned one.
         type: bool
         default: true
       switch_batch_size:

@@ -1,22 +1,10 @@
 ---
+- name: Name the nodes to cordon
+  ansible.builtin.import_tasks: cordon.yml
+
 - name: Configure the switch
   module_defaults:
-    aifactory.iac.nvue_config:
-      src: "{{ switch_config }}"
-      host: "{{ ansible_host }}"
-      port: "{{ switch_port }}"
-      username: "{{ switch_username }}"
-      password: "{{ switch_password }}"
-      tls: "{{ switch_tls }}"
-      ca_file: "{{ switch_ca_file }}"
-      pins: "{{ switch_pins }}"
-      backups: "{{ switch_backups }}"
-      keep: "{{ switch_keep }}"
-      request_seconds: "{{ switch_request_seconds }}"
-      apply_seconds: "{{ switch_apply_seconds }}"
-      settle_seconds: "{{ switch_settle_seconds }}"
-      health_seconds: "{{ switch_health_seconds }}"
-      rollback_seconds: "{{ switch_rollback_seconds }}"
+    aifactory.iac.nvue_config: "{{ switch_arguments }}"
   block:
     - name: Compare the switch with its config
       aifactory.iac.nvue_config:

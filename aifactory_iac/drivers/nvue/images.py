@@ -1,0 +1,118 @@
+"""The two-partition image upgrade of Cumulus Linux, one `nv action` at a time."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.nvue.client import Client
+from aifactory_iac.drivers.nvue.releases import running_release
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError, shortened
+
+_IMAGE = "system/image"
+_FILES = f"{_IMAGE}/files"
+_RUNNING = ("start", "running", "action_running")
+
+
+@dataclass(frozen=True)
+class Image:
+    release: str
+    url: str
+
+    @property
+    def file(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    def commands(self) -> list[str]:
+        return [
+            f"nv action fetch system image {self.url}",
+            f"nv action install system image files {self.file}",
+            "nv action boot-next system image other",
+            "nv action reboot system",
+        ]
+
+
+@dataclass(frozen=True)
+class Installer:
+    client: Client
+    image: Image
+    seconds: float
+    """For each action."""
+
+    def fetch(self) -> None:
+        """A copy that an earlier run left may be the broken one."""
+        self._wait_for_others()
+        if self.image.file in self.client.state(_FILES):
+            self._do("delete the old copy of", self._file, "delete", {})
+        self._do("fetch", _IMAGE, "fetch", {"remote-url": self.image.url})
+
+    def install(self) -> None:
+        """On the partition that does not run, which then is the one that boots."""
+        self._do("install", self._file, "install", {})
+        partitions = self.client.state(_IMAGE)
+        other = "partition1" if str(partitions.get("current")).endswith("2") else "partition2"
+        if (found := branch(partitions, other).get("release")) != self.image.release:
+            cause = f"{self.image.file} holds {shortened(str(found))}, not {self.image.release}"
+            raise DeviceError(self.client.name, cause, "Put the right image on the server.")
+        self._do("delete", self._file, "delete", {})
+        self._do("choose to boot", _IMAGE, "boot-next", {"partition": "other"})
+
+    def reboot(self, seconds: float) -> None:
+        client, was_gone = self.client, False
+
+        def release() -> str:
+            nonlocal was_gone
+            try:
+                return running_release(client)
+            except UnreachableError:
+                was_gone = True
+                raise
+
+        # It may be gone before it has answered.
+        with suppress(UnreachableError):
+            client.act("system", "reboot", {"no-confirm": True})
+        try:
+            running = patiently(release, lambda r: r == self.image.release or was_gone, seconds)
+        except UnreachableError:
+            cause = f"it is not back {seconds:g} s after its reboot"
+            raise DeviceError(client.name, cause, "Look at its console.") from None
+        if running != self.image.release:
+            cause = f"it runs {running} after its reboot, not {self.image.release}"
+            raise DeviceError(client.name, cause, "Look at its console for why the image failed.")
+
+    @property
+    def _file(self) -> str:
+        return f"{_FILES}/{quote(self.image.file, safe='')}"
+
+    def _wait_for_others(self) -> None:
+        """A killed run's install goes on without it."""
+
+        def is_busy() -> bool:
+            jobs = self.client.state("action")
+            return any(branch(jobs, job).get("state") in _RUNNING for job in jobs)
+
+        if patiently(is_busy, lambda busy: not busy, self.seconds):
+            cause = f"another action is still running after {self.seconds:g} s"
+            raise DeviceError(self.client.name, cause, "See `nv show action` on the switch.")
+
+    def _do(self, verb: str, path: str, action: str, parameters: Tree) -> None:
+        client = self.client
+        job = f"action/{quote(client.act(path, action, parameters), safe='')}"
+        end = patiently(lambda: client.state(job), _has_ended, self.seconds)
+        if end.get("state") != "action_success":
+            reason = _reason(end) if _has_ended(end) else f"timed out after {self.seconds:g} s"
+            cause = f"it could not {verb} {self.image.file}: {reason}"
+            raise DeviceError(client.name, cause, f"Check {self.image.url}.")
+
+
+def _has_ended(job: Tree) -> bool:
+    return job.get("state") not in _RUNNING
+
+
+def _reason(job: Tree) -> str:
+    issues = (str(issue.get("message")) for issue in job.get("issue") or ())
+    return shortened("; ".join(issues) or str(job.get("status") or job.get("state")), 400).rstrip(
+        "."
+    )

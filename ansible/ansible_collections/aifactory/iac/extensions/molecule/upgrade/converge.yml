@@ -1,0 +1,3 @@
+---
+- name: Upgrade the switches
+  ansible.builtin.import_playbook: aifactory.iac.upgrade

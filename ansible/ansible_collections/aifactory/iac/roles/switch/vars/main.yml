@@ -1,0 +1,20 @@
+---
+switch_release: "{{ aifactory_release | default(aifactory_cumulus | default('') | regex_replace('[.][0-9]+$', '')) }}"
+# The role `upgrade` passes these too.
+switch_arguments:
+  src: "{{ switch_config }}"
+  host: "{{ ansible_host }}"
+  port: "{{ switch_port }}"
+  username: "{{ switch_username }}"
+  password: "{{ switch_password }}"
+  tls: "{{ switch_tls }}"
+  ca_file: "{{ switch_ca_file }}"
+  pins: "{{ switch_pins }}"
+  backups: "{{ switch_backups }}"
+  keep: "{{ switch_keep }}"
+  release: "{{ switch_release if switch_check_release | bool else '' }}"
+  request_seconds: "{{ switch_request_seconds }}"
+  apply_seconds: "{{ switch_apply_seconds }}"
+  settle_seconds: "{{ switch_settle_seconds }}"
+  health_seconds: "{{ switch_health_seconds }}"
+  rollback_seconds: "{{ switch_rollback_seconds }}"

@@ -1,0 +1,43 @@
+---
+- name: Take the switch role's settings, and name the nodes to cordon
+  ansible.builtin.import_role:
+    name: aifactory.iac.switch
+    tasks_from: cordon.yml
+
+- name: Upgrade the switch
+  module_defaults:
+    aifactory.iac.nvue_upgrade: "{{ switch_arguments | combine(upgrade_arguments) }}"
+  vars:
+    upgrade_arguments:
+      release: "{{ aifactory_release | default(aifactory_cumulus) }}"
+      exact: "{{ aifactory_release is defined }}"
+      image: "{{ upgrade_image }}"
+      drain_seconds: "{{ upgrade_drain_seconds }}"
+      install_seconds: "{{ upgrade_install_seconds }}"
+      boot_seconds: "{{ upgrade_boot_seconds }}"
+  block:
+    # A switch that is silent may be one that this image has just broken.
+    - name: Compare the switch with its release
+      aifactory.iac.nvue_upgrade:
+      check_mode: true
+      register: upgrade_survey
+      changed_when: ansible_check_mode and upgrade_survey.commands | default([]) | length > 0
+      any_errors_fatal: true
+
+    - name: Roll the upgrade out
+      when: not ansible_check_mode
+      block:
+        - name: Put the switches that differ in order  # noqa: run-once[task]
+          aifactory.iac.waves:
+            survey: upgrade_survey
+            batch_size: "{{ upgrade_batch_size }}"
+          run_once: true
+          register: upgrade_rollout
+
+        # Every host takes every batch, since Ansible runs includes in the order that it first meets them.
+        - name: Take the batches in turn
+          ansible.builtin.include_tasks: batch.yml
+          loop: "{{ range(upgrade_rollout.batches | length) | list if upgrade_survey.commands else [] }}"
+          loop_control:
+            loop_var: upgrade_batch
+            label: "batch {{ upgrade_batch + 1 }}"

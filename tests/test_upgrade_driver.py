@@ -1,0 +1,230 @@
+"""Drains, releases and upgrades, through the drivers and Pulumi's resource."""
+
+from dataclasses import replace
+
+import pytest
+
+from aifactory_iac.drivers.nvue import Options, converge
+from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.health import is_drained
+from aifactory_iac.drivers.nvue.images import Image
+from aifactory_iac.drivers.nvue.trees import patched
+from aifactory_iac.drivers.nvue.trial import Timing
+from aifactory_iac.drivers.nvue.upgrading import DRAIN, Upgrade, upgrade
+from aifactory_iac.errors import DeviceError
+from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.lab.nvue.images import Fault
+from aifactory_iac.pulumi.intents import Intents
+from tests.labs import bench, eventually
+from tests.sites import config
+from tests.test_pulumi_resources import run_in, up
+
+ONE, OTHER = "t-ns-p01-leaf01", "t-ns-p01-leaf02"
+NEWER = "5.16.1"
+CONTACT = {"system": {"contact": "noc"}}
+
+
+def goal(release=NEWER, **keys):
+    image = Image(release, f"http://images.invalid/cumulus-linux-{release}-mlx-amd64.bin")
+    return Upgrade(image, drain_seconds=0, **keys)
+
+
+class Pair:
+    def __init__(self, site):
+        self.site, self.switch = site, site.switches[ONE]
+        self.wanted = config(site.plan, ONE)
+        timing = Timing(settle=0, health=0.3, rollback=60)
+        self.options = Options(
+            partners=[site.endpoint(OTHER)], backups=site.folder / "backups", timing=timing
+        )
+
+    def converge(self, more=None, **options):
+        wanted = patched(self.wanted, more or {})
+        return converge(self.site.endpoint(ONE), wanted, replace(self.options, **options))
+
+    def upgrade(self, more=None, to=None, **options):
+        wanted, options = patched(self.wanted, more or {}), replace(self.options, **options)
+        return upgrade(self.site.endpoint(ONE), wanted, options, to or goal())
+
+    def drain_partner(self):
+        wanted = patched(config(self.site.plan, OTHER), DRAIN)
+        converge(self.site.endpoint(OTHER), wanted, replace(self.options, partners=()))
+
+    def at_reboot(self, happening):
+        reboot = self.switch.reboot
+        self.switch.reboot = lambda: (happening(), reboot())
+
+    def cable(self, place):
+        neighbours = self.wanted["vrf"]["default"]["router"]["bgp"]["neighbor"]
+        return f"{ONE}:{list(neighbours)[place]}"
+
+    @property
+    def state(self):
+        return self.switch.images.release, is_drained(self.switch.startup)
+
+
+@pytest.fixture
+def site(tmp_path):
+    with bench(tmp_path, architecture="rtx-pro-2-8-5-200", nodes=2) as site:
+        for switch in site.switches.values():
+            switch.quirks.apply_seconds, switch.quirks.boot_seconds = 0, 0.2
+        yield site
+
+
+@pytest.fixture
+def pair(site):
+    site.commission()
+    return Pair(site)
+
+
+@pytest.mark.parametrize(("release", "is_taken"), [("5.16", True), ("5.16.1", False), ("", True)])
+def test_only_a_switch_within_the_release_is_changed(site, release, is_taken):
+    pair = Pair(site)
+    pair.switch.images.partitions["1"] = "5.16.10"
+    if is_taken:
+        assert pair.converge(release=release).commands
+    else:
+        with pytest.raises(
+            DeviceError, match=r"runs Cumulus Linux 5.16.10, and .* is for 5.16.1\."
+        ):
+            pair.converge(release=release)
+        assert not pair.switch.revisions
+
+
+def test_a_switch_whose_partner_is_drained_may_only_be_undrained(pair):
+    pair.converge(DRAIN)
+    pair.drain_partner()
+    for change in (lambda: pair.converge(CONTACT), pair.upgrade):
+        with pytest.raises(DeviceError, match=f"its partner {OTHER} is drained"):
+            change()
+    assert pair.converge().commands == ["nv unset maintenance"]
+    with pytest.raises(DeviceError, match="is drained"):
+        pair.converge(DRAIN)
+    assert pair.state == ("5.16.0", False)
+
+
+def test_an_upgrade_reboots_drained_and_ends_in_service(pair):
+    before, seen = pair.switch.applied, []
+    pair.at_reboot(lambda: seen.append(pair.switch.startup))
+    planned = pair.upgrade(CONTACT, check=True).commands
+    assert (pair.switch.applied, pair.switch.jobs.states) == (before, {})
+    done = pair.upgrade(CONTACT).commands
+    assert done == [*planned, "nv set system contact noc", "nv unset maintenance"]
+    assert seen == [patched(before, DRAIN)]
+    assert (pair.state, pair.switch.applied) == ((NEWER, False), patched(before, CONTACT))
+    assert not pair.switch.images.files
+    assert not pair.upgrade(CONTACT).commands
+
+
+def test_a_switch_under_maintenance_stays_drained(pair):
+    pair.upgrade(DRAIN)
+    assert pair.state == (NEWER, True)
+    assert not pair.upgrade(DRAIN).commands
+
+
+def test_a_new_switch_gets_only_the_image(site):
+    pair = Pair(site)
+    before = pair.switch.applied
+    assert pair.upgrade().was_new
+    assert (pair.state, pair.switch.applied) == ((NEWER, False), before)
+
+
+def test_only_an_exact_release_goes_back_a_patch_level(pair):
+    pair.switch.images.partitions["1"] = "5.16.2"
+    assert not pair.upgrade(to=goal(is_exact=False), check=True).commands
+    assert pair.upgrade(to=goal("5.16.10", is_exact=False), check=True).commands
+    assert pair.upgrade(check=True).commands
+    with pytest.raises(DeviceError, match=r"Set `releases\.images`"):
+        pair.upgrade(to=Upgrade(Image(NEWER, "")), check=True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message", "drained"),
+    [
+        (Fault.FETCH, "could not fetch", False),
+        (Fault.INSTALL, "could not install .* not a valid image. It stays drained", True),
+        (Fault.BOOT, "runs 5.16.0 after its reboot", True),
+    ],
+)
+def test_a_rerun_mends_an_image_that_failed(pair, fault, message, drained):
+    pair.switch.images.fault = fault
+    with pytest.raises(DeviceError, match=message):
+        pair.upgrade(to=goal(boot_seconds=20))
+    assert pair.state == ("5.16.0", drained)
+    pair.switch.images.fault = None
+    pair.upgrade()
+    assert pair.state == (NEWER, False)
+
+
+def test_an_image_of_another_release_is_not_booted(pair):
+    with pytest.raises(DeviceError, match=r"holds 5\.16\.2, not 5\.16\.1"):
+        pair.upgrade(to=replace(goal(), image=Image(NEWER, goal("5.16.2").image.url)))
+    assert pair.switch.images.next == pair.switch.images.current
+    pair.upgrade(to=goal("5.16.0"))
+    assert pair.state == ("5.16.0", False)
+
+
+def test_it_does_not_reboot_if_its_partner_fails_during_the_install(pair):
+    install = pair.switch.images.install
+    pair.switch.images.install = lambda name: (install(name), pair.site.lab.set_failed(OTHER, True))
+    with pytest.raises(DeviceError, match=f"{OTHER} is down"):
+        pair.upgrade()
+    assert pair.state == ("5.16.0", True)
+
+
+def test_it_stays_drained_until_the_sessions_that_were_up_are_back(pair):
+    lab, was_down, goes_down = pair.site.lab, pair.cable(0), pair.cable(1)
+    lab.set_failed(was_down, True)
+    pair.at_reboot(lambda: lab.set_failed(goes_down, True))
+    for _ in range(2):
+        with pytest.raises(DeviceError, match=f"down on {goes_down.partition(':')[2]} after"):
+            pair.upgrade()
+        assert pair.state == (NEWER, True)
+    lab.set_failed(goes_down, False)
+    assert pair.upgrade().commands == ["nv unset maintenance"]
+
+
+def test_an_undrain_that_was_never_confirmed_is_made_again(pair):
+    pair.upgrade(DRAIN)
+    with connect(pair.site.endpoint(ONE)) as client:
+        revision = client.new_revision()
+        client.stage(revision, {"maintenance": None})
+        client.apply_with_timer(revision, 1)
+    assert eventually(lambda: pair.switch.revisions[revision].state in ("ays", "confirm_fail"))
+    assert pair.upgrade().commands == ["nv unset maintenance"]
+
+
+def test_pulumi_drains_and_checks_the_release(pair):
+    site = pair.site
+
+    def resource(name):
+        intents = Intents(site.plan)
+        return intents.switch(intents.hosts[name])
+
+    pair.switch.images.partitions["1"] = "5.16.3"
+    seen = up(resource(ONE), run_in(site))
+    site.edit(maintenance=[ONE], nvue={"switches": {OTHER: CONTACT}})
+    assert resource(ONE).changes(seen, run_in(site).stack)
+    seen = up(resource(ONE), run_in(site), seen)
+    assert pair.state == ("5.16.3", True)
+    with pytest.raises(DeviceError, match=f"{ONE} is drained"):
+        up(resource(OTHER), run_in(site))
+
+    site.edit(maintenance=[], releases={"switches": {ONE: NEWER}})
+    assert "cumulus" in resource(ONE).changes(seen, run_in(site).stack)
+    assert resource(ONE).observe(run_in(site)).instead == {"cumulus": "5.16.3"}
+    with pytest.raises(DeviceError, match=r"it runs Cumulus Linux 5\.16\.3"):
+        up(resource(ONE), run_in(site), seen)
+    up(resource(ONE), run_in(site, checkRelease=False), seen)
+    assert pair.state == ("5.16.3", False)
+
+
+def test_the_lab_swaps_a_switch_for_a_new_one_with_another_certificate(pair):
+    site, others = pair.site, pair.site.configs()
+    site.lab.replace(ONE)
+    with pytest.raises(DeviceError, match="does not match the pin"):
+        pair.converge()
+    assert [name for name, held in site.configs().items() if held != others[name]] == [ONE]
+    write_inventory(site.lab, site.folder / "lab")
+    assert pair.converge().was_new
+    assert site.configs() == others

@@ -1,0 +1,83 @@
+"""The ZTP script's first step, in real bash with real curl. The switch's own tools only tell."""
+
+import shlex
+import shutil
+import subprocess
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import jinja2
+import pytest
+
+from aifactory_iac.ipv4 import dotted_quad
+from tests.labs import built
+from tests.outside import require
+from tests.sites import COLLECTION
+
+SWITCH, IMAGE = "t-ns-p01-leaf01", "cumulus-linux-5.17.0-mlx-amd64.bin"
+REAL = ("bash", "awk", "cat", "curl", "grep", "mktemp", "rm", "sed")
+INSTALLED = ["onie-install -f -a -i the image", "reboot"]
+
+
+@pytest.fixture
+def ztp(tmp_path):
+    require(all(map(shutil.which, REAL)), "curl is not installed")
+    served, tools = tmp_path / "generated/provisioning", tmp_path / "bin"
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served))
+    url = f"http://127.0.0.1:{server.server_port}"
+    releases = {"switches": {SWITCH: 5.17}, "images": url}
+    plan = built(tmp_path, {"architecture": "rtx-pro-2-8-5-200", "nodes": 2, "releases": releases})
+    (served / "switches").symlink_to("../switches")
+    (served / IMAGE).write_text("the image")
+    address = dotted_quad(plan.oob_address(SWITCH, "eth0").ip)
+    tools.mkdir()
+    for name in REAL:
+        (tools / name).symlink_to(shutil.which(name))
+    for name, line in {
+        "ip": f'[ "$1" != vrf ] && echo "2: eth0 inet {address}/24"',
+        "nv": 'echo "nv $1 $2"',
+        "onie-install": 'echo "onie-install $1 $2 $3 $(cat "$4")"',
+        "reboot": "echo reboot",
+    }.items():
+        (tools / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tools / name).chmod(0o755)
+    templates = jinja2.Environment()
+    templates.filters["quote"] = shlex.quote
+    template = (COLLECTION / "roles/provisioning/templates/cumulus-ztp.j2").read_text()
+    script = templates.from_string(template).render(
+        provisioning_url=url, provisioning_password_hash="$6$x"
+    )
+
+    def run(release, **environment):
+        (tmp_path / "lsb-release").write_text(f"DISTRIB_RELEASE={release}\n")
+        command = [tools / "bash", "-c", script.replace("/etc/lsb-release", "lsb-release")]
+        environment["PATH"] = tools
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        return done.returncode, done.stdout.splitlines()
+
+    run.served = served
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    with server:
+        yield run
+        server.shutdown()
+
+
+def test_ztp_installs_the_planned_image_first_and_configures_after_the_reboot(ztp):
+    assert ztp("5.11.0") == (0, INSTALLED)
+    code, lines = ztp("5.17.0")
+    assert (code, lines[-1]) == (0, "nv config save")
+    assert "reboot" not in lines
+
+
+def test_ztp_changes_nothing_if_the_image_is_missing(ztp):
+    (ztp.served / IMAGE).unlink()
+    assert ztp("5.11.0") == (1, [])
+
+
+def test_ztp_takes_the_image_from_a_usb_stick(ztp):
+    shutil.copy(ztp.served / f"switches/{SWITCH}.yaml", ztp.served / "config.yaml")
+    assert ztp("5.11.0", ZTP_USB_MOUNTPOINT=ztp.served) == (0, INSTALLED)
+    assert ztp("5.17.0", ZTP_USB_MOUNTPOINT=ztp.served)[1][-1] == "nv config save"
