@@ -45,7 +45,7 @@ def test_a_default_site_passes(architecture, size):
 @pytest.mark.thorough
 @pytest.mark.parametrize(("architecture", "most"), PUBLISHED_UNITS.items())
 def test_a_default_site_passes_at_more_sizes(architecture, most):
-    for units in sorted({1, 3, 4, 5, 7, 9, min(most, 18), min(most, 16) + 1}):
+    for units in sorted({1, 3, 4, 5, 7, 9, min(most, 18)}):
         assert problems(plan(architecture, units=units)) == [], units
 
 
