@@ -2,7 +2,7 @@
 
 from aifactory_iac.review.summary import Summary
 
-_PLURALS = {"leaf": "leaves", "switch": "switches"}
+_PLURALS = {"leaf": "leaves", "switch": "switches", "address": "addresses"}
 _EQUIPMENT = {
     "support": "support server",
     "storage": "storage server",

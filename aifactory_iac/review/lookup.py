@@ -1,0 +1,162 @@
+"""What a name, a port or an address is in a plan, and what it connects to."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Interface
+
+from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.plan import Cable, Device, Plan, Subnet
+from aifactory_iac.review.cabling import run_of
+from aifactory_iac.review.loads import loads_of
+from aifactory_iac.review.paths import paths_between
+from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
+
+
+def look_up(plan: Plan, thing: str) -> Row:
+    thing = thing.strip()
+    if thing[:1].isdigit() and not thing.strip("0123456789./"):
+        return _numbers(plan, thing)
+    name, colon, port = thing.partition(":")
+    if colon:
+        return _port(plan, _device_called(plan, name), port)
+    controllers = {f"{a.device}-{a.interface}": a for a in plan.addresses if "bmc" in a.interface}
+    racks = [rack.name for rack in plan.racks]
+    name = _one_of([*plan.device, *racks, *controllers], name, "there is no device or rack")
+    if name in plan.device:
+        return _device(plan, plan.device[name])
+    if controller := controllers.get(name):
+        return _port(plan, plan.device[controller.device], controller.interface)
+    return _rack(plan, name)
+
+
+def look_between(plan: Plan, source: str, target: str) -> Row:
+    a, b = _device_called(plan, source), _device_called(plan, target)
+    for device in (a, b):
+        if device.is_switch or device.role == "edge":
+            raise InputError(f"{device.name} is not a server", "Name two nodes or servers.")
+    if a is b:
+        raise InputError(f"both ends are {a.name}", "Name two different nodes.")
+    paths = list(paths_between(plan, a.name, b.name))
+    return {"kind": "paths", "from": a.name, "to": b.name, "paths": paths}
+
+
+def _device_called(plan: Plan, name: str) -> Device:
+    return plan.device[_one_of(plan.device, name, "there is no device")]
+
+
+def _one_of(names: Iterable[str], name: str, cause: str) -> str:
+    """In any case, and with or without the site's name in front."""
+    by_folded, folded = {known.lower(): known for known in names}, name.strip().lower()
+    if folded in by_folded:
+        return by_folded[folded]
+    short = [known for key, known in by_folded.items() if key.partition("-")[2] == folded]
+    if len(short) == 1:
+        return short[0]
+    holding = [known for key, known in by_folded.items() if folded in key]
+    remedy = suggest(name, holding or by_folded.values())
+    raise InputError(f"{cause} {quoted(name)}", remedy)
+
+
+def _device(plan: Plan, device: Device) -> Row:
+    return {
+        "kind": "device",
+        "device": device_row(plan, device),
+        "links": [_link(plan, device, cable) for cable in plan.cables_of[device.name]],
+        "addresses": [address_row(address) for address in plan.addresses_of[device.name]],
+    }
+
+
+def _port(plan: Plan, device: Device, name: str) -> Row:
+    """A cable's label is the port at its end `a`, so this answers for labels too."""
+    cabled = {_own_port(device, cable): cable for cable in plan.cables_of[device.name]}
+    own = plan.addresses_of[device.name]
+    in_use = [*cabled, *(address.interface for address in own)]
+    port = _one_of(in_use, name, f"{device.name} uses no port")
+    answer: Row = {"kind": "port", "port": port, "device": device_row(plan, device)}
+    ends = {(device.name, port)}
+    if cable := cabled.get(port):
+        run = run_of(plan, cable)
+        parts = [part.part for part in run.parts]
+        answer["cable"] = cable_row(cable) | {"length_m": run.length_m, "parts": parts}
+        answer["links"] = [_link(plan, device, cable)]
+        ends |= {(cable.a_device, cable.a_port), (cable.b_device, cable.b_port)}
+    elif bonded := _behind(plan, device, port):
+        answer["links"] = [_link(plan, device, cable) for cable in bonded]
+    answer["addresses"] = [
+        address_row(address)
+        for holder, interface in sorted(ends)
+        for address in plan.addresses_of[holder]
+        if address.interface == interface
+    ]
+    return answer
+
+
+def _behind(plan: Plan, device: Device, interface: str) -> list[Cable]:
+    """The links that carry a server's bond or VLAN."""
+    subnets = {a.subnet for a in plan.addresses_of[device.name] if a.interface == interface}
+    return [
+        link
+        for attachment in plan.attachments
+        if attachment.links[0].a_device == device.name and not device.is_switch
+        if subnets.intersection((attachment.untagged, *attachment.tagged))
+        for link in attachment.links
+    ]
+
+
+def _own_port(device: Device, cable: Cable) -> str:
+    return cable.a_port if cable.a_device == device.name else cable.b_port
+
+
+def _link(plan: Plan, device: Device, cable: Cable) -> Row:
+    is_a = cable.a_device == device.name
+    peer = plan.device[cable.b_device if is_a else cable.a_device]
+    return {
+        "port": _own_port(device, cable),
+        "network": cable.network,
+        "gbps": cable.gbps,
+        "peer": peer.name,
+        "peer_port": _own_port(peer, cable),
+        "peer_rack": peer.rack or None,
+        "label": cable.label,
+    }
+
+
+def _rack(plan: Plan, name: str) -> Row:
+    inside = sorted((d for d in plan.devices if d.rack == name), key=lambda d: -d.rack_unit)
+    load = {key: round(value, 1) for key, value in loads_of(plan)[name]._asdict().items()}
+    rows = [device_row(plan, device) for device in inside]
+    return {"kind": "rack", "rack": {"name": name, **load}, "devices": rows}
+
+
+def _numbers(plan: Plan, text: str) -> Row:
+    try:
+        written = IPv4Interface(text)
+    except ValueError:
+        remedy = "Write it as in 10.64.0.5 or 10.64.0.0/24."
+        raise InputError(f"{quoted(text)} is not an IPv4 address or prefix", remedy) from None
+    is_prefix = written.ip == written.network.network_address and written.network.prefixlen < 32
+    wanted = Prefix.of(written.network) if is_prefix else Prefix(int(written.ip), 32)
+    first, last = wanted.first, wanted.last
+    held = sorted((a for a in plan.addresses if first <= a.ip <= last), key=lambda a: a.ip)
+    subnets = [_subnet(subnet) for subnet in plan.subnets if subnet.prefix.overlaps(wanted)]
+    pools = [f"{p.network} {p.prefix}" for p in plan.pools if p.prefix.overlaps(wanted)]
+    if not (held or subnets or pools):
+        known = ", ".join(f"{pool.network} {pool.prefix}" for pool in plan.pools)
+        raise InputError(f"{text} is not in this site", f"Its pools are {known}.")
+    answer = {"addresses": [address_row(address) for address in held]}
+    if len(held) == 1 and not is_prefix:
+        answer = _port(plan, plan.device[held[0].device], held[0].interface)
+    kind = "prefix" if is_prefix else "address"
+    return {kind: text, "pools": pools, **answer, "subnets": subnets, "kind": kind}
+
+
+def _subnet(subnet: Subnet) -> Row:
+    return {
+        "prefix": str(subnet.prefix),
+        "network": subnet.network,
+        "purpose": subnet.purpose,
+        "vrf": subnet.vrf or None,
+        "vlan": subnet.vlan or None,
+        "vni": subnet.vni or None,
+        "gateway": dotted_quad(subnet.gateway) if subnet.gateway else None,
+    }

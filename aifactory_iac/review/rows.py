@@ -1,0 +1,49 @@
+"""Devices, cables and addresses as `diff` and `show` report them, under the tables' columns."""
+
+from typing import Any
+
+from aifactory_iac.plan import Address, Cable, Device, Plan
+
+Row = dict[str, Any]
+"""What does not apply is None."""
+
+
+def device_row(plan: Plan, device: Device) -> Row:
+    router = plan.routers.get(device.name)
+    return {
+        "name": device.name,
+        "role": device.role,
+        "model": device.model,
+        "network": device.network or None,
+        "plane": device.plane or None,
+        "unit": device.unit or None,
+        "rack": device.rack or None,
+        "rack_unit": device.rack_unit or None,
+        "asn": router.asn if router else None,
+    }
+
+
+def cable_row(cable: Cable) -> Row:
+    return {
+        "label": cable.label,
+        "network": cable.network,
+        "plane": cable.plane or None,
+        "rail": cable.rail or None,
+        "a_device": cable.a_device,
+        "a_port": cable.a_port,
+        "b_device": cable.b_device,
+        "b_port": cable.b_port,
+        "gbps": cable.gbps,
+    }
+
+
+def address_row(address: Address) -> Row:
+    return {
+        "device": address.device,
+        "interface": address.interface,
+        "network": address.subnet.network,
+        "kind": address.kind,
+        "vrf": address.subnet.vrf or None,
+        "vlan": address.subnet.vlan or None,
+        "address": address.cidr,
+    }

@@ -1,0 +1,84 @@
+"""A work order as the tables that people work through, in the order of the work."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from aifactory_iac.review.rows import Row
+from aifactory_iac.review.wording import counted
+from aifactory_iac.review.work_order import WorkOrder
+
+Cells = Sequence[object]
+
+
+class Step(NamedTuple):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Row]
+    cells: Callable[[Row], Cells]
+    """Called only for the rows that are shown."""
+    by: str
+    """The column to count by, when not all are."""
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(row[self.by] for row in self.rows)
+        return ", ".join(f"{count:,} {value}" for value, count in counts.items())
+
+
+def steps(order: WorkOrder) -> list[Step]:
+    def parts(title: str, rows: list[Row]) -> Step:
+        headings = (">quantity", "category", "part", "description")
+        return Step(title.format(counted(len(rows), "kind")), headings, rows, _part, "category")
+
+    def devices(title: str, rows: list[Row]) -> Step:
+        headings = ("device", "role", "model", "rack", "height", "AS number")
+        return Step(title.format(counted(len(rows), "device")), headings, rows, _device, "role")
+
+    def cables(title: str, rows: list[Row]) -> Step:
+        headings = ("label", "rack", "to", "in rack", "Gb/s", "part", "m")
+        return Step(title.format(counted(len(rows), "link")), headings, rows, _cable, "network")
+
+    def addresses(title: str, rows: list[Row]) -> Step:
+        headings = ("device", "interface", "address", "VRF", "VLAN")
+        count = counted(len(rows), "address")
+        return Step(title.format(count), headings, rows, _address, "network")
+
+    every = (
+        parts("Buy {} of part", order.buy),
+        cables("Unplug {}", order.cables.removed),
+        devices("Take out {}", order.devices.removed),
+        devices("Move or change {}", order.devices.changed),
+        devices("Rack {}", order.devices.added),
+        cables("Move {}", order.cables.changed),
+        cables("Reroute {}", order.rerouted),
+        cables("Cable {}", order.cables.added),
+        addresses("Release {}", order.addresses.removed),
+        addresses("Change {}", order.addresses.changed),
+        addresses("Assign {}", order.addresses.added),
+        parts("Left over: {} of part", order.left_over),
+    )
+    return [step for step in every if step.rows]
+
+
+def _part(row: Row) -> Cells:
+    return row["quantity"], row["category"], row["part"], row["description"]
+
+
+def _device(row: Row) -> Cells:
+    return [_cell(row, name) for name in ("name", "role", "model", "rack", "rack_unit", "asn")]
+
+
+def _cable(row: Row) -> Cells:
+    rest = (_cell(row, name) for name in ("b_rack", "gbps", "part", "length_m"))
+    return row["label"], _cell(row, "a_rack"), _cell(row, "b_device", "b_port"), *rest
+
+
+def _address(row: Row) -> Cells:
+    return [_cell(row, name) for name in ("device", "interface", "address", "vrf", "vlan")]
+
+
+def _cell(row: Row, *columns: str) -> str:
+    earlier = row | row.get("was", {})
+    was, now = (":".join(str(r[name] or "") for name in columns) for r in (earlier, row))
+    return now if was == now else f"{was or 'none'} -> {now or 'none'}"
