@@ -78,7 +78,8 @@ def running():
         api = httpx.Client(
             base_url=f"{url}/api/", headers=headers, verify=context, timeout=600, trust_env=False
         )
-        yield Server(url, certificate, stack.enter_context(api))
+        stack.enter_context(api).get("status/").raise_for_status()  # Waits for Django to load.
+        yield Server(url, certificate, api)
 
 
 def _migrate(installed, data, own):

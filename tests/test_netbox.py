@@ -5,10 +5,11 @@ import threading
 from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import count
 
 import pytest
 
-from aifactory_iac.drivers.netbox import Changes, Kind, Ref
+from aifactory_iac.drivers.netbox import Changes, Kind, apply
 from aifactory_iac.drivers.netbox.kinds import RULES
 from aifactory_iac.export.netbox import records
 from aifactory_iac.lab.certificates import self_signed
@@ -31,22 +32,34 @@ TOKEN = "nbt_key.secret"
         ),
     ],
 )
-def test_the_records_hold_the_whole_plan_and_name_only_each_other(architecture, keys):
+def test_the_records_hold_the_whole_plan_and_each_is_written_after_those_it_names(
+    architecture, keys
+):
     site = plan(architecture, **keys)
     wanted = list(records(site))
-    ids = {record.ref: number for number, record in enumerate(wanted)}
-    assert len(ids) == len(wanted)
-    counts = Counter(ref.kind for ref in ids)
+    refs = {record.ref for record in wanted}
+    assert len(refs) == len(wanted)
+    counts = Counter(ref.kind for ref in refs)
     assert [
         counts[kind] for kind in (Kind.RACK, Kind.DEVICE, Kind.CABLE, Kind.PREFIX, Kind.ADDRESS)
     ] == [
         len(rows) for rows in (site.racks, site.devices, site.cables, site.subnets, site.addresses)
     ]
-    resolved, identities = Changes("t", tag_exists=False, ids=ids).resolved, set()
-    for ref, fields, initial in wanted:
-        assert Ref.__name__ not in repr(resolved({**fields, **initial})), ref
-        identities.add((ref.kind, repr([fields[key] for key in RULES[ref.kind].identity])))
+    identities = {
+        (ref.kind, repr([own[k] for k in RULES[ref.kind].identity])) for ref, own, _ in wanted
+    }
     assert len(identities) == len(wanted)
+
+    class Counting:
+        numbers = count(1)
+
+        def write(self, method, endpoint, objects):
+            assert "Ref(" not in repr([body for _, body in objects])
+            return [next(self.numbers) for _ in objects]
+
+    changes = Changes("t", tag_exists=True, create=wanted)
+    apply(Counting(), changes)
+    assert changes.ids.keys() == refs
 
 
 @contextmanager

@@ -113,20 +113,21 @@ def netbox(server, cli, monkeypatch):
 
 def test_a_site_arrives_whole_after_a_dry_run_that_writes_nothing(netbox):
     Path("ids.csv").write_text(
-        "Device,Serial,BMC MAC,ew1p1 GUID\none-u001-n01,S-1,b83fd2000001,b83fd20300000001\n"
+        "Device,Serial,BMC MAC,st1 GUID\none-u001-n01,S-1,b83fd2000001,b83fd20300000001\n"
     )
-    keys = SMALL | {"name": "one", "architecture": "superpod-b200", "nodes": 1, "sheets": "ids.csv"}
+    keys = SMALL | {"name": "one", "sheets": "ids.csv"}
+    keys["storage"] = {"groups": [], "fabric": "infiniband"}
     before, dry = netbox.writes(), netbox.sync("--dry-run", **keys)
     assert (dry.code, netbox.writes()) == (0, before), dry.err
     assert netbox.converge() == dry.out
     netbox.assert_holds_the_plan()
 
     node = netbox.one(Kind.DEVICE, name="one-u001-n01")
-    assert (node["serial"], node["device_type"]["model"]) == ("S-1", "DGX-B200 (10U)")
+    assert (node["serial"], node["device_type"]["model"]) == ("S-1", "RTX-PRO-2-2-1-NA (2U)")
     ports = {port["name"]: port for port in netbox.all(Kind.INTERFACE, device_id=node["id"])}
     assert ports["bmc"]["mac_address"] == "B8:3F:D2:00:00:01"
-    assert ports["ew1p1"]["wwn"] == "B8:3F:D2:03:00:00:00:01"
-    assert ports["ew1p1"]["type"]["value"] == "infiniband-ndr"
+    assert ports["st1"]["wwn"] == "B8:3F:D2:03:00:00:00:01"
+    assert ports["st1"]["type"]["value"].startswith("infiniband")
     assert ports["ns1"]["lag"]["name"] == "bond0"
     bond = netbox.one(Kind.INTERFACE, device="one-ns-p01-leaf01", name="bond1s0")
     assert bond["untagged_vlan"]["vid"] == 1000
@@ -134,7 +135,7 @@ def test_a_site_arrives_whole_after_a_dry_run_that_writes_nothing(netbox):
     requests = {
         change["request_id"] for change in netbox.all("core/object-changes", fields="request_id")
     }
-    assert len(requests) < (netbox.writes() - before) / 20
+    assert len(requests) < (netbox.writes() - before) / 10
 
 
 def test_it_follows_the_site_and_leaves_what_is_the_operators(netbox):

@@ -8,6 +8,8 @@ from aifactory_iac.errors import InputError
 from aifactory_iac.export.cable_check import is_checked
 from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
 from aifactory_iac.intent.nvue import document
+from aifactory_iac.intent.nvue.access import without_references
+from aifactory_iac.intent.nvue.acls import without_login_lists
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF
 from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.plan import Device, Network, Plan
@@ -50,7 +52,8 @@ class Simulation:
     def switch_config(self, switch: Device, ports: Mapping[str, str]) -> str:
         """With only the front-panel ports and cages in `ports`, under the names given there."""
         header, body = document(self.plan, switch.name)
-        settings = _virtual(merged({}, body["set"]), ports)
+        settings = without_login_lists(without_references(merged({}, body["set"])))
+        settings = _virtual(settings, ports)
         interfaces = settings["interface"] | {MANAGEMENT_PORT: _BY_DHCP}
         settings["interface"] = {
             name: merged(own, {"link": {"speed": None}} if at(own, "link") else {})

@@ -38,9 +38,9 @@ def apply(client: Client, changes: Changes, progress: Progress = unobserved) -> 
 
 
 def _body(changes: Changes, method: str, record: Record) -> Fields:
-    fields: dict[str, object] = changes.resolved(dict(record.fields))
+    fields: dict[str, object] = changes.resolved({**record.initial, **record.fields})
     if method == "POST":
-        return {**record.initial, **fields, "tags": [{"slug": changes.tag}]}
+        return {**fields, "tags": [{"slug": changes.tag}]}
     return {"id": changes.ids[record.ref], **fields} if method == "PATCH" else fields
 
 
@@ -72,11 +72,11 @@ def _of(kind: Kind, records: Iterable[Record]) -> list[Record]:
 
 def _part(records: Iterable[Record], *, late: bool) -> list[Record]:
     """With only their late fields, or only the others."""
-    parts = (
-        Record(ref, {k: v for k, v in fields.items() if (k in RULES[ref.kind].late) == late}, first)
-        for ref, fields, first in records
-    )
-    return [part for part in parts if part.fields]
+    parts = []
+    for ref, fields, initial in records:
+        if own := {k: v for k, v in fields.items() if (k in RULES[ref.kind].late) == late}:
+            parts.append(Record(ref, own, {} if late else initial))
+    return parts
 
 
 def _depth(record: Record) -> str:

@@ -15,7 +15,7 @@ OLDEST = (4, 2)
 """The first release in which a MAC is an object."""
 
 _PAGE = 1000
-_TIMEOUT = httpx.Timeout(300, connect=15)
+_TIMEOUT = httpx.Timeout(300, connect=60)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -73,7 +73,7 @@ class Client:
     def write(self, method: str, endpoint: str, objects: Sequence[tuple[str, Fields]]) -> list[int]:
         """All of the named objects or none, and their ids."""
         names, body = zip(*objects, strict=True)
-        answer = self._request(method, endpoint, names, json=body, params={"fields": "id"})
+        answer = self._request(method, endpoint, names, json=body)
         return [written["id"] for written in answer or ()]
 
     def _request(
