@@ -24,7 +24,7 @@ SITES = {
 
 
 def files_of(planned):
-    return {Path(file.path).stem: file.text for file in servers.netplan_files(planned, 0, 1)}
+    return {Path(file.path).stem: file.text for file in servers.netplan_files(planned)}
 
 
 def interfaces(text):

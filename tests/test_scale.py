@@ -5,13 +5,15 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
-from aifactory_iac import InputError, build, check_plan, load_site, plan_site
+from aifactory_iac import BrokenPlanError, InputError, build, check_plan, load_site, plan_site
 from aifactory_iac.emit import switches
 from aifactory_iac.planner.fitting import fit
 from aifactory_iac.site import Site, resolve
+from tests.labs import eventually
 from tests.sites import contents, plan, switch_counts
 
 
@@ -89,14 +91,25 @@ def test_two_processes_write_what_one_does(tmp_path):
 
 @pytest.mark.parametrize("failure", [lambda: os._exit(9), lambda: open("/", "w")])  # noqa: PTH123, SIM115
 def test_a_worker_that_fails_leaves_the_last_output(tmp_path, monkeypatch, failure):
-    build(plan(units=1), tmp_path / "out")
-    before, parent, files = contents(tmp_path), os.getpid(), switches.files
+    out, mark = tmp_path / "out", tmp_path / "mark"
+    build(plan(units=1), out)
+    before, parent, files = contents(out), os.getpid(), switches.files
     monkeypatch.setattr(
-        switches, "files", lambda *a: files(*a) if os.getpid() == parent else failure()
+        switches,
+        "files",
+        lambda *a: files(*a) if os.getpid() == parent else mark.touch() or failure(),
     )
     with pytest.raises(InputError, match="cannot build here"):
-        build(plan(units=2), tmp_path / "out", processes=2)
-    assert contents(tmp_path) == before
+        build(plan(units=2), out, processes=2, progress=lambda *_: eventually(mark.exists))
+    assert contents(out) == before
+    assert sorted(tmp_path.iterdir()) == [mark, out]
+
+
+def test_a_broken_plan_leaves_no_file_of_any_process(tmp_path):
+    sound = plan(units=1)
+    with pytest.raises(BrokenPlanError):
+        build(replace(sound, cables=sound.cables[1:]), tmp_path / "out", processes=2)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_progress_only_moves_forward(site_file, tmp_path):

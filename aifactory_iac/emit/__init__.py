@@ -6,23 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from aifactory_iac.checks import check_plan
-from aifactory_iac.emit import (
-    acceptance,
-    bill,
-    cable_check,
-    infiniband,
-    inventory,
-    kubernetes,
-    monitoring,
-    provisioning,
-    readme,
-    report,
-    servers,
-    slurm,
-    switches,
-    tables,
-)
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
+from aifactory_iac.emit.jobs import jobs_of
+from aifactory_iac.emit.workers import tickets
 from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.removals import check_removals
 from aifactory_iac.intent.nvue.schema import check_against_schema
@@ -32,22 +18,6 @@ from aifactory_iac.progress import Progress, unobserved
 
 __all__ = ["Changes", "build", "require_sound"]
 
-# Two processes take these in turn, and this order gives them equal work.
-_EMITTERS = (
-    tables,
-    inventory,
-    provisioning,
-    infiniband,
-    readme,
-    slurm,
-    servers,
-    kubernetes,
-    report,
-    bill,
-    cable_check,
-    monitoring,
-    acceptance,
-)
 # The share of the time that goes to the checks.
 _CHECKING = 0.25
 
@@ -67,10 +37,26 @@ def build(
     """
     if processes < 1:
         raise ValueError("a build takes at least one process")
-    require_sound(plan, lambda step, done: progress(step, done * _CHECKING))
-    parts = [partial(_part, plan, 0, processes, progress)]
-    parts += (partial(_part, plan, part, processes, unobserved) for part in range(1, processes))
-    return (compare_folder if check else write_folder)(Path(out), parts)
+    examine = partial(require_sound, plan, lambda step, done: progress(step, done * _CHECKING))
+    if processes == 1:
+        examine()
+    else:
+        # Each process would otherwise make these indexes for itself.
+        _ = plan.cables_of, plan.addresses_of, plan.device
+    jobs = jobs_of(plan)
+
+    def part(own: Iterator[int], is_first: bool) -> Iterator[File]:
+        # The other processes start at once. If the plan is refused, their files are dropped.
+        if is_first and processes > 1:
+            examine()
+        for number in own:
+            if is_first:
+                progress("writing files", _CHECKING + (1 - _CHECKING) * number / len(jobs))
+            yield from jobs[number]()
+
+    with tickets(len(jobs)) as shared:
+        parts = [partial(part, shared, number == 0) for number in range(processes)]
+        return (compare_folder if check else write_folder)(Path(out), parts)
 
 
 def require_sound(plan: Plan, progress: Progress = unobserved) -> None:
@@ -80,15 +66,3 @@ def require_sound(plan: Plan, progress: Progress = unobserved) -> None:
     check_against_schema(plan.site)
     if findings := check_plan(plan, progress=progress):
         raise BrokenPlanError(findings)
-
-
-def _part(plan: Plan, part: int, parts: int, progress: Progress) -> Iterator[File]:
-    """Every `parts`th switch config and netplan file, and a turn at the other emitters."""
-    configs = plan.ethernet_switches[part::parts]
-    progress("writing the plan", _CHECKING)
-    for emitter in _EMITTERS[part::parts]:
-        yield from emitter.files(plan)
-    yield from servers.netplan_files(plan, part, parts)
-    for number, file in enumerate(switches.files(plan, configs)):
-        progress("writing switch configs", (1 + number / len(configs)) / 2)
-        yield file

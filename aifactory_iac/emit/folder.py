@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,9 +53,10 @@ def compare_folder(out: Path, parts: Sequence[Part]) -> Changes:
 
 def write_folder(out: Path, parts: Sequence[Part]) -> Changes:
     with _explained(out), staged(folder := _replaceable(out)) as staging:
+        make_folder = cache(lambda name: (staging.path / name).mkdir(parents=True, exist_ok=True))
 
         def stage(path: str, content: bytes) -> None:
-            (staging.path / path).parent.mkdir(parents=True, exist_ok=True)
+            make_folder(path.rpartition("/")[0])
             (staging.path / path).write_bytes(content)
 
         if changes := _changes(folder, parts, stage):

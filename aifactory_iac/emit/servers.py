@@ -13,9 +13,9 @@ Rows = Iterator[tuple[object, ...]]
 _TYPES = {"ethernets": "physical", "bonds": "bond", "vlans": "vlan"}
 
 
-def netplan_files(plan: Plan, part: int, parts: int) -> Iterator[File]:
+def netplan_files(plan: Plan) -> Iterator[File]:
     servers = Servers(plan)
-    for server in servers.devices[part::parts]:
+    for server in servers.devices:
         yield File(f"netplan/{server.name}.yaml", netplan_text(servers, server))
 
 

@@ -2,8 +2,8 @@
 
 import multiprocessing
 import os
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -24,6 +24,18 @@ def in_parts(job: Callable[[int], T], parts: int) -> list[T]:
             cleanup.callback(child.join)
             cleanup.callback(child.kill)
         return [job(0), *(_result(pipe) for pipe in pipes)]
+
+
+@contextmanager
+def tickets(count: int) -> Iterator[Iterator[int]]:
+    """The numbers below `count`, at most 256, each for whichever forked process asks first."""
+    reader, writer = os.pipe()
+    os.write(writer, bytes(range(count)))
+    os.close(writer)
+    try:
+        yield (ticket[0] for ticket in iter(lambda: os.read(reader, 1), b""))
+    finally:
+        os.close(reader)
 
 
 def _report(job: Callable[[int], T], part: int, reader: Connection, writer: Connection) -> None:

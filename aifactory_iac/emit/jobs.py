@@ -1,0 +1,52 @@
+"""The work of a build, cut into jobs that any process may take."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from aifactory_iac.emit import (
+    acceptance,
+    bill,
+    infiniband,
+    inventory,
+    kubernetes,
+    monitoring,
+    provisioning,
+    readme,
+    report,
+    servers,
+    slurm,
+    switches,
+    tables,
+)
+from aifactory_iac.emit.folder import File
+from aifactory_iac.plan import Plan
+
+Emitter = Callable[[Plan], Iterable[File]]
+Job = Callable[[], Iterable[File]]
+
+# The slowest come first. Those of one row share their work, so one process takes them all.
+_EMITTERS: tuple[tuple[Emitter, ...], ...] = (
+    (report.files, bill.files, readme.files),
+    (inventory.files, provisioning.files, monitoring.files),
+    (servers.netplan_files, servers.files),
+    (tables.files,),
+    (infiniband.files,),
+    (slurm.files, kubernetes.files, acceptance.files),
+)
+# The switch configs come last and in small jobs, so that all processes end together.
+_SWITCH_JOBS = 64
+
+
+def jobs_of(plan: Plan) -> list[Job]:
+    configs = plan.ethernet_switches
+    size = len(configs) // _SWITCH_JOBS + 1
+    slices = (configs[start : start + size] for start in range(0, len(configs), size))
+    return [
+        *(partial(_emit, plan, row) for row in _EMITTERS),
+        *(partial(switches.files, plan, own) for own in slices),
+    ]
+
+
+def _emit(plan: Plan, emitters: Iterable[Emitter]) -> Iterator[File]:
+    for emitter in emitters:
+        yield from emitter(plan)
