@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,8 +78,7 @@ def status(site: SiteFile, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(answer, indent=2))
     elif answer["running"]:
         typer.echo(printing.lab_text(answer))
-        for ends in answer.get("miswired", ()):
-            typer.echo(f"Miswired: {' to '.join(ends)}")
+        typer.echo("\n".join(_remarks(answer)))
     if not answer["running"]:
         say(f"No lab is running for {site}.")
         raise typer.Exit(1)
@@ -130,6 +130,15 @@ def execute(
     result = _ask(site, "exec", device, *(command[command[0] == "--" :] or ["true"]))
     typer.echo(result["output"], nl=False)
     raise typer.Exit(result["code"])
+
+
+def _remarks(status: Tree) -> Iterator[str]:
+    switches = status["switches"]
+    releases = Counter(switch["release"] for switch in switches.values())
+    for release, count in sorted(releases.items()):
+        yield f"Cumulus Linux {release}: {counted(count, 'switch')}"
+    yield from (f"Drained: {name}" for name, switch in switches.items() if switch["drained"])
+    yield from (f"Miswired: {' to '.join(ends)}" for ends in status["miswired"])
 
 
 def _mockup(choice: str) -> tuple[str, Path]:
