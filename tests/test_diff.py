@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from aifactory_iac.cli.work_order_text import Markdown
 from aifactory_iac.review.bill import bill_of
 from aifactory_iac.review.work_order import work_order
 from tests.sites import ROOT, config, plan, rows
@@ -128,6 +129,7 @@ def on_leaves(settings):
         ({"pools": {"east_west": "10.192.0.0/10"}}, {"readdressed", "reconfigured"}),
         ({"as_numbers": "4210000000-4210299999"}, {"renumbered", "reconfigured"}),
         ({"cumulus": "5.17.0"}, {"upgraded"}),
+        ({"maintenance": ["t-ns-p01-leaf01"]}, {"reconfigured"}),
     ],
 )
 def test_what_is_disruptive(changes, kinds):
@@ -224,3 +226,8 @@ def test_the_example_workflow(cli, site_file, tmp_path_factory):
     commit()
     assert [run(built), run(proved), run(ordered)] == [0, 0, 0]
     assert "| fra1-u002-n01 | node |" in summary.read_text()
+
+
+def test_a_users_text_stays_text_in_markdown():
+    table = Markdown().table(["model"], [["<b>|[x](y) @team\n"]])
+    assert table.splitlines()[2:] == [r"| \<b>\|\[x\](y) \@team\\n |"]

@@ -45,11 +45,11 @@ def _device_called(plan: Plan, name: str) -> Device:
 
 
 def _one_of(names: Iterable[str], name: str, cause: str) -> str:
-    """In any case, and with or without the site's name in front."""
+    """In any case, and without its first words if it is the only one that ends so."""
     by_folded, folded = {known.lower(): known for known in names}, name.strip().lower()
     if folded in by_folded:
         return by_folded[folded]
-    short = [known for key, known in by_folded.items() if key.partition("-")[2] == folded]
+    short = [known for key, known in by_folded.items() if key.endswith(f"-{folded}")]
     if len(short) == 1:
         return short[0]
     holding = [known for key, known in by_folded.items() if folded in key]

@@ -29,7 +29,7 @@ def paths_between(plan: Plan, source: str, target: str) -> Iterator[Row]:
 
 
 def _links(plan: Plan, server: str) -> dict[tuple[Network, int, int], list[Cable]]:
-    links = defaultdict(list)
+    links: dict[tuple[Network, int, int], list[Cable]] = defaultdict(list)
     for cable in plan.cables_of[server]:
         if cable.network is not Network.OOB:
             links[cable.network, cable.plane, cable.rail].append(cable)
