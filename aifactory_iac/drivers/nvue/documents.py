@@ -6,8 +6,9 @@ from pathlib import Path
 import yaml
 
 from aifactory_iac.drivers.files import write_whole
-from aifactory_iac.drivers.nvue.trees import Tree, without_secrets
+from aifactory_iac.drivers.nvue.trees import Tree, patched, without_secrets
 from aifactory_iac.errors import InputError
+from aifactory_iac.nvue_secrets import Note
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -40,12 +41,15 @@ def _as_json(tree: Tree) -> Tree:
 def _value_as_json(value: object) -> object:
     if isinstance(value, dict):
         return _as_json(value)
+    if isinstance(value, list):
+        return list(map(_value_as_json, value))
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def write_backup(folder: Path, switch: str, config: Tree) -> Path:
+def write_backup(folder: Path, switch: str, config: Tree, references: Tree | None = None) -> Path:
     file = folder / switch / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
-    heading = f"# What {switch} ran before it was changed. Secrets are left out.\n"
-    body = yaml.dump([{"set": without_secrets(config)}], Dumper=_DUMPER, sort_keys=False)
+    heading = f"# What {switch} ran before it was changed. Secrets are references, or left out.\n"
+    settings = patched(without_secrets(config, references), Note.of(config).secrets)
+    body = yaml.dump([{"set": settings}], Dumper=_DUMPER, sort_keys=False)
     write_whole(switch, file, heading + body)
     return file

@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from aifactory_iac.nvue_secrets import is_secret
+from aifactory_iac.nvue_secrets import is_reference, is_secret
 
 Tree = dict[str, Any]
 KeyPath = tuple[str, ...]
 
-_MASK = "********"
+MASK = "********"
 
 
 def branch(tree: Tree, *path: str) -> Tree:
@@ -44,21 +44,36 @@ def patched(tree: Tree, patch: Tree) -> Tree:
     return result
 
 
-def without_secrets(tree: Tree, path: KeyPath = ()) -> Tree:
-    """The switch shows most secrets as `*`. Written back, that would replace the real one."""
+def without_secrets(tree: Tree, references: Tree | None = None, path: KeyPath = ()) -> Tree:
+    """The switch shows most secrets as `*`. Written back, that would replace the real one.
+
+    It shows the others in full. They are wherever the config `references` has a reference.
+    """
+    known = references or {}
     return {
-        key: without_secrets(value, (*path, key)) if isinstance(value, dict) else value
+        key: without_secrets(value, branch(known, key), (*path, key))
+        if isinstance(value, dict)
+        else value
         for key, value in tree.items()
-        if not is_secret((*path, key))
+        if not (is_secret((*path, key)) or is_reference(known.get(key)) or _stands_for(known, key))
     }
 
 
-def commands(removed: Tree, added: Tree, wanted: Tree) -> list[str]:
+def _stands_for(references: object, word: str) -> bool:
+    """Whether `word` may be the value, today's or an old one, of a reference in this place."""
+    if isinstance(references, dict):
+        return word not in references and any(map(is_reference, references))
+    return is_reference(references)
+
+
+def commands(removed: Tree, added: Tree, wanted: Tree, references: Tree | None = None) -> list[str]:
     """The two halves of a difference, as what one would type. `wanted` is the whole new config."""
-    lines = [
-        *(f"nv unset {_words(path)}" for path in sorted(_unset(removed, wanted, ()), key=_order)),
-        *(f"nv set {_words(path)}" for path in sorted(_leaves(added, ()), key=_order)),
-    ]
+    halves = {"unset": _unset(removed, wanted, ()), "set": _leaves(added, ())}
+    lines = (
+        f"nv {verb} {_words(path, references)}"
+        for verb, paths in halves.items()
+        for path in sorted(paths, key=_order)
+    )
     return list(dict.fromkeys(lines))
 
 
@@ -77,6 +92,8 @@ def _leaves(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
     for key, value in tree.items():
         if isinstance(value, dict) and value:
             yield from _leaves(value, (*path, key))
+        elif isinstance(value, list):
+            yield (*path, key, *map(str, value))
         elif value is not None:
             yield (*path, key) if value == {} else (*path, key, str(value))
 
@@ -86,8 +103,9 @@ def _order(path: KeyPath) -> str:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), "\0".join(path))
 
 
-def _words(path: KeyPath) -> str:
-    for length in range(1, len(path)):
-        if is_secret(path[:length]):
-            return f"{shlex.join(path[:length])} {_MASK}"
+def _words(path: KeyPath, references: object) -> str:
+    for length, word in enumerate(path):
+        if not is_reference(word) and (is_secret(path[:length]) or _stands_for(references, word)):
+            return f"{shlex.join(path[:length])} {MASK}"
+        references = references.get(word) if isinstance(references, dict) else None
     return shlex.join(path)

@@ -11,6 +11,8 @@ from aifactory_iac.lab.forwarding import ConfigError
 
 NOT_TRANSLATED = {
     "the ASIC and the optics": (
+        "acl",
+        "interface * acl",
         "qos",
         "interface * qos",
         "interface * telemetry",

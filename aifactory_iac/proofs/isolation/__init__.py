@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterator
 from itertools import permutations
 
 from aifactory_iac.intent.nvue import settings
-from aifactory_iac.intent.overrides import overrides_for
+from aifactory_iac.intent.overrides import leaves, overrides_for
 from aifactory_iac.intent.tree import Tree, at, has
+from aifactory_iac.nvue_secrets import is_secret, referring
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
 from aifactory_iac.proofs.isolation.filters import ExitFilters
 from aifactory_iac.proofs.isolation.kinds import kinds
@@ -21,6 +22,7 @@ _EXIT = {vrf(VrfName.INBAND), vrf(VrfName.EXIT)}
 _FILTERED = {one.name: f"{other.name}, filtered" for one, other in permutations(_EXIT)}
 _SNIPPETS = ("system", "config", "snippet")
 _ROUTING_SNIPPETS = ("frr.conf", "ifupdown2_eni")
+_ROUTING_SECTIONS = ("bridge", "evpn", "interface", "router", "vrf")
 
 
 def isolation(links: Links, *, every_config: bool) -> Proof:
@@ -100,6 +102,8 @@ class _Prover:
                     yield path, f"has {port} in {domain}, which {self._breach(*clash)}"
         yield from self._filters.leaks(config)
         yield from _unreadable(config)
+        for _, override in overrides_for(self._plan.site, switch):
+            yield from _withheld(override)
 
     def _breach(self, ours: Zones, theirs: Zones) -> str:
         for one, other in ((ours, theirs), (theirs, ours)):
@@ -113,6 +117,13 @@ def _unreadable(config: Tree) -> Iterator[tuple[Path, str]]:
     for name in _ROUTING_SNIPPETS:
         if name in at(config, *_SNIPPETS):
             yield (*_SNIPPETS, name), f"has a snippet for {name}, of which nothing can be proved"
+
+
+def _withheld(override: Tree) -> Iterator[tuple[Path, str]]:
+    """A password or a description steers no packet. Any other reference may."""
+    for path, _ in leaves(referring(override)):
+        if path[0] in _ROUTING_SECTIONS and not is_secret(path) and path[-1] != "description":
+            yield path, f"has a secret for `{' '.join(path)}`, of which nothing can be proved"
 
 
 def _place(plan: Plan, switch: Device, path: Path) -> str:
