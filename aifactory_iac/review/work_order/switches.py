@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from aifactory_iac.drivers.nvue.trees import commands
 from aifactory_iac.intent.nvue import document
-from aifactory_iac.intent.tree import Tree, at, merged
+from aifactory_iac.intent.tree import Tree, at, merged, subtree
 from aifactory_iac.plan import Plan
 
 _FORWARDING = ("acl", "bridge", "evpn", "interface", "nve", "qos", "router", "vrf")
@@ -26,11 +26,13 @@ def switch_changes(old: Plan, new: Plan) -> Iterator[SwitchChange]:
         earlier, later = document(old, name), document(new, name)
         if earlier == later:
             continue
-        before, after = merged({}, earlier[1]["set"]), merged({}, later[1]["set"])
-        removed, added = _beyond(before, after), _beyond(after, before)
+        before, after = earlier[1]["set"], later[1]["set"]
+        removed, added = merged({}, _beyond(before, after)), merged({}, _beyond(after, before))
         was, release = earlier[0]["header"]["version"], later[0]["header"]["version"]
         if removed or added or release != was:
-            lines, disruptive = commands(removed, added, after), _disturbs(before, removed, added)
+            # Only unsetting needs the whole config as plain data, which is slow to make.
+            lines = commands(removed, added, merged({}, after) if removed else {})
+            disruptive = _disturbs(before, removed, added)
             yield SwitchChange(name, lines, None if release == was else release, disruptive)
 
 
@@ -40,9 +42,10 @@ def _beyond(tree: Tree, other: Tree) -> Tree:
     for key, value in tree.items():
         if key in other and value == other[key]:
             continue
-        if not (isinstance(value, dict) and isinstance(other.get(key), dict)):
+        own, theirs = subtree(value), subtree(other.get(key))
+        if own is None or theirs is None:
             result[key] = value
-        elif inner := _beyond(value, other[key]):
+        elif inner := _beyond(own, theirs):
             result[key] = inner
     return result
 
