@@ -165,10 +165,8 @@ def test_it_follows_the_site_and_leaves_what_is_the_operators(netbox):
 def test_it_touches_only_what_it_tagged(netbox):
     site = netbox.add(Kind.SITE, name="Our third", slug="three")
     rack = netbox.add(Kind.RACK, name="net-p01-a01", site=site["id"], u_height=52)
-    keys = SMALL | {
-        "name": "three",
-        "vlans": {"extra": [{"name": "x", "id": 7, "subnet": "10.9.0.0/24"}]},
-    }
+    extra = [{"name": f"x{n}", "id": n, "subnet": f"10.9.{n}.0/24"} for n in (7, 8)]
+    keys = SMALL | {"name": "three", "vlans": {"extra": extra}}
     assert "use          1 racks" in netbox.converge(**keys | {"nodes": 4})
     assert [netbox.again(own)["last_updated"] for own in (site, rack)] == [
         own["last_updated"] for own in (site, rack)
@@ -192,7 +190,7 @@ def test_it_touches_only_what_it_tagged(netbox):
         ),
     ]
     before = [netbox.again(own) for own in theirs]
-    out = netbox.converge(**SMALL | {"name": "three", "vlans": {"range": "100-899"}})
+    out = netbox.converge(**SMALL, name="three")
     for kept in ("2 devices", "2 interfaces", "1 vlans"):
         assert f"keep         {kept}" in out
     assert [netbox.again(own) for own in theirs] == before

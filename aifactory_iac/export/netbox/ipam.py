@@ -8,7 +8,6 @@ from aifactory_iac.plan import Address, AddressKind, Plan, Subnet
 
 _AT_THE_SITE = {"scope_type": "dcim.site", "scope_id": refs.SITE}
 _ROLES = {AddressKind.LOOPBACK: "loopback", AddressKind.GATEWAY: "anycast"}
-_LONGEST_VLAN_NAME = 64
 
 
 def records(plan: Plan) -> Iterator[Record]:
@@ -29,8 +28,9 @@ def _vlan(subnet: Subnet) -> Record:
     fields = {
         "group": refs.vlan_group(subnet),
         "vid": subnet.vlan,
-        "name": f"{subnet.network} {subnet.purpose}"[:_LONGEST_VLAN_NAME].strip(),
-        "description": f"VNI {subnet.vni}",
+        # Not by its purpose, which a renumbered VLAN would share with the one that it replaces.
+        "name": f"vlan{subnet.vlan}",
+        "description": f"{subnet.network} {subnet.purpose}, VNI {subnet.vni}",
     }
     return Record(refs.vlan(subnet), fields)
 
