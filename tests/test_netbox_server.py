@@ -102,7 +102,8 @@ class Netbox:
         ) == Counter(
             (str(s.prefix), s.vlan, f"{plan.site.name}-{s.vrf or 'default'}") for s in plan.subnets
         )
-        assert {r["name"] for r in self.all(Kind.RACK, tag=tag)} == {r.name for r in plan.racks}
+        racks = self.all(Kind.RACK, site=plan.site.name)
+        assert {r["name"] for r in racks} == {rack.name for rack in plan.racks}
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ class _Finder:
         cause = f"{device.name} has no {technology} {quoted(title)}"
         raise entry.row.error(
             cause if title else f"the {entry.kind} of {device.name} needs a port",
-            f"Name it in a column Port, or as in '{ports[0]} {entry.kind}'. {suggest(title, ports)}",
+            f"Title its column as in '{ports[0]} {entry.kind}'. {suggest(title, ports)}",
         )
 
     @cached_property
