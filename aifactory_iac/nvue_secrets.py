@@ -78,7 +78,8 @@ class Note:
     def settings(self) -> Tree:
         if not (self.owned or self.accounts or self.secrets):
             return {}
-        tree: Tree = {"content": json.dumps(vars(self)), "file": "/etc/aifactory.note"}
+        content = json.dumps(vars(self), sort_keys=True)
+        tree: Tree = {"content": content, "file": "/etc/aifactory.note"}
         for key in reversed(NOTE):
             tree = {key: tree}
         return tree

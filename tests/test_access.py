@@ -122,7 +122,9 @@ def test_the_list_follows_a_port_that_the_site_moves():
 def test_every_gateway_of_every_bmc_filters():
     planned = plan("gb300-nvl72", units=1, access=ACCESS, services={"ntp": ["192.0.2.123"]})
     guarded = {address.subnet for address in planned.addresses if "bmc" in address.interface}
+    guarded.add(planned.oob_address("t-storage01", planned.device["t-storage01"].own_port).subnet)
     gateways = [a for a in planned.addresses if a.kind == "gateway"]
+    a_switch = dotted_quad(planned.oob_address(LEAF, "eth0").ip)
     assert len(guarded) >= 3
     for gateway in gateways:
         own = config(planned, gateway.device)
@@ -134,7 +136,7 @@ def test_every_gateway_of_every_bmc_filters():
             assert {verdict(acl, s) for s in (admin_of(planned), relay, "198.51.100.9")} == {
                 "permit"
             }
-            assert {verdict(acl, s) for s in ("192.0.2.123", "10.48.0.11")} == {"deny"}
+            assert {verdict(acl, s) for s in ("192.0.2.123", a_switch)} == {"deny"}
             assert verdict(acl, "192.0.2.123", 123, "udp", 123) == "permit"
 
 

@@ -7,7 +7,6 @@ from aifactory_iac.emit.yaml_text import HEADING, dump
 from aifactory_iac.intent.day_zero import starts
 from aifactory_iac.intent.nvue import document
 from aifactory_iac.intent.nvue.access import has_references, without_references
-from aifactory_iac.intent.tree import merged
 from aifactory_iac.plan import Device, Plan
 
 
@@ -18,5 +17,5 @@ def files(plan: Plan, switches: Iterable[Device]) -> Iterator[File]:
         header, body = document(plan, switch.name)
         yield File(f"switches/{switch.name}.yaml", HEADING + dump([header, body]))
         if switch.name in by_ztp:
-            first = {"set": without_references(merged({}, body["set"]))}
+            first = {"set": without_references(body["set"])}
             yield File(f"provisioning/switches/{switch.name}.yaml", HEADING + dump([header, first]))

@@ -59,7 +59,7 @@ class Config(Properties):
     nvlink_username: str = "admin"
     nvlink_password: SecretStr | None = None
     secrets: Annotated[dict[str, SecretStr], Structured] = Field(default_factory=dict)
-    """By name: secret variables for the servers' roles."""
+    """By name: what the switches' configs refer to, and variables for the servers' roles."""
 
     tls: Mode = Mode.VERIFY
     ca_file: Path | None = None

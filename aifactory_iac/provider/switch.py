@@ -11,15 +11,19 @@ from pydantic import model_validator
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.releases import WrongReleaseError
+from aifactory_iac.drivers.nvue.secrets import look_up
 from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.nvue_secrets import PREFIX, names_in
+from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.resource import Resource, Seen
-from aifactory_iac.provider.run import Device, Run
+from aifactory_iac.provider.run import Device, Run, digest
 
-_MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"))
+_MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"), LOGINS)
 
 
 class SwitchConfig(Resource, Device):
@@ -74,6 +78,12 @@ class SwitchConfig(Resource, Device):
         converge(run.endpoint("switch", place), {"system": {"hostname": place.device}}, options)
         return ()
 
+    def credentials(self, config: Config) -> str:
+        # A preview asks this of every switch, and few stanzas have a reference.
+        referring = {path: text for path, text in self.settings.items() if PREFIX in path + text}
+        names, given = sorted(set(names_in(from_stanzas(referring)))), _secrets(config)
+        return digest(self.device, (f"{name}={look_up(name, given)}" for name in names))
+
     def _survey(self, run: Run) -> Outcome:
         release = self.cumulus if run.config.check_release else ""
         options = replace(_options(run), check=True, release=release)
@@ -124,11 +134,16 @@ def _is_new(switch: Endpoint) -> bool:
     return False
 
 
+def _secrets(config: Config) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in config.secrets.items()}
+
+
 def _options(run: Run) -> Options:
     config = run.config
     return Options(
         keep=[tuple(path.split()) for path in config.switch_keep if path.strip()],
         backups=config.backups.resolve(),
+        secrets=_secrets(config),
         timing=Timing(
             apply=config.apply_seconds,
             settle=config.settle_seconds,

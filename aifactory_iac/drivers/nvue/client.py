@@ -1,7 +1,7 @@
 """The requests of the NVUE REST API."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import quote
@@ -14,6 +14,7 @@ from aifactory_iac.errors import DeviceError, shortened
 
 APPLIED = "applied"
 
+_IDLE_SECONDS = 60
 _YES = {"ays": "ays_yes"}
 # The last is how NVIDIA's own client knows a revision that waits.
 _WAITING = ("confirm", "ays")
@@ -52,8 +53,13 @@ class RefusedError(DeviceError):
     """The switch answered, and said no."""
 
 
+class DeniedError(DeviceError):
+    """The switch does not let this account in."""
+
+
 @contextmanager
-def connect(endpoint: Endpoint) -> Iterator["Client"]:
+def connect(endpoint: Endpoint, hidden: Callable[[str], str] = str) -> Iterator["Client"]:
+    """`hidden` takes the secrets out of what the switch says of a config."""
     address = endpoint.host, endpoint.port
     try:
         context = endpoint.trust.context(endpoint.name, address, endpoint.timeout)
@@ -64,16 +70,25 @@ def connect(endpoint: Endpoint) -> Iterator["Client"]:
         auth=(endpoint.username, endpoint.password),
         verify=context,
         timeout=endpoint.timeout,
+        # Once a change has shut new connections out, the open one can still reject it.
+        limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
         # A proxy that the environment names is for the Internet, not for OOB.
         trust_env=False,
     ) as http:
-        yield Client(endpoint, http)
+        yield Client(endpoint, http, hidden)
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, http: httpx.Client) -> None:
+    def __init__(
+        self, endpoint: Endpoint, http: httpx.Client, hidden: Callable[[str], str]
+    ) -> None:
         self.name = endpoint.name
-        self._endpoint, self._http = endpoint, http
+        self._endpoint, self._http, self._hidden = endpoint, http, hidden
+
+    def log_in_anew(self) -> None:
+        """A filter or a certificate bears only on a new connection."""
+        with connect(self._endpoint) as other:
+            other.revisions()
 
     def config(self, revision: str = APPLIED) -> Tree:
         return self._request("GET", "", rev=revision, filled="false", expand="true")
@@ -150,13 +165,14 @@ class Client:
     def _refusal(self, response: httpx.Response) -> DeviceError:
         status, user = response.status_code, self._endpoint.username
         if status == httpx.codes.UNAUTHORIZED:
-            return DeviceError(self.name, f"it refused the password of '{user}'", "Check both.")
+            return DeniedError(self.name, f"it refused the password of '{user}'", "Check both.")
         if status == httpx.codes.FORBIDDEN:
             remedy = "Change the factory password, as ZTP does, or use an account that may apply."
-            return DeviceError(self.name, f"it does not let '{user}' use the API", remedy)
+            return DeniedError(self.name, f"it does not let '{user}' use the API", remedy)
         if response.is_server_error:
             return UnreachableError(self.name, f"its API answered HTTP {status}", "Try again.")
-        detail = shortened(str((_json(response) or {}).get("detail") or f"HTTP {status}"), 400)
+        said = str((_json(response) or {}).get("detail") or f"HTTP {status}")
+        detail = shortened(self._hidden(said), 400)
         is_config = status == httpx.codes.BAD_REQUEST and response.request.method != "POST"
         request = "the config" if is_config else response.url.path
         remedy = "Correct the site file, and check that `cumulus` names the switch's release."

@@ -1,6 +1,6 @@
 """Bring one switch to its config: read, diff, replace, check health, confirm and save."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,8 +9,11 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import health
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.documents import write_backup
+from aifactory_iac.drivers.nvue.keeping import always_kept
 from aifactory_iac.drivers.nvue.releases import require_release
+from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import (
+    MASK,
     KeyPath,
     Tree,
     clearing,
@@ -21,14 +24,7 @@ from aifactory_iac.drivers.nvue.trees import (
 from aifactory_iac.drivers.nvue.trial import Timing, Trial, UnhealthyError
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
-
-ALWAYS_KEPT = (
-    ("system", "aaa"),
-    ("system", "api"),
-    ("system", "security"),
-    ("system", "ssh-server"),
-)
-"""Accounts, certificates and the ways in. A config may add to them, but takes nothing away."""
+from aifactory_iac.nvue_secrets import Note
 
 SAVE = "nv config save"
 
@@ -42,6 +38,8 @@ class Options:
     timing: Timing = field(default_factory=Timing)
     release: str = ""
     """What the switch must run: 5.16.1, or 5.16 for any patch level. Empty takes any."""
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By name, the values of the config's references. The environment may give more."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +61,15 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
         cause = f"the rollback timer of {timing.rollback} s would end before the health check"
         remedy = f"Make it longer than {timing.settle + timing.health:g} s."
         raise DeviceError(endpoint.name, cause, remedy)
-    with connect(endpoint) as client:
+    secrets = Secrets.of(endpoint.name, wanted, options.secrets)
+    with connect(endpoint, secrets.hidden) as client:
         if options.release:
             require_release(client, options.release)
         wait_for_others(client, timing)
         before = client.config()
-        outcome = _Change(client, before, options).make(wanted)
+        references = patched(wanted, Note.of(before).secrets)
+        with secrets.kept_from_errors():
+            outcome = _Change(client, before, options, references).make(secrets.put_into(wanted))
         return replace(outcome, was_drained=health.is_drained(before))
 
 
@@ -92,10 +93,13 @@ class _Change:
     client: Client
     before: Tree
     options: Options
+    references: Tree
+    """Shows where the secrets are, of the old config and of the new."""
 
     def make(self, wanted: Tree) -> Outcome:
         unchanged = Outcome([], health.is_new(self.before))
-        if patched(patched(self.before, self._clearing(self.before)), wanted) != self.before:
+        cleared = patched(self.before, self._clearing(self.before, wanted))
+        if patched(cleared, wanted) != self.before:
             revision = self._stage(self.before, wanted)
             found = self._difference(revision)
             if found.commands and not self.options.check:
@@ -105,14 +109,14 @@ class _Change:
                 return found
         return replace(unchanged, commands=[SAVE]) if self._save() else unchanged
 
-    def _clearing(self, config: Tree) -> Tree:
-        return clearing(config, (*ALWAYS_KEPT, *self.options.keep))
+    def _clearing(self, running: Tree, wanted: Tree) -> Tree:
+        return clearing(running, (*always_kept(running, wanted), *self.options.keep))
 
     def _stage(self, running: Tree, wanted: Tree) -> str:
         """Deleting the root would take the accounts too, and their hashes cannot be read back."""
         revision = self.client.new_revision()
         try:
-            self.client.stage(revision, self._clearing(running))
+            self.client.stage(revision, self._clearing(running, wanted))
             self.client.stage(revision, wanted)
         except DeviceError:
             self._discard(revision)
@@ -128,9 +132,10 @@ class _Change:
         """The switch adds and respells settings, so only it can say what would really change."""
         removed = self.client.only_in(APPLIED, revision)
         added = self.client.only_in(revision, APPLIED)
-        lines = commands(removed, added, self.client.config(revision)) if removed or added else []
-        was_new = health.is_new(self.before)
-        return Outcome(lines, was_new, None, without_secrets(removed), without_secrets(added))
+        staged = self.client.config(revision) if removed or added else {}
+        lines = commands(removed, added, staged, self.references)
+        removed, added = (without_secrets(half, self.references) for half in (removed, added))
+        return Outcome(lines, health.is_new(self.before), None, removed, added)
 
     def _commit(self, revision: str, wanted: Tree, change: Outcome) -> Path | None:
         client, options = self.client, self.options
@@ -138,7 +143,8 @@ class _Change:
             up = health.established(client, health.configured(self.before))
             if not change.was_new and not health.only_undrains(change.removed, change.added):
                 health.require_partners(client.name, options.partners, has_sessions=bool(up))
-            backup = options.backups and write_backup(options.backups, client.name, self.before)
+            folder = options.backups
+            backup = folder and write_backup(folder, client.name, self.before, self.references)
         except DeviceError:
             self._discard(revision)
             raise
@@ -146,6 +152,11 @@ class _Change:
             Trial(client, revision, options.timing).run(up & health.staying(self.before, wanted))
         except UnhealthyError as error:
             self._restore(error, backup)
+            # The switch's own rollback has the old secrets. We have only the new.
+            changed_secrets = any(MASK in line for line in change.commands)
+            if changed_secrets and client.revision(revision).is_applied:
+                cause = f"{error.cause}, and its old secrets could not be put back"
+                raise DeviceError(client.name, cause, "Run again with their old values.") from None
             raise
         self._save()
         return backup
@@ -156,7 +167,9 @@ class _Change:
         with suppress(DeviceError):
             if without_secrets(running := client.config()) == old:
                 return
-            revision = self._stage(running, old)
+            noted = Note.of(old).secrets
+            secrets = Secrets.of(client.name, noted, self.options.secrets).put_into(noted)
+            revision = self._stage(running, patched(secrets, old))
             client.apply(revision)
             seconds = self.options.timing.apply
             state = patiently(

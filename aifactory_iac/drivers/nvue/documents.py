@@ -46,7 +46,7 @@ def _value_as_json(value: object) -> object:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def write_backup(folder: Path, switch: str, config: Tree, references: Tree | None = None) -> Path:
+def write_backup(folder: Path, switch: str, config: Tree, references: Tree) -> Path:
     file = folder / switch / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
     heading = f"# What {switch} ran before it was changed. Secrets are references, or left out.\n"
     settings = patched(without_secrets(config, references), Note.of(config).secrets)

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -44,6 +45,15 @@ class Secrets:
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
         return text
+
+    @contextmanager
+    def kept_from_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DeviceError as error:
+            if (cause := self.hidden(error.cause)) == error.cause:
+                raise
+            raise DeviceError(error.device, cause, error.remedy) from None
 
     def _word(self, word: str) -> str:
         return self.values[word.removeprefix(PREFIX)] if is_reference(word) else word

@@ -1,4 +1,4 @@
-"""Apply a revision under the rollback timer, and confirm it only if the switch stays healthy."""
+"""Apply a revision under the rollback timer. Confirm it if the switch is healthy and lets us in."""
 
 import time
 from collections.abc import Callable
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue import health
-from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
+from aifactory_iac.drivers.nvue.client import Client, DeniedError, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Session
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
+_LOCKED_OUT = "the new config locks us out"
 _TIMER_RESTORES = "Nothing was confirmed, so its timer restores the old config."
 
 
@@ -43,11 +44,15 @@ class Trial:
         """Raises `UnhealthyError` once the switch has given the revision up."""
         try:
             state = self._start()
-            if lost := self._lost(must_stay):
+            if trouble := self._lock_out() or self._outage(must_stay):
                 self._give_up(state)
-                raise self._unhealthy(f"the new config took BGP down on {health.listed(lost)}")
+                raise self._unhealthy(trouble)
             if state.awaits_confirmation:
                 self._confirm()
+        except DeniedError as error:
+            # Each further try would count towards locking the account.
+            remedy = f"{_TIMER_RESTORES} That takes up to {self.timing.rollback} s."
+            raise DeviceError(self.client.name, f"{_LOCKED_OUT}: {error.cause}", remedy) from None
         except UnreachableError as error:
             cause = f"the connection was lost after the apply: {error.cause}"
             remedy = "Unless it was confirmed, its timer restores the old config. Run again."
@@ -64,6 +69,22 @@ class Trial:
             cause = f"the apply timed out after {self.timing.apply:g} s, in state '{state.state}'"
             raise DeviceError(self.client.name, cause, f"{_TIMER_RESTORES} Run again.")
         return state
+
+    def _lock_out(self) -> str:
+        with suppress(DeviceError):
+            self.client.log_in_anew()
+            return ""
+        # Silence is a lock-out only while the open connection has its answers.
+        self._wait(lambda _: True)
+        try:
+            patiently(self.client.log_in_anew, lambda _: True, self.timing.settle)
+        except DeviceError as error:
+            return f"{_LOCKED_OUT}: {error.cause}"
+        return ""
+
+    def _outage(self, sessions: set[Session]) -> str:
+        lost = self._lost(sessions)
+        return f"the new config took BGP down on {health.listed(lost)}" if lost else ""
 
     def _lost(self, sessions: set[Session]) -> set[Session]:
         if not sessions:

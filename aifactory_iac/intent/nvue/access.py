@@ -60,7 +60,7 @@ def _common(plan: Plan, overrides: list[Tree]) -> Tree:
     system = _system(own)
     tree = {"system": system} if system else {}
     whole = reduce(merged, overrides, tree)
-    accounts = [name for name in own.users if name != FACTORY_ACCOUNT]
+    accounts = sorted(own.users.keys() - {FACTORY_ACCOUNT})
     note = Note(_owned(at(system, "aaa")), accounts, referring(whole))
     return reduce(merged, (acls.control_plane(plan, at(whole, "system")), note.settings()), tree)
 
@@ -96,7 +96,7 @@ def _owned(aaa: Tree) -> list[str]:
         owned.append(f"user {name} ssh authorized-key")
         if name != FACTORY_ACCOUNT:
             owned += [f"user {name} {key}" for key in ("hashed-password", "role") if key in user]
-    return owned
+    return sorted(owned)
 
 
 def _keyed(method: Keyed) -> Tree:

@@ -1,9 +1,22 @@
 """Whom a switch's applied config lets in."""
 
 import hmac
+import threading
+from ipaddress import IPv4Address, ip_network
 
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.nvue import settings
+
+_API_PORT = 8765
+
+
+class _Connection(threading.local):
+    """The server gives each connection a thread."""
+
+    is_established = False
+
+
+_connection = _Connection()
 
 
 def answers(config: Tree, address: str, client: str) -> bool:
@@ -11,13 +24,49 @@ def answers(config: Tree, address: str, client: str) -> bool:
     port = at(config, "interface", "eth0")
     own = at(port, "ipv4", "address")
     has_lease = at(port, "ipv4", "dhcp-client").get("state") != "disabled"
+    api = at(config, "system", "api")
+    # The default rules accept an established connection before any list of ours is read.
+    _connection.is_established = _connection.is_established or _lets_in(config, client)
     return (
-        at(config, "system", "api").get("state") != "disabled"
+        _connection.is_established
+        and api.get("state") != "disabled"
+        and api.get("port", _API_PORT) == _API_PORT
         and "down" not in at(port, "link", "state")
         and (address in own if own else bool(port) and has_lease)
     )
 
 
+def _lets_in(config: Tree, client: str) -> bool:
+    """The first rule that matches decides, and the default whitelist, which comes last, permits."""
+    for name, direction in at(config, "system", "control-plane", "acl").items():
+        acl = at(config, "acl", name)
+        applies = "inbound" in direction and acl.get("type") == "ipv4"
+        for number in sorted(at(acl, "rule"), key=int) if applies else ():
+            action, match = (
+                at(acl, "rule", number, "action"),
+                at(acl, "rule", number, "match", "ip"),
+            )
+            if action.keys() & {"permit", "deny"} and _matches(match, client):
+                return "permit" in action
+    return True
+
+
+def _matches(match: Tree, client: str) -> bool:
+    source, ports = match.get("source-ip", "ANY"), at(match, "tcp", "dest-port")
+    return (
+        (source == "ANY" or IPv4Address(client) in ip_network(source, strict=False))
+        and match.get("protocol", "tcp") == "tcp"
+        and (not ports or str(_API_PORT) in ports)
+    )
+
+
 def admits(config: Tree, user: str, password: str) -> bool:
-    known = at(config, "system", "aaa", "user", user).get("hashed-password", "")
-    return hmac.compare_digest(known.encode(), settings.hashed(password).encode())
+    """The lab has no login servers, so each is unreachable and the next method is tried."""
+    aaa = at(config, "system", "aaa")
+    account = at(aaa, "user", user)
+    known = account.get("hashed-password", "")
+    return (
+        "local" in at(aaa, "authentication").get("order", ["local"])
+        and account.get("state") != "disabled"
+        and hmac.compare_digest(known.encode(), settings.hashed(password).encode())
+    )

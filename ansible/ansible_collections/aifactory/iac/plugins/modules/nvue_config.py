@@ -9,7 +9,9 @@ description:
   - Reads the switch through the NVUE API, from the control node. If its config differs from the
     file, applies the file, checks BGP, confirms and saves, all in one call.
   - The change is undone if a session that was up, and is in the new config too, stays down.
-  - Accounts and the settings of the API, SSH and certificates are never removed.
+  - It is also undone if a new connection cannot log in.
+  - The settings of the API, SSH and certificates are never removed, nor are accounts and login
+    servers that the site's C(access) never named.
   - It knows nothing of other hosts' turns. The role C(aifactory.iac.switch) adds the waves.
 attributes:
   check_mode:
@@ -63,6 +65,12 @@ options:
     type: list
     elements: str
     default: []
+  secrets:
+    description:
+      - By name, the values of the config's references, such as C(secret:tacacs_key).
+      - One that is not here is read from the environment, as E(AIFACTORY_SECRET_TACACS_KEY).
+    type: dict
+    default: {}
   partners:
     description:
       - Hosts of the inventory that must be up and not drained, or else a configured switch is

@@ -3,6 +3,7 @@ switch_config: "{{ aifactory_config }}"
 switch_port: 8765
 switch_username: "{{ ansible_user | default('cumulus') }}"
 switch_password: "{{ ansible_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD')) }}"
+switch_secrets: {}
 switch_tls: verify
 switch_ca_file: ""
 switch_pins: "{{ aifactory_generated }}/../pins"

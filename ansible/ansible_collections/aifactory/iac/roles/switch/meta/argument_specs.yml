@@ -22,6 +22,13 @@ argument_specs:
         description: By default C(ansible_password), or else the environment's E(AIFACTORY_SWITCH_PASSWORD).
         type: str
         no_log: true
+      switch_secrets:
+        description: >-
+          By name, the values of the config's references to secrets. One that is not here is read from the environment,
+          as E(AIFACTORY_SECRET_NAME).
+        type: dict
+        default: {}
+        no_log: true
       switch_tls:
         description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
         type: str

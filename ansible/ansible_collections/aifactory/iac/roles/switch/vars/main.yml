@@ -12,6 +12,7 @@ switch_arguments:
   pins: "{{ switch_pins }}"
   backups: "{{ switch_backups }}"
   keep: "{{ switch_keep }}"
+  secrets: "{{ switch_secrets }}"
   release: "{{ switch_release if switch_check_release | bool else '' }}"
   request_seconds: "{{ switch_request_seconds }}"
   apply_seconds: "{{ switch_apply_seconds }}"
