@@ -58,3 +58,11 @@ class Served:
 def serving(shared, pins):
     with closing(Server()) as server:
         yield lambda tree: Served(server, captured(shared, tree), tree, pins)
+
+
+def commission(lab):
+    """A lab's controllers on the site's password, and their hosts on."""
+    for bmc in lab.controllers.bmcs.values():
+        bmc.accounts.passwords[bmc.accounts.administrator] = lab.controllers.bmc_password
+        bmc.accounts.must_change.clear()
+        bmc.store.edit(bmc.system)["PowerState"] = "On"

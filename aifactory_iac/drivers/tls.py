@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from aifactory_iac.drivers.files import write_whole
+from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.errors import DeviceError
 
 
@@ -50,6 +50,18 @@ class Trust:
 
     def pin_file(self, device: str) -> Path:
         return self.pins / f"{device}.pem"
+
+    def renew(self, device: str, certificate: str, *, check: bool) -> bool:
+        """For a device that was replaced. Whether the pin changes."""
+        file, is_kept = self.pin_file(device), self.mode in (Mode.PINNED, Mode.PIN_NEW)
+        old = file.read_text(errors="replace") if file.is_file() else ""
+        if old.split() == (certificate.split() if is_kept else []):
+            return False
+        if not check:
+            forget(device, file)
+            if is_kept:
+                write_whole(device, file, certificate)
+        return True
 
     def _pin(self, device: str, address: tuple[str, int], timeout: float) -> Path:
         file = self.pin_file(device)

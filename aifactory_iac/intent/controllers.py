@@ -47,14 +47,31 @@ def additions(plan: Plan) -> Additions:
         elif kind == "bmc" and device.role in _GROUPS:
             groups[_GROUPS[device.role]].append(name)
     shared = {"aifactory_bmcs": bmc_settings(plan), "aifactory_dpus": dpu_settings(plan)}
+    if images := firmware_images(plan):
+        shared["aifactory_firmware_images"] = images
     return Additions(shared, groups, variables)
 
 
 def bmc_settings(plan: Plan) -> Tree:
     """By inventory group."""
     return {
-        group: plan.site.bmcs.of_role(role).model_dump(mode="json", exclude_defaults=True)
+        group: plan.site.bmcs.of_role(role).model_dump(
+            mode="json", exclude_defaults=True, exclude={"images"}
+        )
         for role, group in _GROUPS.items()
+    }
+
+
+def firmware_images(plan: Plan) -> Tree:
+    """By inventory group."""
+    return {
+        group: [
+            image.model_dump(mode="json", exclude={"components"})
+            | {"versions": machine.versions_in(image)}
+            for image in machine.images
+        ]
+        for role, group in _GROUPS.items()
+        if (machine := plan.site.bmcs.of_role(role)).images
     }
 
 

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from hashlib import sha256
 from itertools import groupby
 
-from aifactory_iac.errors import InputError, quoted
+from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.controllers import Controller, controllers
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab import nvos
@@ -30,27 +30,50 @@ class Controllers:
         self.bmc_password = f"Lab-{sha256(password.encode()).hexdigest()[:12]}"
         """Of a length that every BMC takes."""
         self._password, self._mockups = password, mockups
-        self._racks_with_nmx: set[str] = set()
+        self._nmx_trays: dict[str, str] = {}
+        """By rack."""
+        self._members: dict[str, list[Controller]] = {}
+        """By device."""
+        self._ports: dict[str, int] = {}
 
     def rack(self, plan: Plan, server: Server) -> dict[str, Listener]:
         """Serve what is new, a whole rack at a time, for as long as the lab has room."""
         listeners = {}
+        self._plan, self._server = plan, server
         by_rack = sorted(controllers(plan), key=lambda c: (c.device.pod, c.device.rack))
         for _, members in groupby(by_rack, lambda c: c.device.rack):
             new = [controller for controller in members if controller.name not in self.bmcs]
             if len(self.bmcs) + len(new) > MOST_CONTROLLERS:
                 break
-            for _, of_one_device in groupby(new, lambda c: c.device.name):
-                for name, service in self._machine(plan, list(of_one_device)):
-                    port = server.serve(service, self._identity.context)
+            for device, own in groupby(new, lambda c: c.device.name):
+                self._members[device] = list(own)
+                for name, service in self._machine(device):
+                    port = self._ports[name] = server.serve(service, self._identity.context)
                     listeners[name] = Listener(port, self._identity.certificate)
+        for device in self._members:
+            self._tell_of_images(device)
+        return listeners
+
+    def replace(self, device: str) -> dict[str, Listener]:
+        """A factory-new server or tray, whose controllers answer where the old ones did."""
+        if device not in self._members:
+            cause = f"the lab has no switch, server or tray {quoted(device)}"
+            raise InputError(cause, suggest(device, self._members))
+        listeners = {}
+        for name, service in self._machine(device):
+            identity = self_signed(name)
+            self._server.replace(self._ports[name], service, identity.context)
+            listeners[name] = Listener(self._ports[name], identity.certificate)
+        self._tell_of_images(device)
         return listeners
 
     def set_failed(self, name: str, part: str, failed: bool) -> None:
         if name in self.trays and part == nvos.NMX_C:
             self.trays[name].nmx_has_failed = failed
+        elif name in self.bmcs and part == "image":
+            self.bmcs[name].quirks.tasks_fail = failed
         elif part:
-            remedy = f"Name it alone, or as TRAY:{nvos.NMX_C}."
+            remedy = f"Name it alone, or as TRAY:{nvos.NMX_C} or BMC:image."
             raise InputError(f"{name} has no part {quoted(part)} that can fail", remedy)
         else:
             (self.trays.get(name) or self.bmcs[name]).is_dead = failed
@@ -64,11 +87,20 @@ class Controllers:
         """One for all, which keeps a lab quick to start."""
         return self_signed("bmc")
 
-    def _machine(self, plan: Plan, members: list[Controller]) -> Iterator[tuple[str, Service]]:
+    def _tell_of_images(self, device: str) -> None:
+        """An image is taken to hold what the site file says."""
+        for controller in self._members[device]:
+            asked = self._plan.site.bmcs.of_role(controller.device.role)
+            self.bmcs[controller.name].firmware.contents = {
+                image.source.rpartition("/")[2]: asked.versions_in(image) for image in asked.images
+            }
+
+    def _machine(self, name: str) -> Iterator[tuple[str, Service]]:
+        members = self._members[name]
         device = members[0].device
         for controller in members:
             kind = "dpu" if controller.kind == "dpu" else device.role
-            asked = plan.site.bmcs.of_role(kind)
+            asked = self._plan.site.bmcs.of_role(kind)
             tree = self._mockups.get(kind) or generic.tree(kind, controller.address, asked)
             bmc = self.bmcs[controller.name] = Bmc(tree)
             yield controller.name, partial(api.answer, bmc)
@@ -76,7 +108,6 @@ class Controllers:
         for bmc in own:
             bmc.cards = [self.bmcs[c.name] for c in members if c.kind == "dpu"]
         if own and device.role == "nvlink-switch":
-            has_cluster = device.rack not in self._racks_with_nmx
-            self._racks_with_nmx.add(device.rack)
+            has_cluster = self._nmx_trays.setdefault(device.rack, name) == name
             tray = self.trays[device.name] = nvos.Tray(own[0], self._password, has_cluster)
             yield device.name, tray.answer

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from aifactory_iac.catalog.architecture import DpuDesign
 from aifactory_iac.catalog.entry import matching
 from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.errors import quoted, suggest
 from aifactory_iac.site.fields import Several
 
 # These reach the inventory, where Ansible would take braces for a template.
@@ -15,13 +16,36 @@ Phrase = Annotated[
     Text, matching(r"[^{}\n]{1,200}", "Use one line of up to 200 characters, without braces.")
 ]
 Versions = Annotated[dict[Phrase, Phrase], Field(max_length=256)]
+_URL = r"https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?/[A-Za-z0-9._~%+/-]{0,400}[A-Za-z0-9]"
 BfbUrl = Annotated[
     Text,
     matching(
-        r"https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?/[A-Za-z0-9._~%+/-]{0,400}[A-Za-z0-9]",
+        _URL,
         "Write http://HOST/FILE.bfb or https://HOST/FILE.bfb, with no password and no query.",
     ),
 ]
+ImageSource = Annotated[
+    Text,
+    matching(
+        rf"({_URL}|[A-Za-z0-9][A-Za-z0-9._+-]{{0,200}})",
+        "Write a file's name with no folder, or an HTTP or HTTPS URL with no password or query.",
+    ),
+]
+RedfishPath = Annotated[
+    Text,
+    matching(r"/redfish/v1/[A-Za-z0-9._/-]{1,200}", "Write a path that starts with /redfish/v1/."),
+]
+
+
+class Image(Model):
+    source: ImageSource
+    """A file in the firmware folder, which is pushed, or a URL that the BMC fetches."""
+    components: Several[Phrase] = ()
+    """The keys of `firmware` that it holds. Default: all."""
+    targets: Several[RedfishPath] = ()
+    """Redfish's `Targets`, where the vendor asks for them."""
+    force: bool = False
+    """Redfish's `ForceUpdate`, which NVIDIA's BMCs need for an older or the same version."""
 
 
 class Machine(Model):
@@ -31,6 +55,23 @@ class Machine(Model):
     """What boots first: parts of the boot options' names, such as `PXEv4`."""
     firmware: Versions = Field(default_factory=dict)
     """Versions to compare with, by id in the firmware inventory. `*` matches any text."""
+    images: Annotated[tuple[Image, ...], Field(max_length=32)] = ()
+    """What `aifactory.iac.firmware` installs, in this order, where those versions differ."""
+
+    def versions_in(self, image: Image) -> dict[str, str]:
+        return {name: self.firmware[name] for name in image.components or self.firmware}
+
+    @model_validator(mode="after")
+    def _knows_what_its_images_hold(self) -> Self:
+        for number, image in enumerate(self.images):
+            if not self.firmware:
+                remedy = "Name the versions that it holds under `firmware`."
+                raise InvalidError("nothing tells when this is due", remedy, ("images", number))
+            for name in image.components:
+                if name not in self.firmware:
+                    cause, key = f"{quoted(name)} is not under `firmware`", ("images", number)
+                    raise InvalidError(cause, suggest(name, self.firmware), (*key, "components"))
+        return self
 
     @model_validator(mode="after")
     def _holds_no_secret(self) -> Self:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from aifactory_iac.drivers.redfish.boot import set_bios
 from aifactory_iac.drivers.redfish.client import RefusedError
 from aifactory_iac.drivers.redfish.firmware import components, version
+from aifactory_iac.drivers.redfish.images import running_update
 from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
 from aifactory_iac.drivers.redfish.work import Outcome, Work
 from aifactory_iac.drivers.waiting import patiently
@@ -104,7 +105,7 @@ def _image_version(work: Work) -> str:
 
 def _install(work: Work, card: Card) -> None:
     client = work.client
-    if running := _running_update(work):
+    if running := running_update(client):
         # A run that was killed left it. Its image may be another.
         with suppress(RefusedError):
             client.await_task(running)
@@ -139,12 +140,3 @@ def _install(work: Work, card: Card) -> None:
 def _await_image(work: Work, card: Card) -> bool:
     """The task ends when the image is sent. The card then installs it, and must keep its power."""
     return patiently(lambda: _image_version(work) == card.bfb_version, bool, work.timing.task)
-
-
-def _running_update(work: Work) -> str:
-    client = work.client
-    for task in client.members(client.follow(client.root, "Tasks"), "Tasks"):
-        is_update = str(dig(task, "Payload", "TargetUri")).endswith("SimpleUpdate")
-        if is_update and task.get("TaskState") in ("New", "Starting", "Running"):
-            return link(task)
-    return ""

@@ -15,8 +15,9 @@ from aifactory_iac.drivers.redfish.resources import (
     link,
     message_name,
     messages,
+    part,
 )
-from aifactory_iac.drivers.redfish.transport import Answer, Transport
+from aifactory_iac.drivers.redfish.transport import Answer, Body, Transport
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError, shortened
 
@@ -33,6 +34,10 @@ class RefusedError(DeviceError):
 
 class MissingError(RefusedError):
     """A link that leads nowhere."""
+
+
+class LostTaskError(MissingError):
+    """A BMC forgets its tasks when it restarts."""
 
 
 class WrongPasswordError(DeviceError):
@@ -55,7 +60,7 @@ class Client:
         self.secrets = {endpoint.password}
         """What is masked in the BMC's messages."""
         self._transport = Transport(endpoint)
-        self._session = self._token = ""
+        self._session = self.token = ""
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +92,7 @@ class Client:
         self.get(link(self.root, "Managers") or link(self.root, "Systems"))
 
     def log_out(self) -> None:
-        session, self._session, self._token = self._session, "", ""
+        session, self._session, self.token = self._session, "", ""
         if session:
             with suppress(DeviceError):
                 self._transport.send("DELETE", session)
@@ -98,7 +103,7 @@ class Client:
         self.endpoint = replace(self.endpoint, host=host)
         self._transport.close()
         self._transport = Transport(self.endpoint)
-        self._transport.present(self._token, self.endpoint.password)
+        self._transport.present(self.token, self.endpoint.password)
 
     def get(self, uri: str) -> Resource:
         return {"@odata.id": uri} | self._request("GET", uri).body
@@ -138,17 +143,31 @@ class Client:
         if wait:
             self._finish(answer)
 
-    def post(self, uri: str, body: Resource) -> None:
-        self._finish(self._request("POST", uri, body))
+    def post(self, uri: str, body: Body, *, wait: bool = True) -> None:
+        answer = self._request("POST", uri, body)
+        if wait:
+            self._finish(answer)
 
     def delete(self, uri: str) -> None:
         self._finish(self._request("DELETE", uri))
 
     def act(self, resource: Resource, action: str, **parameters: Any) -> None:
+        self.post(self.target(resource, action), parameters)
+
+    def target(self, resource: Resource, action: str) -> str:
         if not (target := dig(resource, "Actions", f"#{action}", "target")):
             cause = f"{link(resource)} has no action {action}"
             raise RefusedError(self.name, cause, "Newer firmware may have it.")
-        self.post(str(target), parameters)
+        return str(target)
+
+    def choices(self, resource: Resource, action: str, parameter: str) -> list[str]:
+        """The values that an action takes. Empty if the BMC does not say."""
+        described = part(resource, "Actions", f"#{action}")
+        if listed := items(described, f"{parameter}@Redfish.AllowableValues"):
+            return listed
+        info = self.follow({"@odata.id": described.get("@Redfish.ActionInfo")})
+        named = (entry for entry in items(info, "Parameters") if dig(entry, "Name") == parameter)
+        return items(next(named, None), "AllowableValues")
 
     def await_task(self, uri: str) -> None:
         """`uri` is a task, or its monitor, which answers as the request would have at the end."""
@@ -157,7 +176,10 @@ class Client:
             state = answer.body.get("TaskState")
             return state in _TASK_ENDS if state else answer.status != HTTPStatus.ACCEPTED
 
-        answer = patiently(lambda: self._request("GET", uri), has_ended, self.task_seconds)
+        try:
+            answer = patiently(lambda: self._request("GET", uri), has_ended, self.task_seconds)
+        except MissingError as error:
+            raise LostTaskError(self.name, error.cause, "Run again.") from None
         task = answer.body
         if not has_ended(answer):
             cause = f"the task {uri} has not ended after {self.task_seconds:g} s"
@@ -176,9 +198,9 @@ class Client:
         if task:
             self.await_task(task)
 
-    def _request(self, method: str, uri: str, body: Resource | None = None) -> Answer:
+    def _request(self, method: str, uri: str, body: Body = None) -> Answer:
         answer = self._transport.send(method, uri, body)
-        if answer.status == HTTPStatus.UNAUTHORIZED and self._token:
+        if answer.status == HTTPStatus.UNAUTHORIZED and self.token:
             # Sessions end when they idle, and when the BMC restarts.
             self._open_session()
             answer = self._transport.send(method, uri, body)
@@ -193,12 +215,12 @@ class Client:
         try:
             answer = self._transport.send("POST", sessions, credentials)
         finally:
-            self._transport.present(self._token)
+            self._transport.present(self.token)
         token, demand = answer.headers.get("X-Auth-Token", ""), self._change_required(answer)
         if not (token or demand):
             raise self._refusal("POST", sessions, answer)
         self._session = token and (answer.headers.get("Location") or link(answer.body))
-        self._token = token
+        self.token = token
         # A BMC that grants no session until the password is changed takes basic authentication.
         self._transport.present(token, password)
         if demand:

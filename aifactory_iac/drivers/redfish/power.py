@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 from aifactory_iac.drivers.nvlink import Rack, require_ready
-from aifactory_iac.drivers.redfish.resources import dig, items, part
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
@@ -24,7 +23,7 @@ def is_off(work: Work) -> bool:
 def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
     if wanted is Power.STOPPED and not is_off(work):
         work.outcome.found["power"] = Power.STARTED.value
-        work.change("power: on -> off", lambda: _stop(work))
+        work.change("power: on -> off", lambda: stop(work))
     elif wanted is Power.STARTED and work.system().get("PowerState") not in ("On", "PoweringOn"):
         work.outcome.found["power"] = Power.STOPPED.value
         require_rack(work, rack)
@@ -48,11 +47,11 @@ def require_rack(work: Work, rack: Rack | None) -> None:
 def cycle(work: Work) -> None:
     """Off and on, not a restart: a card keeps its mode for as long as it has power."""
     if not is_off(work):
-        _stop(work)
+        stop(work)
     _start(work)
 
 
-def _stop(work: Work) -> None:
+def stop(work: Work) -> None:
     if "GracefulShutdown" in _reset_types(work):
         if _reset(work, "GracefulShutdown", "Off", work.timing.shutdown):
             return
@@ -75,11 +74,5 @@ def _reset(work: Work, kind: str, state: str, seconds: float) -> bool:
 
 
 def _reset_types(work: Work) -> list[str]:
-    action = part(work.system(), "Actions", f"#{_RESET}")
-    if listed := items(action, "ResetType@Redfish.AllowableValues"):
-        return listed
-    info = work.client.follow({"@odata.id": action.get("@Redfish.ActionInfo")})
-    for parameter in items(info, "Parameters"):
-        if dig(parameter, "Name") == "ResetType":
-            return items(parameter, "AllowableValues")
-    return ["On", "GracefulShutdown", "ForceOff"]
+    listed = work.client.choices(work.system(), _RESET, "ResetType")
+    return listed or ["On", "GracefulShutdown", "ForceOff"]

@@ -11,17 +11,20 @@ from urllib.parse import urlsplit
 
 from requests import Response
 from requests.adapters import HTTPAdapter
-from requests.exceptions import Timeout
+from requests.exceptions import RequestException, Timeout
 from sushy import exceptions  # type: ignore[import-untyped]
 from sushy.connector import Connector  # type: ignore[import-untyped]
 
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
 from aifactory_iac.drivers.redfish.resources import Resource
+from aifactory_iac.drivers.redfish.upload import Upload
 from aifactory_iac.drivers.tls import Mode
 from aifactory_iac.errors import DeviceError
 
 _BUSY = (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS)
 _TIMEOUTS_WHILE_BUSY = 4
+# A BMC may check an image before it answers.
+_TIMEOUTS_FOR_AN_UPLOAD = 20
 _SHORTEST_PAUSE, _USUAL_PAUSE = 0.1, 2.0
 
 # sushy logs a BMC's errors whole, and a BMC quotes the password that it refuses.
@@ -33,6 +36,8 @@ class Answer(NamedTuple):
     headers: Mapping[str, str]
     body: Resource
 
+
+Body = Resource | Upload | None
 
 _NONE_YET = Answer(0, {}, {})
 
@@ -72,7 +77,7 @@ class Transport(Connector):  # type: ignore[misc]
         elif password is not None:
             self.set_http_basic_auth(self.endpoint.username.encode(), password.encode())
 
-    def send(self, method: str, uri: str, body: Resource | None = None, **more: Any) -> Answer:
+    def send(self, method: str, uri: str, body: Body = None, **more: Any) -> Answer:
         """Any answer that is final: it waits out a BMC that says it is busy."""
         deadline = time.monotonic() + _TIMEOUTS_WHILE_BUSY * self.endpoint.timeout
         while (answer := self._once(method, uri, body, more)).status in _BUSY:
@@ -84,7 +89,7 @@ class Transport(Connector):  # type: ignore[misc]
             time.sleep(pause)
         return answer
 
-    def _once(self, method: str, uri: str, body: Resource | None, more: Resource) -> Answer:
+    def _once(self, method: str, uri: str, body: Body, more: Resource) -> Answer:
         # A link may name the BMC by a host name or an address that is not ours.
         path = urlsplit(uri)._replace(scheme="", netloc="", fragment="").geturl()
         # The BMC may drop a kept connection at any time, and only a read is safe to repeat.
@@ -92,6 +97,8 @@ class Transport(Connector):  # type: ignore[misc]
         if not may_repeat:
             self.close()
         self._answer = _NONE_YET
+        if isinstance(body, Upload):
+            return self._upload(path, body)
         try:
             getattr(self, method.lower())(path, body, server_side_retries_left=0, **more)
         except exceptions.ConnectionError as error:
@@ -103,6 +110,22 @@ class Transport(Connector):  # type: ignore[misc]
             # The last two are sushy's, on an error that is not shaped as Redfish asks.
             if not self._answer.status:
                 raise
+        return self._answer
+
+    def _upload(self, path: str, body: Upload) -> Answer:
+        """sushy sends only JSON."""
+        try:
+            response = self._session.post(
+                self._url + path.lstrip("/"),
+                data=body,
+                headers={"Content-Type": body.content_type},
+                verify=self._verify,
+                timeout=_TIMEOUTS_FOR_AN_UPLOAD * self.endpoint.timeout,
+                allow_redirects=False,
+            )
+        except RequestException as error:
+            raise self._unreachable(error) from None
+        self._note(response)
         return self._answer
 
     def _note(self, response: Response) -> None:

@@ -18,6 +18,9 @@ def answer(bmc: Bmc, request: Request) -> Response | None:
         return None
     time.sleep(bmc.quirks.delay)
     with bmc.lock:
+        if bmc.quirks.silent_for:
+            bmc.quirks.silent_for -= 1
+            return None
         if bmc.quirks.busy_for:
             bmc.quirks.busy_for -= 1
             text = "The service is temporarily unavailable."
@@ -47,6 +50,9 @@ def _route(bmc: Bmc, request: Request, uri: str) -> Response:
         raise RedfishError(HTTPStatus.FORBIDDEN, "InsufficientPrivilege", text)
     if (method, uri) == ("POST", accounts.collection):
         return Response(HTTPStatus.CREATED, None, {"Location": accounts.create(_body(request))})
+    if (method, uri) == ("POST", bmc.store[bmc.firmware.service].get("MultipartHttpPushUri")):
+        image = bmc.firmware.pushed(request.headers.get("content-type", ""), request.body)
+        return _accepted(bmc, bmc.update(uri, image))
     if method == "POST":
         return _act(bmc, uri, _body(request))
     if not bmc.store[uri]:
@@ -138,7 +144,8 @@ def _check_etag(bmc: Bmc, given: str | None, uri: str) -> None:
 
 def _act(bmc: Bmc, target: str, body: Tree) -> Response:
     owner = bmc.store[target.partition("/Actions/")[0]]
-    for name, action in (owner.get("Actions") or {}).items():
+    actions = owner.get("Actions") or {}
+    for name, action in (actions | (actions.get("Oem") or {})).items():
         if inside(action, "target") == target:
             _check_parameters(bmc, action, body)
             task = bmc.act(name, body)

@@ -1,5 +1,6 @@
 """What a BMC and its host do when they are told to."""
 
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from http import HTTPStatus
 
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.redfish.accounts import Accounts
+from aifactory_iac.lab.redfish.firmware import Firmware
 from aifactory_iac.lab.redfish.mockups import ROOT, Mockup
 from aifactory_iac.lab.redfish.quirks import Quirks
 from aifactory_iac.lab.redfish.store import (
@@ -22,6 +24,7 @@ _SETTINGS = ("@Redfish.Settings", "SettingsObject")
 _STOPS = ("ForceOff", "GracefulShutdown", "PowerCycle")
 _STARTS = ("On", "ForceOn", "PowerCycle")
 _RESTARTS = ("ForceRestart", "GracefulRestart")
+_ON_STANDBY_POWER = re.compile("BMC|CPLD|ERoT|FPGA")
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Bmc:
     def __init__(self, mockup: Mockup) -> None:
         self.store, self.quirks, self.lock = Store(mockup), Quirks(), threading.RLock()
         self.accounts = Accounts(self.store, self.quirks)
+        self.firmware = Firmware(self.store)
         self.is_dead = False
         self.cards: list[Bmc] = []
         """The DPUs that get their power from this one's host."""
@@ -84,12 +88,39 @@ class Bmc:
                 self._next_mode = mode
             case "#HostRshim.Set", {"HostRshim": str(state)}:
                 self.store.edit(self.card)["HostRshim"] = state
-            case "#UpdateService.SimpleUpdate", {"ImageURI": str(image), "Targets": [str(target)]}:
+            case "#UpdateService.SimpleUpdate", {
+                "ImageURI": str(image),
+                "Targets": [str(target)],
+            } if "Mode" in self.store[self.card]:
                 return self._install(image, f"/{target.lstrip('/')}")
+            case "#UpdateService.SimpleUpdate", {"ImageURI": str(image)}:
+                return self.update(self._simple_update, image.rpartition("/")[2])
+            case "#Manager.Reset", {"ResetType": str(kind)}:
+                self._restart(f"BMC {kind}", lambda name: "BMC" in name)
+            case "#NvidiaChassis.AuxPowerReset", {"ResetType": str(kind)} if not self.is_on:
+                self._restart(kind, lambda _: True)
             case _:
                 text = f"The action {action[1:]} is not supported with these parameters."
                 raise RedfishError(HTTPStatus.BAD_REQUEST, "ActionNotSupported", text)
         return None
+
+    def update(self, target: str, image: str) -> str:
+        """The task's URI."""
+        if any(task.polls_left >= 0 for task in self.tasks.values()):
+            text = "An update is in progress."
+            raise RedfishError(HTTPStatus.BAD_REQUEST, "UpdateInProgress", text)
+        return self.start_task(target, lambda: self.firmware.stage(image))
+
+    @property
+    def _simple_update(self) -> str:
+        actions = self.store[self.firmware.service]["Actions"]
+        return str(actions["#UpdateService.SimpleUpdate"]["target"])
+
+    def _restart(self, kind: str, activates: Callable[[str], bool]) -> None:
+        self.resets.append(kind)
+        self.firmware.activate(activates)
+        self.accounts.sessions.clear()
+        self.quirks.silent_for = self.quirks.silent_after_restart
 
     def start_task(self, target: str, finish: Callable[[], None]) -> str:
         collection = self.store.linked(self.store.linked(ROOT, "Tasks"), "Tasks")
@@ -140,6 +171,7 @@ class Bmc:
 
     def _boot(self) -> None:
         store = self.store
+        self.firmware.activate(lambda name: not _ON_STANDBY_POWER.search(name))
         if staged := store[settings := store.linked(self.bios, *_SETTINGS)].get("Attributes"):
             store.edit(self.bios)["Attributes"].update(staged)
             store.edit(settings)["Attributes"] = {}
@@ -158,8 +190,7 @@ class Bmc:
             text = "The BMC does not have the rshim device."
             raise RedfishError(HTTPStatus.BAD_REQUEST, "ResourceInUse", text)
         version = image.rpartition("/")[2].removesuffix(".bfb")
-        action = inside(store[store.linked(ROOT, "UpdateService")], "Actions")
         return self.start_task(
-            action["#UpdateService.SimpleUpdate"]["target"],
+            self._simple_update,
             lambda: store.edit(target).update(Version=version),
         )

@@ -15,9 +15,10 @@ _RESETS = ["On", "ForceOff", "GracefulShutdown", "GracefulRestart", "ForceRestar
 
 
 def tree(kind: str, address: Address, asked: Machine) -> Mockup:
-    """It also has the BIOS attributes and boot options that the site asks for, so any site runs."""
+    """It also has the settings and the firmware that the site would change, so any site runs."""
     resources = _service() | _manager(address) | _system("Off" if kind == "node" else "On", asked)
-    firmware = {"BMC": "1.0.0", "BIOS": "1.0.0"}
+    held = (name.replace("*", "0") for image in asked.images for name in asked.versions_in(image))
+    firmware = dict.fromkeys(("BMC", "BIOS", *held), "1.0.0")
     if kind == "dpu":
         firmware = {"BMC": "1.0.0", "DPU_NIC": "1.0.0", "DPU_OS": "factory-image"}
         _add_bluefield(resources)
@@ -67,7 +68,13 @@ def _service() -> Tree:
         **_collection("/SessionService/Sessions", {}),
         "/TaskService": _links("/TaskService", "Tasks"),
         **_collection("/TaskService/Tasks", {}),
-        "/UpdateService": _links("/UpdateService", "FirmwareInventory"),
+        "/UpdateService": {
+            **_links("/UpdateService", "FirmwareInventory"),
+            "MultipartHttpPushUri": f"{ROOT}/UpdateService/upload",
+            "Actions": _action(
+                "/UpdateService", "UpdateService.SimpleUpdate", TransferProtocol=["HTTP", "HTTPS"]
+            ),
+        },
     }
 
 
@@ -87,6 +94,7 @@ def _manager(address: Address) -> Tree:
         "IPv4StaticAddresses": [],
     }
     manager = {"ManagerType": "BMC", **_links(_MANAGER, "NetworkProtocol", "EthernetInterfaces")}
+    manager["Actions"] = _action(_MANAGER, "Manager.Reset", ResetType=["GracefulRestart"])
     return {
         **_collection("/Managers", {"1": manager}),
         **_collection(f"{_MANAGER}/EthernetInterfaces", {"eth0": port}),
@@ -140,6 +148,3 @@ def _add_bluefield(resources: Tree) -> None:
         "Actions": _action(card, "Mode.Set", Mode=["DpuMode", "NicMode"])
         | _action(card, "HostRshim.Set", HostRshim=["Enabled", "Disabled"]),
     }
-    resources["/UpdateService"]["Actions"] = _action(
-        "/UpdateService", "UpdateService.SimpleUpdate", TransferProtocol=["HTTP", "HTTPS"]
-    )

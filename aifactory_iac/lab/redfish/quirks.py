@@ -12,6 +12,9 @@ class Quirks:
     most_sessions: int = 4
     busy_for: int = 0
     """So many requests are answered with 503."""
+    silent_for: int = 0
+    """So many requests get no answer."""
+    silent_after_restart: int = 3
     retry_after: int = 1
     delay: float = 0
     """Seconds before each answer."""

@@ -55,12 +55,22 @@ class Neighbours:
             float(setting("request_seconds", 30)),
         )
 
-    def rack(self) -> Rack | None:
-        """This host's, if it has NVLink switch trays."""
+    def of(self, name: str) -> "Neighbours":
+        """As another BMC sees them, without what the inventory sets for this one."""
+        hostvars = self.variables["hostvars"]
+        own = {key for key in hostvars[self.variables["inventory_hostname"]] if key[:4] == "bmc_"}
+        shared = {key: value for key, value in self.variables.items() if key not in own}
+        return Neighbours(shared | {"group_names": hostvars[name]["group_names"]}, self.template)
+
+    def rack_group(self) -> str:
         groups = self.variables["groups"]
         racks = (group for group in self.variables["group_names"] if group.startswith("rack_"))
         # A user's own group of several racks may have such a name too.
-        rack = min(racks, key=lambda group: len(groups[group]), default=None)
+        return str(min(racks, key=lambda group: len(groups[group]), default=""))
+
+    def rack(self) -> Rack | None:
+        """This host's, if it has NVLink switch trays."""
+        groups, rack = self.variables["groups"], self.rack_group()
         every_tray = set(groups.get("nvlink_switches", ()))
         if not rack or not (names := [name for name in groups[rack] if name in every_tray]):
             return None

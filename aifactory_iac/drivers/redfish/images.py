@@ -1,0 +1,127 @@
+"""Giving a BMC a firmware image, and making it the one that runs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.redfish import power
+from aifactory_iac.drivers.redfish.client import Client, LostTaskError, RefusedError
+from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
+from aifactory_iac.drivers.redfish.upload import Upload
+from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.waiting import patiently
+
+_PULL, _PUSH = "UpdateService.SimpleUpdate", "MultipartHttpPushUri"
+_AUX_RESET, _BMC_RESET = "NvidiaChassis.AuxPowerReset", "Manager.Reset"
+
+
+@dataclass(frozen=True)
+class Image:
+    source: Path | str
+    """A file to push, or a URL for the BMC to fetch."""
+    versions: Mapping[str, str]
+    """What it holds, by id in the firmware inventory."""
+    targets: Sequence[str] = ()
+    force: bool = False
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).name
+
+
+def require_takes(work: Work, image: Image) -> None:
+    """What can be known before a machine is taken out of service."""
+    service = _service(work.client)
+    if service.get("ServiceEnabled") is False:
+        raise work.refusal("its update service is off", "Enable it.")
+    if isinstance(image.source, str):
+        if not dig(service, "Actions", f"#{_PULL}"):
+            raise work.refusal(f"it cannot fetch {image.name}", "Name a file instead of a URL.")
+    elif not service.get(_PUSH):
+        raise work.refusal(f"it takes no push of {image.name}", "Name a URL instead of a file.")
+    elif not (image.source.is_file() and os.access(image.source, os.R_OK)):
+        raise work.refusal(f"cannot read the image {image.source}", "Put it there.")
+    elif image.source.stat().st_size > (most := service.get("MaxImageSizeBytes") or float("inf")):
+        cause = f"{image.name} is larger than the {most:,} bytes that it takes"
+        raise work.refusal(cause, "Check that the image is for this machine.")
+
+
+def install(work: Work, image: Image) -> None:
+    client, service = work.client, _service(work.client)
+    parameters: Resource = {"ForceUpdate": True} if image.force else {}
+    if image.targets:
+        parameters["Targets"] = list(image.targets)
+    try:
+        if isinstance(image.source, str):
+            protocol = image.source.partition(":")[0].upper()
+            parameters |= {"ImageURI": image.source, "TransferProtocol": protocol}
+            client.act(service, _PULL, **parameters)
+        else:
+            client.post(service[_PUSH], Upload(parameters, image.source))
+    except LostTaskError:
+        work.outcome.notes.append(f"the task for {image.name} is gone, as after a restart")
+    except RefusedError as error:
+        raise work.refusal(f"{image.name} was not installed: {error.cause}", error.remedy) from None
+
+
+def running_update(client: Client) -> str:
+    """The task that a killed run has left, if any."""
+    for task in client.members(client.follow(client.root, "Tasks"), "Tasks"):
+        # Not every BMC tells which request a task is for.
+        subject = dig(task, "Payload", "TargetUri") or task.get("Name")
+        is_running = task.get("TaskState") in ("New", "Starting", "Running")
+        if is_running and "update" in str(subject).lower():
+            return link(task)
+    return ""
+
+
+def activate(work: Work) -> None:
+    """Leaves the host off. Much of an NVIDIA tray runs on standby power, which must go too."""
+    client, manager = work.client, work.manager
+    if not power.is_off(work):
+        power.stop(work)
+    last_start, session = _last_start(work), client.token
+    aux = _aux_reset(client)
+    kinds = client.choices(manager, _BMC_RESET, "ResetType")
+    kind = "ForceRestart" if kinds and "GracefulRestart" not in kinds else "GracefulRestart"
+    # It may go down before it answers.
+    with suppress(UnreachableError):
+        if aux:
+            client.post(aux, {"ResetType": "AuxPowerCycle"}, wait=False)
+        else:
+            client.post(client.target(manager, _BMC_RESET), {"ResetType": kind}, wait=False)
+
+    def has_gone() -> bool:
+        try:
+            return _last_start(work) != last_start or client.token != session
+        except (UnreachableError, RefusedError):
+            return True
+
+    def is_back() -> bool:
+        with suppress(RefusedError):
+            return bool(work.system().get("PowerState"))
+        return False
+
+    patiently(has_gone, bool, work.timing.shutdown)
+    if not patiently(is_back, bool, work.timing.boot):
+        raise work.refusal("it does not show its host after its restart", "See its event log.")
+
+
+def _service(client: Client) -> Resource:
+    return client.follow(client.root, "UpdateService")
+
+
+def _last_start(work: Work) -> object:
+    return work.client.get(link(work.manager)).get("LastResetTime")
+
+
+def _aux_reset(client: Client) -> str:
+    """A tray has dozens of chassis, and this action is on the BMC's."""
+    for member in client.member_links(client.root, "Chassis"):
+        is_bmc = link(member).rpartition("/")[2].startswith("BMC")
+        if is_bmc and (action := part(client.follow(member), "Actions", "Oem", f"#{_AUX_RESET}")):
+            return str(action.get("target", ""))
+    return ""

@@ -1,0 +1,56 @@
+"""Drain and resume. Only the scheduler remembers whose drain it is, so a rerun knows too."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError
+
+
+class Turnout(NamedTuple):
+    changed: list[str]
+    others: dict[str, str]
+    """The nodes that someone else keeps out of service, with who or why."""
+
+
+def held(scheduler: Scheduler) -> list[str]:
+    """The nodes that an earlier run has left drained."""
+    return [node.name for node in scheduler.nodes(()) if node.holder == scheduler.holder]
+
+
+def drain(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool) -> Turnout:
+    """Returns once nothing runs on them. No job is ended."""
+    nodes = scheduler.nodes(names)
+    unclosed = [node for node in nodes if not node.is_closed]
+    if not check:
+        if unclosed:
+            scheduler.close(unclosed)
+        if busy := patiently(lambda: scheduler.busy(names), lambda busy: not busy, seconds):
+            cause = f"a job still runs after {seconds:g} s"
+            raise DeviceError(", ".join(busy), cause, "The nodes stay drained. Run again later.")
+        scheduler.clear(names, max(seconds, 1))
+    return Turnout([node.name for node in unclosed], _others(scheduler, nodes))
+
+
+def resume(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool) -> Turnout:
+    """Ours only, and each only if it has come back."""
+
+    def silent(nodes: list[Node]) -> list[str]:
+        return [n.name for n in nodes if n.holder == scheduler.holder and not n.answers]
+
+    nodes = patiently(
+        lambda: scheduler.nodes(names), lambda nodes: not silent(nodes), 0 if check else seconds
+    )
+    ready = [node.name for node in nodes if node.holder == scheduler.holder and node.answers]
+    if not check:
+        if ready:
+            scheduler.open(ready)
+        if missing := silent(nodes):
+            cause = f"not back in {type(scheduler).__name__} after {seconds:g} s, so still drained"
+            raise DeviceError(", ".join(missing), cause, "See the console, and run again.")
+    return Turnout(ready, _others(scheduler, nodes))
+
+
+def _others(scheduler: Scheduler, nodes: list[Node]) -> dict[str, str]:
+    return {node.name: node.holder for node in nodes if node.holder not in ("", scheduler.holder)}

@@ -1,0 +1,46 @@
+"""Slurm, through `scontrol`. A node's holder is its reason."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
+
+_BUSY = {"ALLOCATED", "MIXED", "COMPLETING"}
+_UNFIT = {"NOT_RESPONDING", "INVALID_REG", "UNKNOWN"}
+# What slurmctld says of a node that was pulled. Nobody has chosen to keep that one out.
+_OWN_REASONS = ("Not responding", "Node unexpectedly rebooted")
+
+
+class Slurm(Scheduler):
+    def nodes(self, names: Sequence[str]) -> list[Node]:
+        return [
+            Node(name, reason, "DRAIN" in states, not states & _UNFIT)
+            for name, states, reason in self._show(names)
+        ]
+
+    def close(self, nodes: Sequence[Node]) -> None:
+        for reason in sorted({node.holder for node in nodes}):
+            names = [node.name for node in nodes if node.holder == reason]
+            self._update(names, "State=DRAIN", f"Reason={reason or self.holder}")
+
+    def busy(self, names: Sequence[str]) -> list[str]:
+        return [name for name, states, _ in self._show(names) if states & _BUSY]
+
+    def clear(self, names: Sequence[str], seconds: float) -> None:
+        """Slurm runs nothing but jobs."""
+
+    def open(self, names: Sequence[str]) -> None:
+        self._update(names, "State=RESUME")
+
+    def _update(self, names: Sequence[str], *settings: str) -> None:
+        self._ask("scontrol", "update", f"NodeName={','.join(names)}", *settings)
+
+    def _show(self, names: Sequence[str]) -> Iterator[tuple[str, set[str], str]]:
+        text = self._ask("scontrol", "--all", "show", "nodes", *filter(None, [",".join(names)]))
+        for record in re.split(r"(?m)^NodeName=", text)[1:]:
+            state = re.search(r"(?m)^ +State=(\S+)", record)
+            states = set(state[1].replace("*", "+NOT_RESPONDING").split("+") if state else ())
+            found = re.search(r"(?m)^ +Reason=(.*?)( \[[^[]*\])?$", record)
+            reason = found[1] if found else ""
+            is_nobodys = "DRAIN" not in states and reason in _OWN_REASONS
+            yield record.split()[0], states, "" if is_nobodys else reason

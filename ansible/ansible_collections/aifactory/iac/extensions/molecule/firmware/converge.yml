@@ -1,0 +1,3 @@
+---
+- name: Update the firmware
+  ansible.builtin.import_playbook: aifactory.iac.firmware

@@ -1,0 +1,15 @@
+---
+- name: Start a lab
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Copy the site file
+      ansible.builtin.copy:
+        src: ../site.yaml
+        dest: "{{ molecule_ephemeral_directory }}/site.yaml"
+        mode: "0644"
+
+    - name: Serve its switches
+      ansible.builtin.command:
+        argv: [aifactory, lab, up, "{{ molecule_ephemeral_directory }}/site.yaml"]
+      changed_when: true

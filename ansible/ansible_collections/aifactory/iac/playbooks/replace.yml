@@ -1,0 +1,157 @@
+---
+# -e replace_device=NAME. Each play is for one kind of part, and is skipped if the device has none.
+- name: Choose the device
+  hosts: all
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Find it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: choose
+
+- name: Forget the old device
+  hosts: replaced
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Drain it, and drop its host keys
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+
+- name: Free its addresses
+  hosts: admin
+  gather_facts: false
+  become: true
+  # One of them may hang on the very switch that is replaced.
+  ignore_unreachable: true
+  tasks:
+    - name: Restart DHCP
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: lease
+      when: "'dhcp' not in aifactory_managed_elsewhere"
+
+- name: Set up the switch
+  hosts: replaced:&switches
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Meet it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: pin
+      vars:
+        replace_role: switch
+
+    - name: Check its release, and configure it
+      ansible.builtin.import_role:
+        name: aifactory.iac.switch
+
+- name: Set up the BMC
+  hosts: replaced:&bmcs
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Meet it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: pin
+      vars:
+        replace_role: bmc
+
+    - name: Configure it, start its host, and check the firmware
+      ansible.builtin.import_role:
+        name: aifactory.iac.bmc
+      vars:
+        bmc_power: started
+        bmc_allow_reboot: true
+        bmc_require_firmware: true
+
+- name: Check the NVLink switch tray
+  hosts: replaced:&nvlink_switches
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Meet it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: pin
+      vars:
+        replace_role: nvlink
+
+    - name: Check its rack
+      ansible.builtin.import_role:
+        name: aifactory.iac.nvlink
+
+- name: Set up the DPUs
+  hosts: replaced:&dpus
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Meet it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: pin
+      vars:
+        replace_role: dpu
+
+    - name: Configure it, and check its firmware
+      ansible.builtin.import_role:
+        name: aifactory.iac.dpu
+      vars:
+        dpu_allow_reboot: true
+        dpu_require_firmware: true
+
+- name: Set up the server
+  hosts: replaced:&nodes
+  gather_facts: false
+  any_errors_fatal: true
+  become: true
+  tasks:
+    - name: Meet it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: boot
+
+    - name: Set up its networking
+      ansible.builtin.import_role:
+        name: aifactory.iac.node
+
+    - name: Name its InfiniBand adapters
+      ansible.builtin.import_role:
+        name: aifactory.iac.subnet_manager
+
+- name: Verify the cables
+  hosts: replace_cabled
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Collect and compare
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: cables
+
+- name: Rejoin the scheduler
+  hosts: replaced:&nodes
+  gather_facts: false
+  any_errors_fatal: true
+  become: true
+  tasks:
+    - name: End a dry run here, since it cannot get past the old host key
+      ansible.builtin.meta: end_host
+      when: ansible_check_mode
+
+    - name: Set up Slurm
+      ansible.builtin.import_role:
+        name: aifactory.iac.slurm
+
+    - name: Set up Kubernetes
+      ansible.builtin.import_role:
+        name: aifactory.iac.kubernetes
+      when: "'kubernetes_workers' in group_names"
+
+    - name: Resume it
+      ansible.builtin.import_role:
+        name: aifactory.iac.replace
+        tasks_from: resume

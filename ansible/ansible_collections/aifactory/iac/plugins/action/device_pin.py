@@ -1,0 +1,24 @@
+"""Pins the certificate of a device that has taken another's place."""
+
+from pathlib import Path
+
+from ansible_collections.aifactory.iac.plugins.modules.device_pin import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+)
+
+from aifactory_iac.drivers.newcomers import meet
+from aifactory_iac.drivers.tls import Mode, Trust
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        name, address = variables["inventory_hostname"], (arguments["host"], arguments["port"])
+        trust = Trust(Mode(arguments["tls"]), pins=Path(arguments["pins"]).resolve())
+        changed = meet(name, address, trust, arguments["wait_seconds"], check=self._task.check_mode)
+        diff = {"diff": {"prepared": f"{name}: new pin"}} if changed and self._task.diff else {}
+        return {"changed": changed, **diff}

@@ -1,0 +1,21 @@
+---
+- name: Require a host that manages the scheduler
+  ansible.builtin.fail:
+    msg: The inventory has no Slurm controller or control plane for these nodes. Load pod 0 too.
+  when: drain_schedulers | selectattr('nodes') | rejectattr('host') is truthy
+
+- name: Have the nodes {{ drain_state }}
+  aifactory.iac.scheduler_nodes:
+    scheduler: "{{ drain_scheduler.name }}"
+    nodes: "{{ drain_scheduler.nodes }}"
+    state: "{{ drain_state }}"
+    purpose: "{{ drain_purpose }}"
+    kubeconfig: "{{ drain_kubeconfig | expanduser | default(omit, true) }}"
+    wait_seconds: "{{ drain_job_seconds if drain_state == 'drained' else drain_return_seconds }}"
+  delegate_to: "{{ drain_scheduler.host }}"
+  become: "{{ drain_scheduler.host != 'localhost' }}"
+  loop: "{{ drain_schedulers | selectattr('nodes') }}"
+  loop_control:
+    loop_var: drain_scheduler
+    label: "{{ drain_scheduler.name }}"
+  register: drain_result
