@@ -91,17 +91,19 @@ def test_a_bad_source_is_explained(site, options, message):
     assert "Traceback" not in result.text
 
 
-def pages():
-    yield from (("module", file.stem) for file in COLLECTION.glob("plugins/modules/*.py"))
-    yield from (("role", folder.name) for folder in COLLECTION.glob("roles/*"))
-    yield "inventory", "site"
-
-
-@pytest.mark.parametrize(("kind", "name"), sorted(pages()))
-def test_ansible_doc_shows_a_page(kind, name):
-    result = tool("ansible-doc", "-t", kind, f"aifactory.iac.{name}")
+@pytest.mark.parametrize(
+    ("kind", "pattern"),
+    [
+        ("module", "plugins/modules/*.py"),
+        ("role", "roles/*"),
+        ("inventory", "plugins/inventory/*.py"),
+    ],
+)
+def test_ansible_doc_shows_a_page_for_each(kind, pattern):
+    names = [f"aifactory.iac.{path.stem}" for path in COLLECTION.glob(pattern)]
+    result = tool("ansible-doc", "-t", kind, *names)
     assert result.code == 0
-    assert "Options" in result.text or "OPTIONS" in result.text
+    assert result.text.upper().count("\nOPTIONS (") >= len(names) > 0
     assert "WARNING" not in result.text
 
 
@@ -130,10 +132,10 @@ def test_it_builds_with_ansible_galaxy(tmp_path):
 
 
 def scenarios():
-    """Some roles have tests of their own that do all that their scenario does."""
+    """CI has time for two. The other roles run there in tests of their own."""
     for role in sorted(folder.name for folder in COLLECTION.glob("roles/*")):
-        is_covered = (ROOT / f"tests/test_{role}_role.py").exists()
-        yield pytest.param(role, marks=[pytest.mark.thorough] * is_covered)
+        is_in_ci = role in ("switch", "provisioning")
+        yield pytest.param(role, marks=[] if is_in_ci else [pytest.mark.thorough])
 
 
 @pytest.mark.parametrize("role", list(scenarios()))

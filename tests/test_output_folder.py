@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -153,20 +154,24 @@ def build_killed_at(step, cli):
 def test_a_kill_at_any_step_leaves_one_whole_build(cli, site_file, tmp_path, monkeypatch, atomic):
     if not atomic:
         monkeypatch.setattr(staging, "_exchange", lambda one, other: False)
+    # The time grows with the square of the number of files.
+    site_file = partial(
+        site_file, "support: [{name: a, count: 1, admin: true}]", "rtx-pro-2-2-1-na"
+    )
     out, builds = tmp_path / "generated", []
     out.mkdir()
     (out / "mine.txt").write_text("mine")
-    for size in ("units: 2", "units: 1"):
+    for size in ("nodes: 2", "nodes: 1"):
         cli("build", site_file(size=size))
         builds.append(contents(out))
 
     for step in itertools.count():
-        site_file(size="units: 2")
+        site_file(size="nodes: 2")
         if not build_killed_at(step, cli):
             break
         between_renames = not atomic and not out.exists()
         assert between_renames or contents(out) in builds
-        assert cli("build", site_file(size="units: 1")).code == 0
+        assert cli("build", site_file(size="nodes: 1")).code == 0
         assert contents(out) == builds[1]
         assert sorted(path.name for path in tmp_path.iterdir()) == ["generated", "site.yaml"]
     assert step > 20

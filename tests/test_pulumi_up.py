@@ -96,6 +96,7 @@ def test_a_switch_that_fails_stops_the_later_waves(site):
         site.lab.set_failed(SECOND, False)
     assert f"{FIRST}: its partner {SECOND} is down" in steps.text
     assert 'File "' not in steps.text
+    assert "Etc/UTC" in site.stack.outputs_of(FIRST)["settings"]["system date-time"]
     assert zones(site) == ["Etc/UTC"] * 3
 
 
@@ -156,6 +157,21 @@ def test_a_second_up_changes_nothing_even_under_another_name(site):
     assert any(r["urn"].endswith("::renamed") for r in site.stack.state["resources"])
 
 
+@pytest.mark.thorough
+def test_components_can_leave_the_factory_and_come_back(site):
+    program = site.folder / "__main__.py"
+    kept = program.read_text()
+    program.write_text(
+        "from aifactory_iac.pulumi import Cluster, Network, Unit\n"
+        "for name in ('oob', 'north-south', 'east-west'): Network(name, 'site.yaml', name)\n"
+        "for unit in range(3): Unit(f'u{unit}', 'site.yaml', unit)\n"
+        "Cluster('c', 'site.yaml')\n"
+    )
+    assert site.stack.steps("up") == {}
+    program.write_text(kept)
+    assert site.stack.steps("up") == {}
+
+
 def test_a_changed_address_is_refused(site):
     site.edit(pools={"north_south": "10.96.0.0/12"})
     refusal = site.stack.attempt("preview")
@@ -166,19 +182,24 @@ def test_a_changed_address_is_refused(site):
 
 
 def test_devices_are_protected_until_the_stack_allows_their_release(site):
-    before = site.configs()
     refusal = site.stack.attempt("destroy")
     assert refusal.code
     assert "protect" in refusal.text
     site.stack.set(allowRemoval=True)
     assert site.stack.steps("up") == {}
+
+    second_unit = resources(site.plan, (2,))
+    site.edit(units=1)
+    assert site.stack.steps("up")["delete"] >= second_unit
+    assert site.lab.controllers.bmcs["t-u002-n01-bmc"].status()["detail"] == "host on"
+    before = site.configs()
     assert site.stack.steps("destroy").keys() == {"delete"}
     assert not site.stack.state.get("resources")
     assert site.configs() == before
 
 
 def test_up_changes_nothing_on_a_site_that_ansible_built(site):
-    site.edit(nvue={"switches": {LATER: zone("Europe/Paris")}}, units=1)
+    site.edit(nvue={"switches": {LATER: zone("Europe/Paris")}})
     assert LATER in site.converge().hosts("changed")
     before = {name: switch.applied for name, switch in site.switches.items()}
     site.stack.set(wipeSwitches=True)

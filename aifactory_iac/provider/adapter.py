@@ -179,7 +179,10 @@ def _without_traceback(method: Method) -> Method:
 def _half_done(request: proto.UpdateRequest, reason: str) -> tuple[tuple[str, bytes]]:
     """Has the engine update the resource again, even if the site file is put back as it was."""
     status = status_pb2.Status(code=grpc.StatusCode.UNKNOWN.value[0], message=reason)
-    status.details.add().Pack(proto.ErrorResourceInitFailed(id=request.id, reasons=[reason]))
+    failure = proto.ErrorResourceInitFailed(
+        id=request.id, properties=request.olds, reasons=[reason]
+    )
+    status.details.add().Pack(failure)
     return (("grpc-status-details-bin", status.SerializeToString()),)
 
 
