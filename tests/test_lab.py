@@ -241,7 +241,7 @@ def test_every_generated_setting_is_translated_or_listed(keys):
     ("config", "cause"),
     [
         ({"mlag": {"state": "enabled"}}, "cannot translate `mlag state`"),
-        ({"interface": {"swp1": {"acl": {"x": {}}}}}, "cannot translate `interface swp1 acl x`"),
+        ({"interface": {"swp1": {"ptp": {"x": {}}}}}, "cannot translate `interface swp1 ptp x`"),
         ({"interface": {"swp1.5": {"type": "sub"}}}, "does not know type sub"),
         ({"interface": {"swp1\nnetns del x": {}}}, "cannot use"),
     ],

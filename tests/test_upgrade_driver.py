@@ -122,6 +122,19 @@ def test_a_switch_under_maintenance_stays_drained(pair):
     assert not pair.upgrade(DRAIN).commands
 
 
+def test_secrets_are_asked_for_first_and_outlive_the_upgrade(site):
+    site.edit(nvue={"roles": {"all": {"system": {"contact": "secret:noc"}}}})
+    pair, given = Pair(site), {"secrets": {"noc": "hunter2"}, "partners": ()}
+    pair.converge(**given)
+    before = pair.switch.applied
+    with pytest.raises(DeviceError, match="no value was given"):
+        pair.upgrade(partners=())
+    assert not pair.switch.jobs.states
+    assert "hunter2" not in str(pair.upgrade(**given).commands)
+    assert (pair.state, pair.switch.applied) == ((NEWER, False), before)
+    assert not any("hunter2" in file.read_text() for file in site.folder.glob("backups/*/*"))
+
+
 def test_a_new_switch_gets_only_the_image(site):
     pair = Pair(site)
     before = pair.switch.applied
@@ -169,6 +182,7 @@ def test_it_does_not_reboot_if_its_partner_fails_during_the_install(pair):
     pair.switch.images.install = lambda name: (install(name), pair.site.lab.set_failed(OTHER, True))
     with pytest.raises(DeviceError, match=f"{OTHER} is down"):
         pair.upgrade()
+    pair.switch.reboot()
     assert pair.state == ("5.16.0", True)
 
 

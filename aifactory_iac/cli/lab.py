@@ -95,7 +95,7 @@ def down(site: SiteFile) -> None:
 
 @app.command()
 def fail(site: SiteFile, thing: Thing) -> None:
-    """Cut a device's power, pull a cable, or with SWITCH:image make its upgrades fail."""
+    """Cut a device's power, pull a cable, or with DEVICE:image make its upgrades fail."""
     _ask(site, "fail", thing)
 
 

@@ -74,7 +74,7 @@ class Lab(ExitStack):
             self.switches[name].power_off()
             self._rack(name)
         else:
-            self.listeners |= self.controllers.replace(name) or {}
+            self.listeners |= self.controllers.replace(name)
 
     def set_failed(self, thing: str, failed: bool) -> None:
         """Cut or restore a device's power, or with `switch:port` that port's cable."""

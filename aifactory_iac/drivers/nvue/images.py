@@ -49,7 +49,7 @@ class Installer:
         self._do("fetch", _IMAGE, "fetch", {"remote-url": self.image.url})
 
     def install(self) -> None:
-        """On the partition that does not run, which then is the one that boots."""
+        """On the partition that does not run."""
         self._do("install", self._file, "install", {})
         partitions = self.client.state(_IMAGE)
         other = "partition1" if str(partitions.get("current")).endswith("2") else "partition2"
@@ -57,9 +57,9 @@ class Installer:
             cause = f"{self.image.file} holds {shortened(str(found))}, not {self.image.release}"
             raise DeviceError(self.client.name, cause, "Put the right image on the server.")
         self._do("delete", self._file, "delete", {})
-        self._do("choose to boot", _IMAGE, "boot-next", {"partition": "other"})
 
     def reboot(self, seconds: float) -> None:
+        """Into the other partition. Until now, a power cut would have booted the old one."""
         client, was_gone = self.client, False
 
         def release() -> str:
@@ -70,6 +70,7 @@ class Installer:
                 was_gone = True
                 raise
 
+        self._do("choose to boot", _IMAGE, "boot-next", {"partition": "other"})
         # It may be gone before it has answered.
         with suppress(UnreachableError):
             client.act("system", "reboot", {"no-confirm": True})

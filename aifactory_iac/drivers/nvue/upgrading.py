@@ -14,6 +14,7 @@ from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.nvue.converging import Options, Outcome, converge, wait_for_others
 from aifactory_iac.drivers.nvue.images import Image, Installer
 from aifactory_iac.drivers.nvue.releases import is_later_patch, running_release
+from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import Tree, commands, patched
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
@@ -38,6 +39,8 @@ class Upgrade:
 
 def upgrade(endpoint: Endpoint, wanted: Tree, options: Options, goal: Upgrade) -> Outcome:
     """Raises `DeviceError`, and then the switch is as it was, or drained."""
+    # One that is missing must not be found out after the reboot.
+    Secrets.of(endpoint.name, wanted, options.secrets)
     with connect(endpoint) as client:
         wait_for_others(client, options.timing)
         return _Run(endpoint, client, wanted, replace(options, release=""), goal).make()

@@ -11,6 +11,8 @@ _BFD_SLOWER = 30
 _TIMERS = "timers bgp 30 90"
 # A bond waits three minutes after a real boot.
 _BOND_DELAY = "evpn mh startup-delay 3"
+# The kernel takes a dead link out of its groups. FRR 8 would later reuse such a group as it is.
+_FORGET_GROUPS = "zebra nexthop-group keep 1"
 _FAMILIES = {"ipv4-unicast": "ipv4 unicast", "l2vpn-evpn": "l2vpn evpn"}
 _BFD_INTERVALS = {"min-rx-interval": "receive-interval", "min-tx-interval": "transmit-interval"}
 _DIRECTIONS = {"inbound": "in", "outbound": "out"}
@@ -24,6 +26,7 @@ def frr_config(config: Settings) -> str:
     vrfs = sorted(config("vrf").items(), key=lambda item: item[0] != "default")
     lines = [
         "frr defaults datacenter",
+        _FORGET_GROUPS,
         *_drain(config),
         *_multihoming(config),
         *_bfd(config("router", "bfd").if_on()),
