@@ -12,6 +12,7 @@ from aifactory_iac.export.simulation import Simulation
 from aifactory_iac.intent.day_zero import starts
 from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.lab.dataplane.fabric import translate
 from tests.access import ACCESS, LDAP, NVUE, RADIUS, TACACS, public_key
 from tests.sites import config, plan
 
@@ -165,6 +166,12 @@ def test_a_site_without_references_has_one_config_a_switch(tmp_path):
     build(plan(**SMALL, access={"banner": "Hello"}), tmp_path)
     assert not (tmp_path / "provisioning/switches").exists()
     assert "snippet" not in (tmp_path / f"switches/{LEAF}.yaml").read_text()
+
+
+def test_the_data_plane_takes_the_configs():
+    planned = plan(**SMALL, access=ACCESS)
+    for switch in planned.ethernet_switches:
+        assert "router bgp" in translate(switch.name, config(planned, switch.name), ()).frr
 
 
 def small(site_file, text):

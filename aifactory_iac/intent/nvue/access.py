@@ -121,11 +121,11 @@ def _ldap(ldap: Ldap) -> Tree:
 
 def _user(user: User) -> Tree:
     # Named after itself, so that taking one key out renames no other.
-    keys = {
+    keys: Tree = {
         f"key-{sha256(data.encode()).hexdigest()[:12]}": {"key": data, "type": kind}
         for kind, data in map(str.split, user.ssh_keys)
     }
-    ssh = keys and {"authorized-key": keys}
+    ssh: Tree = keys and {"authorized-key": keys}
     return _given({"hashed-password": user.password_hash, "role": user.role, "ssh": ssh})
 
 

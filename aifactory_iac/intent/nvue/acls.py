@@ -22,7 +22,7 @@ def control_plane(plan: Plan, system: Tree) -> Tree:
     """`system` is the site's own NVUE, which may move the two ports."""
     allow = plan.site.access.allow
     services = (
-        (allow.ssh, list(at(system, "ssh-server", "port")) or [_SSH_PORT]),
+        (allow.ssh, list(at(system, "ssh-server", "port") or members(_SSH_PORT))),
         (allow.api, [at(system, "api").get("port", _API_PORT)]),
     )
     ipv4: list[Tree] = []

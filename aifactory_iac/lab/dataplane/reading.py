@@ -11,8 +11,8 @@ from aifactory_iac.lab.forwarding import ConfigError
 
 NOT_TRANSLATED = {
     "the ASIC and the optics": (
-        "acl",
-        "interface * acl",
+        "acl access-*",
+        "interface * acl access-*",
         "qos",
         "interface * qos",
         "interface * telemetry",

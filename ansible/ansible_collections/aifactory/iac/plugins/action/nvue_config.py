@@ -13,7 +13,6 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
-from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
@@ -38,8 +37,6 @@ class ActionModule(ControllerAction):
             secrets={name: str(v) for name, v in arguments["secrets"].items() if v is not None},
         )
         wanted = read_config(Path(arguments["src"]).resolve())
-        # An upgrade needs them only after its reboot, which is too late to miss one.
-        Secrets.of(switch.name, wanted, options.secrets)
         outcome = self.drive(switch, wanted, options, arguments)
         lines = outcome.commands
         result: Variables = {"changed": bool(lines), "commands": lines, "was_new": outcome.was_new}
