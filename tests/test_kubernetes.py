@@ -230,6 +230,10 @@ def test_the_api_server_and_kubeadm_accept_every_file(api, tmp_path, name):
     assert len(accepted.splitlines()) == len(documents(tmp_path))
     assert accepted.count("pool.nv-ipam") == len(planned.rails)
     assert accepted.count("node/") == planned.blueprint.nodes
+    tests = tmp_path / "generated/acceptance/kubernetes"
+    accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-Rf", tests)
+    assert "job.batch/nccl-pod01" in accepted
+    assert ("daemonset.apps/rdma-pod01" in accepted) == bool(planned.rails)
     config = folder / "kubeadm/cluster.yaml"
     assert tool("kubeadm", "config", "validate", "--config", config, PATH=PATH) == (0, "ok\n")
 

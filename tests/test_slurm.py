@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.emit import slurm
+from aifactory_iac.emit import acceptance, slurm
 from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.intent.slurm import additions
 from aifactory_iac.ipv4 import dotted_quad
@@ -21,6 +21,7 @@ SITES = {
     "one tray": {"architecture": "gb300-nvl72", "nodes": 1},
     "a part-filled rack": {"architecture": "gb300-nvl72", "nodes": 41},
     "split racks": {"architecture": "gb300-nvl72", "units": 3, "kubernetes": {"units": [2]}},
+    "an absent tray": {"architecture": "gb300-nvl72", "units": 2, "absent": ["t-u002-n05"]},
     "leaves and spines": {"units": 20, "east_west": {"planes": 2}},
     "three pods": {"architecture": "superpod-b200", "units": 9},
     "a pod left to Kubernetes": {
@@ -55,7 +56,7 @@ def controller(tmp_path_factory):
         yield lab
 
 
-def started(lab, planned):
+def started(lab, planned, more=""):
     """Runs slurmctld on the files as they are. Gives its nodes, its topology and its log."""
     name = additions(planned).groups["slurm_controllers"][0]
     for file, text in files_of(planned).items():
@@ -72,6 +73,7 @@ def started(lab, planned):
         until grep -q 'Running as primary' /run/log; do kill -0 $!; sleep 0.05; done
         scontrol --oneliner show nodes; echo ---
         scontrol show topology; echo ---
+        {more}
     """
     nodes, topology, log = lab.run("t-admin01", script).split("---\n")
     return records(nodes), records(topology), log
@@ -122,6 +124,16 @@ def test_slurmctld_starts_and_shows_the_planned_nodes_and_topology(controller, k
     assert under[max(topology, key=lambda s: s["Level"])["SwitchName"]] == workers.keys()
     for leaf in (switch["SwitchName"] for switch in topology if switch["Level"] == "0"):
         assert under[leaf] <= {cable.a_device for cable in planned.cables_of[leaf]}
+
+
+@on_one_controller
+@pytest.mark.parametrize("name", ["an absent tray", "hgx-b300"])
+def test_sbatch_accepts_the_nccl_job(controller, name):
+    planned = plan(**SITES[name], slurm={"hardware": HARDWARE})
+    job = controller.folder / "nccl.sbatch"
+    job.write_text(dict(acceptance.files(planned))["acceptance/slurm/nccl.sbatch"])
+    *_, log = started(controller, planned, f"sbatch --test-only {job}")
+    assert f"on nodes {hostlist(node.name for node in planned.nodes_of('slurm'))} " in log
 
 
 def test_no_switch_has_a_child_that_is_not_defined():

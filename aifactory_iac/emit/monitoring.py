@@ -1,10 +1,33 @@
-"""To be written."""
+"""`monitoring/`: a folder that Prometheus runs from as it is."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterator
 
 from aifactory_iac.emit.folder import File
+from aifactory_iac.emit.readable_yaml import dump_readable
+from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.intent.monitoring.alerts import alerts
+from aifactory_iac.intent.monitoring.ports import cabled_ports
+from aifactory_iac.intent.monitoring.scraping import ALERTS_FILE, collector, prometheus
+from aifactory_iac.intent.monitoring.targets import targets
+from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield from ()
+    ports, entries = cabled_ports(plan), defaultdict(list)
+    for job, pod, address, labels in targets(plan, ports):
+        entries[job, pod].append({"targets": [address], "labels": labels})
+    for (job, pod), own in entries.items():
+        lines = json.dumps(own).replace('}, {"targets"', '},\n {"targets"')
+        yield File(f"monitoring/targets/{job}/pod-{pod:02}.json", f"{lines}\n")
+    jobs = {job for job, _ in entries}
+    yield _file("prometheus.yml", prometheus(plan, jobs))
+    yield _file(ALERTS_FILE, alerts(plan, ports, jobs))
+    if plan.site.monitoring.collectors:
+        yield _file("collector.yml", collector(plan))
+
+
+def _file(name: str, document: Tree) -> File:
+    return File(f"monitoring/{name}", HEADING + dump_readable(document))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
@@ -47,7 +47,8 @@ def _teams(plan: Plan) -> list[Team]:
     ethernet = {switch.name: place for place, switch in enumerate(plan.ethernet_switches)}
     teams: set[frozenset[str]] = set()
     above: dict[str, frozenset[str]] = {}
-    for name, cables in plan.cables_of.items():
+    # An absent node still counts, so that the waves are the same with it and without.
+    for name, cables in chain(plan.cables_of.items(), plan.absent.items()):
         if name in ethernet:
             above[name], beside = _around_switch(plan, name, cables)
             teams.update(frozenset((name, other)) for other in beside)
@@ -61,7 +62,9 @@ def _teams(plan: Plan) -> list[Team]:
     return sorted(tuple(sorted(team, key=ethernet.__getitem__)) for team in known)
 
 
-def _around_switch(plan: Plan, name: str, cables: list[Cable]) -> tuple[frozenset[str], set[str]]:
+def _around_switch(
+    plan: Plan, name: str, cables: Iterable[Cable]
+) -> tuple[frozenset[str], set[str]]:
     """The switches above it, and those of its own kind that it is cabled to."""
     own, fabric = _kind(plan.device[name]), Purpose.FABRIC
     linked = {c.b_device for c in cables if c.purpose is fabric and c.a_device == name}
@@ -69,7 +72,7 @@ def _around_switch(plan: Plan, name: str, cables: list[Cable]) -> tuple[frozense
     return frozenset(linked - beside), beside
 
 
-def _around_server(plan: Plan, name: str, cables: list[Cable]) -> Iterator[frozenset[str]]:
+def _around_server(plan: Plan, name: str, cables: Iterable[Cable]) -> Iterator[frozenset[str]]:
     # With two planes a rail has a second leaf. With one, only the node's other rails are left.
     by_rail = plan.blueprint.planes > 1
     switches: dict[tuple[str, int], set[str]] = defaultdict(set)

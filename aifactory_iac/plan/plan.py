@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -79,6 +79,10 @@ class Plan:
     full_size: FullSize
     warnings: tuple[str, ...]
     kubernetes: KubernetesCluster | None = None
+    absent: Mapping[str, Sequence[Cable]] = field(default_factory=dict)
+    """The nodes whose positions are empty, each with the cables that it would have."""
+    moved_from: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By switch and spare port, the port that its link was planned on."""
 
     def __repr__(self) -> str:
         return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"

@@ -1,16 +1,18 @@
 """From a site to its Plan, one step after the other."""
 
 from aifactory_iac.plan import FullSize, Plan
+from aifactory_iac.planner.absence import absent_nodes, of_those_present
 from aifactory_iac.planner.addressing import assign_addresses
 from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
-from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due
+from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due, without
 from aifactory_iac.planner.identities import identify
 from aifactory_iac.planner.infiniband import infiniband_fabrics
 from aifactory_iac.planner.kubernetes import cluster_advice, plan_cluster
 from aifactory_iac.planner.racks import place
 from aifactory_iac.planner.roster import name_devices
 from aifactory_iac.planner.routing import route
+from aifactory_iac.planner.spare_ports import move_links
 from aifactory_iac.planner.tables import tier_loads
 from aifactory_iac.planner.wiring import wire
 from aifactory_iac.progress import Progress, unobserved
@@ -30,15 +32,17 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
     shape, space = fit(blueprint)
     roster = name_devices(shape)
     progress("wiring", 0.1)
-    wiring = wire(shape, roster)
+    wiring, moved_from = move_links(site, roster, wire(shape, roster))
     progress("racking", 0.35)
     floor = place(shape, roster)
     progress("addressing", 0.45)
     addressing = assign_addresses(shape, roster, wiring, space)
-    today = keep_what_is_due(blueprint.slots, roster, wiring, floor, addressing)
+    due = keep_what_is_due(blueprint.slots, roster, wiring, floor, addressing)
+    absent = absent_nodes(site, due)
+    today = without(absent, due)
     progress("routing", 0.8)
     routers = route(shape, roster, wiring, space, addressing, today)
-    identities = identify(blueprint.sheet_entries, today)
+    identities = of_those_present(identify(blueprint.sheet_entries, due), absent)
     infiniband = infiniband_fabrics(site, today, identities.guids)
     tiers = tier_loads(shape.layout, today, routers, infiniband)
     return Plan(
@@ -61,4 +65,6 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         full_size=FullSize(floor.devices, wiring.cables, floor.pods),
         warnings=(*advise(blueprint, today, tiers, infiniband), *cluster_advice(blueprint)),
         kubernetes=plan_cluster(blueprint, today.devices, space, addressing),
+        absent=absent,
+        moved_from=moved_from,
     )

@@ -1,7 +1,7 @@
 """From the site at its full size to the part that is built today."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from aifactory_iac.plan import (
@@ -38,14 +38,34 @@ def keep_what_is_due(
 ) -> Today:
     here = _due(nodes, roster, wiring)
     devices = tuple(device for device in floor.devices if device.name in here)
+    in_use = {device.rack for device in devices}
+    racks = tuple(rack for rack in floor.racks if rack.name in in_use)
     cables, attachments = tuple(wiring.cables), tuple(addressing.attachments)
     addresses = tuple(addressing.addresses)
     if len(devices) < len(floor.devices):
-        cables = tuple(c for c in cables if c.a_device in here and c.b_device in here)
-        attachments = tuple(a for a in attachments if a.links[0].a_device in here)
-        addresses = _in_use(addresses, here, cables, attachments)
-    in_use = {device.rack for device in devices}
-    racks = tuple(rack for rack in floor.racks if rack.name in in_use)
+        return _only(devices, racks, cables, addresses, attachments)
+    return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
+
+
+def without(absent: Collection[str], due: Today) -> Today:
+    """The switches and racks of absent nodes stay, as they do on the floor."""
+    if not absent:
+        return due
+    devices = tuple(device for device in due.devices if device.name not in absent)
+    return _only(devices, due.racks, due.cables, due.addresses, due.attachments)
+
+
+def _only(
+    devices: tuple[Device, ...],
+    racks: tuple[Rack, ...],
+    cables: tuple[Cable, ...],
+    addresses: tuple[Address, ...],
+    attachments: tuple[Attachment, ...],
+) -> Today:
+    here = {device.name for device in devices}
+    cables = tuple(c for c in cables if c.a_device in here and c.b_device in here)
+    attachments = tuple(a for a in attachments if a.links[0].a_device in here)
+    addresses = _in_use(addresses, here, cables, attachments)
     return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
 
 

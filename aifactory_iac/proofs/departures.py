@@ -25,6 +25,7 @@ def departures(plan: Plan, shares: list[Share], *, narrow: bool) -> Proof:
     )
     groups = [("east-west spine groups", "all as wide", "the last is narrower")] if narrow else []
     compared = (*_size(plan), *_hardware(plan), *_layout(plan), *groups, *short, *_settings(plan))
+    compared += tuple(_floor(plan))
     rows = tuple(row for row in compared if row[1] != row[2])
     count = counted(len(rows), "departure") if rows else "No departure"
     return Proof(
@@ -45,6 +46,13 @@ def _size(plan: Plan) -> Iterator[Departure]:
         yield "node places in the last unit", figure(architecture.nodes_per_unit), figure(last)
     servers = sum(device.role == "support" for device in plan.devices)
     yield "support servers", figure(architecture.north_south.support_servers), figure(servers)
+
+
+def _floor(plan: Plan) -> Iterator[Departure]:
+    if plan.absent:
+        yield "absent nodes", "none", listed(list(plan.absent))
+    for (switch, port), planned in plan.moved_from.items():
+        yield f"a link of {switch}", f"on {planned}", f"on {port}"
 
 
 def _hardware(plan: Plan) -> Iterator[Departure]:

@@ -124,7 +124,7 @@ class Blueprint:
 
     @property
     def nodes(self) -> int:
-        return self.nodes_in(self.slots)
+        return self.nodes_in(self.slots) - len(self.site.absent)
 
     @property
     def units(self) -> int:

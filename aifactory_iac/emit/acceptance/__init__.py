@@ -1,0 +1,95 @@
+"""`acceptance/`: an RDMA test for each rail, and an NCCL job for each scheduler."""
+
+from collections.abc import Iterable, Iterator
+from importlib import resources
+from itertools import groupby
+
+from aifactory_iac.emit.folder import File
+from aifactory_iac.emit.hostlist import hostlist
+from aifactory_iac.emit.readable_yaml import dump_readable
+from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.intent.acceptance import (
+    PASS_PERCENT,
+    RING_SETTINGS,
+    Group,
+    RailTest,
+    bus_gbytes,
+    groups,
+    pairs,
+    present,
+    rail_tests,
+)
+from aifactory_iac.intent.kubernetes.acceptance import nccl_job, rdma_pods
+from aifactory_iac.intent.kubernetes.nodes import node_name
+from aifactory_iac.intent.slurm import in_band_address
+from aifactory_iac.plan import Device, Plan
+
+
+def files(plan: Plan) -> Iterator[File]:
+    every_group = groups(plan)
+    if rails := rail_tests(plan):
+        yield File("acceptance/rdma.sh", _script("rdma.sh"))
+        yield _table("rails", RailTest._fields, rails)
+        columns = ("round", "one", "one_host", "other", "other_host")
+        yield _table("pairs", columns, _pairs(plan, every_group))
+    for group in every_group:
+        suffix = f"-{group.partition}" if group.partition else ""
+        nodes = present(plan, group.nodes)
+        if group.scheduler == "slurm" and len(nodes) > 1:
+            yield File(f"acceptance/slurm/nccl{suffix}.sbatch", _batch_job(plan, nodes))
+        elif group.scheduler == "kubernetes":
+            for pod, members in groupby(nodes, lambda node: node.pod):
+                yield from _manifests(plan, f"{suffix}-pod{pod:02}", list(members))
+
+
+def _source(name: str) -> str:
+    return (resources.files(__name__) / name).read_text(encoding="utf-8")
+
+
+def _script(name: str, **values: object) -> str:
+    text = _source(name).replace("\n", f"\n{HEADING}", 1)
+    for key, value in {"PASS_PERCENT": PASS_PERCENT, **values}.items():
+        text = text.replace(f"@{key}@", str(value))
+    return text
+
+
+def _table(name: str, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> File:
+    lines = (f"{','.join(map(str, row))}\n" for row in (columns, *rows))
+    return File(f"acceptance/{name}.csv", "".join(lines))
+
+
+def _pairs(plan: Plan, every_group: list[Group]) -> Iterator[tuple[object, ...]]:
+    for group in every_group:
+        for number, one, other in pairs(plan, group):
+            yield number, *_end(plan, group, one), *_end(plan, group, other)
+
+
+def _end(plan: Plan, group: Group, node: Device) -> tuple[str, str]:
+    if group.scheduler == "kubernetes":
+        return node_name(node.name), "pod"
+    return node.name, in_band_address(plan, node)
+
+
+def _batch_job(plan: Plan, nodes: list[Device]) -> str:
+    gpus = plan.blueprint.server.gpus
+    # Only newer releases of nccl-tests can split by anything but a mask.
+    is_mask = gpus.bit_count() == 1
+    split = f"NCCL_TESTS_SPLIT_MASK={gpus - 1:#x}" if is_mask else f'NCCL_TESTS_SPLIT="MOD {gpus}"'
+    return _script(
+        "nccl.sbatch",
+        NODES=len(nodes),
+        NODE_LIST=hostlist(node.name for node in nodes),
+        GPUS=gpus,
+        SETTINGS=" ".join([split, *(f"{key}={value}" for key, value in RING_SETTINGS.items())]),
+        EXPECTED=bus_gbytes(plan),
+    )
+
+
+def _manifests(plan: Plan, suffix: str, nodes: list[Device]) -> Iterator[File]:
+    suffix = suffix.lower().replace("_", "-")
+    tests = {"rdma": [rdma_pods(plan, f"rdma{suffix}", nodes)]} if plan.blueprint.rails else {}
+    if len(nodes) > 1:
+        tests["nccl"] = nccl_job(plan, f"nccl{suffix}", nodes, _source("all_reduce.py.in"))
+    for test, objects in tests.items():
+        text = HEADING + "---\n".join(map(dump_readable, objects))
+        yield File(f"acceptance/kubernetes/{test}/{test}{suffix}.yaml", text)

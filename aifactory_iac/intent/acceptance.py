@@ -1,0 +1,113 @@
+"""The acceptance tests: who talks to whom, and the bandwidth that the plan lets them expect."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from aifactory_iac.intent.servers import ROCE_DSCP
+from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
+
+PASS_PERCENT = 90
+RING_SETTINGS = {
+    "NCCL_ALGO": "Ring",
+    # Between the trays of a rack, NVLink would take the traffic off the rails.
+    "NCCL_MNNVL_ENABLE": "0",
+    "NCCL_NVLS_ENABLE": "0",
+}
+
+_PAYLOAD = 4096
+# Preamble and gap, Ethernet, IPv4, UDP, the transport header, and two checksums.
+_ROCE_OVERHEAD = 20 + 14 + 20 + 8 + 12 + 4 + 4
+# The routing and transport headers, and two checksums.
+_INFINIBAND_OVERHEAD = 8 + 12 + 4 + 2
+_ECN_CAPABLE = 2
+
+
+class RailTest(NamedTuple):
+    rail: str
+    interface: str
+    traffic_class: int
+    """0 on InfiniBand."""
+    line_gbps: int
+    expected_gbps: float
+
+
+class Group(NamedTuple):
+    """Nodes of one scheduler that can reach each other."""
+
+    scheduler: str
+    partition: str
+    nodes: list[Device]
+
+
+class Pair(NamedTuple):
+    round: int
+    one: Device
+    other: Device
+
+
+def traffic_class(plan: Plan) -> int:
+    is_roce = plan.blueprint.rails and not plan.blueprint.rails_on_infiniband
+    return ROCE_DSCP * 4 + _ECN_CAPABLE if is_roce else 0
+
+
+def rail_tests(plan: Plan) -> list[RailTest]:
+    rails = sorted((c for c in _links(plan) if c.rail), key=lambda c: (c.plane, c.rail))
+    own_class = traffic_class(plan)
+    return [
+        RailTest(
+            f"plane{c.plane}-rail{c.rail}", c.a_port, own_class, c.gbps, _payload(plan, c.gbps)
+        )
+        for c in rails
+    ]
+
+
+def bus_gbytes(plan: Plan) -> float:
+    """Of a ring with one GPU of each node, while each other GPU is in such a ring too."""
+    gbps = sum(cable.gbps for cable in _links(plan))
+    return round(_payload(plan, gbps) / plan.blueprint.server.gpus / 8, 1)
+
+
+def _links(plan: Plan) -> list[Cable]:
+    """What a node's GPUs send over. Every node has the same."""
+    cables = plan.cables_of[next(d.name for d in plan.devices if d.role == "node")]
+    bond = [c for c in cables if (c.network, c.purpose) == (Network.NORTH_SOUTH, Purpose.SERVER)]
+    return [cable for cable in cables if cable.rail] or bond
+
+
+def _payload(plan: Plan, line_gbps: int) -> float:
+    overhead = _INFINIBAND_OVERHEAD if plan.blueprint.rails_on_infiniband else _ROCE_OVERHEAD
+    return round(line_gbps * _PAYLOAD / (_PAYLOAD + overhead), 1)
+
+
+def groups(plan: Plan) -> list[Group]:
+    """With the absent nodes, in their places."""
+    site = plan.site
+    partition_of = {u: p.name for p in reversed(site.infiniband.partitions) for u in p.units}
+    members = defaultdict(list)
+    for node in plan.full_size.devices:
+        if node.role == "node" and (node.name in plan.device or node.name in plan.absent):
+            members[site.scheduler_of(node.unit), partition_of.get(node.unit, "")].append(node)
+    return [Group(*key, nodes) for key, nodes in members.items()]
+
+
+def present(plan: Plan, nodes: Sequence[Device]) -> list[Device]:
+    return [node for node in nodes if node.name not in plan.absent]
+
+
+def pairs(plan: Plan, group: Group) -> Iterator[Pair]:
+    """Each node with the one half the group away, so that the test crosses the top tier.
+
+    No node is in two pairs of a round, and an absent one upsets no other pair.
+    """
+    half = len(group.nodes) // 2
+    alone = present(plan, group.nodes[2 * half :])
+    for couple in zip(group.nodes[:half], group.nodes[half:], strict=False):
+        if len(here := present(plan, couple)) == 2:
+            yield Pair(1, *here)
+        else:
+            alone += here
+    for one, other in zip(alone[::2], alone[1::2], strict=False):
+        yield Pair(1, one, other)
+    if len(alone) % 2 and (others := [n for n in present(plan, group.nodes) if n != alone[-1]]):
+        yield Pair(2, alone[-1], others[0])

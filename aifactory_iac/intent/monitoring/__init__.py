@@ -1,0 +1,1 @@
+"""What Prometheus watches, how it asks, and when it raises an alert."""

@@ -1,0 +1,233 @@
+"""Prometheus's targets and rules, against the real promtool and the real Prometheus."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+import yaml
+
+from aifactory_iac.emit import monitoring
+from aifactory_iac.intent.hosts import hosts
+from tests.labs import eventually, tool
+from tests.outside import require
+from tests.sites import PUBLISHED_UNITS, plan
+
+pytestmark = pytest.mark.xdist_group("monitoring")
+
+COLLECTORS = {"monitoring": {"collectors": ["10.48.0.5"]}}
+LEAF, TRAY, RACK = "t-ew2-p01-leaf03", "t-u001-n04", "gpu-u001-1"
+PORT_STATE, LEAK = "nvswitch_interface_oper_state", "redfish_chassis_leak_detector_health"
+
+
+def written(planned, folder):
+    require(shutil.which("promtool"), "prometheus is not installed")
+    for path, text in monitoring.files(planned):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    return folder / "monitoring"
+
+
+def targets(folder, job):
+    files = sorted(folder.glob(f"targets/{job}/*.json"))
+    return [target for file in files for target in json.loads(file.read_text())]
+
+
+@pytest.fixture(scope="module")
+def rack():
+    moved = {f"{LEAF}:swp1s0": "swp20s1"}
+    return plan("gb300-nvl72", units=1, absent=["t-u001-n03"], ports=moved, **COLLECTORS)
+
+
+@pytest.fixture(scope="module")
+def folder(rack, tmp_path_factory):
+    return written(rack, tmp_path_factory.mktemp("rack"))
+
+
+@pytest.mark.parametrize("architecture", PUBLISHED_UNITS)
+def test_promtool_accepts_it_and_every_switch_and_bmc_is_a_target(architecture, tmp_path):
+    planned = plan(architecture, units=1)
+    folder = written(planned, tmp_path)
+    checked = tool("promtool", "check", "config", "--lint-fatal", folder / "prometheus.yml")
+    assert checked.code == 0, checked.text
+    assert "WARNING" not in checked.text
+    for job, groups in (
+        ("switches", {"switches", "infiniband_switches"}),
+        ("bmcs", {"bmcs", "dpus", "power_shelves", "cdus", "storage_servers"}),
+    ):
+        wanted = [h.variables["ansible_host"] for h in hosts(planned) if groups & set(h.groups)]
+        assert sorted(t["targets"][0] for t in targets(folder, job)) == sorted(wanted)
+    is_wet = planned.blueprint.architecture.integrated_rack is not None
+    assert bool(targets(folder, "leak-detectors")) == is_wet
+
+
+def test_targets_are_labelled_by_rack_rail_and_plane(rack, folder):
+    [leaf] = (t["labels"] for t in targets(folder, "switches") if t["labels"]["device"] == LEAF)
+    assert (leaf["rack"], leaf["plane"], leaf["rail"]) == (rack.device[LEAF].rack, "2", "3")
+    wet = [target["labels"] for target in targets(folder, "leak-detectors")]
+    assert {labels["rack"] for labels in wet} == {RACK}
+    assert (
+        sorted(labels["role"] for labels in wet) == ["cdu"] + ["node"] * 17 + ["nvlink-switch"] * 9
+    )
+
+
+def series(metric, values, **labels):
+    inner = ",".join(f'{name}="{value}"' for name, value in labels.items())
+    return {"series": f"{metric}{{{inner}}}", "values": values}
+
+
+def assert_firing(folder, inputs, by, expected):
+    """After ten minutes, exactly these alerts fire, with these values of the labels in `by`."""
+    samples = [
+        {"labels": series("", "", **dict(zip(by, own, strict=True)))["series"], "value": 1}
+        for own in expected
+    ]
+    for sample in samples:
+        for name in by:
+            sample["labels"] = sample["labels"].replace(f',{name}=""', "")
+    query = f'count by ({", ".join(by)}) (ALERTS{{alertstate="firing"}})'
+    case = {"expr": query, "eval_time": "10m", "exp_samples": samples}
+    tests = [{"interval": "1m", "input_series": inputs, "promql_expr_test": [case]}]
+    (folder / "test.yml").write_text(yaml.safe_dump({"rule_files": ["alerts.yml"], "tests": tests}))
+    result = tool("promtool", "test", "rules", folder / "test.yml")
+    assert result.code == 0, result.text
+
+
+def test_a_leak_fires_and_outlasts_the_bmc(folder):
+    tray = {"job": "leak-detectors", "device": TRAY, "rack": RACK}
+    inputs = [
+        series(LEAK, "1 1 3 stale", **tray, leak_detector_id="leakage1"),
+        series(LEAK, "1x10", **tray, leak_detector_id="leakage2"),
+    ]
+    by = ("alertname", "severity", "rack", "device", "leak_detector_id")
+    assert_firing(folder, inputs, by, [("CoolantLeak", "critical", RACK, TRAY, "leakage1")])
+
+
+def test_a_lost_link_fires_and_an_empty_port_does_not(rack, folder):
+    states = {
+        "swp1s0": "2x10",  # Its link has moved.
+        "swp20s1": "1 1 2x8",
+        "swp1s1": "1x10",
+        "swp2s0": "2x10",  # Its tray is absent.
+        "swp3s0": "1 1 2 1x7",
+        "swp21s0": "2x10",
+        "swp64s0": "1 8x9",
+    }
+    place = rack.device[LEAF].rack
+    inputs = [series(PORT_STATE, own, device=LEAF, interface=port) for port, own in states.items()]
+    inputs.append(series("up", "1x10", job="switches", device=LEAF, rack=place))
+    by = ("alertname", "severity", "device", "interface", "rack", "plane", "rail")
+    expected = [
+        ("LinkDown", "critical", LEAF, "swp20s1", place, "2", "3"),
+        ("LinkDown", "warning", LEAF, "swp64s0", place, "2", ""),
+    ]
+    assert_firing(folder, inputs, by, expected)
+
+
+def test_silence_and_faults_fire(folder):
+    switch = {"job": "switches", "rack": "r"}
+    bmc = {"job": "bmcs", "rack": RACK}
+    inputs = [
+        series("probe_success", "0x10", **switch, device="dead", network="east-west"),
+        series("probe_success", "1x10", **switch, device="mute", network="east-west"),
+        series("probe_success", "1x10", **switch, device="small", network="oob"),
+        series("redfish_up", "0x10", **bmc, device="lost"),
+        series("redfish_system_health_state", "3x10", **bmc, device="ill"),
+        series("redfish_system_health_state", "1x10", **bmc, device="well"),
+        series("redfish_manager_health_state", "2x10", **bmc, device="ill"),
+        series("up", "0x10", job="leak-detectors", rack=RACK, device=TRAY),
+    ]
+    expected = [
+        ("SwitchUnreachable", "dead", "r"),
+        ("SwitchSilent", "mute", "r"),
+        ("BmcUnreachable", "lost", RACK),
+        ("SystemUnhealthy", "ill", RACK),
+        ("BmcUnhealthy", "ill", RACK),
+        ("LeakDetectorsSilent", "", RACK),
+        ("ExporterDown", "", ""),
+    ]
+    assert_firing(folder, inputs, ("alertname", "device", "rack"), expected)
+
+
+@contextmanager
+def exporters(leaking):
+    """One stand-in for all three. It only answers, and asks no device."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            query = parse_qs(urlsplit(self.path).query)
+            [target], modules = query.get("target", [""]), query.get("module")
+            text = f'{PORT_STATE}{{net_host_name="{LEAF}.example.net",interface="swp1s1"}} 2\n'
+            if modules == ["chassis"]:
+                text = f'{LEAK}{{leak_detector_id="leakage1"}} {3 if target == leaking else 1}\n'
+            elif modules:
+                text = f"probe_success {int(target.endswith(':22'))}\n"
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; version=0.0.4")
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.thorough
+def test_prometheus_scrapes_labels_and_alerts(rack, tmp_path):
+    folder = written(rack, tmp_path)
+    [tray] = (t for t in targets(folder, "leak-detectors") if t["labels"]["device"] == TRAY)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+
+    def summaries():
+        with suppress(OSError):
+            answer = build_opener(ProxyHandler({})).open(f"http://{address}/api/v1/alerts")
+            return {a["annotations"]["summary"] for a in json.load(answer)["data"]["alerts"]}
+        return set()
+
+    with exporters(tray["targets"][0]) as stand_in:
+        config = yaml.safe_load((folder / "prometheus.yml").read_text())
+        config["global"]["evaluation_interval"] = "1s"
+        for job in config["scrape_configs"]:
+            job |= {"scrape_interval": "3s", "scrape_timeout": "3s"}
+            job["relabel_configs"] = [
+                *job.get("relabel_configs", ()),
+                {"target_label": "__address__", "replacement": stand_in},
+            ]
+        (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
+        options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        command = ["prometheus", *options, f"--web.listen-address={address}"]
+        wanted = {
+            f"{TRAY} in {RACK} reports a leak at leakage1",
+            f"swp1s1 of {LEAF} in {rack.device[LEAF].rack} is down",
+        }
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
+            try:
+                assert eventually(lambda: wanted <= summaries(), 60), summaries()
+                assert not [text for text in summaries() - wanted if "telemetry" not in text]
+            finally:
+                server.kill()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("{certificate: ca}", "site.yaml:5: monitoring.certificate: there is no collector"),
+        ("{collectors: [otel]}", "'otel' is not an IPv4 address"),
+        ("{collectors: 10.48.0.5, certificate: 'a b'}", "Give its id on the switches"),
+    ],
+)
+def test_a_bad_setting_is_explained(cli, site_file, line, message):
+    result = cli("plan", site_file(f"monitoring: {line}\n"))
+    assert result.code == 2
+    assert message in result.err
