@@ -169,8 +169,12 @@ def test_the_configs_pass_nvidias_schema(for_air, for_containerlab, shared, tmp_
     assert subprocess.run(command, capture_output=True, text=True).stdout == "6 files, 0 problems\n"
 
 
-def test_the_topology_passes_containerlabs_schema(for_containerlab, shared):
-    schema = json.loads((shared / "data/containerlab/clab.schema.json").read_text())
+@pytest.mark.thorough
+def test_the_topology_passes_containerlabs_schema(for_containerlab):
+    require(
+        file := os.getenv("CONTAINERLAB_SCHEMA"), "CONTAINERLAB_SCHEMA names no clab.schema.json"
+    )
+    schema = json.loads(Path(file).read_text())
     topology = load(for_containerlab["topology.clab.yml"])
     # Not `validate`, which would compile Go's patterns for keys that are not used here.
     jsonschema.Draft7Validator(schema).validate(topology)
