@@ -70,6 +70,20 @@ def test_a_setting_updates_only_those_who_read_it():
     assert all(name.endswith("-bmc") and "-u001-" not in name for name in changed)
 
 
+@pytest.mark.parametrize(
+    ("name", "readers"),
+    [
+        ("tacacs", set()),
+        ("slurm_munge_key", {"slurm"}),
+        ("ansible_password", {"slurm", "t-admin01"}),
+    ],
+)
+def test_a_secret_is_a_change_only_where_it_is_read(name, readers):
+    config = Config.of({"secrets": json.dumps({name: "x"})})
+    changed = {n for n, own in every_resource(plan(units=1)) if own.changes(own.values(), config)}
+    assert changed & {"slurm", "t-admin01", "t-admin01-bmc", "t-ns-p01-leaf01"} == readers
+
+
 leaves = st.text(max_size=5) | st.integers() | st.just({})
 words = st.text(min_size=1, max_size=5)
 
@@ -185,9 +199,15 @@ def test_a_secret_reaches_the_role_and_no_file_or_error(tmp_path, monkeypatch):
         "vars": {"ansible_connection": "local", "ansible_python_interpreter": sys.executable},
         "hosts": {"here": {}},
     }
-    job = Job([{"hosts": "all", "gather_facts": False, "tasks": tasks}], inventory, {}, False)
+    job = Job(
+        [{"hosts": "all", "gather_facts": False, "tasks": tasks}],
+        inventory,
+        {},
+        {"token": SECRET},
+        False,
+    )
     with pytest.raises(DeviceError, match=r"here: Blurt: it is \*{8}\."):
-        play(Run(Config.of({"secrets": json.dumps({"token": SECRET})})), "here", job)
+        play(Run(Config()), "here", job)
     assert (tmp_path / "token").read_text() == SECRET
     assert len(written) > 3
     assert not any(b"hush" in content for content in written)

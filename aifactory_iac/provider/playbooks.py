@@ -29,6 +29,7 @@ class Job:
     inventory: Values
     files: Mapping[str, str]
     """What the roles find under `aifactory_generated`."""
+    secrets: Mapping[str, str] = field(repr=False)
     check: bool
 
 
@@ -57,8 +58,7 @@ class _Log:
 
 def play(run: Run, owner: str, job: Job) -> list[str]:
     """The tasks that changed something, or in check mode would. Raises `DeviceError`."""
-    secrets = {name: value.get_secret_value() for name, value in run.config.secrets.items()}
-    log = _Log(owner)
+    secrets, log = job.secrets, _Log(owner)
     with TemporaryDirectory(prefix="aifactory-") as name, _piped(Path(name), secrets) as pipe:
         folder = Path(name)
         _lay_out(folder, job)
@@ -107,7 +107,7 @@ def _environment() -> dict[str, str]:
 
 
 @contextmanager
-def _piped(folder: Path, secrets: dict[str, str]) -> Iterator[Path]:
+def _piped(folder: Path, secrets: Mapping[str, str]) -> Iterator[Path]:
     """A named pipe that gives the secrets once. `!unsafe` keeps them from being templates."""
     pipe = folder / "secrets"
     os.mkfifo(pipe, 0o600)

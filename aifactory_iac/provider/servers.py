@@ -1,6 +1,7 @@
 """Servers and clusters, which the collection's roles configure."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -36,6 +37,10 @@ class Played(Resource):
             json.loads(text)
         return texts
 
+    @property
+    @abstractmethod
+    def role(self) -> str: ...
+
     @abstractmethod
     def _owner(self) -> str: ...
 
@@ -54,9 +59,16 @@ class Played(Resource):
         return Seen(drift=tuple(self._play(run, self._plays(run, False), check=True)))
 
     def credentials(self, config: Config) -> str:
-        return digest(
-            self._owner(), (part for pair in sorted(config.secrets.items()) for part in pair)
-        )
+        return digest(self._owner(), map(repr, sorted(self._secrets(config).items())))
+
+    def _secrets(self, config: Config) -> dict[str, str]:
+        """Its role's and Ansible's own variables, and those that its variables name."""
+        named = set(re.findall(r"\w+", " ".join(self.variables.values())))
+        return {
+            name: value.get_secret_value()
+            for name, value in config.secrets.items()
+            if name in named or name.startswith((f"{self.role}_", "ansible_"))
+        }
 
     def _play(self, run: Run, plays: list[Values], check: bool) -> list[str]:
         if run.stack.lab:
@@ -65,7 +77,9 @@ class Played(Resource):
         children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
         variables = {name: json.loads(text) for name, text in self.variables.items()}
         inventory = {"vars": variables, "children": children}
-        return play(run, self._owner(), Job(plays, inventory, self.files, check))
+        return play(
+            run, self._owner(), Job(plays, inventory, self.files, self._secrets(run.config), check)
+        )
 
 
 def as_variables(*sources: Mapping[str, object]) -> dict[str, str]:
@@ -91,6 +105,10 @@ class Node(Played, Device):
             remedy = "If that is meant, run `pulumi config set aifactory:allowAddressChange true`"
             yield "addresses", f"{self.device} would move {moved[0]}{more}. {remedy}"
 
+    @property
+    def role(self) -> str:
+        return "node"
+
     def _owner(self) -> str:
         return self.device
 
@@ -111,6 +129,10 @@ class Cluster(Played):
     """By name: its variables as JSON."""
     groups: dict[str, tuple[str, ...]]
     """The hosts of each inventory group, in order."""
+
+    @property
+    def role(self) -> str:
+        return "subnet_manager" if self.playbook == "subnet_managers" else self.playbook
 
     def _owner(self) -> str:
         return self.playbook
