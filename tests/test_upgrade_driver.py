@@ -11,7 +11,7 @@ from aifactory_iac.drivers.nvue.images import Image
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.drivers.nvue.upgrading import DRAIN, Upgrade, upgrade
-from aifactory_iac.errors import DeviceError
+from aifactory_iac.errors import DeviceError, InputError
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.pulumi.intents import Intents
@@ -235,6 +235,8 @@ def test_pulumi_drains_and_checks_the_release(pair):
 
 def test_the_lab_swaps_a_switch_for_a_new_one_with_another_certificate(pair):
     site, others = pair.site, pair.site.configs()
+    with pytest.raises(InputError, match=f"Did you mean '{ONE}'"):
+        site.lab.replace(f"{ONE}x")
     site.lab.replace(ONE)
     with pytest.raises(DeviceError, match="does not match the pin"):
         pair.converge()

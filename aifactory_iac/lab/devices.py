@@ -73,8 +73,11 @@ class Lab(ExitStack):
         if name in self.switches:
             self.switches[name].power_off()
             self._rack(name)
-        else:
+        elif name in self.plan.device:
             self.listeners |= self.controllers.replace(name)
+        else:
+            cause = f"the lab has no switch, server or tray {quoted(name)}"
+            raise InputError(cause, suggest(name, self.plan.device))
 
     def set_failed(self, thing: str, failed: bool) -> None:
         """Cut or restore a device's power, or with `switch:port` that port's cable."""
