@@ -68,6 +68,11 @@ def test_a_killed_upgrade_and_a_failed_image_leave_the_pair_half_up_and_a_rerun_
     assert site.sessions_down() == []
 
 
+def test_the_switch_role_refuses_another_release(site):
+    refused = site.play("--limit", ONE)
+    assert f"runs Cumulus Linux {OLD}, and its config is for {NEW}" in refused.error(ONE)
+
+
 def kill_with_workers(process):
     """Ansible's workers have sessions of their own."""
     os.kill(process, signal.SIGSTOP)
@@ -76,10 +81,10 @@ def kill_with_workers(process):
         os.kill(each, signal.SIGKILL)
 
 
-def test_a_switch_under_maintenance_is_refused_until_it_is_upgraded_and_then_stays_drained(site):
+@pytest.mark.thorough
+def test_a_switch_under_maintenance_names_its_nodes_stays_drained_and_holds_up_its_partner(site):
     site.edit(maintenance=[ONE])
     refused = site.play()
-    assert f"runs Cumulus Linux {OLD}, and its config is for {NEW}" in refused.error(ONE)
     assert refused.hosts("failed") == {ONE, OTHER}
     assert "Cordon t-u001-n01,t-u001-n02" in refused.text
     assert f"its partner {ONE} is drained" in site.play(**UPGRADE).error(OTHER)
