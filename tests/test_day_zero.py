@@ -21,6 +21,7 @@ SWITCH_VENDOR = "cumulus-linux  x86_64"
 KNOWN_MAC, LISTED_MAC = "b8:3f:d2:00:00:01", "b8:3f:d2:00:00:02"
 KNOWN = {"t-u001-n01:bmc": KNOWN_MAC, "t-u001-n03:bmc": LISTED_MAC}
 """The first by a variable, and the second by a sheet."""
+TACACS = {"servers": ["10.9.9.9"], "secret": "secret:tacacs"}
 MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
 
@@ -38,7 +39,8 @@ class Server(Host):
     def __init__(self, folder):
         super().__init__(folder, ADMIN, "aifactory.iac.provisioning", SETTINGS)
         (folder / "macs.csv").write_text(f"Device,BMC MAC\nt-u001-n03,{LISTED_MAC}\n")
-        self.plan = built(folder, {"architecture": "hgx-b300", "units": 8, "sheets": "macs.csv"})
+        keys = {"sheets": "macs.csv", "access": {"tacacs": TACACS}}
+        self.plan = built(folder, {"architecture": "hgx-b300", "units": 8, **keys})
         self.own = self.plan.oob_address(ADMIN, "mgmt")
         self.address = dotted_quad(self.own.ip)
 
@@ -151,7 +153,9 @@ def test_the_first_leaf_starts_from_its_front_panel(server):
     client = ("busybox", "udhcpc", "-qnf", "-i", "swp1", "-O", "239", "-s", hook)
     address, url = server.on_leaf(*client, "-V", SWITCH_VENDOR).stdout.split()[-2:]
     assert bytes.fromhex(url).decode() == f"http://{server.address}:8080/cumulus-ztp"
-    config = (server.folder / "generated/switches/t-oob-p01-leaf01.yaml").read_text()
+    config = (server.folder / "generated/provisioning/switches/t-oob-p01-leaf01.yaml").read_text()
+    assert "autonomous-system" in config
+    assert "secret:" not in config
     assert server.ztp(address).stdout.startswith(config)
 
 

@@ -34,11 +34,12 @@ def check(
     ] = None,
 ) -> None:
     """Prove bandwidth, isolation and redundancy; exit 1 if a proof fails."""
+    from aifactory_iac.intent.nvue.vetting import vet_overrides
     from aifactory_iac.proofs import losing
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.35))
-        _refuse_bad_overrides(plan)
+        vet_overrides(plan)
         proofs = _every_proof(plan, phase) if lose is None else [losing(plan, lose)]
     failed = [proof.name for proof in proofs if not proof.passed]
     if as_json:
@@ -52,16 +53,6 @@ def check(
         raise typer.Exit(1)
     if lose is None:
         say(f"{plan.site.name} passes every proof.")
-
-
-def _refuse_bad_overrides(plan: Plan) -> None:
-    from aifactory_iac.intent.nvue.removals import check_removals
-    from aifactory_iac.intent.nvue.schema import check_against_schema
-    from aifactory_iac.intent.overrides import check_overrides
-
-    check_overrides(plan)
-    check_removals(plan)
-    check_against_schema(plan.site, plan.ethernet_switches)
 
 
 def _every_proof(plan: Plan, phase: Phase) -> list["Proof"]:

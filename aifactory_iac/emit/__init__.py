@@ -12,6 +12,7 @@ from aifactory_iac.emit.workers import tickets
 from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.removals import check_removals
 from aifactory_iac.intent.nvue.schema import check_against_schema
+from aifactory_iac.intent.nvue.vetting import vet_overrides
 from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
@@ -61,8 +62,6 @@ def build(
 
 def require_sound(plan: Plan, progress: Progress = unobserved) -> None:
     """What holds before any file is written, or any device changed."""
-    check_overrides(plan)
-    check_removals(plan)
-    check_against_schema(plan.site)
+    vet_overrides(plan)
     if findings := check_plan(plan, progress=progress):
         raise BrokenPlanError(findings)

@@ -12,6 +12,7 @@ from aifactory_iac.export.simulation import Simulation
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Device
 from aifactory_iac.plan.ports import front_port
+from aifactory_iac.plan.upkeep import release_of
 
 SWITCH = {"cpu": 2, "memory": 4096, "storage": 20}
 SERVER = {"cpu": 1, "memory": 1024, "storage": 10}
@@ -69,9 +70,14 @@ def _ztp(configs: Mapping[str, str]) -> str:
 
 def _topology(simulation: Simulation, ztp: str) -> Tree:
     site = simulation.plan.site
-    switch, server = {**SWITCH, "os": f"cumulus-vx-{site.cumulus}"}, {**SERVER, "os": _UBUNTU}
+
+    def machine(device: Device) -> Tree:
+        if device.is_switch:
+            return {**SWITCH, "os": f"cumulus-vx-{release_of(site, device).number}"}
+        return {**SERVER, "os": _UBUNTU}
+
     nodes = {
-        device.name: {**(switch if device.is_switch else server), "positioning": place}
+        device.name: {**machine(device), "positioning": place}
         for device, place in _layout(simulation)
     }
     links = [

@@ -10,6 +10,7 @@ from aifactory_iac.export.simulation import Simulation
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.dataplane.netplan import server_links
 from aifactory_iac.plan import Cable
+from aifactory_iac.plan.upkeep import release_of
 
 TOPOLOGY = "topology.clab.yml"
 
@@ -50,13 +51,13 @@ def _renamed(cable: Cable, names: Names) -> Cable:
 def _topology(simulation: Simulation, cables: list[Cable]) -> Tree:
     plan = simulation.plan
     kinds = {
-        _SWITCH: {"image": f"vrnetlab/nvidia_cumulus-vx:{plan.site.cumulus}"},
         # Docker's own network would take the default route.
         _SERVER: {"image": _SERVER_IMAGE, "network-mode": "none", "exec": ["ip -batch /links.ip"]},
     }
     nodes = {
         switch.name: {
             "kind": _SWITCH,
+            "image": f"vrnetlab/nvidia_cumulus-vx:{release_of(plan.site, switch).number}",
             "binds": [f"switches/{switch.name}.yaml:/config/startup.yaml"],
         }
         for switch in simulation.switches

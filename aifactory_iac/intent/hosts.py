@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent import (
@@ -23,6 +22,7 @@ from aifactory_iac.intent.tree import Tree
 from aifactory_iac.intent.waves import Turn, turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan.once import once_a_plan
 
 CORE_GROUPS = (
     *("switches", "nodes", "support", "admin", "bmcs", "dpus", "ufm"),
@@ -88,15 +88,10 @@ def hosts(plan: Plan) -> Iterator[Host]:
         )
 
 
-_ADDED: WeakKeyDictionary[Plan, list[Additions]] = WeakKeyDictionary()
-
-
+@once_a_plan
 def _additions(plan: Plan) -> list[Additions]:
-    """Worked out once for a plan, and gone with it."""
-    if plan not in _ADDED:
-        parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
-        _ADDED[plan] = [part.additions(plan) for part in parts]
-    return _ADDED[plan]
+    parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
+    return [part.additions(plan) for part in parts]
 
 
 def _devices(plan: Plan) -> Iterator[Host]:

@@ -7,6 +7,7 @@ from aifactory_iac.errors import KeyPath, quoted, suggest
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.nvue_secrets import PREFIX, is_reference, is_secret
 from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan.upkeep import roles_of
 from aifactory_iac.site import Site
 from aifactory_iac.site.access import WRITE_A_REFERENCE
 
@@ -18,7 +19,7 @@ _LISTS = ("order", "ciphers", "macs", "-algorithms")
 
 def overrides_for(site: Site, switch: Device) -> Iterator[Override]:
     """From the most general to the switch's own, so that the closest one wins."""
-    for role in _roles(switch):
+    for role in roles_of(switch):
         for written, tree in site.nvue.roles.items():
             if _folded(written) == role:
                 yield ("nvue", "roles", written), tree
@@ -55,7 +56,7 @@ def check_overrides(plan: Plan) -> None:
         if key not in used:
             by_role = key[1] == "roles"
             names = (
-                n for s in plan.ethernet_switches for n in (_roles(s) if by_role else [s.name])
+                n for s in plan.ethernet_switches for n in (roles_of(s) if by_role else [s.name])
             )
             cause = (
                 f"no Ethernet switch of this site {'has this role' if by_role else 'has this name'}"
@@ -76,10 +77,6 @@ def _check_setting(site: Site, key: KeyPath, path: tuple[str, ...], value: objec
     if isinstance(value, list) and not (path[0] == "system" and path[-1].endswith(_LISTS)):
         remedy = "NVUE has no list here: write each member as `name: {}`."
         raise site.error((*key, *path), f"{quoted(value)} is of the wrong type", remedy)
-
-
-def _roles(switch: Device) -> tuple[str, ...]:
-    return "all", switch.role, switch.network, f"{switch.network}-{switch.role}"
 
 
 def _folded(role: str) -> str:

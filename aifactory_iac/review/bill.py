@@ -7,8 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from aifactory_iac.plan import Device, Network, Plan
+from aifactory_iac.plan.once import once_a_plan
 from aifactory_iac.review.cabling import Part, Use, parts_of
-from aifactory_iac.review.once import once_a_plan
 
 CATEGORIES = ("server", "switch", "equipment", "rack", "transceiver", "fibre", "splitter", "copper")
 _SERVERS = ("node", "support", "storage", "ufm")

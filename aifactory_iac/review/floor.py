@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aifactory_iac.errors import KeyPath, quoted, suggest
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.once import once_a_plan
+from aifactory_iac.plan.once import once_a_plan
 from aifactory_iac.site import Site
 from aifactory_iac.site.floor import Floor
 

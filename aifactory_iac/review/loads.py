@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import Chassis
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.once import once_a_plan
+from aifactory_iac.plan.once import once_a_plan
 
 
 class Load(NamedTuple):

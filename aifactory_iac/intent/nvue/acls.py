@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from weakref import WeakKeyDictionary
 
 from aifactory_iac.intent.nvue.switch import Switch
 from aifactory_iac.intent.tree import Tree, at, members, merged
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Plan, Subnet, VrfName
+from aifactory_iac.plan.once import once_a_plan
 
 LOGINS = ("access-logins", "access-logins-v6")
 
 _SSH_PORT, _API_PORT, _DNS_PORT, _NTP_PORT = 22, 8765, 53, 123
 _WITH_BMCS = ("BMCs", "rack equipment")
 _ITSELF = Prefix.parse("127.0.0.0/8")
-
-_admin_subnets: WeakKeyDictionary[Plan, list[Prefix]] = WeakKeyDictionary()
 
 
 def control_plane(plan: Plan, system: Tree) -> Tree:
@@ -89,11 +87,10 @@ def _udp_servers(plan: Plan) -> Iterator[tuple[Prefix, int]]:
             yield Prefix.parse(host), _NTP_PORT
 
 
+@once_a_plan
 def _admins(plan: Plan) -> list[Prefix]:
-    if plan not in _admin_subnets:
-        legs = (plan.oob_address(d.name, d.own_port) for d in plan.devices if d.admin)
-        _admin_subnets[plan] = sorted({address.subnet.prefix for address in legs})
-    return _admin_subnets[plan]
+    legs = (plan.oob_address(d.name, d.own_port) for d in plan.devices if d.admin)
+    return sorted({address.subnet.prefix for address in legs})
 
 
 def _only(sources: Iterable[Prefix | str], port: object) -> Iterator[Tree]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from aifactory_iac.plan import Cable, Plan
+from aifactory_iac.plan.once import once_a_plan
 from aifactory_iac.review.cabling.counting import Use, count_parts
 from aifactory_iac.review.cabling.records import End, Medium, Part, Run
 from aifactory_iac.review.cabling.runs import Fitter
 from aifactory_iac.review.cabling.survey import Survey
-from aifactory_iac.review.once import once_a_plan
 
 __all__ = ["End", "Medium", "Part", "Run", "Use", "parts_of", "run_of", "too_long"]
 

@@ -40,7 +40,7 @@
         argv: >-
           {{ [ansible_playbook_python, '-m', 'tarfile', '--create', provisioning_archive]
              + provisioning_carriers | map('regex_replace', '$', '.yaml') }}
-        chdir: "{{ aifactory_generated }}/switches"
+        chdir: "{{ provisioning_configs }}"
       delegate_to: localhost
       become: false
       changed_when: false

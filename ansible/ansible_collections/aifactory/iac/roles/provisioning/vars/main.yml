@@ -6,5 +6,9 @@ provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
 provisioning_carriers: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes(?:,|$)') | unique }}
+# A site that refers to secrets has copies without the references, which ZTP could not resolve.
+provisioning_configs: >-
+  {{ aifactory_generated ~ ('/provisioning/switches'
+     if (aifactory_generated ~ '/provisioning/switches/' ~ provisioning_carriers[0] ~ '.yaml') is file else '/switches') }}
 # UEFI's codes in DHCP option 93.
 provisioning_client_architectures: {x86_64: [7, 9], aarch64: [11]}

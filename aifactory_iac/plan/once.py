@@ -5,7 +5,7 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from aifactory_iac.plan import Plan
+from aifactory_iac.plan.plan import Plan
 
 T = TypeVar("T")
 
