@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -65,7 +66,8 @@ def test_slurm(tmp_path):
             shutil.copytree(tmp_path / "lab/host_vars", tmp_path / "lab/inventory/host_vars")
             add_hosts(site, slurm_controllers=[CONTROLLER], slurm_workers=NODES, nodes=NODES)
             settings = ("-e", "@variables.yml", "-e", "drain_job_seconds=2")
-            assert "a job still runs" in playing(site, *FIRMWARE, *settings).text
+            play = playing(site, *FIRMWARE, *settings)
+            assert "a job still runs" in play.text, play.text
             assert ask(f"squeue --noheader --format=%T --job={job}") == "RUNNING"
             assert [bmc.tasks for bmc in bmcs] == [{}, {}]
 
@@ -109,7 +111,7 @@ def test_kubernetes(api, tmp_path):
         return Ended(ended.returncode, ended.stdout, ended.stderr)
 
     def create(kind, name, owners=(), **spec):
-        metadata = {"name": name, "ownerReferences": list(owners)}
+        metadata = {"name": name, "labels": {"of": "test"}, "ownerReferences": list(owners)}
         thing = {"apiVersion": "v1", "kind": kind, "metadata": metadata}
         (tmp_path / "thing.json").write_text(json.dumps(thing | ({"spec": spec} if spec else {})))
         api.kubectl("create", "-f", tmp_path / "thing.json")
@@ -145,6 +147,8 @@ def test_kubernetes(api, tmp_path):
         resume(cluster, NODES, 0, check=False)
     with pytest.raises(DeviceError, match="not found"):
         drain(cluster, ["stranger"], 0, check=False)
+    lenient = replace(cluster, missing_ok=True)
+    assert drain(lenient, ["stranger"], 0, check=False) == ([], {})
 
     report("pod/training", phase="Succeeded")
     for node in NODES:
@@ -154,6 +158,8 @@ def test_kubernetes(api, tmp_path):
         add_hosts(site, kubernetes_workers=NODES)
         assert "Load pod 0 too" in playing(site, *FIRMWARE).text
         arguments = (*FIRMWARE, "-e", f"kubernetes_kubeconfig={api.config}")
+        assert playing(site, *arguments, "--check", **api.environment).code == 0
+        assert "pod/web" in api.kubectl("get", "pods", "-oname")
         play = playing(site, *arguments, **api.environment)
         assert play.code == 0, play.text[-3000:]
         assert cordoned() == {TWO: "kubectl"}

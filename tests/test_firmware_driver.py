@@ -187,9 +187,10 @@ def test_a_run_that_is_killed_after_any_step_is_finished_by_the_next(serve, monk
             raise Killed
         return send(*arguments, **keys)
 
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(Transport, "send", mortal)
+    monkeypatch.setattr(Transport, "send", mortal)
+    with pytest.raises(Killed):
         update(served)
+    monkeypatch.setattr(Transport, "send", send)
     served.quirks.silent_for = 0
     assert survey(served.machine, OPTIONS).changes[-1] == "finish the last update"
     assert (update(served).failures, is_done(served)) == ([], True)

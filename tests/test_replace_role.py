@@ -1,5 +1,7 @@
 """The playbook `replace`, against the lab, and against real dnsmasq."""
 
+import json
+import re
 from copy import deepcopy
 
 import pytest
@@ -8,7 +10,8 @@ from aifactory_iac.drivers.newcomers import meet
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import DeviceError, InputError
 from tests.bmcs import commission
-from tests.labs import PASSWORD, bench, require_root, tool
+from tests.hosts import Host
+from tests.labs import PASSWORD, bench, built, require_root, tool
 from tests.test_day_zero import Server
 
 pytestmark = pytest.mark.xdist_group("replace")
@@ -121,7 +124,8 @@ def test_another_release_other_firmware_and_a_wrong_cable_each_fail_it(tmp_path)
         commission(site.lab)
         site.lab.replace(LEAF)
         site.lab.set_failed(f"{LEAF}:swp1s0", True)
-        assert "Missing (1)" in run(site, LEAF).error(LEAF)
+        play = run(site, LEAF)
+        assert (play.code, "Missing (1)" in play.text) == (2, True), play.text
 
         site.lab.replace(LEAF)
         site.edit(
@@ -178,3 +182,29 @@ def test_real_dnsmasq_gives_the_ports_address_to_the_new_switch(tmp_path):
         )
         assert "no answer" in play.error(LEAF)
         assert admin.leases(admin.client(patch)) == [old]
+
+
+@pytest.mark.thorough
+def test_real_ssh_refuses_the_new_server_until_its_host_key_is_replaced(tmp_path):
+    require_root("sshd")
+    built(tmp_path, {"architecture": "hgx-b300", "nodes": 1})
+    steps = [
+        {"import_role": {"name": "aifactory.iac.replace", "tasks_from": step}}
+        for step in ("main", "boot")
+    ]
+    play = {"hosts": "all", "gather_facts": False, "tasks": [*steps, {"ping": None}]}
+    (tmp_path / "steps.yml").write_text(json.dumps([play]))
+    known_hosts = tmp_path / "host/known_hosts"
+    variables = {
+        "ansible_host": "127.0.0.1",
+        "aifactory_managed_elsewhere": ["scheduler"],
+        "replace_boot_seconds": 60,
+    }
+    with Host(tmp_path, TRAY, "steps.yml", variables) as host:
+        known_hosts.write_text(f"127.0.0.1 {KEY}\nother {KEY}\n")
+        ssh = ("ssh", "-F", tmp_path / "host/ssh_config", "-oBatchMode=yes", "127.0.0.1", "true")
+        assert "HOST IDENTIFICATION HAS CHANGED" in tool(*ssh).text
+        play = host.play(replace_known_hosts=str(known_hosts))
+        assert play.code == 0, play.text
+        new_key = (tmp_path / "host/host.pub").read_text().split()[1]
+        assert re.findall(r"AAAA\S+", known_hosts.read_text()) == [KEY.split()[1], new_key]

@@ -22,8 +22,8 @@ def held(scheduler: Scheduler) -> list[str]:
 def drain(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool) -> Turnout:
     """Returns once nothing runs on them. No job is ended."""
     nodes = scheduler.nodes(names)
-    unclosed = [node for node in nodes if not node.is_closed]
-    if not check:
+    names, unclosed = [node.name for node in nodes], [node for node in nodes if not node.is_closed]
+    if nodes and not check:
         if unclosed:
             scheduler.close(unclosed)
         if busy := patiently(lambda: scheduler.busy(names), lambda busy: not busy, seconds):

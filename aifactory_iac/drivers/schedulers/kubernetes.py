@@ -15,10 +15,13 @@ _NOT_ENDED = "status.phase!=Succeeded,status.phase!=Failed"
 @dataclass(frozen=True)
 class Kubernetes(Scheduler):
     kubeconfig: str
+    missing_ok: bool = False
+    """Otherwise an unknown name is an error: the node may run pods under another."""
 
     def nodes(self, names: Sequence[str]) -> list[Node]:
         chosen = names or ["--field-selector=spec.unschedulable=true"]
-        return list(map(_node, self._get("nodes", *chosen, "--show-managed-fields")))
+        options = "--show-managed-fields", f"--ignore-not-found={self.missing_ok}"
+        return list(map(_node, self._get("nodes", *chosen, *options)))
 
     def close(self, nodes: Sequence[Node]) -> None:
         names = [node.name for node in nodes]
@@ -42,7 +45,7 @@ class Kubernetes(Scheduler):
         self._kubectl("uncordon", *names)
 
     def _get(self, *arguments: str) -> list[Any]:
-        found = json.loads(self._kubectl("get", *arguments, "--output=json"))
+        found = json.loads(self._kubectl("get", *arguments, "--output=json") or '{"items": []}')
         return list(found.get("items", [found]))
 
     def _kubectl(self, *arguments: str) -> str:

@@ -79,4 +79,5 @@ def _machine(name: str, neighbours: Neighbours, folder: Path) -> Machine:
 
 def _image(entry: Variables, folder: Path) -> Image:
     source = str(entry["source"])
-    return Image(**entry | {"source": source if "://" in source else folder / source})
+    place = source if "://" in source else folder / source
+    return Image(place, entry["versions"], entry["targets"], entry["force"])

@@ -1,7 +1,7 @@
 """Runs the scheduler drivers, with their commands on the task's host."""
 
-import shlex
 from collections.abc import Sequence
+from functools import partial
 
 from ansible_collections.aifactory.iac.plugins.modules.scheduler_nodes import DOCUMENTATION
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
@@ -21,18 +21,18 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
+        run, check = partial(self._run, variables), self._task.check_mode
         holder, names = f"aifactory-{arguments['purpose']}", arguments["nodes"]
-        scheduler: Scheduler = Slurm(self._run, holder)
+        scheduler: Scheduler = Slurm(run, holder)
         if arguments["scheduler"] == "kubernetes":
-            scheduler = Kubernetes(self._run, holder, arguments["kubeconfig"])
+            scheduler = Kubernetes(run, holder, arguments["kubeconfig"], arguments["missing_ok"])
             names = [name.lower() for name in names]
         if (state := arguments["state"]) == "listed":
             return {"changed": False, "held": schedulers.held(scheduler)}
         # To a scheduler's commands, no name means every node.
         if not names:
             return {"changed": False, "others": {}}
-        seconds, check = arguments["wait_seconds"], self._task.check_mode
-        changed, others = _STEPS[state](scheduler, names, seconds, check=check)
+        changed, others = _STEPS[state](scheduler, names, arguments["wait_seconds"], check=check)
         for name, why in others.items() if state == "resumed" else ():
             self._display.warning(f"{name} stays drained, since that is someone else's: {why}")
         result = {"changed": bool(changed), "others": others}
@@ -40,8 +40,13 @@ class ActionModule(ControllerAction):
             result["diff"] = {"prepared": "\n".join(f"{name}: {state}" for name in changed)}
         return result
 
-    def _run(self, command: Sequence[str]) -> Ended:
-        line = f"{self._compute_environment_string()} {shlex.join(command)}"
-        ended = self._low_level_execute_command(line.strip())
-        # Under become the command has a terminal, which ends its lines its own way.
-        return Ended(ended["rc"], ended["stdout"].replace("\r\n", "\n"), ended["stderr"])
+    def _run(self, variables: Variables, command: Sequence[str]) -> Ended:
+        arguments = {"argv": list(command), "expand_argument_vars": False}
+        # In check mode the drivers only read, and the commands for that must run.
+        check, self._task.check_mode = self._task.check_mode, False
+        try:
+            ended = self._execute_module("ansible.legacy.command", arguments, task_vars=variables)
+        finally:
+            self._task.check_mode = check
+        errors = ended.get("stderr") or ended.get("msg", "")
+        return Ended(ended.get("rc", 1), ended.get("stdout", ""), errors)

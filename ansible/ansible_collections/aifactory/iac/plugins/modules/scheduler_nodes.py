@@ -36,6 +36,10 @@ options:
     description: A file on the task's host.
     type: str
     default: /etc/kubernetes/admin.conf
+  missing_ok:
+    description: Whether a node that Kubernetes does not know is left out, and is no error.
+    type: bool
+    default: false
   wait_seconds:
     description: The time for the jobs to end, or for the nodes to come back.
     type: float

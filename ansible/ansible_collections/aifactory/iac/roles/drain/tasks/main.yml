@@ -11,6 +11,8 @@
     state: "{{ drain_state }}"
     purpose: "{{ drain_purpose }}"
     kubeconfig: "{{ drain_kubeconfig | expanduser | default(omit, true) }}"
+    # The old node may have been deleted already.
+    missing_ok: "{{ drain_purpose == 'replace' }}"
     wait_seconds: "{{ drain_job_seconds if drain_state == 'drained' else drain_return_seconds }}"
   delegate_to: "{{ drain_scheduler.host }}"
   become: "{{ drain_scheduler.host != 'localhost' }}"

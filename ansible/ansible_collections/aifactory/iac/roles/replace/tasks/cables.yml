@@ -24,6 +24,7 @@
       - --lldp={{ cables_folder | expanduser | realpath }}
       - --device={{ replace_found.device }}
   delegate_to: localhost
+  become: false
   run_once: true
   register: replace_cables
   changed_when: false

@@ -16,4 +16,5 @@
     state: absent
   loop: "{{ replace_host_keys if replace_known_hosts and replace_known_hosts | expanduser is file else [] }}"
   delegate_to: localhost
+  become: false
   throttle: 1
