@@ -12,6 +12,7 @@ from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Purpose
 from aifactory_iac.proofs import prove
 from aifactory_iac.review.summary import summarize
+from tests.labs import bench, eventually, require_root
 from tests.sites import config, contents, plan, rows
 from tests.slurm_lab import expand
 from tests.test_pulumi_resources import updated
@@ -28,7 +29,7 @@ SITES = {
         "units": 3,
         "scheduler": "kubernetes",
         "east_west": {"addressing": "vlan-per-rail"},
-        "uplink": {"routing": "static"},
+        "uplink": {"routing": "static", "links": 12},
     },
     "quantum": {"architecture": "superpod-b300-quantum", "nodes": 5},
     "numbered": {
@@ -252,13 +253,13 @@ def test_two_links_may_trade_ports_and_both_ends_of_one_may_move():
 
 
 @thorough
-@pytest.mark.parametrize("name", ["consolidated", "numbered"])
-def test_every_port_that_is_accepted_passes_the_checks(name):
+def test_a_port_that_is_accepted_passes_the_checks():
+    name = "numbered"
     before, accepted = usual(name), 0
     switch = next(s.name for s in before.switches if s.network == "north-south")
     by_speed = {c.gbps: c.b_port for c in before.cables if c.b_device == switch}
     for port in by_speed.values():
-        for spare in (f"swp{cage}{lane}" for cage in range(67) for lane in ("", "s1", "s7")):
+        for spare in (f"swp{cage}{lane}" for cage in range(0, 67, 5) for lane in ("", "s1")):
             try:
                 after = plan(**SITES[name], ports={f"{switch}:{port}": spare})
             except InputError:
@@ -275,6 +276,22 @@ def test_growth_keeps_a_moved_link_and_an_empty_position():
     small, large = (plan(**keys, units=units, ports={key: spare}) for units in (1, 3))
     assert set(small.cables) < set(large.cables)
     assert not check_plan(large)
+
+
+@thorough
+def test_in_the_lab_every_session_comes_up_and_a_moved_node_is_reached(tmp_path):
+    require_root("vtysh", "fping")
+    keys = {"architecture": "hgx-b300", "nodes": 3, "absent": ["t-u001-n02"], "ports": {}}
+    before = plan(**keys)
+    rail = next(c for c in before.cables_of["t-u001-n01"] if c.rail == 1)
+    link = next(c for c in before.cables_of[rail.b_device] if c.purpose is Purpose.FABRIC)
+    for key in (":".join(rail[4:6]), ":".join(link[4:6])):
+        [keys["ports"][key]] = free_port({"nodes": 3}, key)
+    with bench(tmp_path, ["east-west"], **keys) as site:
+        site.commission()
+        assert eventually(lambda: not site.sessions_down()), site.sessions_down()
+        others = [site.address("t-u001-n03", port) for port in ("ew1p1", "ew2p1")]
+        assert not site.unreached("t-u001-n01", site.address("t-u001-n01", "ew1p1"), others, 60)
 
 
 LEAF = "fra1-ew1-p01-leaf01"

@@ -132,8 +132,13 @@ def test_sbatch_accepts_the_nccl_job(controller, name):
     planned = plan(**SITES[name], slurm={"hardware": HARDWARE})
     job = controller.folder / "nccl.sbatch"
     job.write_text(dict(acceptance.files(planned))["acceptance/slurm/nccl.sbatch"])
-    *_, log = started(controller, planned, f"sbatch --test-only {job}")
-    assert f"on nodes {hostlist(node.name for node in planned.nodes_of('slurm'))} " in log
+    # `--test-only` would need a slurmd on every node.
+    *_, log = started(controller, planned, f"sbatch --hold {job}; scontrol --oneliner show job")
+    [queued] = (record for record in records(log) if "JobId" in record and "JobName" in record)
+    names, gpus = [d.name for d in planned.nodes_of("slurm")], planned.blueprint.server.gpus
+    assert list(expand(queued["ReqNodeList"])) == names
+    assert queued["NumTasks"] == str(gpus * len(names))
+    assert queued["TresPerNode"] == f"gres/gpu:{gpus}"
 
 
 def test_no_switch_has_a_child_that_is_not_defined():

@@ -16,15 +16,17 @@ class Lane(NamedTuple):
 
 
 Ports = Mapping[str, Mapping[Lane, list[str]]]
-"""By switch, its cabled front-panel ports."""
+"""By switch, its cabled ports, but for those to management ports."""
 
 
 def cabled_ports(plan: Plan) -> Ports:
     ports: dict[str, dict[tuple[str, int, int], list[str]]] = {
         switch.name: defaultdict(list) for switch in plan.switches
     }
-    fabric, uplink = Purpose.FABRIC, Purpose.UPLINK
+    fabric, uplink, management = Purpose.FABRIC, Purpose.UPLINK, Purpose.MANAGEMENT
     for network, purpose, a, a_port, b, b_port, _, plane, rail in plan.cables:
+        if purpose is management:
+            continue
         lane = network, plane, rail
         if purpose is fabric or purpose is uplink:
             ports[a][lane].append(a_port)

@@ -1,7 +1,6 @@
 """Everything that Prometheus asks, with the labels that say where it stands."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent.monitoring.ports import Ports
@@ -10,42 +9,26 @@ from aifactory_iac.plan import Device, Plan
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"
 
-
-class Target(NamedTuple):
-    job: str
-    pod: int
-    address: str
-    labels: dict[str, str]
+Labels = tuple[tuple[str, str], ...]
+# A plain tuple, since a large site has 100,000 of them.
+Target = tuple[tuple[str, ...], Device, str, Labels]
+"""The jobs that ask it, its device, its address, and its labels beside the device's own."""
 
 
 def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
     for device in plan.devices:
-        if device.is_switch:
+        if device.network:
             yield _switch(plan, device, ports)
-        elif isinstance(device.chassis, Appliance) and device.role != "edge":
-            yield from _controllers(plan, device, device.chassis)
-
-
-def _labels(device: Device) -> dict[str, str]:
-    return {"device": device.name, "role": device.role, "rack": device.rack}
+        elif isinstance(chassis := device.chassis, Appliance) and device.role != "edge":
+            kinds, is_wet = chassis.management, chassis.heat_to_liquid > 0 or device.role == "cdu"
+            for _, port, _, ip, _ in plan.addresses_of[device.name]:
+                if port in kinds and kinds[port] != "host":
+                    jobs = (BMCS, LEAK_DETECTORS) if is_wet and kinds[port] == "bmc" else (BMCS,)
+                    yield jobs, device, dotted_quad(ip), (("port", port),)
 
 
 def _switch(plan: Plan, switch: Device, ports: Ports) -> Target:
-    labels = _labels(switch) | {"network": str(switch.network)}
-    if switch.plane:
-        labels["plane"] = str(switch.plane)
-    if rails := sorted({lane.rail for lane in ports[switch.name] if lane.rail}):
-        labels["rail"] = ",".join(map(str, rails))
-    address = plan.oob_address(switch.name, switch.own_port)
-    return Target(SWITCHES, switch.pod, dotted_quad(address.ip), labels)
-
-
-def _controllers(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Target]:
-    is_wet = appliance.heat_to_liquid > 0 or device.role == "cdu"
-    for port, kind in appliance.management.items():
-        if kind != "host":
-            address = dotted_quad(plan.oob_address(device.name, port).ip)
-            labels = _labels(device) | {"port": port}
-            yield Target(BMCS, device.pod, address, labels)
-            if is_wet and kind == "bmc":
-                yield Target(LEAK_DETECTORS, device.pod, address, labels)
+    rails = sorted({lane.rail for lane in ports[switch.name] if lane.rail})
+    labels = {"network": switch.network, "plane": switch.plane, "rail": ",".join(map(str, rails))}
+    address = dotted_quad(plan.oob_address(switch.name, switch.own_port).ip)
+    return (SWITCHES,), switch, address, tuple((k, str(v)) for k, v in labels.items() if v)
