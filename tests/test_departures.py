@@ -235,6 +235,18 @@ def test_a_cage_is_split_for_its_new_link_and_the_old_one_keeps_its_other():
     assert new == old | {spare[:-2]: old["swp1"]}
 
 
+@pytest.mark.parametrize("server", ["t-u001-n01", "t-admin01"])
+def test_a_bond_keeps_its_name_and_its_segment(server):
+    before = usual("consolidated")
+    link = next(c for c in before.cables_of[server] if c.purpose is Purpose.SERVER)
+    key, name = f"{link.b_device}:{link.b_port}", link.b_port.replace("swp", "bond")
+    [spare] = free_port(SITES["consolidated"], key)
+    after = plan(**SITES["consolidated"], ports={key: spare})
+    old, new = (config(planned, link.b_device)["interface"][name] for planned in (before, after))
+    old["bond"]["member"][spare] = old["bond"]["member"].pop(link.b_port)
+    assert new == old
+
+
 def test_two_links_may_trade_ports_and_both_ends_of_one_may_move():
     before = usual("consolidated")
     one, other = [c for c in before.cables if c.rail == 1][:2]

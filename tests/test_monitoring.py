@@ -15,9 +15,10 @@ import yaml
 
 from aifactory_iac.emit import monitoring
 from aifactory_iac.intent.hosts import hosts
+from aifactory_iac.intent.nvue.schema import check_against_schema
 from tests.labs import eventually, tool
 from tests.outside import require
-from tests.sites import PUBLISHED_UNITS, plan
+from tests.sites import PUBLISHED_UNITS, config, plan
 
 pytestmark = pytest.mark.xdist_group("monitoring")
 
@@ -75,6 +76,28 @@ def test_targets_are_labelled_by_rack_rail_and_plane(rack, folder):
     assert (
         sorted(labels["role"] for labels in wet) == ["cdu"] + ["node"] * 17 + ["nvlink-switch"] * 9
     )
+
+
+def test_the_switches_that_can_send_to_the_collector(rack):
+    export = config(rack, LEAF)["system"]["telemetry"]["export"]
+    assert export["vrf"] == "mgmt"
+    assert export["otlp"]["grpc"] == {
+        "destination": {"10.48.0.5": {"port": 4317}},
+        "insecure": "enabled",
+    }
+    assert "telemetry" not in config(rack, rack.managed_through[TRAY])["system"]
+    assert "export" not in config(plan("gb300-nvl72", nodes=1), LEAF)["system"]["telemetry"]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("release", ["5.15", "5.16", "5.17", "5.18"])
+@pytest.mark.parametrize("trust", [{}, {"certificate": "site-ca"}])
+def test_nvidias_schema_takes_the_export(release, trust):
+    wanted = COLLECTORS["monitoring"] | trust
+    planned = plan("gb300-nvl72", nodes=1, cumulus=release, monitoring=wanted)
+    own = {"system": {"telemetry": config(planned, LEAF)["system"]["telemetry"]}}
+    assert ("site-ca" in str(own)) == bool(trust) != ("insecure" in str(own))
+    check_against_schema(plan(nodes=1, cumulus=release, nvue={"roles": {"all": own}}).site)
 
 
 def series(metric, values, **labels):
@@ -196,15 +219,15 @@ def test_prometheus_scrapes_labels_and_alerts(rack, tmp_path):
         return set()
 
     with exporters(tray["targets"][0]) as stand_in:
-        config = yaml.safe_load((folder / "prometheus.yml").read_text())
-        config["global"]["evaluation_interval"] = "1s"
-        for job in config["scrape_configs"]:
+        settings = yaml.safe_load((folder / "prometheus.yml").read_text())
+        settings["global"]["evaluation_interval"] = "1s"
+        for job in settings["scrape_configs"]:
             job |= {"scrape_interval": "3s", "scrape_timeout": "3s"}
             job["relabel_configs"] = [
                 *job.get("relabel_configs", ()),
                 {"target_label": "__address__", "replacement": stand_in},
             ]
-        (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
+        (folder / "prometheus.yml").write_text(yaml.safe_dump(settings))
         options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
         command = ["prometheus", *options, f"--web.listen-address={address}"]
         wanted = {

@@ -10,10 +10,7 @@ from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folde
 from aifactory_iac.emit.jobs import jobs_of
 from aifactory_iac.emit.workers import tickets
 from aifactory_iac.errors import BrokenPlanError
-from aifactory_iac.intent.nvue.removals import check_removals
-from aifactory_iac.intent.nvue.schema import check_against_schema
 from aifactory_iac.intent.nvue.vetting import vet_overrides
-from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 

@@ -11,6 +11,7 @@ from aifactory_iac.intent.nvue.overlay import overlay
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
 from aifactory_iac.intent.nvue.system import system
+from aifactory_iac.intent.nvue.telemetry import export
 from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Plan
@@ -55,4 +56,5 @@ def generated(plan: Plan, name: str) -> Tree:
         "vrf": bgp(switch),
     }
     sections = merged(sections, access(switch))
+    sections = merged(sections, export(switch))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

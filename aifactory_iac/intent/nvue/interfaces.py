@@ -9,6 +9,7 @@ from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMEN
 from aifactory_iac.intent.tree import Extended, Shared, Tree, members
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Attachment, Cable, Network, Purpose, VrfName
+from aifactory_iac.plan.ports import front_port
 
 MTU = 9216
 BRIDGE = "br_default"
@@ -152,7 +153,14 @@ def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[st
             "bridge": _membership(attachment),
             "evpn": {"multihoming": {"segment": identity}},
         }
-        yield ports[0].replace("swp", "bond"), (own, _BOND)
+        yield _bond_name(switch, ports), (own, _BOND)
+
+
+def _bond_name(switch: Switch, ports: list[str]) -> str:
+    """After its first port as planned, so that a move to a spare port does not rename it."""
+    name, moved_from = switch.device.name, switch.plan.moved_from
+    planned = (moved_from.get((name, port), port) for port in ports)
+    return min(planned, key=lambda port: front_port(port) or ()).replace("swp", "bond")
 
 
 def _vlan_interfaces(switch: Switch) -> Iterator[tuple[str, Tree]]:
