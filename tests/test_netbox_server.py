@@ -147,7 +147,9 @@ def test_it_follows_the_site_and_leaves_what_is_the_operators(netbox):
     tags = [{"slug": "aifactory-two"}, {"slug": "ours"}]
     netbox.change(node, status="active", serial="BY-HAND", tags=tags, position=40)
     netbox.api.delete(netbox.one(Kind.CABLE, label="two-u001-n01:bmc")["url"]).raise_for_status()
-    assert netbox.converge().split() == [
+    # Makers, roles and types that another site brought are listed as used.
+    work = (line for line in netbox.converge().splitlines() if not line.startswith("use"))
+    assert " ".join(work).split() == [
         *("create", "1", "cables:", "two-u001-n01:bmc"),
         *("update", "1", "devices:", "two-u001-n01", "(position)"),
     ]
