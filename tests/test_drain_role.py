@@ -9,6 +9,7 @@ import pytest
 
 from aifactory_iac.drivers.schedulers import Ended, Kubernetes, Slurm, drain, held, resume
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.intent.hosts import hosts
 from tests.bmcs import commission
 from tests.clusters import SCENARIO, require_programs
 from tests.labs import ENVIRONMENT, bench, eventually, tool
@@ -31,8 +32,12 @@ def playing(site, *arguments, **environment):
 
 
 def add_hosts(site, **groups):
-    lines = (line for group, names in groups.items() for line in (f"[{group}]", *names))
-    (site.folder / "lab/inventory/servers").write_text("\n".join(lines))
+    """With the plan's variables, but not its addresses."""
+    planned = {host.name: host.variables | {"ansible_host": host.name} for host in hosts(site.plan)}
+    inventory = {
+        group: {"hosts": {name: planned[name] for name in names}} for group, names in groups.items()
+    }
+    (site.folder / "lab/inventory/servers.json").write_text(json.dumps(inventory))
 
 
 def test_slurm(tmp_path):
@@ -47,10 +52,11 @@ def test_slurm(tmp_path):
             return Ended(ended.code, ended.text, "")
 
         def states():
-            return ask("sinfo --Node --noheader --format='%T %E'").splitlines()
+            lines = ask("sinfo --Node --noheader --format='%T %E'").splitlines()
+            return ["idle" if line.startswith("idle ") else line for line in lines]
 
         slurm = Slurm(run, US)
-        assert eventually(lambda: states() == ["idle none"] * 2)
+        assert eventually(lambda: states() == ["idle"] * 2)
         job = ask(f"sbatch --parsable --chdir=/ -o /dev/null -w {ONE} --wrap 'sleep 3000'")
         assert eventually(lambda: slurm.busy(NODES))
         ask(f"scontrol update NodeName={TWO} State=DOWN Reason='bad GPU'")
@@ -76,8 +82,9 @@ def test_slurm(tmp_path):
             play = playing(site, *FIRMWARE, *settings)
             assert play.code == 0, play.text[-3000:]
             assert [len(bmc.resets) for bmc in bmcs] == [3, 3]
-            assert eventually(lambda: states() == ["idle none", "drained bad GPU"])
+            assert eventually(lambda: states() == ["idle", "drained bad GPU"]), states()
             assert f"{TWO} stays drained" in play.text
+            assert held(slurm) == []
 
             # A tray that was pulled, and whose successor has no Slurm running.
             lab.run(ONE, "service slurmd stop; rm /etc/slurm/slurm.conf")
@@ -89,7 +96,7 @@ def test_slurm(tmp_path):
             name = f"replace_device={ONE} replace_known_hosts={tmp_path}/known_hosts"
             play = playing(site, "aifactory.iac.replace", *settings, "-e", name)
             assert play.code == 0, play.text[-3000:]
-            assert eventually(lambda: states() == ["idle none", "drained bad GPU"])
+            assert eventually(lambda: states() == ["idle", "drained bad GPU"]), states()
             assert ask(f"srun --chdir=/ -w {ONE} hostname") == ONE
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from email import message_from_bytes
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -28,6 +29,9 @@ OPTIONS = Options(timing=Timing(task=60, shutdown=60, boot=60))
 URL = "http://images.invalid/new.fwpkg"
 CONTENT = bytes(range(256)) * 5000
 GB200 = {"FW_BMC_0": "25.1", "HGX_FW_GPU_?": "98.*"}
+STEPS = "push", "stop", "restart", "start"
+
+thorough = partial(pytest.param, marks=pytest.mark.thorough)
 
 
 class Killed(BaseException):
@@ -75,14 +79,14 @@ def is_done(served):
     ("tree", "versions", "pulls", "restart"),
     [
         ("nvidia_gb200", GB200, False, "AuxPowerCycle"),
-        ("nvidia_gbswitch", {"MGX_FW_BMC_0": "89"}, False, "BMC GracefulRestart"),
+        thorough("nvidia_gbswitch", {"MGX_FW_BMC_0": "89"}, False, "BMC GracefulRestart"),
         (
             "nvidia_viking",
             {"HGX_FW_BMC_0": "23", "HGX_FW_GPU_SXM_1": "97"},
             True,
             "BMC ForceRestart",
         ),
-        ("nvidia_viking", {"HGX_FW_BMC_0": "23"}, False, "BMC ForceRestart"),
+        thorough("nvidia_viking", {"HGX_FW_BMC_0": "23"}, False, "BMC ForceRestart"),
         ("supermicro", {"BMC": "12", "BIOS": "2"}, True, "BMC GracefulRestart"),
     ],
 )
@@ -178,7 +182,7 @@ def test_a_host_that_someone_has_stopped_is_left_off(serve):
     assert (served.writes(), served.machine.mark.exists()) == ([], False)
 
 
-@pytest.mark.parametrize("writes", [1, 2, 3, 4], ids=["push", "stop", "restart", "start"])
+@pytest.mark.parametrize("writes", [thorough(1), thorough(2), 3, thorough(4)], ids=STEPS)
 def test_a_run_that_is_killed_after_any_step_is_finished_by_the_next(serve, monkeypatch, writes):
     served, send = serve("nvidia_gb200", GB200), Transport.send
 
@@ -196,7 +200,7 @@ def test_a_run_that_is_killed_after_any_step_is_finished_by_the_next(serve, monk
     assert (update(served).failures, is_done(served)) == ([], True)
 
 
-@pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.parametrize("fails", [thorough(False), True])
 def test_compute_trays_are_off_while_their_switch_trays_restart(tmp_path, fails):
     kind = {"firmware": {"BMC": "2"}, "images": [{"source": URL}]}
     with Lab(plan("gb300-nvl72", nodes=1, bmcs={"nvlink_switches": kind}), "password") as lab:

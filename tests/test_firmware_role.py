@@ -27,7 +27,7 @@ def test_a_failed_image_stops_before_the_next_rack_and_a_rerun_finishes(tmp_path
         assert (restarted(site), site.lab.controllers.bmcs[SECOND].tasks) == (set(), {})
 
         site.lab.set_failed(f"{FIRST}:image", False)
-        play = update(site, "--diff", "-vvv")
+        play = update(site, "--diff", "-v")
         assert (play.code, restarted(site)) == (0, {FIRST, SECOND}), play.text[-3000:]
         assert f"{SECOND}: install bmc.bin: BMC is 1.0.0, not 2.0" in play.text
         assert site.lab.controllers.bmc_password not in play.text

@@ -57,7 +57,7 @@ def test_a_new_leaf_gets_the_old_ones_config_and_nothing_else_changes(site):
     (site.folder / "known_hosts").write_text(f"{LEAF},127.0.0.1 {KEY}\n{TRAY} {KEY}\n")
     site.lab.replace(LEAF)
     assert site.sessions_down() != []
-    play = run(site, LEAF, "-vvv")
+    play = run(site, LEAF, "-v")
     assert (play.code, play.hosts("changed")) == (0, {LEAF}), play.text[-3000:]
     assert (site.switches[LEAF].applied, site.sessions_down()) == (config, [])
     assert differing(before, site) == {LEAF}
@@ -96,12 +96,12 @@ def test_a_new_nvlink_switch_tray_and_a_dry_run(site):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("", "Name the switch or tray"),
-        ("t-ns-p01-laef01", f"Did you mean '{LEAF}'?"),
         (f"{LEAF},{TRAY}", "takes one name"),
         *(
             pytest.param(*case, marks=pytest.mark.thorough)
             for case in [
+                ("", "Name the switch or tray"),
+                ("t-ns-p01-laef01", f"Did you mean '{LEAF}'?"),
                 ([LEAF, TRAY], "takes one name"),
                 ("t-ns-*", "takes one name"),
                 ("switches", "has no device 'switches'"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
 
 _BUSY = {"ALLOCATED", "MIXED", "COMPLETING"}
+_OUT = {"DOWN", "FAIL"}
 _UNFIT = {"NOT_RESPONDING", "INVALID_REG", "UNKNOWN"}
 # What slurmctld says of a node that was pulled. Nobody has chosen to keep that one out.
 _OWN_REASONS = ("Not responding", "Node unexpectedly rebooted")
@@ -42,5 +43,6 @@ class Slurm(Scheduler):
             states = set(state[1].replace("*", "+NOT_RESPONDING").split("+") if state else ())
             found = re.search(r"(?m)^ +Reason=(.*?)( \[[^[]*\])?$", record)
             reason = found[1] if found else ""
-            is_nobodys = "DRAIN" not in states and reason in _OWN_REASONS
-            yield record.split()[0], states, "" if is_nobodys else reason
+            # Without accounting, a node that was resumed keeps its last reason.
+            is_held = "DRAIN" in states or (states & _OUT and reason not in _OWN_REASONS)
+            yield record.split()[0], states, reason if is_held else ""
