@@ -142,7 +142,7 @@ def scenarios():
 def test_molecule(role, tmp_path):
     if "throwaway-host" in (COLLECTION / f"extensions/molecule/{role}/create.yml").read_text():
         require_root("sshd")
-    if role == "kubernetes":
+    if role in ("kubernetes", "drain"):
         require_programs()
     folder = {"MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path)}
     result = tool("molecule", "test", "--scenario-name", role, cwd=COLLECTION, **folder)

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from email import message_from_bytes
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 
@@ -19,7 +18,6 @@ from aifactory_iac.drivers.redfish.updating import Machine, survey, update_rack
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.controllers import bmc_settings, firmware_images
-from aifactory_iac.lab import server
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.store import RedfishError
 from tests.bmcs import commission, serving
@@ -39,14 +37,8 @@ class Killed(BaseException):
 
 
 @pytest.fixture
-def serve(shared, tmp_path, monkeypatch):
+def serve(shared, tmp_path):
     """A running machine, and a `machine` that asks for `versions` on it."""
-
-    def loads(body):
-        return body if body.startswith(b"--") else json.loads(body)
-
-    # The lab's server reads only JSON.
-    monkeypatch.setattr(server, "json", SimpleNamespace(loads=loads, dumps=json.dumps))
     (tmp_path / "new.fwpkg").write_bytes(CONTENT)
 
     def one(tree, versions, source=tmp_path / "new.fwpkg", **keys):

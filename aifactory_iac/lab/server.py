@@ -130,7 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= _LARGEST_BODY:
                 raise ValueError(length)
-            body = json.loads(self.rfile.read(length)) if length else None
+            content = self.rfile.read(length)
+            is_upload = self.headers.get_content_maintype() == "multipart"
+            body = content if is_upload else json.loads(content) if content else None
             basic = b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
         except (ValueError, RecursionError):
             self.close_connection = True
