@@ -55,8 +55,8 @@ def facts(summary: Summary) -> list[str]:
         f"Also {', '.join(others)}.",
         f"{counted(summary.cables, 'link')}, {counted(summary.racks, 'rack')},"
         f" {summary.power_kw:,g} kW.",
-        f"Each GPU has {summary.uplink_gbps_per_gpu:g} Gb/s to the uplink"
-        f" and {summary.storage_gbps_per_gpu:g} Gb/s to storage.",
+        f"The uplinks come to {summary.uplink_gbps_per_gpu:g} Gb/s a GPU,"
+        f" and the storage servers' ports to {summary.storage_gbps_per_gpu:g}.",
     ]
     if gbytes := summary.storage_fabric_gbytes_per_node:
         lines.append(f"The storage switches carry {gbytes:g} GB/s for each node.")
