@@ -26,7 +26,7 @@ KINDS_OF_SITE = [
 
 @pytest.mark.parametrize(
     "release",
-    ["5.15", "5.16", *(pytest.param(r, marks=pytest.mark.thorough) for r in ("5.17", "5.18"))],
+    ["5.16", *(pytest.param(r, marks=pytest.mark.thorough) for r in ("5.15", "5.17", "5.18"))],
 )
 def test_nvidias_schema_takes_every_config(shared, tmp_path, release):
     real = load_site(ROOT / "inventories/real-site/site.yaml").model_dump(exclude_unset=True)

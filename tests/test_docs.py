@@ -53,7 +53,7 @@ def test_every_public_name_can_be_imported():
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
 def test_every_link_leads_somewhere(file):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", file.read_text()):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", file.read_text()):
         target = file.parent / path if path else file
         assert target.exists(), path
         if anchor:

@@ -150,7 +150,11 @@ def build_killed_at(step, cli):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("atomic", [True, False], ids=["exchange", "two renames"])
+@pytest.mark.parametrize(
+    "atomic",
+    [True, pytest.param(False, marks=pytest.mark.thorough)],
+    ids=["exchange", "two renames"],
+)
 def test_a_kill_at_any_step_leaves_one_whole_build(cli, site_file, tmp_path, monkeypatch, atomic):
     if not atomic:
         monkeypatch.setattr(staging, "_exchange", lambda one, other: False)

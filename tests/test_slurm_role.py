@@ -101,6 +101,7 @@ def test_secrets_arrive_as_written_and_are_never_shown(lab):
         assert encoded not in text
 
 
+@pytest.mark.thorough
 def test_a_second_run_changes_nothing(lab):
     again = lab.play(hosts=[PRIMARY, FIRST])
     assert (again.code, again.hosts("changed")) == (0, set()), again.text

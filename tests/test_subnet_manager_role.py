@@ -112,6 +112,7 @@ def test_adapters_are_named_as_in_the_topology_files_and_again_at_boot(fabric):
 
 
 @on_one_fabric
+@pytest.mark.thorough
 def test_the_primary_brings_the_fabric_up_and_the_standby_takes_over(fabric):
     # By default it would wait 40 seconds for the primary.
     hasten = "echo sminfo_polling_timeout 1000 >>/etc/opensm/opensm.conf; service opensm restart"
@@ -130,6 +131,7 @@ def test_the_primary_brings_the_fabric_up_and_the_standby_takes_over(fabric):
 
 
 @on_one_fabric
+@pytest.mark.thorough
 def test_a_host_manages_only_through_its_planned_port(fabric):
     play = fabric.play([PRIMARY], subnet_manager_interfaces={"st1": "eth0"})
     assert "it is no InfiniBand interface" in play.error(PRIMARY)
@@ -159,6 +161,7 @@ def test_a_pair_with_no_ufm_installed_is_told_so(fabric):
 
 
 @on_one_fabric
+@pytest.mark.thorough
 def test_ufm_gets_real_roots_and_partitions_and_keeps_its_own_settings(fabric):
     real, conf = fabric.folder / "real", "/opt/ufm/files/conf"
     real.mkdir()
