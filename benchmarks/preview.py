@@ -1,4 +1,4 @@
-"""Measure the Pulumi figures in docs/performance.md, and exit 1 if one misses its target.
+"""Measure the Pulumi figures for 1,024 GPUs, and exit 1 if one misses its target.
 
 pip install '.[pulumi]' && python benchmarks/preview.py
 """
@@ -9,19 +9,16 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from run import AIFACTORY, RUNS, Report, measure
+from run import AIFACTORY, Report, measure
 
 MIB = 1 << 20
 
 
 def previews(report: Report) -> None:
-    def preview() -> float:
-        return min(measure("pulumi", "preview") for _ in range(RUNS)).seconds
-
-    report.add("`preview` of a new stack, 1,024 GPUs", preview(), " s", 60)
+    report.add("`preview` of a new stack", measure("pulumi", "preview").seconds, " s", 60)
     up = measure("pulumi", "up", "--yes", "--skip-preview")
     report.add("the first `up`, against the lab", up.seconds, " s")
-    report.add("`preview` of the built site", preview(), " s", 60)
+    report.add("`preview` of the built site", measure("pulumi", "preview").seconds, " s", 60)
     state = subprocess.check_output(["pulumi", "stack", "export"])
     report.add("its exported state", len(state) / MIB, " MiB")
 
@@ -33,6 +30,8 @@ def main() -> int:
         os.environ["PULUMI_BACKEND_URL"] = f"file://{folder}"
         os.environ["PULUMI_CONFIG_PASSPHRASE"] = "benchmark"
         os.environ["PULUMI_SKIP_UPDATE_CHECK"] = "true"
+        # The file backend would serialize the whole state after each step, even in a preview.
+        os.environ["PULUMI_SKIP_CHECKPOINTS"] = "true"
         measure(AIFACTORY, "init", "--pulumi", "--architecture", "hgx-b300", "--units", 32)
         measure("pulumi", "stack", "init", "benchmark")
         measure("pulumi", "config", "set", "aifactory:lab", "lab")
