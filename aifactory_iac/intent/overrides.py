@@ -7,7 +7,7 @@ from aifactory_iac.errors import KeyPath, quoted, suggest
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.nvue_secrets import PREFIX, is_reference, is_secret
 from aifactory_iac.plan import Device, Plan
-from aifactory_iac.plan.upkeep import roles_of
+from aifactory_iac.plan.upkeep import entries_for, roles_of
 from aifactory_iac.site import Site
 from aifactory_iac.site.access import WRITE_A_REFERENCE
 
@@ -19,13 +19,7 @@ _LISTS = ("order", "ciphers", "macs", "-algorithms")
 
 def overrides_for(site: Site, switch: Device) -> Iterator[Override]:
     """From the most general to the switch's own, so that the closest one wins."""
-    for role in roles_of(switch):
-        for written, tree in site.nvue.roles.items():
-            if _folded(written) == role:
-                yield ("nvue", "roles", written), tree
-    for written, tree in site.nvue.switches.items():
-        if written.lower() == switch.name.lower():
-            yield ("nvue", "switches", written), tree
+    return entries_for(switch, "nvue", site.nvue.roles, site.nvue.switches)
 
 
 def all_overrides(site: Site) -> Iterator[Override]:
@@ -77,10 +71,6 @@ def _check_setting(site: Site, key: KeyPath, path: tuple[str, ...], value: objec
     if isinstance(value, list) and not (path[0] == "system" and path[-1].endswith(_LISTS)):
         remedy = "NVUE has no list here: write each member as `name: {}`."
         raise site.error((*key, *path), f"{quoted(value)} is of the wrong type", remedy)
-
-
-def _folded(role: str) -> str:
-    return role.lower().replace("_", "-")
 
 
 def leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:

@@ -1,11 +1,13 @@
 """What `releases` and `maintenance` mean for one switch."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.plan.records import Cable, Device, Purpose
 from aifactory_iac.site import Site
+
+T = TypeVar("T")
 
 
 class Release(NamedTuple):
@@ -27,15 +29,21 @@ def roles_of(switch: Device) -> tuple[str, ...]:
     return "all", switch.role, switch.network, f"{switch.network}-{switch.role}"
 
 
-def release_entries(site: Site, switch: Device) -> Iterator[tuple[KeyPath, str]]:
-    """From the most general to the switch's own."""
+def entries_for(
+    switch: Device, section: str, roles: Mapping[str, T], switches: Mapping[str, T]
+) -> Iterator[tuple[KeyPath, T]]:
+    """Those of a section that are for it, from the most general to the switch's own."""
     for role in roles_of(switch):
-        for written, release in site.releases.roles.items():
+        for written, entry in roles.items():
             if written.lower().replace("_", "-") == role:
-                yield ("releases", "roles", written), release
-    for written, release in site.releases.switches.items():
+                yield (section, "roles", written), entry
+    for written, entry in switches.items():
         if written.lower() == switch.name.lower():
-            yield ("releases", "switches", written), release
+            yield (section, "switches", written), entry
+
+
+def release_entries(site: Site, switch: Device) -> Iterator[tuple[KeyPath, str]]:
+    return entries_for(switch, "releases", site.releases.roles, site.releases.switches)
 
 
 def release_of(site: Site, switch: Device) -> Release:

@@ -15,6 +15,9 @@ from aifactory_iac.provider.properties import Values
 from aifactory_iac.provider.resource import Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
+CLUSTER_ROLES = {"subnet_managers": "subnet_manager", "slurm": "slurm", "kubernetes": "kubernetes"}
+"""By playbook."""
+
 
 class Played(Resource):
     variables: dict[str, str] = Field(default_factory=dict)
@@ -132,7 +135,7 @@ class Cluster(Played):
 
     @property
     def role(self) -> str:
-        return "subnet_manager" if self.playbook == "subnet_managers" else self.playbook
+        return CLUSTER_ROLES[self.playbook]
 
     def _owner(self) -> str:
         return self.playbook

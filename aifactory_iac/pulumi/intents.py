@@ -18,25 +18,15 @@ from aifactory_iac.plan.upkeep import release_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
-from aifactory_iac.provider.servers import Cluster, Node, as_variables
+from aifactory_iac.provider.servers import CLUSTER_ROLES, Cluster, Node, as_variables
 from aifactory_iac.provider.switch import SwitchConfig, stanzas
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
-# By playbook: its role, its emitter, its groups, and its word in `managed_elsewhere`.
+# By playbook: its emitter, its groups, and its word in `managed_elsewhere`.
 _CLUSTERS = {
-    "subnet_managers": (
-        "subnet_manager",
-        infiniband,
-        ("infiniband_hosts", "subnet_managers"),
-        "nodes",
-    ),
-    "slurm": ("slurm", slurm, ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler"),
-    "kubernetes": (
-        "kubernetes",
-        kubernetes,
-        ("kubernetes_control_plane", "kubernetes_workers"),
-        "scheduler",
-    ),
+    "subnet_managers": (infiniband, ("infiniband_hosts", "subnet_managers"), "nodes"),
+    "slurm": (slurm, ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler"),
+    "kubernetes": (kubernetes, ("kubernetes_control_plane", "kubernetes_workers"), "scheduler"),
 }
 
 
@@ -94,7 +84,8 @@ class Intents:
         )
 
     def clusters(self, variables: Mapping[str, object]) -> Iterator[Cluster]:
-        for playbook, (role, emitter, groups, chore) in _CLUSTERS.items():
+        for playbook, (emitter, groups, chore) in _CLUSTERS.items():
+            role = CLUSTER_ROLES[playbook]
             members = [host for group in groups for host in self.groups[group]]
             if members and self.is_ours(chore):
                 yield Cluster(

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from functools import reduce
 from hashlib import sha256
-from weakref import WeakKeyDictionary
 
 from aifactory_iac.intent.nvue import acls
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
@@ -12,17 +11,21 @@ from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.nvue_secrets import NOTE, Note, is_reference, referring
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.once import once_a_plan
 from aifactory_iac.site import Site
 from aifactory_iac.site.access import FACTORY_ACCOUNT, Access, Keyed, Ldap, Snmp, User
 
-_alike: WeakKeyDictionary[Plan, dict[Hashable, Tree]] = WeakKeyDictionary()
-"""What the switches with the same overrides have in common."""
+
+@once_a_plan
+def _alike(plan: Plan) -> dict[Hashable, Tree]:
+    """What the switches with the same overrides have in common. `access` fills it."""
+    return {}
 
 
 def access(switch: Switch) -> Tree:
     plan = switch.plan
     overrides = dict(overrides_for(plan.site, switch.device))
-    known = _alike.setdefault(plan, {})
+    known = _alike(plan)
     if (kind := tuple(overrides)) not in known:
         known[kind] = _common(plan, list(overrides.values()))
     tree = known[kind]
