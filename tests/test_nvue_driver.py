@@ -51,6 +51,7 @@ def by_hand(site, change):
     [
         {"revision_ids": "changeset/cumulus/2026-01-01_{}"},
         {"waiting_state": "confirm"},
+        {"waiting_state": "confirm", "apply_confirms": False},
         {"has_timer": False},
         {"silence_after_apply": 0.5},
         {"apply_seconds": 0.5},
@@ -70,6 +71,12 @@ def test_an_unhealthy_change_is_undone_by_any_means(site, quirks):
     switch.quirks = replace(switch.quirks, **quirks)
     assert "back on its old config" in refusal(site, WRONG_AS, timing=replace(QUICK, rollback=2))
     assert switch.admits("cumulus", PASSWORD)
+
+
+def test_a_load_that_fails_halfway_is_not_left_waiting_at_its_prompt(site):
+    site.switches[LEAF].quirks.load_failure = "Unable to restart frr."
+    assert "apply_fail: Unable to restart frr" in refusal(site, CONTACT)
+    assert push(site, CONTACT).commands
 
 
 def test_without_auto_save_the_config_is_saved(site):

@@ -16,10 +16,15 @@ APPLIED = "applied"
 
 _IDLE_SECONDS = 60
 _YES = {"ays": "ays_yes"}
+# Unanswered, a switch that failed to load a part of a revision would ask for ever whether to go on.
+_ANSWERS = {**_YES, "ignore_fail": "ignore_fail_no"}
 # The last is how NVIDIA's own client knows a revision that waits.
 _WAITING = ("confirm", "ays")
 _FAILURES = ("invalid", "fail", "error")
-_APPLYING = ("apply", "verifying", "verified", "readying", "ready", "reloading", "reloaded")
+_APPLYING = (
+    *("apply", "checking", "checked", "verifying", "verified", "readying", "ready", "ays_yes"),
+    *("reloading", "reloaded", "confirm_yes"),
+)
 
 
 class Revision(NamedTuple):
@@ -131,13 +136,19 @@ class Client:
         return Revision.of(branch(answer, revision) or answer)
 
     def apply_with_timer(self, revision: str, seconds: int) -> None:
-        prompts = {**_YES, "confirm": "confirm_yes"}
+        prompts = {**_ANSWERS, "confirm": "confirm_yes"}
         body = {"state": "apply", "auto-prompt": prompts, "state-controls": {"confirm": seconds}}
         self._request("PATCH", _path(revision), body)
 
     def apply(self, revision: str) -> None:
-        """Also confirms a revision that waits."""
-        self._request("PATCH", _path(revision), {"state": "apply", "auto-prompt": _YES})
+        self._request("PATCH", _path(revision), {"state": "apply", "auto-prompt": _ANSWERS})
+
+    def confirm(self, revision: str) -> None:
+        """NVIDIA's client applies the revision again. Others answer the prompt."""
+        try:
+            self.apply(revision)
+        except RefusedError:
+            self._request("PATCH", _path(revision), {"state": "confirm_yes"})
 
     def reject(self, revision: str) -> None:
         self._request("PATCH", _path(revision), {"state": "confirm_no"})

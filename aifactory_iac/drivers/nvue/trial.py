@@ -100,7 +100,7 @@ class Trial:
         def confirm() -> Revision:
             # Once the timer has run out, the same request would apply it anew, with no timer.
             if (state := self.client.revision(self.revision)).awaits_confirmation:
-                self.client.apply(self.revision)
+                self.client.confirm(self.revision)
             return state
 
         patiently(confirm, lambda _: True, self.timing.apply)

@@ -78,12 +78,18 @@ def _transition(switch: Switch, number: str, body: Tree) -> Tree:
         return {"state": "save"}
     revision = _revision(switch, number)
     waits = revision.state == switch.quirks.waiting_state
-    timer = at(body, "state-controls").get("confirm")
-    if state == "apply" and at(body, "auto-prompt").get("ays") != "ays_yes":
+    timer, answers = at(body, "state-controls").get("confirm"), at(body, "auto-prompt")
+    may_apply = isinstance(timer, int | None) and (switch.quirks.apply_confirms or not waits)
+    if state == "apply" and answers.get("ays") != "ays_yes":
         revision.issue, revision.state = "The client did not answer the prompt.", "ays_fail"
-    elif state == "apply" and isinstance(timer, int | None):
+    elif state == "apply" and may_apply:
+        revision.gives_up = answers.get("ignore_fail") == "ignore_fail_no"
         switch.apply(revision, timer)
-    elif state == "confirm_no" and waits and switch.quirks.takes_rejections:
+    elif state == "confirm_yes" and waits:
+        revision.answer(confirmed=True)
+    elif (state == "ignore_fail_no" and revision.state == "ignore_fail") or (
+        state == "confirm_no" and waits and switch.quirks.takes_rejections
+    ):
         revision.answer(confirmed=False)
     else:
         raise HttpError(HTTPStatus.BAD_REQUEST, f"A revision cannot be put in state {state!r}.")

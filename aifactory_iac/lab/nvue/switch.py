@@ -24,6 +24,10 @@ class Quirks:
     waiting_state: str = "ays"
     takes_rejections: bool = True
     has_timer: bool = True
+    apply_confirms: bool = True
+    """Otherwise only the state `confirm_yes` does."""
+    load_failure: str = ""
+    """What goes wrong halfway through the next apply."""
     worn_ports: Tree = field(default_factory=dict)
     """By port, operational data to show in place of the true."""
 
@@ -35,6 +39,8 @@ class Revision:
     issue: str = ""
     answered: threading.Event = field(default_factory=threading.Event)
     confirmed: bool = False
+    gives_up: bool = False
+    """Whether the client has said beforehand that a failure is not to be ignored."""
 
     def answer(self, *, confirmed: bool) -> None:
         self.confirmed = confirmed
@@ -120,9 +126,16 @@ class Switch:
                 return
             try:
                 self._load(revision.config)
+                if failure := self.quirks.load_failure:
+                    self.quirks.load_failure = ""
+                    raise ConfigError(failure)
             except ConfigError as error:
+                revision.issue = str(error)
+                if not revision.gives_up:
+                    revision.state = "ignore_fail"
+                    revision.answered.wait()
                 self._load(previous)
-                revision.issue, revision.state = str(error), "apply_fail"
+                revision.state = "apply_fail"
                 return
             self._silent_until = time.monotonic() + self.quirks.silence_after_apply
             if timer and self.quirks.has_timer and not self._is_confirmed(revision, timer):
