@@ -324,6 +324,9 @@ def test_a_bmc_with_fixed_account_slots(tray):
     )
     tray.converge(Settings(accounts=[Account("noc", "First-password")]))
     assert (tray.accounts.uri("noc"), tray.store[slot]["Enabled"]) == (slot, True)
+    tray.store.add(tray.accounts.collection, "10", {"UserName": ""})
+    assert tray.converge(Settings(accounts=[Account("noc", absent=True)])).changes
+    assert (tray.store[slot]["UserName"], tray.store[slot]["Enabled"]) == ("", False)
 
 
 def test_someone_elses_pending_change_is_undone(tray):

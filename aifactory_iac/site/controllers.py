@@ -54,7 +54,7 @@ class Machine(Model):
     boot_order: Several[Phrase] = ()
     """What boots first: parts of the boot options' names, such as `PXEv4`."""
     firmware: Versions = Field(default_factory=dict)
-    """Versions to compare with, by id in the firmware inventory. `*` matches any text."""
+    """Versions to compare with, by id or name in the firmware inventory. `*` matches any text."""
     images: Annotated[tuple[Image, ...], Field(max_length=32)] = ()
     """What `aifactory.iac.firmware` installs, in this order, where those versions differ."""
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from aifactory_iac.drivers.redfish.boot import set_bios
-from aifactory_iac.drivers.redfish.client import RefusedError
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import components, version
 from aifactory_iac.drivers.redfish.images import running_update
 from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part

@@ -7,8 +7,8 @@ from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rsh
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
 from aifactory_iac.drivers.redfish.accounts import enter
-from aifactory_iac.drivers.redfish.client import RefusedError
 from aifactory_iac.drivers.redfish.converging import arrive, set_controller
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError

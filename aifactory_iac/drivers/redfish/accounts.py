@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from aifactory_iac.drivers.endpoint import UnreachableError
-from aifactory_iac.drivers.redfish.client import (
-    Client,
+from aifactory_iac.drivers.redfish.client import Client
+from aifactory_iac.drivers.redfish.errors import (
+    NotAllowedError,
     PasswordChangeRequiredError,
     RefusedError,
     WrongPasswordError,
@@ -119,7 +121,7 @@ def set_accounts(work: Work, wanted: Sequence[Account]) -> None:
                 _check_length(work, service, account.password)
             if account.absent:
                 if found:
-                    _remove(work, found)
+                    work.change(f"account {account.name}: remove", partial(_remove, client, found))
             elif found:
                 _update(work, found, account)
             else:
@@ -129,19 +131,31 @@ def set_accounts(work: Work, wanted: Sequence[Account]) -> None:
 def _create(work: Work, service: Resource, present: list[Resource], account: Account) -> None:
     if not account.password:
         raise work.refusal(f"the new account '{account.name}' has no password", "Give it one.")
-    body = {"UserName": account.name, "Password": account.password, "RoleId": account.role}
+    body: Resource = {
+        "UserName": account.name,
+        "Password": account.password,
+        "RoleId": account.role,
+    }
+    # HPE's accounts have no such property.
+    if any("Enabled" in other for other in present):
+        body["Enabled"] = True
     line = f"account {account.name}: add as {account.role}"
     # Some BMCs have a fixed row of slots, whose first is IPMI's nameless user.
     if slot := next((a for a in present[1:] if a.get("UserName") == ""), None):
         slot["UserName"] = account.name
-        work.patch(line, slot, body | {"Enabled": True})
+        work.patch(line, slot, body)
     else:
         accounts = link(service, "Accounts")
-        work.change(line, lambda: work.client.post(accounts, body | {"Enabled": True}))
+        work.change(line, lambda: work.client.post(accounts, body))
 
 
-def _remove(work: Work, found: Resource) -> None:
-    work.change(f"account {found['UserName']}: remove", lambda: work.client.delete(link(found)))
+def _remove(client: Client, account: Resource) -> None:
+    try:
+        client.delete(link(account))
+    except NotAllowedError:
+        # A slot is emptied instead. Once it has no name, it takes no other change.
+        client.patch(link(account), {"Enabled": False})
+        client.patch(link(account), {"UserName": ""})
 
 
 def _update(work: Work, found: Resource, account: Account) -> None:

@@ -1,8 +1,9 @@
 """BIOS attributes and the boot order. Both are staged, and take effect at the next boot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from aifactory_iac.drivers.redfish.errors import CommittedError
 from aifactory_iac.drivers.redfish.resources import Resource, items, link, part
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.errors import quoted, suggest
@@ -60,37 +61,48 @@ def _typed(work: Work, name: str, value: object, present: Resource) -> Any:
     return value
 
 
-def set_boot_order(work: Work, first: Sequence[str]) -> None:
+def set_boot_order(work: Work, first: Sequence[str]) -> bool:
+    """False if the BMC takes it only after the next boot, or already holds it for that boot."""
     if not first:
-        return
+        return True
     system = work.system()
-    if not (present := items(system, "Boot", "BootOrder")):
+    if not (present := _order(system)):
         raise work.refusal("it shows no boot order", "Set it through `bios`, if at all.")
     names = {reference: str(reference) for reference in present}
     for option in work.client.members(system, "Boot", "BootOptions"):
-        if (reference := option.get("BootOptionReference") or option.get("Id")) in names:
-            names[reference] = str(option.get("DisplayName") or reference)
+        reference = str(option.get("BootOptionReference") or option.get("Id"))
+        names[reference] = str(option.get("DisplayName") or reference)
 
-    def matches(text: str, reference: str) -> bool:
-        return text == reference or text.lower() in names.get(reference, "").lower()
+    def matching(text: str, among: Iterable[str]) -> list[str]:
+        return [ref for ref in among if text == ref or text.lower() in names.get(ref, "").lower()]
 
     def ordered(order: list[str]) -> list[str]:
-        ahead = (reference for text in first for reference in order if matches(text, reference))
+        """A GB200 tray may have an option that is not in its order yet."""
+        ahead = (ref for text in first for ref in matching(text, order) or matching(text, names))
         return list(dict.fromkeys([*ahead, *order]))
 
     for text in first:
-        if not any(matches(text, reference) for reference in present):
+        if not matching(text, names):
             cause = f"no boot option has {quoted(text)} in its name"
             raise work.refusal(cause, suggest(text, names.values()))
-    staged = items(work.client.follow(system, _SETTINGS, "SettingsObject"), "Boot", "BootOrder")
-    coming, wanted = staged or present, ordered(present)
+    coming = _order(work.client.follow(system, _SETTINGS, "SettingsObject")) or present
+    wanted, line, is_taken = ordered(present), f"boot order: first {', '.join(first)}", True
     if wanted != present:
         work.outcome.found["boot_order"] = [names[reference] for reference in present]
-    line = f"boot order: first {', '.join(first)}"
-    if ordered(coming) != coming or (wanted != present and set(coming) != set(present)):
-        work.change(line, lambda: _stage(work, system, {"Boot": {"BootOrder": wanted}}))
-    if wanted != present and link(system, _SETTINGS, "SettingsObject"):
+    if ordered(coming) != coming or (wanted != present and set(coming) != set(wanted)):
+        try:
+            work.change(line, lambda: _stage(work, system, {"Boot": {"BootOrder": wanted}}))
+        except CommittedError:
+            is_taken = False
+    # With no place for staged settings, only a second look tells whether it is in effect.
+    has_staging = link(system, _SETTINGS, "SettingsObject")
+    if wanted != present and (has_staging or (not work.check and _order(work.system()) != wanted)):
         work.outcome.pending.append(line)
+    return is_taken
+
+
+def _order(system: Resource) -> list[str]:
+    return items(system, "Boot", "BootOrder")
 
 
 def _stage(work: Work, resource: Resource, changes: Resource) -> None:

@@ -8,6 +8,15 @@ from http import HTTPStatus
 from typing import Any, Self
 
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.redfish.errors import (
+    CommittedError,
+    LostTaskError,
+    MissingError,
+    NotAllowedError,
+    PasswordChangeRequiredError,
+    RefusedError,
+    WrongPasswordError,
+)
 from aifactory_iac.drivers.redfish.resources import (
     Resource,
     dig,
@@ -26,30 +35,11 @@ _MOST_PAGES = 1000
 _TASK_ENDS = ("Completed", "Exception", "Killed", "Cancelled")
 _PRECONDITIONS = (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.PRECONDITION_REQUIRED)
 _NOT_TAKEN = ("PropertyNotWritable", "PropertyUnknown", "PropertyValueNotInList")
-
-
-class RefusedError(DeviceError):
-    """The BMC answered, and cannot or will not do this one thing."""
-
-
-class MissingError(RefusedError):
-    """A link that leads nowhere."""
-
-
-class LostTaskError(MissingError):
-    """A BMC forgets its tasks when it restarts."""
-
-
-class WrongPasswordError(DeviceError):
-    pass
-
-
-class PasswordChangeRequiredError(DeviceError):
-    def __init__(self, device: str, account: str) -> None:
-        remedy = "Give a new password, and the present one as the old password."
-        super().__init__(device, "it asks for its first password to be changed", remedy)
-        self.account = account
-        """The only resource that may be used meanwhile. Empty if the BMC does not say."""
+_COMMITTED = "SYS011"
+_REFUSALS: dict[int, type[RefusedError]] = {
+    HTTPStatus.NOT_FOUND: MissingError,
+    HTTPStatus.METHOD_NOT_ALLOWED: NotAllowedError,
+}
 
 
 class Client:
@@ -141,7 +131,7 @@ class Client:
         if answer.status >= HTTPStatus.BAD_REQUEST or is_partial:
             raise self._refusal("PATCH", uri, answer)
         if wait:
-            self._finish(answer)
+            self._finish(answer, is_setting=True)
 
     def post(self, uri: str, body: Body, *, wait: bool = True) -> None:
         answer = self._request("POST", uri, body)
@@ -169,17 +159,27 @@ class Client:
         named = (entry for entry in items(info, "Parameters") if dig(entry, "Name") == parameter)
         return items(next(named, None), "AllowableValues")
 
-    def await_task(self, uri: str) -> None:
+    def await_task(self, uri: str, *, is_setting: bool = False) -> None:
         """`uri` is a task, or its monitor, which answers as the request would have at the end."""
 
         def has_ended(answer: Answer) -> bool:
             state = answer.body.get("TaskState")
             return state in _TASK_ENDS if state else answer.status != HTTPStatus.ACCEPTED
 
+        def is_staged(answer: Answer) -> bool:
+            """Such a task runs at the next boot."""
+            return is_setting and dig(answer.body, "Oem", "Dell", "JobState") == "Scheduled"
+
         try:
-            answer = patiently(lambda: self._request("GET", uri), has_ended, self.task_seconds)
+            answer = patiently(
+                lambda: self._request("GET", uri),
+                lambda answer: has_ended(answer) or is_staged(answer),
+                self.task_seconds,
+            )
         except MissingError as error:
             raise LostTaskError(self.name, error.cause, "Run again.") from None
+        if is_staged(answer):
+            return
         task = answer.body
         if not has_ended(answer):
             cause = f"the task {uri} has not ended after {self.task_seconds:g} s"
@@ -191,12 +191,12 @@ class Client:
             cause = f"the task {uri} failed ({state}): {self._text(grave or reports[-1:])}"
             raise RefusedError(self.name, cause, "Mend that, and run again.")
 
-    def _finish(self, answer: Answer) -> None:
+    def _finish(self, answer: Answer, *, is_setting: bool = False) -> None:
         task = link(answer.body) if "TaskState" in answer.body else ""
         if answer.status == HTTPStatus.ACCEPTED:
             task = task or answer.headers.get("Location", "")
         if task:
-            self.await_task(task)
+            self.await_task(task, is_setting=is_setting)
 
     def _request(self, method: str, uri: str, body: Body = None) -> Answer:
         answer = self._transport.send(method, uri, body)
@@ -247,7 +247,9 @@ class Client:
             return UnreachableError(self.name, cause, "It is busy. Try again.")
         if answer.status == HTTPStatus.FORBIDDEN:
             return RefusedError(self.name, cause, "Use an account with the role Administrator.")
-        kind = MissingError if answer.status == HTTPStatus.NOT_FOUND else RefusedError
+        if _COMMITTED in map(message_name, messages(answer.body)):
+            return CommittedError(self.name, cause, "Start or restart the host, and run again.")
+        kind = _REFUSALS.get(answer.status, RefusedError)
         return kind(self.name, cause, "Check the setting against the vendor's manual.")
 
     def _text(self, reports: list[Any]) -> str:

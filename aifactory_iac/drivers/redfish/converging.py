@@ -9,7 +9,8 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
 from aifactory_iac.drivers.redfish import accounts, boot, network, power
 from aifactory_iac.drivers.redfish.accounts import Account
-from aifactory_iac.drivers.redfish.client import Client, RefusedError
+from aifactory_iac.drivers.redfish.client import Client
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware
 from aifactory_iac.drivers.redfish.power import Power
 from aifactory_iac.drivers.redfish.work import Outcome, Timing, Work, visit
@@ -81,17 +82,26 @@ def set_controller(work: Work, wanted: Settings) -> None:
 def _set_host(work: Work, wanted: Settings, options: Options) -> None:
     with work.step():
         boot.set_bios(work, wanted.bios)
+    bios_is_pending, order_is_taken = bool(work.outcome.pending), True
     with work.step():
-        boot.set_boot_order(work, wanted.boot_order)
+        order_is_taken = boot.set_boot_order(work, wanted.boot_order)
     may_reboot = options.reboot and wanted.power is not Power.STOPPED and not work.refusals
     if may_reboot and work.outcome.pending and not power.is_off(work):
-        power.require_rack(work, options.rack)
-        work.change("power: off, then on", lambda: power.cycle(work))
-        work.outcome.pending = [] if work.check else _await_boot(work, wanted)
+        if bios_is_pending and not order_is_taken:
+            _reboot(work, replace(wanted, boot_order=()), options)
+            boot.set_boot_order(work, wanted.boot_order)
         if work.outcome.pending:
-            cause = f"still pending after a power cycle: {'; '.join(work.outcome.pending)}"
-            raise work.refusal(cause, "See the machine's console.")
+            _reboot(work, wanted, options)
     power.set_power(work, wanted.power, options.rack)
+
+
+def _reboot(work: Work, awaited: Settings, options: Options) -> None:
+    power.require_rack(work, options.rack)
+    work.change("power: off, then on", lambda: power.cycle(work))
+    work.outcome.pending = [] if work.check else _await_boot(work, awaited)
+    if work.outcome.pending:
+        cause = f"still pending after a power cycle: {'; '.join(work.outcome.pending)}"
+        raise work.refusal(cause, "See the machine's console.")
 
 
 def _await_boot(work: Work, wanted: Settings) -> list[str]:
@@ -103,6 +113,6 @@ def _await_boot(work: Work, wanted: Settings) -> list[str]:
         except RefusedError as error:
             # The attributes may be gone while the BIOS runs.
             return [error.cause]
-        return look.outcome.pending
+        return look.outcome.pending or look.outcome.changes
 
     return patiently(pending, lambda left: not left, work.timing.boot)

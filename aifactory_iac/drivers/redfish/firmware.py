@@ -7,14 +7,25 @@ from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.resources import Resource, link
 from aifactory_iac.drivers.redfish.work import Work
 
+# Dell lists these under the name of the image that runs.
+_NOT_RUNNING = ("Previous-", "Available-")
+
 
 def components(client: Client, pattern: str = "*") -> dict[str, Resource]:
-    """By id, which ends each link: a DGX has 66, and a BMC is slow to show one."""
+    """By id, which ends each link: a DGX has 66, and a BMC is slow to show one.
+
+    If no id matches, names are tried: HPE's ids are numbers, and Dell's hold the version.
+    """
     service = client.follow(client.root, "UpdateService")
+    members = client.member_links(service, "FirmwareInventory")
+    links = {link(member).rpartition("/")[2]: member for member in members}
+    if by_id := [name for name in links if fnmatchcase(name, pattern)]:
+        return {name: client.follow(links[name]) for name in by_id}
     return {
-        name: client.follow(member)
-        for member in client.member_links(service, "FirmwareInventory")
-        if fnmatchcase(name := link(member).rpartition("/")[2], pattern)
+        name: component
+        for name, member in links.items()
+        if not name.startswith(_NOT_RUNNING)
+        and fnmatchcase(str((component := client.follow(member)).get("Name")), pattern)
     }
 
 
@@ -22,14 +33,18 @@ def version(component: Resource) -> str:
     return str(component.get("Version") or "").strip()
 
 
+def _versions(client: Client, pattern: str) -> dict[str, str]:
+    return {name: version(component) for name, component in components(client, pattern).items()}
+
+
 def compare_firmware(work: Work, wanted: Mapping[str, str], *, read_all: bool = False) -> None:
     outcome = work.outcome
-    if read_all:
-        outcome.firmware = {name: version(c) for name, c in components(work.client).items()}
+    everything = _versions(work.client, "*") if read_all else {}
+    outcome.firmware |= everything
     for pattern, asked in wanted.items():
-        if not read_all:
-            outcome.firmware |= {n: version(c) for n, c in components(work.client, pattern).items()}
-        found = {name: v for name, v in outcome.firmware.items() if fnmatchcase(name, pattern)}
+        found = {name: v for name, v in everything.items() if fnmatchcase(name, pattern)}
+        found = found or _versions(work.client, pattern)
+        outcome.firmware |= found
         outcome.mismatches += [
             f"{name} is {present or 'unknown'}, not {asked}"
             for name, present in found.items()

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.redfish import power
-from aifactory_iac.drivers.redfish.client import Client, LostTaskError, RefusedError
+from aifactory_iac.drivers.redfish.client import Client
+from aifactory_iac.drivers.redfish.errors import LostTaskError, RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
 from aifactory_iac.drivers.redfish.upload import Upload
 from aifactory_iac.drivers.redfish.work import Work

@@ -5,11 +5,14 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface
 
 from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, part
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
 
 _TIMEOUTS_TO_MOVE = 4
+# AMI's BMC, which a DGX has, takes no more.
+_NTP_SERVERS_OF_ANY_BMC = 2
 
 
 def set_ntp(work: Work, servers: Sequence[str]) -> None:
@@ -20,11 +23,24 @@ def set_ntp(work: Work, servers: Sequence[str]) -> None:
         work.outcome.notes.append("it has no NTP settings in Redfish")
         return
     present = [name for server in items(ntp, "NTPServers") if (name := str(server or "").strip())]
-    if present != list(servers) or not ntp.get("ProtocolEnabled"):
-        before = ", ".join(present) if ntp.get("ProtocolEnabled") else "off"
-        work.outcome.found["ntp"] = present if ntp.get("ProtocolEnabled") else []
-        wanted = {"ProtocolEnabled": True, "NTPServers": list(servers)}
-        work.patch(f"NTP: {before or 'none'} -> {', '.join(servers)}", protocols, {"NTP": wanted})
+    in_use = present if ntp.get("ProtocolEnabled") else []
+    few = list(servers[:_NTP_SERVERS_OF_ANY_BMC])
+    # To offer it all of them again would stop the clock service of one that takes only those.
+    if in_use in (list(servers), few):
+        return
+    work.outcome.found["ntp"] = in_use
+    before = (", ".join(present) or "none") if ntp.get("ProtocolEnabled") else "off"
+
+    def use(some: list[str]) -> None:
+        wanted = {"ProtocolEnabled": True, "NTPServers": some}
+        work.patch(f"NTP: {before} -> {', '.join(some)}", protocols, {"NTP": wanted})
+
+    try:
+        use(list(servers))
+    except RefusedError:
+        if len(servers) == len(few):
+            raise
+        use(few)
 
 
 def set_ipmi(work: Work, enabled: bool | None) -> None:
@@ -74,8 +90,12 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
         return
     wanted = {"Address": str(address.ip), "SubnetMask": str(address.netmask), "Gateway": gateway}
     uses_dhcp = dig(port, "DHCPv4", "DHCPEnabled")
+    lease = {"Address": str(address.ip), "AddressOrigin": "DHCP"}
+    if uses_dhcp is None and _has_entry(items(port, "IPv4Addresses"), lease):
+        work.outcome.notes.append("it has no switch for DHCP in Redfish, so it keeps its lease")
+        return
     fixed = items(port, "IPv4StaticAddresses") or items(port, "IPv4Addresses")
-    if not uses_dhcp and any(wanted.items() <= part(entry).items() for entry in fixed):
+    if not uses_dhcp and _has_entry(fixed, wanted):
         return
     changes: Resource = {"IPv4StaticAddresses": [wanted]}
     if uses_dhcp:
@@ -84,6 +104,10 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
     work.outcome.found["address"] = before
     line = f"address: {before} -> {address} by {gateway}"
     work.change(line, lambda: _readdress(work, port, changes, address.ip))
+
+
+def _has_entry(entries: list[object], wanted: Resource) -> bool:
+    return any(wanted.items() <= part(entry).items() for entry in entries)
 
 
 def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Address) -> None:

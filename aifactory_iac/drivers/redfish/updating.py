@@ -12,8 +12,8 @@ from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvlink import require_ready
 from aifactory_iac.drivers.redfish import images, power
 from aifactory_iac.drivers.redfish.accounts import enter
-from aifactory_iac.drivers.redfish.client import RefusedError
 from aifactory_iac.drivers.redfish.converging import Options, arrive
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware, components
 from aifactory_iac.drivers.redfish.images import Image
 from aifactory_iac.drivers.redfish.power import Power

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from aifactory_iac.drivers.redfish.client import Client, RefusedError
+from aifactory_iac.drivers.redfish.client import Client
+from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link
 from aifactory_iac.errors import DeviceError
 

@@ -26,7 +26,7 @@ class Accounts:
         service = store.linked(ROOT, "AccountService")
         self._policy, self.collection = store[service], store.linked(service, "Accounts")
         self.session_collection = store.linked(ROOT, "Links", "Sessions")
-        names = [store[uri].get("UserName") for uri in store.members(self.collection)]
+        names = [store[uri].get("UserName") for uri in self._members]
         self.administrator: str = "root" if "root" in names else next(filter(None, names), "root")
         self.passwords = {self.administrator: FACTORY_PASSWORD}
         self.must_change = {self.administrator}
@@ -35,9 +35,17 @@ class Accounts:
         self.failures: Counter[str] = Counter()
         self.locked_until: dict[str, float] = {}
 
+    @property
+    def has_slots(self) -> bool:
+        """A fixed row of accounts, which are named and emptied but never made or deleted."""
+        return any(self._store[uri].get("UserName") == "" for uri in self._members)
+
+    @property
+    def _members(self) -> list[str]:
+        return self._store.members(self.collection)
+
     def uri(self, name: str) -> str:
-        members = self._store.members(self.collection)
-        return next((uri for uri in members if self._store[uri].get("UserName") == name), "")
+        return next((uri for uri in self._members if self._store[uri].get("UserName") == name), "")
 
     def authenticate(self, name: str, password: str) -> str:
         is_locked = time.monotonic() < self.locked_until.get(name, 0)
@@ -70,6 +78,9 @@ class Accounts:
             raise bad_value("UserName", name)
         self._check({"Password": None, "RoleId": None} | body)
         blank = {"UserName": name, "RoleId": "", "Enabled": True, "Locked": False}
+        shown = self._store[self.uri(self.administrator)]
+        blank = {key: value for key, value in blank.items() if key in shown}
+        check_shape(blank | {"Password": ""}, body)
         uri = self._store.add(self.collection, name, blank)
         self.change(uri, body)
         return uri

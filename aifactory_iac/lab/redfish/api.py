@@ -65,9 +65,9 @@ def _route(bmc: Bmc, request: Request, uri: str) -> Response:
             accounts.change(uri, _body(request))
         elif bmc.quirks.patches_start_tasks:
             return _accepted(bmc, bmc.start_task(uri, lambda: bmc.patch(uri, _body(request))))
-        else:
-            bmc.patch(uri, _body(request))
-    elif collection == accounts.collection:
+        elif job := bmc.patch(uri, _body(request)):
+            return _accepted(bmc, job)
+    elif collection == accounts.collection and not accounts.has_slots:
         accounts.remove(uri)
     else:
         text = "The resource cannot be deleted."

@@ -21,6 +21,7 @@ from aifactory_iac.lab.redfish.store import (
 )
 
 _SETTINGS = ("@Redfish.Settings", "SettingsObject")
+_APPLY_TIME = "@Redfish.SettingsApplyTime"
 _STOPS = ("ForceOff", "GracefulShutdown", "PowerCycle")
 _STARTS = ("On", "ForceOn", "PowerCycle")
 _RESTARTS = ("ForceRestart", "GracefulRestart")
@@ -30,7 +31,7 @@ _ON_STANDBY_POWER = re.compile("BMC|CPLD|ERoT|FPGA")
 @dataclass
 class Task:
     polls_left: int
-    finish: Callable[[], None]
+    finish: Callable[[], object]
 
 
 class Bmc:
@@ -44,6 +45,7 @@ class Bmc:
         self.resets: list[str] = []
         self.tasks: dict[str, Task] = {}
         self._next_mode = ""
+        self._job: Callable[[], None] | None = None
         systems = self.store.members(self.store.linked(ROOT, "Systems"))
         hosts = (s for s in systems if inside(self.store[s], "Actions", "#ComputerSystem.Reset"))
         self.system = next(hosts, "")
@@ -60,17 +62,21 @@ class Bmc:
         state = "off" if self.is_dead else "new" if is_new else "configured"
         return {"state": state, "detail": detail}
 
-    def patch(self, uri: str, changes: Tree) -> None:
+    def patch(self, uri: str, changes: Tree) -> str | None:
+        """The task's URI, if the change is a job for the next boot."""
         store = self.store
+        if len(inside(changes, "NTP", "NTPServers") or ()) > self.quirks.most_ntp_servers:
+            raise bad_value("NTPServers", changes["NTP"]["NTPServers"])
         for owner in (self.bios, self.system):
             settings = store.linked(owner, *_SETTINGS)
-            if uri == owner and settings and changes.keys() & {"Attributes", "Boot"}:
-                text = "These properties are set in the resource's settings object."
-                raise RedfishError(HTTPStatus.METHOD_NOT_ALLOWED, "PropertyNotWritable", text)
             if uri == settings:
-                check_shape(store[owner], changes)
-                merge(store.edit(uri), changes)
-                return
+                return self._stage(owner, settings, changes)
+            if uri == owner and changes.keys() & {"Attributes", "Boot"}:
+                if settings:
+                    text = "These properties are set in the resource's settings object."
+                    raise RedfishError(HTTPStatus.METHOD_NOT_ALLOWED, "PropertyNotWritable", text)
+                if self.quirks.has_one_job:
+                    return self._schedule(lambda: merge(store.edit(uri), changes))
         is_port = "IPv4Addresses" in store[uri]
         writable: Tree = {"IPv4StaticAddresses": []} if is_port else {}
         check_shape(store[uri] | writable, changes)
@@ -78,6 +84,30 @@ class Bmc:
         if is_port and not inside(resource, "DHCPv4", "DHCPEnabled"):
             static = resource.get("IPv4StaticAddresses") or []
             resource["IPv4Addresses"] = [entry | {"AddressOrigin": "Static"} for entry in static]
+        return None
+
+    def _stage(self, owner: str, settings: str, changes: Tree) -> str | None:
+        resource = self.store[owner]
+        time = inside(changes, _APPLY_TIME, "ApplyTime")
+        if time and time not in (inside(resource, _SETTINGS[0], "SupportedApplyTimes") or ()):
+            raise bad_value("ApplyTime", time)
+        changes = {name: value for name, value in changes.items() if name != _APPLY_TIME}
+        check_shape(resource, changes)
+        task = self._schedule(lambda: None) if self.quirks.has_one_job else None
+        merge(self.store.edit(settings), changes)
+        return task
+
+    def _schedule(self, finish: Callable[[], None]) -> str:
+        if self._job:
+            text = "Pending configuration values are already committed."
+            raise RedfishError(HTTPStatus.BAD_REQUEST, "SYS011", text)
+        self._job = finish
+        body = {"TaskState": "Starting", "Oem": {"Dell": {"JobState": "Scheduled"}}}
+        return self.store.add(self._task_collection, f"job{len(self.resets)}", body)
+
+    @property
+    def _task_collection(self) -> str:
+        return self.store.linked(self.store.linked(ROOT, "Tasks"), "Tasks")
 
     def act(self, action: str, body: Tree) -> str | None:
         """The task's URI, if it takes one."""
@@ -122,10 +152,9 @@ class Bmc:
         self.accounts.sessions.clear()
         self.quirks.silent_for = self.quirks.silent_after_restart
 
-    def start_task(self, target: str, finish: Callable[[], None]) -> str:
-        collection = self.store.linked(self.store.linked(ROOT, "Tasks"), "Tasks")
+    def start_task(self, target: str, finish: Callable[[], object]) -> str:
         body = {"TaskState": "Running", "TaskStatus": "OK", "Payload": {"TargetUri": target}}
-        uri = self.store.add(collection, f"lab{len(self.tasks)}", body)
+        uri = self.store.add(self._task_collection, f"lab{len(self.tasks)}", body)
         self.tasks[uri] = Task(self.quirks.task_polls, finish)
         return uri
 
@@ -171,6 +200,9 @@ class Bmc:
 
     def _boot(self) -> None:
         store = self.store
+        if job := self._job:
+            self._job = None
+            job()
         self.firmware.activate(lambda name: not _ON_STANDBY_POWER.search(name))
         if staged := store[settings := store.linked(self.bios, *_SETTINGS)].get("Attributes"):
             store.edit(self.bios)["Attributes"].update(staged)

@@ -28,3 +28,6 @@ class Quirks:
     keeps_characters: int | None = None
     """Of a new password. The rest is dropped without a word."""
     ignores_shutdown: bool = False
+    most_ntp_servers: int = 64
+    has_one_job: bool = False
+    """As Dell's: staged settings are a job for the next boot, and nothing joins it."""
