@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from ipaddress import ip_interface
 from itertools import count
@@ -211,6 +212,13 @@ def test_the_hash_is_never_printed(server):
 def test_check_mode_finds_nothing_to_change(server):
     play = server.play("--check", "--diff")
     assert (play.code, play.hosts("changed")) == (0, set()), play.text
+
+
+@pytest.mark.thorough
+def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(server):
+    server.run("touch", "/etc/dnsmasq.d/aifactory-ports.conf")
+    handlers = re.findall(r"RUNNING HANDLER \[.* : (.*)\]", server.play().text)
+    assert handlers == ["Restart dnsmasq"]
 
 
 @pytest.mark.parametrize(

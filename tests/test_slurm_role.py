@@ -107,6 +107,15 @@ def test_a_second_run_changes_nothing(lab):
     assert (again.code, again.hosts("changed")) == (0, set()), again.text
 
 
+@pytest.mark.thorough
+def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(lab):
+    before = lab.run(FIRST, "pidof munged slurmd").split()
+    lab.run(FIRST, "touch /etc/slurm/topology.conf")
+    assert lab.play(hosts=[FIRST]).hosts("changed") == {FIRST}
+    after = lab.run(FIRST, "pidof munged slurmd").split()
+    assert [old == new for old, new in zip(before, after, strict=True)] == [True, False]
+
+
 def test_unusable_secrets_stop_the_role_before_any_change(lab):
     play = lab.play(hosts=[LOGIN], slurm_munge_key="s3cret")
     assert "slurm_munge_key must have" in play.error(LOGIN)

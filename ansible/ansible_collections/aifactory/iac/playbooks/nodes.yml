@@ -3,5 +3,6 @@
   hosts: nodes:support:ufm
   gather_facts: false
   become: true
+  force_handlers: true
   roles:
     - aifactory.iac.node

@@ -42,6 +42,14 @@
   when: "'SystemdCgroup = true' not in kubernetes_containerd.stdout or '/opt/cni/bin' not in kubernetes_containerd.stdout"
   notify: Restart containerd
 
+- name: Look for a restart of containerd that an earlier run did not get to
+  aifactory.iac.stale_programs:
+    programs:
+      containerd: [/etc/containerd/config.toml, /etc/systemd/system/containerd.service.d/memlock.conf]
+  register: kubernetes_running
+  changed_when: kubernetes_running.stale is truthy
+  notify: [Reload systemd for Kubernetes, Restart containerd]
+
 - name: Leave IMEX to the DRA driver
   ansible.builtin.file:
     src: /dev/null

@@ -19,7 +19,15 @@
     mode: "0644"
   notify: Restart nginx
 
-- name: Restart it now, since a later failure would lose the handler
+- name: Look for a restart of nginx that an earlier run did not get to
+  aifactory.iac.stale_programs:
+    programs:
+      nginx: [/etc/nginx/aifactory-servers.conf, /etc/nginx/conf.d/aifactory.conf]
+  register: provisioning_running
+  changed_when: provisioning_running.stale is truthy
+  notify: Restart nginx
+
+- name: Restart it before DHCP sends devices to it
   ansible.builtin.meta: flush_handlers
 
 - name: Run nginx

@@ -24,7 +24,7 @@
 - name: Run MariaDB
   ansible.builtin.service:
     name: mariadb
-    state: "{{ 'restarted' if slurm_tuning is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_tuning is changed or 'mariadbd' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_is_installed
 

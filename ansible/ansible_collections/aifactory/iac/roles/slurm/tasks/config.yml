@@ -13,8 +13,8 @@
 
 - name: Write Slurm's files
   ansible.builtin.template:
-    src: "{{ item }}.j2"
-    dest: /etc/slurm/{{ item }}
+    src: "{{ item | basename }}.j2"
+    dest: "{{ item }}"
     mode: "0644"
-  loop: [slurm.conf, topology.conf, gres.conf, cgroup.conf]
+  loop: "{{ slurm_shared_files }}"
   register: slurm_files

@@ -21,6 +21,6 @@
 - name: Run IMEX
   ansible.builtin.service:
     name: nvidia-imex
-    state: "{{ 'restarted' if slurm_imex_nodes is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_imex_nodes is changed or 'nvidia-imex' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_imex_config.stat.exists

@@ -16,6 +16,17 @@
   register: slurm_installing
   when: slurm_own_packages | length > 0
 
+- name: Look for restarts that an earlier run did not get to
+  aifactory.iac.stale_programs:
+    programs:
+      munged: [/etc/munge/munge.key]
+      mariadbd: [/etc/mysql/conf.d/aifactory-slurm.cnf]
+      slurmdbd: [/etc/slurm/slurmdbd.conf]
+      slurmctld: "{{ slurm_shared_files }}"
+      slurmd: "{{ slurm_shared_files }}"
+      nvidia-imex: [/etc/nvidia-imex/nodes_config.cfg]
+  register: slurm_running
+
 - name: Ask a worker about itself
   ansible.builtin.import_tasks: probe.yml
 
@@ -31,7 +42,6 @@
   ansible.builtin.import_tasks: imex.yml
   when: slurm_is_worker and slurm_runs_imex
 
-# Last, so that little can fail between a change and the restart that it needs.
 - name: Write the config
   ansible.builtin.import_tasks: config.yml
 

@@ -3,13 +3,13 @@
 - name: Run munge
   ansible.builtin.service:
     name: munge
-    state: "{{ 'restarted' if slurm_key is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_key is changed or 'munged' in slurm_running.stale else 'started' }}"
     enabled: true
 
 - name: Run slurmdbd
   ansible.builtin.service:
     name: slurmdbd
-    state: "{{ 'restarted' if slurm_dbd_file is changed or slurm_database_user is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_dbd_file is changed or slurm_database_user is changed or 'slurmdbd' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_keeps_accounts
 
@@ -25,7 +25,7 @@
 - name: Run slurmctld
   ansible.builtin.service:
     name: slurmctld
-    state: "{{ 'restarted' if slurm_files is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_files is changed or 'slurmctld' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_may_control
 
@@ -33,7 +33,7 @@
 - name: Run slurmd
   ansible.builtin.service:
     name: slurmd
-    state: "{{ 'restarted' if slurm_files is changed else 'started' }}"
+    state: "{{ 'restarted' if slurm_files is changed or 'slurmd' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_is_worker
 

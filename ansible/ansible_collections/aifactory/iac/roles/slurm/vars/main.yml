@@ -5,6 +5,7 @@ slurm_is_primary: "{{ inventory_hostname == aifactory_slurm.primary }}"
 slurm_keeps_accounts: "{{ slurm_is_primary and slurm_accounting | bool }}"
 slurm_runs_imex: "{{ aifactory_slurm.nvlink_racks and slurm_imex | bool }}"
 slurm_may_control: "{{ slurm_is_primary or (slurm_is_controller and slurm_mark.stat.exists) }}"
+slurm_shared_files: [/etc/slurm/slurm.conf, /etc/slurm/topology.conf, /etc/slurm/gres.conf, /etc/slurm/cgroup.conf]
 slurm_mark_file: "{{ aifactory_slurm.state_folder }}/primary-is-{{ aifactory_slurm.primary }}"
 
 slurm_own_packages: >-

@@ -55,6 +55,12 @@
     mode: "0644"
   register: subnet_manager_ports
 
+- name: Look for a restart that an earlier run did not get to
+  aifactory.iac.stale_programs:
+    programs:
+      opensm: [/etc/opensm/root-guids.conf, /etc/opensm/partitions.conf, /etc/opensm/opensm.conf]
+  register: subnet_manager_running
+
 # Under systemd, a restart would also restart its instances on other ports.
 - name: Stop OpenSM where its port has changed
   ansible.builtin.service:
@@ -65,7 +71,7 @@
 - name: Run OpenSM, one host at a time
   ansible.builtin.service:
     name: "{{ subnet_manager_service }}"
-    state: "{{ 'restarted' if subnet_manager_lists is changed or subnet_manager_config is changed else 'started' }}"
+    state: "{{ 'restarted' if subnet_manager_lists is changed or subnet_manager_config is changed or subnet_manager_running.stale else 'started' }}"
     enabled: true
   throttle: 1
   when: subnet_manager_is_installed
