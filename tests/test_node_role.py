@@ -1,5 +1,7 @@
 """The node role, over a real network to a real sshd, with real netplan and systemd-networkd."""
 
+import re
+
 import pytest
 import yaml
 
@@ -29,6 +31,7 @@ def node(tmp_path_factory):
     with Host(folder, NODE, "aifactory.iac.nodes", variables) as node:
         node.plan, gateway = planned, dotted_quad(own.subnet.gateway)
         node.run(SCRIPT.parent / "node/rack-server", own.cidr, gateway, *PCI.values())
+        node.run("tee", "/etc/hosts", text=f"127.0.1.1 ubuntu\n127.0.0.1 localhost {NODE}\n")
         node.run("/usr/sbin/sshd", "-f", node.host / "sshd_config")
         yield node
 
@@ -110,6 +113,22 @@ def test_the_change_is_kept_for_the_next_boot(node, first_run):
     assert 'KERNELS=="0000:0b:00.0", NAME="mgmt"' in rules
     assert node.run("hostname").stdout == f"{NODE}\n"
     assert node.run("sysctl", "-n", "net.ipv4.conf.all.arp_ignore").stdout == "1\n"
+
+
+def test_the_host_name_takes_the_installers_line_and_leaves_localhosts(node, first_run):
+    own, loopback = (line.split() for line in node.run("cat", "/etc/hosts").stdout.splitlines())
+    address = next(a for a in node.plan.addresses_of[NODE] if a.interface == "bond0")
+    assert (own[0], own[-1]) == (dotted_quad(address.ip), NODE)
+    assert loopback == ["127.0.0.1", "localhost", NODE]
+
+
+def test_roce_is_set_where_it_is_due_and_when_an_rdma_device_appears(node, first_run):
+    node.run("rm", "/run/aifactory-roce/ns2")
+    assert node.run("/usr/local/sbin/aifactory-roce", "--where-due", *PORTS).stdout == "ns2\n"
+    rules = node.run("cat", "/etc/udev/rules.d/90-aifactory-roce.rules").stdout
+    [command] = re.findall(r'"infiniband".*RUN\+="(.*)"', rules)
+    command = command.replace("$id", PCI["ew2p1"]).replace("$$", "$")
+    assert node.run("sh", "-c", command).stdout == "ew2p1\n"
 
 
 def test_roce_and_nccl_match_the_switches(node, first_run):

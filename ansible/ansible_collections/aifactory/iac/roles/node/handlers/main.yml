@@ -6,8 +6,3 @@
 - name: Load the ARP settings
   ansible.builtin.command: sysctl --ignore --load /etc/sysctl.d/70-aifactory.conf
   changed_when: true
-
-- name: Apply the RoCE settings
-  ansible.builtin.command:
-    argv: "{{ ['/usr/local/sbin/aifactory-roce'] + node_ethernet_ports }}"
-  changed_when: true

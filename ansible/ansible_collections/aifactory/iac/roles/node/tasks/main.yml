@@ -15,8 +15,11 @@
 - name: Set the names, addresses and routes
   ansible.builtin.import_tasks: network.yml
 
-- name: Apply the settings to the ports under their new names
-  ansible.builtin.meta: flush_handlers
+- name: Give RoCE's settings to the ports that lack them
+  ansible.builtin.command:
+    argv: "{{ ['/usr/local/sbin/aifactory-roce', '--where-due'] + node_ethernet_ports }}"
+  register: node_roce
+  changed_when: node_roce.stdout != ''
 
 - name: Mount NFS
   ansible.builtin.import_tasks: mounts.yml

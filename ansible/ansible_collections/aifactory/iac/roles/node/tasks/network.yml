@@ -39,7 +39,6 @@
               'renames': dict(node_renames | map('reverse')),
               'gateways': aifactory_interfaces.values() | selectattr('gateway', 'defined') | map(attribute='gateway')} | to_json }}
       changed_when: true
-      notify: Apply the RoCE settings
 
     - name: Get back in, and confirm it
       ansible.builtin.include_tasks: confirm.yml

@@ -9,7 +9,7 @@
 - name: Resolve the host name to the in-band address
   ansible.builtin.lineinfile:
     path: /etc/hosts
-    regexp: ^127\.0\.1\.1\s|\s{{ inventory_hostname | regex_escape }}$
+    regexp: ^127\.0\.1\.1\s|^(?!127\.|::1\s|\s*\#).*\s{{ inventory_hostname | regex_escape }}$
     line: >-
       {{ aifactory_interfaces.bond0.address | split('/') | first }}
       {{ (inventory_hostname ~ '.' ~ aifactory_domain ~ ' ') if aifactory_domain else '' }}{{ inventory_hostname }}
@@ -26,12 +26,13 @@
     src: aifactory-roce.j2
     dest: /usr/local/sbin/aifactory-roce
     mode: "0755"
-  notify: Apply the RoCE settings
 
-- name: Apply them whenever a port appears
+# At boot, a port's RDMA device may come after the port.
+- name: Apply them whenever a port or its RDMA device appears
   ansible.builtin.copy:
     content: |
       SUBSYSTEM=="net", ACTION=="add|move", DRIVERS=="mlx5_core", RUN+="/usr/local/sbin/aifactory-roce $name"
+      SUBSYSTEM=="infiniband", ACTION=="add|move", DRIVERS=="mlx5_core", RUN+="/bin/sh -c '/usr/local/sbin/aifactory-roce $$(ls /sys/bus/pci/devices/$id/net)'"
     dest: /etc/udev/rules.d/90-aifactory-roce.rules
     mode: "0644"
 
