@@ -2,9 +2,11 @@
 
 import json
 import re
+import socket
 
 import pytest
 
+from aifactory_iac.drivers.power_turns import Due, batches
 from aifactory_iac.intent.controllers import dpu_settings
 from aifactory_iac.intent.hosts import hosts
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
@@ -99,7 +101,6 @@ def test_the_labs_inventory_is_all_on_loopback(tmp_path):
     assert [len(groups[g]["hosts"]) for g in ("bmcs", "dpus", "nvlink_switches")] == [39, 18, 9]
 
 
-@pytest.mark.thorough
 def test_one_dead_bmc_among_100_fails_alone(tmp_path):
     with bench(tmp_path, architecture="rtx-pro-2-2-1-na", nodes=98, support=TWO_ADMINS) as site:
         bmcs, dead = site.lab.controllers.bmcs, "t-u002-n01-bmc"
@@ -180,6 +181,31 @@ def test_dpus_wait_for_leave_and_then_go_a_few_nodes_at_a_time(tmp_path):
         assert (result.code, modes()) == (0, [{"NicMode"}] * 3)
         assert result.text.count("Power-cycle the nodes of one batch]") == 2
         assert [node.resets for node in nodes] == [["On"]] * 3
+
+
+def test_nodes_are_cycled_in_batches_and_then_other_machines_alone():
+    due = [Due(f"{name}-bmc", name, name[0] == "n") for name in ("admin1", "admin2", "n2", "n3")]
+    due += [Due(f"n1-dpu{number}", "n1", True) for number in (1, 2)]
+    assert batches(due, 2) == [
+        [["n1-dpu1", "n1-dpu2"], ["n2-bmc"]],
+        [["n3-bmc"]],
+        [["admin1-bmc"]],
+        [["admin2-bmc"]],
+    ]
+
+
+def test_support_servers_are_cycled_one_by_one_but_not_the_one_that_runs_ansible(tmp_path):
+    support = [{"name": "admin", "count": 3, "admin": True}]
+    keys = {"nodes": 1, "support": support, "bmcs": {"support": {"bios": {"BootTimeout": "9"}}}}
+    with bench(tmp_path, architecture="hgx-b300", **keys) as site:
+        bmcs = commission(site)
+        own = tmp_path / "lab/inventory/host_vars/t-admin01-bmc.yml"
+        own.parent.mkdir()
+        own.write_text(json.dumps({"aifactory_device": socket.gethostname().partition(".")[0]}))
+        result = play(site, "bmcs", "--limit", "support_bmcs", bmc_allow_reboot=True)
+    assert (result.code, result.text.count("Power-cycle the hosts of one batch]")) == (0, 2)
+    assert "runs this playbook" in result.text
+    assert [len(bmcs[f"t-admin0{number}-bmc"].resets) for number in (1, 2, 3)] == [0, 2, 2]
 
 
 def test_compute_trays_start_only_in_racks_that_are_ready(tmp_path):

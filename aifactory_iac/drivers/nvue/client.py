@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import quote
 
+# httpx would load it late: under Ansible, anew in the fork for each switch.
+import httpcore  # noqa: F401
 import httpx
 
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError

@@ -14,8 +14,12 @@
   gather_facts: false
   tasks:
     - name: Wait for SSH
+      vars:
+        site_bmc: "{{ hostvars[inventory_hostname ~ '-bmc'] | default({}) }}"
+        # Its BMC dropped out of this run. So it runs already, or it is not going to.
+        site_is_left: "{{ site_bmc.bmc_result is defined and site_bmc.bmc_start | default({'failed': true}) is failed }}"
       ansible.builtin.wait_for_connection:
-        timeout: "{{ site_boot_seconds | default(1800) }}"
+        timeout: "{{ 10 if site_is_left else site_boot_seconds | default(1800) }}"
       when: "'nodes' not in aifactory_managed_elsewhere and not ansible_check_mode"
 
 - name: Set up the servers' networking

@@ -8,6 +8,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    seconds_of,
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 
@@ -22,8 +23,7 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         neighbours = Neighbours(variables, self._templar.template)
         folder = Path(arguments["folder"]).resolve()
-        steps = ("task", "shutdown", "boot")
-        options = Options(timing=Timing(**{step: arguments[f"{step}_seconds"] for step in steps}))
+        options = Options(timing=Timing(**seconds_of(arguments, "task", "shutdown", "boot")))
         if not (names := arguments["bmcs"]):
             machine = _machine(variables["inventory_hostname"], neighbours, folder)
             return self._survey(machine, options) | {"rack": neighbours.rack_group()}
@@ -52,8 +52,7 @@ class ActionModule(ControllerAction):
     def _result(self, changes: list[str], warnings: list[str]) -> Variables:
         for warning in warnings:
             self._display.warning(warning)
-        diff = {"diff": {"prepared": "\n".join(changes)}} if changes and self._task.diff else {}
-        return {"changed": bool(changes), "changes": changes, **diff}
+        return self.changes(changes) | {"changes": changes}
 
 
 def _machine(name: str, neighbours: Neighbours, folder: Path) -> Machine:

@@ -20,5 +20,4 @@ class ActionModule(ControllerAction):
         name, address = variables["inventory_hostname"], (arguments["host"], arguments["port"])
         trust = Trust(Mode(arguments["tls"]), pins=Path(arguments["pins"]).resolve())
         changed = meet(name, address, trust, arguments["wait_seconds"], check=self._task.check_mode)
-        diff = {"diff": {"prepared": f"{name}: new pin"}} if changed and self._task.diff else {}
-        return {"changed": changed, **diff}
+        return self.changes([f"{name}: new pin"] if changed else [])

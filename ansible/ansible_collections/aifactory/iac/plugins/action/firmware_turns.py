@@ -1,6 +1,5 @@
 """Orders the BMCs of a play that have firmware coming."""
 
-import socket
 from collections.abc import Iterator
 
 from ansible_collections.aifactory.iac.plugins.modules.firmware_turns import DOCUMENTATION
@@ -8,6 +7,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    runs_ansible,
 )
 
 from aifactory_iac.drivers.rack_turns import Member, turns
@@ -34,12 +34,12 @@ class ActionModule(ControllerAction):
         groups, chosen = variables["groups"], set(variables["ansible_play_batch"])
         roles = {name: role for group, role in _ROLES.items() for name in groups.get(group, ())}
         held = {name.lower() for name in arguments["held"]}
-        here, racks = socket.gethostname().partition(".")[0].lower(), set()
+        racks = set()
         for name in variables["ansible_play_batch"]:
             own = variables["hostvars"][name]
             survey, device = own[arguments["survey"]], own["aifactory_device"]
             racks.add(survey["rack"])
-            if device.lower() == here and survey["changes"]:
+            if runs_ansible(device) and survey["changes"]:
                 self._display.warning(f"{device} runs this playbook. Update it from another host.")
             elif not survey["is_off"]:
                 is_unfinished = survey["is_unfinished"] or device.lower() in held

@@ -9,7 +9,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
     endpoint_of,
+    seconds_of,
 )
+from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
@@ -24,28 +26,21 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         switch = endpoint_of(variables["inventory_hostname"], arguments)
         if not switch.password:
-            remedy = "Set `switch_password` from a vault, or AIFACTORY_SWITCH_PASSWORD."
-            raise DeviceError(switch.name, "no password was given", remedy)
-        steps = ("apply", "settle", "health", "rollback")
+            raise no_password(switch.name, "switch")
         options = Options(
             check=self._task.check_mode,
             keep=[tuple(path.split()) for path in arguments["keep"] if path.strip()],
             partners=[_partner(switch, name, variables) for name in arguments["partners"]],
             backups=Path(arguments["backups"]).resolve() if arguments["backups"] else None,
-            timing=Timing(**{step: arguments[f"{step}_seconds"] for step in steps}),
+            timing=Timing(**seconds_of(arguments, "apply", "settle", "health", "rollback")),
             release=arguments["release"],
             secrets={name: str(v) for name, v in arguments["secrets"].items() if v is not None},
         )
         wanted = read_config(Path(arguments["src"]).resolve())
         outcome = self.drive(switch, wanted, options, arguments)
-        lines = outcome.commands
-        result: Variables = {"changed": bool(lines), "commands": lines, "was_new": outcome.was_new}
-        result["was_drained"] = outcome.was_drained
-        if outcome.backup:
-            result["backup"] = str(outcome.backup)
-        if lines and self._task.diff:
-            result["diff"] = {"prepared": "\n".join([f"# {switch.name}", *lines])}
-        return result
+        result = self.changes(outcome.commands, switch.name) | {"commands": outcome.commands}
+        result |= {"was_new": outcome.was_new, "was_drained": outcome.was_drained}
+        return result | ({"backup": str(outcome.backup)} if outcome.backup else {})
 
     def drive(
         self, switch: Endpoint, wanted: Tree, options: Options, arguments: Variables

@@ -35,10 +35,7 @@ class ActionModule(ControllerAction):
         changed, others = _STEPS[state](scheduler, names, arguments["wait_seconds"], check=check)
         for name, why in others.items() if state == "resumed" else ():
             self._display.warning(f"{name} stays drained, since that is someone else's: {why}")
-        result = {"changed": bool(changed), "others": others}
-        if changed and self._task.diff:
-            result["diff"] = {"prepared": "\n".join(f"{name}: {state}" for name in changed)}
-        return result
+        return self.changes([f"{name}: {state}" for name in changed]) | {"others": others}
 
     def _run(self, variables: Variables, command: Sequence[str]) -> Ended:
         arguments = {"argv": list(command), "expand_argument_vars": False}

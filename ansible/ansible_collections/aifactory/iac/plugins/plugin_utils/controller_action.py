@@ -1,6 +1,9 @@
 """What the actions that run on the control node have in common."""
 
+import gc
+import socket
 from abc import abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +41,14 @@ def endpoint_of(name: str, arguments: Variables) -> Endpoint:
     )
 
 
+def runs_ansible(server: str) -> bool:
+    return server.lower() == socket.gethostname().partition(".")[0].lower()
+
+
+def seconds_of(arguments: Variables, *steps: str) -> Variables:
+    return {step: arguments[f"{step}_seconds"] for step in steps}
+
+
 class ControllerAction(ActionBase):
     _requires_connection = False
     spec: Variables
@@ -46,12 +57,20 @@ class ControllerAction(ActionBase):
     def act(self, arguments: Variables, variables: Variables) -> Variables: ...
 
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Variables:
+        # This is a fork. To look for garbage in all that it has inherited would copy it.
+        gc.freeze()
         super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(self.spec)
         try:
             return self.act(arguments, task_vars or {})
         except AifactoryError as error:
             return {"failed": True, "msg": str(error)}
+
+    def changes(self, lines: Sequence[str], heading: str = "") -> Variables:
+        """The part of a result that says whether it changed, and with `--diff` what."""
+        text = "\n".join([f"# {heading}", *lines] if heading else lines)
+        diff = {"diff": {"prepared": text}} if lines and self._task.diff else {}
+        return {"changed": bool(lines), **diff}
 
     def require_order(self, turns: str) -> None:
         if (strategy := self._task.get_play().strategy).endswith(_UNORDERED):

@@ -13,6 +13,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
     endpoint_of,
+    seconds_of,
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import (
     Neighbours,
@@ -53,12 +54,11 @@ class RedfishAction(ControllerAction):
         if not arguments["password"]:
             raise no_password(name, self.role)
         endpoint = endpoint_of(name, arguments)
-        steps = ("task", "shutdown", "boot")
         options = Options(
             check=self._task.check_mode,
             old_password=arguments["old_password"] or "",
             read_firmware=arguments["read_firmware"],
-            timing=Timing(**{step: arguments[f"{step}_seconds"] for step in steps}),
+            timing=Timing(**seconds_of(arguments, "task", "shutdown", "boot")),
         )
         neighbours = Neighbours(variables, self._templar.template)
         try:
@@ -68,7 +68,7 @@ class RedfishAction(ControllerAction):
         return self._result(name, outcome)
 
     def _result(self, name: str, outcome: Outcome) -> Variables:
-        result: Variables = {"changed": bool(outcome.changes), **asdict(outcome)}
+        result = self.changes(outcome.changes, name) | asdict(outcome)
         del result["found"]
         for remark in (
             *result.pop("notes"),
@@ -76,8 +76,6 @@ class RedfishAction(ControllerAction):
             *(f"firmware {line}" for line in outcome.mismatches),
         ):
             self._display.warning(f"{name}: {remark}")
-        if outcome.changes and self._task.diff:
-            result["diff"] = {"prepared": "\n".join([f"# {name}", *outcome.changes])}
         return result
 
 

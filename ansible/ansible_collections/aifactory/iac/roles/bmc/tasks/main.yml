@@ -35,18 +35,17 @@
     - name: Make those that do, a few nodes at a time
       when: bmc_allow_reboot | bool and not ansible_check_mode
       block:
-        - name: Put the nodes in batches  # noqa: run-once[task]
-          ansible.builtin.set_fact:
-            bmc_batches: >-
-              {{ ansible_play_batch | map('extract', hostvars) | selectattr('bmc_result.pending', 'defined')
-                 | selectattr('bmc_result.pending') | groupby('aifactory_device') | map('last')
-                 | map('map', attribute='inventory_hostname') | map('list') | batch([bmc_batch_size | int, 1] | max) | list }}
+        - name: Put the machines in batches  # noqa: run-once[task]
+          aifactory.iac.power_turns:
+            survey: bmc_result
+            batch_size: "{{ bmc_batch_size }}"
           run_once: true
+          register: bmc_order
 
         # Ansible runs each batch's include to its end before the next.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ bmc_batches | select('contains', [inventory_hostname]) | list }}"
+          loop: "{{ bmc_order.batches | select('contains', [inventory_hostname]) | list }}"
           loop_control:
             loop_var: bmc_batch
             label: "{{ bmc_batch | flatten | join(', ') }}"

@@ -14,4 +14,5 @@
     shutdown_seconds: "{{ bmc_shutdown_seconds }}"
     boot_seconds: "{{ bmc_boot_seconds }}"
     power: started
+  register: bmc_start
   when: "'bmcs' not in aifactory_managed_elsewhere | default([])"

@@ -34,21 +34,20 @@
     - name: Make those that do, a few nodes at a time
       when: dpu_allow_reboot | bool and not ansible_check_mode
       block:
-        - name: Put the nodes in batches  # noqa: run-once[task]
-          ansible.builtin.set_fact:
-            dpu_batches: >-
-              {{ ansible_play_batch | map('extract', hostvars) | selectattr('dpu_result.pending', 'defined')
-                 | selectattr('dpu_result.pending') | groupby('aifactory_device') | map('last')
-                 | map('map', attribute='inventory_hostname') | map('list') | batch([dpu_batch_size | int, 1] | max) | list }}
+        - name: Put the machines in batches  # noqa: run-once[task]
+          aifactory.iac.power_turns:
+            survey: dpu_result
+            batch_size: "{{ dpu_batch_size }}"
           run_once: true
+          register: dpu_order
 
         # Ansible runs each batch's include to its end before the next.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ dpu_batches | select('contains', dpu_cards) | list }}"
+          loop: "{{ dpu_order.batches | select('contains', dpu_cards) | list }}"
           vars:
             # The first of a node's cards does the work for all of them.
-            dpu_cards: "{{ dpu_batches | flatten(levels=1) | selectattr(0, 'eq', inventory_hostname) | first | default([]) }}"
+            dpu_cards: "{{ dpu_order.batches | flatten(levels=1) | selectattr(0, 'eq', inventory_hostname) | first | default([]) }}"
           loop_control:
             loop_var: dpu_batch
             label: "{{ dpu_batch | flatten | join(', ') }}"

@@ -1,0 +1,27 @@
+"""Orders the BMCs or DPUs of a play that wait for a power cycle."""
+
+from ansible_collections.aifactory.iac.plugins.modules.power_turns import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+    runs_ansible,
+)
+
+from aifactory_iac.drivers.power_turns import Due, batches
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        node_bmcs, due = set(variables["groups"].get("node_bmcs", ())), []
+        for name in variables["ansible_play_batch"]:
+            own = variables["hostvars"][name]
+            if not own.get(arguments["survey"], {}).get("pending"):
+                continue
+            if runs_ansible(device := own["aifactory_device"]):
+                self._display.warning(f"{device} runs this playbook. Cycle it from another host.")
+            else:
+                due.append(Due(name, device, own.get("aifactory_host_bmc", name) in node_bmcs))
+        return {"changed": False, "batches": batches(due, max(arguments["batch_size"], 1))}
