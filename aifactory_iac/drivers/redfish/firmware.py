@@ -7,8 +7,8 @@ from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.resources import Resource, link
 from aifactory_iac.drivers.redfish.work import Work
 
-# Dell lists these under the name of the image that runs.
-_NOT_RUNNING = ("Previous-", "Available-")
+# Dell lists the images that it keeps under the name of the one that is installed.
+_NOT_RUNNING = ("Previous-", "Current-", "Available-")
 
 
 def components(client: Client, pattern: str = "*") -> dict[str, Resource]:
