@@ -116,10 +116,16 @@ def test_a_roles_defaults_are_those_of_its_spec(role):
     assert all(defaults[name] == o["default"] for name, o in options.items() if "default" in o)
 
 
-def test_ansible_lint_passes_its_production_profile():
-    result = tool(
-        "ansible-lint", "--offline", "--strict", "--profile", "production", cwd=COLLECTION
-    )
+@pytest.mark.parametrize(
+    "part",
+    [
+        pytest.param(["--exclude", "extensions"], id="what is shipped"),
+        pytest.param(["extensions"], id="molecule", marks=pytest.mark.thorough),
+    ],
+)
+def test_ansible_lint_passes_its_production_profile(part):
+    options = ("--offline", "--strict", "--profile", "production")
+    result = tool("ansible-lint", *options, *part, cwd=COLLECTION)
     assert result.code == 0, result.text
 
 
@@ -140,7 +146,8 @@ def scenarios():
 
 @pytest.mark.parametrize("role", list(scenarios()))
 def test_molecule(role, tmp_path):
-    if "throwaway-host" in (COLLECTION / f"extensions/molecule/{role}/create.yml").read_text():
+    create = COLLECTION / f"extensions/molecule/{role}/create.yml"
+    if create.exists() and "throwaway-host" in create.read_text():
         require_root("sshd")
     if role in ("kubernetes", "drain"):
         require_programs()

@@ -4,5 +4,9 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/lab/inventory
+        - --extra-vars=lab_site=dpu-site.yaml
+  playbooks:
+    create: ../lab-up.yml
+    destroy: ../lab-down.yml
 scenario:
   test_sequence: [destroy, create, converge, idempotence, verify, destroy]

@@ -5,7 +5,7 @@
   tasks:
     - name: Copy the site file
       ansible.builtin.copy:
-        src: ../bmc-site.yaml
+        src: "{{ lab_site | default('site.yaml') }}"
         dest: "{{ molecule_ephemeral_directory }}/site.yaml"
         mode: "0644"
 
