@@ -40,7 +40,8 @@ def test_an_installed_copy_builds_the_golden_output(source, tmp_path, way):
         [package] = (tmp_path / "dist").glob("*.whl")
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     package = f"{package}[ansible]" if way == "wheel" else package
-    run("venv/bin/pip", "install", "-q", "-c", ROOT / "constraints.txt", package, cwd=tmp_path)
+    options = ("--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt")
+    run("venv/bin/pip", "install", *options, package, cwd=tmp_path)
     shutil.rmtree(source)
 
     size = ["--name", "lab1", "--architecture", "rtx-pro-2-8-5-200", "--units", "1"]

@@ -42,7 +42,8 @@ def assert_serves(site, node):
 @pytest.mark.xdist_group("consolidated")
 class TestConsolidated:
     @pytest.fixture(scope="class")
-    def site(self, tmp_path_factory):
+    @classmethod
+    def site(cls, tmp_path_factory):
         yield from configured(tmp_path_factory.mktemp("site"), layout="consolidated")
 
     def test_nodes_reach_storage_the_support_servers_and_the_uplink(self, site):
@@ -86,7 +87,8 @@ class TestConsolidated:
 @pytest.mark.xdist_group("oob")
 class TestOobOnItsOwnSpines:
     @pytest.fixture(scope="class")
-    def site(self, tmp_path_factory):
+    @classmethod
+    def site(cls, tmp_path_factory):
         yield from configured(tmp_path_factory.mktemp("site"), oob={"spines": "dedicated"})
 
     def test_every_management_port_answers_without_north_south(self, site):
