@@ -82,6 +82,12 @@ def test_a_dgx_gets_two_ntp_servers_and_is_not_asked_again(serve):
     assert dgx.converge(Settings(ntp=NTP)).changes == dgx.writes() == []
 
 
+def test_another_makers_bmc_gets_a_third_ntp_server(tray):
+    tray.converge(Settings(ntp=NTP[:2]))
+    assert tray.converge(Settings(ntp=NTP)).changes
+    assert tray.store[f"{MANAGER}/NetworkProtocol"]["NTP"]["NTPServers"] == NTP
+
+
 def test_a_boot_order_that_is_a_job_for_the_next_boot_is_pending(dell):
     wanted = Settings(boot_order=["Boot000E"])
     first, again = dell.converge(wanted), dell.converge(wanted)

@@ -11,8 +11,7 @@ from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
 
 _TIMEOUTS_TO_MOVE = 4
-# AMI's BMC, which a DGX has, takes no more.
-_NTP_SERVERS_OF_ANY_BMC = 2
+_NTP_SERVERS_OF_AMI = 2
 
 
 def set_ntp(work: Work, servers: Sequence[str]) -> None:
@@ -24,7 +23,8 @@ def set_ntp(work: Work, servers: Sequence[str]) -> None:
         return
     present = [name for server in items(ntp, "NTPServers") if (name := str(server or "").strip())]
     in_use = present if ntp.get("ProtocolEnabled") else []
-    few = list(servers[:_NTP_SERVERS_OF_ANY_BMC])
+    is_ami = "Ami" in part(work.client.root, "Oem")
+    few = list(servers[:_NTP_SERVERS_OF_AMI] if is_ami else servers)
     # To offer it all of them again would stop the clock service of one that takes only those.
     if in_use in (list(servers), few):
         return
