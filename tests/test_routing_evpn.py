@@ -8,6 +8,7 @@ from aifactory_iac.plan import Network
 from tests.labs import bench, eventually, require_root
 
 NODE, OTHER, ADMIN = "t-u001-n01", "t-u001-n02", "t-admin01"
+PAIR = ("t-ns-p01-leaf01", "t-ns-p01-leaf02")
 SMALL = {
     "architecture": "rtx-pro-2-4-3-200",
     "nodes": 2,
@@ -74,7 +75,20 @@ class TestConsolidated:
         targets += [OUTSIDE] if vrf != "INBAND" else []
         assert site.reached(NODE, site.address(NODE, interface), targets) == set()
 
-    @pytest.mark.parametrize("switch", ["t-ns-p01-leaf01", "t-ns-p01-leaf02"])
+    def test_rails_survive_the_loss_of_any_cable_between_their_switches(self, site):
+        source, target = site.address(NODE, "ew1p1"), site.address(OTHER, "ew2p1")
+        cables = [c for c in site.plan.cables if (c.a_device, c.b_device) == PAIR]
+        assert len(cables) > 1
+        for port in (f"{cable.a_device}:{cable.a_port}" for cable in cables):
+            site.lab.set_failed(port, True)
+            try:
+                assert eventually(site.sessions_down)
+                assert not site.unreached(NODE, source, [target]), port
+            finally:
+                site.lab.set_failed(port, False)
+            assert eventually(lambda: not site.sessions_down(), 300)
+
+    @pytest.mark.parametrize("switch", PAIR)
     def test_a_bonded_node_survives_the_loss_of_a_switch(self, site, switch):
         assert eventually(lambda: not site.sessions_down(), 300)
         site.lab.set_failed(switch, True)

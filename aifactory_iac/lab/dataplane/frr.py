@@ -13,6 +13,9 @@ _TIMERS = "timers bgp 30 90"
 _BOND_DELAY = "evpn mh startup-delay 3"
 # The kernel takes a dead link out of its groups. FRR 8 would later reuse such a group as it is.
 _FORGET_GROUPS = "zebra nexthop-group keep 1"
+# A new best path is a removal and an addition. Given both at once, FRR 8.4 drops the far switch's
+# MAC, which the route still needs.
+_ONE_CHANGE_AT_A_TIME = ("zebra zapi-packets 1", "zebra work-queue 0")
 _FAMILIES = {"ipv4-unicast": "ipv4 unicast", "l2vpn-evpn": "l2vpn evpn"}
 _BFD_INTERVALS = {"min-rx-interval": "receive-interval", "min-tx-interval": "transmit-interval"}
 _DIRECTIONS = {"inbound": "in", "outbound": "out"}
@@ -27,6 +30,7 @@ def frr_config(config: Settings) -> str:
     lines = [
         "frr defaults datacenter",
         _FORGET_GROUPS,
+        *(_ONE_CHANGE_AT_A_TIME if config("evpn").is_on() else ()),
         *_drain(config),
         *_multihoming(config),
         *_bfd(config("router", "bfd").if_on()),
