@@ -121,6 +121,17 @@ class Bench:
         for name in self.switches:
             converge(self.endpoint(name), switch_config(self.plan, name)[1]["set"], Options())
 
+    @contextmanager
+    def without(self, *things):
+        """Fail these devices or `switch:port` cables, and mend them for the next test."""
+        for thing in things:
+            self.lab.set_failed(thing, True)
+        try:
+            yield
+        finally:
+            for thing in things:
+                self.lab.set_failed(thing, False)
+
     def endpoint(self, name):
         trust = Trust(Mode.PINNED, pins=self.folder / "lab/pins")
         return Endpoint(

@@ -89,11 +89,8 @@ def test_a_preview_names_the_settings_and_calls_no_device(site):
 
 
 def test_a_switch_that_fails_stops_the_later_waves(site):
-    site.lab.set_failed(SECOND, True)
-    try:
+    with site.without(SECOND):
         steps = site.stack.steps("up", fails=True)
-    finally:
-        site.lab.set_failed(SECOND, False)
     assert f"{FIRST}: its partner {SECOND} is down" in steps.text
     assert 'File "' not in steps.text
     assert "Etc/UTC" in site.stack.outputs_of(FIRST)["settings"]["system date-time"]

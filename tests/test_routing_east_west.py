@@ -99,14 +99,9 @@ def test_traffic_flows_around_a_loss(site, lost):
         "top": [(named(site, "core") or named(site, "spine"))[-1]],
     }[lost]
     assert eventually(lambda: not site.sessions_down())
-    for thing in things:
-        site.lab.set_failed(thing, True)
-    try:
+    with site.without(*things):
         assert eventually(site.sessions_down)
         assert unreached_pairs(site) == []
-    finally:
-        for thing in things:
-            site.lab.set_failed(thing, False)
     assert eventually(lambda: not site.sessions_down()), site.sessions_down()
 
 

@@ -80,22 +80,16 @@ class TestConsolidated:
         cables = [c for c in site.plan.cables if (c.a_device, c.b_device) == PAIR]
         assert len(cables) > 1
         for port in (f"{cable.a_device}:{cable.a_port}" for cable in cables):
-            site.lab.set_failed(port, True)
-            try:
+            with site.without(port):
                 assert eventually(site.sessions_down)
                 assert not site.unreached(NODE, source, [target]), port
-            finally:
-                site.lab.set_failed(port, False)
             assert eventually(lambda: not site.sessions_down(), 300)
 
     @pytest.mark.parametrize("switch", PAIR)
     def test_a_bonded_node_survives_the_loss_of_a_switch(self, site, switch):
         assert eventually(lambda: not site.sessions_down(), 300)
-        site.lab.set_failed(switch, True)
-        try:
+        with site.without(switch):
             assert_serves(site, NODE)
-        finally:
-            site.lab.set_failed(switch, False)
 
 
 @pytest.mark.xdist_group("oob")
