@@ -7,10 +7,10 @@ from functools import cache
 import pytest
 
 from aifactory_iac import InputError, build, check_plan
+from aifactory_iac.checks.proofs import prove
 from aifactory_iac.intent.waves import turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Purpose
-from aifactory_iac.proofs import prove
 from aifactory_iac.review.summary import summarize
 from tests.labs import bench, eventually, require_root
 from tests.sites import config, contents, plan, rows

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aifactory_iac.checks.proofs.isolation import isolation
+from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
+from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.intent.nvue.schema import check_against_schema
 from aifactory_iac.intent.tree import merged
-from aifactory_iac.proofs.isolation import isolation
-from aifactory_iac.proofs.isolation.filters import ExitFilters
-from aifactory_iac.proofs.links import Links
 from tests.sites import config, plan
 
 NS, OOB, EW = "t-ns-p01-leaf01", "t-oob-p01-leaf01", "t-ew1-p01-leaf01"

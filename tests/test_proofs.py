@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.proofs import prove
+from aifactory_iac.checks.proofs import prove
 from tests.sites import EXAMPLES, PUBLISHED_UNITS, plan
 
 NODE, LEAF, SPINE = "t-u001-n01", "t-ew1-p01-leaf01", "t-ew1-p01-spine01"

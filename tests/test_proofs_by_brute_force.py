@@ -9,14 +9,14 @@ from operator import attrgetter
 import pytest
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.proofs import losing
-from aifactory_iac.proofs.bandwidth import bandwidth, shares
-from aifactory_iac.proofs.bisection import bisection
-from aifactory_iac.proofs.failures import single_failures
-from aifactory_iac.proofs.graph import Graph
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.oversubscription import oversubscription
-from aifactory_iac.proofs.traffic import every_traffic
+from aifactory_iac.checks.proofs import losing
+from aifactory_iac.checks.proofs.bandwidth import bandwidth, shares
+from aifactory_iac.checks.proofs.bisection import bisection
+from aifactory_iac.checks.proofs.failures import single_failures
+from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.oversubscription import oversubscription
+from aifactory_iac.checks.proofs.traffic import every_traffic
 from tests.brute_force import Network
 from tests.sites import plan
 

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from aifactory_iac import load_site, plan_site
+from aifactory_iac.checks.proofs import Proof, Table, prove
 from aifactory_iac.emit import report
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.proofs import Proof, Table, prove
 from aifactory_iac.review.bill import bill_of
 from tests.browser import Reader, cells, chromium, style
 from tests.outside import require

@@ -1,35 +1,5 @@
-"""The invariants of a plan. They read its rows afresh, and share no arithmetic with the planner."""
+"""Whether a plan is sound: its invariants, the rules for its configs, and the proofs."""
 
-from collections.abc import Callable, Iterable
-
-from aifactory_iac.checks import addresses, east_west, numbers, overrides, ports, racks, servers
-from aifactory_iac.errors import Finding
-from aifactory_iac.plan import Plan
-from aifactory_iac.progress import Progress, unobserved
+from aifactory_iac.checks.invariants import check_plan
 
 __all__ = ["check_plan"]
-
-_CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
-    "ports": ports.used_once_and_on_the_hardware,
-    "speeds": ports.speeds_match,
-    "rails": east_west.rails_on_their_leaves,
-    "non-blocking": east_west.non_blocking,
-    "redundancy": servers.on_two_switches,
-    "bmc-access": servers.only_admins_reach_bmcs,
-    "addresses": addresses.used_once,
-    "subnets": addresses.subnets_apart,
-    "numbers": numbers.used_once,
-    "racks": racks.within_budget,
-    "overrides": overrides.keep_the_invariants,
-}
-
-
-def check_plan(plan: Plan, *, progress: Progress = unobserved) -> list[Finding]:
-    """Every broken invariant. None means that the plan is sound."""
-    if unknown := [Finding("devices", problem) for problem in ports.devices_known(plan)]:
-        return unknown
-    findings: list[Finding] = []
-    for number, (name, check) in enumerate(_CHECKS.items()):
-        progress(f"checking {name}", number / len(_CHECKS))
-        findings += (Finding(name, problem) for problem in check(plan))
-    return findings

@@ -15,7 +15,7 @@ from aifactory_iac.errors import printable
 from aifactory_iac.plan import Plan
 
 if TYPE_CHECKING:
-    from aifactory_iac.proofs import Proof
+    from aifactory_iac.checks.proofs import Proof
 
 app = typer.Typer()
 
@@ -34,8 +34,8 @@ def check(
     ] = None,
 ) -> None:
     """Prove bandwidth, isolation and redundancy; exit 1 if a proof fails."""
+    from aifactory_iac.checks.proofs import losing
     from aifactory_iac.intent.nvue.vetting import vet_overrides
-    from aifactory_iac.proofs import losing
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.35))
@@ -56,7 +56,7 @@ def check(
 
 
 def _every_proof(plan: Plan, phase: Phase) -> list["Proof"]:
-    from aifactory_iac.proofs import Proof, prove
+    from aifactory_iac.checks.proofs import Proof, prove
 
     findings = aifactory_iac.check_plan(plan, progress=phase(0.35, 0.7))
     problems = tuple(f"{name}: {message}" for name, message in findings)

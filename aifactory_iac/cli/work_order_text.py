@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from aifactory_iac.checks.proofs.wording import listed
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.errors import printable
-from aifactory_iac.proofs.wording import listed
 from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.steps import steps

@@ -7,12 +7,12 @@ from os import PathLike
 
 import pulumi
 
+from aifactory_iac.checks.proofs import prove
 from aifactory_iac.emit import require_sound
 from aifactory_iac.errors import AifactoryError, InputError, quoted
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
-from aifactory_iac.proofs import prove
 from aifactory_iac.provider.config import KEYS, SECRET_KEYS, Config
 from aifactory_iac.provider.resource import Checks
 from aifactory_iac.pulumi.intents import Intents

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from hashlib import sha256
 from importlib import resources
 
+from aifactory_iac.checks.proofs import prove
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.report.data import data_of
 from aifactory_iac.plan import Plan
-from aifactory_iac.proofs import prove
 from aifactory_iac.review import wording
 from aifactory_iac.review.bill import bill_of, uses_of
 from aifactory_iac.review.loads import total_load

@@ -1,7 +1,7 @@
 ---
 namespace: aifactory
 name: iac
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 description: Configure NVIDIA AI factories from an aifactory site file.
 authors:

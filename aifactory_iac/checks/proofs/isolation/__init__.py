@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import permutations
 
+from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
+from aifactory_iac.checks.proofs.isolation.kinds import kinds
+from aifactory_iac.checks.proofs.isolation.reading import Domain, Path, Reader, vrf
+from aifactory_iac.checks.proofs.isolation.zones import Inference, Zones, Zoning
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.records import Proof, Table
+from aifactory_iac.checks.proofs.wording import figure
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import leaves, overrides_for
 from aifactory_iac.intent.tree import Tree, at, has
 from aifactory_iac.nvue_secrets import is_secret, referring
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
-from aifactory_iac.proofs.isolation.filters import ExitFilters
-from aifactory_iac.proofs.isolation.kinds import kinds
-from aifactory_iac.proofs.isolation.reading import Domain, Path, Reader, vrf
-from aifactory_iac.proofs.isolation.zones import Inference, Zones, Zoning
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.records import Proof, Table
-from aifactory_iac.proofs.wording import figure
 from aifactory_iac.review.wording import counted
 
 _EXIT = {vrf(VrfName.INBAND), vrf(VrfName.EXIT)}

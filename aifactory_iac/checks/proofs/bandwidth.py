@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs import traffic
+from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.records import Proof, Table
+from aifactory_iac.checks.proofs.traffic import Side
+from aifactory_iac.checks.proofs.wording import figure, listed, rounded
 from aifactory_iac.plan import Network
-from aifactory_iac.proofs import traffic
-from aifactory_iac.proofs.graph import Graph
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.records import Proof, Table
-from aifactory_iac.proofs.traffic import Side
-from aifactory_iac.proofs.wording import figure, listed, rounded
 
 
 class Share(NamedTuple):

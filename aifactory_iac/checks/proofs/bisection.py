@@ -1,12 +1,12 @@
 """The bandwidth between the two halves of the nodes."""
 
+from aifactory_iac.checks.proofs import traffic
+from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.records import Figures, Proof, Table
+from aifactory_iac.checks.proofs.traffic import Side, Traffic
+from aifactory_iac.checks.proofs.wording import figure, percent
 from aifactory_iac.plan import Network, Purpose
-from aifactory_iac.proofs import traffic
-from aifactory_iac.proofs.graph import Graph
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.records import Figures, Proof, Table
-from aifactory_iac.proofs.traffic import Side, Traffic
-from aifactory_iac.proofs.wording import figure, percent
 
 
 def bisection(links: Links, east_west: Traffic | None) -> Proof:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
+from aifactory_iac.checks.proofs.bandwidth import Share
+from aifactory_iac.checks.proofs.records import Proof, Table
+from aifactory_iac.checks.proofs.wording import figure, listed
 from aifactory_iac.errors import dotted
 from aifactory_iac.intent.overrides import all_overrides
 from aifactory_iac.plan import Plan
-from aifactory_iac.proofs.bandwidth import Share
-from aifactory_iac.proofs.records import Proof, Table
-from aifactory_iac.proofs.wording import figure, listed
 from aifactory_iac.review.wording import counted
 
 Departure = tuple[str, str, str]

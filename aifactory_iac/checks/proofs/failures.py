@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs.graph import Crowd, Graph, Loss, Part, head_count
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.records import Figures, Proof, Table
+from aifactory_iac.checks.proofs.traffic import Side, every_traffic
+from aifactory_iac.checks.proofs.wording import figure, listed, percent, rounded
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Device, Plan
-from aifactory_iac.proofs.graph import Crowd, Graph, Loss, Part, head_count
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.records import Figures, Proof, Table
-from aifactory_iac.proofs.traffic import Side, every_traffic
-from aifactory_iac.proofs.wording import figure, listed, percent, rounded
 from aifactory_iac.review.wording import counted
 
 _HEADINGS = (

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs.links import Links, height, tier
+from aifactory_iac.checks.proofs.records import Figures, Proof, Table
+from aifactory_iac.checks.proofs.wording import figure, rounded
 from aifactory_iac.plan import Device, Network, Purpose
-from aifactory_iac.proofs.links import Links, height, tier
-from aifactory_iac.proofs.records import Figures, Proof, Table
-from aifactory_iac.proofs.wording import figure, rounded
 
 
 class _Load(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs.isolation.reading import Path
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Network, Plan, VrfName
-from aifactory_iac.proofs.isolation.reading import Path
 
 _LEAK = ("address-family", "ipv4-unicast", "route-import", "from-vrf")
 _EVERYTHING = Prefix(0, 0)

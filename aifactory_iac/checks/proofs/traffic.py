@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from aifactory_iac.catalog import Appliance
+from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.plan import Cable, Device, Network, Purpose
-from aifactory_iac.proofs.links import Links
 
 _DEVICE, _ADAPTER = attrgetter("a_device"), attrgetter("a_device", "rail")
 _PORT = attrgetter("a_device", "a_port")

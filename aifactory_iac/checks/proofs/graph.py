@@ -7,11 +7,11 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs import flow
+from aifactory_iac.checks.proofs.alike import Cells
+from aifactory_iac.checks.proofs.links import Links, height, tier
+from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic
 from aifactory_iac.plan import Cable, Device, Network, Purpose
-from aifactory_iac.proofs import flow
-from aifactory_iac.proofs.alike import Cells
-from aifactory_iac.proofs.links import Links, height, tier
-from aifactory_iac.proofs.traffic import Ends, Side, Traffic
 
 Part = Device | Cable
 

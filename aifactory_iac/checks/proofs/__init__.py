@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
+from aifactory_iac.checks.proofs.bandwidth import bandwidth, shares
+from aifactory_iac.checks.proofs.bisection import bisection, narrow_gbps
+from aifactory_iac.checks.proofs.departures import departures
+from aifactory_iac.checks.proofs.failures import losing, single_failures
+from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.isolation import isolation
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.oversubscription import oversubscription
+from aifactory_iac.checks.proofs.records import Proof, Table
+from aifactory_iac.checks.proofs.traffic import every_traffic
 from aifactory_iac.plan import Plan
-from aifactory_iac.proofs.bandwidth import bandwidth, shares
-from aifactory_iac.proofs.bisection import bisection, narrow_gbps
-from aifactory_iac.proofs.departures import departures
-from aifactory_iac.proofs.failures import losing, single_failures
-from aifactory_iac.proofs.graph import Graph
-from aifactory_iac.proofs.isolation import isolation
-from aifactory_iac.proofs.links import Links
-from aifactory_iac.proofs.oversubscription import oversubscription
-from aifactory_iac.proofs.records import Proof, Table
-from aifactory_iac.proofs.traffic import every_traffic
 from aifactory_iac.review.cabling import too_long
 
 __all__ = ["Proof", "Table", "losing", "prove"]
