@@ -9,6 +9,20 @@ from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
 from aifactory_iac.document import Choice, InvalidError, Model, Text
 
 Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
+Chip = Annotated[
+    Literal[
+        "spectrum-1",
+        "spectrum-2",
+        "spectrum-3",
+        "spectrum-4",
+        "spectrum-5",
+        "spectrum-6",
+        "quantum-1",
+        "quantum-2",
+        "quantum-3",
+    ],
+    Choice,
+]
 PciAddress = Annotated[
     Text,
     matching(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", "Write it as in '0000:18:00.0'."),
@@ -107,7 +121,11 @@ class SwitchModel(Chassis):
     """Its operating system, which names the ports. All but Cumulus Linux are InfiniBand."""
     part: Label | None = None
     """What `ibdiagnet` calls it, if not by its model."""
+    chip: Chip | None = None
+    """Its ASIC. Without it, nothing is refused or left out because of the chip."""
     adaptive_routing: bool = False
+    adaptive_routing_speeds: Annotated[tuple[Count, ...], Field(max_length=8)] = (200, 400)
+    """In Gb/s, if it has adaptive routing. The default is Spectrum-4's."""
     routes: Annotated[int, Field(ge=1)] | None = None
     """The most IPv4 routes that it holds; for InfiniBand, the most LIDs."""
     neighbours: Annotated[int, Field(ge=1)] | None = None
@@ -115,6 +133,11 @@ class SwitchModel(Chassis):
     @property
     def is_infiniband(self) -> bool:
         return self.system != "cumulus"
+
+    @property
+    def adaptive_routing_gbps(self) -> tuple[int, ...]:
+        """The port speeds at which adaptive routing works; none if the model lacks it."""
+        return self.adaptive_routing_speeds if self.adaptive_routing else ()
 
     @property
     def management_port(self) -> str:

@@ -7,8 +7,9 @@ weight_kg: 7.4
 cages:
   - {count: 48, connector: RJ45, splits: {1: 1}}
   - {count: 4, connector: QSFP28, lanes: 4, splits: {100: 1}}
+chip: spectrum-1
 routes: 64000
 neighbours: 32000
 sources:
-  height_u, power_kw, weight_kg, cages: NVIDIA's SN2201 specifications
+  height_u, power_kw, weight_kg, cages, chip: NVIDIA's SN2201 specifications
   routes, neighbours: Cumulus Linux 5.15 user guide, the default forwarding profile of Spectrum 1

@@ -11,12 +11,14 @@ cages:
     splits: {800: 1, 400: 2, 200: 4, 100: 8, 25: 8}
     double_split: 8
   - {count: 1, connector: SFP28, splits: {25: 1}}
+chip: spectrum-4
 adaptive_routing: true
+adaptive_routing_speeds: [200, 400]
 routes: 82000
 neighbours: 41000
 sources:
-  height_u, weight_kg: NVIDIA's SN5600 specifications
+  height_u, weight_kg, chip: NVIDIA's SN5600 specifications
   power_kw: our choice; NVIDIA's typical 0.94 kW, plus the 1.18 kW that optics add to an SN5610
   cages: NVIDIA's specifications and its exported Enterprise RA configs; 8 x 25G is our choice
-  adaptive_routing: Cumulus Linux 5.16 user guide, Equal Cost Multipath Load Sharing
+  adaptive_routing, adaptive_routing_speeds: Cumulus Linux 5.16 user guide, Equal Cost Multipath Load Sharing
   routes, neighbours: Cumulus Linux 5.15 user guide, the default forwarding profile from Spectrum-2 on
