@@ -20,6 +20,8 @@ _BFD = Shared(
 )
 # Equal-cost paths run through switches with different AS numbers.
 _ANY_AS_PATH = Shared({"multipath": {"aspath-ignore": "enabled"}})
+# The most that Cumulus Linux takes. Its default of 64 would leave the other uplinks idle.
+_WIDEST_ECMP = Shared({"ebgp": 256})
 
 
 def router(switch: Switch) -> Tree:
@@ -28,7 +30,7 @@ def router(switch: Switch) -> Tree:
         "adaptive-routing": ENABLED if own.adaptive_routing else {},
         "bfd": _BFD,
         "bgp": {"autonomous-system": own.asn, "router-id": dotted_quad(own.loopback), **ENABLED},
-        "policy": policy.exit_filters(own.exit) if own.exit else {},
+        "policy": policy.policy(own.exit, is_leaf=switch.device.role == "leaf"),
         "vrr": ENABLED if switch.vlan_addresses else {},
     }
     return {key: section for key, section in sections.items() if section}
@@ -41,6 +43,9 @@ def bgp(switch: Switch) -> Tree:
 
 def _ipv4(switch: Switch, vrf: str) -> Tree:
     family: Tree = {"redistribute": {"connected": ENABLED}, **ENABLED}
+    # An OOB leaf has two uplinks, and little room for next hops.
+    if switch.model.chip != "spectrum-1":
+        family = {"multipaths": _WIDEST_ECMP, **family}
     if switch.router.summaries and vrf == switch.router.summary_vrf:
         blocks = {str(prefix): {"summary-only": "enabled"} for prefix in switch.router.summaries}
         return {"aggregate-route": blocks, **family}
@@ -60,7 +65,8 @@ def _underlay(switch: Switch) -> Tree:
 
 @cache
 def _fabric_group(evpn: bool) -> Shared:
-    families = {"ipv4-unicast": ENABLED} | ({"l2vpn-evpn": ENABLED} if evpn else {})
+    ipv4 = {"policy": {"outbound": {"route-map": policy.WEIGHTED_ECMP}}, **ENABLED}
+    families = {"ipv4-unicast": ipv4} | ({"l2vpn-evpn": ENABLED} if evpn else {})
     group = {"address-family": families, "bfd": {"profile": _FABRIC}, "remote-as": "external"}
     return Shared({_FABRIC: group})
 

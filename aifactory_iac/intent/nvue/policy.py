@@ -1,11 +1,13 @@
-"""The filters between INBAND, EXIT and the customer. No other VRF is ever leaked."""
+"""Route maps: the weights of ECMP, and the filters between INBAND, EXIT and the customer."""
 
 from collections.abc import Iterable
+from functools import cache
 
-from aifactory_iac.intent.tree import Tree, members
+from aifactory_iac.intent.tree import Shared, Tree, members, merged
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Exit, VrfName
 
+WEIGHTED_ECMP = "WEIGHTED_ECMP"
 FROM_OUTSIDE = "FROM_OUTSIDE"
 TO_OUTSIDE = "TO_OUTSIDE"
 _TO_EXIT = "INBAND_TO_EXIT"
@@ -14,10 +16,29 @@ LEAKS: dict[str, tuple[str, str]] = {
     VrfName.INBAND: (VrfName.EXIT, FROM_OUTSIDE),
     VrfName.EXIT: (VrfName.INBAND, _TO_EXIT),
 }
-"""For each VRF, the one that it imports from and the route map that it does so through."""
+"""For each VRF, the one that it imports from and the route map that it does so through.
+
+No other VRF is ever leaked.
+"""
 
 
-def exit_filters(exit_: Exit) -> Tree:
+def policy(exit_: Exit | None, *, is_leaf: bool) -> Tree:
+    weights = _weights(is_leaf)
+    return merged(_exit_filters(exit_), weights) if exit_ else weights
+
+
+@cache
+def _weights(is_leaf: bool) -> Shared:
+    """A leaf announces its number of paths, and each tier above the sum of what it hears.
+
+    So a switch that has lost links to a leaf draws less of that leaf's traffic.
+    """
+    bandwidth = "multipaths" if is_leaf else "cumulative"
+    rule = {"action": members("permit"), "set": {"ext-community-bw": bandwidth}}
+    return Shared({"route-map": {WEIGHTED_ECMP: {"rule": {"10": rule}}}})
+
+
+def _exit_filters(exit_: Exit) -> Tree:
     return {
         "prefix-list": {
             # EXIT needs the host routes, to send each packet straight to the host's own leaves.

@@ -18,6 +18,9 @@ _FORGET_GROUPS = "zebra nexthop-group keep 1"
 _ONE_CHANGE_AT_A_TIME = ("zebra zapi-packets 1", "zebra work-queue 0")
 _FAMILIES = {"ipv4-unicast": "ipv4 unicast", "l2vpn-evpn": "l2vpn evpn"}
 _BFD_INTERVALS = {"min-rx-interval": "receive-interval", "min-tx-interval": "transmit-interval"}
+_LINK_BANDWIDTHS = {"multipaths": "num-multipaths", "cumulative": "cumulative"}
+# Cumulus Linux's default. FRR's own is the most that it was built for.
+_MULTIPATHS = 64
 _DIRECTIONS = {"inbound": "in", "outbound": "out"}
 
 
@@ -85,9 +88,11 @@ def _policy(policy: Settings) -> Lines:
         for number, rule in route_map("rule").items():
             rule("match").one_of("type", "ipv4")
             listed = rule("match").get("ip-prefix-list")
-            tests = [f"match ip address prefix-list {listed}"] if listed else []
+            lines = [f"match ip address prefix-list {listed}"] if listed else []
+            if bandwidth := rule("set").one_of("ext-community-bw", "", *_LINK_BANDWIDTHS):
+                lines.append(f"set extcommunity bandwidth {_LINK_BANDWIDTHS[bandwidth]}")
             for action in rule("action").names():
-                yield from _block(f"route-map {name} {action} {number}", tests)
+                yield from _block(f"route-map {name} {action} {number}", lines)
 
 
 def _vrf(name: str, vrf: Settings) -> Lines:
@@ -137,6 +142,7 @@ class _Instance:
                 )
 
     def _ipv4(self, family: Settings) -> Lines:
+        yield f"maximum-paths {family('multipaths').get('ebgp', _MULTIPATHS)}"
         for source in ("connected", "static"):
             if family("redistribute", source).is_on():
                 yield f"redistribute {source}"

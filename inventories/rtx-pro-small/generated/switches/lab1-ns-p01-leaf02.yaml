@@ -1622,6 +1622,13 @@
                 match:
                   ip-prefix-list: INBAND_SUBNETS
                   type: ipv4
+          WEIGHTED_ECMP:
+            rule:
+              '10':
+                action:
+                  permit: {}
+                set:
+                  ext-community-bw: multipaths
       vrr:
         state: enabled
     service:
@@ -1726,6 +1733,8 @@
           bgp:
             address-family:
               ipv4-unicast:
+                multipaths:
+                  ebgp: 256
                 redistribute:
                   connected:
                     state: enabled
@@ -1780,6 +1789,8 @@
                     summary-only: enabled
                   10.176.0.0/26:
                     summary-only: enabled
+                multipaths:
+                  ebgp: 256
                 redistribute:
                   connected:
                     state: enabled
@@ -1805,6 +1816,8 @@
           bgp:
             address-family:
               ipv4-unicast:
+                multipaths:
+                  ebgp: 256
                 redistribute:
                   connected:
                     state: enabled
@@ -1836,6 +1849,8 @@
           bgp:
             address-family:
               ipv4-unicast:
+                multipaths:
+                  ebgp: 256
                 redistribute:
                   connected:
                     state: enabled
@@ -1856,6 +1871,8 @@
           bgp:
             address-family:
               ipv4-unicast:
+                multipaths:
+                  ebgp: 256
                 redistribute:
                   connected:
                     state: enabled
@@ -1900,6 +1917,9 @@
               fabric:
                 address-family:
                   ipv4-unicast:
+                    policy:
+                      outbound:
+                        route-map: WEIGHTED_ECMP
                     state: enabled
                   l2vpn-evpn:
                     state: enabled

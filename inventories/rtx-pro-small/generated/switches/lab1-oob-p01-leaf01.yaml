@@ -550,6 +550,15 @@
         autonomous-system: 4200120001
         router-id: 10.63.255.254
         state: enabled
+      policy:
+        route-map:
+          WEIGHTED_ECMP:
+            rule:
+              '10':
+                action:
+                  permit: {}
+                set:
+                  ext-community-bw: multipaths
       vrr:
         state: enabled
     service:
@@ -736,6 +745,9 @@
               fabric:
                 address-family:
                   ipv4-unicast:
+                    policy:
+                      outbound:
+                        route-map: WEIGHTED_ECMP
                     state: enabled
                   l2vpn-evpn:
                     state: enabled

@@ -1,0 +1,40 @@
+"""What NVIDIA's manual asks of a config, and its schema does not."""
+
+import pytest
+
+from aifactory_iac.intent.tree import at
+from aifactory_iac.lab.dataplane.fabric import translate
+from tests.sites import config, plan
+
+UNDERLAY = ("vrf", "default", "router", "bgp")
+NS_LEAF = "t-ns-p01-leaf01"
+
+
+@pytest.fixture(scope="module")
+def three_tiers():
+    """One switch of each network and role, with its config."""
+    planned = plan("gb300-nvl72", units=1, grow_to=120)
+    kinds = {(switch.network, switch.role): switch for switch in planned.ethernet_switches}
+    assert ("east-west", "core") in kinds
+    return {kind: config(planned, switch.name) for kind, switch in kinds.items()}
+
+
+def test_leaves_count_their_paths_and_the_tiers_above_add_them_up(three_tiers):
+    for (_, role), own in three_tiers.items():
+        family = at(own, *UNDERLAY, "peer-group", "fabric", "address-family", "ipv4-unicast")
+        route_map = own["router"]["policy"]["route-map"][family["policy"]["outbound"]["route-map"]]
+        bandwidth = "multipaths" if role == "leaf" else "cumulative"
+        rule = {"action": {"permit": {}}, "set": {"ext-community-bw": bandwidth}}
+        assert list(route_map["rule"].values()) == [rule]
+
+
+def test_ecmp_is_as_wide_as_a_switch_has_ports(three_tiers):
+    for kind, own in three_tiers.items():
+        for vrf in own["vrf"].values():
+            width = at(vrf, "router", "bgp", "address-family", "ipv4-unicast", "multipaths")
+            assert width == ({} if kind == ("oob", "leaf") else {"ebgp": 256})
+
+
+def test_the_lab_takes_64_paths_unless_the_config_asks_for_more(three_tiers):
+    assert " maximum-paths 64\n" in translate("leaf", three_tiers["oob", "leaf"], ()).frr
+    assert " maximum-paths 256\n" in translate("leaf", three_tiers["east-west", "leaf"], ()).frr
