@@ -1,0 +1,189 @@
+"""One switch's final config, with the views of it that several rules share."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.catalog.hardware import Cages
+from aifactory_iac.checks.rules.violation import NvuePath, Violation
+from aifactory_iac.intent.tree import Tree, at, subtree
+from aifactory_iac.plan.ports import front_port
+
+_DEFAULT_MTU = 9216
+
+
+class Interfaces(NamedTuple):
+    """Interfaces that differ only in description and address, so that a rule judges them once."""
+
+    names: list[str]
+    settings: Tree
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+
+class Link(NamedTuple):
+    """What a front-panel port puts on the wire."""
+
+    speed: str
+    lanes: int
+    fec: str
+    mtu: int
+    negotiates: bool
+    width: int
+    """The lanes that the cage's split gives the port."""
+    lane_gbps: int
+    """The most that one lane of the cage carries; 0 if the catalog does not give its lanes."""
+
+    @property
+    def gbps(self) -> int:
+        """Without a set speed, the highest that the port advertises."""
+        if self.speed == "auto":
+            return self.lanes * self.lane_gbps
+        return number(self.speed.removesuffix("G"), 0)
+
+
+@dataclass(frozen=True)
+class Config:
+    switch: str
+    model: SwitchModel
+    tree: Tree
+
+    def violation(self, rule: str, subject: str, message: str, *paths: NvuePath) -> Violation:
+        settings = tuple((self.switch, path) for path in paths)
+        return Violation(rule, self.switch, subject, message, settings)
+
+    @cached_property
+    def interfaces(self) -> Tree:
+        return at(self.tree, "interface")
+
+    @cached_property
+    def groups(self) -> list[Interfaces]:
+        groups: dict[Hashable, Interfaces] = {}
+        for name, value in self.interfaces.items():
+            key = _likeness(value)
+            if key in groups:
+                groups[key].names.append(name)
+            else:
+                groups[key] = Interfaces([name], subtree(value) or {})
+        return list(groups.values())
+
+    def having(self, *path: str) -> Iterator[tuple[Interfaces, Tree]]:
+        """The interfaces with settings under `path`, and those settings."""
+        for group in self.groups:
+            if path[0] in group.settings and (found := at(group.settings, *path)):
+                yield group, found
+
+    @cached_property
+    def bonds(self) -> dict[str, Tree]:
+        """Each bond's members."""
+        return {name: ports for g, ports in self.having("bond", "member") for name in g.names}
+
+    @cached_property
+    def bond_of(self) -> dict[str, str]:
+        return {port: bond for bond, ports in self.bonds.items() for port in ports}
+
+    @cached_property
+    def breakouts(self) -> dict[str, Tree]:
+        """By the name of the cage."""
+        return {name: modes for g, modes in self.having("link", "breakout") for name in g.names}
+
+    @cached_property
+    def links(self) -> dict[str, Link]:
+        """By name, the front-panel ports that exist as the cages are split."""
+        links = {}
+        for group in self.groups:
+            settings = at(group.settings, "link")
+            last_run, last_modes = None, None
+            for name in group.names:
+                if (place := _place(name)) is None:
+                    continue
+                number, cage, index = place
+                run, modes = self._runs.get(number), self.breakouts.get(cage)
+                if run is None or (name == cage and modes and "1x" not in modes):
+                    continue
+                # Neighbouring ports are mostly alike.
+                if run is not last_run or modes is not last_modes:
+                    last_run, last_modes = run, modes
+                    split, link = _split_link(run, modes or {}, settings)
+                if index is None or (split > 1 and index < split):
+                    links[name] = link
+        # A bond's members inherit its MTU.
+        for group, settings in self.having("link"):
+            for port in self.bonds.get(group.name, ()) if "mtu" in settings else ():
+                if port in links and (mtu := _mtu(settings)) != links[port].mtu:
+                    links[port] = links[port]._replace(mtu=mtu)
+        return links
+
+    @cached_property
+    def _runs(self) -> dict[int, Cages]:
+        return dict(enumerate((run for run in self.model.cages for _ in range(run.count)), 1))
+
+
+def _likeness(value: object) -> Hashable:
+    """Equal for interfaces that are written from the same shared settings."""
+    if not isinstance(value, tuple):
+        return id(value)
+    own, common = value
+    if len(own) == 1 and "description" in own:
+        return (id(common),)
+    rest = [(k, tuple(v) if k == "ipv4" else id(v)) for k, v in own.items() if k != "description"]
+    return id(common), *rest
+
+
+@cache
+def _place(name: str) -> tuple[int, str, int | None] | None:
+    """The number and the name of a port's cage, and the port's place in it."""
+    place = front_port(name)
+    return place and (place.cage, f"swp{place.cage}", place.lane)
+
+
+def _split_link(run: Cages, modes: Tree, settings: Tree) -> tuple[int, Link]:
+    mode = next(iter(modes), "1x")
+    split = number(mode.removesuffix("x"), 0)
+    width = number(at(modes, mode).get("lanes-per-port"), max(1, run.lanes // max(1, split)))
+    fastest = max(gbps * ports for gbps, ports in run.splits.items())
+    return split, Link(
+        speed=str(settings.get("speed", "auto")),
+        lanes=number(settings.get("lanes"), width),
+        fec=str(settings.get("fec", "auto")),
+        mtu=_mtu(settings),
+        negotiates=settings.get("auto-negotiate") != "disabled",
+        width=width,
+        lane_gbps=fastest // run.lanes if has_lanes(run) else 0,
+    )
+
+
+def _mtu(link: Tree) -> int:
+    return number(link.get("mtu"), _DEFAULT_MTU)
+
+
+def has_lanes(run: Cages) -> bool:
+    return "lanes" in run.model_fields_set
+
+
+def number(value: object, default: int) -> int:
+    """NVUE takes a number as text too, and has words such as `auto` in a number's place."""
+    return int(text) if (text := str(value)).isdecimal() else default
+
+
+def is_on(feature: Tree) -> bool:
+    return feature.get("state") in ("enabled", "enable")
+
+
+def listed(names: list[str]) -> str:
+    """Several ports with one fault, as the subject of a sentence in the singular."""
+    return names[0] if len(names) == 1 else f"{names[0]}, like {len(names) - 1} more,"
+
+
+def link_paths(bond_of: dict[str, str], port: str, setting: str) -> list[NvuePath]:
+    """Where one setting of a port's link can come from."""
+    paths: list[NvuePath] = [("interface", port, "link", setting)]
+    if setting == "lanes" and (place := _place(port)):
+        paths.append(("interface", place[1], "link", "breakout"))
+    if setting == "mtu" and port in bond_of:
+        paths.append(("interface", bond_of[port], "link", "mtu"))
+    return paths

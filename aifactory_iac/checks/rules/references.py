@@ -1,0 +1,90 @@
+"""Every profile, group, map, list, ACL and VRF that a config names is in it."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.checks.rules.config import Config
+from aifactory_iac.checks.rules.system import DEFAULT_ACLS
+from aifactory_iac.checks.rules.violation import NvuePath, Violation
+from aifactory_iac.errors import quoted
+from aifactory_iac.intent.tree import Tree, at, subtree
+
+_POLICIES = {
+    "route-map": ("advertise-map", "exist-map", "non-exist-map", "unsuppress-map"),
+    "prefix-list": (
+        "ip-nexthop-list",
+        "ip-prefix-list",
+        "register-accept-list",
+        "rp-list",
+        "ssm-prefix-list",
+    ),
+    "as-path-list": ("aspath-list",),
+    "community-list": ("community-delete-list",),
+    "ext-community-list": ("ext-community-delete-list",),
+    "large-community-list": ("large-community-delete-list",),
+}
+_SECTIONS: dict[str, NvuePath] = {
+    **{k: ("router", "policy", kind) for kind, keys in _POLICIES.items() for k in (kind, *keys)},
+    **dict.fromkeys(("vrf", "source-vrf", "use-vrf"), ("vrf",)),
+}
+"""For each key whose value is a name, the section that defines such names."""
+_NAMING_KEYS = {*_SECTIONS, "peer-group", "profile", "server-group-name"}
+_SETS = {"acl", "dhcp-relay", "list", "map", "nexthop-group", "vrf"}
+"""The keys whose members may be names."""
+_BUILT_IN: dict[NvuePath, tuple[str, ...]] = {("vrf",): ("default", "mgmt"), ("acl",): DEFAULT_ACLS}
+_KEYWORDS = ("auto", "none", "default-global")
+
+Reference = tuple[NvuePath, NvuePath, str]
+"""Where a name is used, the section that should define it, and the name."""
+
+
+def names_exist(config: Config) -> Iterator[Violation]:
+    found: list[Reference] = []
+    _collect({key: value for key, value in config.tree.items() if key != "interface"}, (), found)
+    for group in config.groups:
+        _collect(group.settings, ("interface", group.name), found)
+    first_uses = {(section, name): path for path, section, name in reversed(found)}
+    for (section, name), path in reversed(first_uses.items()):
+        if name not in (*_KEYWORDS, *_BUILT_IN.get(section, ()), *at(config.tree, *section)):
+            message = (
+                f"`{' '.join(path)}` names {quoted(name)}, which is not under "
+                f"`{' '.join(section)}`. Define it there, or correct the name."
+            )
+            yield config.violation("name-exists", name, message, path, (*section, name))
+
+
+def _collect(tree: Tree, path: NvuePath, found: list[Reference]) -> None:
+    for key, value in tree.items():
+        if isinstance(value, dict | tuple):
+            if value and (inner := subtree(value)):
+                here = (*path, key)
+                if key in _SETS and (section := _section_of_members(here)):
+                    found += (((*here, name), section, name) for name in inner)
+                _collect(inner, here, found)
+        elif key in _NAMING_KEYS and (section := _section_of_value(path, key)):
+            found.append(((*path, key), section, str(value)))
+
+
+def _section_of_value(path: NvuePath, key: str) -> NvuePath | None:
+    match key, path:
+        case "peer-group", ("vrf", vrf, *_):
+            return "vrf", vrf, "router", "bgp", "peer-group"
+        case "profile", (*_, "bfd"):
+            return "router", "bfd", "profile"
+        case "profile", ("interface", _, "qos", feature):
+            return "qos", feature
+        case "server-group-name", ("service", "dhcp-relay", vrf, *_):
+            return "service", "dhcp-relay", vrf, "server-group"
+    return _SECTIONS.get(key)
+
+
+def _section_of_members(path: NvuePath) -> NvuePath | None:
+    match path:
+        case ("interface", _, "acl") | ("system", "control-plane", "acl"):
+            return ("acl",)
+        case ("service", "dhcp-relay") | ("system", "ssh-server", "vrf") | (*_, "from-vrf", "list"):
+            return ("vrf",)
+        case ("interface", _, "router", "pbr", "map"):
+            return "router", "pbr", "map"
+        case ("router", "pbr", *_, "action", "nexthop-group"):
+            return "router", "nexthop", "group"
+    return None
