@@ -6,12 +6,13 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import pytest
 
-from aifactory_iac.emit import staging
+from aifactory_iac.emit import staging, user_files
 from tests.sites import contents
 
 
@@ -114,21 +115,115 @@ def test_a_write_that_fails_leaves_the_last_output(site_file, out, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["generated", "site.yaml"]
 
 
+@contextmanager
+def mounted(*arguments):
+    if subprocess.run(["mount", *arguments], capture_output=True).returncode:
+        pytest.skip("mounting needs root")
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", arguments[-1]], check=True)
+
+
 def test_a_full_disk_leaves_the_last_output(cli, site_file, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1500k", "tmpfs", disk]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("mounting a small disk needs root")
-    try:
+    with mounted("-t", "tmpfs", "-o", "size=1500k", "tmpfs", disk):
         assert cli("build", site_file(), "--out", "disk/out").code == 0
         before = contents(disk)
         result = cli("build", site_file(size="units: 32"), "--out", "disk/out")
         assert result.code == 2
         assert "No space left on device\n  Free some space" in result.err
         assert contents(disk) == before
-    finally:
-        subprocess.run(["umount", disk], check=True)
+
+
+@pytest.mark.parametrize("kind", ["disk", "bound folder", "bound file"])
+def test_a_mount_inside_the_folder_keeps_its_files(cli, site_file, out, tmp_path, kind):
+    source, point = tmp_path / "source", out / "plan/my backups"
+    make = Path.touch if kind == "bound file" else Path.mkdir
+    make(source)
+    make(point)
+    with mounted(*(("-t", "tmpfs") if kind == "disk" else ("--bind",)), source, point):
+        (point if kind == "bound file" else point / "leaf01.yaml").write_text("mine")
+        before = contents(out)
+        result = cli("build", site_file(size="units: 1"))
+        assert (result.code, contents(out)) == (2, before)
+        assert result.err.startswith(f"{point}: a build cannot replace a folder with a mount point")
+
+
+def save(file, text):
+    """As editors do it, with a new file in the old one's place."""
+    file.parent.mkdir(exist_ok=True)
+    file.with_name("draft").write_text(text)
+    file.with_name("draft").replace(file)
+
+
+@pytest.mark.parametrize("system", ["linux", "no exchange", "no hard links", "killed"])
+def test_what_is_saved_during_a_build_stays(cli, site_file, tmp_path, monkeypatch, system):
+    out, swap_in = tmp_path / "generated", staging.Staging.swap_in
+    cli("build", site_file(size="units: 1"))
+    (out / "notes.txt").write_text("first")
+
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    def save_and_swap(self):
+        for path in ("notes.txt", "new/late.txt", "netplan/fra1-u002-n01.yaml"):
+            save(out / path, "late")
+        (out / "empty").mkdir()
+        swap_in(self)
+        if system == "killed":
+            patch.setattr(staging.Staging, "tidy", lambda self: None)
+
+    with monkeypatch.context() as patch, (out / "log.txt").open("w") as log:
+        patch.setattr(staging.Staging, "swap_in", save_and_swap)
+        if system == "no exchange":
+            patch.setattr(staging, "_exchange", lambda one, other: False)
+        if system == "no hard links":
+            patch.setattr(os, "link", refuse)
+        assert cli("build", site_file(size="units: 2")).code == 0
+        log.write("late")
+    assert "up to date" in cli("build", "site.yaml").err
+    built = user_files.built_files(out)
+    mine = {path: text for path, text in contents(out).items() if path not in built}
+    kept = "notes.txt", "log.txt", "new/late.txt", "netplan/fra1-u002-n01.yaml.saved-1~"
+    assert mine == dict.fromkeys(kept, b"late")
+    assert (out / "empty").is_dir()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["generated", "site.yaml"]
+
+
+def test_a_link_in_place_of_a_generated_file_is_the_users(cli, site_file, out):
+    (out / "plan/README.md").unlink()
+    (out / "plan/README.md").symlink_to("../../site.yaml")
+    result = cli("build", "site.yaml")
+    assert result.err.startswith("generated/plan/README.md: aifactory did not write this")
+    assert (out / "plan/README.md").is_symlink()
+
+
+@pytest.mark.parametrize("second", ["ams1.yaml", "ams1/site.yaml"])
+def test_a_second_site_does_not_replace_the_first(cli, out, second):
+    before = contents(out)
+    save(Path(second), Path("site.yaml").read_text().replace("fra1", "ams1"))
+    result = cli("build", second, "--out", "generated")
+    assert (result.code, contents(out)) == (2, before)
+    assert result.err.startswith("generated: this folder holds the output of the site 'fra1'")
+    assert "`--out`" in result.err
+
+
+def test_a_site_may_be_renamed_and_so_may_its_file(cli, site_file, tmp_path):
+    cli("build", site_file(size="units: 1"))
+    file = Path("site.yaml").rename("ams1.yaml")
+    assert "up to date" in cli("build", file).err
+    file.write_text(file.read_text().replace("fra1", "ams1"))
+    assert cli("build", file).code == 0
+    assert {path.name[:4] for path in (tmp_path / "generated/switches").iterdir()} == {"ams1"}
+
+
+def test_a_build_does_not_replace_an_export(cli, site_file, tmp_path):
+    assert cli("export", "containerlab", site_file(size="units: 1"), "--out", "lab").code == 0
+    before = contents(tmp_path / "lab")
+    assert "holds other output" in cli("build", "site.yaml", "--out", "lab").err
+    assert contents(tmp_path / "lab") == before
 
 
 def build_killed_at(step, cli):

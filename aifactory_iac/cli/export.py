@@ -128,7 +128,8 @@ def _simulate(
     servers: int | None,
     files: Callable[["Simulation"], Iterable["File"]],
 ) -> "Simulation":
-    from aifactory_iac.emit.folder import MANIFEST, write_folder
+    from aifactory_iac.emit.folder import write_folder
+    from aifactory_iac.emit.user_files import MANIFEST
     from aifactory_iac.export.simulation import Simulation
 
     out = topology.parent

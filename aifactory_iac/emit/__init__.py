@@ -8,6 +8,7 @@ from pathlib import Path
 from aifactory_iac.checks import check_plan
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
 from aifactory_iac.emit.jobs import jobs_of
+from aifactory_iac.emit.last_build import require_replaceable
 from aifactory_iac.emit.workers import tickets
 from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.intent.nvue.vetting import vet_overrides
@@ -54,7 +55,9 @@ def build(
 
     with tickets(len(jobs)) as shared:
         parts = [partial(part, shared, number == 0) for number in range(processes)]
-        return (compare_folder if check else write_folder)(Path(out), parts)
+        if check:
+            return compare_folder(Path(out), parts)
+        return write_folder(Path(out), parts, partial(require_replaceable, plan, Path(out)))
 
 
 def require_sound(plan: Plan, progress: Progress = unobserved) -> None:

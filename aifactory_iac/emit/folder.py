@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,18 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from aifactory_iac.emit.staging import staged
+from aifactory_iac.emit.staging import refuse_mounts, staged
+from aifactory_iac.emit.user_files import MANIFEST, built_files, carry_over, in_the_way, retire
 from aifactory_iac.emit.workers import in_parts
 from aifactory_iac.errors import InputError
-
-MANIFEST = ".aifactory-files"
-"""Lists what the last build wrote. Everything else in the folder is the user's."""
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space and build again.",
     errno.EDQUOT: "Free some space and build again.",
-    errno.EXDEV: "A mount point cannot be replaced: build into a folder inside it.",
-    errno.EBUSY: "A mount point cannot be replaced: build into a folder inside it.",
 }
 
 
@@ -51,8 +46,12 @@ def compare_folder(out: Path, parts: Sequence[Part]) -> Changes:
         return _changes(out, parts, lambda path, content: None)
 
 
-def write_folder(out: Path, parts: Sequence[Part]) -> Changes:
-    with _explained(out), staged(folder := _replaceable(out)) as staging:
+def write_folder(
+    out: Path, parts: Sequence[Part], guard: Callable[[], None] = lambda: None
+) -> Changes:
+    """`guard` may refuse to replace the last build. No other build runs between it and the swap."""
+    with _explained(out), staged(folder := _replaceable(out), retire) as staging:
+        guard()
         make_folder = cache(lambda name: (staging.path / name).mkdir(parents=True, exist_ok=True))
 
         def stage(path: str, content: bytes) -> None:
@@ -60,10 +59,11 @@ def write_folder(out: Path, parts: Sequence[Part]) -> Changes:
             (staging.path / path).write_bytes(content)
 
         if changes := _changes(folder, parts, stage):
-            for path in sorted(set(changes.written) - _manifest(folder)):
+            for path in sorted(set(changes.written) - built_files(folder)):
                 if os.path.lexists(folder / path):
-                    raise _in_the_way(out / path)
-            _carry_over(folder, staging.path, {*changes.written, *changes.removed}, out)
+                    raise in_the_way(out / path)
+            refuse_mounts(folder)
+            carry_over(folder, staging.path, {*changes.written, *changes.removed}, out)
             staging.swap_in()
     return changes
 
@@ -88,16 +88,6 @@ def _replaceable(out: Path) -> Path:
     return folder
 
 
-def _in_the_way(path: Path) -> InputError:
-    cause = "aifactory did not write this, and would have to replace it"
-    return InputError(cause, "Move it away, or choose another `--out`.", file=path)
-
-
-def _manifest(folder: Path) -> set[str]:
-    listed = (_content(folder / MANIFEST) or b"").decode(errors="replace").splitlines()
-    return {MANIFEST, *listed}
-
-
 def _content(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
@@ -119,34 +109,6 @@ def _changes(folder: Path, parts: Sequence[Part], stage: Callable[[str, bytes], 
     differs |= differences([File(MANIFEST, "".join(f"{path}\n" for path in differs))])
     return Changes(
         written=[path for path in differs if differs[path]],
-        removed=sorted(p for p in _manifest(folder) - differs.keys() if (folder / p).is_file()),
+        removed=sorted(p for p in built_files(folder) - differs.keys() if (folder / p).is_file()),
         unchanged=[path for path in differs if not differs[path]],
     )
-
-
-def _carry_over(old: Path, new: Path, leave: set[str], shown: Path, prefix: str = "") -> None:
-    """Hard-link all that is not in `leave`, so that unchanged files keep their times."""
-    if not old.is_dir():
-        return
-    for entry in sorted(os.scandir(old), key=lambda entry: entry.name):
-        path, target = f"{prefix}{entry.name}", new / entry.name
-        if entry.is_dir(follow_symlinks=False):
-            if target.is_file():
-                raise _in_the_way(shown / path)
-            target.mkdir(exist_ok=True)
-            _carry_over(Path(entry), target, leave, shown, f"{path}/")
-        elif path in leave:
-            continue
-        elif os.path.lexists(target):
-            raise _in_the_way(shown / path)
-        else:
-            _link(entry.path, target)
-    shutil.copymode(old, new)
-
-
-def _link(source: str, target: Path) -> None:
-    try:
-        os.link(source, target, follow_symlinks=False)
-    except OSError:
-        # Some file systems have no hard links.
-        shutil.copy2(source, target, follow_symlinks=False)

@@ -44,10 +44,18 @@ def inventory_of(plan: Plan) -> Inventory:
     return Inventory(site_variables(plan), {pod: grouped(pods[pod]) for pod in sorted(pods)})
 
 
+def read_variables(out: Path) -> Tree:
+    """The site's, as `build` wrote them to `out`. Empty if they are missing or damaged."""
+    try:
+        return dict(yaml.safe_load((out / _VARIABLES).read_bytes()))
+    except (OSError, ValueError, TypeError, yaml.YAMLError):
+        return {}
+
+
 def read_inventory(out: Path, fingerprint: str, wanted: Collection[int] = ()) -> Inventory | None:
     """What `build` wrote to `out`, unless that is missing, damaged, or for another site file."""
     try:
-        variables = yaml.safe_load((out / _VARIABLES).read_bytes())
+        variables = read_variables(out)
         if variables["aifactory_fingerprint"] != fingerprint:
             return None
         found = {int(file.stem[3:]): file for file in out.glob(f"{_FOLDER}/pod[0-9]*[0-9].yml")}
@@ -55,7 +63,7 @@ def read_inventory(out: Path, fingerprint: str, wanted: Collection[int] = ()) ->
         for pod in sorted(found.keys() & (wanted or found)):
             children = json.loads(found[pod].read_bytes())["all"]["children"]
             pods[pod] = {name: group["hosts"] for name, group in children.items()}
-    except (OSError, ValueError, LookupError, TypeError, yaml.YAMLError):
+    except (OSError, ValueError, LookupError, TypeError):
         return None
     return Inventory(variables, pods) if found else None
 

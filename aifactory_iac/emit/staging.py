@@ -3,25 +3,38 @@
 import ctypes
 import fcntl
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from aifactory_iac.errors import InputError
+
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
+_MOUNTS = Path("/proc/self/mountinfo")
+
+Retire = Callable[[Path, Path], None]
+"""Removes a replaced folder, after moving what must stay to the one that took its place."""
 
 
 class Staging:
-    def __init__(self, folder: Path) -> None:
+    """`path` holds only copies, and may be deleted. `_previous` may hold a file's only copy."""
+
+    def __init__(self, folder: Path, retire: Retire) -> None:
         self.path = folder.with_name(f".{folder.name}.aifactory-new")
-        self._folder = folder
+        self._folder, self._retire = folder, retire
         self._previous = folder.with_name(f".{folder.name}.aifactory-old")
 
     def swap_in(self) -> None:
         if not self._folder.exists():
             self.path.rename(self._folder)
-        elif not _exchange(self.path, self._folder):
+            return
+        refuse_mounts(self._folder)
+        self.path.rename(self._previous)
+        if not _exchange(self._previous, self._folder):
+            self._previous.rename(self.path)
             self._folder.rename(self._previous)
             self.path.rename(self._folder)
 
@@ -29,15 +42,18 @@ class Staging:
         """Finish a swap that was cut short between its two renames, and remove what is left."""
         if self._previous.exists() and not self._folder.exists():
             (self.path if self.path.exists() else self._previous).rename(self._folder)
-        for leftover in (self.path, self._previous):
-            if leftover.exists():
-                shutil.rmtree(leftover)
+        if self._previous.exists():
+            refuse_mounts(self._previous)
+            self._retire(self._previous, self._folder)
+        if self.path.exists():
+            refuse_mounts(self.path)
+            shutil.rmtree(self.path)
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Staging]:
+def staged(folder: Path, retire: Retire) -> Iterator[Staging]:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = Staging(folder)
+    staging = Staging(folder, retire)
     with _locked(folder.parent):
         staging.tidy()
         staging.path.mkdir()
@@ -46,6 +62,25 @@ def staged(folder: Path) -> Iterator[Staging]:
         finally:
             with suppress(OSError):
                 staging.tidy()
+
+
+def refuse_mounts(folder: Path) -> None:
+    """A mount would leave with the folder that is replaced."""
+    for mount in _mount_points(folder):
+        if mount == folder:
+            remedy = "Build into a folder inside it."
+        else:
+            remedy = "Mount it elsewhere and put a symbolic link here, or choose another `--out`."
+        raise InputError("a build cannot replace a folder with a mount point", remedy, file=mount)
+
+
+def _mount_points(folder: Path) -> Iterator[Path]:
+    # Only the kernel's table shows a bind mount within one file system.
+    for line in _MOUNTS.read_bytes().splitlines() if _MOUNTS.exists() else ():
+        name = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), line.split()[4])
+        if (mount := Path(os.fsdecode(name))).is_relative_to(folder):
+            yield mount
+    yield from (Path(path) for path, _, _ in os.walk(folder) if os.path.ismount(path))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Serial numbers, MACs and GUIDs as the inventory's variables."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent.additions import Additions
@@ -19,6 +20,14 @@ def additions(plan: Plan) -> Additions:
             else:
                 variables[name].setdefault(f"aifactory_port_{word}s", {})[port] = value
     return Additions(host_variables=dict(variables))
+
+
+def values_in(variables: Tree) -> Iterator[str]:
+    """The serial numbers, MACs and GUIDs among one host's variables."""
+    for word in ("serial", "mac", "guid"):
+        if own := variables.get(f"aifactory_{word}"):
+            yield own
+        yield from variables.get(f"aifactory_port_{word}s", {}).values()
 
 
 def _host_behind(device: Device, port: str) -> str | None:
