@@ -25,8 +25,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
 CASES = [
     ("", "1: the file is empty", "aifactory init"),
     ("# nothing\n---\n", "1: the file is empty", "aifactory init"),
-    (b"\x7fELF\x02\x01\x00\x00\xff", "1: this is not UTF-8 text", "save it as plain text"),
-    (SITE.encode() + b"# caf\xe9\n", "5: this is not UTF-8 text", "UTF-8"),
+    (b"\x7fELF\x02\x01\x00\x00\xff", "1: this is not text", "save it as plain text"),
+    (SITE.encode() + b"# \x00\n", "5: this is not text", "UTF-8"),
     ("- a\n- b\n", "1: the file is not a mapping", "`key: value`"),
     (SITE + "---\nunits: 3\n", "6: a second YAML document", "Keep one"),
     (SITE + "pools:\n\toob: 10.0.0.0/16\n", "6: YAML takes no tab", "Use spaces"),
@@ -342,6 +342,7 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.encode("utf-16"),
+    "code page": f"# Köln \u2013 café\n{CLEAN}".encode("cp1252"),
     "letter case": re.sub(r"(?<!name): .*", lambda value: value[0].upper(), CLEAN).encode(),
     "quotes": re.sub(r": (.+)", r': "\1"', CLEAN).encode(),
     "pasted": CLEAN.replace(" ", "\u00a0").replace("\n", " \t\n").encode(),

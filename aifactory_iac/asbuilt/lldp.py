@@ -10,7 +10,7 @@ from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
 from aifactory_iac.asbuilt import lldp_formats as formats
-from aifactory_iac.document.text import read_bytes
+from aifactory_iac.document.text import decoded, read_bytes
 from aifactory_iac.errors import InputError
 
 MAX_BYTES = 10_000_000
@@ -68,7 +68,7 @@ def read_ports(file: Path) -> list[Port]:
 
 def _tidied(raw: bytes, file: Path) -> bytes:
     """lldpd passes on any byte of a neighbour's, Windows saves UTF-16, and scripts add keys."""
-    text = raw.decode(json.detect_encoding(raw), "replace")
+    text = decoded(raw)
     if not text.strip():
         raise InputError("the file is empty", _SAVE, file=file, line=1)
     try:

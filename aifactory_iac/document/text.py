@@ -1,39 +1,49 @@
 """From a file's bytes to its text, however an editor saved it."""
 
-import codecs
+import math
 import re
 import unicodedata
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from aifactory_iac.errors import InputError
 
 MAX_BYTES = 1_000_000
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+# Latin-1 takes any byte, so a remark in another code page does not spoil the ASCII around it.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 # Text pasted from a web page brings these, and they cannot be seen in an editor.
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
 
 
+def decoded(raw: bytes) -> str:
+    # With a sample of one character, the first encoding that fits wins. Judged as prose, a short
+    # name in UTF-8 may look better in a code page.
+    fitting = from_bytes(
+        raw,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    return str(fitting.best())
+
+
 def read_text(file: Path) -> str:
-    raw = read_bytes(file, MAX_BYTES)
-    try:
-        text = raw.decode(encoding_of(raw))
-    except UnicodeDecodeError as error:
-        raise _not_text(file, raw.count(b"\n", 0, error.start) + 1) from None
+    text = decoded(read_bytes(file, MAX_BYTES))
     text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_INVISIBLE)
     if control := _CONTROL_CHARACTER.search(text):
-        raise _not_text(file, text.count("\n", 0, control.start()) + 1)
+        raise InputError(
+            "this is not text",
+            "Check that this is the right file, and save it as plain text in UTF-8.",
+            file=file,
+            line=text.count("\n", 0, control.start()) + 1,
+        )
     text = unicodedata.normalize("NFC", text)
     return "\n".join(line.rstrip(" \t") for line in text.split("\n"))
-
-
-def encoding_of(raw: bytes) -> str:
-    return next((name for marks, name in _BYTE_ORDER_MARKS if raw.startswith(marks)), "utf-8")
 
 
 def read_bytes(file: Path, limit: int) -> bytes:
@@ -54,12 +64,3 @@ def read_bytes(file: Path, limit: int) -> bytes:
             line=1,
         )
     return raw
-
-
-def _not_text(file: Path, line: int) -> InputError:
-    return InputError(
-        "this is not UTF-8 text",
-        "Check that this is the right file, and save it as plain text in UTF-8.",
-        file=file,
-        line=line,
-    )

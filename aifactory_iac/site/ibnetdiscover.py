@@ -1,13 +1,12 @@
 """The switches, adapters and links in `ibnetdiscover` output."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from aifactory_iac.document.text import read_bytes
+from aifactory_iac.document.text import decoded, read_bytes
 from aifactory_iac.errors import InputError, quoted
 
 MAX_BYTES = 200_000_000
@@ -71,8 +70,7 @@ class Node:
 
 def read_switches(file: Path, *, whole: bool = True) -> list[Node]:
     """Unless the file must be `whole`, what cannot be read is left out."""
-    raw = read_bytes(file, MAX_BYTES)
-    text = raw.decode(json.detect_encoding(raw), "replace")
+    text = decoded(read_bytes(file, MAX_BYTES))
     reader = _Reader()
     for number, line in enumerate(text.splitlines(), 1):
         if not reader.take(line.strip(), number) and whole:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from aifactory_iac.document.text import encoding_of, read_bytes
+from aifactory_iac.document.text import decoded, read_bytes
 from aifactory_iac.errors import InputError
 
 MAX_BYTES = 50_000_000
@@ -55,8 +55,7 @@ def tables_of(file: Path) -> Iterator[Iterator[Row]]:
         raise InputError("this is an .xls file, or has a password", _SAVE_AGAIN, file=file, line=1)
     if raw.startswith(_ZIP):
         return map(iter, _worksheets(file, raw))
-    # All that is read is ASCII, so a title or a remark may be in any code page.
-    text = raw.decode(encoding_of(raw), "replace")
+    text = decoded(raw)
     return (_text_rows(file, text, delimiter) for delimiter in _DELIMITERS)
 
 
