@@ -226,11 +226,6 @@ def test_adaptive_routing_is_on_east_west_and_the_storage_class_on_north_south()
     assert list(qos["pfc"]["default-global"]["switch-priority"]) == ["3", "4"]
 
 
-def test_a_lone_pair_does_not_drop_its_bonds_when_the_partner_dies():
-    leaf = config(plan(units=1, oob={"spines": "dedicated"}), "t-ns-p01-leaf01")
-    assert not [path for path in paths(leaf) if path.endswith("/multihoming/uplink")]
-
-
 def test_changing_a_returned_config_changes_no_other():
     planned = plan(units=1)
     before = dump(switch_config(planned, "t-ns-p01-leaf02"))

@@ -26,6 +26,8 @@ class Purpose(StrEnum):
     FABRIC = "fabric"
     UPLINK = "uplink"
     MANAGEMENT = "management"
+    TRACKING = "tracking"
+    """From an OOB leaf to a switch of a lone pair. It carries nothing: only its state counts."""
 
 
 class AddressKind(StrEnum):
@@ -183,7 +185,8 @@ class Router(NamedTuple):
     summary_vrf: str = VrfName.DEFAULT
     segment_mac: str = ""
     """Set on switches that share bonds with a partner."""
-    tracks_uplinks: bool = False
+    tracked_links: tuple[Purpose, ...] = ()
+    """Its multihoming uplinks. It takes its bonds down when all of them are down."""
     adaptive_routing: bool = False
     exit: Exit | None = None
 

@@ -9,7 +9,7 @@ from aifactory_iac.planner.addressing.demand import as_index
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.planner.roster import Position, Roster
 from aifactory_iac.planner.shape import Fabric, Series, Shape
-from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.planner.wiring import Wiring, tracked_links
 
 # Cumulus Linux keeps 44:38:39:ff:xx:xx free for addresses that switches share.
 _SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
@@ -77,7 +77,6 @@ class _Routing:
         index = as_index(fabric.clos, switch.series, switch.number)
         vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
         bonded = name in self._bonded
-        carries_oob = fabric is self._shape.north_south and not self._shape.layout.oob_spines
         return Router(
             asn=self._space.numbers.as_number(fabric.id, switch.series, index),
             loopback=self._book.loopbacks[name],
@@ -86,8 +85,7 @@ class _Routing:
             summaries=self._summaries(name),
             summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
             segment_mac=_segment_mac(switch, fabric) if bonded else "",
-            # If its only uplinks led to its partner, losing that would take its bonds down too.
-            tracks_uplinks=bonded and (fabric.clos.has_spines or carries_oob),
+            tracked_links=tracked_links(self._shape, fabric) if bonded else (),
             adaptive_routing=(east_west or consolidated) and fabric.leaf_model.adaptive_routing,
             exit=self._exit(name) if VrfName.EXIT in vrfs else None,
         )

@@ -118,6 +118,7 @@ def _network(
     switches = [switch for switch in plan.switches if switch.network == network]
     roles = Counter(switch.role for switch in switches)
     to_servers = (Purpose.RAIL, Purpose.SERVER, Purpose.MANAGEMENT)
+    to_switches = (Purpose.FABRIC, Purpose.TRACKING, Purpose.UPLINK)
     return NetworkSummary(
         network=network,
         switch_models=list(dict.fromkeys(switch.model for switch in switches)),
@@ -125,7 +126,7 @@ def _network(
         spines=roles["spine"],
         cores=roles["core"],
         server_links=sum(links[network, purpose] for purpose in to_servers),
-        switch_links=links[network, Purpose.FABRIC] + links[network, Purpose.UPLINK],
+        switch_links=sum(links[network, purpose] for purpose in to_switches),
     )
 
 

@@ -23,12 +23,13 @@ def cabled_ports(plan: Plan) -> Ports:
     ports: dict[str, dict[tuple[str, int, int], list[str]]] = {
         switch.name: defaultdict(list) for switch in plan.switches
     }
-    fabric, uplink, management = Purpose.FABRIC, Purpose.UPLINK, Purpose.MANAGEMENT
+    uplink, management = Purpose.UPLINK, Purpose.MANAGEMENT
+    from_a_switch = {Purpose.FABRIC, Purpose.TRACKING, uplink}
     for network, purpose, a, a_port, b, b_port, _, plane, rail in plan.cables:
         if purpose is management:
             continue
         lane = network, plane, rail
-        if purpose is fabric or purpose is uplink:
+        if purpose in from_a_switch:
             ports[a][lane].append(a_port)
         if purpose is not uplink:
             ports[b][lane].append(b_port)

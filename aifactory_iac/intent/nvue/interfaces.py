@@ -100,7 +100,7 @@ def _port(switch: Switch, cable: Cable) -> Shared:
     in_underlay = in_fabric or bool(cable.rail and not router.evpn)
     return _port_settings(
         cable.gbps,
-        tracked=in_fabric and router.tracks_uplinks,
+        tracked=cable.purpose in router.tracked_links,
         watched=carries_roce,
         adaptive=router.adaptive_routing and carries_roce and in_underlay,
         measured=switch.is_lossless,

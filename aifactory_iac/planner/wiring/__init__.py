@@ -6,8 +6,9 @@ from aifactory_iac.planner.wiring.east_west import wire_east_west
 from aifactory_iac.planner.wiring.oob import wire_oob
 from aifactory_iac.planner.wiring.pairs import wire_pairs
 from aifactory_iac.planner.wiring.records import Bond, ManagementLink, RailLink, Uplink, Wiring
+from aifactory_iac.planner.wiring.tracking import tracked_links, wire_tracking_links
 
-__all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "wire"]
+__all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "tracked_links", "wire"]
 
 
 def wire(shape: Shape, roster: Roster) -> Wiring:
@@ -16,4 +17,5 @@ def wire(shape: Shape, roster: Roster) -> Wiring:
     for fabric in shape.pair_fabrics:
         wire_pairs(wiring, shape, roster, fabric)
     wire_oob(wiring, shape, roster)
+    wire_tracking_links(wiring, shape, roster)
     return wiring

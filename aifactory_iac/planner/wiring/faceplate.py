@@ -4,6 +4,13 @@ from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.plan.ports import port_names
 
 
+class NoFreeCageError(Exception):
+    """Sizing counts the cages of every link but the tracking links."""
+
+    def __init__(self, model: SwitchModel, gbps: int) -> None:
+        super().__init__(f"the {model.model} has no free {gbps}G port")
+
+
 class Faceplate:
     def __init__(self, model: SwitchModel) -> None:
         self._model = model
@@ -15,14 +22,17 @@ class Faceplate:
 
     def take(self, ports: int, gbps: int, *, from_top: bool = False) -> list[str]:
         """Ports from the lowest free cages or, counting down, from the highest."""
-        which, run = next((i, r) for i, r in enumerate(self._model.cages) if gbps in r.splits)
+        if (run := self._model.cages_for(gbps)) is None:
+            raise NoFreeCageError(self._model, gbps)
+        which = self._model.cages.index(run)
         free, span, needed = self._free[which], run.span(gbps), run.needed(ports, gbps)
         if span == 2:
             # A double split starts on an odd cage and ends on an even one.
             free = (
                 free[: len(free) - (free.stop - 1) % 2] if from_top else free[1 - free.start % 2 :]
             )
-        assert needed <= len(free), "sizing has counted the cages"
+        if needed > len(free):
+            raise NoFreeCageError(self._model, gbps)
         if from_top:
             self._free[which], cages = free[: len(free) - needed], free[len(free) - needed :]
             cages = cages[::span][::-1]

@@ -44,8 +44,12 @@ def oob_ports(shape: Shape, leaves: int) -> list[str]:
     if shape.north_south.clos.has_spines:
         return Faceplate(shape.blueprint.switch).take(leaves, gbps, from_top=True)
     services = shape.services
-    oob = Bank(Purpose.MANAGEMENT, gbps, services.oob_ports)
-    return _ports(services, (*services.node_banks, *services.pairs[0], oob))[-1]
+    return next_free_ports(services, Bank(Purpose.MANAGEMENT, gbps, services.oob_ports))
+
+
+def next_free_ports(services: Services, bank: Bank) -> list[str]:
+    """For one more bank on a lone pair."""
+    return _ports(services, (*services.node_banks, *services.pairs[0], bank))[-1]
 
 
 def _ports(services: Services, banks: Sequence[Bank]) -> list[list[str]]:
@@ -53,10 +57,9 @@ def _ports(services: Services, banks: Sequence[Bank]) -> list[list[str]]:
     switch, fabric = services.design.switch, services.fabric_bank
     faceplate = Faceplate(switch)
     faceplate.take(fabric.ports, fabric.gbps, from_top=True)
-    return [
-        faceplate.take(bank.ports, bank.gbps, from_top=switch.cages[0].span(bank.gbps) == 2)
-        for bank in banks
-    ]
+    main = switch.cages[0]
+    doubled = {gbps for gbps in main.splits if main.span(gbps) == 2}
+    return [faceplate.take(bank.ports, bank.gbps, from_top=bank.gbps in doubled) for bank in banks]
 
 
 def _bond(

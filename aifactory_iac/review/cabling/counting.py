@@ -16,6 +16,7 @@ _USES = {
     Purpose.RAIL: _SERVER_LINKS,
     Purpose.SERVER: _SERVER_LINKS,
     Purpose.FABRIC: ("between switches",) * 3,
+    Purpose.TRACKING: ("between switches",) * 3,
     Purpose.UPLINK: ("facing routers", "at routers", "switches to routers"),
     Purpose.MANAGEMENT: ("management",) * 3,
 }

@@ -47,6 +47,7 @@ class Zoning:
         consolidated = self._plan.layout.consolidated
         routed = {
             Purpose.FABRIC: frozenset([self.underlay(switch)]),
+            Purpose.TRACKING: frozenset([self.underlay(switch)]),
             Purpose.UPLINK: frozenset([VrfName.EXIT]),
         }
         for cable in self._plan.cables_of[switch.name]:
