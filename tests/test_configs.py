@@ -218,7 +218,8 @@ def test_adaptive_routing_is_on_east_west_and_the_storage_class_on_north_south()
     for switch in planned.switches:
         own = config(planned, switch.name)
         ports = [i for i in own["interface"].values() if "speed" in i.get("link", ())]
-        assert {"router" in port for port in ports} == {switch.network == "east-west"}
+        for port in ports:
+            assert ("router" in port) == (switch.network == "east-west" and "ipv4" not in port)
         assert ("adaptive-routing" in own["router"]) == (switch.network == "east-west")
         assert ("mapping" in own.get("qos", ())) == (switch.network == "north-south")
     qos = config(planned, "t-ns-p01-spine01")["qos"]

@@ -1,7 +1,9 @@
 """What NVIDIA's manual asks of a config, and its schema does not."""
 
 import pytest
+import yaml
 
+from aifactory_iac import load_site, plan_site
 from aifactory_iac.intent.tree import at
 from aifactory_iac.lab.dataplane.fabric import translate
 from tests.sites import config, plan
@@ -38,3 +40,22 @@ def test_ecmp_is_as_wide_as_a_switch_has_ports(three_tiers):
 def test_the_lab_takes_64_paths_unless_the_config_asks_for_more(three_tiers):
     assert " maximum-paths 64\n" in translate("leaf", three_tiers["oob", "leaf"], ()).frr
     assert " maximum-paths 256\n" in translate("leaf", three_tiers["east-west", "leaf"], ()).frr
+
+
+@pytest.mark.parametrize(("speeds", "adapts"), [([200, 400], True), ([200], False)])
+def test_adaptive_routing_is_on_only_at_the_speeds_that_the_chip_has_it(tmp_path, speeds, adapts):
+    files = {
+        "ours": {"kind": "switch", "extends": "sn5600", "adaptive_routing_speeds": speeds},
+        "site": {
+            "format": 1,
+            "name": "t",
+            "architecture": "hgx-b300",
+            "units": 5,
+            "switch": "ours",
+        },
+    }
+    for name, content in files.items():
+        (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(content))
+    planned = plan_site(load_site(tmp_path / "site.yaml"))
+    for switch in ("t-ew1-p01-leaf01", "t-ew1-p01-spine01"):
+        assert ("adaptive-routing" in str(config(planned, switch))) == adapts

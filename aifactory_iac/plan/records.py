@@ -188,6 +188,7 @@ class Router(NamedTuple):
     tracked_links: tuple[Purpose, ...] = ()
     """Its multihoming uplinks. It takes its bonds down when all of them are down."""
     adaptive_routing: bool = False
+    """On its links to the other switches of its fabric."""
     exit: Exit | None = None
 
 

@@ -77,6 +77,7 @@ class _Routing:
         index = as_index(fabric.clos, switch.series, switch.number)
         vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
         bonded = name in self._bonded
+        model = fabric.leaf_model if switch.series.role == "leaf" else fabric.spine_model
         return Router(
             asn=self._space.numbers.as_number(fabric.id, switch.series, index),
             loopback=self._book.loopbacks[name],
@@ -86,7 +87,8 @@ class _Routing:
             summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
             segment_mac=_segment_mac(switch, fabric) if bonded else "",
             tracked_links=tracked_links(self._shape, fabric) if bonded else (),
-            adaptive_routing=(east_west or consolidated) and fabric.leaf_model.adaptive_routing,
+            adaptive_routing=(east_west or consolidated)
+            and fabric.gbps in model.adaptive_routing_gbps,
             exit=self._exit(name) if VrfName.EXIT in vrfs else None,
         )
 

@@ -96,13 +96,11 @@ def _port(switch: Switch, cable: Cable) -> Shared:
     """What every port with the same network, purpose and speed has."""
     router, in_fabric = switch.router, cable.purpose is Purpose.FABRIC
     carries_roce = cable.network is not Network.OOB and cable.purpose is not Purpose.UPLINK
-    # Cumulus Linux adapts only over routed ports in the default VRF.
-    in_underlay = in_fabric or bool(cable.rail and not router.evpn)
     return _port_settings(
         cable.gbps,
         tracked=cable.purpose in router.tracked_links,
         watched=carries_roce,
-        adaptive=router.adaptive_routing and carries_roce and in_underlay,
+        adaptive=router.adaptive_routing and carries_roce and in_fabric,
         measured=switch.is_lossless,
     )
 
