@@ -59,3 +59,9 @@ def test_adaptive_routing_is_on_only_at_the_speeds_that_the_chip_has_it(tmp_path
     planned = plan_site(load_site(tmp_path / "site.yaml"))
     for switch in ("t-ew1-p01-leaf01", "t-ew1-p01-spine01"):
         assert ("adaptive-routing" in str(config(planned, switch))) == adapts
+
+
+def test_bfd_in_software_receives_no_faster_than_every_900_ms(three_tiers):
+    for own in three_tiers.values():
+        [profile] = own["router"]["bfd"]["profile"].values()
+        assert profile == {"detect-multiplier": 3, "min-rx-interval": 900, "min-tx-interval": 300}

@@ -10,10 +10,12 @@ from aifactory_iac.plan import Peer, Vrf, VrfName
 
 _FABRIC = "fabric"
 _UPLINK = "uplink"
+# The fastest timers that NVIDIA recommends for many sessions in software. Offload is no way out:
+# it takes unnumbered sessions only from 5.17 on, and turning it on may flap them.
 _BFD = Shared(
     {
         "profile": {
-            _FABRIC: {"detect-multiplier": 3, "min-rx-interval": 300, "min-tx-interval": 300}
+            _FABRIC: {"detect-multiplier": 3, "min-rx-interval": 900, "min-tx-interval": 300}
         },
         **ENABLED,
     }

@@ -1543,7 +1543,7 @@
         profile:
           fabric:
             detect-multiplier: 3
-            min-rx-interval: 300
+            min-rx-interval: 900
             min-tx-interval: 300
         state: enabled
       bgp:
