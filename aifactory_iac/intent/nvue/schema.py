@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from aifactory_iac.document.validation import known_keys
 from aifactory_iac.errors import InputError, KeyPath, quoted, suggest
+from aifactory_iac.intent.nvue.schema_corrections import correction_for
 from aifactory_iac.intent.overrides import all_overrides, overrides_for
 from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Device
@@ -29,30 +31,48 @@ def check_against_schema(site: Site, switches: Iterable[Device] = ()) -> None:
         for release in sorted(releases[key]) or [site.cumulus]:
             major, minor, _ = release.split(".")
             model = import_module(f"nvueschema.models.v{major}_{minor}").NvueConfig
-            try:
-                model.model_validate(tree, extra="forbid", by_name=False)
-            except ValidationError as error:
-                raise _explain(site, key, tree, model, error, f"Cumulus Linux {release}") from None
+            if error := _refusal(site, key, tree, model, f"Cumulus Linux {release}"):
+                raise error
 
 
-def _explain(
-    site: Site,
-    key: KeyPath,
-    tree: Tree,
-    model: type[BaseModel],
-    error: ValidationError,
-    release: str,
-) -> InputError:
-    first = error.errors()[0]
-    # Past the keys of the tree, pydantic's location names the members of a union.
+def _refusal(
+    site: Site, key: KeyPath, tree: Tree, model: type[BaseModel], release: str
+) -> InputError | None:
+    for error in _errors(model, tree):
+        path, value = _setting(tree, error)
+        if error["type"] == "extra_forbidden":
+            remedy = suggest(path[-1], known_keys(model, tuple(path[:-1])))
+            return site.error((*key, *path), f"{release} has no such setting", remedy)
+        if correction := correction_for(path):
+            if correction.takes(value):
+                continue
+            remedy = correction.remedy
+        elif isinstance(value, int) and not _errors(model, _only(path, str(value))):
+            remedy = f"NVUE takes text here, so put it in quotes: '{value}'."
+        else:
+            remedy = f"{error['msg'].removeprefix('Value error, ')}."
+        return site.error((*key, *path), f"{release} does not take {quoted(value)} here", remedy)
+    return None
+
+
+def _errors(model: type[BaseModel], tree: Tree) -> list[ErrorDetails]:
+    try:
+        model.model_validate(tree, extra="forbid", by_name=False)
+    except ValidationError as error:
+        return error.errors()
+    return []
+
+
+def _setting(tree: Tree, error: ErrorDetails) -> tuple[list[str], object]:
+    """Past the keys of the tree, pydantic's location names the members of a union."""
     path: list[str] = []
     value: object = tree
-    for part in first["loc"]:
+    for part in error["loc"]:
         if isinstance(value, dict) and part in value:
             path.append(str(part))
             value = value[part]
-    if first["type"] == "extra_forbidden":
-        remedy = suggest(path[-1], known_keys(model, tuple(path[:-1])))
-        return site.error((*key, *path), f"{release} has no such setting", remedy)
-    remedy = f"{first['msg'].removeprefix('Value error, ')}."
-    return site.error((*key, *path), f"{release} does not take {quoted(value)} here", remedy)
+    return path, value
+
+
+def _only(path: list[str], value: object) -> Tree:
+    return {path[0]: _only(path[1:], value) if path[1:] else value}
