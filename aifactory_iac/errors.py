@@ -1,5 +1,6 @@
 """The errors that reach a user."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 KeyPath = tuple[str | int, ...]
 
 _FINDINGS_SHOWN = 20
+_URL_SECRETS = re.compile(r"(?<=://)[^@\n]{0,200}@(\S{0,200}@)?|(?<=\?)\w{1,40}=\S*")
 
 
 class AifactoryError(Exception):
@@ -66,6 +68,8 @@ def dotted(key: KeyPath) -> str:
 
 
 def shortened(text: str, limit: int = 60) -> str:
+    """Without a URL's user, password and query."""
+    text = _URL_SECRETS.sub("...", text)
     return text if len(text) <= limit else f"{text[:limit]}..."
 
 

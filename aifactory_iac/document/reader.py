@@ -29,6 +29,8 @@ class Document:
     file: Path | None = None
     data: dict[str, Any] = field(default_factory=dict)
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    blanks: tuple[KeyPath, ...] = ()
+    """The keys with nothing after them, which the data cannot tell from those with `null`."""
 
     def line_of(self, key: KeyPath) -> int:
         """The line of `key`, or of the nearest key around it that the file has."""
@@ -79,6 +81,7 @@ class _Reader:
         self._file = file
         self._stream = stream
         self._lines: dict[KeyPath, int] = {}
+        self._blanks: list[KeyPath] = []
         self._anchors: dict[str, _Anchored] = {}
         self._values = 0
         self._deepest = 0
@@ -100,7 +103,7 @@ class _Reader:
         if data is None:
             remedy = "`aifactory init` writes a site file to start from."
             raise InputError("the file is empty", remedy, file=self._file, line=1)
-        return Document(self._file, data, self._lines)
+        return Document(self._file, data, self._lines, tuple(self._blanks))
 
     def _node(self, event: events.NodeEvent, key: KeyPath) -> Any:
         if isinstance(event, events.AliasEvent):
@@ -113,6 +116,8 @@ class _Reader:
         value: Any
         if isinstance(event, events.ScalarEvent):
             value = _scalar(event)
+            if key and value is None and not event.value:
+                self._blanks.append(key)
         elif isinstance(event, events.SequenceStartEvent):
             value = self._sequence(key)
         else:

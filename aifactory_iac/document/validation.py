@@ -19,7 +19,14 @@ class InvalidError(ValueError):
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        # What is refused may be a password.
+        hide_input_in_errors=True,
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -61,10 +68,12 @@ def validate(model: type[M], document: Document) -> M:
     try:
         return model.model_validate(document.data)
     except ValidationError as error:
+        errors = error.errors()
+        # A list is too short without the items that were refused; they are the cause.
+        around = {e["loc"][:length] for e in errors for length in range(len(e["loc"]))}
+        causes = [e for e in errors if e["type"] != "too_short" or e["loc"] not in around]
         # A misspelt key also makes the right one go missing; the misspelling is the cause.
-        first = min(
-            error.errors(), key=lambda e: (e["type"] == "missing", document.line_of(e["loc"]))
-        )
+        first = min(causes, key=lambda e: (e["type"] == "missing", document.line_of(e["loc"])))
         raise _explain(first, model, document) from None
 
 

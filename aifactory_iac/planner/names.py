@@ -2,6 +2,7 @@
 
 import re
 
+from aifactory_iac.catalog import Appliance
 from aifactory_iac.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import FabricId, Series
@@ -17,6 +18,11 @@ _FABRIC_WORDS = {
 _KIND_WORDS = {Series.AUX: "aux", Series.SHARED_LEAF: "border", Series.SHARED_SPINE: "bspine"}
 # Ansible reads these as its own group and host, whatever the inventory says.
 _TAKEN = ("all", "localhost", "ungrouped")
+# The inventory's groups whose names a host could have; the others hold an underscore.
+_GROUPS = frozenset(
+    {"admin", "bmcs", "cdus", "dpus", "nodes", "support", "switches", "ufm"}
+    | {"cores", "leaves", "oob", "spines", "storage"}
+)
 _HOST_NAME = re.compile(r"(?![0-9]+$)[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
 
 
@@ -30,19 +36,36 @@ class Namer:
         if not _HOST_NAME.fullmatch(name):
             remedy = "Use up to 63 characters with a letter among them, and no hyphen at an end."
             raise self._error((pattern,), f"{quoted(name)} is not a valid host name", remedy)
+        self._take(name, pattern)
+        return name
+
+    def host(self, pattern: str, chassis: Appliance | None, **position: str | int) -> str:
+        """Also takes the names that the inventory gives to its BMC and its DPUs."""
+        name = self.name(pattern, **position)
+        if name.lower() in _GROUPS:
+            cause = f"a host and a group of the inventory would both be called {quoted(name)}"
+            raise self._error((pattern,), cause, "Add a placeholder, such as {site} or {index}.")
+        if chassis:
+            # A device's own name stands for its host, or else for its first controller.
+            ports = chassis.management
+            controllers = [port for port, kind in ports.items() if kind != "host"]
+            for port in controllers if len(controllers) < len(ports) else controllers[1:]:
+                self._take(f"{name}-{port}", pattern)
+        return name
+
+    def _take(self, name: str, pattern: str) -> None:
         if (other := self._given.get(name.lower())) is not None:
             remedy = "Add a placeholder that tells them apart, or rename a group."
             raise self._error(
                 (pattern, other), f"two things would be called {quoted(name)}", remedy
             )
         self._given[name.lower()] = pattern
-        return name
 
     def switch(self, fabric: FabricId, series: Series, pod: int, index: int, number: int) -> str:
         kind = _KIND_WORDS.get(series, series.role)
         word = f"{_FABRIC_WORDS[fabric.network]}{fabric.plane or ''}"
-        return self.name(
-            "switch", fabric=word, kind=kind, pod=pod, index=index + 1, number=number + 1
+        return self.host(
+            "switch", None, fabric=word, kind=kind, pod=pod, index=index + 1, number=number + 1
         )
 
     def _error(self, patterns: tuple[str, ...], cause: str, remedy: str) -> InputError:

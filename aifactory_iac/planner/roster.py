@@ -121,7 +121,7 @@ def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
         unit, slot = divmod(number, architecture.nodes_per_unit)
         pod, index = divmod(number, architecture.nodes_per_pod)
         pod, unit = pod + 1, unit + 1
-        name = namer.name("node", pod=pod, unit=unit, index=slot + 1, number=number + 1)
+        name = namer.host("node", server, pod=pod, unit=unit, index=slot + 1, number=number + 1)
         yield Position(name, "node", server, ports, number, pod, pod, number, index, unit)
 
 
@@ -141,7 +141,9 @@ def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
             for _ in part.positions:
                 in_unit[unit, part.role] += 1
                 index = in_unit[unit, part.role]
-                name = namer.name("rack_part", kind=part.role, pod=pod, unit=unit, index=index)
+                name = namer.host(
+                    "rack_part", appliance, kind=part.role, pod=pod, unit=unit, index=index
+                )
                 parts.append(
                     Position(name, part.role, appliance, ports, number, pod, pod, node, unit=unit)
                 )
@@ -208,7 +210,7 @@ def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
             ports |= numbered_ports("ib", 2, blueprint.server.east_west.gbps)
         for index in range(count_servers(blueprint, group, shape.nodes)):
             number = group.first + index
-            name = namer.name(role, group=group.name, index=index + 1, number=number + 1)
+            name = namer.host(role, appliance, group=group.name, index=index + 1, number=number + 1)
             hall, due = oob.hall_of(role, number), _server_due(shape, group, index)
             yield Position(name, role, appliance, ports, number, 0, hall, due, index, group=group)
 
@@ -232,5 +234,5 @@ def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:
     for number in range(shape.edges):
         ports = numbered_ports("port", links[number], blueprint.site.uplink.gbps)
         ports |= _management(blueprint.edge)
-        name, hall = namer.name("edge", index=number + 1), oob.hall_of("edge", number)
+        name, hall = namer.host("edge", None, index=number + 1), oob.hall_of("edge", number)
         yield Position(name, "edge", blueprint.edge, ports, number, 0, hall, due[number], number)

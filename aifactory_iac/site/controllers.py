@@ -1,9 +1,9 @@
 """The `bmcs` and `dpus` sections."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from aifactory_iac.catalog.architecture import DpuDesign
 from aifactory_iac.catalog.entry import matching
@@ -17,20 +17,56 @@ Phrase = Annotated[
 ]
 Versions = Annotated[dict[Phrase, Phrase], Field(max_length=256)]
 _URL = r"https?://[A-Za-z0-9.-]+(:[0-9]{1,5})?/[A-Za-z0-9._~%+/-]{0,400}[A-Za-z0-9]"
+# Vendors write AdminPwd, SysPassword, Password_0000, SHA256SetupPasswordSalt or ChapSecret.
+_SECRET_WORD = r"(?i)(?<!by)pass(word|wd|phrase|code|key)|pwd|pswd|secret|(admin|user|setup)pass$"
+_POLICY_VALUE = r"(?i)(en|dis)abled?|(un)?locked|true|false|yes|no|on|off|setup|always|[0-9]{1,3}"
+
+
+def _source(pattern: str, remedy: str) -> AfterValidator:
+    """The error does not repeat it, since it may hold a password."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise InvalidError("an image cannot be fetched from this", remedy)
+        return text
+
+    return AfterValidator(check)
+
+
+def _without_passwords(bios: Any) -> Any:
+    """Before any other check, whose error would repeat the value."""
+    for name, value in bios.items() if isinstance(bios, dict) else [(bios, None)]:
+        if isinstance(name, str) and _is_password(name, value):
+            # Without a space after its colon, the value is part of the key.
+            key = (name,) if re.fullmatch(r"[\w.-]+", name) else ()
+            cause = "a password would be written to the generated files"
+            raise InvalidError(cause, "Set it with the vendor's own tool.", key)
+    return bios
+
+
+def _is_password(name: str, value: object) -> bool:
+    """Unlike `PasswordStatus: Locked`, which is about one."""
+    if not (word := re.search(_SECRET_WORD, name)):
+        return False
+    ends_with_it = re.fullmatch(r"[0-9]*|_\w+", name[word.end() :])
+    return bool(ends_with_it) or not re.fullmatch(_POLICY_VALUE, str(value))
+
+
 BfbUrl = Annotated[
     Text,
-    matching(
+    _source(
         _URL,
         "Write http://HOST/FILE.bfb or https://HOST/FILE.bfb, with no password and no query.",
     ),
 ]
 ImageSource = Annotated[
     Text,
-    matching(
+    _source(
         rf"({_URL}|[A-Za-z0-9][A-Za-z0-9._+-]{{0,200}})",
         "Write a file's name with no folder, or an HTTP or HTTPS URL with no password or query.",
     ),
 ]
+Bios = Annotated[dict[Phrase, Phrase], Field(max_length=1024), BeforeValidator(_without_passwords)]
 RedfishPath = Annotated[
     Text,
     matching(r"/redfish/v1/[A-Za-z0-9._/-]{1,200}", "Write a path that starts with /redfish/v1/."),
@@ -49,7 +85,7 @@ class Image(Model):
 
 
 class Machine(Model):
-    bios: Annotated[dict[Phrase, Phrase], Field(max_length=1024)] = Field(default_factory=dict)
+    bios: Bios = Field(default_factory=dict)
     """BIOS attributes, by the vendor's names."""
     boot_order: Several[Phrase] = ()
     """What boots first: parts of the boot options' names, such as `PXEv4`."""
@@ -71,14 +107,6 @@ class Machine(Model):
                 if name not in self.firmware:
                     cause, key = f"{quoted(name)} is not under `firmware`", ("images", number)
                     raise InvalidError(cause, suggest(name, self.firmware), (*key, "components"))
-        return self
-
-    @model_validator(mode="after")
-    def _holds_no_secret(self) -> Self:
-        for name in self.bios:
-            if re.search(r"(?i)password(_\w+)?$", name):
-                cause = "a password would be written to the generated files"
-                raise InvalidError(cause, "Set it with the vendor's own tool.", ("bios", name))
         return self
 
 

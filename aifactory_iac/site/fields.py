@@ -15,7 +15,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from aifactory_iac.document import InvalidError
-from aifactory_iac.errors import quoted
+from aifactory_iac.errors import KeyPath, quoted
 from aifactory_iac.ipv4 import Prefix, dotted_quad
 
 T = TypeVar("T")
@@ -26,6 +26,7 @@ MAX_VLAN = 3724
 CUMULUS_RELEASES = ("5.15", "5.16", "5.17", "5.18")
 
 _UNUSABLE = tuple(map(Prefix.parse, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")))
+_URL_WITH_PASSWORD = re.compile(r"://[^\s/:\[]{0,200}:(?![0-9]+/)\S{1,200}@")
 _DOMAIN_NAME = re.compile(r"(?!.*\.[0-9]+$)(?![0-9]+$)((?!-)[a-z0-9-]{1,63}(?<!-)(\.(?!$)|$))+")
 
 
@@ -117,6 +118,20 @@ def _partition_key(value: Any) -> int:
     if re.fullmatch(r"0x[0-9a-f]{1,4}|[1-9][0-9]{0,4}", text) and 0 < int(text, 0) < 0x7FFE:
         return int(text, 0)
     raise InvalidError(f"{quoted(value)} is not a partition key", "Use one from 0x1 to 0x7ffd.")
+
+
+def refuse_url_passwords(value: object, key: KeyPath = ()) -> None:
+    """Anywhere in a site, as a key or a value, since all of it can reach a generated file."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            refuse_url_passwords(name, key)
+            refuse_url_passwords(inner, (*key, str(name)))
+    elif isinstance(value, list | tuple):
+        for index, inner in enumerate(value):
+            refuse_url_passwords(inner, (*key, index))
+    elif isinstance(value, str) and _URL_WITH_PASSWORD.search(value):
+        cause = "this holds a URL's password, which would be written to the generated files"
+        raise InvalidError(cause, "Write a URL with no password.", key)
 
 
 def _listed(value: Any) -> Any:

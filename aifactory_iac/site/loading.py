@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from aifactory_iac.document import read_document, validate
+from aifactory_iac.site.empty_values import refuse_ambiguous
 from aifactory_iac.site.model import FORMAT, Site
 
 
@@ -16,5 +17,6 @@ def load_site(path: str | PathLike[str]) -> Site:
         cause = f"format {written} is newer than this release, which reads format {FORMAT}"
         raise document.error(("format",), cause, "Upgrade aifactory.")
     site = validate(Site, document)
+    refuse_ambiguous(document)
     site.remember(document)
     return site

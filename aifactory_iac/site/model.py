@@ -1,6 +1,6 @@
 """The site file's top level."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,7 @@ from aifactory_iac.site.access import Access
 from aifactory_iac.site.bill import Bill
 from aifactory_iac.site.controllers import Bmcs, Dpus
 from aifactory_iac.site.departures import Absent, MovedPorts
-from aifactory_iac.site.fields import AsRange, Release, Several
+from aifactory_iac.site.fields import AsRange, Release, Several, refuse_url_passwords
 from aifactory_iac.site.floor import Floor
 from aifactory_iac.site.kubernetes import Kubernetes
 from aifactory_iac.site.maintenance import Drained
@@ -93,6 +93,12 @@ class Site(Located):
     """The links that are on a spare port."""
     nvue: sections.Nvue = Field(default_factory=sections.Nvue)
     """Your own settings, merged into the generated switch configs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_url_password(cls, data: Any) -> Any:
+        refuse_url_passwords(data)
+        return data
 
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:

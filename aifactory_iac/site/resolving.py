@@ -1,8 +1,5 @@
 """From a site to its blueprint: look up what it names, and refuse what its design forbids."""
 
-import re
-import unicodedata
-
 from aifactory_iac.catalog import (
     Appliance,
     Architecture,
@@ -17,6 +14,7 @@ from aifactory_iac.site import consistency, groups, hardware_fit, server_fabrics
 from aifactory_iac.site.blueprint import Blueprint
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections import RackLimits
+from aifactory_iac.site.slug import slug_of
 from aifactory_iac.site.workloads import bandwidth_of
 
 _NETWORK_RACK = RackBudget(height_u=48, power_kw=30, weight_kg=1000)
@@ -68,7 +66,7 @@ def resolve(site: Site) -> Blueprint:
     parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
     blueprint = Blueprint(
         site=site,
-        slug=_slug(site),
+        slug=slug_of(site),
         architecture=architecture,
         server=server,
         east_west_switch=east_west,
@@ -102,13 +100,6 @@ def _variant(site: Site, architecture: Architecture) -> Architecture:
                 cause = f"{architecture.id} does not offer {quoted(wanted)}"
                 raise site.error(key, cause, suggest(wanted, offered))
     return varied(architecture, variants[0].changes) if variants else architecture
-
-
-def _slug(site: Site) -> str:
-    plain = unicodedata.normalize("NFKD", site.name.casefold()).encode("ascii", "ignore").decode()
-    if slug := re.sub(r"[^a-z0-9]+", "-", plain).strip("-"):
-        return slug
-    raise site.error(("name",), "no host name can be made of it", "Add Latin letters or digits.")
 
 
 def _planes(site: Site, architecture: Architecture) -> int:
