@@ -65,3 +65,9 @@ def test_bfd_in_software_receives_no_faster_than_every_900_ms(three_tiers):
     for own in three_tiers.values():
         [profile] = own["router"]["bfd"]["profile"].values()
         assert profile == {"detect-multiplier": 3, "min-rx-interval": 900, "min-tx-interval": 300}
+
+
+def test_ecn_for_storage_keeps_the_classes_of_the_roce_profile(three_tiers):
+    classes = at(three_tiers["north-south", "leaf"], "qos", "congestion-control", "default-global")
+    marking = {name for name, own in classes["traffic-class"].items() if own["ecn"] == "enable"}
+    assert marking == {"0", "3", "4"}

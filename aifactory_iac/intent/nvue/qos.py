@@ -32,7 +32,8 @@ def _with_storage_class() -> Tree:
     shares = {0: 30, ROCE_PRIORITY: 40, STORAGE_PRIORITY: 30}
     scheduler: Tree = {str(c): {"bw-percent": share, "mode": "dwrr"} for c, share in shares.items()}
     profiles = {
-        "congestion-control": {"traffic-class": {storage: ecn}},
+        # This list takes the place of the RoCE profile's, so it names that one's classes too.
+        "congestion-control": {"traffic-class": {str(c): ecn for c in shares}},
         "egress-queue-mapping": {"switch-priority": {storage: {"traffic-class": STORAGE_PRIORITY}}},
         "egress-scheduler": {"traffic-class": {**scheduler, str(CNP_PRIORITY): {"mode": "strict"}}},
         "mapping": {

@@ -1501,6 +1501,16 @@
       congestion-control:
         default-global:
           traffic-class:
+            '0':
+              ecn: enable
+              max-threshold: 1500000
+              min-threshold: 150000
+              probability: 100
+            '3':
+              ecn: enable
+              max-threshold: 1500000
+              min-threshold: 150000
+              probability: 100
             '4':
               ecn: enable
               max-threshold: 1500000
