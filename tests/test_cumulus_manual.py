@@ -71,3 +71,19 @@ def test_ecn_for_storage_keeps_the_classes_of_the_roce_profile(three_tiers):
     classes = at(three_tiers["north-south", "leaf"], "qos", "congestion-control", "default-global")
     marking = {name for name, own in classes["traffic-class"].items() if own["ecn"] == "enable"}
     assert marking == {"0", "3", "4"}
+
+
+@pytest.mark.parametrize(
+    ("uplink", "kind"),
+    [({}, "swp"), ({"subnet": "172.30.0.0/24"}, "swp"), ({"routing": "static"}, "bond")],
+)
+def test_the_customer_can_neither_pause_the_site_nor_use_its_lossless_classes(uplink, kind):
+    own = config(plan(units=1, uplink=uplink), NS_LEAF)
+    facing = [i for i in own["interface"].values() if i.get("description", "").startswith("t-edge")]
+    with_profiles = [i for i in own["interface"].values() if "mapping" in i.get("qos", ())]
+    assert with_profiles == [interface for interface in facing if interface["type"] == kind] != []
+    for interface in with_profiles:
+        qos = {name: own["qos"][name][used["profile"]] for name, used in interface["qos"].items()}
+        assert qos["mapping"] == {"trust": "port", "port-default-sp": 0}
+        assert qos["remark"] == {"rewrite": "l3"}
+        assert (qos["pfc"]["rx"], qos["pfc"]["tx"]) == ("disable", "disable")

@@ -5,6 +5,7 @@ from functools import cache
 from operator import attrgetter
 
 from aifactory_iac.intent.nvue import telemetry
+from aifactory_iac.intent.nvue.qos import UNTRUSTED_PORT
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
 from aifactory_iac.intent.tree import Extended, Shared, Tree, members
 from aifactory_iac.ipv4 import dotted_quad
@@ -75,6 +76,9 @@ def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Tree:
                 own["bridge"] = _membership(attached[port])
         elif cable.purpose is uplink:
             own["vrf"] = VrfName.EXIT
+        # NVUE takes a bond's QoS profiles on the bond, and refuses them on its members.
+        if cable.purpose is uplink and port not in attached:
+            own["qos"] = UNTRUSTED_PORT
         panel[port] = own, common
     return panel
 
@@ -151,6 +155,8 @@ def _bonds(switch: Switch, attached: dict[str, Attachment]) -> Iterator[tuple[st
             "bridge": _membership(attachment),
             "evpn": {"multihoming": {"segment": identity}},
         }
+        if link.purpose is Purpose.UPLINK:
+            own["qos"] = UNTRUSTED_PORT
         yield _bond_name(switch, ports), (own, _BOND)
 
 

@@ -1,4 +1,4 @@
-"""Lossless RoCE, and a lossless traffic class of its own for storage."""
+"""Lossless RoCE, a lossless class of its own for storage, and neither for the customer."""
 
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
 from aifactory_iac.intent.tree import Shared, Tree, members, merged
@@ -52,8 +52,26 @@ def _with_storage_class() -> Tree:
 
 _WITH_STORAGE = Shared(_with_storage_class())
 
+# What the customer sends is best effort whatever its DSCP, which is rewritten so that the next
+# switch agrees. The customer's pause frames are ignored, and it is sent none.
+_UNTRUSTED = {
+    "mapping": {"port-default-sp": 0, "trust": "port"},
+    "pfc": {
+        "rx": "disable",
+        "switch-priority": members(ROCE_PRIORITY, STORAGE_PRIORITY),
+        "tx": "disable",
+    },
+    "remark": {"rewrite": "l3"},
+}
+_WITH_UPLINKS = Shared(
+    merged(_WITH_STORAGE, {section: {"untrusted": own} for section, own in _UNTRUSTED.items()})
+)
+UNTRUSTED_PORT = Shared({section: {"profile": "untrusted"} for section in _UNTRUSTED})
+
 
 def qos(switch: Switch) -> Tree:
     if not switch.is_lossless:
         return {}
-    return _LOSSLESS if switch.device.network == Network.EAST_WEST else _WITH_STORAGE
+    if switch.device.network == Network.EAST_WEST:
+        return _LOSSLESS
+    return _WITH_UPLINKS if switch.router.exit else _WITH_STORAGE

@@ -741,6 +741,13 @@
       swp21s0:
         description: lab1-edge01 port2
         vrf: EXIT
+        qos:
+          mapping:
+            profile: untrusted
+          pfc:
+            profile: untrusted
+          remark:
+            profile: untrusted
         link:
           mtu: 9216
           speed: 200G
@@ -762,6 +769,13 @@
       swp21s1:
         description: lab1-edge02 port2
         vrf: EXIT
+        qos:
+          mapping:
+            profile: untrusted
+          pfc:
+            profile: untrusted
+          remark:
+            profile: untrusted
         link:
           mtu: 9216
           speed: 200G
@@ -1541,11 +1555,23 @@
             '34':
               switch-priority: 4
           trust: both
+        untrusted:
+          port-default-sp: 0
+          trust: port
       pfc:
         default-global:
           switch-priority:
             '3': {}
             '4': {}
+        untrusted:
+          rx: disable
+          switch-priority:
+            '3': {}
+            '4': {}
+          tx: disable
+      remark:
+        untrusted:
+          rewrite: l3
     router:
       adaptive-routing:
         state: enabled
