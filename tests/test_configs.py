@@ -62,7 +62,6 @@ FEATURES = {
     "/evpn/multihoming/uplink": None,
     "/bond/lacp-bypass": None,
     "/ip/vrr/address": "/ipv4/vrr/address",
-    "/system/global/anycast-mac": None,
     "/route-import/from-vrf/route-map": None,
     "/policy/outbound/route-map": None,
     "/route-export/to-evpn": None,

@@ -10,6 +10,7 @@ from tests.sites import config, plan
 
 UNDERLAY = ("vrf", "default", "router", "bgp")
 NS_LEAF = "t-ns-p01-leaf01"
+DEFAULT_MAC = "00:00:5e:00:01:01"
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +88,26 @@ def test_the_customer_can_neither_pause_the_site_nor_use_its_lossless_classes(up
         assert qos["mapping"] == {"trust": "port", "port-default-sp": 0}
         assert qos["remark"] == {"rewrite": "l3"}
         assert (qos["pfc"]["rx"], qos["pfc"]["tx"]) == ("disable", "disable")
+
+
+def test_the_gateways_mac_is_the_fabric_mac(three_tiers):
+    assert three_tiers["north-south", "leaf"]["system"]["global"] == {"fabric-mac": DEFAULT_MAC}
+
+
+@pytest.mark.parametrize(
+    ("settings", "mac"),
+    [
+        ({"anycast-mac": "44:38:39:ff:00:ff"}, DEFAULT_MAC),
+        ({"fabric-id": 255}, "00:00:5e:00:01:ff"),
+        ({"fabric-mac": "00:00:5e:00:01:aa"}, "00:00:5e:00:01:aa"),
+    ],
+)
+def test_the_lab_takes_the_gateways_mac_from_where_a_switch_does(three_tiers, settings, mac):
+    own = three_tiers["north-south", "leaf"]
+    commands = translate("leaf", own | {"system": {"global": settings}}, ()).links.ip
+    assert {line.split(" address ")[1][:17] for line in commands if "macvlan" in line} == {mac}
+
+
+def test_a_site_may_choose_the_gateways_mac_by_its_fabric_id():
+    own = {"roles": {"all": {"system": {"global": {"fabric-id": 7}}}}}
+    assert config(plan(units=1, nvue=own), NS_LEAF)["system"]["global"] == {"fabric-id": 7}

@@ -4,12 +4,14 @@ from functools import lru_cache
 
 from aifactory_iac.intent.nvue import telemetry
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.tree import Extended, Shared, members
+from aifactory_iac.intent.overrides import overrides_for
+from aifactory_iac.intent.tree import Extended, Shared, at, members
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.site.sections import Services
 
 # Every switch answers for the gateways with this, so that a host's ARP entry fits them all.
-_ANYCAST_MAC = "44:38:39:ff:00:ff"
+# It is Cumulus Linux's default.
+_GATEWAY_MAC = "00:00:5e:00:01:01"
 _CONTROL_PLANE = Shared(
     {"acl": {name: members("inbound") for name in ("acl-default-dos", "acl-default-whitelist")}}
 )
@@ -18,12 +20,18 @@ _CONTROL_PLANE = Shared(
 def system(switch: Switch) -> Extended:
     device = switch.device
     own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
-    common = _common(switch.plan.services, bool(switch.vlan_addresses), switch.is_lossless)
-    return own, common
+    names_mac = bool(switch.vlan_addresses) and not _has_fabric_id(switch)
+    return own, _common(switch.plan.services, names_mac, switch.is_lossless)
+
+
+def _has_fabric_id(switch: Switch) -> bool:
+    """The site's own NVUE may choose the gateways' MAC by number, which ours must not hide."""
+    overrides = overrides_for(switch.plan.site, switch.device)
+    return any(at(tree, "system", "global").get("fabric-id") for _, tree in overrides)
 
 
 @lru_cache(maxsize=16)
-def _common(services: Services, has_gateways: bool, is_lossless: bool) -> Shared:
+def _common(services: Services, names_mac: bool, is_lossless: bool) -> Shared:
     dns = {dotted_quad(server): {"vrf": MANAGEMENT_VRF} for server in services.dns}
     syslog = {
         server.host: {"port": server.port, "protocol": server.protocol, "vrf": MANAGEMENT_VRF}
@@ -35,7 +43,7 @@ def _common(services: Services, has_gateways: bool, is_lossless: bool) -> Shared
         "control-plane": _CONTROL_PLANE,
         "date-time": {"timezone": "Etc/UTC"},
         "dns": {**({"domain": services.domain} if services.domain else {}), "server": dns},
-        "global": {"anycast-mac": _ANYCAST_MAC} if has_gateways else None,
+        "global": {"fabric-mac": _GATEWAY_MAC} if names_mac else None,
         "ntp": {
             "server": {server: {"iburst": "enabled"} for server in services.ntp},
             **ENABLED,

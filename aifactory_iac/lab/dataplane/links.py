@@ -28,11 +28,19 @@ def links(switch: str, config: Settings, ports: Collection[str]) -> Links:
     return _Translation(switch, config, ports).run()
 
 
+def _fabric_mac(settings: Settings) -> str:
+    """The gateways' MAC. `anycast-mac` is MLAG's, and has no part in it."""
+    by_id = f"00:00:5e:00:01:{int(settings.get('fabric-id', 1)):02x}"
+    mac = settings.get("fabric-mac", "none")
+    return by_id if mac == "none" else mac
+
+
 class _Translation:
     def __init__(self, switch: str, config: Settings, ports: Collection[str]) -> None:
         self._config, self._ports, self._out = config, ports, Links()
         self._mac = f"02:{sha256(switch.encode()).digest()[:5].hex(':')}"
         self._vxlan = config("nve", "vxlan").if_on()
+        self._fabric_mac = _fabric_mac(config("system", "global"))
 
     def run(self) -> Links:
         config = self._config
@@ -136,7 +144,7 @@ class _Translation:
 
     def _anycast(self, svi: str, interface: Settings, anycast: Settings) -> None:
         name, out = f"{svi}-v0", self._out
-        mac = self._config("system", "global").need("anycast-mac")
+        mac = anycast.get("mac-address", self._fabric_mac)
         self._make(name, "macvlan mode private", f"link {svi} address {mac}")
         if (vrf := interface.get("vrf", "default")) != "default":
             out.ip.append(f"link set dev {name} master {vrf}")

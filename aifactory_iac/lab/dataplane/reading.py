@@ -33,6 +33,7 @@ NOT_TRANSLATED = {
         "interface * bridge domain * stp",
         "interface eth0 ipv4 dhcp-client",
         "service dhcp-relay",
+        "system global anycast-mac",
     ),
     "the switch as a host": (
         "interface * description",

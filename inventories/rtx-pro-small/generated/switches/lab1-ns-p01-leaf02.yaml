@@ -1710,7 +1710,7 @@
           10.62.255.12:
             vrf: mgmt
       global:
-        anycast-mac: '44:38:39:ff:00:ff'
+        fabric-mac: '00:00:5e:00:01:01'
       ntp:
         server:
           10.62.255.11:
