@@ -90,8 +90,8 @@ def test_the_customer_can_neither_pause_the_site_nor_use_its_lossless_classes(up
         assert (qos["pfc"]["rx"], qos["pfc"]["tx"]) == ("disable", "disable")
 
 
-def test_the_gateways_mac_is_the_fabric_mac(three_tiers):
-    assert three_tiers["north-south", "leaf"]["system"]["global"] == {"fabric-mac": DEFAULT_MAC}
+def test_the_gateways_mac_is_the_fabric_mac():
+    assert config(plan(units=1), NS_LEAF)["system"]["global"] == {"fabric-mac": DEFAULT_MAC}
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,8 @@ def test_the_gateways_mac_is_the_fabric_mac(three_tiers):
         ({"fabric-mac": "00:00:5e:00:01:aa"}, "00:00:5e:00:01:aa"),
     ],
 )
-def test_the_lab_takes_the_gateways_mac_from_where_a_switch_does(three_tiers, settings, mac):
-    own = three_tiers["north-south", "leaf"]
+def test_the_lab_takes_the_gateways_mac_from_where_a_switch_does(settings, mac):
+    own = config(plan(units=1), NS_LEAF)
     commands = translate("leaf", own | {"system": {"global": settings}}, ()).links.ip
     assert {line.split(" address ")[1][:17] for line in commands if "macvlan" in line} == {mac}
 
@@ -111,3 +111,19 @@ def test_the_lab_takes_the_gateways_mac_from_where_a_switch_does(three_tiers, se
 def test_a_site_may_choose_the_gateways_mac_by_its_fabric_id():
     own = {"roles": {"all": {"system": {"global": {"fabric-id": 7}}}}}
     assert config(plan(units=1, nvue=own), NS_LEAF)["system"]["global"] == {"fabric-id": 7}
+
+
+def test_docker_is_on_for_what_just_happened_in_each_switchs_own_syntax():
+    planned = plan(units=1, cumulus="5.16", releases={"switches": {NS_LEAF: "5.17.0"}})
+    older, newer = (config(planned, name)["system"] for name in ("t-ns-p01-leaf02", NS_LEAF))
+    assert older["wjh"]["state"] == newer["wjh"]["state"] == "enabled"
+    assert older["docker"] == {"state": "enabled", "vrf": "mgmt"}
+    assert newer["docker"] == {"vrf": "mgmt"}
+
+
+def test_passwords_never_expire_unless_the_site_says_so(three_tiers):
+    for own in three_tiers.values():
+        assert own["system"]["security"] == {"password-hardening": {"expiration": -1}}
+    policy = {"password-hardening": {"expiration": 90}}
+    planned = plan(units=1, nvue={"roles": {"all": {"system": {"security": policy}}}})
+    assert config(planned, NS_LEAF)["system"]["security"] == policy

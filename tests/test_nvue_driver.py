@@ -137,7 +137,7 @@ def test_secrets_reach_no_diff_and_no_backup(site, tmp_path):
         "nv set system snmp-server readonly-community ********",
     ]
     assert "hunter" not in outcome.backup.read_text()
-    assert "password" not in outcome.backup.read_text()
+    assert "password:" not in outcome.backup.read_text()
     assert outcome.backup.stat().st_mode & 0o077 == 0
 
 

@@ -38,8 +38,8 @@ NOT_TRANSLATED = {
     "the switch as a host": (
         "interface * description",
         *(f"system {name}" for name in ("aaa", "api", "config", "contact", "date-time", "dns")),
-        *(f"system {name}" for name in ("hostname", "location", "message", "ntp", "security")),
-        *(f"system {name}" for name in ("snmp-server", "ssh-server", "syslog")),
+        *(f"system {name}" for name in ("docker", "hostname", "location", "message", "ntp")),
+        *(f"system {name}" for name in ("security", "snmp-server", "ssh-server", "syslog")),
     ),
 }
 """By what they are for. The lab takes these and does nothing."""

@@ -629,6 +629,9 @@
             vrf: mgmt
           10.62.255.12:
             vrf: mgmt
+      docker:
+        state: enabled
+        vrf: mgmt
       global:
         fabric-mac: '00:00:5e:00:01:01'
       ntp:
@@ -639,6 +642,9 @@
             iburst: enabled
         state: enabled
         vrf: mgmt
+      security:
+        password-hardening:
+          expiration: -1
       ssh-server:
         state: enabled
       syslog:
