@@ -26,7 +26,12 @@ def decoded(data):
 def ask(relay, server, client, kind, more):
     mac = bytes.fromhex(client["mac"].replace(":", ""))
     agent = encoded({1: client["port"].encode(), 2: client["leaf"].encode()})
-    options = {53: bytes([kind]), 55: bytes([1, 3, 6, 239]), 60: client["vendor"].encode(), **more}
+    options = {
+        53: bytes([kind]),
+        55: bytes([1, 3, 6, 114, 239]),
+        60: client["vendor"].encode(),
+        **more,
+    }
     options[93] = client.get("architecture", 0).to_bytes(2)
     head = struct.pack(
         "!4B4s16x4s16s192x", 1, 1, 6, 1, mac[2:], socket.inet_aton(client["via"]), mac
@@ -50,6 +55,7 @@ def lease(relay, server, client):
         "address": f"{socket.inet_ntoa(answer[16:20])}/{mask}",
         "router": router,
         "ztp": options.get(239, b"").decode(),
+        "installer": options.get(114, b"").decode(),
         "next": socket.inet_ntoa(answer[20:24]),
         "file": answer[108:236].rstrip(b"\0").decode(),
     }

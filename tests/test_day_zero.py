@@ -23,6 +23,8 @@ KNOWN_MAC, LISTED_MAC = "b8:3f:d2:00:00:01", "b8:3f:d2:00:00:02"
 KNOWN = {"t-u001-n01:bmc": KNOWN_MAC, "t-u001-n03:bmc": LISTED_MAC}
 """The first by a variable, and the second by a sheet."""
 TACACS = {"servers": ["10.9.9.9"], "secret": "secret:tacacs"}
+IMAGES = "http://10.62.254.11:8080/images"
+RELEASES = {"roles": {"east-west-spine": "5.17.0"}, "images": IMAGES}
 MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
 
@@ -40,7 +42,7 @@ class Server(Host):
     def __init__(self, folder):
         super().__init__(folder, ADMIN, "aifactory.iac.provisioning", SETTINGS)
         (folder / "macs.csv").write_text(f"Device,BMC MAC\nt-u001-n03,{LISTED_MAC}\n")
-        keys = {"sheets": "macs.csv", "access": {"tacacs": TACACS}}
+        keys = {"sheets": "macs.csv", "access": {"tacacs": TACACS}, "releases": RELEASES}
         self.plan = built(folder, {"architecture": "hgx-b300", "units": 8, **keys})
         self.own = self.plan.oob_address(ADMIN, "mgmt")
         self.address = dotted_quad(self.own.ip)
@@ -92,6 +94,8 @@ class Server(Host):
         url = f"http://{self.address}:8080/cumulus-ztp"
         script = self.on_leaf("curl", "--fail", "--noproxy", "*", url).stdout
         assert "# CUMULUS-AUTOPROVISIONING\n" in script
+        (self.folder / "lsb-release").write_text("DISTRIB_RELEASE=5.16.0\n")
+        script = script.replace("/etc/lsb-release", str(self.folder / "lsb-release"))
         self.on_leaf("ip", "address", "add", f"{address}/32", "dev", "swp1")
         path = f"PATH={stand_in.parent}:{ENVIRONMENT['PATH']}"
         result = self.on_leaf("env", path, *environment, "bash", "-c", script, check=False)
@@ -157,13 +161,14 @@ def test_the_first_leaf_starts_from_its_front_panel(server):
     config = (server.folder / "generated/provisioning/switches/t-oob-p01-leaf01.yaml").read_text()
     assert "autonomous-system" in config
     assert "secret:" not in config
-    assert server.ztp(address).stdout.startswith(config)
+    assert config in server.ztp(address).stdout
 
 
 def test_ztp_gives_any_other_switch_a_name_and_a_password(server):
     address = dotted_quad(server.plan.oob_address("t-ew2-p01-leaf03", "eth0").ip)
     assert server.ztp(address).stdout.splitlines() == [
         "nv set system hostname t-ew2-p01-leaf03",
+        "nv set system security password-hardening expiration -1",
         f"nv set system aaa user cumulus hashed-password {HASH}",
         "nv config apply --assume-yes",
         "nv config save",
@@ -173,7 +178,27 @@ def test_ztp_gives_any_other_switch_a_name_and_a_password(server):
 def test_ztp_takes_its_config_from_a_usb_stick(server, tmp_path):
     (tmp_path / "config.yaml").write_text("from the stick\n")
     result = server.ztp("10.48.0.9", f"ZTP_USB_MOUNTPOINT={tmp_path}")
-    assert result.stdout.startswith("from the stick\nnv set system aaa")
+    assert "nv config save\nfrom the stick\nnv config apply" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("device", "port", "release"),
+    [
+        ("t-ew1-p01-leaf01", "eth0", "5.16.0"),
+        ("t-ew1-p01-spine01", "eth0", "5.17.0"),
+        ("t-u001-n02", "bmc", None),
+    ],
+)
+def test_onie_is_sent_to_the_image_of_its_switch(server, device, port, release):
+    server.forget()
+    onie = server.client(server.patch(device, port), vendor="onie_vendor:x86_64-nvidia_sn5600-r0")
+    [lease] = server.leases(onie)
+    curl = ("curl", "-so/dev/null", "--noproxy", "*", "--write-out", "%{http_code} %{redirect_url}")
+    answer = server.on_leaf(
+        *curl, "--interface", lease["address"].split("/")[0], lease["installer"]
+    )
+    image = f"302 {IMAGES}/cumulus-linux-{release}-mlx-amd64.bin"
+    assert answer.stdout == (image if release else "404 ")
 
 
 def test_ztp_leaves_a_stranger_alone(server):

@@ -1,5 +1,6 @@
-"""The ZTP script's first step, in real bash with real curl. The switch's own tools only tell."""
+"""The ZTP script on each release, in real bash with real curl. The switch's own tools only tell."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,8 +17,11 @@ from tests.outside import require
 from tests.sites import COLLECTION
 
 SWITCH, IMAGE = "t-ns-p01-leaf01", "cumulus-linux-5.17.0-mlx-amd64.bin"
-REAL = ("bash", "awk", "cat", "curl", "grep", "mktemp", "rm", "sed")
+REAL = ("bash", "awk", "cat", "curl", "grep", "mktemp", "rm", "sed", "sort")
 INSTALLED = ["onie-install -f -a -i the image", "reboot"]
+APPLY, SAVE = "nv config apply --assume-yes", "nv config save"
+NEVER_EXPIRES = "nv set system security password-hardening expiration -1"
+PASSWORD_SET = ["nv set system aaa user cumulus hashed-password $6$x", APPLY, SAVE]
 
 
 @pytest.fixture
@@ -36,7 +40,8 @@ def ztp(tmp_path):
         (tools / name).symlink_to(shutil.which(name))
     for name, line in {
         "ip": f'[ "$1" != vrf ] && echo "2: eth0 inet {address}/24"',
-        "nv": 'echo "nv $1 $2"',
+        "nv": 'echo "nv $*" | sed "s, /.*,,"; [ "$2" != "$NV_REFUSES" ]',
+        "systemctl": 'echo "systemctl $*"',
         "onie-install": 'echo "onie-install $1 $2 $3 $(cat "$4")"',
         "reboot": "echo reboot",
     }.items():
@@ -75,6 +80,31 @@ def test_ztp_installs_the_planned_image_first_and_configures_after_the_reboot(zt
 def test_ztp_changes_nothing_if_the_image_is_missing(ztp):
     (ztp.served / IMAGE).unlink()
     assert ztp("5.11.0") == (1, [])
+
+
+def without_images(ztp):
+    table = ztp.served / "ztp.csv"
+    table.write_text(re.sub(r"http\S+", "", table.read_text()))
+
+
+@pytest.mark.parametrize(("release", "has_expiry"), [("5.8.0", False), ("5.14.0", True)])
+def test_a_release_with_the_old_syntax_gets_its_password_and_no_config(ztp, release, has_expiry):
+    without_images(ztp)
+    expiry = [NEVER_EXPIRES] if has_expiry else []
+    assert ztp(release) == (1, [f"nv set system hostname {SWITCH}", *expiry, *PASSWORD_SET])
+
+
+def test_a_config_that_is_refused_leaves_the_password_set(ztp):
+    code, lines = ztp("5.17.0", NV_REFUSES="patch")
+    assert (code, lines[1:]) == (1, [NEVER_EXPIRES, *PASSWORD_SET, "nv config patch"])
+
+
+def test_before_5_17_keys_get_a_second_apply_and_leaks_a_restart_of_frr(ztp):
+    without_images(ztp)
+    with (ztp.served / f"switches/{SWITCH}.yaml").open("a") as config:
+        config.write("# authorized-key\n")
+    assert ztp("5.16.0")[1][5:] == ["nv config patch", APPLY, APPLY, "systemctl restart frr", SAVE]
+    assert ztp("5.17.0")[1][5:] == ["nv config patch", APPLY, SAVE]
 
 
 def test_ztp_takes_the_image_from_a_usb_stick(ztp):

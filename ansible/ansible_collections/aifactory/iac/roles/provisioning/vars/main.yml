@@ -6,6 +6,9 @@ provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
 provisioning_carriers: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes(?:,|$)') | unique }}
+provisioning_images: >-
+  {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
+     | regex_findall('(?m)^([0-9.]+),.*,(http[^,\s]+)$') }}
 # A site that refers to secrets has copies without the references, which ZTP could not resolve.
 provisioning_configs: >-
   {{ aifactory_generated ~ ('/provisioning/switches'
