@@ -200,6 +200,35 @@ def test_an_unconfirmed_revision_is_rolled_back(api):
     assert api.get("/system").json()["hostname"] == "cumulus"
 
 
+def test_a_revision_waits_at_each_prompt_that_was_not_answered(api):
+    [revision] = api.post("/revision").json()
+    path = f"/revision/{revision}"
+    api.patch("/system", params={"rev": revision}, json={"hostname": "new"})
+    apply(api, revision, "ays", **{"auto-prompt": {}, "state-controls": {"confirm": 60}})
+    assert api.get("/system").json()["hostname"] == "cumulus"
+    for answer, state in (("ays_yes", "confirm"), ("confirm_yes", "applied_and_saved")):
+        assert api.patch(path, json={"state": "apply"}).status_code == 400
+        api.patch(path, json={"state": answer})
+        assert eventually(lambda state=state: api.get(path).json()["state"] == state, 20)
+        assert api.get("/system").json()["hostname"] == "new"
+
+
+def test_a_revision_whose_confirmation_is_given_beforehand_has_no_timer(api):
+    [revision] = api.post("/revision").json()
+    prompts = {"ays": "ays_yes", "confirm": "confirm_yes"}
+    more = {"auto-prompt": prompts, "state-controls": {"confirm": 60}}
+    apply(api, revision, "applied_and_saved", **more)
+
+
+def test_a_switch_with_many_ports_lists_only_the_fields_asked_for(api):
+    [revision] = api.post("/revision").json()
+    api.patch("/interface", params={"rev": revision}, json={f"swp{n}": {} for n in range(1, 65)})
+    apply(api, revision, "applied_and_saved")
+    assert api.get("/interface").status_code == 502
+    listing = api.get("/interface", params={"include": ["/*/type", "/*/link/admin-status"]}).json()
+    assert listing["eth0"] == {"type": "eth", "link": {"admin-status": "up"}}
+
+
 def test_writing_back_what_was_read_locks_the_account(api):
     shown = api.get("/", params={"rev": "applied"}).json()
     assert shown["system"]["aaa"]["user"]["cumulus"]["hashed-password"] == "*"

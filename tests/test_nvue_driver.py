@@ -50,9 +50,6 @@ def by_hand(site, change):
     "quirks",
     [
         {"revision_ids": "changeset/cumulus/2026-01-01_{}"},
-        {"waiting_state": "confirm"},
-        {"waiting_state": "confirm", "apply_confirms": False},
-        {"has_timer": False},
         {"silence_after_apply": 0.5},
         {"apply_seconds": 0.5},
     ],
@@ -71,6 +68,79 @@ def test_an_unhealthy_change_is_undone_by_any_means(site, quirks):
     switch.quirks = replace(switch.quirks, **quirks)
     assert "back on its old config" in refusal(site, WRONG_AS, timing=replace(QUICK, rollback=2))
     assert switch.admits("cumulus", PASSWORD)
+
+
+def test_a_change_is_still_unconfirmed_while_its_health_is_judged(site, monkeypatch):
+    switch, seen = site.switches[LEAF], []
+
+    def look(trial, expected):
+        seen.append((switch.revisions[trial.revision].state, "contact" in switch.startup["system"]))
+
+    monkeypatch.setattr(Trial, "_lost", look)
+    push(site, CONTACT)
+    assert seen == [("confirm", False)]
+
+
+def test_a_switch_that_applies_without_the_timer_stops_the_rollout(site):
+    switch = site.switches[LEAF]
+    switch.quirks.has_timer = False
+    with pytest.raises(DeviceError, match="applied it without a rollback timer"):
+        push(site, CONTACT)
+    assert switch.startup["system"]["contact"] == "noc"
+
+
+def test_a_new_as_under_an_l3_vni_is_refused_and_the_way_out_works(site):
+    switch = site.switches[LEAF]
+    vrfs = [name for name, vrf in switch.applied["vrf"].items() if "evpn" in vrf]
+    new_as = {"router": {"bgp": {"autonomous-system": 65001}}}
+    change = new_as | {"vrf": dict.fromkeys(vrfs, new_as)}
+    for check in (True, False):
+        assert "`nv unset vrf NAME evpn`" in refusal(site, change, check=check)
+    by_hand(site, {"vrf": {vrf: {"evpn": None} for vrf in vrfs}})
+    push(site, change)
+    assert switch.startup["vrf"][vrfs[0]]["evpn"]["vni"]
+    assert switch.startup["router"]["bgp"]["autonomous-system"] == 65001
+
+
+@pytest.mark.parametrize("release", ["5.16.0", "5.17.0"])
+def test_a_new_ssh_key_works_after_one_run(site, release):
+    switch = site.switches[LEAF]
+    switch.images.partitions["1"] = release
+    ssh = {"authorized-key": {"noc": {"key": "AAAA", "type": "ssh-ed25519"}}}
+    push(site, {"system": {"aaa": {"user": {"cumulus": {"ssh": ssh}}}}})
+    assert switch.ssh_keys == {("cumulus", "AAAA")}
+
+
+def test_a_first_leak_of_a_gateways_subnet_asks_for_a_restart_of_frr_before_5_17(site):
+    switch = site.switches[LEAF]
+    family = {"address-family": {"ipv4-unicast": {"route-import": None}}}
+    no_leak = {"vrf": {"EXIT": {"router": {"bgp": family}}}}
+    push(site, no_leak)
+    with pytest.raises(DeviceError, match=r"from INBAND into EXIT .* systemctl restart frr"):
+        push(site, {})
+    assert not push(site, {}).commands
+    switch.images.partitions["1"] = "5.17.0"
+    push(site, no_leak)
+    assert push(site, {}).commands
+
+
+@pytest.mark.parametrize(
+    ("release", "days", "expires"),
+    [
+        ("5.16.0", None, True),
+        ("5.16.0", 365, False),
+        ("5.16.0", -1, False),
+        ("5.18.0", None, False),
+    ],
+)
+def test_passwords_expire_unless_the_config_says_never(site, release, days, expires):
+    switch = site.switches[LEAF]
+    by_hand(site, {"system": {"security": {"password-hardening": {"expiration": days}}}})
+    switch.images.partitions["1"], switch.password_age_days = release, 181
+    if expires:
+        assert "one that has expired" in refusal(site, CONTACT)
+    else:
+        assert push(site, CONTACT).commands
 
 
 def test_a_load_that_fails_halfway_is_not_left_waiting_at_its_prompt(site):
@@ -187,10 +257,11 @@ def test_a_colleagues_unconfirmed_change_is_left_alone(site):
     switch = site.switches[LEAF]
     number = switch.new_revision()
     theirs = switch.revisions[number]
+    theirs.prompts = {"ays": "ays_yes"}
     switch.apply(theirs, 60)
     timing = Timing(apply=0.1, settle=0, health=0, rollback=1)
     assert f"revision {number} is still" in refusal(site, CONTACT, timing=timing)
-    assert theirs.state == "ays"
+    assert theirs.state == "confirm"
 
 
 def test_a_timer_shorter_than_the_health_check_is_refused(site):

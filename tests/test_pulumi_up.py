@@ -108,7 +108,7 @@ def test_after_a_kill_the_next_up_converges(site):
         eventually(lambda: revisions("reloading"))
         engine.kill()
     # Nobody is left to confirm it. This is the end of its timer.
-    [orphan] = eventually(lambda: revisions(switch.quirks.waiting_state))
+    [orphan] = eventually(lambda: revisions("confirm"))
     orphan.answer(confirmed=False)
     switch.quirks.apply_seconds = 0.1
     assert eventually(lambda: zones(site) == ["Europe/Berlin", "Etc/UTC", "Etc/UTC"])

@@ -167,7 +167,7 @@ def test_a_run_after_a_killed_one_waits_for_the_timer_and_converges(site):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     command = site.command("--limit", CANARY, **slow)
     with subprocess.Popen(command, env=ENVIRONMENT, **quiet) as playbook:
-        assert eventually(lambda: list(switch.revisions.values())[-1].state == "ays")
+        assert eventually(lambda: list(switch.revisions.values())[-1].state == "confirm")
         # Ansible's workers are in sessions of their own.
         with open(f"/proc/{playbook.pid}/task/{playbook.pid}/children") as listed:  # noqa: PTH123
             for process in [playbook.pid, *map(int, listed.read().split())]:

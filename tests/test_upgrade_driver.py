@@ -6,11 +6,11 @@ import pytest
 
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.nvue.client import connect
-from aifactory_iac.drivers.nvue.health import is_drained
+from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
 from aifactory_iac.drivers.nvue.images import Image
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.drivers.nvue.upgrading import DRAIN, Upgrade, upgrade
+from aifactory_iac.drivers.nvue.upgrading import Upgrade, upgrade
 from aifactory_iac.errors import DeviceError, InputError
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.images import Fault
@@ -33,6 +33,7 @@ class Pair:
     def __init__(self, site):
         self.site, self.switch = site, site.switches[ONE]
         self.wanted = config(site.plan, ONE)
+        self.drain = drain_of(self.wanted)
         timing = Timing(settle=0, health=0.3, rollback=60)
         self.options = Options(
             partners=[site.endpoint(OTHER)], backups=site.folder / "backups", timing=timing
@@ -47,7 +48,8 @@ class Pair:
         return upgrade(self.site.endpoint(ONE), wanted, options, to or goal())
 
     def drain_partner(self):
-        wanted = patched(config(self.site.plan, OTHER), DRAIN)
+        wanted = config(self.site.plan, OTHER)
+        wanted = patched(wanted, drain_of(wanted))
         converge(self.site.endpoint(OTHER), wanted, replace(self.options, partners=()))
 
     def at_reboot(self, happening):
@@ -57,6 +59,14 @@ class Pair:
     def cable(self, place):
         neighbours = self.wanted["vrf"]["default"]["router"]["bgp"]["neighbor"]
         return f"{ONE}:{list(neighbours)[place]}"
+
+    def undrains(self, lines):
+        ports = self.drain["interface"]
+        return set(lines) == {
+            "nv unset maintenance",
+            *(f"nv unset interface {port} link state down" for port in ports),
+            *(f"nv set interface {port} link state up" for port in ports),
+        }
 
     @property
     def state(self):
@@ -92,14 +102,14 @@ def test_only_a_switch_within_the_release_is_changed(site, release, is_taken):
 
 
 def test_a_switch_whose_partner_is_drained_may_only_be_undrained(pair):
-    pair.converge(DRAIN)
+    pair.converge(pair.drain)
     pair.drain_partner()
     for change in (lambda: pair.converge(CONTACT), pair.upgrade):
         with pytest.raises(DeviceError, match=f"its partner {OTHER} is drained"):
             change()
-    assert pair.converge().commands == ["nv unset maintenance"]
+    assert pair.undrains(pair.converge().commands)
     with pytest.raises(DeviceError, match="is drained"):
-        pair.converge(DRAIN)
+        pair.converge(pair.drain)
     assert pair.state == ("5.16.0", False)
 
 
@@ -109,17 +119,18 @@ def test_an_upgrade_reboots_drained_and_ends_in_service(pair):
     planned = pair.upgrade(CONTACT, check=True).commands
     assert (pair.switch.applied, pair.switch.jobs.states) == (before, {})
     done = pair.upgrade(CONTACT).commands
-    assert done == [*planned, "nv set system contact noc", "nv unset maintenance"]
-    assert seen == [patched(before, DRAIN)]
+    assert done[: len(planned) + 1] == [*planned, "nv set system contact noc"]
+    assert pair.undrains(done[len(planned) + 1 :])
+    assert seen == [patched(before, pair.drain)]
     assert (pair.state, pair.switch.applied) == ((NEWER, False), patched(before, CONTACT))
     assert not pair.switch.images.files
     assert not pair.upgrade(CONTACT).commands
 
 
 def test_a_switch_under_maintenance_stays_drained(pair):
-    pair.upgrade(DRAIN)
+    pair.upgrade(pair.drain)
     assert pair.state == (NEWER, True)
-    assert not pair.upgrade(DRAIN).commands
+    assert not pair.upgrade(pair.drain).commands
 
 
 def test_secrets_are_asked_for_first_and_outlive_the_upgrade(site):
@@ -155,7 +166,8 @@ def test_only_an_exact_release_goes_back_a_patch_level(pair):
     ("fault", "message", "drained"),
     [
         (Fault.FETCH, "could not fetch", False),
-        (Fault.INSTALL, "could not install .* not a valid image. It stays drained", True),
+        (Fault.INSTALL, "could not install .* not a valid image", False),
+        (Fault.REBOOT, "did not reboot: The reboot was not carried out.* stays drained", True),
         (Fault.BOOT, "runs 5.16.0 after its reboot", True),
     ],
 )
@@ -183,7 +195,52 @@ def test_it_does_not_reboot_if_its_partner_fails_during_the_install(pair):
     with pytest.raises(DeviceError, match=f"{OTHER} is down"):
         pair.upgrade()
     pair.switch.reboot()
+    assert pair.state == ("5.16.0", False)
+
+
+def test_it_does_not_reboot_if_its_partner_fails_under_the_load(pair):
+    save = pair.switch.save
+    pair.switch.save = lambda: (save(), pair.site.lab.set_failed(OTHER, True))
+    with pytest.raises(DeviceError, match=f"{OTHER} is down"):
+        pair.upgrade()
     assert pair.state == ("5.16.0", True)
+
+
+def test_a_switch_that_knows_only_no_confirm_reboots_too(pair):
+    pair.switch.quirks.reboot_flag = "no-confirm"
+    pair.upgrade()
+    assert pair.state == (NEWER, False)
+
+
+def test_a_switch_without_a_second_partition_stays_in_service(pair):
+    pair.switch.images.has_second_partition = False
+    with pytest.raises(DeviceError, match=r"no second system partition.* use ONIE"):
+        pair.upgrade()
+    assert pair.state == ("5.16.0", False)
+
+
+def test_a_release_that_is_too_far_ahead_is_refused_by_the_survey(pair):
+    pair.switch.images.partitions["1"] = "5.15.1"
+    with pytest.raises(DeviceError, match=r"5\.18\.0 installs only from 5\.16 or later"):
+        pair.upgrade(to=goal("5.18.0"), check=True)
+    assert pair.upgrade(to=goal("5.17.0"), check=True).commands
+
+
+def test_an_upgrade_ends_only_when_its_bonds_are_back(pair):
+    bonds, seen = pair.switch.bonds(), []
+    pair.switch.quirks.bond_delay_seconds = 1.5
+    pair.at_reboot(lambda: seen.append(pair.switch.bonds()))
+    pair.upgrade()
+    assert seen == [dict.fromkeys(bonds, False)]
+    assert pair.switch.bonds() == dict.fromkeys(bonds, True)
+
+
+def test_a_bond_that_does_not_return_from_an_upgrade_stops_the_rollout(pair):
+    port = next(iter(pair.drain["interface"]))
+    pair.at_reboot(lambda: pair.site.lab.set_failed(f"{ONE}:{port}", True))
+    with pytest.raises(DeviceError, match=r"has LACP down on bond\w+ after the upgrade"):
+        pair.upgrade()
+    assert pair.state == (NEWER, False)
 
 
 def test_it_stays_drained_until_the_sessions_that_were_up_are_back(pair):
@@ -195,17 +252,17 @@ def test_it_stays_drained_until_the_sessions_that_were_up_are_back(pair):
             pair.upgrade()
         assert pair.state == (NEWER, True)
     lab.set_failed(goes_down, False)
-    assert pair.upgrade().commands == ["nv unset maintenance"]
+    assert pair.undrains(pair.upgrade().commands)
 
 
 def test_an_undrain_that_was_never_confirmed_is_made_again(pair):
-    pair.upgrade(DRAIN)
+    pair.upgrade(pair.drain)
     with connect(pair.site.endpoint(ONE)) as client:
         revision = client.new_revision()
         client.stage(revision, {"maintenance": None})
         client.apply_with_timer(revision, 1)
-    assert eventually(lambda: pair.switch.revisions[revision].state in ("ays", "confirm_fail"))
-    assert pair.upgrade().commands == ["nv unset maintenance"]
+    assert eventually(lambda: pair.switch.revisions[revision].state in ("confirm", "confirm_fail"))
+    assert pair.undrains(pair.upgrade().commands)
 
 
 def test_pulumi_drains_and_checks_the_release(pair):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from aifactory_iac.drivers.nvue.health import is_drained
+from aifactory_iac.drivers.nvue.drain import is_drained
 from aifactory_iac.intent.waves import turns
 from tests.labs import ENVIRONMENT, bench, eventually, require_root
 from tests.test_own_catalog import TINY

@@ -20,6 +20,12 @@ class Forwarding(Protocol):
     def sessions(self, switch: str, vrf: str) -> dict[str, bool]:
         """Whether each BGP neighbour is established."""
 
+    def evpn_routes(self, switch: str) -> dict[str, int]:
+        """How many each neighbour in the default VRF has sent."""
+
+    def bonds(self, switch: str) -> dict[str, bool]:
+        """Whether each is up."""
+
     def replug(self, port: Port) -> None:
         """The port's cable has been pulled or put back."""
 
@@ -44,6 +50,48 @@ class Model:
         neighbours = at(self._configs[switch], "vrf", vrf, "router", "bgp", "neighbor")
         return {neighbour: self._is_up(switch, vrf, neighbour) for neighbour in neighbours}
 
+    def evpn_routes(self, switch: str) -> dict[str, int]:
+        """The model has no routes: 1 stands for some."""
+        return {
+            port: int(self._speaks_evpn(switch, port) and self._speaks_evpn(*far))
+            for port, is_up in self.sessions(switch, "default").items()
+            if is_up and (far := self._wiring.far_end.get((switch, port)))
+        }
+
+    def bonds(self, switch: str) -> dict[str, bool]:
+        """Multihomed bonds go protodown when every port that is flagged as an uplink is down."""
+        interfaces = at(self._configs[switch], "interface")
+        multihoming = {name: at(interfaces, name, "evpn", "multihoming") for name in interfaces}
+        uplinks = [name for name, own in multihoming.items() if own.get("uplink") == "enabled"]
+        is_cut_off = uplinks and not any(self._has_link(switch, port) for port in uplinks)
+        return {
+            name: self._is_enabled(switch, name)
+            and any(self._has_link(switch, port) for port in members)
+            and not (is_cut_off and "segment" in multihoming[name])
+            for name in interfaces
+            if (members := at(interfaces, name, "bond", "member"))
+        }
+
+    def _has_link(self, switch: str, port: str) -> bool:
+        if not self._wiring.carries((switch, port)):
+            return False
+        ends = (switch, port), self._wiring.far_end[switch, port]
+        return all(self._is_enabled(*end) for end in ends if end[0] in self._configs)
+
+    def _is_enabled(self, switch: str, name: str) -> bool:
+        interfaces = at(self._configs[switch], "interface")
+        return name in interfaces and "down" not in at(interfaces, name, "link", "state")
+
+    def _speaks_evpn(self, switch: str, port: str) -> bool:
+        config = self._configs.get(switch, {})
+        bgp, family = (
+            at(config, "vrf", "default", "router", "bgp"),
+            ("address-family", "l2vpn-evpn"),
+        )
+        own = at(bgp, "neighbor", port)
+        session = at(bgp, "peer-group", own.get("peer-group", ""), *family) | at(own, *family)
+        return at(config, "evpn").get("state") == session.get("state") == "enabled"
+
     def _is_up(self, switch: str, vrf: str, neighbour: str) -> bool:
         # A numbered neighbour is the customer's router, which is taken to answer.
         if not neighbour.startswith("swp"):
@@ -64,8 +112,7 @@ class Model:
         own = at(bgp, "neighbor", port)
         session = at(bgp, "peer-group", own.get("peer-group", "")) | own
         is_off = (
-            port not in at(config, "interface")
-            or "down" in at(config, "interface", port, "link", "state")
+            not self._is_enabled(switch, port)
             or "disabled" in (shared.get("state"), bgp.get("state"), session.get("state"))
             or session.get("shutdown") == "enabled"
         )

@@ -28,6 +28,8 @@ class Request(NamedTuple):
     body: Any
     headers: Mapping[str, str] = MappingProxyType({})
     """By their names in lower case."""
+    includes: tuple[str, ...] = ()
+    """Each value of `include`, the one parameter that a query may repeat."""
 
 
 class Response(NamedTuple):
@@ -140,8 +142,9 @@ class _Handler(BaseHTTPRequestHandler):
         user, _, password = basic.partition(":")
         path = tuple(unquote(part) for part in url.path.split("/") if part)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        query = dict(parse_qsl(url.query))
-        return Request(self.command, path, query, (user, password), body, headers)
+        query = parse_qsl(url.query)
+        includes = tuple(value for name, value in query if name == "include")
+        return Request(self.command, path, dict(query), (user, password), body, headers, includes)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -2,7 +2,7 @@
 
 import ssl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,16 +16,18 @@ from aifactory_iac.errors import DeviceError, shortened
 
 APPLIED = "applied"
 
+_Query = str | list[str]
+
 _IDLE_SECONDS = 60
 _YES = {"ays": "ays_yes"}
 # Unanswered, a switch that failed to load a part of a revision would ask for ever whether to go on.
 _ANSWERS = {**_YES, "ignore_fail": "ignore_fail_no"}
-# The last is how NVIDIA's own client knows a revision that waits.
-_WAITING = ("confirm", "ays")
 _FAILURES = ("invalid", "fail", "error")
-_APPLYING = (
-    *("apply", "checking", "checked", "verifying", "verified", "readying", "ready", "ays_yes"),
-    *("reloading", "reloaded", "confirm_yes"),
+_DONE = (APPLIED, "auto_sav", "saving", "saved")
+# `ays` is the question before an apply, and `confirm` the one after it.
+_UNDER_WAY = (
+    *("apply", "checking", "checked", "verifying", "verified", "readying", "ready"),
+    *("ays", "ays_yes", "reloading", "reloaded", "confirm", "confirm_yes", "confirm_no"),
 )
 
 
@@ -41,11 +43,11 @@ class Revision(NamedTuple):
 
     @property
     def is_applied(self) -> bool:
-        return self.state.startswith(APPLIED)
+        return self.state.startswith(_DONE)
 
     @property
     def awaits_confirmation(self) -> bool:
-        return self.state in _WAITING
+        return self.state == "confirm"
 
     @property
     def has_failed(self) -> bool:
@@ -53,11 +55,15 @@ class Revision(NamedTuple):
 
     @property
     def is_under_way(self) -> bool:
-        return self.awaits_confirmation or self.state in _APPLYING
+        return self.state in _UNDER_WAY
 
 
 class RefusedError(DeviceError):
     """The switch answered, and said no."""
+
+
+class NotFoundError(RefusedError):
+    """The switch has no such thing."""
 
 
 class DeniedError(DeviceError):
@@ -104,11 +110,21 @@ class Client:
         return self._request("GET", "", rev=revision, diff=other, filled="false", expand="true")
 
     def neighbours(self, vrf: str) -> Tree:
+        """Only the detailed view counts the routes of each address family."""
         path = f"vrf/{quote(vrf, safe='')}/router/bgp/neighbor"
-        return self._request("GET", path, rev="operational")
+        return self.state_if_any(path, rev="operational", view="detail")
+
+    def interfaces(self, *fields: str) -> Tree:
+        """These fields of each. NVIDIA warns that a request for all can crash a large switch."""
+        return self.state_if_any("interface", include=[f"/*/{field}" for field in fields])
 
     def state(self, path: str) -> Tree:
         return self._request("GET", path)
+
+    def state_if_any(self, path: str, **query: _Query) -> Tree:
+        with suppress(NotFoundError):
+            return self._request("GET", path, None, **query)
+        return {}
 
     def act(self, path: str, action: str, parameters: Tree) -> str:
         """Starts what `nv action` would, and returns the job's number."""
@@ -138,19 +154,15 @@ class Client:
         return Revision.of(branch(answer, revision) or answer)
 
     def apply_with_timer(self, revision: str, seconds: int) -> None:
-        prompts = {**_ANSWERS, "confirm": "confirm_yes"}
-        body = {"state": "apply", "auto-prompt": prompts, "state-controls": {"confirm": seconds}}
+        """The prompt `confirm` stays open: with an answer, the revision would confirm itself."""
+        body = {"state": "apply", "auto-prompt": _ANSWERS, "state-controls": {"confirm": seconds}}
         self._request("PATCH", _path(revision), body)
 
     def apply(self, revision: str) -> None:
         self._request("PATCH", _path(revision), {"state": "apply", "auto-prompt": _ANSWERS})
 
     def confirm(self, revision: str) -> None:
-        """NVIDIA's client applies the revision again. Others answer the prompt."""
-        try:
-            self.apply(revision)
-        except RefusedError:
-            self._request("PATCH", _path(revision), {"state": "confirm_yes"})
+        self._request("PATCH", _path(revision), {"state": "confirm_yes", "auto-prompt": _YES})
 
     def reject(self, revision: str) -> None:
         self._request("PATCH", _path(revision), {"state": "confirm_no"})
@@ -158,7 +170,7 @@ class Client:
     def save(self) -> None:
         self._request("PATCH", _path(APPLIED), {"state": "save", "auto-prompt": _YES})
 
-    def _send(self, method: str, path: str, body: Tree | None, **query: str) -> httpx.Response:
+    def _send(self, method: str, path: str, body: Tree | None, **query: _Query) -> httpx.Response:
         try:
             response = self._http.request(method, f"/nvue_v1/{path}", json=body, params=query)
         except httpx.RequestError as error:
@@ -167,7 +179,7 @@ class Client:
             raise self._refusal(response)
         return response
 
-    def _request(self, method: str, path: str, body: Tree | None = None, **query: str) -> Tree:
+    def _request(self, method: str, path: str, body: Tree | None = None, **query: _Query) -> Tree:
         response = self._send(method, path, body, **query)
         if not response.content:
             return {}
@@ -180,7 +192,10 @@ class Client:
         if status == httpx.codes.UNAUTHORIZED:
             return DeniedError(self.name, f"it refused the password of '{user}'", "Check both.")
         if status == httpx.codes.FORBIDDEN:
-            remedy = "Change the factory password, as ZTP does, or use an account that may apply."
+            remedy = (
+                "Change the factory password, as ZTP does, or one that has expired,"
+                " or use an account that may apply."
+            )
             return DeniedError(self.name, f"it does not let '{user}' use the API", remedy)
         if response.is_server_error:
             return UnreachableError(self.name, f"its API answered HTTP {status}", "Try again.")
@@ -189,7 +204,8 @@ class Client:
         is_config = status == httpx.codes.BAD_REQUEST and response.request.method != "POST"
         request = "the config" if is_config else response.url.path
         remedy = "Correct the site file, and check that `cumulus` names the switch's release."
-        return RefusedError(self.name, f"it refused {request}: {detail.rstrip('.')}", remedy)
+        kind = NotFoundError if status == httpx.codes.NOT_FOUND else RefusedError
+        return kind(self.name, f"it refused {request}: {detail.rstrip('.')}", remedy)
 
     def _not_nvue(self) -> DeviceError:
         return DeviceError(self.name, "what answers is not NVUE", "Check the address and the port.")

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import health
+from aifactory_iac.drivers.nvue import bonds, health, known_issues
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.documents import write_backup
+from aifactory_iac.drivers.nvue.drain import is_drained, only_undrains
 from aifactory_iac.drivers.nvue.keeping import always_kept
+from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import (
@@ -70,7 +72,7 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
         references = patched(wanted, Note.of(before).secrets)
         with secrets.kept_from_errors():
             outcome = _Change(client, before, options, references).make(secrets.put_into(wanted))
-        return replace(outcome, was_drained=health.is_drained(before))
+        return replace(outcome, was_drained=is_drained(before))
 
 
 def wait_for_others(client: Client, timing: Timing) -> None:
@@ -99,11 +101,12 @@ class _Change:
     def make(self, wanted: Tree) -> Outcome:
         unchanged = Outcome([], health.is_new(self.before))
         cleared = patched(self.before, self._clearing(self.before, wanted))
-        if patched(cleared, wanted) != self.before:
+        if (after := patched(cleared, wanted)) != self.before:
+            known_issues.refuse_a_new_as_under_a_vni(self.client.name, self.before, after)
             revision = self._stage(self.before, wanted)
             found = self._difference(revision)
             if found.commands and not self.options.check:
-                return replace(found, backup=self._commit(revision, wanted, found))
+                return replace(found, backup=self._commit(revision, after, found))
             self._discard(revision)
             if found.commands:
                 return found
@@ -137,19 +140,22 @@ class _Change:
         removed, added = (without_secrets(half, self.references) for half in (removed, added))
         return Outcome(lines, health.is_new(self.before), None, removed, added)
 
-    def _commit(self, revision: str, wanted: Tree, change: Outcome) -> Path | None:
-        client, options = self.client, self.options
+    def _commit(self, revision: str, after: Tree, change: Outcome) -> Path | None:
+        client, options, before = self.client, self.options, self.before
         try:
-            up = health.established(client, health.configured(self.before))
-            if not change.was_new and not health.only_undrains(change.removed, change.added):
-                health.require_partners(client.name, options.partners, has_sessions=bool(up))
+            up = health.settled(client, before)
+            if not change.was_new and not only_undrains(change.removed, change.added):
+                drops_bonds = is_drained(after) or bonds.restarts_frr(before, after)
+                check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
+                check.require(options.partners)
             folder = options.backups
-            backup = folder and write_backup(folder, client.name, self.before, self.references)
+            backup = folder and write_backup(folder, client.name, before, self.references)
         except DeviceError:
             self._discard(revision)
             raise
         try:
-            Trial(client, revision, options.timing).run(up & health.staying(self.before, wanted))
+            trial = Trial(client, revision, after, options.timing)
+            had_a_timer = trial.run(up & health.staying(before, after))
         except UnhealthyError as error:
             self._restore(error, backup)
             # The switch's own rollback has the old secrets. We have only the new.
@@ -158,8 +164,27 @@ class _Change:
                 cause = f"{error.cause}, and its old secrets could not be put back"
                 raise DeviceError(client.name, cause, "Run again with their old values.") from None
             raise
+        if known_issues.needs_a_second_apply(client, change.added) and not self._apply(revision):
+            cause = "it runs the new config, but the second apply that SSH keys need has failed"
+            raise DeviceError(client.name, cause, "Run `nv config apply` on it, and run again.")
         self._save()
+        known_issues.require_no_frr_restart(client, before, after)
+        if not had_a_timer:
+            cause = "it runs the new config, but applied it without a rollback timer"
+            remedy = (
+                "A lock-out would have been for good, so the rollout stops here. Unless someone"
+                " else confirmed it, try `nv config apply --confirm` on it before you run again."
+            )
+            raise DeviceError(client.name, cause, remedy)
         return backup
+
+    def _apply(self, revision: str) -> bool:
+        """With no timer. Whether the switch took it."""
+        client, seconds = self.client, self.options.timing.apply
+        client.apply(revision)
+        return patiently(
+            lambda: client.revision(revision), lambda s: s.is_applied or s.has_failed, seconds
+        ).is_applied
 
     def _restore(self, failure: DeviceError, backup: Path | None) -> None:
         """Put the old config back, where the switch has not done so itself."""
@@ -169,13 +194,7 @@ class _Change:
                 return
             noted = Note.of(old).secrets
             secrets = Secrets.of(client.name, noted, self.options.secrets).put_into(noted)
-            revision = self._stage(running, patched(secrets, old))
-            client.apply(revision)
-            seconds = self.options.timing.apply
-            state = patiently(
-                lambda: client.revision(revision), lambda s: s.is_applied or s.has_failed, seconds
-            )
-            if state.is_applied:
+            if self._apply(self._stage(running, patched(secrets, old))):
                 self._save()
                 return
         source = f" from {backup}" if backup else ""

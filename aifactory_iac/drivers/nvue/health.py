@@ -1,15 +1,14 @@
-"""What a switch's BGP sessions say about it, and about its partners."""
+"""What a switch has up: BGP sessions, EVPN routes and bonds."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue.client import Client, connect
+from aifactory_iac.drivers.nvue import bonds
+from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import DeviceError
+from aifactory_iac.drivers.waiting import patiently
 
 _MOST_NAMED = 8
-_DRAINED = "drained"
 
 
 class Session(NamedTuple):
@@ -20,78 +19,105 @@ class Session(NamedTuple):
         return self.neighbour if self.vrf == "default" else f"{self.neighbour} in {self.vrf}"
 
 
+class Health(NamedTuple):
+    """What is up, or what should be, or what has been lost."""
+
+    sessions: frozenset[Session] = frozenset()
+    evpn: frozenset[Session] = frozenset()
+    """The sessions that bring EVPN routes."""
+    bonds: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return any(self)
+
+    def __and__(self, other: "Health") -> "Health":
+        return Health(
+            self.sessions & other.sessions, self.evpn & other.evpn, self.bonds & other.bonds
+        )
+
+    def missing_from(self, now: "Health") -> "Health":
+        """A neighbour sends only its best routes, so EVPN is lost only if none sends any."""
+        evpn = frozenset() if now.evpn else self.evpn
+        return Health(self.sessions - now.sessions, evpn, self.bonds - now.bonds)
+
+    def as_outage(self) -> str:
+        parts = {"BGP": self.sessions, "EVPN": self.evpn - self.sessions, "LACP": self.bonds}
+        return " and ".join(f"{what} down on {listed(at)}" for what, at in parts.items() if at)
+
+
 def is_new(config: Tree) -> bool:
     """Whether the switch has never been made a router, and so carries nothing."""
     return "autonomous-system" not in branch(config, "router", "bgp") and not configured(config)
 
 
-def is_drained(config: Tree) -> bool:
-    units = branch(config, "maintenance", "unit")
-    return any(branch(units, unit).get("mode") == "enabled" for unit in units)
-
-
-def only_undrains(removed: Tree, added: Tree) -> bool:
-    """Such a change interrupts nothing, and is the cure if the partner is down or drained too."""
-    return is_drained(removed) and not is_drained(added) and {*removed, *added} == {"maintenance"}
-
-
-def configured(config: Tree) -> set[Session]:
-    return {
+def configured(config: Tree) -> Health:
+    """All that a switch with this config could have up."""
+    sessions = frozenset(
         Session(vrf, neighbour)
         for vrf in branch(config, "vrf")
         for neighbour in branch(config, "vrf", vrf, "router", "bgp", "neighbor")
-    }
+    )
+    has_evpn = branch(config, "evpn").get("state") == "enabled"
+    evpn = frozenset(session for session in sessions if has_evpn and session.vrf == "default")
+    live = (bond for bond in branch(config, "interface") if bonds.live_members(config, bond))
+    return Health(sessions, evpn, frozenset(live))
 
 
-def established(client: Client, among: set[Session]) -> set[Session]:
-    return among & {
-        Session(vrf, neighbour)
-        for vrf in {session.vrf for session in among}
+def staying(before: Tree, after: Tree) -> Health:
+    """What both configs have, but for ports whose description names a new far end."""
+
+    def moves(port: str) -> bool:
+        ends = [branch(config, "interface", port).get("description") for config in (before, after)]
+        return all(ends) and ends[0] != ends[1]
+
+    def keeps_its_members(bond: str) -> bool:
+        members = bonds.live_members(before, bond)
+        return members <= bonds.live_members(after, bond) and not any(map(moves, members))
+
+    both = configured(before) & configured(after)
+    sessions = frozenset(session for session in both.sessions if not moves(session.neighbour))
+    return Health(sessions, both.evpn & sessions, frozenset(filter(keeps_its_members, both.bonds)))
+
+
+def read(client: Client, among: Health) -> Health:
+    established = {
+        Session(vrf, neighbour): facts
+        for vrf in {session.vrf for session in among.sessions}
         for neighbour, facts in client.neighbours(vrf).items()
         if isinstance(facts, dict)
         and facts.get("session-state", facts.get("state")) == "established"
     }
+    evpn = (
+        session
+        for session, facts in established.items()
+        if branch(facts, "address-family", "l2vpn-evpn").get("rx-prefix")
+    )
+    return among & Health(frozenset(established), frozenset(evpn), bonds.up(client, among.bonds))
 
 
-def staying(before: Tree, after: Tree) -> set[Session]:
-    """The sessions of both configs, but for ports whose description names a new far end."""
-
-    def far_end(config: Tree, session: Session) -> object:
-        return branch(config, "interface", session.neighbour).get("description")
-
-    def moves(session: Session) -> bool:
-        ends = far_end(before, session), far_end(after, session)
-        return all(ends) and ends[0] != ends[1]
-
-    return {session for session in configured(before) & configured(after) if not moves(session)}
+def settled(client: Client, config: Tree) -> Health:
+    """What a switch has up, once bonds that wait for a restart of FRR have had their turn."""
+    bonds.wait_for_startup_delay(client, config)
+    return read(client, configured(config))
 
 
-def listed(sessions: Iterable[Session]) -> str:
-    names = sorted(map(str, sessions))
+def lost(client: Client, expected: Health, config: Tree, seconds: float) -> Health:
+    """What is not back in `seconds`. For the bonds, those begin when the start-up delay ends."""
+
+    def still_missing(part: Health) -> Health:
+        return patiently(
+            lambda: part.missing_from(read(client, part)), lambda missing: not missing, seconds
+        )
+
+    if missing := still_missing(expected._replace(bonds=frozenset())):
+        return missing
+    if not expected.bonds:
+        return Health()
+    bonds.wait_for_startup_delay(client, config)
+    return still_missing(Health(bonds=expected.bonds))
+
+
+def listed(things: Iterable[object]) -> str:
+    names = sorted(map(str, things))
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(names[:_MOST_NAMED]) + more
-
-
-def require_partners(switch: str, partners: Iterable[Endpoint], *, has_sessions: bool) -> None:
-    for partner in partners:
-        if trouble := _trouble(partner, has_sessions):
-            cure = "Undrain" if trouble == _DRAINED else "Mend"
-            remedy = f"It was not changed. {cure} the partner first, or turn the partner check off."
-            raise DeviceError(switch, f"its partner {partner.name} is {trouble}", remedy)
-
-
-def _trouble(partner: Endpoint, has_sessions: bool) -> str:
-    try:
-        with connect(partner) as client:
-            config = client.config()
-            if is_new(config):
-                return "down: it has no config"
-            if is_drained(config):
-                return _DRAINED
-            sessions = configured(config)
-            # If neither has a session, refusing both would leave no way to mend them.
-            if has_sessions and sessions and not established(client, sessions):
-                return "down: none of its BGP sessions is up"
-    except DeviceError as error:
-        return f"down: {error.cause}"
-    return ""

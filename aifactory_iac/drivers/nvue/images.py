@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote
 
 from aifactory_iac.drivers.endpoint import UnreachableError
-from aifactory_iac.drivers.nvue.client import Client
+from aifactory_iac.drivers.nvue.client import Client, NotFoundError, RefusedError
 from aifactory_iac.drivers.nvue.releases import running_release
 from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.drivers.waiting import patiently
@@ -13,7 +14,10 @@ from aifactory_iac.errors import DeviceError, shortened
 
 _IMAGE = "system/image"
 _FILES = f"{_IMAGE}/files"
+# The manual has the first from 5.15 on. Before, it has the second, which NVIDIA's client sends.
+_WITHOUT_A_PROMPT = ("force", "no-confirm")
 _RUNNING = ("start", "running", "action_running")
+_SUCCESS = "action_success"
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,14 @@ class Image:
     def file(self) -> str:
         return self.url.rpartition("/")[2]
 
-    def commands(self) -> list[str]:
+    def installing(self) -> list[str]:
         return [
             f"nv action fetch system image {self.url}",
             f"nv action install system image files {self.file}",
-            "nv action boot-next system image other",
-            "nv action reboot system",
         ]
+
+    def booting(self) -> list[str]:
+        return ["nv action boot-next system image other", "nv action reboot system"]
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,9 @@ class Installer:
         self._do("fetch", _IMAGE, "fetch", {"remote-url": self.image.url})
 
     def install(self) -> None:
-        """On the partition that does not run."""
-        self._do("install", self._file, "install", {})
+        """On the partition that does not run, so the switch goes on forwarding."""
+        remedy = f"Check {self.image.url}. A disk under 30 GB has no second partition: use ONIE."
+        self._do("install", self._file, "install", {}, remedy)
         partitions = self.client.state(_IMAGE)
         other = "partition1" if str(partitions.get("current")).endswith("2") else "partition2"
         if (found := branch(partitions, other).get("release")) != self.image.release:
@@ -60,7 +66,8 @@ class Installer:
 
     def reboot(self, seconds: float) -> None:
         """Into the other partition. Until now, a power cut would have booted the old one."""
-        client, was_gone = self.client, False
+        self._do("choose to boot", _IMAGE, "boot-next", {"partition": "other"})
+        client, was_gone = self.client, self._start_reboot()
 
         def release() -> str:
             nonlocal was_gone
@@ -70,10 +77,6 @@ class Installer:
                 was_gone = True
                 raise
 
-        self._do("choose to boot", _IMAGE, "boot-next", {"partition": "other"})
-        # It may be gone before it has answered.
-        with suppress(UnreachableError):
-            client.act("system", "reboot", {"no-confirm": True})
         try:
             running = patiently(release, lambda r: r == self.image.release or was_gone, seconds)
         except UnreachableError:
@@ -82,6 +85,30 @@ class Installer:
         if running != self.image.release:
             cause = f"it runs {running} after its reboot, not {self.image.release}"
             raise DeviceError(client.name, cause, "Look at its console for why the image failed.")
+
+    def _start_reboot(self) -> bool:
+        """Whether the switch has been seen to go. It may, before it has answered."""
+        reasons = []
+        for flag in _WITHOUT_A_PROMPT:
+            try:
+                job = _job(self.client.act("system", "reboot", {flag: True}))
+            except UnreachableError:
+                return True
+            except RefusedError as error:
+                reasons.append(error.cause)
+                continue
+            end = patiently(partial(self._unless_gone, job), _has_ended, self.seconds)
+            if not end or end.get("state") == _SUCCESS:
+                return not end
+            reasons.append(_reason(end))
+        cause = f"it did not reboot: {'; '.join(dict.fromkeys(reasons))}"
+        raise DeviceError(self.client.name, cause, "See `nv show action` on the switch.")
+
+    def _unless_gone(self, job: str) -> Tree:
+        """A switch that is back has forgotten the job."""
+        with suppress(UnreachableError, NotFoundError):
+            return self.client.state(job)
+        return {}
 
     @property
     def _file(self) -> str:
@@ -98,14 +125,18 @@ class Installer:
             cause = f"another action is still running after {self.seconds:g} s"
             raise DeviceError(self.client.name, cause, "See `nv show action` on the switch.")
 
-    def _do(self, verb: str, path: str, action: str, parameters: Tree) -> None:
+    def _do(self, verb: str, path: str, action: str, parameters: Tree, remedy: str = "") -> None:
         client = self.client
-        job = f"action/{quote(client.act(path, action, parameters), safe='')}"
+        job = _job(client.act(path, action, parameters))
         end = patiently(lambda: client.state(job), _has_ended, self.seconds)
-        if end.get("state") != "action_success":
+        if end.get("state") != _SUCCESS:
             reason = _reason(end) if _has_ended(end) else f"timed out after {self.seconds:g} s"
             cause = f"it could not {verb} {self.image.file}: {reason}"
-            raise DeviceError(client.name, cause, f"Check {self.image.url}.")
+            raise DeviceError(client.name, cause, remedy or f"Check {self.image.url}.")
+
+
+def _job(number: str) -> str:
+    return f"action/{quote(number, safe='')}"
 
 
 def _has_ended(job: Tree) -> bool:

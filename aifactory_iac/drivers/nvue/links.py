@@ -8,21 +8,24 @@ from urllib.parse import quote
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvue.client import RefusedError, connect
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 
-_KEPT = ("type", "link", "lldp", "counters")
+# A request each, to keep the answers small. Releases keep the counters in different places.
+_FIELDS = (
+    ("type", "link/admin-status", "link/oper-status", "link/state", "link/speed"),
+    ("counters", "link/counters", "link/stats"),
+    ("lldp/neighbor",),
+)
 _HEALTH = ("effective-ber", "effective-errors")
 
 
 def read_links(switch: Endpoint, *, fec: bool) -> Tree:
     """As `nv show interface` gives them. With `fec`, one more request for each port that is up."""
     with connect(switch) as client:
-        listing = client.state("interface")
-        ports = {
-            name: {key: value for key, value in branch(listing, name).items() if key in _KEPT}
-            for name in listing
-            if name.startswith(("swp", "eth"))
-        }
+        listing: Tree = {}
+        for fields in _FIELDS:
+            listing = patched(listing, client.interfaces(*fields))
+        ports = {name: port for name, port in listing.items() if name.startswith(("swp", "eth"))}
         for name in ports if fec else ():
             link = branch(ports, name, "link")
             if name.startswith("swp") and link.get("oper-status") == "up":

@@ -1,7 +1,12 @@
 """The release that a switch runs."""
 
+import re
+
 from aifactory_iac.drivers.nvue.client import Client, RefusedError
 from aifactory_iac.errors import DeviceError, shortened
+
+# From "Upgrade Requirements" in each release's notes.
+_OLDEST_THAT_CAN_INSTALL = {"5.15": "5.12", "5.16": "5.14", "5.17": "5.15", "5.18": "5.16"}
 
 
 class WrongReleaseError(DeviceError):
@@ -31,6 +36,20 @@ def is_within(running: str, wanted: str) -> bool:
 def is_later_patch(running: str, wanted: str) -> bool:
     (series, _, patch), (wanted_series, _, least) = running.rpartition("."), wanted.rpartition(".")
     return series == wanted_series and f"{patch}{least}".isdecimal() and int(patch) > int(least)
+
+
+def is_before(running: str, release: str) -> bool:
+    """A switch that does not say what it runs is not known to be."""
+    ours, theirs = ([*map(int, re.findall(r"[0-9]+", text))] for text in (running, release))
+    return bool(ours) and ours < theirs
+
+
+def require_upgrade_path(switch: str, running: str, wanted: str) -> None:
+    oldest = _OLDEST_THAT_CAN_INSTALL.get(wanted.rpartition(".")[0], "")
+    if is_before(running, oldest):
+        cause = f"it runs {running}, and {wanted} installs only from {oldest} or later"
+        remedy = "It was not changed. Upgrade it to a release between, or reinstall it with ONIE."
+        raise DeviceError(switch, cause, remedy)
 
 
 def require_release(client: Client, wanted: str) -> None:

@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aifactory_iac.drivers.endpoint import UnreachableError
-from aifactory_iac.drivers.nvue import health
+from aifactory_iac.drivers.nvue import bonds, health
 from aifactory_iac.drivers.nvue.client import Client, DeniedError, RefusedError, Revision
-from aifactory_iac.drivers.nvue.health import Session
+from aifactory_iac.drivers.nvue.health import Health
+from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
@@ -25,7 +26,7 @@ class Timing:
     settle: float = 10
     """Before sessions are judged: one that is going to drop must have had time to."""
     health: float = 90
-    """After that, for the sessions to be back."""
+    """After that, for the sessions and the bonds to be back."""
     rollback: int = 300
     """The switch's own timer."""
 
@@ -38,10 +39,15 @@ class UnhealthyError(DeviceError):
 class Trial:
     client: Client
     revision: str
+    config: Tree
+    """What the revision holds."""
     timing: Timing
 
-    def run(self, must_stay: set[Session]) -> None:
-        """Raises `UnhealthyError` once the switch has given the revision up."""
+    def run(self, must_stay: Health) -> bool:
+        """Whether the switch waited for the confirmation, as it was asked to.
+
+        Raises `UnhealthyError` once the switch has given the revision up.
+        """
         try:
             state = self._start()
             if trouble := self._lock_out() or self._outage(must_stay):
@@ -49,19 +55,26 @@ class Trial:
                 raise self._unhealthy(trouble)
             if state.awaits_confirmation:
                 self._confirm()
+            return state.awaits_confirmation
         except DeniedError as error:
             # Each further try would count towards locking the account.
-            remedy = f"{_TIMER_RESTORES} That takes up to {self.timing.rollback} s."
+            remedy = f"{_TIMER_RESTORES} That takes up to {self._timer} s."
             raise DeviceError(self.client.name, f"{_LOCKED_OUT}: {error.cause}", remedy) from None
         except UnreachableError as error:
             cause = f"the connection was lost after the apply: {error.cause}"
             remedy = "Unless it was confirmed, its timer restores the old config. Run again."
             raise DeviceError(self.client.name, cause, remedy) from None
 
+    @property
+    def _timer(self) -> int:
+        """The default has room for the bonds' default start-up delay, and not for a longer one."""
+        longer = bonds.startup_delay(self.config) - bonds.DEFAULT_STARTUP_DELAY
+        return self.timing.rollback + max(0, longer)
+
     def _start(self) -> Revision:
         # The request may have arrived though its answer did not; the revision's state tells.
         with suppress(UnreachableError):
-            self.client.apply_with_timer(self.revision, self.timing.rollback)
+            self.client.apply_with_timer(self.revision, self._timer)
         state = self._wait(lambda s: s.awaits_confirmation or s.is_applied or s.has_failed)
         if state.has_failed:
             raise self._unhealthy(f"it did not keep the config ({_explained(state)})")
@@ -82,25 +95,22 @@ class Trial:
             return f"{_LOCKED_OUT}: {error.cause}"
         return ""
 
-    def _outage(self, sessions: set[Session]) -> str:
-        lost = self._lost(sessions)
-        return f"the new config took BGP down on {health.listed(lost)}" if lost else ""
+    def _outage(self, expected: Health) -> str:
+        lost = self._lost(expected)
+        return f"the new config took {lost.as_outage()}" if lost else ""
 
-    def _lost(self, sessions: set[Session]) -> set[Session]:
-        if not sessions:
-            return set()
+    def _lost(self, expected: Health) -> Health:
+        if not expected:
+            return Health()
         time.sleep(self.timing.settle)
-        return patiently(
-            lambda: sessions - health.established(self.client, sessions),
-            lambda lost: not lost,
-            self.timing.health,
-        )
+        return health.lost(self.client, expected, self.config, self.timing.health)
 
     def _confirm(self) -> None:
         def confirm() -> Revision:
-            # Once the timer has run out, the same request would apply it anew, with no timer.
             if (state := self.client.revision(self.revision)).awaits_confirmation:
-                self.client.confirm(self.revision)
+                # The timer may end between the two requests. The revision's state tells.
+                with suppress(RefusedError):
+                    self.client.confirm(self.revision)
             return state
 
         patiently(confirm, lambda _: True, self.timing.apply)
@@ -113,7 +123,7 @@ class Trial:
             # A switch that does not take this request still has its timer.
             with suppress(RefusedError, UnreachableError):
                 self.client.reject(self.revision)
-            self._wait(lambda s: s.has_failed or s.is_applied, self.timing.rollback)
+            self._wait(lambda s: s.has_failed or s.is_applied, self._timer)
 
     def _wait(self, enough: Callable[[Revision], bool], longer: float = 0) -> Revision:
         seconds = self.timing.apply + longer

@@ -1,4 +1,4 @@
-"""Bring one switch to its release: drain, install, reboot, reapply, check and undrain.
+"""Bring one switch to its release: install, drain, reboot, reapply, check and undrain.
 
 The switch itself tells how far an earlier run came: by its release, and by whether it is drained.
 """
@@ -9,17 +9,23 @@ from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import write_whole
-from aifactory_iac.drivers.nvue import health
+from aifactory_iac.drivers.nvue import bonds, health, known_issues
 from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.nvue.converging import Options, Outcome, converge, wait_for_others
+from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
+from aifactory_iac.drivers.nvue.health import Health
 from aifactory_iac.drivers.nvue.images import Image, Installer
-from aifactory_iac.drivers.nvue.releases import is_later_patch, running_release
+from aifactory_iac.drivers.nvue.partners import PartnerCheck
+from aifactory_iac.drivers.nvue.releases import (
+    is_later_patch,
+    require_upgrade_path,
+    running_release,
+)
 from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import Tree, commands, patched
-from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
-DRAIN: Tree = {"maintenance": {"unit": {"all-protocols": {"mode": "enabled"}}}}
+_NO_EVPN = "EVPN"
 
 
 @dataclass(frozen=True)
@@ -56,87 +62,93 @@ class _Run:
 
     def make(self) -> Outcome:
         running, before = running_release(self.client), self.client.config()
-        found = Outcome([], health.is_new(before), was_drained=health.is_drained(before))
+        found = Outcome([], health.is_new(before), was_drained=is_drained(before))
         if self.goal.is_met_by(running):
             return self._resume() if found.was_drained else found
         if not self.goal.image.url:
             cause = f"it runs {running}, and there is no image of {self.goal.image.release}"
             raise DeviceError(self.client.name, cause, "Set `releases.images` in the site file.")
-        drain = [] if found.was_drained or found.was_new else commands({}, DRAIN, DRAIN)
-        lines = [*drain, *self.goal.image.commands()]
+        image = self.goal.image
+        require_upgrade_path(self.client.name, running, image.release)
+        known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, self.wanted)
+        drain = {} if found.was_drained or found.was_new else drain_of(before)
+        lines = [*image.installing(), *commands({}, drain, drain), *image.booting()]
         if self.options.check:
             return replace(found, commands=lines)
         return replace(found, commands=[*lines, *self._upgrade(before)])
 
     def _upgrade(self, before: Tree) -> list[str]:
         installer = Installer(self.client, self.goal.image, self.goal.install_seconds)
+        # Whatever is wrong with the image or the disk shows while the switch is still in service.
         installer.fetch()
+        installer.install()
         if health.is_new(before):
-            installer.install()
             installer.reboot(self.goal.boot_seconds)
             return []
-        sessions = health.configured(before)
-        up = health.established(self.client, sessions)
-        self._require_partners(up)
-        self._note(sessions - up)
+        up = health.settled(self.client, before)
+        check = PartnerCheck(self.client.name, before, up, True, self.options.timing.health)
+        check.require(self.options.partners)
+        self._note(health.configured(before).sessions - up.sessions, has_evpn=bool(up.evpn))
         self._drain(before)
         try:
-            installer.install()
-            # An install takes minutes, in which a partner may fail.
-            self._require_partners(up)
+            # The partner may not have stood the load.
+            check.require(self.options.partners)
             installer.reboot(self.goal.boot_seconds)
-            return self._finish(up & health.staying(before, self.wanted))
         except DeviceError as error:
             raise _left_drained(error) from None
+        return self._finish(up & health.staying(before, self.wanted))
 
     def _resume(self) -> Outcome:
         found = converge(self.endpoint, self.wanted, replace(self.options, check=True))
         if self.options.check or not found.commands:
             return found
         # With no undrain ahead, a session that is down is no reason to stop.
-        sessions = set() if health.is_drained(self.wanted) else health.configured(self.wanted)
+        possible = Health() if is_drained(self.wanted) else health.configured(self.wanted)
         excused = self._noted()
-        try:
-            lines = self._finish({session for session in sessions if str(session) not in excused})
-        except DeviceError as error:
-            raise _left_drained(error) from None
-        return replace(found, commands=lines)
+        sessions = frozenset(each for each in possible.sessions if str(each) not in excused)
+        evpn = frozenset() if _NO_EVPN in excused else possible.evpn & sessions
+        return replace(found, commands=self._finish(Health(sessions, evpn)))
 
     def _drain(self, before: Tree) -> None:
         """The new config may be one that the old release does not take, so only add to the old."""
         keep = [(section,) for section in before]
-        converge(self.endpoint, DRAIN, replace(self.options, keep=keep))
+        converge(self.endpoint, drain_of(before), replace(self.options, keep=keep))
         time.sleep(self.goal.drain_seconds)
 
-    def _finish(self, must_return: set[health.Session]) -> list[str]:
-        lines = converge(self.endpoint, patched(self.wanted, DRAIN), self.options).commands
-        lost = patiently(
-            lambda: must_return - health.established(self.client, must_return),
-            lambda lost: not lost,
-            self.options.timing.health,
-        )
-        if lost:
-            cause = f"BGP is down on {health.listed(lost)} after the upgrade"
-            remedy = "Mend that, or undrain it as it is with aifactory.iac.switches."
-            raise DeviceError(self.client.name, cause, remedy)
-        if not health.is_drained(self.wanted):
-            time.sleep(self.goal.drain_seconds)
-            lines += converge(self.endpoint, self.wanted, self.options).commands
-        self._note(set())
+    def _finish(self, must_return: Health) -> list[str]:
+        wanted = self.wanted
+        try:
+            lines = converge(
+                self.endpoint, patched(wanted, drain_of(wanted)), self.options
+            ).commands
+            routing = must_return._replace(bonds=frozenset())
+            self._require(routing, "Mend that, or undrain it as it is with aifactory.iac.switches.")
+            if not is_drained(wanted):
+                time.sleep(self.goal.drain_seconds)
+                bonds.wait_for_startup_delay(self.client, wanted)
+                lines += converge(self.endpoint, wanted, self.options).commands
+        except DeviceError as error:
+            raise _left_drained(error) from None
+        self._note(frozenset(), has_evpn=True)
+        remedy = "It is back in service. Mend those links before its partner's turn."
+        self._require(Health(bonds=must_return.bonds), remedy)
         return lines
 
-    def _require_partners(self, up: set[health.Session]) -> None:
-        health.require_partners(self.client.name, self.options.partners, has_sessions=bool(up))
+    def _require(self, expected: Health, remedy: str) -> None:
+        if lost := health.lost(self.client, expected, self.wanted, self.options.timing.health):
+            cause = f"it has {lost.as_outage()} after the upgrade"
+            raise DeviceError(self.client.name, cause, remedy)
 
     @property
     def _notes(self) -> Path | None:
-        """The sessions that were down before, which a rerun cannot learn from the switch."""
+        """What was down before, which a rerun cannot learn from the switch."""
         backups = self.options.backups
         return backups and backups / self.client.name / "down-before-upgrade.txt"
 
-    def _note(self, down: set[health.Session]) -> None:
-        if self._notes and down:
-            write_whole(self.client.name, self._notes, "\n".join(sorted(map(str, down))))
+    def _note(self, down: frozenset[health.Session], *, has_evpn: bool) -> None:
+        lines = sorted(map(str, down)) + ([] if has_evpn else [_NO_EVPN])
+        if self._notes and lines:
+            write_whole(self.client.name, self._notes, "\n".join(lines))
         elif self._notes:
             self._notes.unlink(missing_ok=True)
 

@@ -48,7 +48,6 @@ def generated(plan: Plan, name: str) -> Tree:
     sections: Tree = {
         **overlay(switch),
         "interface": interfaces(switch),
-        "maintenance": maintenance(switch),
         "qos": qos(switch),
         "router": router(switch),
         "service": dhcp_relay(switch),
@@ -57,4 +56,5 @@ def generated(plan: Plan, name: str) -> Tree:
     }
     sections = merged(sections, access(switch))
     sections = merged(sections, export(switch))
+    sections = merged(sections, maintenance(switch, sections))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

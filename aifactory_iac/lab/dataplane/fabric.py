@@ -100,6 +100,17 @@ class Dataplane:
             for name, peer in at(summary, family, "peers").items()
         }
 
+    def evpn_routes(self, switch: str) -> dict[str, int]:
+        question = "show bgp l2vpn evpn summary json"
+        result = self._box.do([("ask", routers.vty(switch, "bgpd"), question)])
+        summary = json.loads(result.output) if result.output.startswith("{") else {}
+        return {name: peer.get("pfxRcd", 0) for name, peer in at(summary, "peers").items()}
+
+    def bonds(self, switch: str) -> dict[str, bool]:
+        result = self.execute(switch, ["ip", "-json", "link", "show", "type", "bond"])
+        found = json.loads(result.output) if result.output.startswith("[") else []
+        return {bond["ifname"]: bond["operstate"] == "UP" for bond in found if bond}
+
     def replug(self, port: Port) -> None:
         for switch, name in (port, self._wiring.far_end[port]):
             if switch in self and name in self._setups[switch].links.up:

@@ -137,6 +137,9 @@ class _Translation:
         if "down" not in link("state").names():
             out.ip.append(f"link set dev {name} up")
             out.up.add(name)
+        else:
+            # Joining a bond brings a port up.
+            out.ip.append(f"link set dev {name} down")
         table = "" if vrf == "default" else f"vrf {vrf}"
         out.ip += (f"route add {table} default via {ip}" for ip in ipv4("gateway").names())
         if (anycast := ipv4("vrr").if_on()) and self._config("router", "vrr").is_on():

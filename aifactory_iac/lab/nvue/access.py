@@ -8,6 +8,7 @@ from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.nvue import settings
 
 _API_PORT = 8765
+_PASSWORD_DAYS = 180
 
 
 class _Connection(threading.local):
@@ -58,6 +59,21 @@ def _matches(match: Tree, client: str) -> bool:
         and match.get("protocol", "tcp") == "tcp"
         and (not ports or str(_API_PORT) in ports)
     )
+
+
+def has_expired(config: Tree, release: str, age_in_days: int) -> bool:
+    """Password hardening is on by default before 5.18, and gives every password 180 days."""
+    policy = at(config, "system", "security", "password-hardening")
+    default = "enabled" if settings.series(release) < (5, 18) else "disabled"
+    is_on: bool = policy.get("state", default) == "enabled"
+    return is_on and 0 <= policy.get("expiration", _PASSWORD_DAYS) < age_in_days
+
+
+def ssh_keys(config: Tree) -> set[tuple[str, str]]:
+    """Each key, with its user."""
+    users = at(config, "system", "aaa", "user")
+    keys = {user: at(users, user, "ssh", "authorized-key").values() for user in users}
+    return {(user, key.get("key", "")) for user in users for key in keys[user]}
 
 
 def admits(config: Tree, user: str, password: str) -> bool:

@@ -43,6 +43,6 @@ def _work(switch: Switch, words: list[str], parameters: Tree) -> Callable[[], No
             return partial(images.delete, name)
         case ["system", "image", "@boot-next"], {"partition": str(partition)}:
             return partial(images.boot_next, partition)
-        case ["system", "@reboot"], {"no-confirm": True}:
+        case ["system", "@reboot"], _ if parameters == {switch.quirks.reboot_flag: True}:
             return switch.reboot
     return None

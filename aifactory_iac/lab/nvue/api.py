@@ -1,5 +1,7 @@
 """The requests that a switch answers."""
 
+import math
+import time
 from http import HTTPStatus
 
 from aifactory_iac.errors import InputError
@@ -11,6 +13,8 @@ from aifactory_iac.lab.nvue.switch import Revision, Switch
 from aifactory_iac.lab.server import HttpError, Request, Response
 
 _NO_SUCH_THING = "The requested item does not exist."
+# NVIDIA's client warns of "many" and gives no number.
+_MOST_PORTS_UNFILTERED = 32
 
 
 def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
@@ -18,7 +22,7 @@ def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
         return None
     if not switch.admits(*request.credentials):
         raise HttpError(HTTPStatus.UNAUTHORIZED, "Authorization required.")
-    if request.credentials[1] == settings.FACTORY_PASSWORD:
+    if request.credentials[1] == settings.FACTORY_PASSWORD or switch.passwords_have_expired:
         raise HttpError(HTTPStatus.FORBIDDEN, "The password must be changed.")
     match request.method, request.path:
         case "POST", ("nvue_v1", "revision"):
@@ -77,19 +81,15 @@ def _transition(switch: Switch, number: str, body: Tree) -> Tree:
         switch.save()
         return {"state": "save"}
     revision = _revision(switch, number)
-    waits = revision.state == switch.quirks.waiting_state
-    timer, answers = at(body, "state-controls").get("confirm"), at(body, "auto-prompt")
-    may_apply = isinstance(timer, int | None) and (switch.quirks.apply_confirms or not waits)
-    if state == "apply" and answers.get("ays") != "ays_yes":
-        revision.issue, revision.state = "The client did not answer the prompt.", "ays_fail"
-    elif state == "apply" and may_apply:
-        revision.gives_up = answers.get("ignore_fail") == "ignore_fail_no"
+    timer, prompt = at(body, "state-controls").get("confirm"), revision.state
+    is_asking = prompt in ("ays", "ignore_fail", "confirm")
+    takes_no = prompt != "confirm" or switch.quirks.takes_rejections
+    if state == "apply" and not is_asking and isinstance(timer, int | None):
+        revision.prompts = at(body, "auto-prompt")
         switch.apply(revision, timer)
-    elif state == "confirm_yes" and waits:
+    elif is_asking and state == f"{prompt}_yes":
         revision.answer(confirmed=True)
-    elif (state == "ignore_fail_no" and revision.state == "ignore_fail") or (
-        state == "confirm_no" and waits and switch.quirks.takes_rejections
-    ):
+    elif is_asking and state == f"{prompt}_no" and takes_no:
         revision.answer(confirmed=False)
     else:
         raise HttpError(HTTPStatus.BAD_REQUEST, f"A revision cannot be put in state {state!r}.")
@@ -107,7 +107,11 @@ def _read(switch: Switch, ports: Ports, path: list[str], request: Request) -> Tr
         return state
     match revision, path:
         case "operational", ["interface"]:
-            return _interfaces(switch, ports)
+            return _interfaces(switch, ports, request.includes)
+        case "operational", ["evpn", "multihoming"] if at(switch.applied, *path):
+            left = math.ceil(switch.startup_delay_left)
+            timer = time.strftime("%H:%M:%S", time.gmtime(left)) if left else "--:--:--"
+            return {**at(switch.applied, *path), "startup-delay-timer": timer}
         case "operational", ["interface", port, "link", "phy", "health"]:
             if health := ports.health(switch.name, port):
                 return health | at(switch.quirks.worn_ports, *path[1:])
@@ -116,21 +120,36 @@ def _read(switch: Switch, ports: Ports, path: list[str], request: Request) -> Tr
         raise HttpError(HTTPStatus.NOT_FOUND, _NO_SUCH_THING)
     match revision, path:
         case "operational", ["vrf", vrf, "router", "bgp", "neighbor"]:
-            return {
-                neighbour: {"session-state": "established" if is_up else "idle"}
-                for neighbour, is_up in switch.forwarding.sessions(switch.name, vrf).items()
-            }
+            return _neighbours(switch, vrf, request.query.get("view") == "detail")
     if "diff" in request.query:
         config = settings.only_in(config, _config(switch, request.query["diff"]))
     return settings.shown(at(config, *path))
 
 
-def _interfaces(switch: Switch, ports: Ports) -> Tree:
+def _neighbours(switch: Switch, vrf: str, in_detail: bool) -> Tree:
+    sessions = switch.forwarding.sessions(switch.name, vrf)
+    states = {name: "established" if is_up else "idle" for name, is_up in sessions.items()}
+    if not in_detail:
+        return {name: {"state": state} for name, state in states.items()}
+    details: Tree = {name: {"session-state": state} for name, state in states.items()}
+    routes = switch.forwarding.evpn_routes(switch.name) if vrf == "default" else {}
+    for name in details.keys() & routes.keys():
+        details[name]["address-family"] = {"l2vpn-evpn": {"rx-prefix": routes[name]}}
+    return details
+
+
+def _interfaces(switch: Switch, ports: Ports, includes: tuple[str, ...]) -> Tree:
+    if not includes and len(at(switch.applied, "interface")) > _MOST_PORTS_UNFILTERED:
+        raise HttpError(HTTPStatus.BAD_GATEWAY, "nvued gave no answer.")
+    patterns = [include.strip("/").split("/") for include in includes or ["/*"]]
+    with_lldp = any(pattern[1:2] in ([], ["*"], ["lldp"]) for pattern in patterns)
     try:
-        listing = ports.listing(switch.name)
+        listing = ports.listing(switch.name, with_lldp=with_lldp)
     except InputError as error:
         raise HttpError(HTTPStatus.CONFLICT, f"{error.cause}. {error.remedy}") from None
-    return merged(listing, switch.quirks.worn_ports)
+    for bond, is_up in switch.bonds().items():
+        listing[bond] = {"type": "bond", "link": {"oper-status": "up" if is_up else "down"}}
+    return settings.included(merged(listing, switch.quirks.worn_ports), patterns)
 
 
 def _edit(switch: Switch, path: list[str], request: Request, patch: Tree | None) -> None:

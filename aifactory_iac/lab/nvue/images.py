@@ -6,7 +6,11 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from aifactory_iac.intent.tree import Tree
+from aifactory_iac.lab.nvue.settings import series
 from aifactory_iac.site.fields import CUMULUS_RELEASES
+
+# For each release, the oldest that its notes let install it.
+_INSTALLS_FROM = {(5, 15): (5, 12), (5, 16): (5, 14), (5, 17): (5, 15), (5, 18): (5, 16)}
 
 
 class ActionError(Exception):
@@ -18,6 +22,7 @@ class Fault(StrEnum):
 
     FETCH = "fetch"
     INSTALL = "install"
+    REBOOT = "reboot"
     BOOT = "boot"
 
 
@@ -27,6 +32,8 @@ class Images:
     def __init__(self, release: str) -> None:
         self.partitions = {"1": release}
         self.current = self.next = "1"
+        self.has_second_partition = True
+        """Not on a disk under 30 GB."""
         self.files: Tree = {}
         self.fault: Fault | None = None
 
@@ -54,6 +61,10 @@ class Images:
         found = re.search(r"(\d+\.\d+)\.\d+", name)
         if self.fault is Fault.INSTALL or not found or found[1] not in CUMULUS_RELEASES:
             raise ActionError("The file is not a valid image")
+        if not self.has_second_partition:
+            raise ActionError("There is no second system partition")
+        if series(self.release) < _INSTALLS_FROM.get(series(found[0]), (0, 0)):
+            raise ActionError(f"An upgrade from {self.release} to {found[0]} is not supported")
         self.partitions = {**self.partitions, self._other: found[0]}
 
     def boot_next(self, partition: str) -> None:

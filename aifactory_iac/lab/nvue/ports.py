@@ -28,9 +28,9 @@ class Ports:
     ) -> None:
         self._wiring, self._switches, self._listening = wiring, switches, listening
 
-    def listing(self, switch: str) -> Tree:
+    def listing(self, switch: str, *, with_lldp: bool) -> Tree:
         """As `nv show interface` gives it, for the ports that the plan cables."""
-        heard = self._listening(switch) if self._listening else {}
+        heard = self._listening(switch) if self._listening and with_lldp else {}
         listing = {}
         for cable in self._wiring.plan.cables_of[switch]:
             name = cable.a_port if cable.a_device == switch else cable.b_port

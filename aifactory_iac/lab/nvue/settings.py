@@ -1,6 +1,7 @@
 """What NVUE does to settings on their way in and out."""
 
 import re
+from collections.abc import Collection
 from hashlib import sha256
 from importlib import import_module
 from typing import Any
@@ -16,14 +17,19 @@ _HIDDEN = ("hashed-password", "password", "secret")
 _TYPES = {"swp": "swp", "eth": "eth", "lo": "loopback", "vlan": "svi", "bond": "bond"}
 
 
-def schema(release: str) -> type[BaseModel]:
+def series(release: str) -> tuple[int, int]:
     major, minor, _ = release.split(".")
+    return int(major), int(minor)
+
+
+def schema(release: str) -> type[BaseModel]:
+    major, minor = series(release)
     model: type[BaseModel] = import_module(f"nvueschema.models.v{major}_{minor}").NvueConfig
     return model
 
 
 def first_boot(password: str) -> Tree:
-    """A switch out of the box, on which ZTP has set a password."""
+    """A switch out of the box, on which only a password has been set."""
     user = {"full-name": "cumulus,,,", "hashed-password": hashed(password), "role": "system-admin"}
     return {
         "interface": {
@@ -82,6 +88,39 @@ def verify(config: Tree) -> None:
         bgp = at(config, "vrf", vrf, "router", "bgp")
         if bgp.get("state") == "enabled" and "router-id" not in shared | bgp:
             raise ConfigError(f"Config invalid at vrf.{vrf}.router.bgp: BGP has no router-id.")
+
+
+def reload_frr(old: Tree, new: Tree) -> None:
+    """NVIDIA's issue 4871161."""
+    for vrf in at(old, "vrf"):
+        has_vni = at(old, "vrf", vrf, "evpn", "vni") and at(new, "vrf", vrf, "evpn", "vni")
+        if has_vni and _asn(old, vrf) != _asn(new, vrf):
+            raise ConfigError("Unable to reload-or-restart services (frr).")
+
+
+def restarts_frr(old: Tree, new: Tree) -> bool:
+    """As "NVUE and FRR Restart" in the manual has it."""
+    had_snmp, has_snmp = (
+        at(c, "system", "snmp-server").get("state") == "enabled" for c in (old, new)
+    )
+    return _asn(old, "default") != _asn(new, "default") or (had_snmp and not has_snmp)
+
+
+def _asn(config: Tree, vrf: str) -> object:
+    bgp = at(config, "router", "bgp") | at(config, "vrf", vrf, "router", "bgp")
+    return bgp.get("autonomous-system")
+
+
+def included(tree: Tree, patterns: Collection[list[str]]) -> Tree:
+    """What `include=/*/link/state` and its like leave of an answer, each split at its slashes."""
+    result = {}
+    for key, value in tree.items():
+        below = [rest for first, *rest in patterns if first in ("*", key)]
+        if [] in below:
+            result[key] = value
+        elif isinstance(value, dict) and (inner := included(value, below)):
+            result[key] = inner
+    return result
 
 
 def only_in(config: Tree, other: Tree) -> Tree:

@@ -9,7 +9,7 @@ from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.forwarding import ConfigError, Forwarding
 from aifactory_iac.lab.nvue import access, settings
-from aifactory_iac.lab.nvue.images import Images, Jobs
+from aifactory_iac.lab.nvue.images import ActionError, Fault, Images, Jobs
 
 
 @dataclass
@@ -21,11 +21,12 @@ class Quirks:
     silence_after_apply: float = 0
     """Seconds without a connection, once a revision is loaded."""
     revision_ids: str = "{}"
-    waiting_state: str = "ays"
+    bond_delay_seconds: float = 0.3
+    """Stands for `startup-delay`: 180 s on a real switch."""
+    reboot_flag: str = "force"
+    """`no-confirm` before 5.15."""
     takes_rejections: bool = True
     has_timer: bool = True
-    apply_confirms: bool = True
-    """Otherwise only the state `confirm_yes` does."""
     load_failure: str = ""
     """What goes wrong halfway through the next apply."""
     worn_ports: Tree = field(default_factory=dict)
@@ -39,8 +40,8 @@ class Revision:
     issue: str = ""
     answered: threading.Event = field(default_factory=threading.Event)
     confirmed: bool = False
-    gives_up: bool = False
-    """Whether the client has said beforehand that a failure is not to be ignored."""
+    prompts: Tree = field(default_factory=dict)
+    """The answers that the client has given beforehand."""
 
     def answer(self, *, confirmed: bool) -> None:
         self.confirmed = confirmed
@@ -58,7 +59,11 @@ class Switch:
         self.quirks = Quirks()
         self.applied = self.startup = settings.first_boot(password)
         self.revisions: dict[str, Revision] = {}
+        self.password_age_days = 0
+        self.ssh_keys: set[tuple[str, str]] = set()
+        """Those that sshd would take, each with its user."""
         self.is_on = False
+        self._bonds_held_until = 0.0
         self._numbers = count(1)
         self._applying = threading.Lock()
         self._silent_until = 0.0
@@ -70,6 +75,7 @@ class Switch:
                 self.images.boot()
                 self.schema = settings.schema(self.images.release)
                 self._load(self.startup)
+                self._start_frr()
                 self.is_on = True
 
     def power_off(self) -> None:
@@ -81,6 +87,8 @@ class Switch:
             self.forwarding.load(self.name, {})
 
     def reboot(self) -> None:
+        if self.images.fault is Fault.REBOOT:
+            raise ActionError("The reboot was not carried out")
         self.power_off()
         time.sleep(self.quirks.boot_seconds)
         self.power_on()
@@ -92,6 +100,21 @@ class Switch:
 
     def admits(self, user: str, password: str) -> bool:
         return access.admits(self.applied, user, password)
+
+    @property
+    def passwords_have_expired(self) -> bool:
+        return access.has_expired(self.applied, self.images.release, self.password_age_days)
+
+    @property
+    def startup_delay_left(self) -> float:
+        return max(0, self._bonds_held_until - time.monotonic())
+
+    def bonds(self) -> dict[str, bool]:
+        is_held, interfaces = self.startup_delay_left > 0, at(self.applied, "interface")
+        return {
+            bond: is_up and not (is_held and at(interfaces, bond, "evpn", "multihoming", "segment"))
+            for bond, is_up in self.forwarding.bonds(self.name).items()
+        }
 
     def new_revision(self) -> str:
         number = self.quirks.revision_ids.format(next(self._numbers))
@@ -105,12 +128,9 @@ class Switch:
         self.startup = self.applied
 
     def apply(self, revision: Revision, timer: float | None) -> None:
-        """Returns at once. For a revision that waits, this is its confirmation."""
-        if revision.state == self.quirks.waiting_state:
-            revision.answer(confirmed=True)
-        else:
-            revision.state, revision.answered = "apply", threading.Event()
-            threading.Thread(target=self._apply, args=(revision, timer), daemon=True).start()
+        """Returns at once."""
+        revision.state, revision.answered = "apply", threading.Event()
+        threading.Thread(target=self._apply, args=(revision, timer), daemon=True).start()
 
     def _apply(self, revision: Revision, timer: float | None) -> None:
         with self._applying:
@@ -121,24 +141,26 @@ class Switch:
             except ConfigError as error:
                 revision.issue, revision.state = str(error), "invalid"
                 return
+            if not self._says_yes(revision, "ays"):
+                revision.state = "ays_fail"
+                return
             revision.state = "reloading"
             if revision.answered.wait(self.quirks.apply_seconds):
                 return
             try:
                 self._load(revision.config)
+                settings.reload_frr(previous, revision.config)
                 if failure := self.quirks.load_failure:
                     self.quirks.load_failure = ""
                     raise ConfigError(failure)
             except ConfigError as error:
                 revision.issue = str(error)
-                if not revision.gives_up:
-                    revision.state = "ignore_fail"
-                    revision.answered.wait()
-                self._load(previous)
-                revision.state = "apply_fail"
-                return
+                if not self._says_yes(revision, "ignore_fail"):
+                    self._load(previous)
+                    revision.state = "apply_fail"
+                    return
             self._silent_until = time.monotonic() + self.quirks.silence_after_apply
-            if timer and self.quirks.has_timer and not self._is_confirmed(revision, timer):
+            if timer and self.quirks.has_timer and not self._says_yes(revision, "confirm", timer):
                 self._load(previous)
                 revision.issue, revision.state = "It was not confirmed.", "confirm_fail"
             elif at(self.applied, "system", "config", "auto-save").get("state") == "disabled":
@@ -147,12 +169,27 @@ class Switch:
                 self.save()
                 revision.state = "applied_and_saved"
 
-    def _is_confirmed(self, revision: Revision, timer: float) -> bool:
-        revision.state = self.quirks.waiting_state
-        revision.answered.wait(timer)
+    def _says_yes(self, revision: Revision, prompt: str, seconds: float | None = None) -> bool:
+        """The revision waits in the state of a prompt, unless `auto-prompt` has answered that."""
+        if prompt in revision.prompts:
+            return bool(revision.prompts[prompt] == f"{prompt}_yes")
+        revision.confirmed, revision.state = False, prompt
+        revision.answered.wait(seconds)
         revision.state = "reloading"
+        if self.is_on:
+            revision.answered.clear()
         return revision.confirmed
 
     def _load(self, config: Tree) -> None:
         self.forwarding.load(self.name, config)
+        if settings.restarts_frr(self.applied, config):
+            self._start_frr()
+        # NVIDIA's issue 4608614: a new key needs a second apply.
+        is_late = settings.series(self.images.release) < (5, 17)
+        self.ssh_keys = access.ssh_keys(config) & access.ssh_keys(
+            self.applied if is_late else config
+        )
         self.applied = config
+
+    def _start_frr(self) -> None:
+        self._bonds_held_until = time.monotonic() + self.quirks.bond_delay_seconds

@@ -1,0 +1,77 @@
+"""The open issues in NVIDIA's release notes that a change of config can meet."""
+
+from aifactory_iac.drivers.nvue.client import Client
+from aifactory_iac.drivers.nvue.health import is_new
+from aifactory_iac.drivers.nvue.releases import is_before, running_release
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.errors import DeviceError
+
+_FIXES_KEYS_AND_LEAKS = "5.17"
+
+
+def refuse_a_new_as_under_a_vni(switch: str, before: Tree, after: Tree) -> None:
+    """4871161: FRR's reload fails. The way round it cuts the VRFs off, so a person takes it."""
+
+    def asn(config: Tree, vrf: str) -> object:
+        own = branch(config, "vrf", vrf, "router", "bgp")
+        return (branch(config, "router", "bgp") | own).get("autonomous-system")
+
+    vrfs = [
+        vrf
+        for vrf in branch(before, "vrf")
+        if all(branch(config, "vrf", vrf, "evpn", "vni") for config in (before, after))
+        and asn(before, vrf) != asn(after, vrf)
+    ]
+    if vrfs:
+        cause = (
+            f"Cumulus Linux cannot change the AS number of a VRF that has an L3 VNI"
+            f" ({', '.join(vrfs)}; NVIDIA's issue 4871161)"
+        )
+        remedy = (
+            "It was not changed. Keep its AS number. Or, when it may stop routing, run"
+            " `nv unset vrf NAME evpn` for each and `nv config apply` on it, and run again."
+        )
+        raise DeviceError(switch, cause, remedy)
+
+
+def needs_a_second_apply(client: Client, added: Tree) -> bool:
+    """4608614: new SSH keys take effect only then."""
+    users = branch(added, "system", "aaa", "user")
+    has_keys = any(branch(users, user, "ssh", "authorized-key") for user in users)
+    return has_keys and is_before(running_release(client), _FIXES_KEYS_AND_LEAKS)
+
+
+def require_no_frr_restart(client: Client, before: Tree, after: Tree) -> None:
+    """4548512: a VRR subnet that is leaked for the first time may miss the ASIC.
+
+    The cure is a restart of FRR, for which the API has no request. A first config starts it anyway.
+    """
+    leaks = sorted(_vrr_leaks(after) - _vrr_leaks(before))
+    if leaks and not is_new(before) and is_before(running_release(client), _FIXES_KEYS_AND_LEAKS):
+        cause = (
+            "it runs the new config, but the routes that leak from {} into {} may not forward"
+            " until FRR restarts (NVIDIA's issue 4548512)"
+        ).format(*leaks[0])
+        remedy = "Run `sudo systemctl restart frr` on it, and then run again."
+        raise DeviceError(client.name, cause, remedy)
+
+
+def _vrr_leaks(config: Tree) -> set[tuple[str, str]]:
+    """From which VRF with a VRR gateway into which other."""
+    interfaces = branch(config, "interface").values()
+    with_vrr = {each.get("vrf", "default") for each in interfaces if branch(each, "ipv4", "vrr")}
+    imports = (
+        "router",
+        "bgp",
+        "address-family",
+        "ipv4-unicast",
+        "route-import",
+        "from-vrf",
+        "list",
+    )
+    return {
+        (source, vrf)
+        for vrf in branch(config, "vrf")
+        for source in branch(config, "vrf", vrf, *imports)
+        if source in with_vrr
+    }
