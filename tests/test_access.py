@@ -25,8 +25,8 @@ def system(**access):
     return config(plan(**SMALL, access=access), LEAF)["system"]
 
 
-def verdict(acl, source, port=443, protocol="tcp", source_port=50000):
-    """Of the first packet of a connection. None if no rule matches."""
+def verdict(acl, source, port=443, protocol="tcp", source_port=50000, flags=("syn",)):
+    """Of one packet, as the chip judges it: it knows no state. None if no rule matches."""
     for _, rule in sorted(acl["rule"].items(), key=lambda item: int(item[0])):
         match = rule["match"]["ip"]
         network, ports = match.get("source-ip", "ANY"), at(match, protocol)
@@ -36,6 +36,7 @@ def verdict(acl, source, port=443, protocol="tcp", source_port=50000):
             and str(port) in ports.get("dest-port", [str(port)])
             and str(source_port) in ports.get("source-port", [str(source_port)])
             and "state" not in ports
+            and at(ports, "mask").keys() & flags == at(ports, "flags").keys()
         ):
             return next(iter(rule["action"]))
     return None
@@ -120,6 +121,17 @@ def test_the_list_follows_a_port_that_the_site_moves():
     assert [verdict(acl["access-logins"], "192.0.2.1", p) for p in (2222, 8765)] == ["deny", None]
 
 
+@pytest.mark.parametrize(("allow", "ssh"), [({}, "permit"), ({"ssh": []}, "deny")])
+def test_a_moved_port_is_as_open_as_the_usual_one(allow, ssh):
+    ports = {"ssh-server": {"port": {22: {}, 2222: {}}}, "api": {"port": 9443}}
+    planned = plan(**SMALL, access={"allow": allow}, nvue={"roles": {"all": {"system": ports}}})
+    own = config(planned, LEAF)
+    lists = [acl for acl in own["acl"].values() if acl["type"] == "ipv4"]
+    assert own["acl"].keys() < at(own, "system", "control-plane", "acl").keys()
+    for port, expected in {2222: {ssh}, 9443: {"permit"}, 2223: set()}.items():
+        assert {verdict(acl, "192.0.2.1", port) for acl in lists} - {None} == expected
+
+
 def test_every_gateway_of_every_bmc_filters():
     planned = plan("gb300-nvl72", units=1, access=ACCESS, services={"ntp": ["192.0.2.123"]})
     guarded = {address.subnet for address in planned.addresses if "bmc" in address.interface}
@@ -139,6 +151,8 @@ def test_every_gateway_of_every_bmc_filters():
             }
             assert {verdict(acl, s) for s in ("192.0.2.123", a_switch)} == {"deny"}
             assert verdict(acl, "192.0.2.123", 123, "udp", 123) == "permit"
+            for answer in (["syn", "ack"], ["ack"], ["fin", "ack"], ["rst"]):
+                assert verdict(acl, "192.0.2.123", flags=answer) == "permit"
 
 
 def test_ztp_and_simulators_get_no_reference(tmp_path):

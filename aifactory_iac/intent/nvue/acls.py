@@ -11,6 +11,7 @@ from aifactory_iac.plan.once import once_a_plan
 
 LOGINS = ("access-logins", "access-logins-v6")
 
+_MOVED_PORTS = "access-moved-ports"
 _SSH_PORT, _API_PORT, _DNS_PORT, _NTP_PORT = 22, 8765, 53, 123
 _WITH_BMCS = ("BMCs", "rack equipment")
 _ITSELF = Prefix.parse("127.0.0.0/8")
@@ -20,21 +21,27 @@ def control_plane(plan: Plan, system: Tree) -> Tree:
     """`system` is the site's own NVUE, which may move the two ports."""
     allow = plan.site.access.allow
     services = (
-        (allow.ssh, list(at(system, "ssh-server", "port") or members(_SSH_PORT))),
-        (allow.api, [at(system, "api").get("port", _API_PORT)]),
+        (allow.ssh, _SSH_PORT, list(at(system, "ssh-server", "port") or members(_SSH_PORT))),
+        (allow.api, _API_PORT, [at(system, "api").get("port", _API_PORT)]),
     )
     ipv4: list[Tree] = []
     ipv6: list[Tree] = []
-    for allowed, ports in services:
-        if allowed is not None:
+    opened: list[Tree] = []
+    for allowed, usual, ports in services:
+        if allowed is None:
+            # The default whitelist knows only the usual port, and drops the rest.
+            opened += (_rule("permit", _to(port)) for port in ports if str(port) != str(usual))
+        else:
             sources = dict.fromkeys((_ITSELF, *_admins(plan), *allowed))
             for port in ports:
                 ipv4 += _only(sources, port)
                 # Every port has a link-local address, which would be a way around the first list.
                 ipv6 += _only(["::1/128"], port)
-    if not ipv4:
+    lists = {_MOVED_PORTS: _acl("ipv4", opened)} if opened else {}
+    if ipv4:
+        lists |= zip(LOGINS, (_acl("ipv4", ipv4), _acl("ipv6", ipv6)), strict=True)
+    if not lists:
         return {}
-    lists = dict(zip(LOGINS, (_acl("ipv4", ipv4), _acl("ipv6", ipv6)), strict=True))
     bound = {name: members("inbound") for name in lists}
     return {"acl": lists, "system": {"control-plane": {"acl": bound}}}
 
@@ -70,8 +77,10 @@ def _bmc_rules(plan: Plan, subnet: Subnet, allowed: Iterable[Prefix]) -> Iterato
     # The relay answers from the subnet itself.
     for source in dict.fromkeys((subnet.prefix, *_admins(plan), *allowed)):
         yield _rule("permit", {"source-ip": str(source)})
-    # The chip tracks no connections, so the answers to what a BMC asks need rules.
-    yield _rule("permit", {"protocol": "tcp", "tcp": {"state": "established"}})
+    # The chip tracks no connections, so the answers to what a BMC asks are known by their flags.
+    for flag in ("ack", "rst"):
+        tcp = {"flags": members(flag), "mask": members(flag)}
+        yield _rule("permit", {"protocol": "tcp", "tcp": tcp})
     for server, port in _udp_servers(plan):
         if not any(admins.overlaps(server) for admins in _admins(plan)):
             udp = {"source-port": members(port)}
@@ -94,9 +103,12 @@ def _admins(plan: Plan) -> list[Prefix]:
 
 
 def _only(sources: Iterable[Prefix | str], port: object) -> Iterator[Tree]:
-    service = {"protocol": "tcp", "tcp": {"dest-port": members(port)}}
-    yield from (_rule("permit", {"source-ip": str(source), **service}) for source in sources)
-    yield _rule("deny", service)
+    yield from (_rule("permit", {"source-ip": str(source), **_to(port)}) for source in sources)
+    yield _rule("deny", _to(port))
+
+
+def _to(port: object) -> Tree:
+    return {"protocol": "tcp", "tcp": {"dest-port": members(port)}}
 
 
 def _rule(action: str, match: Tree) -> Tree:
