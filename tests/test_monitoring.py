@@ -89,6 +89,16 @@ def test_the_switches_that_can_send_to_the_collector(rack):
     assert "export" not in config(plan("gb300-nvl72", nodes=1), LEAF)["system"]["telemetry"]
 
 
+@pytest.mark.parametrize(("switch", "classes"), [(LEAF, "36"), ("t-ns-p01-leaf01", "346")])
+def test_histograms_bit_errors_and_the_lossless_classes_are_each_sent(rack, switch, classes):
+    own = config(rack, switch)["system"]["telemetry"]
+    stats = own["interface-stats"]
+    assert own["histogram"]["export"] == stats["class"]["phy"] == {"state": "enabled"}
+    assert own["histogram"]["egress-buffer"]["sample-interval"] == 1024
+    assert [*stats["switch-priority"]] == [*stats["egress-buffer"]["traffic-class"]] == [*classes]
+    assert [*stats["ingress-buffer"]["priority-group"]] == ["1"]
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("release", ["5.15", "5.16", "5.17", "5.18"])
 @pytest.mark.parametrize("trust", [{}, {"certificate": "site-ca"}])

@@ -1,6 +1,7 @@
 """Buffer and counter histograms, What Just Happened, and the export to OpenTelemetry."""
 
-from aifactory_iac.intent.nvue.qos import ROCE_PRIORITY
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
 from aifactory_iac.intent.tree import Shared, Tree, members
 from aifactory_iac.ipv4 import dotted_quad
@@ -10,13 +11,15 @@ OTLP_PORT = 4317
 
 _SAMPLE_NS = 1024
 _EXPORT_SECONDS = 30
+# The RoCE profile buffers what is lossless in this group.
+_LOSSLESS_GROUP = 1
 
 PORT = Shared(
     {
         "histogram": {
             "counter": {"counter-type": members("rx-packet", "tx-packet")},
             "egress-buffer": {"traffic-class": members(ROCE_PRIORITY)},
-            "ingress-buffer": {"priority-group": members(1)},
+            "ingress-buffer": {"priority-group": members(_LOSSLESS_GROUP)},
         }
     }
 )
@@ -46,8 +49,10 @@ DROPS = Shared({"channel": {"forwarding": {"trigger": members("l2", "l3", "tunne
 
 
 def can_export(switch: Device) -> bool:
-    """OOB is left out: the SN2201 has the first Spectrum chip, which cannot."""
-    return not switch.is_infiniband and switch.network != Network.OOB
+    """The first Spectrum chip cannot, and OOB is left out since its leaves have that one."""
+    model = switch.chassis
+    is_able = isinstance(model, SwitchModel) and model.chip != "spectrum-1"
+    return is_able and not switch.is_infiniband and switch.network != Network.OOB
 
 
 def export(switch: Switch) -> Tree:
@@ -60,6 +65,22 @@ def export(switch: Switch) -> Tree:
     otlp = {"grpc": {"destination": destinations, **trust}, **ENABLED}
     settings = {
         "export": {"otlp": otlp, "vrf": MANAGEMENT_VRF},
-        "interface-stats": {"export": ENABLED, "sample-interval": _EXPORT_SECONDS},
+        # Prometheus expects counts that only grow.
+        "histogram": {"export": ENABLED, "temporality": "cumulative"},
+        "interface-stats": _interface_stats(switch),
     }
     return {"system": {"telemetry": settings}}
+
+
+def _interface_stats(switch: Switch) -> Tree:
+    """Bit errors, and counters by priority, are each sent only if they are asked for."""
+    storage = () if switch.device.network == Network.EAST_WEST else (STORAGE_PRIORITY,)
+    priorities = members(ROCE_PRIORITY, *storage, CNP_PRIORITY)
+    return {
+        "class": {"phy": ENABLED},
+        "egress-buffer": {"traffic-class": priorities},
+        "export": ENABLED,
+        "ingress-buffer": {"priority-group": members(_LOSSLESS_GROUP)},
+        "sample-interval": _EXPORT_SECONDS,
+        "switch-priority": priorities,
+    }
