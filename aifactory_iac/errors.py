@@ -49,16 +49,19 @@ class Finding(NamedTuple):
 
 
 class BrokenPlanError(AifactoryError):
-    """A plan that breaks an invariant is never written."""
+    """A site that is not valid is never written or applied."""
 
-    def __init__(self, findings: Sequence[Finding]) -> None:
+    def __init__(self, findings: Sequence[Finding], acceptable: str = "") -> None:
+        """`acceptable` is the name of a finding that a site file may accept."""
         self.findings = tuple(findings)
-        lines = [
-            printable(f"  {check}: {message}") for check, message in findings[:_FINDINGS_SHOWN]
-        ]
+        lines = [f"  {check}: {message}" for check, message in findings[:_FINDINGS_SHOWN]]
         if len(findings) > _FINDINGS_SHOWN:
             lines.append(f"  and {len(findings) - _FINDINGS_SHOWN:,} more")
-        super().__init__("\n".join(["The plan fails its checks, so nothing was written.", *lines]))
+        if acceptable:
+            lines += ["Correct each one. To keep one on purpose, name it in the site file:"]
+            lines += ["  accept:", f"    {acceptable}: the reason"]
+        heading = "The plan fails its checks, so nothing was written."
+        super().__init__("\n".join(map(printable, [heading, *lines])))
 
 
 def dotted(key: KeyPath) -> str:

@@ -34,6 +34,19 @@ def plan(architecture="hgx-b300", **keys):
     return plan_site(Site(**{"format": 1, "name": "t", "architecture": architecture, **keys}))
 
 
+def nvue(lines):
+    """Settings from `a b c` (a member), `a b=value` or `a b=null`, with `;` between them."""
+    tree = {}
+    for line in lines.split(";"):
+        path, _, value = line.partition("=")
+        *outer, last = path.split()
+        inner = tree
+        for key in outer:
+            inner = inner.setdefault(key, {})
+        inner[last] = {"": {}, "null": None}.get(value, int(value) if value.isdecimal() else value)
+    return tree
+
+
 def rows(planned, table):
     """A table as its readers see it."""
     text = next(f.text for f in tables.files(planned) if f.path == f"plan/{table}.csv")

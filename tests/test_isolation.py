@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.isolation import isolation
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.intent.nvue.schema import check_against_schema
 from aifactory_iac.intent.tree import merged
-from tests.sites import config, plan
+from tests.sites import config, nvue, plan
 
 NS, OOB, EW = "t-ns-p01-leaf01", "t-oob-p01-leaf01", "t-ew1-p01-leaf01"
 IPV4 = "router bgp address-family ipv4-unicast"
@@ -21,22 +22,11 @@ LIST = "router policy prefix-list"
 FROM_OUTSIDE = "router policy route-map FROM_OUTSIDE rule"
 
 
-def nvue(lines):
-    """Settings from `a b c` (a member), `a b=value` or `a b=null`, with `;` between them."""
-    tree = {}
-    for line in lines.split(";"):
-        path, _, value = line.partition("=")
-        *outer, last = path.split()
-        inner = tree
-        for key in outer:
-            inner = inner.setdefault(key, {})
-        inner[last] = {"": {}, "null": None}.get(value, int(value) if value.isdecimal() else value)
-    return tree
-
-
 def problems(planned):
     """Reading one switch of each kind must find the same as reading them all."""
-    by_kind, every = (isolation(Links(planned), every_config=all_) for all_ in (False, True))
+    by_kind, every = (
+        isolation(Links(planned), Configs(planned, every=all_)) for all_ in (False, True)
+    )
     assert by_kind.problems == every.problems
     return every.problems
 
@@ -115,7 +105,7 @@ BREACHES = [
         f"{FROM_OUTSIDE} 10=null",
         "lets 10.128.0.0/10 in from the customer, through the route map FROM_OUTSIDE",
     ),
-    (NS, f"{FROM_OUTSIDE} 5 action permit", "from EXIT into INBAND"),
+    (NS, f"{FROM_OUTSIDE} 5 action permit", "in from the customer"),
     (NS, f"{FROM_OUTSIDE} 10 match tag=7", "in from the customer"),
     (NS, "router policy route-map TO_OUTSIDE rule 20 action permit", "out to the customer"),
     (
@@ -137,7 +127,7 @@ BREACHES = [
         "out to the customer, for want of a route map",
     ),
     (NS, "system config snippet frr.conf=router bgp 1", "nothing can be proved"),
-    ("oob-leaf", "interface eth0 vrf=HOSTS", f"{OOB} (and 1 more) has eth0 in VRF HOSTS"),
+    ("oob-leaf", "interface eth0 vrf=HOSTS", f"{OOB} (and 1 more): it has eth0 in VRF HOSTS"),
 ]
 
 
@@ -257,7 +247,8 @@ def test_check_names_the_line_of_the_override(cli, site_file):
     assert code == 1
     assert "Isolation: FAILED" in out
     assert (
-        "! site.yaml:10: fra1-ns-p01-leaf01 (and 1 more) connects VLAN 1010 to VRF STORAGE" in out
+        "! site.yaml:10: fra1-ns-p01-leaf01 (and 1 more): it connects VLAN 1010 to VRF STORAGE"
+        in out
     )
 
 
@@ -300,6 +291,6 @@ def test_a_filter_is_judged_as_by_trying_every_prefix(with_a_small_vlan, entries
         return next(matching, "deny") == "permit"
 
     passed = {str(route) for route in INSIDE if not is_listed(route)}
-    found = {text.split()[1] for _, text in ExitFilters(planned).leaks(settings)}
+    found = {breach.subject for breach in ExitFilters(planned).leaks(settings)}
     assert bool(found) == bool(passed)
     assert found <= passed

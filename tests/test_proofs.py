@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from aifactory_iac import load_site, plan_site
+from aifactory_iac import check_plan, load_site, plan_site
+from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs import prove
 from tests.sites import EXAMPLES, PUBLISHED_UNITS, plan
 
@@ -14,11 +15,11 @@ NS_LEAF = "t-ns-p01-leaf01"
 
 
 def proofs(planned):
-    return {proof.name: proof for proof in prove(planned)}
+    return {proof.name: proof for proof in prove(Configs(planned, every=False))}
 
 
 def problems(planned):
-    return [problem for proof in prove(planned) for problem in proof.problems]
+    return check_plan(planned)
 
 
 def recabled(planned, where, **values):
@@ -158,15 +159,6 @@ def test_bisection_fails_without_a_spine():
     assert problem == "east-west carries 179,200G between the halves, of 204,800G"
 
 
-def test_a_narrow_group_is_short_by_design_and_is_said_to_be():
-    found = proofs(plan("superpod-b200", units=9))
-    east_west = found["bisection"].figures[0]
-    assert east_west["gbps"] < east_west["line_rate_gbps"]
-    assert found["bisection"].passed
-    assert "part-filled group" in found["bisection"].notes[-1]
-    assert [row[0] for row in found["departures"].table.rows] == ["east-west spine groups"]
-
-
 def test_the_storage_switches_of_a_superpod_are_held_to_their_promise():
     slow = recabled(
         plan("superpod-b200", nodes=2),
@@ -250,21 +242,51 @@ def test_check_prints_each_proof_with_figures(cli, site_file):
     code, out, err = cli("check", site_file())
     assert (code, err) == (0, "fra1 passes every proof.\n")
     assert "Bandwidth for each GPU: passed\n  In Gb/s, east-west 800, storage 25, uplink 25." in out
-    assert out.count(": passed") == 7
+    assert out.count(": passed") == 10
 
 
 def test_check_prints_one_json_document_and_exits_1_on_a_failed_proof(cli, site_file):
-    code, out, err = cli("check", site_file("uplink: {links: 4}"), "--json")
+    code, out, err = cli("check", site_file("nvue: {roles: {east-west: {qos: null}}}"), "--json")
     document = json.loads(out)
     assert (code, document["site"], document["passed"]) == (1, "fra1", False)
-    assert {proof["name"]: proof["passed"] for proof in document["proofs"]} == {
-        **dict.fromkeys(("invariants", "oversubscription", "bisection", "isolation"), True),
-        **dict.fromkeys(("failures", "reach", "departures"), True),
-        "bandwidth": False,
-    }
-    uplink = {"traffic": "uplink", "gbps_per_gpu": 12.5, "minimum": 25}
-    assert uplink in document["proofs"][3]["figures"]
-    assert err.endswith("fra1 fails: bandwidth.\n")
+    proofs = {proof["name"]: proof for proof in document["proofs"]}
+    assert proofs["routing"]["findings"] == ["routing/east-west/lossy"]
+    assert proofs["routing"]["problems"][0].startswith("site.yaml:5: fra1-ew1-p01-leaf01 (and 3")
+    assert proofs["bandwidth"]["passed"]
+    assert {"traffic": "uplink", "gbps_per_gpu": 25, "minimum": 25} in proofs["bandwidth"][
+        "figures"
+    ]
+    assert err.endswith("routing.\n")
+
+
+@pytest.mark.parametrize(
+    ("keys", "traffic", "gbps"),
+    [
+        ({"uplink": {"links": 4}}, "uplink", 6.25),
+        ({"uplink": {"routing": "static"}}, "uplink", 6.25),
+        ({"uplink": {"gbps_per_gpu": 10}}, "uplink", 10),
+        ({"storage": {"gbps_per_gpu": 5}}, "storage", 5),
+        ({"storage": {"groups": [{"name": "s", "count": 2, "ports": 2}]}}, "storage", 6.25),
+        (
+            {"architecture": "superpod-b200", "units": 1, "storage": {"gbytes_per_node": 10}},
+            "storage switches",
+            10,
+        ),
+    ],
+    ids=str,
+)
+def test_a_lower_figure_that_was_asked_for_is_the_mark(keys, traffic, gbps):
+    planned = plan(**{"units": 4, **keys})
+    assert problems(planned) == []
+    row = next(row for row in proofs(planned)["bandwidth"].figures if row["traffic"] == traffic)
+    assert row["asked_for"] == gbps < row["minimum"]
+
+
+def test_less_than_was_asked_for_fails():
+    halved = recabled(plan(units=4, uplink={"links": 4}), *SABOTAGE["half the exit"][:1])
+    assert proofs(halved)["bandwidth"].problems == (
+        "uplink has 3.1 Gb/s a GPU, and the site asks for 6.25",
+    )
 
 
 def test_an_architecture_of_your_own_sets_its_own_minimum(cli, site_file, tmp_path):
@@ -278,11 +300,11 @@ def test_an_architecture_of_your_own_sets_its_own_minimum(cli, site_file, tmp_pa
 OVERRIDE = "nvue:\n  switches:\n    fra1-ns-p01-leaf01:\n      interface:\n        swp1s0: "
 
 
-def test_check_runs_the_invariants(cli, site_file):
+def test_check_runs_the_config_rules(cli, site_file):
     code, out, _ = cli("check", site_file(OVERRIDE + "{link: {speed: 100G}}"))
     assert code == 1
-    assert "Invariants: FAILED" in out
-    assert "! overrides: site.yaml:9: fra1-ns-p01-leaf01 swp1s0 is set to 100G" in out
+    assert "Config rules: FAILED" in out
+    assert "! site.yaml:9: fra1-ns-p01-leaf01: swp1s0 is set to 100G" in out
 
 
 @pytest.mark.parametrize("setting", ["{lnk: {}}", "{nothing: null}", "{link: [1]}"])
@@ -317,10 +339,10 @@ def test_losing_what_is_not_there_is_bad_input(cli, site_file, part, message):
     assert message in err
 
 
-def test_a_run_past_its_reach_fails_check_and_does_not_stop_build(cli, site_file):
+def test_a_run_past_its_reach_fails_check_and_stops_build(cli, site_file):
     site = site_file("floor: {racks: {gpu-u001-1: {x_m: 0, y_m: 600}}}", size="units: 1")
     code, out, err = cli("check", site)
     assert (code, err) == (1, "fra1 fails: reach.\n")
-    assert "! fra1-u001-n01:ew1p1 runs" in out
-    assert "more, which --json lists" in out
-    assert cli("build", site).code == 0
+    assert "! site.yaml:5: fra1-u001-n01:ew1p1 runs" in out
+    assert "more between these racks) [reach/gpu-u001-1+" in out
+    assert cli("build", site).code == 1

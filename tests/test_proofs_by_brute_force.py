@@ -184,6 +184,7 @@ def test_no_split_is_worse_than_the_one_reported(tiny):
         "network": "east-west",
         "gbps": worst,
         "line_rate_gbps": 3200,
+        "any_split": worst / 3200,
     }
     assert worst == 2000
 

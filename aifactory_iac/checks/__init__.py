@@ -1,5 +1,5 @@
-"""Whether a plan is sound: its invariants, the rules for its configs, and the proofs."""
+"""Whether a site is valid: its plan's invariants, the rules for its configs, and the proofs."""
 
-from aifactory_iac.checks.invariants import check_plan
+from aifactory_iac.checks.gate import Verdict, check_plan, require_valid, validate
 
-__all__ = ["check_plan"]
+__all__ = ["Verdict", "check_plan", "require_valid", "validate"]

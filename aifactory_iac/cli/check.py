@@ -10,18 +10,17 @@ import typer
 import aifactory_iac
 from aifactory_iac.cli import printing
 from aifactory_iac.cli.common import AsJson, SiteFile, say
-from aifactory_iac.cli.progress_bar import Phase, progress_bar
+from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.errors import printable
 from aifactory_iac.plan import Plan
+from aifactory_iac.review.wording import counted
 
 if TYPE_CHECKING:
-    from aifactory_iac.checks.proofs import Proof
+    from aifactory_iac.checks.records import Proof
 
 app = typer.Typer()
 
 _PROBLEMS_SHOWN = 20
-# Past this, reading each config would take longer than all the rest.
-_MOST_CONFIGS_READ = 4000
 
 
 @app.command()
@@ -33,14 +32,16 @@ def check(
         typer.Option(metavar="PART", help="Only lose this switch, or the cable on DEVICE:PORT."),
     ] = None,
 ) -> None:
-    """Prove bandwidth, isolation and redundancy; exit 1 if a proof fails."""
-    from aifactory_iac.checks.proofs import losing
-    from aifactory_iac.intent.nvue.vetting import vet_overrides
+    """Prove routing, isolation, bandwidth and redundancy; exit 1 if a proof fails."""
+    from aifactory_iac.checks import validate
+    from aifactory_iac.checks.proofs import without
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.35))
-        vet_overrides(plan)
-        proofs = _every_proof(plan, phase) if lose is None else [losing(plan, lose)]
+        verdict = validate(plan, quick=bool(lose), thorough=not lose, progress=phase(0.35, 1))
+        proofs = list(verdict.proofs)
+        if lose is not None:
+            proofs = [*(proof for proof in proofs if not proof.passed), without(plan, lose)]
     failed = [proof.name for proof in proofs if not proof.passed]
     if as_json:
         typer.echo(_json(plan, proofs))
@@ -52,20 +53,9 @@ def check(
         say(f"{plan.site.name} fails: {', '.join(failed)}.")
         raise typer.Exit(1)
     if lose is None:
-        say(f"{plan.site.name} passes every proof.")
-
-
-def _every_proof(plan: Plan, phase: Phase) -> list["Proof"]:
-    from aifactory_iac.checks.proofs import Proof, prove
-
-    findings = aifactory_iac.check_plan(plan, progress=phase(0.35, 0.7))
-    problems = tuple(f"{name}: {message}" for name, message in findings)
-    summary = f"Ports, rails, addresses, racks and overrides are {'not ' if problems else ''}sound."
-    phase(0.7, 1)("proving", 0)
-    return [
-        Proof("invariants", "Invariants", summary, problems=problems),
-        *prove(plan, every_config=len(plan.ethernet_switches) <= _MOST_CONFIGS_READ),
-    ]
+        accepted = len(plan.site.accept)
+        but = f", but for {counted(accepted, 'accepted finding')}" if accepted else ""
+        say(f"{plan.site.name} passes every proof{but}.")
 
 
 def _json(plan: Plan, proofs: Sequence["Proof"]) -> str:
@@ -73,18 +63,26 @@ def _json(plan: Plan, proofs: Sequence["Proof"]) -> str:
     document = {
         "site": plan.site.name,
         "passed": all(proof.passed for proof in proofs),
-        "proofs": [{key: getattr(proof, key) for key in keys} for proof in proofs],
+        "proofs": [
+            {key: getattr(proof, key) for key in keys}
+            | {"findings": [fault.name for fault in proof.faults]}
+            | {"accepted": [finding._asdict() for finding in proof.accepted]}
+            for proof in proofs
+        ],
     }
     return json.dumps(document, indent=2)
 
 
 def _lines(proof: "Proof") -> Iterator[str]:
-    verdict = "passed" if proof.passed else "FAILED"
+    verdict = "FAILED" if proof.faults else "accepted" if proof.accepted else "passed"
     yield printable(proof.title if proof.name == "departures" else f"{proof.title}: {verdict}")
     yield _paragraph(proof.summary)
-    yield from (f"  ! {printable(problem)}" for problem in proof.problems[:_PROBLEMS_SHOWN])
-    if len(proof.problems) > _PROBLEMS_SHOWN:
-        yield f"  and {len(proof.problems) - _PROBLEMS_SHOWN:,} more, which --json lists"
+    for fault in proof.faults[:_PROBLEMS_SHOWN]:
+        yield printable(f"  ! {fault} [{fault.name}]" if fault.name else f"  ! {fault}")
+    if len(proof.faults) > _PROBLEMS_SHOWN:
+        yield f"  and {len(proof.faults) - _PROBLEMS_SHOWN:,} more, which --json lists"
+    for _, message, reason in proof.accepted:
+        yield from (printable(f"  - {message}"), printable(f"    Accepted: {reason}"))
     if proof.table.rows:
         rows = ([printable(cell) for cell in row] for row in proof.table.rows)
         table = printing.table_text(proof.table.headings, rows)

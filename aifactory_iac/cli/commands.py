@@ -15,7 +15,6 @@ from aifactory_iac.cli import asbuilt, check, diff, export, lab, printing, show,
 from aifactory_iac.cli.common import AsJson, SiteFile, say
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
-from aifactory_iac.intent.overrides import check_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress
 from aifactory_iac.review.summary import summarize
@@ -104,16 +103,21 @@ def schema() -> None:
 
 @app.command()
 def plan(site: SiteFile, as_json: AsJson = False) -> None:
-    """Summarize a site, writing nothing."""
+    """Summarize a site, writing nothing; exit 1 if it is not valid."""
+    from aifactory_iac.checks import validate
+
     with progress_bar() as phase:
-        planned = _plan(site, phase(0, 0.9))
-        check_overrides(planned)
+        planned = _plan(site, phase(0, 0.45))
+        verdict = validate(planned, quick=True, progress=phase(0.45, 0.9))
         summary = summarize(planned)
     if as_json:
         typer.echo(json.dumps(asdict(summary), indent=2))
     else:
         typer.echo(printing.summary_text(summary))
     _warn(planned)
+    verdict.require()
+    if verdict.left_out:
+        say("At this size, bandwidth, failures, drains and cable reach are left to `build`.")
 
 
 @app.command()

@@ -10,7 +10,6 @@ import aifactory_iac
 from aifactory_iac.cli.common import AsJson, say
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.errors import InputError
-from aifactory_iac.intent.overrides import check_overrides
 
 app = typer.Typer()
 
@@ -26,7 +25,8 @@ def diff(
     markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request.")] = False,
     whole: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
 ) -> None:
-    """Print the work order that turns one site into another."""
+    """Print the work order that turns one site into another; exit 1 if NEW is not valid."""
+    from aifactory_iac.checks import validate
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.review.revisions import earlier_site
     from aifactory_iac.review.work_order import work_order
@@ -37,7 +37,8 @@ def diff(
     with earlier_site(old, new) as earlier, progress_bar() as phase:
         before = aifactory_iac.plan_site(earlier, progress=phase(0, 0.2))
         after = aifactory_iac.plan_site(site, progress=phase(0.2, 0.4))
-        check_overrides(after)
+        # Only the new side is judged, so that the work order of a repair can be printed.
+        verdict = validate(after, progress=phase(0.4, 0.7))
         order = work_order(before, after)
     if as_json:
         typer.echo(json.dumps(order, indent=2, default=vars))
@@ -46,3 +47,4 @@ def diff(
         typer.echo(work_order_text(site.name, order, style, whole=whole))
     for warning in after.warnings:
         say(f"warning: {warning}")
+    verdict.require()

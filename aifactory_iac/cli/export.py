@@ -114,10 +114,10 @@ def dot(
 
 
 def _checked_plan(site: Path) -> Plan:
-    from aifactory_iac.emit import require_sound
+    from aifactory_iac.checks import require_valid
 
     plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
-    require_sound(plan)
+    require_valid(plan)
     return plan
 
 

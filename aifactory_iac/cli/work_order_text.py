@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from aifactory_iac.checks.proofs.wording import listed
+from aifactory_iac.checks.wording import listed
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.errors import printable
 from aifactory_iac.review.wording import counted

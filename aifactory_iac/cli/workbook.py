@@ -1,6 +1,7 @@
 """The command that writes the installers' workbook."""
 
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,6 @@ import typer
 import aifactory_iac
 from aifactory_iac.cli.common import SiteFile, say
 from aifactory_iac.cli.progress_bar import progress_bar
-from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.review.wording import counted
 
 app = typer.Typer()
@@ -38,6 +38,7 @@ def workbook(
     ] = Paper.A4,
 ) -> None:
     """Write the installers' cable schedule and labels as an Excel workbook."""
+    from aifactory_iac.checks import require_valid
     from aifactory_iac.emit.workbook import write_workbook
     from aifactory_iac.review.cabling import too_long
     from aifactory_iac.review.schedule import chosen_racks
@@ -45,10 +46,9 @@ def workbook(
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.1))
         racks = chosen_racks(plan, pod or (), rack or ())
-        if findings := aifactory_iac.check_plan(plan, progress=phase(0.1, 0.2)):
-            raise BrokenPlanError(findings)
+        require_valid(plan, phase(0.1, 0.2))
         out = out or site.parent / f"{plan.blueprint.slug}-cabling.xlsx"
         links = write_workbook(plan, out, racks, paper, phase(0.2, 1))
-    if example := next(too_long(plan), None):
+    for _, example in islice(too_long(plan), 1):
         say(f"warning: {example}. For all such links, run: aifactory check")
     say(f"Wrote {out}: {counted(links, 'link')} of {counted(len(racks), 'rack')}.")

@@ -5,20 +5,18 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from aifactory_iac.checks import check_plan
+from aifactory_iac.checks import require_valid
 from aifactory_iac.emit.folder import Changes, File, compare_folder, write_folder
 from aifactory_iac.emit.jobs import jobs_of
 from aifactory_iac.emit.last_build import require_replaceable
 from aifactory_iac.emit.workers import tickets
-from aifactory_iac.errors import BrokenPlanError
-from aifactory_iac.intent.nvue.vetting import vet_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 
-__all__ = ["Changes", "build", "require_sound"]
+__all__ = ["Changes", "build"]
 
 # The share of the time that goes to the checks.
-_CHECKING = 0.25
+_CHECKING = 0.4
 
 
 def build(
@@ -31,23 +29,24 @@ def build(
 ) -> Changes:
     """Write the plan's files to `out`, all or nothing. With `check`, only say what would change.
 
-    Raises `BrokenPlanError` if the plan breaks an invariant, and `InputError` if an override is
-    refused or `out` cannot be written.
+    Raises `BrokenPlanError` if the site is not valid, and `InputError` if an override is refused or
+    `out` cannot be written.
     """
     if processes < 1:
         raise ValueError("a build takes at least one process")
-    examine = partial(require_sound, plan, lambda step, done: progress(step, done * _CHECKING))
+    examine = partial(require_valid, plan, lambda step, done: progress(step, done * _CHECKING))
     if processes == 1:
         examine()
     else:
         # Each process would otherwise make these indexes for itself.
         _ = plan.cables_of, plan.addresses_of, plan.device
-    jobs = jobs_of(plan)
+    review, *jobs = jobs_of(plan)
 
     def part(own: Iterator[int], is_first: bool) -> Iterator[File]:
         # The other processes start at once. If the plan is refused, their files are dropped.
-        if is_first and processes > 1:
+        if is_first:
             examine()
+            yield from review()
         for number in own:
             if is_first:
                 progress("writing files", _CHECKING + (1 - _CHECKING) * number / len(jobs))
@@ -58,10 +57,3 @@ def build(
         if check:
             return compare_folder(Path(out), parts)
         return write_folder(Path(out), parts, partial(require_replaceable, plan, Path(out)))
-
-
-def require_sound(plan: Plan, progress: Progress = unobserved) -> None:
-    """What holds before any file is written, or any device changed."""
-    vet_overrides(plan)
-    if findings := check_plan(plan, progress=progress):
-        raise BrokenPlanError(findings)

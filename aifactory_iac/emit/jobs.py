@@ -25,6 +25,7 @@ Emitter = Callable[[Plan], Iterable[File]]
 Job = Callable[[], Iterable[File]]
 
 # The slowest come first. Those of one row share their work, so one process takes them all.
+# The first row also shares the checks' work, so it goes to the process that validates.
 _EMITTERS: tuple[tuple[Emitter, ...], ...] = (
     (report.files, bill.files, readme.files),
     (inventory.files, provisioning.files, monitoring.files),

@@ -14,6 +14,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+from aifactory_iac.checks import require_valid
 from aifactory_iac.errors import InputError
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.certificates import self_signed
@@ -75,7 +76,9 @@ def _answer(lab: Lab, folder: LabFolder, request: Request) -> Response:
 def _obey(lab: Lab, folder: LabFolder, order: Any) -> Tree | None:
     match order:
         case ["follow"]:
-            lab.follow(plan_site(load_site(folder.site)))
+            plan = plan_site(load_site(folder.site))
+            require_valid(plan)
+            lab.follow(plan)
             write_inventory(lab, folder.path)
         case ["status"]:
             return {

@@ -84,7 +84,7 @@ class Gate(Resource):
 
 
 class Checks(Resource):
-    """What `aifactory check` says of the plan, for a policy to judge."""
+    """The findings that the site file accepts, for a policy to judge."""
 
     site: str
     failures: tuple[str, ...] = ()

@@ -1,14 +1,12 @@
 """A site that is planned and checked, and the stack's word on what may be done to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 
 import pulumi
 
-from aifactory_iac.checks.proofs import prove
-from aifactory_iac.emit import require_sound
+from aifactory_iac.checks import validate
 from aifactory_iac.errors import AifactoryError, InputError, quoted
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.plan import Plan
@@ -20,8 +18,6 @@ from aifactory_iac.site import Site, load_site
 
 Source = str | PathLike[str] | Site | Plan
 
-_MOST_FAILURES = 10
-
 
 class Design(Intents):
     def __init__(self, site: Source) -> None:
@@ -30,8 +26,11 @@ class Design(Intents):
             self.config = _stack_config()
             if not isinstance(site, Plan):
                 site = plan_site(site if isinstance(site, Site) else load_site(site))
-            require_sound(site)
-            self.checks = Checks(site=site.site.name, failures=tuple(_failures(site)))
+            verdict = validate(site)
+            verdict.require()
+            accepted = (finding for proof in verdict.proofs for finding in proof.accepted)
+            failures = (f"{message} Accepted: {reason}" for _, message, reason in accepted)
+            self.checks = Checks(site=site.site.name, failures=tuple(failures))
             super().__init__(site)
         except AifactoryError as error:
             raise pulumi.RunError(str(error)) from None
@@ -53,13 +52,6 @@ class Design(Intents):
             remedy = f"Name a pod from 0 to {max(pods)}, or `cluster`."
             raise pulumi.RunError(f"The site has no part {quoted(part)}. {remedy}")
         return {int(str(part))}
-
-
-def _failures(plan: Plan) -> Iterator[str]:
-    for proof in prove(plan):
-        yield from (f"{proof.name}: {problem}" for problem in proof.problems[:_MOST_FAILURES])
-        if (more := len(proof.problems) - _MOST_FAILURES) > 0:
-            yield f"{proof.name}: and {more:,} more; see `aifactory check`"
 
 
 def _stack_config() -> Config:

@@ -1,4 +1,4 @@
-"""The policy that refuses a plan with failed checks."""
+"""The policy that lets no site accept a finding."""
 
 from pulumi_policy import (
     EnforcementLevel,
@@ -19,7 +19,7 @@ def _report_failures(resource: ResourceValidationArgs, report: ReportViolation) 
 # Every device depends on the checks, so even without a preview none is reached.
 PLAN_PASSES_ITS_CHECKS = ResourceValidationPolicy(
     name="plan-passes-its-checks",
-    description="The plan passes `aifactory check`.",
+    description="The plan passes `aifactory check` with no finding accepted.",
     validate=_report_failures,
     enforcement_level=EnforcementLevel.MANDATORY,
 )

@@ -8,6 +8,7 @@ from aifactory_iac.catalog.entry import Label, Located
 from aifactory_iac.document import Choice, InvalidError, Text
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.site import sections
+from aifactory_iac.site.accepted import Accepted
 from aifactory_iac.site.access import Access
 from aifactory_iac.site.bill import Bill
 from aifactory_iac.site.controllers import Bmcs, Dpus
@@ -93,6 +94,8 @@ class Site(Located):
     """The links that are on a spare port."""
     nvue: sections.Nvue = Field(default_factory=sections.Nvue)
     """Your own settings, merged into the generated switch configs."""
+    accept: Accepted = Field(default_factory=dict)
+    """The findings that the site means to have, each with the reason."""
 
     @model_validator(mode="before")
     @classmethod

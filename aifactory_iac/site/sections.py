@@ -85,6 +85,9 @@ class Storage(Model):
     """Default: one group called `storage`."""
 
 
+_STATIC_LINKS = 4
+
+
 class UplinkPeer(Model):
     asn: Annotated[int, Field(ge=1, le=fields.MAX_AS_NUMBER)] | None = None
     """Default: any AS but the switch's own."""
@@ -123,6 +126,11 @@ class Uplink(Model):
             remedy = "Set `subnet` to the prefix that the firewalls are in."
             raise InvalidError("it is not inside `uplink.subnet`", remedy, ("next_hop",))
         return self
+
+    @property
+    def fixed_links(self) -> int | None:
+        """Their number, where the bandwidth of each GPU does not set it."""
+        return self.links or (_STATIC_LINKS if self.routing == "static" else None)
 
     @property
     def peer_count(self) -> int:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from aifactory_iac.checks import overrides
 from aifactory_iac.checks.invariants import addresses, east_west, numbers, ports, racks, servers
 from aifactory_iac.errors import Finding
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
 
-__all__ = ["check_plan"]
+__all__ = ["broken_invariants"]
 
 _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "ports": ports.used_once_and_on_the_hardware,
@@ -21,12 +20,10 @@ _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "subnets": addresses.subnets_apart,
     "numbers": numbers.used_once,
     "racks": racks.within_budget,
-    "overrides": overrides.keep_the_invariants,
 }
 
 
-def check_plan(plan: Plan, *, progress: Progress = unobserved) -> list[Finding]:
-    """Every broken invariant. None means that the plan is sound."""
+def broken_invariants(plan: Plan, *, progress: Progress = unobserved) -> list[Finding]:
     if unknown := [Finding("devices", problem) for problem in ports.devices_known(plan)]:
         return unknown
     findings: list[Finding] = []

@@ -1,27 +1,45 @@
 """The bandwidth of each GPU, against the architecture's minimum."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from math import isclose
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs import traffic
 from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.checks.proofs.records import Proof, Table
 from aifactory_iac.checks.proofs.traffic import Side
-from aifactory_iac.checks.proofs.wording import figure, listed, rounded
+from aifactory_iac.checks.records import Fault, Proof, Table, finding_name
+from aifactory_iac.checks.wording import figure, listed, rounded
 from aifactory_iac.plan import Network
+from aifactory_iac.site import Blueprint
 
 
 class Share(NamedTuple):
     traffic: str
     gbps_per_gpu: Fraction
     minimum: float
+    """The architecture's."""
+    asked_for: float | None
+    """What the site file asks for, if that is less."""
     stranded: list[str]
 
-    @property
-    def is_short(self) -> bool:
-        return float(self.gbps_per_gpu) < self.minimum
+    def is_under(self, mark: float) -> bool:
+        return float(self.gbps_per_gpu) < mark and not isclose(self.gbps_per_gpu, mark)
+
+    def fault(self) -> Fault | None:
+        name, rate = self.traffic, figure(self.gbps_per_gpu)
+        if self.stranded:
+            message = f"{name} does not reach {listed(self.stranded)}"
+        elif self.asked_for and self.is_under(self.asked_for):
+            message = f"{name} has {rate} Gb/s a GPU, and the site asks for {self.asked_for:g}"
+        elif not self.asked_for and self.is_under(self.minimum):
+            message = (
+                f"{name} has {rate} Gb/s a GPU, and the architecture's minimum is {self.minimum:g}"
+            )
+        else:
+            return None
+        return Fault(finding_name("bandwidth", name, rate.replace(",", "")), message)
 
 
 def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
@@ -36,30 +54,49 @@ def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
         graph = Graph(links, traffic.from_nodes(links, Network.STORAGE))
         wanted.append(("storage switches", graph, 8 * gbytes / gpus))
     wanted.append(("uplink", graphs["uplink"], architecture.north_south.uplink_gbps_per_gpu))
-    found = []
+    found, asked = [], list(_asked_for(blueprint))
     for name, graph, minimum in wanted:
         cut_off, _, rate = graph.intact
         stranded = [n for crowd in cut_off if crowd.ends.side is Side.SENDER for n in crowd.names()]
-        found.append(Share(name, Fraction(0) if stranded else rate, minimum, stranded))
+        lower = min((g for own, g in asked if own == name and g < minimum), default=None)
+        found.append(Share(name, Fraction(0) if stranded else rate, minimum, lower, stranded))
     return found
 
 
+def _asked_for(blueprint: Blueprint) -> Iterator[tuple[str, float]]:
+    """The Gb/s a GPU that the site file's own words come to, whatever was planned from them."""
+    uplink, storage = blueprint.site.uplink, blueprint.site.storage
+    gpus = blueprint.nodes * blueprint.server.gpus
+    if links := uplink.fixed_links:
+        yield "uplink", links * uplink.gbps / gpus
+    else:
+        yield "uplink", blueprint.bandwidth.uplink_gbps_per_gpu
+    yield "storage", blueprint.bandwidth.storage_gbps_per_gpu
+    groups = [g for g in blueprint.storage if g.network == Network.STORAGE] or blueprint.storage
+    if groups and all(group.count for group in groups):
+        yield "storage", sum((g.count or 0) * g.ports * g.gbps for g in groups) / gpus
+    if storage.gbytes_per_node:
+        gbps = 8 * storage.gbytes_per_node / blueprint.server.gpus
+        yield from (("storage", gbps), ("storage switches", gbps))
+
+
 def bandwidth(found: list[Share]) -> Proof:
-    problems = tuple(
-        f"{name} does not reach {listed(stranded)}"
-        if stranded
-        else f"{name} has {figure(rate)} Gb/s a GPU, and the architecture's minimum is {minimum:g}"
-        for name, rate, minimum, stranded in filter(lambda share: share.is_short, found)
-    )
-    rows = tuple((s.traffic, figure(s.gbps_per_gpu), figure(s.minimum)) for s in found)
-    figures = tuple(
-        {"traffic": s.traffic, "gbps_per_gpu": rounded(s.gbps_per_gpu), "minimum": s.minimum}
+    faults = tuple(filter(None, (share.fault() for share in found)))
+    rows = tuple(
+        (s.traffic, figure(s.gbps_per_gpu), figure(s.minimum), figure(s.asked_for or s.minimum))
         for s in found
     )
-    summary = f"In Gb/s, {', '.join(f'{name} {rate}' for name, rate, _ in rows)}."
+    figures = tuple(
+        {"traffic": s.traffic, "gbps_per_gpu": rounded(s.gbps_per_gpu), "minimum": s.minimum}
+        | ({"asked_for": round(s.asked_for, 3)} if s.asked_for else {})
+        for s in found
+    )
+    summary = f"In Gb/s, {', '.join(f'{name} {rate}' for name, rate, *_ in rows)}."
     note = (
         "What every GPU can send at the same time, with one kind of traffic at a time: to the top"
         " tier of east-west, to the storage servers, and to the customer's routers."
     )
-    table = Table(("traffic", ">Gb/s a GPU", ">minimum"), rows)
-    return Proof("bandwidth", "Bandwidth for each GPU", summary, table, problems, (note,), figures)
+    shown = 4 if any(share.asked_for for share in found) else 3
+    headings = ("traffic", ">Gb/s a GPU", ">minimum", ">asked for")[:shown]
+    table = Table(headings, tuple(row[:shown] for row in rows))
+    return Proof("bandwidth", "Bandwidth for each GPU", summary, table, faults, (note,), figures)

@@ -1,12 +1,20 @@
-"""The bandwidth between the two halves of the nodes."""
+"""The bandwidth between the two halves of the nodes, and between any two sets of them."""
 
 from aifactory_iac.checks.proofs import traffic
 from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.line_rate import worst_shares
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.checks.proofs.records import Figures, Proof, Table
 from aifactory_iac.checks.proofs.traffic import Side, Traffic
-from aifactory_iac.checks.proofs.wording import figure, percent
-from aifactory_iac.plan import Network, Purpose
+from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.checks.wording import figure, percent
+from aifactory_iac.plan import Network
+
+_HEADINGS = ("network", ">Gb/s across", ">Gb/s of the half's ports", ">share", ">any split")
+_NOTES = (
+    "The most that the first half of the nodes can send to the second, in one direction."
+    " East-west must also have line rate across any other split. North-south and storage are sized"
+    " for the bandwidth of each GPU instead, so they may have less.",
+)
 
 
 def bisection(links: Links, east_west: Traffic | None) -> Proof:
@@ -17,25 +25,29 @@ def bisection(links: Links, east_west: Traffic | None) -> Proof:
         if links.switches(network)
     )
     figures: list[Figures] = []
-    rows, problems = [], []
-    notes = [
-        "The most that the first half of the nodes can send to the second, in one direction."
-        " It is exact for that split, and so an upper bound for the worst of all splits."
-    ]
+    rows, faults = [], []
     for whole in flows if len(links.nodes) > 1 else ():
-        gbps, line_rate = _across(links, whole)
-        least = line_rate - narrow_gbps(links) if whole is east_west else 1
-        if gbps < least:
-            problems.append(f"{whole.name} carries {gbps:,}G between the halves, of {line_rate:,}G")
-        elif whole is east_west and gbps < line_rate:
-            notes.append("East-west is short by design: a part-filled group has fewer spines.")
-        rows.append((str(whole.name), figure(gbps), figure(line_rate), percent(gbps, line_rate)))
-        figures.append({"network": whole.name, "gbps": gbps, "line_rate_gbps": line_rate})
-    shares = ", ".join(f"{share} in {network}" for network, _, _, share in rows)
+        name, (gbps, line_rate) = whole.name, _across(links, whole)
+        worst = min(worst_shares(links).values(), default=0) if whole is east_west else None
+        if gbps < (line_rate if whole is east_west else 1):
+            message = f"{name} carries {gbps:,}G between the halves, of {line_rate:,}G"
+            faults.append(Fault(finding_name("bisection", name, f"{gbps}G"), message))
+        elif worst is not None and worst < 1:
+            share = figure(100 * worst)
+            message = f"{name} is sure of only {share}% of line rate between any two sets of nodes"
+            faults.append(Fault(finding_name("bisection", name, f"{share}%"), message))
+        any_split = "" if worst is None else f"{figure(100 * worst)}%"
+        rows.append(
+            (str(name), *map(figure, (gbps, line_rate)), percent(gbps, line_rate), any_split)
+        )
+        figures.append(
+            {"network": name, "gbps": gbps, "line_rate_gbps": line_rate, "any_split": worst}
+        )
+    shares = ", ".join(f"{share} in {network}" for network, _, _, share, _ in rows)
     summary = f"Of the nodes' line rate, {shares}." if rows else "One node has no other half."
-    table = Table(("network", ">Gb/s across", ">Gb/s of the half's ports", ">share"), tuple(rows))
+    table = Table(_HEADINGS, tuple(rows))
     return Proof(
-        "bisection", "Bisection bandwidth", summary, table, (*problems,), (*notes,), (*figures,)
+        "bisection", "Bisection bandwidth", summary, table, (*faults,), _NOTES, (*figures,)
     )
 
 
@@ -51,14 +63,3 @@ def _across(links: Links, whole: Traffic) -> tuple[int, int]:
     ]
     line_rate = min(sum(c.gbps for own in half.cables.values() for c in own) for half in halves)
     return Graph(links, whole._replace(ends=halves)).intact.total_gbps, line_rate
-
-
-def narrow_gbps(links: Links) -> int:
-    """The rails of leaves that have all their uplinks, but to fewer spines than other leaves."""
-    switches = links.switches(Network.EAST_WEST)
-    if not any(switch.role == "core" for switch in switches):
-        return 0
-    uplinks = {s.name: links.between[s.name] for s in switches if s.role == "leaf"}
-    spines, gbps = max(map(len, uplinks.values())), max(sum(u.values()) for u in uplinks.values())
-    narrow = {n for n, own in uplinks.items() if len(own) < spines and sum(own.values()) == gbps}
-    return sum(c.gbps for c in links.of(Purpose.RAIL) if c.b_device in narrow) if narrow else 0

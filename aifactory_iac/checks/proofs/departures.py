@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
 from aifactory_iac.checks.proofs.bandwidth import Share
-from aifactory_iac.checks.proofs.records import Proof, Table
-from aifactory_iac.checks.proofs.wording import figure, listed
+from aifactory_iac.checks.records import Proof, Table
+from aifactory_iac.checks.wording import figure, listed
 from aifactory_iac.errors import dotted
 from aifactory_iac.intent.overrides import all_overrides
 from aifactory_iac.plan import Plan
@@ -17,15 +17,20 @@ Departure = tuple[str, str, str]
 _HEADINGS = ("subject", "architecture", "site")
 
 
-def departures(plan: Plan, shares: list[Share], *, narrow: bool) -> Proof:
+def departures(plan: Plan, shares: list[Share]) -> Proof:
     short = (
         (f"{s.traffic} Gb/s a GPU", figure(s.minimum), figure(s.gbps_per_gpu))
         for s in shares
-        if s.is_short
+        if s.is_under(s.minimum)
     )
-    groups = [("east-west spine groups", "all as wide", "the last is narrower")] if narrow else []
-    compared = (*_size(plan), *_hardware(plan), *_layout(plan), *groups, *short, *_settings(plan))
-    compared += tuple(_floor(plan))
+    compared = (
+        *_size(plan),
+        *_hardware(plan),
+        *_layout(plan),
+        *short,
+        *_settings(plan),
+        *_floor(plan),
+    )
     rows = tuple(row for row in compared if row[1] != row[2])
     count = counted(len(rows), "departure") if rows else "No departure"
     return Proof(
@@ -97,6 +102,8 @@ def _settings(plan: Plan) -> Iterator[Departure]:
         yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
     if site.vlans.extra:
         yield "extra VLANs", "none", listed([vlan.name for vlan in site.vlans.extra])
+    for name in site.accept:
+        yield name, "holds", "accepted"
     for place, tree in all_overrides(site):
         if tree:
             yield dotted(place), "as generated", f"changes {', '.join(tree)}"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.graph import Crowd, Graph, Loss, Part, head_count
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.checks.proofs.records import Figures, Proof, Table
 from aifactory_iac.checks.proofs.traffic import Side, every_traffic
-from aifactory_iac.checks.proofs.wording import figure, listed, percent, rounded
+from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.checks.wording import figure, listed, percent, rounded
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.review.wording import counted
@@ -72,12 +72,13 @@ class _Failure(NamedTuple):
             return False
         return len(on_it) < len(self.cut_off)
 
-    def problem(self) -> str:
+    def fault(self) -> Fault:
         others = self.loss.alike - 1
         like = f" (or one of {others:,} like it)" if others else ""
-        return (
+        return Fault(
+            finding_name("failures", self.graph.traffic.name, self.name),
             f"losing {self.name}{like} cuts {self.graph.traffic.name} off for {self.victims}:"
-            f" {listed(self.names())}"
+            f" {listed(self.names())}",
         )
 
     def figures(self) -> Figures:
@@ -94,25 +95,25 @@ class _Failure(NamedTuple):
 
 
 def single_failures(graphs: Iterable[Graph]) -> Proof:
-    failures, problems = list[_Failure](), []
+    failures, faults = list[_Failure](), []
     for graph in graphs:
         failures += _merged(_Failure.of(graph, loss) for loss in graph.losses())
         if names := [name for crowd in graph.intact.cut_off for name in crowd.names()]:
-            problems.append(
-                f"with nothing lost, {graph.traffic.name} is cut off for {listed(names)}"
-            )
-    problems += (failure.problem() for failure in failures if failure.is_fault)
+            traffic = graph.traffic.name
+            message = f"with nothing lost, {traffic} is cut off for {listed(names)}"
+            faults.append(Fault(finding_name("failures", traffic, len(names), "cut-off"), message))
+    faults += (failure.fault() for failure in failures if failure.is_fault)
     kinds: dict[Hashable, list[_Failure]] = defaultdict(list)
     for failure in failures:
         kinds[failure.graph, failure.loss.kind].append(failure)
     summary = (
         "Something is cut off that should have a second way."
-        if problems
+        if faults
         else "No one switch or cable cuts off anything but what has a single cable by design."
     )
     table = Table(_HEADINGS, tuple(map(_worst_row, kinds.values())))
     figures = tuple(failure.figures() for failure in failures)
-    return Proof("failures", "Single failures", summary, table, (*problems,), _NOTES, figures)
+    return Proof("failures", "Single failures", summary, table, (*faults,), _NOTES, figures)
 
 
 def _merged(failures: Iterable[_Failure]) -> Iterator[_Failure]:
@@ -132,9 +133,9 @@ def _worst_row(failures: list[_Failure]) -> tuple[str, ...]:
     return graph.traffic.name, worst.loss.kind, figure(parts), worst.victims, rate, share
 
 
-def losing(plan: Plan, name: str) -> Proof:
+def losing(links: Links, name: str) -> Proof:
     """The same for one switch or cable, naming all that it cuts off."""
-    links, part = Links(plan), _find(plan, name)
+    part = _find(links.plan, name)
     names = {part.name} if isinstance(part, Device) else {part.a_device, part.b_device}
     nearby = (t for t in every_traffic(links) if any(s.name in names for s in t.switches))
     graphs = [Graph(links, traffic, part) for traffic in nearby]
@@ -147,7 +148,7 @@ def losing(plan: Plan, name: str) -> Proof:
         f"Without {name}",
         f"It cuts off {' and '.join(failure.victims for failure in cut_off) or 'nobody'}.",
         Table(("traffic", "cuts off", *_HEADINGS[4:]), rows),
-        tuple(failure.problem() for failure in failures if failure.is_fault),
+        tuple(failure.fault() for failure in failures if failure.is_fault),
         tuple(f"Without {f.graph.traffic.name}: {', '.join(f.names())}" for f in cut_off),
         tuple(failure.figures() for failure in failures),
     )

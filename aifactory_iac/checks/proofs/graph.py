@@ -58,7 +58,11 @@ class Graph:
         self._top = max(self._heights, default=0)
         self._crowds: dict[int, Crowd] = {}
         self._end_of: dict[Cable, int] = {}
-        colours: list[Hashable] = [(s.network, s.plane, tier(s)) for s in traffic.switches]
+        self._alone = [links.has_drained_partner(switch) for switch in traffic.switches]
+        colours: list[Hashable] = [
+            (switch.network, switch.plane, tier(switch), is_alone)
+            for switch, is_alone in zip(traffic.switches, self._alone, strict=True)
+        ]
         for ends in traffic.ends:
             colours += self._add(ends, of_interest)
         speeds = (tuple(sorted(neighbours.values())) for neighbours in self._neighbours)
@@ -152,7 +156,7 @@ class Graph:
     def _outcome(self, cells: Cells, gbps: list[dict[int, int]], lost: int = -1) -> Outcome:
         firsts = [next(iter(members)) for members in cells.members]
         crowds = {cell: self._crowds[v] for cell, v in enumerate(firsts) if v in self._crowds}
-        arcs = self._arcs([self._heights[vertex] for vertex in firsts], gbps, lost)
+        arcs = self._arcs(firsts, gbps, lost)
         receivers = {cell for cell, crowd in crowds.items() if crowd.ends.side is Side.RECEIVER}
         arcs |= {_down(cell): {flow.SINK: flow.UNLIMITED} for cell in receivers}
 
@@ -171,10 +175,11 @@ class Graph:
         return Outcome([self._crowds[v] for v in cut_off], total, rate and rate / self.traffic.gpus)
 
     def _arcs(
-        self, heights: list[int], gbps: list[dict[int, int]], lost: int
+        self, firsts: list[int], gbps: list[dict[int, int]], lost: int
     ) -> dict[int, dict[int, int]]:
         """Traffic climbs, turns once, and descends. So each cell has a vertex for either way."""
         arcs: dict[int, dict[int, int]] = {}
+        heights = [self._heights[vertex] for vertex in firsts]
         to_the_top = all(ends.side is not Side.RECEIVER for ends in self.traffic.ends)
         for cell, own in enumerate(heights):
             if cell == lost:
@@ -191,7 +196,8 @@ class Graph:
             if to_the_top and own == self._top:
                 partners = {c: speed for c, speed in gbps[cell].items() if heights[c] == own}
                 # A pair's rails are each on one leaf, and must get across to the other.
-                crosses = self._is_pair_of_rails and lost not in partners
+                is_alone = lost in partners or (own and self._alone[firsts[cell]])
+                crosses = self._is_pair_of_rails and not is_alone
                 up[flow.SINK] = sum(partners.values()) if crosses else flow.UNLIMITED
         return arcs
 

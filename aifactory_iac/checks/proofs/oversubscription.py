@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.links import Links, height, tier
-from aifactory_iac.checks.proofs.records import Figures, Proof, Table
-from aifactory_iac.checks.proofs.wording import figure, rounded
+from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.checks.wording import figure, rounded
 from aifactory_iac.plan import Device, Network, Purpose
 
 
@@ -20,13 +20,20 @@ class _Load(NamedTuple):
     def ratio(self) -> float:
         return self.below / self.onward if self.onward else float("inf") if self.below else 0
 
+    def fault(self, network: Network) -> Fault:
+        name, below, onward = self.switch.name, self.below, self.onward
+        return Fault(
+            finding_name("oversubscription", name, network, f"{onward}G"),
+            f"{name} has {below:,}G of {network} from below and {onward:,}G onward",
+        )
+
     def __str__(self) -> str:
         return f"{round(self.ratio, 2):g}:1" if self.onward else "no way on"
 
 
 def oversubscription(links: Links) -> Proof:
     figures: list[Figures] = []
-    rows, problems, worst_of = [], list[str](), dict[str, _Load]()
+    rows, faults, worst_of = [], list[Fault](), dict[str, _Load]()
     for network in Network:
         tiers: dict[str, list[_Load]] = defaultdict(list)
         for load in sorted(_loads(links, network), key=lambda load: height(load.switch)):
@@ -35,8 +42,8 @@ def oversubscription(links: Links) -> Proof:
             switch, below, onward = worst = max(loads, key=lambda load: load.ratio)
             worst_of[network] = max(worst_of.get(network, worst), worst, key=lambda x: x.ratio)
             limit = 1 if network is Network.EAST_WEST else None
-            problems += (
-                f"{x.switch.name} has {x.below:,}G of {network} from below and {x.onward:,}G onward"
+            faults += (
+                x.fault(network)
                 for x in loads
                 if x.ratio > (limit or float("inf")) or (x.below and not x.onward)
             )
@@ -52,7 +59,7 @@ def oversubscription(links: Links) -> Proof:
     note = "Each row is its tier's worst switch. In a lone pair, onward is to the partner."
     table = Table(headings, tuple(rows))
     return Proof(
-        "oversubscription", "Oversubscription", summary, table, (*problems,), (note,), (*figures,)
+        "oversubscription", "Oversubscription", summary, table, (*faults,), (note,), (*figures,)
     )
 
 

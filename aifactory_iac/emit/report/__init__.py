@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from importlib import resources
 
-from aifactory_iac.checks.proofs import prove
+from aifactory_iac.checks import validate
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.report.data import data_of
 from aifactory_iac.plan import Plan
@@ -24,7 +24,6 @@ _SCRIPTS = """
     unpack words plan elements fabric-layout fabric-drawing pods-drawing networks elevation racks
     address-map device-view panel search start
 """
-_MOST_PROBLEMS = 50
 
 
 def files(plan: Plan) -> Iterator[File]:
@@ -50,11 +49,10 @@ def files(plan: Plan) -> Iterator[File]:
         facts=wording.facts(summary),
         tiers=wording.tier_rows(summary),
         infiniband={fabric.network for fabric in plan.infiniband},
-        proofs=prove(plan),
+        proofs=validate(plan).proofs,
         bill=bill_of(plan),
         uses=[(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],
         load=total_load(plan),
-        most_problems=_MOST_PROBLEMS,
         data=data_of(plan),
         style=_joined("styles", _STYLES, "css"),
         script=script,

@@ -38,6 +38,8 @@ class Rule:
     spine: SwitchModel
     gbps: int
     most_in_a_group: int = maxsize
+    is_non_blocking: bool = False
+    """A group with fewer spines reaches fewer cores, so a part-filled one has them all."""
 
     @property
     def half(self) -> int:
@@ -73,7 +75,7 @@ class Rule:
             pod = leaves[0].pod
             series = Series.SPINE if pod else Series.SHARED_SPINE
             # The first group keeps every spine that two tiers may have had.
-            spines = self._spines_for(count(leaves)) if sized else full
+            spines = full if self.is_non_blocking or not sized else self._spines_for(count(leaves))
             first = seen[series] * full
             seen[series] += 1
             run = Run(series, pod, range(first, first + spines), bases.setdefault(pod, first))

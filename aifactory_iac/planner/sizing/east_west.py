@@ -37,7 +37,8 @@ def _rule(blueprint: Blueprint) -> tuple[clos.Rule, int, int]:
     per_block = adapters.count // design.rails_per_leaf
     blocks = architecture.nodes_per_pod // design.nodes_per_leaf
     uplinks = design.nodes_per_leaf * design.rails_per_leaf
-    rule = clos.Rule("east-west", uplinks, blueprint.east_west_switch, adapters.gbps)
+    switch = blueprint.east_west_switch
+    rule = clos.Rule("east-west", uplinks, switch, adapters.gbps, is_non_blocking=True)
     if design.groups_by_rail:
         rule = replace(rule, most_in_a_group=blocks)
     return rule, per_block, blocks * per_block

@@ -16,7 +16,6 @@ from aifactory_iac.site import Blueprint, Group, ServerFabric
 UPLINKS_PER_EDGE_PAIR = 64
 """Counted on one switch of each pair."""
 
-_FIREWALL_LINKS = 4
 _FEWEST_STORAGE_SERVERS = 2
 _OOB_PORTS = 16
 _CONSOLIDATED_OOB_PORTS = 8
@@ -64,7 +63,7 @@ class _Placer:
         self._blueprint, self._design, self._cages = blueprint, design, design.switch.cages[0]
         self._is_north_south = design.network == Network.NORTH_SOUTH
         self._uplink = uplink = blueprint.site.uplink
-        self._fixed_links = uplink.links or (_FIREWALL_LINKS if uplink.routing == "static" else 0)
+        self._fixed_links = uplink.fixed_links or 0
         shares_uplinks = self._is_north_south and not self._fixed_links
         self._full_share_of_uplinks = self._uplinks_for(design.nodes_per_pair) * shares_uplinks
         self._growing = [group for group in design.groups if group.count is None]

@@ -23,16 +23,19 @@ def parts_of(plan: Plan) -> Mapping[Use, int]:
     return count_parts(_fitter(plan))
 
 
-def too_long(plan: Plan) -> Iterator[str]:
-    """A sentence for each link that is longer than any part for its ports reaches."""
+def too_long(plan: Plan) -> Iterator[tuple[tuple[str, str], str]]:
+    """The racks of each link that is longer than any part for its ports reaches, and a sentence."""
     for links in _fitter(plan).survey.links.values():
         for _, _, a_cage, b_cage, metres, cable in links:
             if metres > a_cage.reach_m or metres > b_cage.reach_m:
                 cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
                 a, b = plan.device[cable.a_device], plan.device[cable.b_device]
                 yield (
-                    f"{cable.label} runs {metres:,} m from {a.rack} to {b.name} in {b.rack},"
-                    f" and {cage.gbps}G from {cage.connector} reaches {cage.reach_m:,} m"
+                    (a.rack, b.rack),
+                    (
+                        f"{cable.label} runs {metres:,} m from {a.rack} to {b.name} in {b.rack},"
+                        f" and {cage.gbps}G from {cage.connector} reaches {cage.reach_m:,} m"
+                    ),
                 )
 
 

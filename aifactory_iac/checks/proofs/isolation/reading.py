@@ -37,6 +37,13 @@ class Member(NamedTuple):
     tag: str = ""
 
 
+class Breach(NamedTuple):
+    what: str
+    subject: str
+    message: str
+    paths: list[Path]
+
+
 def vrf(name: object) -> Domain:
     return Domain("VRF", str(name))
 

@@ -9,6 +9,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.template import trust_as_template
 
 import aifactory_iac
+from aifactory_iac.checks import require_valid
 from aifactory_iac.emit.inventory import Inventory, inventory_of, read_inventory
 from aifactory_iac.intent.hosts import BESIDE_INVENTORY
 from aifactory_iac.site import resolve
@@ -120,4 +121,6 @@ def _read_or_plan(file: Path, generated: Path, pods: list[int]) -> tuple[Invento
     site = aifactory_iac.load_site(file)
     if built := read_inventory(generated, resolve(site).fingerprint, pods):
         return built, True
-    return inventory_of(aifactory_iac.plan_site(site)), False
+    plan = aifactory_iac.plan_site(site)
+    require_valid(plan)
+    return inventory_of(plan), False

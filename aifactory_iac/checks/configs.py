@@ -1,0 +1,106 @@
+"""The final configs that are read, and the line of the site file behind each violation in them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from aifactory_iac.checks.kinds import kinds
+from aifactory_iac.checks.records import Fault, finding_name
+from aifactory_iac.checks.rules.violation import NvuePath, Violation
+from aifactory_iac.errors import KeyPath
+from aifactory_iac.intent.nvue import settings
+from aifactory_iac.intent.overrides import overrides_for
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.plan import Device, Plan
+from aifactory_iac.review.wording import counted
+from aifactory_iac.site import Site
+
+# Enough for a spine and all of its neighbours.
+_CONFIGS_KEPT = 256
+_PORTS = ("swp", "bond")
+
+
+class Cause(NamedTuple):
+    override: KeyPath
+    path: NvuePath
+    """As far as the override spells it."""
+
+
+class Configs:
+    def __init__(self, plan: Plan, *, every: bool) -> None:
+        """Without `every`, one switch is read for all of its kind."""
+        self.plan = plan
+        groups = [[switch] for switch in plan.ethernet_switches] if every else kinds(plan)
+        self.switches = [group[0] for group in groups]
+        self.stood_for = {group[0].name: group[1:] for group in groups}
+        self._settings = lru_cache(_CONFIGS_KEPT)(partial(settings, plan))
+
+    def of(self, switch: Device) -> Tree:
+        return self._settings(switch.name)
+
+    @property
+    def source(self) -> str:
+        """What was read, as the end of a sentence."""
+        total = len(self.plan.ethernet_switches)
+        which = "all" if len(self.switches) == total else "one of each kind among"
+        return f"{which} {counted(total, 'config')}, with the site's own NVUE merged in"
+
+    def faults(self, check: str, violations: Iterable[Violation]) -> tuple[Fault, ...]:
+        """One for all that have the same cause."""
+        same: dict[tuple[str, str], list[Violation]] = defaultdict(list)
+        for violation in violations:
+            same[self.trace(check, violation)].append(violation)
+        return tuple(
+            Fault(name, self._message(all_), place) for (name, place), all_ in same.items()
+        )
+
+    def trace(self, check: str, violation: Violation) -> tuple[str, str]:
+        """The name of its finding, and the place of its cause."""
+        rule, name, subject, *_ = violation
+        if (cause := self._cause(violation)) is None:
+            switch = self.plan.device[name]
+            return finding_name(check, f"{switch.network}-{switch.role}", rule, subject), ""
+        # One line, in a peer group say, is one finding however many ports it reaches.
+        if subject.startswith(_PORTS):
+            subject = next((key for key in cause.path if key.startswith(_PORTS)), "")
+        name = finding_name(check, cause.override[-1], rule, subject)
+        return name, place_of(self.plan.site, (*cause.override, *cause.path))
+
+    def _cause(self, violation: Violation) -> Cause | None:
+        """The closest override that sets or removes one of its settings, or else comes nearest."""
+        nearest = None
+        for switch, path in violation.settings:
+            for key, tree in reversed(
+                list(overrides_for(self.plan.site, self.plan.device[switch]))
+            ):
+                depth, decides = _reach(tree, path)
+                if decides:
+                    return Cause(key, path[:depth])
+                if depth > (len(nearest.path) if nearest else 1):
+                    nearest = Cause(key, path[:depth])
+        return nearest
+
+    def _message(self, violations: list[Violation]) -> str:
+        first, *_ = violations
+        switches = {violation.switch for violation in violations}
+        switches.update([s.name for name in switches for s in self.stood_for.get(name, ())])
+        more = f" (and {len(switches) - 1:,} more)" if len(switches) > 1 else ""
+        return f"{first.switch}{more}: {first.message}"
+
+
+def place_of(site: Site, key: KeyPath) -> str:
+    document = site.document
+    return f"{document.file}:{document.line_of(key)}" if document.file else ""
+
+
+def _reach(override: Tree, path: NvuePath) -> tuple[int, bool]:
+    """How many of the path's keys an override has, and whether it sets or removes the setting."""
+    value: object = override
+    for depth, key in enumerate(path):
+        if not isinstance(value, dict):
+            return depth, True
+        if key not in value:
+            return depth, False
+        value = value[key]
+    return len(path), True

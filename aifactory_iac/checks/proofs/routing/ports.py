@@ -1,0 +1,122 @@
+"""Each cabled port is up, and has the VRF, address, VLANs and bond that its far end expects."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.checks.proofs.isolation.reading import Reader, vlan
+from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
+from aifactory_iac.checks.rules.config import number
+from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.intent.netplan import MTU as HOST_MTU
+from aifactory_iac.intent.nvue.interfaces import MTU
+from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT, MANAGEMENT_VRF
+from aifactory_iac.intent.tree import at
+from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Purpose, VrfName
+
+_ETHERNET_MTU = 1500
+_VXLAN_HEADERS = 50
+
+
+def forwarding(reading: Reading) -> Iterator[Stop]:
+    reader = Reader(reading.config)
+    addressed = set()
+    for address in reading.plan.addresses_of[reading.switch.name]:
+        if address.kind is not AddressKind.GATEWAY:
+            addressed.add(address.interface)
+            yield from _addressed(reading, address)
+    for port, cable in reading.cables.items():
+        for name in filter(None, (port, reading.bond_of.get(port))):
+            yield from _up(reading, name, [port])
+            yield from _wide_enough(reading, name, cable.network, cable.purpose)
+        if attachment := reading.attachments.get(port):
+            yield from _bridged(reading, reader, port, attachment)
+        elif port not in addressed and cable.purpose in (Purpose.FABRIC, Purpose.UPLINK):
+            vrf = VrfName.DEFAULT if cable.purpose is Purpose.FABRIC else VrfName.EXIT
+            yield from _routed(reading, port, vrf, [port])
+            if at(reading.interfaces, port, "ipv6").get("state") == "disabled":
+                message = f"{port} has IPv6 off, and BGP unnumbered needs its link-local address."
+                path = ("interface", port, "ipv6", "state")
+                yield reading.stop("ipv6-off", port, message, path, dead=[port])
+
+
+def _up(reading: Reading, name: str, ports: list[str]) -> Iterator[Stop]:
+    if name not in reading.interfaces:
+        message = f"{name} is removed from the config, so it carries nothing."
+        yield reading.stop("port-down", name, message, ("interface", name), dead=ports)
+    elif "down" in at(reading.interfaces, name, "link", "state"):
+        message = f"{name} is set down, so it carries nothing."
+        path = ("interface", name, "link", "state", "down")
+        yield reading.stop("port-down", name, message, path, dead=ports)
+
+
+def _wide_enough(reading: Reading, name: str, network: Network, purpose: Purpose) -> Iterator[Stop]:
+    is_jumbo = network is not Network.OOB and purpose is not Purpose.UPLINK
+    needed = HOST_MTU if is_jumbo else _ETHERNET_MTU
+    needed += _VXLAN_HEADERS if purpose is Purpose.FABRIC and reading.router.evpn else 0
+    if (mtu := number(at(reading.interfaces, name, "link").get("mtu"), MTU)) < needed:
+        message = f"{name} has an MTU of {mtu}, and drops the servers' packets of {needed} bytes."
+        yield reading.stop("mtu", name, message, ("interface", name, "link", "mtu"))
+
+
+def _addressed(reading: Reading, address: Address) -> Iterator[Stop]:
+    name, subnet = address.interface, address.subnet
+    ports = [name] if name in reading.cables else reading.ports_on(subnet.vlan)
+    if name not in reading.cables:
+        yield from _up(reading, name, ports)
+        if subnet.vlan:
+            yield from _wide_enough(reading, name, subnet.network, Purpose.SERVER)
+    if name not in reading.interfaces:
+        return
+    is_management = name == MANAGEMENT_PORT
+    yield from _routed(reading, name, MANAGEMENT_VRF if is_management else subnet.vrf, ports)
+    wanted = {"address": address.cidr}
+    wanted |= {"gateway": dotted_quad(subnet.gateway)} if is_management else {}
+    for key, text in wanted.items():
+        if text not in at(reading.interfaces, name, "ipv4", key):
+            path = ("interface", name, "ipv4", key, text)
+            message = f"{name} lacks its {key}, {text}, which its neighbours rely on."
+            yield reading.stop(f"no-{key}", name, message, path, dead=ports)
+
+
+def _routed(reading: Reading, name: str, vrf: str, ports: list[str]) -> Iterator[Stop]:
+    own = reading.interfaces.get(name)
+    if own is None:
+        return
+    default = MANAGEMENT_VRF if name == MANAGEMENT_PORT else VrfName.DEFAULT
+    if (found := own.get("vrf", default)) != vrf:
+        message = f"{name} is in VRF {found}, and the routes for it are in VRF {vrf}."
+        yield reading.stop("wrong-vrf", name, message, ("interface", name, "vrf"), dead=ports)
+    if "bridge" in own and at(own, "bridge", "domain"):
+        message = f"{name} is in a bridge, and is planned as a routed port."
+        yield reading.stop("not-routed", name, message, ("interface", name, "bridge"), dead=ports)
+    if bond := reading.bond_of.get(name):
+        message = f"{name} is in {bond}, and is planned as a routed port."
+        path: NvuePath = ("interface", bond, "bond", "member", name)
+        yield reading.stop("not-routed", name, message, path, dead=ports)
+    if name != MANAGEMENT_PORT and at(own, "ipv4").get("forward") == "disabled":
+        message = f"{name} does not forward IPv4."
+        path = ("interface", name, "ipv4", "forward")
+        yield reading.stop("forwarding-off", name, message, path, dead=ports)
+
+
+def _bridged(reading: Reading, reader: Reader, port: str, planned: Attachment) -> Iterator[Stop]:
+    bond = reading.bond_of.get(port)
+    if bool(bond) != bool(planned.segment):
+        has, expects = (f"is in {bond}", "none") if bond else ("is in no bond", "one")
+        message = f"{port} {has}, and its far end expects {expects}."
+        name = bond or port.replace("swp", "bond")
+        path: NvuePath = ("interface", name, "bond", "member", port)
+        yield reading.stop("bond", name, message, path, dead=[port])
+        return
+    if bond and at(reading.interfaces, bond, "bond").get("mode", "lacp") != "lacp":
+        message = f"{bond} does not speak LACP, and its far end does."
+        yield reading.stop("bond", bond, message, ("interface", bond, "bond", "mode"), dead=[port])
+    name, found = bond or port, {(m.domain, bool(m.tag)) for m in reader.memberships(port)}
+    for subnet in (planned.untagged, *planned.tagged) if name in reading.interfaces else ():
+        is_tagged = subnet is not planned.untagged
+        if (vlan(subnet.vlan), is_tagged) not in found:
+            how = "tagged" if is_tagged else "untagged"
+            message = f"{name} does not carry VLAN {subnet.vlan} {how}, as its far end sends it."
+            path = ("interface", name, "bridge")
+            dead = [] if is_tagged else [port]
+            yield reading.stop(f"no-vlan-{subnet.vlan}", name, message, path, dead=dead)

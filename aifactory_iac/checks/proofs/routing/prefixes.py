@@ -1,0 +1,204 @@
+"""Each switch announces its own prefixes, and passes on and installs those of the others."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from aifactory_iac.checks.proofs import route_maps
+from aifactory_iac.checks.proofs.isolation.zones import Zoning
+from aifactory_iac.checks.proofs.links import height
+from aifactory_iac.checks.proofs.route_maps import Filter, ipv4_prefix, is_inside, route_map
+from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
+from aifactory_iac.checks.proofs.routing.sessions import EVPN, IPV4, Session, instance
+from aifactory_iac.checks.rules.config import number
+from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
+from aifactory_iac.intent.tree import at
+from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.plan import Plan, Purpose, VrfName
+
+_DIRECTIONS = ("inbound", "outbound")
+_UNSET = (None, "none")
+
+
+class Dropped(NamedTuple):
+    prefix: Prefix
+    is_certain: bool
+
+    def __str__(self) -> str:
+        return f"{'drops' if self.is_certain else 'may drop'} the route to {self.prefix}"
+
+
+class Prefixes:
+    """Judges policies by the prefixes that must pass them: rails, and the ends of tunnels."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._below: dict[str, frozenset[str]] = {}
+        self._dropped: dict[tuple[Filter, str], dict[str, Dropped]] = {}
+
+    def announced(self, reading: Reading) -> Iterator[Stop]:
+        for vrf in (VrfName.DEFAULT, *(own.name for own in reading.router.vrfs)):
+            yield from self._diverted(reading, vrf)
+            if vrf != VrfName.EXIT and reading.is_on(*instance(vrf)):
+                yield from self._originated(reading, vrf)
+                yield from self._installed(reading, vrf)
+        for port in reading.ports_for(Purpose.FABRIC):
+            yield from self._exchanged(reading, Session.of(reading.config, VrfName.DEFAULT, port))
+
+    def _originated(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+        family = (*instance(vrf), *IPV4)
+        connected = (*family, "redistribute", "connected")
+        named = set(map(ipv4_prefix, at(reading.config, *family, "network")))
+        own = [p for p in self._connected(reading.switch.name, vrf) if p not in named]
+        name = reading.value(*connected, "route-map")
+        if own and not reading.is_on(*connected):
+            message = f"VRF {vrf} does not announce its connected routes, such as {own[0]}."
+            dead = reading.ports_in(vrf)
+            yield reading.stop("not-announced", vrf, message, (*connected, "state"), dead=dead)
+        elif dropped := _first_dropped(route_map(reading.policy, name), own):
+            message = f"the route map {name} {dropped} before VRF {vrf} announces it."
+            yield reading.stop("not-announced", vrf, message, (*connected, "route-map"), _map(name))
+
+    def _installed(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+        paths = (
+            (*instance(vrf), *IPV4, "rib-filter"),
+            ("vrf", vrf, "router", "rib", "ipv4", "fib-filter", "route-map"),
+            ("vrf", vrf, "router", "rib", "ipv4", "fib-filter", "protocol", "bgp", "route-map"),
+        )
+        for path in paths:
+            rules = route_map(reading.policy, name := reading.value(*path))
+            if rules.permits_everything:
+                continue
+            if vrf == VrfName.DEFAULT:
+                found = self._dropping(rules, reading.switch.name).items()
+                dropped = next((d for origin, d in found if origin != reading.switch.name), None)
+            else:
+                subnets = (subnet.prefix for subnet in self._plan.subnets if subnet.vrf == vrf)
+                dropped = _first_dropped(rules, subnets)
+            if dropped:
+                message = f"the route map {name} {dropped} before VRF {vrf} installs it."
+                yield reading.stop("not-installed", vrf, message, path, _map(name))
+
+    def _diverted(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+        """By a route of the site's own, which BGP's routes to the same addresses lose to."""
+        pools = [use.prefix for use in self._plan.pools]
+        statics = ("vrf", vrf, "router", "static")
+        for text in at(reading.config, *statics):
+            if (prefix := ipv4_prefix(text)) and is_inside(prefix, *pools):
+                message = f"the static route to {text} in VRF {vrf} takes the place of BGP's."
+                yield reading.stop("static-route", text, message, (*statics, text))
+        aggregates = (*instance(vrf), *IPV4, "aggregate-route")
+        for text, own in at(reading.config, *aggregates).items():
+            prefix = ipv4_prefix(text)
+            if not prefix or prefix in reading.router.summaries:
+                continue
+            if own.get("summary-only") == "enabled" and any(map(prefix.overlaps, pools)):
+                message = (
+                    f"the aggregate {text} in VRF {vrf} hides the routes that tell the site's"
+                    " switches apart."
+                )
+                yield reading.stop("aggregate", text, message, (*aggregates, text))
+
+    def _exchanged(self, reading: Reading, session: Session) -> Iterator[Stop]:
+        port, name = session.name, reading.switch.name
+        peer, _ = reading.far_end(port)
+        for direction in _DIRECTIONS:
+            sender, receiver = (peer, name) if direction == "inbound" else (name, peer)
+            for kind, read in (("route-map", route_map), ("prefix-list", route_maps.prefix_list)):
+                path = (*IPV4, "policy", direction, kind)
+                if (used := session.value(*path)) in _UNSET:
+                    continue
+                rules = reading.filter(read, used)
+                found = {} if rules.permits_everything else self._dropping(rules, name)
+                if origin := next(self._crossing(found, sender, receiver), None):
+                    message = f"{kind} {used}, {direction} on {port}, {found[origin]}."
+                    paths = (*session.paths(*path), ("router", "policy", kind, str(used)))
+                    dead = [port] if found[origin].is_certain else []
+                    yield reading.stop(f"filtered-{direction}", port, message, *paths, dead=dead)
+            yield from _unprovable(reading, session, direction)
+        limit = (*IPV4, "prefix-limits", "inbound", "maximum")
+        is_warning = session.value(*limit[:-1], "warning-only") == "enabled"
+        if (most := number(session.value(*limit), 0)) and not is_warning:
+            fabric = self._origins[self._fabric_of[name]]
+            sent = sum(len(fabric[origin]) for origin in self._crossing(fabric, peer, name))
+            if most < sent:
+                message = f"the session on {port} closes past {most} prefixes, and is sent {sent}."
+                yield reading.stop(
+                    "prefix-limit", port, message, *session.paths(*limit), dead=[port]
+                )
+
+    def _crossing(self, origins: Iterable[str], sender: str, receiver: str) -> Iterator[str]:
+        """Those whose routes go over a link: from below on the way up, and all others down."""
+        is_down = receiver in self._reached_from(sender)
+        below = self._reached_from(receiver if is_down else sender)
+        return (origin for origin in origins if (origin in below) != is_down)
+
+    def _reached_from(self, name: str) -> frozenset[str]:
+        """A switch, and all that are below it."""
+        if name not in self._below:
+            device, own = self._plan.device, self._plan.device[name]
+            cables = (c for c in self._plan.cables_of[name] if c.purpose is Purpose.FABRIC)
+            lower = {c.a_device for c in cables if height(device[c.a_device]) < height(own)}
+            self._below[name] = frozenset([name]).union(*map(self._reached_from, lower))
+        return self._below[name]
+
+    def _dropping(self, rules: Filter, switch: str) -> dict[str, Dropped]:
+        """By the switch that announces it, a route of this one's fabric that does not pass."""
+        key = rules, self._fabric_of[switch]
+        if key not in self._dropped:
+            origins = self._origins[key[1]].items()
+            found = ((origin, _first_dropped(rules, own)) for origin, own in origins)
+            self._dropped[key] = {origin: dropped for origin, dropped in found if dropped}
+        return self._dropped[key]
+
+    @cached_property
+    def _fabric_of(self) -> dict[str, str]:
+        zoning = Zoning(self._plan)
+        return {switch.name: zoning.underlay(switch) for switch in self._plan.ethernet_switches}
+
+    @cached_property
+    def _origins(self) -> dict[str, dict[str, list[Prefix]]]:
+        """By fabric and switch, the routes that traffic needs in the underlay."""
+        origins: dict[str, dict[str, list[Prefix]]] = {f: {} for f in self._fabric_of.values()}
+        for name, router in self._plan.routers.items():
+            own = [Prefix(router.loopback, 32)] if router.vrfs else []
+            own += router.summaries if router.summary_vrf == VrfName.DEFAULT else ()
+            if own:
+                origins[self._fabric_of[name]][name] = own
+        return origins
+
+    def _connected(self, switch: str, vrf: str) -> list[Prefix]:
+        prefixes = (
+            Prefix(a.ip, 32) if a.interface == "lo" else a.subnet.prefix
+            for a in self._plan.addresses_of[switch]
+            if a.subnet.vrf == vrf
+            and a.interface != MANAGEMENT_PORT
+            and (a.interface != "lo" or self._plan.routers[switch].vrfs)
+        )
+        return list(dict.fromkeys(prefixes))
+
+
+def _unprovable(reading: Reading, session: Session, direction: str) -> Iterator[Stop]:
+    """Filters by what the plan does not say: a route's AS path, or anything of an EVPN route."""
+    port = session.name
+    for family, kind in ((IPV4, "aspath-list"), (EVPN, "route-map")):
+        path = (*family, "policy", direction, kind)
+        used = session.value(*path)
+        if used in _UNSET or (
+            family == EVPN and reading.filter(route_map, used).permits_everything
+        ):
+            continue
+        message = f"{kind} {used}, {direction} on {port}, may drop routes of {family[1]}."
+        paths = (*session.paths(*path), _map(used))
+        yield reading.stop(f"filtered-{family[1]}-{direction}", port, message, *paths)
+
+
+def _first_dropped(rules: Filter, prefixes: Iterable[Prefix]) -> Dropped | None:
+    doubtful = [] if rules.permits_everything else [p for p in prefixes if not rules.must_permit(p)]
+    found = (Dropped(prefix, not rules.may_permit(prefix)) for prefix in doubtful)
+    return max(found, key=lambda dropped: dropped.is_certain, default=None)
+
+
+def _map(name: object) -> NvuePath:
+    return "router", "policy", "route-map", str(name)
