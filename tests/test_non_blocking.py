@@ -88,8 +88,8 @@ def assert_line_rate(planned):
 
 @pytest.mark.parametrize("architecture", WITH_RAILS)
 def test_small_sites(architecture):
-    for size in ({"nodes": 3}, {"units": 2}, {"units": 5}, {"units": 8}):
-        assert_line_rate(plan(architecture, **size))
+    for nodes in (3, 16, 20, 72, 130, 250):
+        assert_line_rate(plan(architecture, nodes=nodes))
 
 
 @pytest.mark.thorough

@@ -9,7 +9,13 @@ from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_n
 from aifactory_iac.checks.wording import figure, percent
 from aifactory_iac.plan import Network
 
-_HEADINGS = ("network", ">Gb/s across", ">Gb/s of the half's ports", ">share", ">any split")
+_HEADINGS = (
+    "network",
+    ">Gb/s across",
+    ">Gb/s of the half's ports",
+    ">share",
+    ">any split, at least",
+)
 _NOTES = (
     "The most that the first half of the nodes can send to the second, in one direction."
     " East-west must also have line rate across any other split. North-south and storage are sized"

@@ -13,7 +13,7 @@ from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_n
 from aifactory_iac.checks.wording import figure, listed, percent, rounded
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import at, merged
+from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.plan import Cable, Network, Plan, Purpose
 from aifactory_iac.review.wording import counted
 
@@ -30,17 +30,14 @@ def drained_switches(plan: Plan) -> dict[str, KeyPath]:
     site, found = plan.site, dict[str, KeyPath]()
     numbers = {name.lower(): number for number, name in enumerate(site.maintenance)}
     for switch in plan.ethernet_switches:
-        key: KeyPath = ()
-        config: dict[str, Any] = {}
-        if (number := numbers.get(switch.name.lower())) is not None:
-            key = ("maintenance", number)
-            config = {"maintenance": {"unit": {"all-protocols": {"mode": "enabled"}}}}
+        units: Tree = {}
         for override, tree in overrides_for(site, switch):
             if "maintenance" in tree:
+                units = merged(units, at(tree, "maintenance", "unit"))
                 key = (*override, "maintenance")
-                config = merged(config, {"maintenance": tree["maintenance"]})
-        units = at(config, "maintenance", "unit")
-        if any(at(units, unit).get("mode") == "enabled" for unit in units):
+        if (number := numbers.get(switch.name.lower())) is not None:
+            found[switch.name] = ("maintenance", number)
+        elif any(at(units, unit).get("mode") == "enabled" for unit in units):
             found[switch.name] = key
     return found
 

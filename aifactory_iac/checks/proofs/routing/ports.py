@@ -9,9 +9,11 @@ from aifactory_iac.checks.rules.violation import NvuePath
 from aifactory_iac.intent.netplan import MTU as HOST_MTU
 from aifactory_iac.intent.nvue.interfaces import MTU
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT, MANAGEMENT_VRF
+from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Purpose, VrfName
+from aifactory_iac.plan.upkeep import is_drained
 
 _ETHERNET_MTU = 1500
 _VXLAN_HEADERS = 50
@@ -43,10 +45,17 @@ def _up(reading: Reading, name: str, ports: list[str]) -> Iterator[Stop]:
     if name not in reading.interfaces:
         message = f"{name} is removed from the config, so it carries nothing."
         yield reading.stop("port-down", name, message, ("interface", name), dead=ports)
-    elif "down" in at(reading.interfaces, name, "link", "state"):
+    elif "down" in at(reading.interfaces, name, "link", "state") and not _by_a_drain(reading, name):
         message = f"{name} is set down, so it carries nothing."
         path = ("interface", name, "link", "state", "down")
         yield reading.stop("port-down", name, message, path, dead=ports)
+
+
+def _by_a_drain(reading: Reading, port: str) -> bool:
+    """A drain shuts the members of bonds, and the `maintenance` proof judges that."""
+    site, switch = reading.plan.site, reading.switch
+    own = (at(tree, "interface", port, "link", "state") for _, tree in overrides_for(site, switch))
+    return is_drained(site, switch) and port in reading.bond_of and not any(own)
 
 
 def _wide_enough(reading: Reading, name: str, network: Network, purpose: Purpose) -> Iterator[Stop]:
