@@ -6,11 +6,11 @@ from operator import attrgetter
 
 from aifactory_iac.intent.overrides import all_overrides, leaves, overrides_for
 from aifactory_iac.intent.tree import Tree
-from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan import Attachment, Device, Plan
 from aifactory_iac.plan.upkeep import is_drained, release_of
 
 _CABLE = attrgetter("network", "purpose", "gbps", "plane")
-_SUBNET = attrgetter("subnet.vrf", "subnet.vlan", "subnet.vni")
+_ADDRESS = attrgetter("kind", "subnet.network", "subnet.vrf")
 # These hold none of a switch's own ports, peers and prefixes, so an override means the same on all.
 _SAME_ON_ALL = {"qos", "service", "system"}
 
@@ -36,9 +36,14 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
         (release_of(plan.site, switch), is_drained(plan.site, switch)),
         (router.evpn, router.vrfs, router.exit, router.tracked_links, router.adaptive_routing),
         frozenset(Counter(map(_CABLE, plan.cables_of[name])).items()),
-        frozenset(map(_SUBNET, plan.addresses_of[name])),
-        frozenset([(a.links[0].network, a.untagged, a.tagged, not a.segment) for a in attachments]),
+        frozenset(Counter(map(_ADDRESS, plan.addresses_of[name])).items()),
+        frozenset(map(_sort_of, attachments)),
     )
+
+
+def _sort_of(attachment: Attachment) -> Hashable:
+    links, untagged, tagged, segment = attachment
+    return links[0].network, untagged.vrf, *(subnet.vrf for subnet in tagged), not segment
 
 
 def _is_particular(override: Tree) -> bool:
