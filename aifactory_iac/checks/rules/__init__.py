@@ -21,7 +21,7 @@ _RULES: tuple[Callable[[Config], Iterator[Violation]], ...] = (
     routing.adaptive_routing,
     routing.one_as_number,
     references.names_exist,
-    evpn.uplinks_flagged,
+    evpn.multihoming,
     evpn.segments_unique,
     evpn.vlans,
     evpn.vrr_on_svis,

@@ -1,5 +1,6 @@
 """One switch's final config, with the views of it that several rules share."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,6 +13,7 @@ from aifactory_iac.intent.tree import Tree, at, subtree
 from aifactory_iac.plan.ports import front_port
 
 _DEFAULT_MTU = 9216
+_MOST_DIGITS = 10
 
 
 class Interfaces(NamedTuple):
@@ -33,6 +35,8 @@ class Link(NamedTuple):
     fec: str
     mtu: int
     negotiates: bool
+    split: int
+    """The number of ports that its cage is split into."""
     width: int
     """The lanes that the cage's split gives the port."""
     lane_gbps: int
@@ -73,9 +77,17 @@ class Config:
 
     def having(self, *path: str) -> Iterator[tuple[Interfaces, Tree]]:
         """The interfaces with settings under `path`, and those settings."""
-        for group in self.groups:
-            if path[0] in group.settings and (found := at(group.settings, *path)):
+        for group in self._by_section.get(path[0], ()):
+            if found := at(group.settings, *path):
                 yield group, found
+
+    @cached_property
+    def _by_section(self) -> dict[str, list[Interfaces]]:
+        groups: dict[str, list[Interfaces]] = defaultdict(list)
+        for group in self.groups:
+            for section in group.settings:
+                groups[section].append(group)
+        return groups
 
     @cached_property
     def bonds(self) -> dict[str, Tree]:
@@ -84,7 +96,8 @@ class Config:
 
     @cached_property
     def bond_of(self) -> dict[str, str]:
-        return {port: bond for bond, ports in self.bonds.items() for port in ports}
+        """The first that names each port."""
+        return {port: bond for bond, ports in reversed(self.bonds.items()) for port in ports}
 
     @cached_property
     def breakouts(self) -> dict[str, Tree]:
@@ -95,21 +108,22 @@ class Config:
     def links(self) -> dict[str, Link]:
         """By name, the front-panel ports that exist as the cages are split."""
         links = {}
-        for group in self.groups:
+        only_bonded = [port for port in self.bond_of if port not in self.interfaces]
+        for group in (*self.groups, Interfaces(only_bonded, {})):
             settings = at(group.settings, "link")
             last_run, last_modes = None, None
             for name in group.names:
                 if (place := _place(name)) is None:
                     continue
                 number, cage, index = place
-                run, modes = self._runs.get(number), self.breakouts.get(cage)
+                run, modes = self.runs.get(number), self.breakouts.get(cage)
                 if run is None or (name == cage and modes and "1x" not in modes):
                     continue
                 # Neighbouring ports are mostly alike.
                 if run is not last_run or modes is not last_modes:
                     last_run, last_modes = run, modes
-                    split, link = _split_link(run, modes or {}, settings)
-                if index is None or (split > 1 and index < split):
+                    link = _link(run, modes or {}, settings)
+                if index is None or (link.split > 1 and index < link.split):
                     links[name] = link
         # A bond's members inherit its MTU.
         for group, settings in self.having("link"):
@@ -119,7 +133,8 @@ class Config:
         return links
 
     @cached_property
-    def _runs(self) -> dict[int, Cages]:
+    def runs(self) -> dict[int, Cages]:
+        """By the number of the cage."""
         return dict(enumerate((run for run in self.model.cages for _ in range(run.count)), 1))
 
 
@@ -141,17 +156,18 @@ def _place(name: str) -> tuple[int, str, int | None] | None:
     return place and (place.cage, f"swp{place.cage}", place.lane)
 
 
-def _split_link(run: Cages, modes: Tree, settings: Tree) -> tuple[int, Link]:
+def _link(run: Cages, modes: Tree, settings: Tree) -> Link:
     mode = next(iter(modes), "1x")
     split = number(mode.removesuffix("x"), 0)
     width = number(at(modes, mode).get("lanes-per-port"), max(1, run.lanes // max(1, split)))
     fastest = max(gbps * ports for gbps, ports in run.splits.items())
-    return split, Link(
+    return Link(
         speed=str(settings.get("speed", "auto")),
         lanes=number(settings.get("lanes"), width),
         fec=str(settings.get("fec", "auto")),
         mtu=_mtu(settings),
         negotiates=settings.get("auto-negotiate") != "disabled",
+        split=split,
         width=width,
         lane_gbps=fastest // run.lanes if has_lanes(run) else 0,
     )
@@ -167,7 +183,14 @@ def has_lanes(run: Cages) -> bool:
 
 def number(value: object, default: int) -> int:
     """NVUE takes a number as text too, and has words such as `auto` in a number's place."""
-    return int(text) if (text := str(value)).isdecimal() else default
+    text = str(value)
+    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else default
+
+
+def ranges(text: object) -> list[range]:
+    """The numbers in a list such as `10,20-29`."""
+    ends = ([number(end, -1) for end in part.split("-")] for part in str(text).split(","))
+    return [range(each[0], each[-1] + 1) for each in ends if each[0] >= 0]
 
 
 def is_on(feature: Tree) -> bool:

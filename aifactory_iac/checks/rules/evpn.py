@@ -1,8 +1,9 @@
 """Multihoming, VLANs, VNIs and VRR, as far as one config shows them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple, Self
 
-from aifactory_iac.checks.rules.config import Config, listed, number
+from aifactory_iac.checks.rules.config import Config, is_on, listed, ranges
 from aifactory_iac.checks.rules.routing import neighbours
 from aifactory_iac.checks.rules.violation import NvuePath, Violation
 from aifactory_iac.intent.tree import at
@@ -12,12 +13,26 @@ _RESERVED = ("system", "global", "reserved", "vlan", "internal")
 _DEFAULT_RESERVED = "3725-3999"
 
 
-def segment_id(local_id: object, mac: object) -> str:
-    return f"{str(local_id).lower()} with MAC {str(mac).lower()}"
+class Segment(NamedTuple):
+    id: str
+    """The local id, or all ten bytes of the ESI."""
+    mac: str
+
+    @classmethod
+    def of(cls, id_: object, mac: object) -> Self:
+        return cls(str(id_).lower(), str(mac).lower())
+
+    @property
+    def esi(self) -> str:
+        """What tells it from the other segments of the fabric."""
+        return self.id if ":" in self.id else str(self)
+
+    def __str__(self) -> str:
+        return f"{self.id} with MAC {self.mac}"
 
 
-def segments(config: Config) -> dict[str, str]:
-    """By bond, what identifies its Ethernet segment."""
+def segments(config: Config) -> dict[str, Segment]:
+    """By bond."""
     default_mac = at(config.tree, *SEGMENT).get("mac-address", "none")
     found = {}
     for group, segment in config.having(*SEGMENT):
@@ -25,17 +40,21 @@ def segments(config: Config) -> dict[str, str]:
             mac = segment.get("mac-address", "auto")
             own = segment.get("identifier") or segment.get("local-id", "none")
             for bond in group.names:
-                found[bond] = segment_id(own, default_mac if mac == "auto" else mac)
+                found[bond] = Segment.of(own, default_mac if mac == "auto" else mac)
     return found
 
 
-def uplinks_flagged(config: Config) -> Iterator[Violation]:
-    if not segments(config):
+def multihoming(config: Config) -> Iterator[Violation]:
+    if not (bond := next(iter(segments(config)), None)):
         return
+    if not is_on(at(config.tree, "evpn", "multihoming")):
+        message = f"{bond} has a segment, and multihoming is off. Keep `evpn multihoming` enabled."
+        paths: list[NvuePath] = [("evpn", "multihoming"), ("interface", bond, *SEGMENT)]
+        yield config.violation("multihoming-enabled", "evpn", message, *paths)
     flagged = {
         name
-        for group, multihoming in config.having("evpn", "multihoming")
-        if multihoming.get("uplink") == "enabled"
+        for group, settings in config.having("evpn", "multihoming")
+        if settings.get("uplink") == "enabled"
         for name in group.names
     }
     underlay = [port for port in neighbours(config, "default") if port in config.interfaces]
@@ -44,7 +63,7 @@ def uplinks_flagged(config: Config) -> Iterator[Violation]:
             f"{listed(missing)} carries VXLAN and is not a multihoming uplink, so broadcasts "
             "return to the bond that sent them. Set `evpn multihoming uplink enabled` on it."
         )
-        paths: list[NvuePath] = [
+        paths = [
             ("interface", missing[0], "evpn", "multihoming", "uplink"),
             ("vrf", "default", "router", "bgp", "neighbor", missing[0]),
         ]
@@ -54,30 +73,26 @@ def uplinks_flagged(config: Config) -> Iterator[Violation]:
 def segments_unique(config: Config) -> Iterator[Violation]:
     holders: dict[str, str] = {}
     for bond, segment in segments(config).items():
-        if (other := holders.setdefault(segment, bond)) != bond:
-            message = f"{bond} and {other} are both segment {segment}. Give each its own id."
+        if (other := holders.setdefault(segment.esi, bond)) != bond:
+            message = f"{bond} and {other} are both segment {segment.esi}. Give each its own id."
             paths = [("interface", name, *SEGMENT) for name in (bond, other)]
             yield config.violation("segment-unique", bond, message, *paths)
 
 
 def vlans(config: Config) -> Iterator[Violation]:
     reserved_text = at(config.tree, *_RESERVED).get("range", _DEFAULT_RESERVED)
-    reserved = _ranges(reserved_text)
+    reserved = ranges(reserved_text)
     bridged: dict[NvuePath, list[range]] = {
-        ("bridge", "domain", bridge, "vlan", key): _ranges(key)
+        ("bridge", "domain", bridge, "vlan", key): ranges(key)
         for bridge in at(config.tree, "bridge", "domain")
         for key in at(config.tree, "bridge", "domain", bridge, "vlan")
     }
     routed: dict[NvuePath, list[range]] = {
-        ("vrf", vrf, "evpn", "vlan"): _ranges(at(config.tree, "vrf", vrf, "evpn").get("vlan"))
+        ("vrf", vrf, "evpn", "vlan"): ranges(at(config.tree, "vrf", vrf, "evpn").get("vlan"))
         for vrf in at(config.tree, "vrf")
     }
-    interfaces: dict[NvuePath, list[range]] = {
-        ("interface", group.name, "vlan"): _ranges(group.settings["vlan"])
-        for group in config.groups
-        if group.settings.get("type") == "svi" and "vlan" in group.settings
-    }
-    taken = {_common(used, reserved): p for p, used in (interfaces | routed | bridged).items()}
+    uses = [(path, ranges(text)) for path, text in _vlans_of_interfaces(config)]
+    taken = {_common(own, reserved): path for path, own in (*uses, *(routed | bridged).items())}
     for vlan, path in taken.items():
         if vlan:
             message = f"VLAN {vlan} is in {reserved_text}, which the switch reserves. Use another."
@@ -92,10 +107,22 @@ def vlans(config: Config) -> Iterator[Violation]:
                 yield config.violation("l3-vlan-not-bridged", path[1], message, other, path)
 
 
-def _ranges(text: object) -> list[range]:
-    """Of a list such as `10,20-29`."""
-    ends = ([number(end, 0) for end in part.split("-")] for part in str(text).split(","))
-    return [range(each[0], each[-1] + 1) for each in ends if each[0]]
+def _vlans_of_interfaces(config: Config) -> Iterator[tuple[NvuePath, object]]:
+    for group in config.groups:
+        path, settings = ("interface", group.name), group.settings
+        if group.name.startswith("vlan"):
+            yield path, group.name.removeprefix("vlan")
+        if "vlan" in settings:
+            yield (*path, "vlan"), settings["vlan"]
+    # Hundreds of ports have the same VLANs.
+    seen = set()
+    for group, bridges in config.having("bridge", "domain"):
+        if id(bridges) not in seen:
+            seen.add(id(bridges))
+            for bridge in bridges:
+                own = at(bridges, bridge)
+                for vlan in (own.get("access"), own.get("untagged"), *at(own, "vlan")):
+                    yield ("interface", group.name, "bridge", "domain", bridge), vlan
 
 
 def _common(some: list[range], others: list[range]) -> int:

@@ -16,7 +16,7 @@ class Digest(NamedTuple):
 
     links: dict[str, Link]
     bond_of: dict[str, str]
-    segments: dict[str, str]
+    segments: dict[str, evpn.Segment]
     vnis: dict[str, str]
 
 
@@ -95,15 +95,15 @@ class Fabric:
                 yield Violation("segment-ends-agree", switch, own[1], message, settings)
 
     def _segments_unique(self) -> Iterator[Violation]:
-        """A switch that is not judged has no override, so it has the segments that are planned."""
+        """A switch that is not judged is taken to have the segments that are planned."""
         holders: dict[str, tuple[Attachment | None, str, str]] = {}
         if not any(digest.segments for digest in self._judged.values()):
             return
         for switch, router in self._plan.routers.items():
             if router.segment_mac and switch not in self._judged:
                 for attachment in self._plan.attachments_of.get(switch, ()):
-                    segment = evpn.segment_id(attachment.segment, router.segment_mac)
-                    holders[segment] = attachment, switch, ""
+                    segment = evpn.Segment.of(attachment.segment, router.segment_mac)
+                    holders[segment.esi] = attachment, switch, ""
         for switch, digest in self._judged.items():
             attached = {
                 digest.bond_of.get(port): attachment
@@ -113,10 +113,10 @@ class Fabric:
             }
             for bond, segment in digest.segments.items():
                 own = attached.get(bond)
-                holder, peer, peer_bond = holders.setdefault(segment, (own, switch, bond))
+                holder, peer, peer_bond = holders.setdefault(segment.esi, (own, switch, bond))
                 if holder is not own and peer != switch:
                     message = (
-                        f"{bond} has segment {segment}, which {peer} has for another device. "
+                        f"{bond} has segment {segment.esi}, which {peer} has for another device. "
                         "Give each device its own."
                     )
                     settings = _segment_settings(switch, bond)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from ipaddress import IPv4Interface
 
+from aifactory_iac.catalog.hardware import Cages
 from aifactory_iac.checks.rules import routing
-from aifactory_iac.checks.rules.config import Config, link_paths, listed, number
+from aifactory_iac.checks.rules.config import Config, Link, link_paths, listed, number
 from aifactory_iac.checks.rules.violation import NvuePath, Violation
 from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import Prefix, dotted_quad
@@ -23,7 +24,7 @@ def cabled_ports(plan: Plan, config: Config) -> Iterator[Violation]:
             yield config.violation("cabled-port", port, message, ("interface", port))
         elif (kind := (link, cable.gbps)) in right or not (place := front_port(port)):
             continue
-        elif link is None or (link.speed == "auto" and 0 < link.gbps < cable.gbps):
+        elif link is None or not _fits(link, config.runs.get(place.cage), cable.gbps):
             cage = f"swp{place.cage}"
             message = f"{port} is cabled, but {cage} is split another way. Keep its breakout."
             yield config.violation("cabled-port", port, message, *link_paths({}, port, "lanes"))
@@ -34,6 +35,12 @@ def cabled_ports(plan: Plan, config: Config) -> Iterator[Violation]:
             yield config.violation("cabled-port", port, message, *link_paths({}, port, "speed"))
         else:
             right.add(kind)
+
+
+def _fits(link: Link, run: Cages | None, gbps: int) -> bool:
+    """Another split moves a port to other lanes, even where its name and speed stay."""
+    too_narrow = link.speed == "auto" and 0 < link.gbps < gbps
+    return run is not None and link.split == run.splits.get(gbps) and not too_narrow
 
 
 def next_hops(plan: Plan, config: Config) -> Iterator[Violation]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.checks.rules.config import Config, is_on, listed, number
+from aifactory_iac.checks.rules.config import Config, Interfaces, is_on, listed, number, ranges
 from aifactory_iac.checks.rules.violation import NvuePath, Violation
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.plan.ports import front_port
 
 _COUNTERS = ("telemetry", "histogram", "counter", "counter-type")
 _MOST_COUNTERS = 2
+_PAUSES = {"link-pause", "pfc"}
 _OTLP = ("system", "telemetry", "export", "otlp")
 
 
@@ -25,8 +26,12 @@ def shares(config: Config) -> Iterator[Violation]:
 
 
 def _total(config: Config, path: NvuePath, share: str) -> int:
-    parts = [at(config.tree, *path, name) for name in at(config.tree, *path)]
-    return sum(number(part.get(share), 0) for part in parts if part.get("mode") != "strict")
+    """A key such as `2,6` gives the share to each of its classes."""
+    total = 0
+    for name in at(config.tree, *path):
+        if (part := at(config.tree, *path, name)).get("mode") != "strict":
+            total += number(part.get(share), 0) * max(1, sum(map(len, ranges(name))))
+    return total
 
 
 def pfc_watchdog(config: Config) -> Iterator[Violation]:
@@ -40,13 +45,29 @@ def pfc_watchdog(config: Config) -> Iterator[Violation]:
             )
             path = ("interface", virtual[0], "qos", "pfc-watchdog")
             yield config.violation("pfc-watchdog", virtual[0], message, path)
-        elif not _pauses(at(config.tree, "qos"), at(group.settings, "qos")):
+        elif lossy := _without_pfc(config, group):
+            port = lossy[0]
             message = (
-                f"{listed(group.names)} has the PFC watchdog, and no PFC. "
+                f"{listed(lossy)} has the PFC watchdog, and no PFC. "
                 "Turn lossless RoCE or PFC on, or the watchdog off."
             )
-            paths = [("interface", group.name, "qos"), ("qos", "roce"), ("qos", "pfc")]
-            yield config.violation("pfc-watchdog", group.name, message, *paths)
+            owner = config.bond_of.get(port, port)
+            paths = [("interface", name, "qos") for name in dict.fromkeys((port, owner))]
+            paths_to_pfc = [("qos", "roce"), ("qos", "pfc")]
+            yield config.violation("pfc-watchdog", port, message, *paths, *paths_to_pfc)
+
+
+def _without_pfc(config: Config, group: Interfaces) -> list[str]:
+    """A bond's members take its profiles."""
+    qos = at(config.tree, "qos")
+    by_themselves = _pauses(qos, at(group.settings, "qos"))
+    by_bond = {
+        port: _pauses(qos, own)
+        for bond, own in config.having("qos")
+        if own.keys() & _PAUSES
+        for port in config.bonds.get(bond.name, ())
+    }
+    return [port for port in group.names if not by_bond.get(port, by_themselves)]
 
 
 def _pauses(qos: Tree, own: Tree) -> bool:

@@ -1,12 +1,15 @@
 """Every profile, group, map, list, ACL and VRF that a config names is in it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from aifactory_iac.checks.rules.config import Config
 from aifactory_iac.checks.rules.system import DEFAULT_ACLS
 from aifactory_iac.checks.rules.violation import NvuePath, Violation
 from aifactory_iac.errors import quoted
-from aifactory_iac.intent.tree import Tree, at, subtree
+from aifactory_iac.intent.tree import Shared, Tree, at, subtree
+from aifactory_iac.nvue_secrets import is_reference
 
 _POLICIES = {
     "route-map": ("advertise-map", "exist-map", "non-exist-map", "unsuppress-map"),
@@ -25,13 +28,17 @@ _POLICIES = {
 _SECTIONS: dict[str, NvuePath] = {
     **{k: ("router", "policy", kind) for kind, keys in _POLICIES.items() for k in (kind, *keys)},
     **dict.fromkeys(("vrf", "source-vrf", "use-vrf"), ("vrf",)),
+    "ipv6-profile": ("system", "dot1x", "ipv6-profile"),
+    "stats-group": ("system", "telemetry", "stats-group"),
 }
 """For each key whose value is a name, the section that defines such names."""
 _NAMING_KEYS = {*_SECTIONS, "peer-group", "profile", "server-group-name"}
 _SETS = {"acl", "dhcp-relay", "list", "map", "nexthop-group", "vrf"}
 """The keys whose members may be names."""
+_OF_INTERFACES = ("acl", "dot1x", "qos", "router", "vrf")
+"""The sections of an interface that can hold a name."""
 _BUILT_IN: dict[NvuePath, tuple[str, ...]] = {("vrf",): ("default", "mgmt"), ("acl",): DEFAULT_ACLS}
-_KEYWORDS = ("auto", "none", "default-global")
+_KEYWORDS = ("auto", "none", "unchanged", "default-global")
 
 Reference = tuple[NvuePath, NvuePath, str]
 """Where a name is used, the section that should define it, and the name."""
@@ -41,10 +48,11 @@ def names_exist(config: Config) -> Iterator[Violation]:
     found: list[Reference] = []
     _collect({key: value for key, value in config.tree.items() if key != "interface"}, (), found)
     for group in config.groups:
-        _collect(group.settings, ("interface", group.name), found)
-    first_uses = {(section, name): path for path, section, name in reversed(found)}
-    for (section, name), path in reversed(first_uses.items()):
-        if name not in (*_KEYWORDS, *_BUILT_IN.get(section, ()), *at(config.tree, *section)):
+        naming = {key: group.settings[key] for key in _OF_INTERFACES if key in group.settings}
+        _collect(naming, ("interface", group.name), found)
+    for path, section, name in _first_uses(found):
+        known = (*_KEYWORDS, *_BUILT_IN.get(section, ()), *at(config.tree, *section))
+        if name not in known and not is_reference(name):
             message = (
                 f"`{' '.join(path)}` names {quoted(name)}, which is not under "
                 f"`{' '.join(section)}`. Define it there, or correct the name."
@@ -59,9 +67,33 @@ def _collect(tree: Tree, path: NvuePath, found: list[Reference]) -> None:
                 here = (*path, key)
                 if key in _SETS and (section := _section_of_members(here)):
                     found += (((*here, name), section, name) for name in inner)
-                _collect(inner, here, found)
+                if isinstance(inner, Shared):
+                    found += _in_shared(_Identity(inner), here)
+                else:
+                    _collect(inner, here, found)
         elif key in _NAMING_KEYS and (section := _section_of_value(path, key)):
             found.append(((*path, key), section, str(value)))
+
+
+class _Identity(NamedTuple):
+    """Lets a subtree be the key of a cache, which keeps it alive."""
+
+    tree: Shared
+
+    def __hash__(self) -> int:
+        return id(self.tree)
+
+
+@lru_cache(maxsize=512)
+def _in_shared(shared: _Identity, path: NvuePath) -> list[Reference]:
+    found: list[Reference] = []
+    _collect(shared.tree, path, found)
+    return _first_uses(found)
+
+
+def _first_uses(found: list[Reference]) -> list[Reference]:
+    paths = {(section, name): path for path, section, name in reversed(found)}
+    return [(path, section, name) for (section, name), path in reversed(paths.items())]
 
 
 def _section_of_value(path: NvuePath, key: str) -> NvuePath | None:

@@ -22,7 +22,7 @@ def dhcp_relay(config: Config) -> Iterator[Violation]:
                     paths = [(*groups, group, part), (*groups, group)]
                     yield config.violation("dhcp-relay", group, message, *paths)
             for name in at(config.tree, *groups, group, "upstream-interface"):
-                if _vrf_of(config, name) != vrf:
+                if not _is_in_vrf(config, name, vrf):
                     message = (
                         f"the DHCP relay's group {group} sends through {name}, which is not an "
                         f"interface of VRF {vrf}. Name one that is."
@@ -35,12 +35,14 @@ def dhcp_relay(config: Config) -> Iterator[Violation]:
                     yield config.violation("dhcp-relay", group, message, *paths)
 
 
-def _vrf_of(config: Config, interface: str) -> str | None:
+def _is_in_vrf(config: Config, interface: str, vrf: str) -> bool:
     if interface in config.interfaces:
-        return str(at(config.interfaces, interface).get("vrf", "default"))
+        return bool(at(config.interfaces, interface).get("vrf", "default") == vrf)
     # NVUE makes an interface for each L3 VNI, and chooses its VLAN unless that is set.
-    vlans = {v: at(config.tree, "vrf", v, "evpn").get("vlan") for v in at(config.tree, "vrf")}
-    return next((vrf for vrf, vlan in vlans.items() if interface == f"vlan{vlan}_l3"), None)
+    evpn = at(config.tree, "vrf", vrf, "evpn")
+    if evpn.get("vlan", "auto") == "auto":
+        return "vni" in evpn and interface.endswith("_l3")
+    return interface == f"vlan{evpn['vlan']}_l3"
 
 
 def default_acls(config: Config) -> Iterator[Violation]:
