@@ -1,7 +1,8 @@
 """East-west on real FRR, configured through `ansible-playbook`."""
 
 import json
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 
 import pytest
 import yaml
@@ -103,6 +104,37 @@ def test_traffic_flows_around_a_loss(site, lost):
         assert eventually(site.sessions_down)
         assert unreached_pairs(site) == []
     assert eventually(lambda: not site.sessions_down()), site.sessions_down()
+
+
+def test_a_spine_that_loses_half_of_its_links_to_a_leaf_draws_less_for_it(site):
+    if named(site, "core"):
+        pytest.skip("three tiers have one link from a leaf to each spine")
+    (near, far, *_), (hurt, whole) = named(site, "leaf"), named(site, "spine")
+    prefix = str(site.plan.routers[far].summaries[0])
+    spine_on = {c.a_port: c.b_device for c in site.plan.cables_of[near] if c.a_device == near}
+    links = [f"{far}:{c.a_port}" for c in site.plan.cables_of[far] if c.b_device == hurt]
+
+    def announced():
+        """In links: FRR counts 125,000 bytes a second for each."""
+        paths = site.lab.dataplane.execute(near, ["vtysh", "-c", f"show bgp ipv4 {prefix}"])
+        return {int(rate) // 125_000 for rate in re.findall(r"LB:\d+:(\d+)", paths.output)}
+
+    def share():
+        """Of the weights in the kernel's route, that of the spine."""
+        routes = site.lab.dataplane.execute(near, ["ip", "-json", "route", "show", prefix])
+        weights = Counter()
+        for hop in json.loads(routes.output)[0]["nexthops"]:
+            weights[spine_on[hop["dev"]]] += hop["weight"]
+        assert weights.keys() <= {hurt, whole}
+        return weights[hurt] / weights.total()
+
+    assert eventually(lambda: not site.sessions_down())
+    assert eventually(lambda: announced() == {len(links)} and share() == 0.5), announced()
+    with site.without(*links[::2]):
+        assert eventually(lambda: announced() == {len(links) // 2, len(links)}), announced()
+        # A third is due. FRR 8 rounds each next hop down to whole percent: 1.85 to 1, 3.7 to 3.
+        assert eventually(lambda: 1 / 4 <= share() <= 0.34), share()
+    assert eventually(lambda: share() == 0.5), share()
 
 
 def test_a_change_that_takes_real_sessions_down_is_undone(site):

@@ -1,10 +1,12 @@
 """EVPN, VRFs and bonds on real FRR, configured through `ansible-playbook`."""
 
+import json
+
 import pytest
 
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.dataplane.neighbours import OUTSIDE
-from aifactory_iac.plan import Network
+from aifactory_iac.plan import Network, Purpose
 from tests.labs import bench, eventually, require_root
 
 NODE, OTHER, ADMIN = "t-u001-n01", "t-u001-n02", "t-admin01"
@@ -94,10 +96,41 @@ class TestConsolidated:
 
 @pytest.mark.xdist_group("oob")
 class TestOobOnItsOwnSpines:
-    @pytest.fixture(scope="class")
+    """North-south is then a lone pair. Behind firewalls it has tracking links."""
+
+    @pytest.fixture(
+        scope="class", params=["static", pytest.param("bgp", marks=pytest.mark.thorough)]
+    )
     @classmethod
-    def site(cls, tmp_path_factory):
-        yield from configured(tmp_path_factory.mktemp("site"), oob={"spines": "dedicated"})
+    def site(cls, request, tmp_path_factory):
+        keys = {"oob": {"spines": "dedicated"}, "uplink": {"routing": request.param}}
+        yield from configured(tmp_path_factory.mktemp("site"), **keys)
+
+    def test_a_lone_pairs_bonds_outlive_the_partner_by_their_other_uplinks(self, site):
+        survivor, partner = PAIR
+        kind = Purpose.TRACKING if site.plan.site.uplink.routing == "static" else Purpose.UPLINK
+        others = [
+            f"{survivor}:{cable.a_port if cable.a_device == survivor else cable.b_port}"
+            for cable in site.plan.cables_of[survivor]
+            if cable.purpose is kind
+        ]
+
+        def bonds_up():
+            return set(site.lab.dataplane.bonds(survivor).values())
+
+        def uplinks_up():
+            shown = site.lab.dataplane.execute(survivor, ["vtysh", "-c", "show evpn json"])
+            return json.loads(shown.output)["uplinkActiveCount"]
+
+        assert eventually(lambda: bonds_up() == {True})
+        with site.without(partner):
+            assert eventually(lambda: uplinks_up() == len(others)), uplinks_up()
+            assert_serves(site, NODE)
+            assert bonds_up() == {True}
+            with site.without(*others):
+                assert eventually(lambda: bonds_up() == {False})
+            assert eventually(lambda: bonds_up() == {True})
+        assert eventually(lambda: not site.sessions_down(), 300)
 
     def test_every_management_port_answers_without_north_south(self, site):
         dead = [switch.name for switch in site.plan.switches if switch.network == "north-south"]

@@ -51,7 +51,7 @@ class _Translation:
             self._vrf(name, table)
             self._routed_vni(name, config("vrf", name, "evpn").if_on())
         self._bridge(config("bridge", "domain", _BRIDGE))
-        # A port joins its bond while it is down.
+        # A bond comes before its ports, so that they come up as its members.
         interfaces = sorted(config("interface").items(), key=lambda item: not item[1]("bond"))
         for name, interface in interfaces:
             self._interface(name, interface)
@@ -119,8 +119,15 @@ class _Translation:
         # Both switches of a pair give the segment's MAC, so that the server sees one partner.
         mac = interface("evpn", "multihoming", "segment").if_on().get("mac-address", self._mac)
         self._make(name, f"bond mode 802.3ad lacp_rate fast miimon 100 ad_actor_system {mac}")
-        members = (port for port in interface("bond", "member").names() if port in self._ports)
-        self._out.ip += (f"link set dev {port} master {name}" for port in members)
+        for port in interface("bond", "member").names():
+            if port in self._ports:
+                self._member(name, port, interface("link").get("mtu", _DEFAULT_MTU))
+
+    def _member(self, bond: str, port: str, mtu: str) -> None:
+        """FRR takes a bond down by its members' protodown, which a macvlan has and a veth lacks."""
+        self._out.ip.append(f"link set dev {port} mtu {mtu}")
+        self._make(f"{port}-m", "macvlan mode passthru", f"link {port}")
+        self._out.ip.append(f"link set dev {port}-m master {bond}")
 
     def _attach(self, name: str, interface: Settings, *, has_mtu: bool) -> None:
         out, link, ipv4 = self._out, interface("link"), interface("ipv4")
@@ -137,9 +144,6 @@ class _Translation:
         if "down" not in link("state").names():
             out.ip.append(f"link set dev {name} up")
             out.up.add(name)
-        else:
-            # Joining a bond brings a port up.
-            out.ip.append(f"link set dev {name} down")
         table = "" if vrf == "default" else f"vrf {vrf}"
         out.ip += (f"route add {table} default via {ip}" for ip in ipv4("gateway").names())
         if (anycast := ipv4("vrr").if_on()) and self._config("router", "vrr").is_on():
