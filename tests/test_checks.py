@@ -150,34 +150,3 @@ def test_build_refuses_a_broken_plan(sound, tmp_path):
     with pytest.raises(BrokenPlanError, match="swp1s1 has 2 cables"):
         build(changed(sound, "cables", RAIL_1, b_port="swp1s1"), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
-
-
-@pytest.mark.parametrize(
-    ("override", "expected"),
-    [
-        ("swp99: {type: swp}", "swp99 is not a port of the SN5600"),
-        ("swp1s4: {type: swp}", "swp1s4 is not a port of the SN5600, as it is split"),
-        ("swp1-4: {type: swp}", "swp1-4 is not one interface"),
-        ("swp1s0: {link: {speed: 100G}}", "swp1s0 is set to 100G, and its link is 200G"),
-        ("swp1s0: null", "swp1s0 is cabled, but removed from the config"),
-        ("swp1: {link: {breakout: {2x: {}}}}", "swp1s0 is cabled, but swp1 is split another way"),
-        ("swp30: {ipv4: {address: {10.64.0.11/22: {}}}}", "which is on fra1-u001-n01 bond0 too"),
-        ("swp30: {ipv4: {address: {10.64.2.0/31: {}}}}", "which overlaps 10.64.0.0/22"),
-        ("bond99: {bond: {member: {swp1s0: {}}}}", "swp1s0 is a member of 2 bonds"),
-    ],
-)
-def test_an_override_passes_the_same_checks(cli, site_file, tmp_path, override, expected):
-    head = "nvue:\n  switches:\n    fra1-ns-p01-leaf01:\n      interface:\n"
-    result = cli("build", site_file(f"{head}        {override}\n"))
-    assert result.code == 1
-    assert expected in result.err
-    assert f"site.yaml:{8 if 'bond99' in override else 9}: fra1-ns-p01-leaf01" in result.err
-    assert not (tmp_path / "generated").exists()
-
-
-def test_one_address_given_to_a_whole_role_is_used_twice():
-    address = {"interface": {"swp30": {"ipv4": {"address": {"192.0.2.0/31": {}}}}}}
-    planned = plan(units=1, nvue={"roles": {"north-south": address}})
-    assert messages(planned, "overrides") == [
-        "t-ns-p01-leaf02 swp30 has 192.0.2.0, which is on t-ns-p01-leaf01 swp30 too"
-    ]

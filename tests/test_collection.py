@@ -73,6 +73,14 @@ def test_an_edited_site_is_planned_anew_but_old_configs_are_not_applied(site):
     assert "older than the site file. Run `aifactory build`" in play.text
 
 
+def test_a_site_that_is_not_valid_has_no_inventory(site):
+    with (site / "site.yaml").open("a") as file:
+        file.write("nvue: {roles: {east-west: {qos: null}}}\n")
+    listing = tool("ansible-inventory", "-i", site / "aifactory.yml", "--list")
+    assert "[routing/east-west/lossy]" in listing.text
+    assert "t-u001-n01" not in listing.text
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -6,12 +6,12 @@ import pytest
 from pydantic import BaseModel
 
 import aifactory_iac
-from aifactory_iac import checks
 from aifactory_iac.catalog import Architecture, ServerModel, SwitchModel
+from aifactory_iac.checks import invariants
 from aifactory_iac.document.validation import _model_in
 from tests.sites import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):
@@ -34,7 +34,7 @@ def keys_of(model: type[BaseModel]):
             {k for m in (Architecture, ServerModel, SwitchModel) for k in keys_of(m)},
         ),
         ("python-api.md", set(aifactory_iac.__all__)),
-        ("output.md", set(checks._CHECKS)),
+        ("output.md", set(invariants._CHECKS)),
     ],
     ids=["site", "catalog", "api", "checks"],
 )

@@ -25,6 +25,7 @@ INVALID = {
 }
 MISWRITTEN = {
     "a rack that is not there": "floor: {racks: {nope: {x_m: 1, y_m: 1}}}",
+    "a file of parts that is not there": "bill: {parts: ours.yaml}",
     "a misspelt NVUE key": "nvue: {roles: {all: {system: {hostnme: x}}}}",
     "a finding that is gone": f"accept: {{{THE_LEAK}: It was once so.}}",
 }

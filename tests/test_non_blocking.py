@@ -16,13 +16,14 @@ WITH_RAILS = [name for name in PUBLISHED_UNITS if name not in WITHOUT_EAST_WEST]
 # The first sizes in three tiers, where the last group of leaves is nearly empty, and some more.
 THREE_TIERS = {
     "superpod-b200": (9, 10, 12),
-    "superpod-gb200": (3, 5),
+    "superpod-gb200": (3,),
     "superpod-b300-quantum": (19,),
     "superpod-b300-spectrum": (17,),
     "gb300-nvl72": (65, 80),
-    "gb200-nvl72": (129,),
+    "gb200-nvl72": (97,),
     "hgx-b300": (257,),
-    "hgx-b200": (129,),
+    "hgx-b200": (257,),
+    "rtx-pro-2-2-3-400": (513,),
 }
 
 

@@ -1,16 +1,17 @@
 """The components, the project and the policy, under the real CLI and with no device."""
 
 import json
+import re
 from functools import cache
 
 import pytest
 import yaml
 
-from aifactory_iac import load_site, plan_site
+from aifactory_iac import check_plan, load_site, plan_site
 from aifactory_iac.intent.waves import turns
 from aifactory_iac.provider.project import Environment, project_files
 from tests.labs import BIN
-from tests.sites import ROOT
+from tests.sites import ROOT, plan
 from tests.stacks import stack_in
 
 pytestmark = pytest.mark.xdist_group("pulumi program")
@@ -115,12 +116,23 @@ def test_each_component_stands_alone_and_takes_a_site_object(stack):
     assert "t-subnet-managers" in preview.earlier("t-slurm")
 
 
-def test_the_policy_refuses_a_plan_with_failed_checks_before_any_device(stack):
+@pytest.mark.parametrize("options", [(), ("--target", "**SwitchConfig**")], ids=str)
+def test_a_site_that_fails_a_proof_is_refused_before_any_device(stack, options):
     write_site(stack.folder, **SMALL, nvue={"roles": {"north-south": LEAK}})
+    refusal = stack.attempt("up", *options)
+    assert refusal.code
+    assert re.search(r"isolation: \S*site.yaml:\d+: ", refusal.text)
+    assert "aifactory:index" not in refusal.text
+
+
+def test_the_policy_refuses_a_site_that_accepts_a_finding(stack):
+    keys = {**SMALL, "nvue": {"roles": {"north-south": LEAK}}}
+    names = (finding.message.rpartition("[")[2][:-1] for finding in check_plan(plan(**keys)))
+    write_site(stack.folder, **keys, accept=dict.fromkeys(names, "It is meant."))
     refusal = stack.attempt("up", "--policy-pack", stack.policy)
     assert refusal.code
     assert "plan-passes-its-checks" in refusal.text
-    assert "isolation" in refusal.text
+    assert "Accepted: It is meant." in refusal.text
     assert "SwitchConfig" not in refusal.text
 
 

@@ -14,6 +14,7 @@ from aifactory_iac.errors import BrokenPlanError, Finding
 from aifactory_iac.intent.nvue.vetting import vet_overrides
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
+from aifactory_iac.review.cabling.stock import Stock
 from aifactory_iac.review.floor import floor_of
 
 # Up to these sizes, the work adds little to a command's time.
@@ -60,7 +61,9 @@ def validate(
     if plan in _verdicts and not thorough:
         return _verdicts[plan]
     vet_overrides(plan)
+    # Every command refuses the same site files, whether or not it uses the floor and the parts.
     floor_of(plan)
+    Stock(plan.site)
     broken = broken_invariants(plan, progress=lambda step, done: progress(step, done * _INVARIANTS))
     proofs = [_invariants(broken)]
     if broken:
