@@ -14,8 +14,8 @@ from openpyxl import Workbook
 from aifactory_iac import InputError, load_site, plan_site
 from aifactory_iac.emit import infiniband, inventory, provisioning
 from aifactory_iac.site import resolve
-from aifactory_iac.site.sheets import tables
-from aifactory_iac.site.sheets.entries import entries_of
+from aifactory_iac.site.sheets import Sheets, tables
+from tests.sites import contents
 
 NODE, SPINE = "t-u001-n01", "t-ew1-p01-spine01"
 ROWS = [
@@ -38,13 +38,21 @@ def text(rows=ROWS, delimiter=",", end="\n"):
     return "".join(delimiter.join(row) + end for row in rows)
 
 
-def workbook(*worksheets, hidden=()):
+def entries_of(file):
+    sheets = Sheets()
+    sheets.read(file)
+    return sheets.entries
+
+
+def workbook(*worksheets, hidden=(), number_format="General"):
     book, file = Workbook(), io.BytesIO()
     for number, rows in enumerate(worksheets):
         sheet = book.create_sheet(f"List {number}")
         sheet.sheet_state = "hidden" if number in hidden else "visible"
         for row in rows:
             sheet.append(row)
+            for cell in sheet[sheet.max_row]:
+                cell.number_format = number_format
     book.save(file)
     return file.getvalue()
 
@@ -86,6 +94,25 @@ SAVED = {
             *ROWS[1:],
         ]
     ),
+    "plurals": text(
+        [
+            [
+                "Server name",
+                "Server Serial Number",
+                "MAC address(es)",
+                "BMC MACs",
+                "ew1p1 GUIDs",
+                "GUIDs",
+            ],
+            *ROWS[1:],
+        ]
+    ),
+    "name-twice": text([["Name", *ROWS[0]], *([row[0], *row] for row in ROWS[1:])]),
+    "netbox-interfaces": (
+        f"Name,Device,Serial,Primary MAC address,GUID\nmgmt,{NODE},S-001,b83fd2000001\n"
+        f"bmc,{NODE},,0002c90a0b0c\new1p1,{NODE},,,0002c90300a1b2c3\n"
+        f"mgmt0,{SPINE},MT2401X,b83fd2000003\n,{SPINE},,,b83fd20300000010\n"
+    ),
     "more-columns": text(
         [["Machine type", "PSU serial", *ROWS[0]], *(["x", "y", *r] for r in ROWS[1:])]
     ),
@@ -101,7 +128,57 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_files_as_people_save_them_give_the_clean_result(site, form):
-    assert plan_site(site(SAVED[form])).identities == CLEAN
+    planned = plan_site(site(SAVED[form]))
+    assert planned.identities == CLEAN
+    assert bool(planned.blueprint.sheets.unread) == (form == "more-columns")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "warning"),
+    [
+        (f"Device,MAC,PSU S/N\n{NODE},b83fd2000001,P1", "Column 'PSU S/N' under row 1 of"),
+        (f"Device,Serial,BMC\n{NODE},A,b8:3f:d2:00:00:01", "Column 'BMC' under row 1 of"),
+        (f"Device,Serial\n{NODE},A,b83f.d200.0001", "Column 3 under row 1 of"),
+        ("Device,MAC\n", "sheet0.csv has no serial number, MAC or GUID under its header"),
+        (workbook([["Device", "MAC"], [NODE, "=B9"]]), "has no serial number, MAC or GUID"),
+        (workbook(ROWS[:2], ROWS[2:]), "row 1 of sheet0.csv, worksheet 'List 1' is not read"),
+    ],
+    ids=["title", "values", "no-title", "no-rows", "formula-without-result", "no-header"],
+)
+def test_what_is_not_read_is_named(cli, site, sheet, warning):
+    site(sheet)
+    assert warning in cli("plan", "site.yaml").err
+
+
+@pytest.mark.parametrize(
+    ("number_format", "serial"), [("0000000", "0012345"), ("0.00", "12345"), ("#,##0", "12345")]
+)
+def test_a_serial_number_keeps_the_zeros_that_its_cell_shows(site, number_format, serial):
+    sheet = workbook(
+        [["Rack", "U", "Serial"], ["gpu-u001-1", 1, 12345]], number_format=number_format
+    )
+    assert plan_site(site(sheet)).identities.serials == {(NODE, ""): serial}
+
+
+def test_a_rack_position_does_not_hand_a_mac_to_another_switch(cli, site_file, tmp_path):
+    def build(nodes, *rows, more=""):
+        Path("macs.csv").write_text("\n".join(["Rack,U,MAC,Device", *rows]))
+        return cli("build", site_file(f"sheets: macs.csv\n{more}", "hgx-b200", f"nodes: {nodes}"))
+
+    mistaken, row = "net-p01-b01,47,b83fd2000001", "net-p01-a01,47,b83fd2000001"
+    assert build(12, mistaken).code == 0
+    assert build(12, mistaken, more="naming: {switch: '{fabric}{kind}{number}'}").code == 0
+    corrected = build(12, row)
+    assert corrected.code == 0
+    assert "goes to fra1-ns-p01-leaf01 by its rack position" in corrected.err
+    before, grown = contents(tmp_path / "generated"), build(13, row)
+    assert (grown.code, contents(tmp_path / "generated")) == (2, before)
+    assert grown.err.startswith(
+        "macs.csv:2: the MAC b8:3f:d2:00:00:01 was that of fra1-ns-p01-leaf01 in the last build,"
+        " and would go to fra1-ew1-p01-leaf01"
+    )
+    named = build(13, f"{row},fra1-ns-p01-leaf01")
+    assert (named.code, "rack position" in named.err) == (0, False)
 
 
 def test_saving_a_sheet_in_another_way_keeps_the_fingerprint(site):
@@ -228,6 +305,15 @@ BAD = [
     (under("Rack,U,Serial", "gpu-u001-1,top,A"), ":4: 'top' is not a rack position"),
     (under("Rack,U,Serial", ",1,A"), ":4: this row does not say whose it is"),
     (under("Device,Serial,Note", f'{NODE},A,"open', f"{SPINE},B,"), ":4: a quotation mark"),
+    (under("Device,Type,MAC", f"{NODE},iDRAC,b83fd2000001"), ":4: this MAC may be the host's or"),
+    (under("Name,Device,MAC", f"eno1,{NODE},b83fd2000001"), "has no Ethernet port 'eno1'"),
+    *(
+        (
+            workbook([["Device", "Serial"], [NODE, 45001]], number_format=shown),
+            f"shown as '{shown}'",
+        )
+        for shown in ('"SN"00000', "000-000", "d-mmm")
+    ),
     ("Thing,Number\na,b\n", ":1: there is no header"),
     ("", ":1: there is no header"),
     (b"\xd0\xcf\x11\xe0" + bytes(100), "this is an .xls file"),

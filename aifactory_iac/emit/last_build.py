@@ -48,7 +48,7 @@ def _site_files_of(name: str, folders: set[Path]) -> Iterator[Path]:
 
 def _require_same_hardware(plan: Plan, out: Path, fingerprint: str) -> None:
     """A sheet's rack position means another device once the plan has moved what stood there."""
-    placed = [entry for entry in plan.blueprint.sheet_entries if not entry.device]
+    placed = [entry for entry in plan.blueprint.sheets.entries if not entry.device]
     if not (placed and (inventory := read_inventory(out, fingerprint))):
         return
     groups = (group for pod in inventory.pods.values() for group in pod.values())

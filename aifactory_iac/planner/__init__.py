@@ -6,7 +6,7 @@ from aifactory_iac.planner.addressing import assign_addresses
 from aifactory_iac.planner.advice import advise
 from aifactory_iac.planner.fitting import fit, pool_use
 from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due, without
-from aifactory_iac.planner.identities import identify
+from aifactory_iac.planner.identities import identify, sheet_advice
 from aifactory_iac.planner.infiniband import infiniband_fabrics
 from aifactory_iac.planner.kubernetes import cluster_advice, plan_cluster
 from aifactory_iac.planner.racks import place
@@ -42,7 +42,7 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
     today = without(absent, due)
     progress("routing", 0.8)
     routers = route(shape, roster, wiring, space, addressing, today)
-    identities = of_those_present(identify(blueprint.sheet_entries, due), absent)
+    identities = of_those_present(identify(blueprint.sheets.entries, due), absent)
     infiniband = infiniband_fabrics(site, today, identities.guids)
     tiers = tier_loads(shape.layout, today, routers, infiniband)
     return Plan(
@@ -63,7 +63,11 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(blueprint, today.devices),
         full_size=FullSize(floor.devices, wiring.cables, floor.pods),
-        warnings=(*advise(blueprint, today, tiers, infiniband), *cluster_advice(blueprint)),
+        warnings=(
+            *advise(blueprint, today, tiers, infiniband),
+            *cluster_advice(blueprint),
+            *sheet_advice(blueprint, due),
+        ),
         kubernetes=plan_cluster(blueprint, today.devices, space, addressing),
         absent=absent,
         moved_from=moved_from,

@@ -1,22 +1,23 @@
 """Whose each serial number, MAC and GUID of the vendors' sheets is."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.errors import quoted, suggest
+from aifactory_iac.errors import printable, quoted, suggest
 from aifactory_iac.plan import Device, Identities
 from aifactory_iac.planner.growth import Today
+from aifactory_iac.site import Blueprint
 from aifactory_iac.site.sheets import Entry, Kind
-from aifactory_iac.site.sheets.entries import squeezed
+from aifactory_iac.site.sheets.header import BMC_WORDS, squeezed
 
 End = tuple[str, str]
 
 _OWN_PORT = {"", "mgmt", "management", "oob", "host", "eth0", "mgmt0", "pxe"}
-_BMC = {"bmc", "ipmi", "idrac", "ilo", "xcc"}
 
 
-def identify(entries: tuple[Entry, ...], today: Today) -> Identities:
+def identify(entries: Iterable[Entry], today: Today) -> Identities:
     finder = _Finder(today)
     by_end: dict[Kind, dict[End, Entry]] = {kind: {} for kind in Kind}
     owners: dict[tuple[Kind, str], End] = {}
@@ -35,6 +36,19 @@ def identify(entries: tuple[Entry, ...], today: Today) -> Identities:
     )
 
 
+def sheet_advice(blueprint: Blueprint, today: Today) -> Iterator[str]:
+    yield from blueprint.sheets.unread
+    finder = _Finder(today)
+    for entry in blueprint.sheets.entries:
+        if not entry.device and (device := finder.placed(entry)).role != "node":
+            yield (
+                f"The {entry.kind} in {printable(str(entry.row))} goes to {device.name} by its rack"
+                " position. Switches and shared servers move in their racks when the site changes,"
+                " and it would then go to another device. Add a column Device to the sheet."
+            )
+            return
+
+
 def _label(end: End) -> str:
     return ":".join(filter(None, end))
 
@@ -46,7 +60,7 @@ class _Finder:
         self._today = today
 
     def end(self, entry: Entry) -> End:
-        device, port = self._named(entry) if entry.device else (self._placed(entry), "")
+        device, port = self._named(entry) if entry.device else (self.placed(entry), "")
         if entry.kind is Kind.SERIAL:
             return device.name, port
         if entry.kind is Kind.GUID and device.is_infiniband and not entry.port:
@@ -61,7 +75,7 @@ class _Finder:
         cause = f"the plan has no device {quoted(entry.device)}"
         raise entry.row.error(cause, suggest(name, (d.name for d in self._today.devices)))
 
-    def _placed(self, entry: Entry) -> Device:
+    def placed(self, entry: Entry) -> Device:
         if entry.rack not in self._racks:
             cause = f"the plan has no rack {quoted(entry.rack)}"
             raise entry.row.error(cause, suggest(entry.rack, self._racks))
@@ -84,7 +98,8 @@ class _Finder:
         cause = f"{device.name} has no {technology} {quoted(title)}"
         raise entry.row.error(
             cause if title else f"the {entry.kind} of {device.name} needs a port",
-            f"Title its column as in '{ports[0]} {entry.kind}'. {suggest(title, ports)}",
+            f"A port is read from a title such as '{ports[0]} {entry.kind}', or else from a column"
+            f" Port, Interface or Name. {suggest(title, ports)}",
         )
 
     @cached_property
@@ -123,6 +138,6 @@ def _management_port(device: Device, word: str) -> str | None:
     """The port that a vendor's word stands for."""
     if word in _OWN_PORT:
         return device.own_port
-    if word in _BMC and isinstance(device.chassis, Appliance):
+    if word in BMC_WORDS and isinstance(device.chassis, Appliance):
         return next((p for p, kind in device.chassis.management.items() if kind == "bmc"), None)
     return None

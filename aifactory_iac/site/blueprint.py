@@ -10,7 +10,7 @@ from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerMod
 from aifactory_iac.site.groups import Group
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.server_fabrics import ServerFabric
-from aifactory_iac.site.sheets import Entry, beside, read_sheets
+from aifactory_iac.site.sheets import Sheets, beside, read_sheets
 from aifactory_iac.site.workloads import Bandwidth
 
 UFM_LINKS = 4
@@ -58,15 +58,15 @@ class Blueprint:
             *(entry.model_dump(exclude_defaults=True) for entry in (self.architecture, *hardware)),
         ]
         # What a sheet says counts, and not how it was saved.
-        settings += sorted({entry[1:] for entry in self.sheet_entries})
+        settings += sorted({entry[1:] for entry in self.sheets.entries})
         dumps = (beside(self.site, name) for name in self.site.infiniband.discovered)
         settings += (sha256(dump.read_bytes()).hexdigest() for dump in dumps if dump.is_file())
         text = json.dumps([version("aifactory-iac"), settings], default=str, sort_keys=True)
         return sha256(text.encode()).hexdigest()[:16]
 
     @cached_property
-    def sheet_entries(self) -> tuple[Entry, ...]:
-        return tuple(read_sheets(self.site))
+    def sheets(self) -> Sheets:
+        return read_sheets(self.site)
 
     @property
     def switch(self) -> SwitchModel:

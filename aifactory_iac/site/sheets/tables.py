@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aifactory_iac.document.text import decoded, read_bytes
 from aifactory_iac.errors import InputError
@@ -22,10 +22,22 @@ _DELIMITERS = ",;\t|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _END = "\ufffe"
 """Put after the text, where a quotation mark that is left open swallows it."""
+_PLAIN = ("General", "@", "0")
 _SAVE_AGAIN = "Save it as an Excel workbook (.xlsx) without a password, or as CSV."
 
-Cell = str | int | float
-"""Only a workbook has numbers."""
+
+class Formatted(NamedTuple):
+    """A number or a date, which its cell shows otherwise than it is stored."""
+
+    value: object
+    format: str
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+Cell = str | int | float | Formatted
+"""Only a workbook has more than text."""
 
 
 class OpenQuoteError(InputError):
@@ -92,10 +104,19 @@ def _read_workbook(file: Path, raw: bytes) -> list[list[Row]]:
     with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
         for sheet in load_workbook(io.BytesIO(raw), read_only=True, data_only=True).worksheets:
             if sheet.sheet_state == "visible":
-                rows = sheet.iter_rows(1, MAX_ROWS, 1, MAX_COLUMNS, values_only=True)
-                numbered = enumerate(rows, start=1)
-                tables.append([Row(file, sheet.title, n, _cells(v)) for n, v in numbered if any(v)])
+                rows = enumerate(sheet.iter_rows(1, MAX_ROWS, 1, MAX_COLUMNS), start=1)
+                filled = ((number, _filled(row)) for number, row in rows)
+                tables.append([Row(file, sheet.title, n, cells) for n, cells in filled if cells])
     return tables
+
+
+def _filled(row: Iterable[Any]) -> dict[int, Cell]:
+    return _cells(
+        cell.value
+        if cell.value is None or isinstance(cell.value, str) or cell.number_format in _PLAIN
+        else Formatted(cell.value, cell.number_format)
+        for cell in row
+    )
 
 
 def _cells(values: Iterable[object]) -> dict[int, Cell]:
@@ -104,7 +125,7 @@ def _cells(values: Iterable[object]) -> dict[int, Cell]:
 
 
 def _cell(value: object) -> Cell:
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, int | float | Formatted) and not isinstance(value, bool):
         return value
     text = str(value).rstrip("\0")
     if not text.isascii():

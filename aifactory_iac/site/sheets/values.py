@@ -4,29 +4,49 @@ import re
 
 from aifactory_iac.document import InvalidError
 from aifactory_iac.errors import quoted
-from aifactory_iac.site.sheets.tables import Cell
+from aifactory_iac.site.sheets.tables import Cell, Formatted
 
 _SERIAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ._/+#:-]{0,49}")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E[+-]\d+|\d([.,]\d+)E\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+([.,]0+)?|\d{1,3}([,. ']\d{3})+")
 _SEPARATOR = re.compile(r"[-:. \u2010-\u2015]")
+_ADDRESS = re.compile(
+    r"(\w\w[:-]){5}\w\w|(\w{4}[.:]){2,3}\w{4}|0x\w{16}".replace(r"\w", "[0-9a-f]"), re.IGNORECASE
+)
+_DIGITS_ALONE = re.compile(r"[#,]*0+(\.0+)?(E\+00)?(;.*)?")
+"""The number formats that add nothing of their own but zeros and separators."""
 _EXACT_DIGITS = 15
 """As many as a spreadsheet keeps of a number."""
 _GROUP_BIT = 1 << 40
 
 
 def serial(cell: Cell) -> str:
-    text = str(cell)
-    if not isinstance(cell, str):
-        if not (abs(cell) < 10**_EXACT_DIGITS and cell == int(cell)):
-            raise _became_a_number("serial number", cell)
-        text = str(int(cell))
+    text = cell if isinstance(cell, str) else _digits(cell)
     if _ROUNDED.fullmatch(text):
         raise _became_a_number("serial number", cell)
     if not _SERIAL.fullmatch(text):
         remedy = "Use up to 50 letters, digits, spaces and ._/+#:- characters."
         raise InvalidError(f"{quoted(cell)} is not a serial number", remedy)
     return text
+
+
+def _digits(cell: int | float | Formatted) -> str:
+    """A number as its cell shows it, with the leading zeros of a format such as 0000000."""
+    number, format_ = cell if isinstance(cell, Formatted) else (cell, "0")
+    if isinstance(number, int | float):
+        if not (abs(number) < 10**_EXACT_DIGITS and number == int(number)):
+            raise _became_a_number("serial number", cell)
+        if _DIGITS_ALONE.fullmatch(format_):
+            return str(int(number)).zfill(len(re.split(r"[.;]", format_)[0].lstrip("#,")))
+    raise InvalidError(
+        f"this serial number is stored as {quoted(number)}, and shown as {quoted(format_)}",
+        "Format the column as text, and enter it again from the original.",
+    )
+
+
+def is_address(cell: Cell) -> bool:
+    """Whether it can only be a MAC or a GUID."""
+    return isinstance(cell, str) and bool(_ADDRESS.fullmatch(cell))
 
 
 def mac(cell: Cell) -> str:
