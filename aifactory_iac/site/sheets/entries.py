@@ -40,7 +40,8 @@ class Sheets:
 
     def read(self, file: Path) -> None:
         before = len(self.entries)
-        if not any([self._read_table(rows) for rows in tables_of(file)]):
+        has_header = [self._read_table(rows) for rows in tables_of(file)]
+        if not any(has_header):
             cause = f"there is no header in the first {HEADER_WITHIN_ROWS} rows"
             raise InputError(cause, _TITLES, file=file, line=1)
         if len(self.entries) == before:
