@@ -143,6 +143,11 @@ def test_passwords_expire_unless_the_config_says_never(site, release, days, expi
         assert push(site, CONTACT).commands
 
 
+def test_the_generated_config_keeps_its_account_for_years(site):
+    site.switches[LEAF].password_age_days = 3650
+    assert push(site, CONTACT).commands == ["nv set system contact noc"]
+
+
 def test_a_load_that_fails_halfway_is_not_left_waiting_at_its_prompt(site):
     site.switches[LEAF].quirks.load_failure = "Unable to restart frr."
     assert "apply_fail: Unable to restart frr" in refusal(site, CONTACT)

@@ -59,8 +59,8 @@ def test_a_killed_upgrade_and_a_failed_image_leave_the_pair_half_up_and_a_rerun_
 
     site.lab.set_failed(f"{OTHER}:image", True)
     failed = site.play(**UPGRADE)
-    assert "not a valid image. It stays drained" in failed.error(OTHER)
-    assert pair(site) == [(NEW, False), (OLD, True)]
+    assert "not a valid image" in failed.error(OTHER)
+    assert pair(site) == [(NEW, False), (OLD, False)]
 
     site.lab.set_failed(f"{OTHER}:image", False)
     assert site.converge(**UPGRADE).batches == [{OTHER}]

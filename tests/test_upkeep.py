@@ -80,7 +80,7 @@ def test_an_override_is_checked_for_the_release_of_those_who_get_it():
         ("releases:\n  roles:\n    spines: 5.17", 7, "Did you mean 'spine'?"),
         ("releases:\n  switches:\n    nobody: 5.17", 7, "has this name"),
         ("releases:\n  roles:\n    spine: 4.4", 7, "not a supported Cumulus Linux release"),
-        ("releases:\n  images: http://me:hunter2@host/x", 6, "without a password"),
+        ("releases:\n  images: http://me:hunter2@host/x", 6, "with no password"),
         ("releases:\n  images: http://host/a,b;c", 6, "not the URL of a folder"),
         ("releases:\n  images: http://host/cumulus.bin", 6, "Name the folder"),
     ],

@@ -110,7 +110,7 @@ class Client:
         return self._request("GET", "", rev=revision, diff=other, filled="false", expand="true")
 
     def neighbours(self, vrf: str) -> Tree:
-        """Only the detailed view counts the routes of each address family."""
+        """The detailed view counts the routes of each address family."""
         path = f"vrf/{quote(vrf, safe='')}/router/bgp/neighbor"
         return self.state_if_any(path, rev="operational", view="detail")
 

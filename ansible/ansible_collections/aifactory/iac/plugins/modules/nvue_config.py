@@ -7,8 +7,9 @@ version_added: 0.2.0
 author: The aifactory project
 description:
   - Reads the switch through the NVUE API, from the control node. If its config differs from the
-    file, applies the file, checks BGP, confirms and saves, all in one call.
-  - The change is undone if a session that was up, and is in the new config too, stays down.
+    file, applies the file, checks its health, confirms and saves, all in one call.
+  - The change is undone if a BGP session or a bond that was up, and is in the new config too,
+    stays down, or if EVPN routes stop arriving.
   - It is also undone if a new connection cannot log in.
   - The settings of the API, SSH and certificates are never removed, nor are accounts and login
     servers that the site's C(access) never named.
@@ -99,7 +100,7 @@ options:
     type: float
     default: 10
   health_seconds:
-    description: The time for the sessions to come back.
+    description: The time for BGP sessions, EVPN routes and bonds to come back.
     type: float
     default: 90
   rollback_seconds:

@@ -6,8 +6,8 @@ short_description: Drain a Cumulus Linux switch, boot it into another release, a
 version_added: 0.2.0
 author: The aifactory project
 description:
-  - Has the switch fetch the image. Then drains it, installs the image, reboots it, applies its
-    config, waits for its BGP sessions, and undrains it unless the config holds a drain.
+  - Has the switch fetch and install the image. Then drains it, reboots it, applies its config,
+    waits for BGP and EVPN, and undrains it unless the config holds a drain. Its bonds must return.
   - A switch that is drained and runs the release already gets only the steps after the reboot.
   - It takes every option of M(aifactory.iac.nvue_config), and those below.
   - It knows nothing of other hosts' turns. The role C(aifactory.iac.upgrade) adds the waves.

@@ -73,7 +73,7 @@ argument_specs:
         type: float
         default: 10
       switch_health_seconds:
-        description: The time for BGP sessions to come back.
+        description: The time for BGP sessions, EVPN routes and bonds to come back.
         type: float
         default: 90
       switch_rollback_seconds:
