@@ -11,6 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import jinja2
 import pytest
 
+from aifactory_iac.drivers.nvue import read_config
 from aifactory_iac.ipv4 import dotted_quad
 from tests.labs import built
 from tests.outside import require
@@ -40,7 +41,8 @@ def ztp(tmp_path):
         (tools / name).symlink_to(shutil.which(name))
     for name, line in {
         "ip": f'[ "$1" != vrf ] && echo "2: eth0 inet {address}/24"',
-        "nv": 'echo "nv $*" | sed "s, /.*,,"; [ "$2" != "$NV_REFUSES" ]',
+        "nv": '[ "$2" != patch ] || cat "$3" >patched.yaml\n'
+        'echo "nv $*" | sed "s, /.*,,"; [ "$2" != "$NV_REFUSES" ]',
         "systemctl": 'echo "systemctl $*"',
         "onie-install": 'echo "onie-install $1 $2 $3 $(cat "$4")"',
         "reboot": "echo reboot",
@@ -105,6 +107,15 @@ def test_before_5_17_keys_get_a_second_apply_and_leaks_a_restart_of_frr(ztp):
         config.write("# authorized-key\n")
     assert ztp("5.16.0")[1][5:] == ["nv config patch", APPLY, APPLY, "systemctl restart frr", SAVE]
     assert ztp("5.17.0")[1][5:] == ["nv config patch", APPLY, SAVE]
+
+
+@pytest.mark.parametrize(("release", "state"), [("5.16.0", {"state": "enabled"}), ("5.17.0", {})])
+def test_a_later_release_than_planned_gets_no_setting_that_it_lacks(ztp, tmp_path, release, state):
+    without_images(ztp)
+    served = ztp.served / f"switches/{SWITCH}.yaml"
+    shutil.copy(served.with_name("t-ns-p01-leaf02.yaml"), served)
+    assert ztp(release)[0] == 0
+    assert read_config(tmp_path / "patched.yaml")["system"]["docker"] == {**state, "vrf": "mgmt"}
 
 
 def test_ztp_takes_the_image_from_a_usb_stick(ztp):
