@@ -87,6 +87,13 @@ def test_each_form_of_lldp_gives_the_same_neighbours(file, document, encoding):
     assert heard == {"swp1s0": [lldp.Neighbour(*host), lldp.Neighbour(*nic)]}
 
 
+def test_lldp_in_a_terminals_log_is_read(file):
+    prompt = "\x1b]0;root@leaf\x07[root@leaf ~]# "
+    coloured = json.dumps(DOCUMENTS[0], indent=2).replace('"lldp"', '\x1b[1;34m"lldp"\x1b[0m')
+    file.write_text(f"{prompt}lldpctl -f json\n{coloured}\n{prompt}")
+    assert lldp.read_ports(file)[0][1][0].name == NODE
+
+
 def test_a_neighbours_odd_bytes_do_not_spoil_the_file(file):
     file.write_bytes(json.dumps(DOCUMENTS[0]).encode().replace(b"Linux", b"Caf\xe9\t"))
     assert lldp.read_ports(file)[0][1][0].name == NODE
@@ -98,11 +105,12 @@ def test_a_neighbours_odd_bytes_do_not_spoil_the_file(file):
         ("", ":1: the file is empty"),
         ('{\n"lldp": {', ":2: the JSON is damaged or cut short"),
         ("[" * 100_000, "damaged"),
-        ("LLDP neighbors:", "damaged"),
+        ("LLDP neighbors:", "this is not JSON"),
+        ('{"lldp": {}}\n{"lldp": {}}', ":2: more JSON follows"),
         ('{"status": 401, "title": "Unauthorized"}', "neither lldpd's nor NVUE's"),
         ('{"system": {"hostname": "leaf01"}}', "neither"),
         ("[]", "neither"),
-        ("null", "neither"),
+        ("null", "not JSON"),
         (" " * (lldp.MAX_BYTES + 1), "limit of 10 MB"),
     ],
     ids=lambda value: value[:12],
@@ -113,9 +121,21 @@ def test_what_is_not_lldp_is_refused(file, content, words):
         lldp.read_ports(file)
 
 
+LOGGED = {
+    "warning": f"ibwarn: [7] a warning on stderr\n{DUMP}",
+    "tabs-lost": DUMP.replace("\t", ""),
+    "web-page": DUMP.replace("\t", "\xa0 "),
+    "prompts": f"[root@ufm ~]# ibnetdiscover\n{DUMP}[root@ufm ~]# exit\nSwitch off? no\n",
+    "colours": DUMP.replace("Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m"),
+    "run-twice": DUMP.replace("[64]", "[63]").replace("000b", "000c") + DUMP,
+    "interrupted": DUMP[: DUMP.index('0020"')] + "^C\n" + DUMP,
+}
+
+
 @SAVED
-def test_a_dump_gives_its_links(file, encoding):
-    file.write_text(f"ibwarn: [7] a warning on stderr\n{DUMP}", encoding, newline="\r\n")
+@pytest.mark.parametrize("form", LOGGED)
+def test_a_dump_gives_its_links(file, encoding, form):
+    file.write_text(LOGGED[form], encoding, newline="\r\n")
     leaf, spine = ibnetdiscover.read_switches(file)
     assert (leaf.name, leaf.guid) == (LEAF, 0xA)
     assert leaf.links[64] == (spine, 1, 0, (200, "2xNDR"))
@@ -130,8 +150,10 @@ def test_a_dump_gives_its_links(file, encoding):
         (DUMP[: DUMP.index("[65]")], ":5: the file is cut short"),
         (DUMP.replace('0010"[1](11)', "001"), ":5: .* is damaged"),
         (DUMP.replace('Switch\t65 "S-000000000000000b"', "Switch\t65"), ":9: .* is damaged"),
+        (DUMP.replace("\n", "\n12:00:01 "), ":4: .* is damaged"),
+        ('Switch\t : 0x000000000000000a ports 65 "leaf"', ":1: .* another option"),
     ],
-    ids=["empty", "short", "link", "header"],
+    ids=["empty", "short", "link", "header", "timestamps", "list"],
 )
 def test_a_damaged_dump_is_refused_with_its_line(file, content, words):
     file.write_text(content)

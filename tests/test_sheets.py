@@ -315,7 +315,7 @@ BAD = [
         for shown in ('"SN"00000', "000-000", "d-mmm")
     ),
     ("Thing,Number\na,b\n", ":1: there is no header"),
-    ("", ":1: there is no header"),
+    ("", ":1: the file is empty"),
     (b"\xd0\xcf\x11\xe0" + bytes(100), "this is an .xls file"),
     (workbook(ROWS)[:-200], "this is no readable workbook"),
 ]

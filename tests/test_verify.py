@@ -169,6 +169,66 @@ def test_the_youngest_neighbour_is_the_true_one(either):
     assert only(either).problem == "swapped"
 
 
+def echo(floor, node):
+    """Each member of its bond also hears the other's switch, and later."""
+    own = floor.hears[node]
+    first, second = ([n | {"age": 5} for n in own[port]] for port in ("ns1", "ns2"))
+    own["ns1"], own["ns2"] = own["ns1"] + second, own["ns2"] + first
+
+
+def test_a_bond_that_hears_both_switches_on_each_member_is_right(floor):
+    echo(floor, N1)
+    assert +floor.verify().links == {"right": len(small().cables)}
+    alone = floor.verify(N1)
+    assert (alone.findings, alone.unconfirmed) == ([], [f"{N1}:ns1", f"{N1}:ns2"])
+    floor.hears[N1]["ns2"].pop()
+    assert (floor.found(N1), floor.verify(N1).unconfirmed) == ([], [])
+
+
+def test_a_bond_that_hears_both_switches_hides_no_fault(floor):
+    floor.move(floor.far[N1, "ns1"], (BORDER, FREE))
+    floor.swap((N2, "ns1"), (N2, "ns2"))
+    floor.pull((N3, "ns1"))
+    for node in (N1, N2, N3):
+        echo(floor, node)
+    moved, pulled = ("miswired", "wrong-port", N1, "ns1"), ("missing", "no-link", N3, "ns1")
+    assert floor.found() == [moved, ("miswired", "swapped", N2, "ns1"), pulled]
+    assert floor.found(N1, N3) == [moved, pulled]
+
+
+def test_a_bond_that_hears_for_its_members_confirms_their_switches(floor):
+    own = floor.hears[N1]
+    own["bond0"] = own.pop("ns1") + own.pop("ns2")
+    verdict = floor.verify(N1)
+    assert (verdict.findings, verdict.unconfirmed) == ([], [f"{N1}:ns1", f"{N1}:ns2"])
+
+
+@pytest.mark.parametrize("heard", [[], [neighbour("cumulus", "swp1")]], ids=["nothing", "no-name"])
+def test_links_that_are_up_with_no_lldp_do_not_pass(nvue, heard):
+    nvue.reporting = {switch.name for switch in small().switches}
+    for switch in nvue.reporting:
+        for port in nvue.hears[switch]:
+            nvue.hears[switch][port], nvue.links[switch][port] = heard, {"oper-status": "up"}
+    assert sorted(nvue.found()) == [("missing", "no-lldp", s, "") for s in sorted(nvue.reporting)]
+    assert nvue.found(LEAF) == [("missing", "no-lldp", LEAF, "")]
+    assert ("missing", "not-seen", N1, "") in nvue.found(N1)
+
+
+def test_a_silent_link_between_switches_is_a_finding(nvue):
+    for switch, port in ((LEAF, "swp64s0"), nvue.pull((LEAF, "swp64s0"))):
+        nvue.links[switch][port] = {"oper-status": "up"}
+    assert nvue.found() == [("missing", "no-lldp", LEAF, "swp64s0")]
+
+
+def test_servers_with_no_system_yet_need_not_speak(nvue):
+    nvue.reporting = {switch.name for switch in small().switches}
+    for cable in small().cables:
+        if cable.a_device not in nvue.reporting:
+            nvue.pull((cable.a_device, cable.a_port))
+            nvue.links[cable.b_device][cable.b_port] = {"oper-status": "up"}
+    assert nvue.found() == []
+
+
 @pytest.mark.parametrize("end", [(LEAF, "swp64s0"), (N1, "ew1p1")])
 def test_a_neighbour_that_outlives_its_cable_proves_nothing(floor, end):
     far = floor.pull(end)
@@ -291,10 +351,12 @@ def test_the_command(cli, site_file, tmp_path):
     leaf = "fra1-ew1-p01-leaf01"
     (floor.write() / f"{leaf}.json").rename(floor.folder / f"{leaf.upper()}.example.net.json")
     (floor.folder / "old-switch.json").write_text("")
+    (floor.folder / "fra1-admin01.json.txt").write_text("")
     clean = cli("verify", site, "--lldp", "lldp")
     assert (clean.code, clean.err) == (0, "")
     assert "Not seen, and judged only by what the switches hear: fra1-admin01" in clean.out
     assert "in the plan: old-switch.json." in clean.out
+    assert "does not end in .json: fra1-admin01.json.txt." in clean.out
     assert clean.out.endswith("No findings. Of 178 links: 178 right.\n")
 
     floor.hears[leaf][FREE] = [neighbour("\x1b[2Jlaptop", "en0")]

@@ -7,13 +7,11 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from aifactory_iac.asbuilt.survey import SILENCE, End, Sighting, Survey, ends_of
+from aifactory_iac.asbuilt.survey import SECONDS_OF_DOUBT, SILENCE, End, Sighting, Survey, ends_of
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Cable, Purpose
 
-# Two devices are not read at one instant, so ages this close say nothing of which is newer.
-_SECONDS_OF_DOUBT = 60
 # Their owners name them, not the plan.
 _FOREIGN_ROLES = ("edge", "storage")
 _NOTHING: dict[str, Sighting] = {}
@@ -154,7 +152,7 @@ def _wrong_links(survey: Survey) -> dict[End, End]:
         seen = survey.at(near)
         far = seen.end
         if seen.device and not survey.at(far).is_dark:
-            age = seen.age + (0 if near in odd else _SECONDS_OF_DOUBT)
+            age = seen.age + (0 if near in odd else SECONDS_OF_DOUBT)
             claims.append(_Claim(survey.at(far).end != near, not seen.port, age, near, far))
     taken: set[End] = set()
     wrong: dict[End, End] = {}

@@ -1,12 +1,21 @@
 """From a folder of LLDP files to a survey of the Ethernet cables."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from aifactory_iac.asbuilt.bonds import bonds_of_servers, untangled
 from aifactory_iac.asbuilt.directory import Directory, mac_in
 from aifactory_iac.asbuilt.lldp import Link, Neighbour, read_ports
-from aifactory_iac.asbuilt.survey import Cabling, End, Fault, Sighting, Survey, ends_of
+from aifactory_iac.asbuilt.survey import (
+    SECONDS_OF_DOUBT,
+    Cabling,
+    End,
+    Fault,
+    Sighting,
+    Survey,
+    ends_of,
+)
 from aifactory_iac.asbuilt.wording import some
 from aifactory_iac.errors import InputError, shortened
 from aifactory_iac.plan import Cable, Plan
@@ -41,18 +50,22 @@ def _files(folder: Path, directory: Directory, notes: list[str]) -> dict[str, Pa
         remedy = "Name the folder that the playbook aifactory.iac.cables wrote."
         raise InputError(f"cannot be read: {error.strerror}", remedy, file=folder) from None
     files: dict[str, Path] = {}
-    strays = []
+    strays, misnamed = [], []
     for file in found:
-        if file.name.startswith(".") or not file.name.lower().endswith(".json"):
+        if file.name.startswith("."):
             continue
         device, controller = directory.by_name(file.name)
-        if not device or controller or not file.is_file():
+        if not file.name.lower().endswith(".json"):
+            misnamed += [(device, file.name)] if device else []
+        elif not device or controller or not file.is_file():
             strays.append(file.name)
         elif files.setdefault(device, file) != file:
             cause = f"{files[device].name} is for {device} too"
             raise InputError(cause, "Remove the older of the two.", file=file)
     if strays:
         notes.append(f"Not read, for want of such a device in the plan: {some(strays)}.")
+    if unread := [name for device, name in misnamed if device not in files]:
+        notes.append(f"Not read, since the name does not end in .json: {some(unread)}.")
     return files
 
 
@@ -70,16 +83,19 @@ class _Listener:
         self._survey, self._directory, self._flaps = survey, directory, flaps
         self._ports = survey.cabling.ports
         self._switches = {switch.name for switch in survey.cabling.plan.ethernet_switches}
+        self._bonds = bonds_of_servers(survey.cabling.plan)
 
     def read(self, device: str, file: Path) -> None:
         planned, is_switch = self._ports[device], device in self._switches
         own = self._survey.sightings[device] = {}
+        heard = {}
         for name, neighbours, link in read_ports(file):
             port = name if name in planned else name.lower()
             cable, state = planned.get(port), link.state if link else ""
             if is_switch and not (cable or _SWITCH_PORT.fullmatch(port)):
                 continue
-            if state in ("down", "shut") or not neighbours:
+            heard[port] = neighbours = [] if state in ("down", "shut") else neighbours
+            if not neighbours:
                 seen = Sighting(state=state)
             elif len(neighbours) == 1:
                 seen = self._sighting(device, neighbours[0], state)
@@ -87,17 +103,32 @@ class _Listener:
                 seen = self._true_one(device, cable, neighbours, state)
             if cable or is_switch:
                 own[port] = seen
-            elif seen.device in self._switches and seen.port:
-                self._survey.hearsay[seen.end] = Sighting(device, "", seen.age)
+            else:
+                self._note_hearsay(device, seen, neighbours)
             if link and cable and (faults := self._faults(link, cable)):
                 self._survey.faults[device, port] = faults
+        for bond in self._bonds.get(device, ()):
+            members = {c.a_port: self._switch_ports(device, heard.get(c.a_port, ())) for c in bond}
+            for port, left in untangled(bond, members):
+                own[port] = left or Sighting(state=own[port].state)
+
+    def _note_hearsay(self, server: str, youngest: Sighting, neighbours: list[Neighbour]) -> None:
+        """A port that the plan has no name for may be a bond, which hears several switches."""
+        for end, seen in self._switch_ports(server, neighbours).items():
+            far = self._survey.cabling.far_end(end)
+            if end == youngest.end or (far and far[0] == server):
+                self._survey.hearsay[end] = Sighting(server, "", seen.age)
+
+    def _switch_ports(self, device: str, neighbours: Iterable[Neighbour]) -> dict[End, Sighting]:
+        heard = (self._sighting(device, neighbour, "") for neighbour in neighbours)
+        return {seen.end: seen for seen in heard if seen.device in self._switches and seen.port}
 
     def _true_one(
         self, device: str, cable: Cable | None, neighbours: list[Neighbour], state: str
     ) -> Sighting:
         heard = [self._sighting(device, neighbour, state) for neighbour in neighbours]
         planned = ends_of(cable) if cable else ()
-        heard.sort(key=lambda seen: (seen.age, seen.end not in planned))
+        heard.sort(key=lambda seen: seen.age - SECONDS_OF_DOUBT * (seen.end in planned))
         if not (known := [seen for seen in heard if seen.device]):
             return max(heard, key=lambda seen: seen.is_named)
         # Only between two switches is there no NIC or DPU that might be the stranger.
@@ -107,7 +138,7 @@ class _Listener:
             return known[0]
         # A server, its NIC and its BMC may all speak on one cable.
         voices = (seen for seen in known if seen.device == known[0].device)
-        return min(voices, key=lambda seen: (self._is_aside(seen, planned), seen.age))
+        return min(voices, key=lambda seen: self._is_aside(seen, planned))
 
     def _is_aside(self, seen: Sighting, planned: Collection[End]) -> bool:
         cable = self._ports[seen.device].get(seen.port)

@@ -1,12 +1,13 @@
 """The shape of an InfiniBand fabric, from its links alone."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from aifactory_iac.asbuilt.rails import rails_of
+from aifactory_iac.asbuilt.tiers import tiers_of
 from aifactory_iac.site.ibnetdiscover import Node, read_switches
 
 _T = TypeVar("_T", int, float)
@@ -59,14 +60,19 @@ class Inspection:
     off_rail: list[Spot]
     slow_links: list[Spot]
     unnamed_adapters: list[Spot]
+    dark_adapters: dict[str, list[str]]
+    """By host, those that its like have and that it does not show."""
+    chassis: dict[str, list[str]]
+    """The chips of each switch that has several, such as a director."""
 
 
 def inspect(file: Path) -> Inspection:
     fabric = _Fabric(read_switches(file))
-    tiers, rails = fabric.tiers(), fabric.rails()
+    tiers, titles = fabric.tiers(), fabric.titles
     adapters = [(s, port, peer) for s, own in fabric.adapters.items() for port, peer in own.items()]
+    rails, dark = rails_of(peer for *_, peer in adapters)
     served = {
-        leaf: _rails_of(map(rails.get, own.values())) for leaf, own in fabric.adapters.items()
+        leaf: _rails_served(map(rails.get, own.values())) for leaf, own in fabric.adapters.items()
     }
     return Inspection(
         hosts=len({peer.name for *_, peer in adapters if peer.is_named}),
@@ -74,7 +80,7 @@ def inspect(file: Path) -> Inspection:
         tiers=[
             Tier(
                 _ROLES[index] if index < len(_ROLES) else f"tier {index + 1} switch",
-                sorted(map(_title, tier)),
+                sorted(titles[switch] for switch in tier),
                 _usual(fabric.links(switch, above).total() for switch in tier),
             )
             for index, (tier, above) in enumerate(_with_above(tiers))
@@ -84,24 +90,27 @@ def inspect(file: Path) -> Inspection:
                 rail,
                 sorted({peer.adapter for peer, own in rails.items() if own == rail}),
                 sum(own == rail for own in rails.values()),
-                sorted(_title(leaf) for leaf, own in served.items() if rail in own),
+                sorted(titles[leaf] for leaf, own in served.items() if rail in own),
             )
             for rail in sorted(set(rails.values()))
         ],
         uneven_uplinks=[odd for pair in _with_above(tiers) for odd in fabric.uneven(*pair)],
         off_rail=[
-            _spot(switch, port)
+            fabric.spot(switch, port)
             for switch, port, peer in adapters
             if peer in rails and rails[peer] not in served[switch]
         ],
         slow_links=list(fabric.slow_links()),
-        unnamed_adapters=[_spot(s, port) for s, port, peer in adapters if not peer.is_named],
+        unnamed_adapters=[fabric.spot(s, port) for s, port, peer in adapters if not peer.is_named],
+        dark_adapters=dark,
+        chassis=fabric.chassis(),
     )
 
 
 class _Fabric:
-    def __init__(self, switches: Iterable[Node]) -> None:
-        self._switches = sorted(switches, key=_title)
+    def __init__(self, switches: Sequence[Node]) -> None:
+        self.titles = _titles(switches)
+        self._switches = sorted(switches, key=self.titles.__getitem__)
         self._peers = {
             s: Counter(link.peer for link in s.links.values() if link.peer.is_switch)
             for s in self._switches
@@ -119,30 +128,15 @@ class _Fabric:
         return Counter({peer: n for peer, n in self._peers[switch].items() if peer in to})
 
     def tiers(self) -> list[set[Node]]:
-        tiers, left = [self._leaves()], set(self._switches)
-        while left := left - tiers[-1]:
-            tiers.append({s for s in left if self.links(s, tiers[-1])} or left)
-        return tiers
+        peers = {switch: frozenset(own) for switch, own in self._peers.items()}
+        return tiers_of(peers, {switch: len(own) for switch, own in self.adapters.items()})
 
-    def rails(self) -> dict[Node, int]:
-        """An adapter's rail is its place among those of a host that has them all."""
-        hosts: dict[str, set[Node]] = defaultdict(set)
-        for own in self.adapters.values():
-            for peer in own.values():
-                if peer.is_named and peer.adapter:
-                    hosts[peer.name].add(peer)
-        full = _usual(map(len, hosts.values()))
-        places: dict[str, list[int]] = defaultdict(list)
-        for adapters in hosts.values():
-            if len(adapters) == full > 1:
-                for place, name in enumerate(
-                    sorted((a.adapter for a in adapters), key=_natural), 1
-                ):
-                    places[name].append(place)
-        rail_of = {name: _usual(found) for name, found in places.items()}
-        # A host with few adapters is a manager or a storage server, and on no rail.
-        nodes = (adapters for adapters in hosts.values() if len(adapters) * 2 > full)
-        return {a: rail_of[a.adapter] for own in nodes for a in own if a.adapter in rail_of}
+    def chassis(self) -> dict[str, list[str]]:
+        chips = defaultdict(list)
+        for switch in self._switches:
+            if self.titles[switch] == f"{switch.name}/{switch.chip}":
+                chips[switch.name].append(switch.chip)
+        return dict(chips)
 
     def uneven(self, tier: set[Node], above: set[Node]) -> Iterator[Uneven]:
         uplinks = {s: self.links(s, above) for s in self._switches if s in tier}
@@ -156,37 +150,36 @@ class _Fabric:
             ):
                 # In three tiers, each pod has spines of its own.
                 due = max(whole, key=lambda peers: (len(peers & own.keys()), len(peers)))
-                odd = {_title(peer): own[peer] for peer in due | own.keys() if own[peer] != each}
-                yield Uneven(_title(switch), own.total(), usual, dict(sorted(odd.items())), each)
+                odd = {
+                    self.titles[peer]: own[peer] for peer in due | own.keys() if own[peer] != each
+                }
+                yield Uneven(
+                    self.titles[switch], own.total(), usual, dict(sorted(odd.items())), each
+                )
 
     def slow_links(self) -> Iterator[Spot]:
         links = [(s, port, link) for s in self._switches for port, link in sorted(s.links.items())]
         usual, told = _usual(link.rate.gbps for *_, link in links), set()
+        # Hosts may all be on split ports, at half the speed of the links between switches.
+        to_hosts = _usual(link.rate.gbps for s, port, link in links if port in self.adapters[s])
         for switch, port, link in links:
-            is_slow = 0 < link.rate.gbps < usual and not link.peer.is_inside_switch
+            due = usual if link.peer.is_switch else to_hosts
+            is_slow = 0 < link.rate.gbps < due and not link.peer.is_inside_switch
             if is_slow and (switch, port) not in told:
                 told.add((link.peer, link.port))
-                yield _spot(switch, port)
+                yield self.spot(switch, port)
 
-    def _leaves(self) -> set[Node]:
-        """A spine may hold a manager's adapter, and a leaf's hosts may all be off."""
-        leaves: set[Node] = set()
-        for switch in sorted(self._switches, key=lambda s: -len(self.adapters[s])):
-            if self.adapters[switch] and len(self.links(switch, leaves)) < 2:
-                leaves.add(switch)
-        patterns = {frozenset(self._peers[leaf]) for leaf in leaves}
-        for switch in self._switches:
-            own = self._peers[switch].keys()
-            if any(own <= peers and len(own) * 2 > len(peers) for peers in patterns):
-                leaves.add(switch)
-        return leaves or set(self._switches)
+    def spot(self, switch: Node, port: int) -> Spot:
+        peer, _, guid, rate = switch.links[port]
+        title = self.titles.get(peer, peer.description)
+        return Spot(self.titles[switch], port, title, f"0x{guid or peer.guid:016x}", rate.name)
 
 
 def _with_above(tiers: Sequence[set[Node]]) -> Iterator[tuple[set[Node], set[Node]]]:
     return zip(tiers, [*tiers[1:], set()], strict=True)
 
 
-def _rails_of(rails: Iterable[int | None]) -> set[int]:
+def _rails_served(rails: Iterable[int | None]) -> set[int]:
     """A leaf may serve several rails, but then about evenly."""
     counts = Counter(filter(None, rails))
     return {rail for rail, count in counts.items() if count * 2 > max(counts.values())}
@@ -198,15 +191,18 @@ def _usual(values: Iterable[_T]) -> _T:
     return max(counts, key=lambda value: (counts[value], value), default=0)
 
 
-def _natural(name: str) -> list[str]:
-    return [part.zfill(9) for part in re.split(r"(\d+)", name)]
+def _titles(switches: Sequence[Node]) -> dict[Node, str]:
+    """Each differs, though a director's chips share its name."""
+    names = Counter(switch.name for switch in switches)
+    chips = Counter((switch.name, switch.chip) for switch in switches)
 
+    def title(switch: Node) -> str:
+        name, guid = switch.name, f"0x{switch.guid:016x}"
+        if not switch.is_named:
+            return guid
+        if names[name] == 1:
+            return name
+        is_chip = switch.chip and chips[name, switch.chip] == 1
+        return f"{name}/{switch.chip}" if is_chip else f"{name} ({guid})"
 
-def _title(switch: Node) -> str:
-    return switch.name if switch.is_named else f"0x{switch.guid:016x}"
-
-
-def _spot(switch: Node, port: int) -> Spot:
-    peer, _, guid, rate = switch.links[port]
-    title = _title(peer) if peer.is_switch else peer.description
-    return Spot(_title(switch), port, title, f"0x{guid or peer.guid:016x}", rate.name)
+    return {switch: title(switch) for switch in switches}

@@ -10,7 +10,7 @@ from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
 from aifactory_iac.asbuilt import lldp_formats as formats
-from aifactory_iac.document.text import decoded, read_bytes
+from aifactory_iac.document.text import decoded, read_bytes, without_terminal_codes
 from aifactory_iac.errors import InputError
 
 MAX_BYTES = 10_000_000
@@ -19,6 +19,9 @@ _SAVE = "Save the output of `lldpctl -f json` or `nv show interface -o json`."
 _KEYS = Decoder(dict[str, Raw])
 _LLDPD = Decoder(formats.Lldpd)
 _FIRST_KEY = re.compile(rb'\s*{\s*"(\w+)"')
+# A prompt may start with a bracket, as in [root@host ~]#.
+_START = re.compile(r"^[ \t]*(?={|\[(?![\w@]))", re.MULTILINE)
+_MORE = re.compile(r'{\s*"|"\s*:')
 _NVUE = Decoder(dict[str, formats.NvueInterface])
 _NO_COUNTERS, _NO_HEALTH = formats.Counters(), formats.Health()
 _CLOCK = re.compile(r"(?:(\d+) days?, *)?(\d+):(\d+):(\d+)")
@@ -67,18 +70,24 @@ def read_ports(file: Path) -> list[Port]:
 
 
 def _tidied(raw: bytes, file: Path) -> bytes:
-    """lldpd passes on any byte of a neighbour's, Windows saves UTF-16, and scripts add keys."""
-    text = decoded(raw)
+    """lldpd passes on any byte of a neighbour's, terminals add prompts, and scripts add keys."""
+    text = without_terminal_codes(decoded(raw))
     if not text.strip():
         raise InputError("the file is empty", _SAVE, file=file, line=1)
+    if not (start := _START.search(text)):
+        raise InputError("this is not JSON", _SAVE, file=file, line=1)
     try:
-        document = json.loads(text, strict=False)
+        document, end = json.JSONDecoder(strict=False).raw_decode(text, start.end())
         if isinstance(document, dict) and "lldp" in document:
             document = {"lldp": document["lldp"]}
-        return json.dumps(document).encode()
+        tidied = json.dumps(document).encode()
     except (ValueError, RecursionError) as error:
         line = error.lineno if isinstance(error, json.JSONDecodeError) else 1
         raise InputError("the JSON is damaged or cut short", _SAVE, file=file, line=line) from None
+    if more := _MORE.search(text, end):
+        line = text.count("\n", 0, more.end()) + 1
+        raise InputError("more JSON follows the first document", _SAVE, file=file, line=line)
+    return tidied
 
 
 def _ports(raw: bytes) -> list[Port]:

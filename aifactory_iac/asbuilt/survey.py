@@ -12,6 +12,9 @@ from aifactory_iac.plan import Cable, Plan
 End = tuple[str, str]
 """A device and its port. The port is empty where it cannot be told."""
 
+# Two ports are not heard, nor two devices read, at one instant. Ages this close say nothing.
+SECONDS_OF_DOUBT = 60
+
 
 class Sighting(Struct, frozen=True, gc=False):
     """What one port has at its far end."""

@@ -25,7 +25,7 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
     if others := [device for device in verdict.not_seen if device not in told]:
         yield f"Not seen, and judged only by what the switches hear: {some(others)}."
     if verdict.unconfirmed:
-        yield f"Unconfirmed, since the far port gives no name: {some(verdict.unconfirmed)}."
+        yield f"Unconfirmed, since neither end names the other's port: {some(verdict.unconfirmed)}."
     yield from verdict.notes
     shares = ", ".join(f"{count:,} {share}" for share, count in verdict.links.items() if count)
     findings = counted(len(verdict.findings), "finding") if verdict.findings else "No findings"
@@ -38,6 +38,8 @@ def inspection_lines(fabric: Inspection) -> Iterator[str]:
     yield f"{counted(fabric.adapters, 'adapter')}, {counted(fabric.hosts, 'named host')}."
     for tier in fabric.tiers[:-1]:
         yield f"A {tier.role} usually has {counted(tier.usual_uplinks, 'uplink')}."
+    for name, chips in fabric.chassis.items():
+        yield f"{name} is one chassis, whose {len(chips):,} chips each count as a switch."
     yield ""
     rails = [
         f"rail {rail.rail} ({some(rail.adapter_names)}): {counted(rail.adapters, 'adapter')}"
@@ -47,6 +49,8 @@ def inspection_lines(fabric: Inspection) -> Iterator[str]:
     yield from _section("Rails", rails)
     yield from _section("Uneven uplinks", list(map(_uneven, fabric.uneven_uplinks)))
     yield from _section("Adapters on another rail's leaf", list(map(_spot, fabric.off_rail)))
+    dark = [f"{host}: {', '.join(names)}" for host, names in fabric.dark_adapters.items()]
+    yield from _section("Hosts with adapters that are down or unnamed", dark)
     yield from _section("Slow links", [f"{_spot(s)} at {s.rate}" for s in fabric.slow_links])
     yield from _section(
         "Unnamed adapters", list(_by_switch(fabric.unnamed_adapters)), len(fabric.unnamed_adapters)

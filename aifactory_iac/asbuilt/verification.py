@@ -1,15 +1,16 @@
 """The plan against what the devices report."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aifactory_iac.asbuilt.comparison import Comparison, compare
+from aifactory_iac.asbuilt.comparison import compare
 from aifactory_iac.asbuilt.directory import Directory
 from aifactory_iac.asbuilt.ethernet import survey_ethernet
-from aifactory_iac.asbuilt.findings import Finding, Instructions, finding, place
+from aifactory_iac.asbuilt.findings import Finding, Instructions
 from aifactory_iac.asbuilt.infiniband import survey_infiniband
+from aifactory_iac.asbuilt.silence import no_lldp_findings, not_seen, not_seen_findings
 from aifactory_iac.asbuilt.survey import Survey
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Plan
@@ -64,8 +65,9 @@ def _planned(plan: Plan, directory: Directory, name: str) -> str:
 
 def _add(verdict: Verdict, survey: Survey, chosen: Collection[str]) -> None:
     comparison = compare(survey, chosen)
-    silent = list(_not_seen(survey, chosen))
-    verdict.findings += _not_seen_findings(survey, comparison, silent, chosen)
+    silent = list(not_seen(survey, chosen))
+    verdict.findings += not_seen_findings(survey, comparison, silent, chosen)
+    verdict.findings += no_lldp_findings(survey, comparison)
     verdict.findings += Instructions(survey, comparison, chosen)
     verdict.not_seen += silent
     verdict.unconfirmed += (cable.label for cable in comparison.unconfirmed)
@@ -76,29 +78,3 @@ def _add(verdict: Verdict, survey: Survey, chosen: Collection[str]) -> None:
         unconfirmed=len(comparison.unconfirmed),
         unchecked=len(comparison.unchecked),
     )
-
-
-def _not_seen(survey: Survey, chosen: Collection[str]) -> Iterator[str]:
-    """An adapter in a dump has answered for itself, which a neighbour in LLDP has not."""
-    seen = set(survey.sightings)
-    if survey.is_infiniband:
-        seen.update(s.device for own in survey.sightings.values() for s in own.values())
-    for device in survey.cabling.plan.devices:
-        name = device.name
-        if name in survey.cabling.ports and name not in seen and (not chosen or name in chosen):
-            yield name
-
-
-def _not_seen_findings(
-    survey: Survey, comparison: Comparison, silent: list[str], chosen: Collection[str]
-) -> Iterator[Finding]:
-    """A switch hears all else, so the rest may be silent unless it was asked for."""
-    plan = survey.cabling.plan
-    in_doubt = {end for c in comparison.unchecked for end in (c.a_device, c.b_device)}
-    for name in silent:
-        device = plan.device[name]
-        must_tell = device.is_switch and device.is_infiniband == survey.is_infiniband
-        if name not in comparison.dead and (must_tell or (name in chosen and name in in_doubt)):
-            advice = "Check its host name." if survey.is_infiniband else "Collect its data."
-            message = f"{place(plan, name)} was not seen. {advice}"
-            yield finding(plan, "missing", "not-seen", (name, ""), [], message)

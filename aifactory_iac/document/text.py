@@ -16,6 +16,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 # Text pasted from a web page brings these, and they cannot be seen in an editor.
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[=>])")
 
 
 def decoded(raw: bytes) -> str:
@@ -30,6 +31,11 @@ def decoded(raw: bytes) -> str:
         preemptive_behaviour=False,
     )
     return str(fitting.best())
+
+
+def without_terminal_codes(text: str) -> str:
+    """A terminal's log holds its colours and window titles."""
+    return _TERMINAL_CODE.sub("", text)
 
 
 def read_text(file: Path) -> str:

@@ -1,28 +1,37 @@
 """The switches, adapters and links in `ibnetdiscover` output."""
 
+import io
 import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from aifactory_iac.document.text import decoded, read_bytes
+from aifactory_iac.document.text import decoded, read_bytes, without_terminal_codes
 from aifactory_iac.errors import InputError, quoted
 
 MAX_BYTES = 200_000_000
 
-_SAVE = "Save the whole output of plain `ibnetdiscover`, run on a host of the fabric."
+_SAVE = "Run plain `ibnetdiscover > FILE` on a host of the fabric, and copy the whole file."
 _ID = r'"([SHR]-[0-9a-f]{16})"'
 _PORT = r"\[(\d{1,3})\](?:\[ext \d+\])?(?:\(([0-9a-f]{1,16})\))?"
 _FLAGS = re.IGNORECASE | re.ASCII
-_RECORD = re.compile(r"(?:Switch|Ca|Rt)\s", _FLAGS)
-_HEADER = re.compile(rf'\w+\s+\d+\s+{_ID}\s*(?:#\s*"(.*)"|$)', _FLAGS)
+# A terminal's log may have lost the tabs, so no space is required anywhere.
+_RECORD = re.compile(
+    r'(?:Switch|Ca|Rt)(?:\s*\d+\s*(?:"|$)|\t)|.*?\d\s*"[SHR]-[0-9a-f]{16}"', _FLAGS
+)
+_HEADER = re.compile(rf'(?:Switch|Ca|Rt)\s*\d+\s*{_ID}\s*(?:#\s*"(.*)"|$)', _FLAGS)
 _LINK = re.compile(rf'{_PORT}\s*{_ID}{_PORT}[^"]*(?:"(.*)"([^"]*))?$', _FLAGS)
+_PORT_LINE = re.compile(r'\[\d{1,3}(?:\]|$)|\[$|.*?"[SHR]-[0-9a-f]{16}"\[', _FLAGS)
+_RUN = re.compile(r"#\s*Topology file", _FLAGS)
 _RATE = re.compile(r"\b(\d{1,2})x([A-Z]DR(?:10)?)\b", re.ASCII)
 _GBPS_A_LANE = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14}
 _GBPS_A_LANE |= {"EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
 # What firmware and fresh systems call themselves.
-_NO_NAME = re.compile(r"$|MT\d+ |Mellanox|Quantum|SwitchIB|(localhost|ubuntu)\b(?!-)", _FLAGS)
+_NO_NAME = re.compile(
+    r"$|MT\d+ |(Mellanox|Quantum|SwitchIB)\d*( |$)|.*Mellanox Tech|(localhost|ubuntu)\b(?!-)",
+    _FLAGS,
+)
 
 
 class Rate(NamedTuple):
@@ -55,6 +64,11 @@ class Node:
         return self.description.partition(" ")[0]
 
     @property
+    def chip(self) -> str:
+        """Its place in its chassis. A director's line and spine chips are L05/U1 and S01/U1."""
+        return self.description.partition(":")[2].partition("/")[2]
+
+    @property
     def adapter(self) -> str:
         return self.description.partition(" ")[2]
 
@@ -70,29 +84,48 @@ class Node:
 
 def read_switches(file: Path, *, whole: bool = True) -> list[Node]:
     """Unless the file must be `whole`, what cannot be read is left out."""
-    text = decoded(read_bytes(file, MAX_BYTES))
-    reader = _Reader()
-    for number, line in enumerate(text.splitlines(), 1):
-        if not reader.take(line.strip(), number) and whole:
-            raise InputError(f"{quoted(line.strip())} is damaged", _SAVE, file=file, line=number)
-    if not (switches := [node for node in reader.recorded if node.is_switch]):
+    text = without_terminal_codes(decoded(read_bytes(file, MAX_BYTES))).replace("\xa0", " ")
+    runs = [_Reader()]
+    for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
+        if _RUN.match(line):
+            runs.append(_Reader())
+        elif not runs[-1].take(line, number):
+            runs[-1].damaged = runs[-1].damaged or (number, line)
+    switches: dict[int, Node] = {}
+    # A log may hold several runs. Of those that reach one fabric, the last counts.
+    for run in reversed(runs):
+        own = {node.guid: node for node in run.recorded if node.is_switch}
+        if own.keys().isdisjoint(switches):
+            if whole:
+                _require_whole(run, file, ends_cleanly=run is not runs[-1] or text.endswith("\n"))
+            switches = own | switches
+    if not switches:
         raise InputError("it lists no InfiniBand switch", _SAVE, file=file, line=1)
-    if whole and (lost := reader.first_lost(ends_cleanly=text.endswith("\n"))):
+    return list(switches.values())
+
+
+def _require_whole(run: "_Reader", file: Path, *, ends_cleanly: bool) -> None:
+    if run.damaged:
+        number, line = run.damaged
+        cause = f"{quoted(line)} is damaged, wrapped, or the output of another option"
+        raise InputError(cause, _SAVE, file=file, line=number)
+    if lost := run.first_lost(ends_cleanly=ends_cleanly):
         cause = "the file is cut short: the far end of this link is not in it"
         raise InputError(cause, _SAVE, file=file, line=lost)
-    return switches
 
 
 class _Reader:
     def __init__(self) -> None:
         self.recorded: dict[Node, None] = {}
+        self.damaged: tuple[int, str] | None = None
+        """The first line that cannot be read, after its number."""
         self._nodes: dict[str, Node] = {}
         self._mentioned_at: dict[Node, int] = {}
         self._current: Node | None = None
 
     def take(self, line: str, number: int) -> bool:
         """False for a line that starts as a record's does, and goes on otherwise."""
-        if line.startswith("["):
+        if _PORT_LINE.match(line):
             return self._take_link(line, number)
         if not _RECORD.match(line):
             return True
@@ -100,6 +133,7 @@ class _Reader:
         if header := _HEADER.match(line):
             self._current = node = self._node(header[1])
             node.description = (header[2] or "").strip()
+            node.links.clear()
             self.recorded[node] = None
         return bool(header)
 

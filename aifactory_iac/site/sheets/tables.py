@@ -67,7 +67,8 @@ def tables_of(file: Path) -> Iterator[Iterator[Row]]:
         raise InputError("this is an .xls file, or has a password", _SAVE_AGAIN, file=file, line=1)
     if raw.startswith(_ZIP):
         return map(iter, _worksheets(file, raw))
-    text = decoded(raw)
+    if not (text := decoded(raw)).strip():
+        raise InputError("the file is empty", "Export the sheet again.", file=file, line=1)
     return (_text_rows(file, text, delimiter) for delimiter in _DELIMITERS)
 
 
