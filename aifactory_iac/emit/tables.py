@@ -15,7 +15,7 @@ Rows = Iterator[tuple[str, ...]]
 
 def files(plan: Plan) -> Iterator[File]:
     for name, columns, rows in (
-        ("devices", "name,role,model,network,plane,unit,rack,rack_unit,pod,asn", _devices),
+        ("devices", "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,id", _devices),
         ("cables", "label,network,plane,rail,a_device,a_port,b_device,b_port,gbps", _cables),
         ("addresses", "device,interface,network,kind,vrf,vlan,address", _addresses),
         ("subnets", "network,purpose,vrf,vlan,vni,prefix,gateway", _subnets),
@@ -36,7 +36,7 @@ def _devices(plan: Plan) -> Rows:
     for d in plan.devices:
         asn = plan.routers[d.name].asn if d.name in plan.routers else 0
         place = (cell[d.plane], cell[d.unit], d.rack, cell[d.rack_unit], str(d.pod))
-        yield d.name, d.role, d.model, d.network, *place, cell[asn]
+        yield d.name, d.role, d.model, d.network, *place, cell[asn], d.id
 
 
 def _cables(plan: Plan) -> Rows:

@@ -61,6 +61,8 @@ class Device(NamedTuple):
     rack_unit: int
     group: str
     admin: bool
+    id: str
+    """From its position. It stays the same when the device or the site is renamed."""
 
     @property
     def model(self) -> str:

@@ -1,6 +1,7 @@
 """Names from the site's patterns, each a valid host name and each given once."""
 
 import re
+from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.errors import InputError, KeyPath, quoted
@@ -24,6 +25,21 @@ _GROUPS = frozenset(
     | {"cores", "leaves", "oob", "spines", "storage"}
 )
 _HOST_NAME = re.compile(r"(?![0-9]+$)[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
+# A server's starts with its role, since a support group and a storage group may share a name.
+_IDS = {
+    "node": "u{unit:03}-n{index:02}",
+    "switch": "{fabric}-p{pod:02}-{kind}{index:02}",
+    "rack_part": "u{unit:03}-{kind}{index:02}",
+    "support": "support.{group}.{index}",
+    "storage": "storage.{group}.{index}",
+    "ufm": "ufm{index:02}",
+    "edge": "edge{index:02}",
+}
+
+
+class Named(NamedTuple):
+    name: str
+    id: str
 
 
 class Namer:
@@ -39,7 +55,7 @@ class Namer:
         self._take(name, pattern)
         return name
 
-    def host(self, pattern: str, chassis: Appliance | None, **position: str | int) -> str:
+    def host(self, pattern: str, chassis: Appliance | None, **position: str | int) -> Named:
         """Also takes the names that the inventory gives to its BMC and its DPUs."""
         name = self.name(pattern, **position)
         if name.lower() in _GROUPS:
@@ -51,7 +67,7 @@ class Namer:
             controllers = [port for port, kind in ports.items() if kind != "host"]
             for port in controllers if len(controllers) < len(ports) else controllers[1:]:
                 self._take(f"{name}-{port}", pattern)
-        return name
+        return Named(name, _IDS[pattern].format(**position))
 
     def _take(self, name: str, pattern: str) -> None:
         if (other := self._given.get(name.lower())) is not None:
@@ -61,7 +77,7 @@ class Namer:
             )
         self._given[name.lower()] = pattern
 
-    def switch(self, fabric: FabricId, series: Series, pod: int, index: int, number: int) -> str:
+    def switch(self, fabric: FabricId, series: Series, pod: int, index: int, number: int) -> Named:
         kind = _KIND_WORDS.get(series, series.role)
         word = f"{_FABRIC_WORDS[fabric.network]}{fabric.plane or ''}"
         return self.host(

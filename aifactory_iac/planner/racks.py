@@ -86,6 +86,7 @@ def _device(position: Position, rack: str, rack_unit: int) -> Device:
         rack_unit=rack_unit,
         group=position.group.name if position.group else "",
         admin=bool(position.group and position.group.admin),
+        id=position.id,
     )
 
 

@@ -21,6 +21,7 @@ WHEN_NEEDED = maxsize
 @dataclass(frozen=True, slots=True, eq=False)
 class Position:
     name: str
+    id: str
     role: str
     chassis: Chassis
     ports: Mapping[str, int]
@@ -121,8 +122,8 @@ def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
         unit, slot = divmod(number, architecture.nodes_per_unit)
         pod, index = divmod(number, architecture.nodes_per_pod)
         pod, unit = pod + 1, unit + 1
-        name = namer.host("node", server, pod=pod, unit=unit, index=slot + 1, number=number + 1)
-        yield Position(name, "node", server, ports, number, pod, pod, number, index, unit)
+        named = namer.host("node", server, pod=pod, unit=unit, index=slot + 1, number=number + 1)
+        yield Position(*named, "node", server, ports, number, pod, pod, number, index, unit)
 
 
 def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
@@ -141,11 +142,11 @@ def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
             for _ in part.positions:
                 in_unit[unit, part.role] += 1
                 index = in_unit[unit, part.role]
-                name = namer.host(
+                named = namer.host(
                     "rack_part", appliance, kind=part.role, pod=pod, unit=unit, index=index
                 )
                 parts.append(
-                    Position(name, part.role, appliance, ports, number, pod, pod, node, unit=unit)
+                    Position(*named, part.role, appliance, ports, number, pod, pod, node, unit=unit)
                 )
         yield parts
 
@@ -161,7 +162,7 @@ def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
             due, index = _switch_due(shape, fabric, run.series, number), number - run.base
             in_unit = in_racks and run.series is Series.LEAF
             yield Position(
-                name=namer.switch(fabric.id, run.series, run.pod, index, number),
+                *namer.switch(fabric.id, run.series, run.pod, index, number),
                 role=role,
                 chassis=model,
                 ports=ports,
@@ -210,9 +211,11 @@ def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
             ports |= numbered_ports("ib", 2, blueprint.server.east_west.gbps)
         for index in range(count_servers(blueprint, group, shape.nodes)):
             number = group.first + index
-            name = namer.host(role, appliance, group=group.name, index=index + 1, number=number + 1)
+            named = namer.host(
+                role, appliance, group=group.name, index=index + 1, number=number + 1
+            )
             hall, due = oob.hall_of(role, number), _server_due(shape, group, index)
-            yield Position(name, role, appliance, ports, number, 0, hall, due, index, group=group)
+            yield Position(*named, role, appliance, ports, number, 0, hall, due, index, group=group)
 
 
 def _server_due(shape: Shape, group: Group, index: int) -> int:
@@ -234,5 +237,5 @@ def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:
     for number in range(shape.edges):
         ports = numbered_ports("port", links[number], blueprint.site.uplink.gbps)
         ports |= _management(blueprint.edge)
-        name, hall = namer.host("edge", None, index=number + 1), oob.hall_of("edge", number)
-        yield Position(name, "edge", blueprint.edge, ports, number, 0, hall, due[number], number)
+        named, hall = namer.host("edge", None, index=number + 1), oob.hall_of("edge", number)
+        yield Position(*named, "edge", blueprint.edge, ports, number, 0, hall, due[number], number)

@@ -5,6 +5,7 @@ from typing import Any
 from aifactory_iac.intent.nvue.access import access
 from aifactory_iac.intent.nvue.bgp import bgp, router
 from aifactory_iac.intent.nvue.dhcp import dhcp_relay
+from aifactory_iac.intent.nvue.identity import identity
 from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.maintenance import maintenance
 from aifactory_iac.intent.nvue.overlay import overlay
@@ -55,6 +56,7 @@ def generated(plan: Plan, name: str) -> Tree:
         "vrf": bgp(switch),
     }
     sections = merged(sections, access(switch))
+    sections = merged(sections, identity(switch))
     sections = merged(sections, export(switch))
     sections = merged(sections, maintenance(switch, sections))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

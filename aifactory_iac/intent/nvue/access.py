@@ -46,8 +46,7 @@ def without_references(config: Tree) -> Tree:
     """
     if not (found := referring(config)):
         return config
-    snippets = {NOTE[-1]: None} if len(at(config, *NOTE[:-1])) > 1 else None
-    system = {"config": {"snippet": snippets}} | dict.fromkeys(at(found, "system"))
+    system = {"config": {"snippet": {NOTE[-1]: None}}} | dict.fromkeys(at(found, "system"))
     return merged(config, _unsetting(found) | {"system": system})
 
 

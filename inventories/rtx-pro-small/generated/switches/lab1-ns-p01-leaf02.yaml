@@ -1695,6 +1695,10 @@
       config:
         auto-save:
           state: enabled
+        snippet:
+          aifactory-identity:
+            content: '{"site": "lab1", "id": "ns-p01-leaf02", "far_ends": {"swp23s0": "storage.storage.1 st2", "swp23s1": "storage.storage.1 st4", "swp23s2": "storage.storage.2 st2", "swp23s3": "storage.storage.2 st4", "swp24s0": "support.admin.1 ns2", "swp24s1": "support.admin.2 ns2", "swp25s0": "support.support.1 ns2", "swp25s1": "support.support.2 ns2", "swp25s2": "support.support.3 ns2", "swp25s3": "support.support.4 ns2", "swp26s0": "support.support.5 ns2", "swp26s1": "support.support.6 ns2"}}'
+            file: /etc/aifactory.identity
       control-plane:
         acl:
           acl-default-dos:
