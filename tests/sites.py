@@ -7,6 +7,8 @@ from pathlib import Path
 
 from aifactory_iac import Site, plan_site, switch_config
 from aifactory_iac.emit import tables
+from aifactory_iac.emit.jobs import service_files
+from aifactory_iac.review import work_order as work_orders
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = sorted(ROOT.glob("inventories/*/site.yaml"))
@@ -32,6 +34,10 @@ PUBLISHED_UNITS = ENTERPRISE | SUPERPODS
 
 def plan(architecture="hgx-b300", **keys):
     return plan_site(Site(**{"format": 1, "name": "t", "architecture": architecture, **keys}))
+
+
+def work_order(old, new):
+    return work_orders.work_order(old, new, service_files)
 
 
 def nvue(lines):

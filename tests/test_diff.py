@@ -12,8 +12,7 @@ import yaml
 
 from aifactory_iac.cli.work_order_text import Markdown
 from aifactory_iac.review.bill import bill_of
-from aifactory_iac.review.work_order import work_order
-from tests.sites import ROOT, config, plan, rows
+from tests.sites import ROOT, config, plan, rows, work_order
 
 PAIRS = {
     "a pair becomes a fabric": ("hgx-b300", {"units": 2}, {"units": 9}),

@@ -113,7 +113,7 @@ def _from_lldpctl(lldp: formats.Lldpctl) -> dict[str, list[Neighbour]]:
                         break
                     name, identity = key, chassis.id.value
             far, age = seen.port, _seconds(seen.age)
-            heard[port].append(Neighbour(name, identity, far.id.value, far.descr, age))
+            heard[port].append(Neighbour(name, identity, far.id.value, far.descr or "", age))
     return heard
 
 

@@ -25,7 +25,7 @@ class LldpctlChassis(_Part, frozen=True):
 
 class LldpctlPort(_Part, frozen=True):
     id: Value = Value()
-    descr: str = ""
+    descr: str | None = None
 
 
 class LldpctlNeighbour(_Part, frozen=True):

@@ -28,6 +28,7 @@ def diff(
     """Print the work order that turns one site into another; exit 1 if NEW is not valid."""
     from aifactory_iac.checks import validate
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
+    from aifactory_iac.emit.jobs import service_files
     from aifactory_iac.review.revisions import earlier_site
     from aifactory_iac.review.work_order import work_order
 
@@ -39,7 +40,7 @@ def diff(
         after = aifactory_iac.plan_site(site, progress=phase(0.2, 0.4))
         # Only the new side is judged, so that the work order of a repair can be printed.
         verdict = validate(after, progress=phase(0.4, 0.7))
-        order = work_order(before, after)
+        order = work_order(before, after, service_files)
     if as_json:
         typer.echo(json.dumps(order, indent=2, default=vars))
     else:

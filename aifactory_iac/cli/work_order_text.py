@@ -1,20 +1,27 @@
 """A work order for a terminal, or as Markdown for a pull request."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from aifactory_iac.checks.wording import listed
 from aifactory_iac.cli.printing import table_text
-from aifactory_iac.errors import printable
+from aifactory_iac.errors import printable, shortened
 from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order import WorkOrder
+from aifactory_iac.review.work_order.disruption import Disruption
+from aifactory_iac.review.work_order.files import FileChange
+from aifactory_iac.review.work_order.settings import SettingChange
 from aifactory_iac.review.work_order.steps import steps
 from aifactory_iac.review.work_order.switches import SwitchChange
 
-_ROWS, _PARTS, _SWITCHES, _COMMANDS = 15, 60, 4, 12
+_ROWS, _PARTS, _SWITCHES, _COMMANDS, _SETTINGS = 15, 60, 4, 12, 30
 
 
 class Terminal:
+    def text(self, text: str) -> str:
+        return printable(text)
+
     def heading(self, text: str, level: int = 3) -> str:
         return f"{text}\n{('=' if level < 3 else '~') * len(text)}"
 
@@ -26,6 +33,9 @@ class Terminal:
 
 
 class Markdown(Terminal):
+    def text(self, text: str) -> str:
+        return _escaped(printable(text))
+
     def heading(self, text: str, level: int = 3) -> str:
         return f"{'#' * level} {_escaped(text)}"
 
@@ -42,15 +52,25 @@ def work_order_text(name: str, order: WorkOrder, style: Terminal, *, whole: bool
 
 def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     work = steps(order)
-    titles = [step.title for step in work]
     configure = f"Configure {counted(len(order.switches), 'switch')}"
-    if not work and not order.switches:
-        yield "No part, device, cable, address or switch setting changes."
+    hosts = {host for change in order.settings for host in change.hosts}
+    names = {change.setting for change in order.settings}
+    adjust = f"Change {counted(len(names), 'setting')} on {counted(len(hosts), 'host')}"
+    rewrite = f"Update {counted(len(order.files), 'file')} of services"
+    parts = ((configure, order.switches), (adjust, order.settings), (rewrite, order.files))
+    titles = [*(step.title for step in work), *(title for title, changes in parts if changes)]
+    edited = f"Edited: {style.text(', '.join(order.edited))}."
+    if not titles:
+        yield "No part, device, cable, address or setting changes."
+        if order.edited:
+            yield f"{edited} That shows only in the reports, and in the inventory's fingerprint."
         return
-    yield ". ".join([*titles, configure] if order.switches else titles) + "."
+    yield ". ".join(titles) + "."
+    if order.edited:
+        yield edited
     if order.disruptive:
         yield style.heading("Disruptive")
-        yield "\n".join(f"- {d.message}: {listed(d.devices)}." for d in order.disruptive)
+        yield "\n".join(f"- {style.text(_sentences(each))}" for each in order.disruptive)
     else:
         yield "Nothing here is disruptive."
     if order.growth:
@@ -65,6 +85,20 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     if order.switches:
         yield style.heading(configure)
         yield from _switches(order.switches, style, whole)
+    if order.settings:
+        yield style.heading(adjust)
+        yield from _settings(order.settings, style, whole)
+    if order.files:
+        yield style.heading(rewrite)
+        yield from _files(order.files, style, whole)
+
+
+def _sentences(disruption: Disruption) -> str:
+    devices, nodes = disruption.devices, disruption.nodes
+    sentences = [f"{disruption.message}: {listed(devices)}.", disruption.cost]
+    if not set(nodes) <= set(devices):
+        sentences.append(f"Jobs may feel it on {counted(len(nodes), 'node')}: {listed(nodes)}.")
+    return " ".join(filter(None, sentences))
 
 
 def _switches(changes: Sequence[SwitchChange], style: Terminal, whole: bool) -> Iterator[str]:
@@ -80,6 +114,61 @@ def _switches(changes: Sequence[SwitchChange], style: Terminal, whole: bool) -> 
         yield style.code([*lines[:_COMMANDS], f"# and {more:,} more"] if more else lines)
     if not whole and (more := sum(len(names) for _, names in groups[_SWITCHES:])):
         yield f"And {counted(more, 'more switch')}, which `--all` lists."
+
+
+def _settings(changes: Sequence[SettingChange], style: Terminal, whole: bool) -> Iterator[str]:
+    """The disruptive ones first. Cut short, one row stands for all that differ only in numbers."""
+    ordered = sorted(changes, key=lambda change: not change.effect)
+    headings = ("setting", "was", "now", "on")
+    if whole:
+        yield style.table(headings, ((c.setting, *_values(c), ", ".join(c.hosts)) for c in ordered))
+        return
+    alike: dict[str, list[SettingChange]] = {}
+    for change in ordered:
+        alike.setdefault(re.sub(r"\d+", "", change.setting), []).append(change)
+    rows = []
+    for first, *others in list(alike.values())[:_SETTINGS]:
+        values = (shortened(value, 36) for value in _values(first))
+        hosts = "".join(first.hosts) if len(first.hosts) == 1 else counted(len(first.hosts), "host")
+        rows.append((first.setting, *values, hosts, len(others) or ""))
+    yield style.table((*headings, ">more like it"), rows)
+    if more := len(changes) - len(rows):
+        yield f"And {more:,} more, which `--all` lists."
+
+
+def _values(change: SettingChange) -> list[str]:
+    """Of a list that gains or loses items, only those."""
+    was, now = change.was, change.now
+    if isinstance(was, list) and isinstance(now, list):
+        gone, come = [x for x in was if x not in now], [x for x in now if x not in was]
+        if (gone or come) and len(gone) < len(was):
+            return [", ".join(["...", *map(_value, items)]) for items in (gone, come)]
+    return [_value(was), _value(now)]
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list) and value:
+        return ", ".join(map(_value, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def _files(changes: Sequence[FileChange], style: Terminal, whole: bool) -> Iterator[str]:
+    """Cut short, only the disruptive ones show their lines."""
+    ordered = sorted(changes, key=lambda change: (not change.effect, change.path))
+    shown = ordered if whole else ordered[:_ROWS]
+    rows = ((c.path, c.status, len(c.removed) or "", len(c.added) or "") for c in shown)
+    yield style.table(("file", "is", ">lines out", ">lines in"), rows)
+    if more := len(changes) - len(shown):
+        yield f"And {more:,} more, which `--all` lists."
+    for change in shown if whole else [each for each in shown if each.effect][:_SWITCHES]:
+        most = None if whole else _COMMANDS // 2
+        lines = [f"- {line}" for line in change.removed[:most]]
+        lines += (f"+ {line}" for line in change.added[:most])
+        if more := len(change.removed) + len(change.added) - len(lines):
+            lines.append(f"# and {more:,} more")
+        if lines:
+            yield style.text(f"{change.path}:")
+            yield style.code(lines if whole else [shortened(line, 200) for line in lines])
 
 
 def _plain(cell: object) -> str:

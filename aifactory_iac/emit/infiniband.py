@@ -59,8 +59,7 @@ def _partitions(fabric: InfinibandFabric) -> Iterator[str]:
     others = [end for end in fabric.guids if end[1] and end not in apart]
     yield "# Two limited members cannot talk, and the nodes of the partitions below are only that."
     yield f"Default=0x7fff,{_IPOIB} : ALL=limited, ALL_SWITCHES=full, SELF=full ;"
-    yield from _partition(fabric, f"Shared=0x7ffe,indx0,{_IPOIB}", others)
-    for name, pkey, members in fabric.partitions:
+    for name, pkey, members in ((*fabric.rest, others), *fabric.partitions):
         yield from _partition(fabric, f"{name}=0x{pkey:04x},indx0,{_IPOIB}", members)
 
 

@@ -34,6 +34,11 @@ _EMITTERS: tuple[tuple[Emitter, ...], ...] = (
     (infiniband.files,),
     (slurm.files, kubernetes.files, acceptance.files),
 )
+# A work order compares the data behind these, or they are only views of the plan for people.
+_NOT_SERVICES = (
+    *(inventory.files, servers.netplan_files, tables.files),
+    *(report.files, bill.files, readme.files),
+)
 # The switch configs come last and in small jobs, so that all processes end together.
 _SWITCH_JOBS = 64
 
@@ -46,6 +51,11 @@ def jobs_of(plan: Plan) -> list[Job]:
         *(partial(_emit, plan, row) for row in _EMITTERS),
         *(partial(switches.files, plan, own) for own in slices),
     ]
+
+
+def service_files(plan: Plan) -> Iterator[File]:
+    """What a work order compares line by line. A new emitter is among them unasked."""
+    return _emit(plan, (each for row in _EMITTERS for each in row if each not in _NOT_SERVICES))
 
 
 def _emit(plan: Plan, emitters: Iterable[Emitter]) -> Iterator[File]:

@@ -214,6 +214,11 @@ class InfinibandFabric(NamedTuple):
     """How many of the GUIDs are made up, for want of real ones."""
     partitions: tuple[Partition, ...]
 
+    @property
+    def rest(self) -> tuple[str, int]:
+        """The name and key of the partition of the adapters that are in none of the site's."""
+        return ("Shared", 0x7FFE) if self.partitions else ("Default", 0x7FFF)
+
 
 class Identities(NamedTuple):
     """What the vendors' sheets say of the hardware. All are by device and port."""

@@ -44,7 +44,19 @@ class Blueprint:
         """Changes with the release, with any setting of the site, and with the files it names."""
         from importlib.metadata import version
 
-        hardware = (self.server, self.switch, self.east_west_switch, self.oob_switch)
+        text = json.dumps([version("aifactory-iac"), self.inputs], default=str, sort_keys=True)
+        return sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """All that the plan is made from, apart from how it is spelt."""
+        entries = {
+            "architecture": self.architecture,
+            "server": self.server,
+            "switch": self.switch,
+            "east_west.switch": self.east_west_switch,
+            "oob.switch": self.oob_switch,
+        }
         # The entries stand for the words that name them, which can be spelt in several ways.
         names: Any = {
             "architecture": True,
@@ -53,16 +65,16 @@ class Blueprint:
             "east_west": {"adapter"},
             "sheets": True,
         }
-        settings: list[object] = [
-            self.site.model_dump(exclude=names, exclude_defaults=True, warnings=False),
-            *(entry.model_dump(exclude_defaults=True) for entry in (self.architecture, *hardware)),
-        ]
-        # What a sheet says counts, and not how it was saved.
-        settings += sorted({entry[1:] for entry in self.sheets.entries})
         dumps = (beside(self.site, name) for name in self.site.infiniband.discovered)
-        settings += (sha256(dump.read_bytes()).hexdigest() for dump in dumps if dump.is_file())
-        text = json.dumps([version("aifactory-iac"), settings], default=str, sort_keys=True)
-        return sha256(text.encode()).hexdigest()[:16]
+        return {
+            "site": self.site.model_dump(exclude=names, exclude_defaults=True, warnings=False),
+            **{key: entry.model_dump(exclude_defaults=True) for key, entry in entries.items()},
+            # What a sheet says counts, and not how it was saved.
+            "sheets": sorted({entry[1:] for entry in self.sheets.entries}),
+            "infiniband.discovered": [
+                sha256(dump.read_bytes()).hexdigest() for dump in dumps if dump.is_file()
+            ],
+        }
 
     @cached_property
     def sheets(self) -> Sheets:

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.bill import bill_of
 from aifactory_iac.review.rows import Row
-from aifactory_iac.review.work_order import changes
-from aifactory_iac.review.work_order.disruption import Disruption, disruptions
+from aifactory_iac.review.work_order import changes, disruption
+from aifactory_iac.review.work_order.disruption import Causes, Disruption
+from aifactory_iac.review.work_order.effects import UPGRADED
+from aifactory_iac.review.work_order.files import FileChange, Files, file_changes
 from aifactory_iac.review.work_order.growth import Outgrown, outgrown
+from aifactory_iac.review.work_order.intents import Intents
+from aifactory_iac.review.work_order.settings import SettingChange, edited_keys, setting_changes
 from aifactory_iac.review.work_order.switches import SwitchChange, switch_changes
 
 
@@ -21,13 +25,36 @@ class WorkOrder:
     buy: list[Row]
     left_over: list[Row]
     switches: list[SwitchChange]
+    settings: list[SettingChange]
+    files: list[FileChange]
+    edited: list[str]
+    """The keys of the site file that differ, or whose files do."""
     disruptive: list[Disruption]
     growth: Outgrown | None
 
 
-def work_order(old: Plan, new: Plan) -> WorkOrder:
+def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
+    """`files_of` gives the output that is neither a table, the inventory nor a device's config."""
     devices, cables = changes.devices(old, new), changes.cables(old, new)
     addresses, switches = changes.addresses(old, new), list(switch_changes(old, new))
+    before, after = Intents(old), Intents(new)
+    settings, files = setting_changes(before, after), list(file_changes(old, new, files_of))
+
+    def of_configs() -> Causes:
+        for switch, effects in switches:
+            yield from ((effect, [switch.name]) for effect in effects)
+            yield UPGRADED, [switch.name] if switch.release else []
+        yield from ((s.effect, after.devices_of(s.hosts)) for s in settings if s.effect)
+        yield from ((f.effect, after.devices_of(f.hosts(before, after))) for f in files if f.effect)
+
+    disruptive = disruption.disruptions(
+        old,
+        disruption.on_the_floor(devices, cables, addresses),
+        disruption.of_identities(before, after),
+        disruption.of_duties(before, after),
+        of_configs(),
+        disruption.of_isolation(before, after),
+    )
     return WorkOrder(
         devices=devices,
         cables=cables,
@@ -35,8 +62,11 @@ def work_order(old: Plan, new: Plan) -> WorkOrder:
         rerouted=changes.rerouted(old, new),
         buy=_more_in(new, than=old),
         left_over=_more_in(old, than=new),
-        switches=switches,
-        disruptive=list(disruptions(devices, cables, addresses, switches)),
+        switches=[switch for switch, _ in switches],
+        settings=settings,
+        files=files,
+        edited=edited_keys(old, new),
+        disruptive=list(disruptive),
         growth=outgrown(old, new),
     )
 

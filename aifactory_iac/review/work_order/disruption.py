@@ -1,12 +1,32 @@
-"""The parts of a work order that interrupt something that runs."""
+"""The parts of a work order that interrupt something that runs, and whom they reach."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from aifactory_iac.intent.identities import values_in
+from aifactory_iac.plan import Plan, Purpose
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order.changes import Changes
-from aifactory_iac.review.work_order.switches import SwitchChange
+from aifactory_iac.review.work_order.effects import READDRESSED, Effect
+from aifactory_iac.review.work_order.intents import Intents
+
+Causes = Iterator[tuple[Effect, Sequence[str]]]
+"""Each effect, with devices that it is on."""
+
+_DUTIES = {
+    "kubernetes_control_plane": (
+        "Kubernetes's control plane",
+        "Move etcd's members by hand first.",
+    ),
+    "slurm_controllers": ("Slurm's controllers", "The queue does not follow by itself."),
+    "slurm_logins": ("Slurm's login service", "Users must log in elsewhere."),
+    "subnet_managers": ("the subnet managers", "InfiniBand is routed anew."),
+    "admin": ("DHCP, ZTP and the way to the BMCs", "Run the playbooks from a server that stays."),
+}
+_SCHEDULERS = {"slurm_workers": "Slurm", "kubernetes_workers": "Kubernetes"}
+_DOWNLINKS = (Purpose.RAIL, Purpose.SERVER, Purpose.FABRIC)
 
 
 @dataclass(frozen=True)
@@ -14,31 +34,110 @@ class Disruption:
     kind: str
     message: str
     devices: list[str]
+    cost: str
+    nodes: list[str]
+    """The GPU nodes in service whose jobs may feel it."""
 
 
-def disruptions(
-    devices: Changes, cables: Changes, addresses: Changes, switches: Sequence[SwitchChange]
-) -> Iterator[Disruption]:
+def disruptions(old: Plan, *sources: Causes) -> Iterator[Disruption]:
+    devices: dict[Effect, dict[str, None]] = defaultdict(dict)
+    for source in sources:
+        for effect, names in source:
+            devices[effect] |= dict.fromkeys(names)
+    for effect, own in devices.items():
+        if own:
+            message = effect.action.replace("{}", counted(len(own), effect.noun))
+            nodes = _nodes_behind(old, own) if effect.stops_jobs else []
+            yield Disruption(effect.kind, message, list(own), effect.cost, nodes)
+
+
+def on_the_floor(devices: Changes, cables: Changes, addresses: Changes) -> Causes:
     leaving = [row["name"] for row in devices.removed]
     gone = set(leaving)
     moved = _changed_in(devices, "rack", "rack_unit")
     replaced, renumbered = _changed_in(devices, "model"), _changed_in(devices, "asn")
     unplugged = _holders([*cables.changed, *cables.removed], "a_device", gone)
     readdressed = _holders([*addresses.changed, *addresses.removed], "device", gone)
-    reconfigured = [switch.name for switch in switches if switch.disruptive]
-    upgraded = [switch.name for switch in switches if switch.release]
     for kind, action, noun, names in (
         ("removed", "Taking {} out of service", "device", leaving),
         ("moved", "Powering off {} to move in or between racks", "device", moved),
         ("replaced", "Replacing {} with another model", "device", replaced),
         ("unplugged", "Unplugging live links of {}", "device", unplugged),
-        ("readdressed", "Changing or removing addresses of {}", "device", readdressed),
         ("renumbered", "Resetting BGP on {} for another AS number", "switch", renumbered),
-        ("reconfigured", "Changing forwarding settings in use on {}", "switch", reconfigured),
-        ("upgraded", "Rebooting {} into another release", "switch", upgraded),
     ):
-        if names:
-            yield Disruption(kind, action.format(counted(len(names), noun)), names)
+        yield Effect(kind, action, noun), names
+    yield READDRESSED, readdressed
+
+
+def of_duties(old: Intents, new: Intents) -> Causes:
+    for group, (duty, cost) in _DUTIES.items():
+        before, after = old.groups[group], new.groups[group]
+        if leaving := [server for server in before if server not in after]:
+            successors = [server for server in after if server not in before] or after
+            action = f"Moving {duty} to {', '.join(successors)}, from {{}}"
+            effect = Effect("handed-over", action, "server", cost, stops_jobs=False)
+            ending = effect._replace(action=f"Ending {duty} on {{}}", cost="")
+            yield effect if after else ending, leaving
+    for group, scheduler in _SCHEDULERS.items():
+        kept = set(new.groups[group])
+        effect = Effect("rescheduled", f"Taking {{}} out of {scheduler}", "node", "Their jobs end.")
+        yield effect, [node for node in old.groups[group] if node in new.hosts and node not in kept]
+
+
+def of_isolation(old: Intents, new: Intents) -> Causes:
+    """A partition whose own key stays still changes, when others join it."""
+    for fabric in sorted(old.partitions.keys() & new.partitions.keys()):
+        before, after = old.partitions[fabric], new.partitions[fabric]
+        members = defaultdict(list)
+        for host in (host for host in after if host in before):
+            members[after[host]["pkey"]].append(host)
+        for hosts in members.values():
+            if len(earlier := sorted({before[host]["partition"] for host in hosts})) > 1:
+                action = f"Joining {{}} of the InfiniBand partitions {' and '.join(earlier)}"
+                cost = "They can then reach each other."
+                yield Effect("merged", action, "device", cost, stops_jobs=False), hosts
+
+
+def of_identities(old: Intents, new: Intents) -> Causes:
+    """A sheet that goes by rack position gives its values to whatever the plan puts there."""
+    owner = {value: host for host, own in old.hosts.items() for value in values_in(own.variables)}
+    effect = Effect(
+        "reassigned",
+        "Giving the serial numbers, MACs or GUIDs of other devices to {}",
+        "device",
+        "That hardware would take their addresses and configs. Check the sheets.",
+    )
+    for host, own in new.hosts.items() if owner else ():
+        for earlier in {owner.get(value, host) for value in values_in(own.variables)} - {host}:
+            is_alike = _kind_of(old, earlier) == _kind_of(new, host)
+            is_renamed = is_alike and earlier not in new.hosts and host not in old.hosts
+            if not is_renamed:
+                yield effect, new.devices_of([host])
+
+
+def _kind_of(intents: Intents, host: str) -> tuple[str, str, str]:
+    [name] = intents.devices_of([host])
+    device = intents.plan.device[name]
+    return device.role, device.network, device.model
+
+
+def _nodes_behind(plan: Plan, devices: Iterable[str]) -> list[str]:
+    """Nodes use the switches above them, their NVLink rack, the storage and the uplinks."""
+    nodes = [device for device in plan.devices if device.role == "node"]
+    reached = {name for name in devices if name in plan.device}
+    waiting, racks = [plan.device[name] for name in reached], set()
+    is_shared = any(device.role in ("storage", "edge") for device in waiting)
+    while waiting and not is_shared:
+        device = waiting.pop()
+        if device.unit and device.role != "node" and not device.is_switch:
+            racks.add(device.rack)
+        for cable in plan.cables_of[device.name] if device.is_switch else ():
+            is_shared |= cable.purpose is Purpose.UPLINK
+            if cable.purpose in _DOWNLINKS and cable.a_device not in reached:
+                reached.add(cable.a_device)
+                waiting.append(below := plan.device[cable.a_device])
+                is_shared |= below.role == "storage"
+    return [node.name for node in nodes if is_shared or node.name in reached or node.rack in racks]
 
 
 def _changed_in(devices: Changes, *columns: str) -> list[str]:

@@ -1,14 +1,30 @@
 """What changes in the configs of the Ethernet switches that stay."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aifactory_iac.drivers.nvue.trees import commands
 from aifactory_iac.intent.nvue import document
+from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, at, merged, subtree
 from aifactory_iac.plan import Plan
+from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
 
-_FORWARDING = ("acl", "bridge", "evpn", "interface", "nve", "qos", "router", "vrf")
+# Each is matched with a setting's words. A change that none of them knows counts as disruptive.
+_HARMLESS = re.compile(
+    r"(.+ description|interface \S+ telemetry|service dhcp-relay"
+    r"|system (contact|date-time|dns|docker|hostname|location|message|ntp|snmp-server|syslog)"
+    r"|system (telemetry|wjh|config snippet aifactory(-\w+)?))$"
+)
+_HARMLESS_IF_NEW = re.compile(
+    r"((acl|interface|vrf) \S+|(interface \S+ )?bridge domain \S+ vlan \S+"
+    r"|vrf \S+ router bgp (neighbor|peer-group|address-family \S+ (aggregate-route|network)) \S+"
+    r"|router policy (prefix-list|route-map|community-list) \S+"
+    r"|system aaa user (?!cumulus$)\S+|system aaa user \S+ ssh authorized-key \S+)$"
+)
+_PREFIX_LISTS = ("router", "policy", "prefix-list")
+_ACCESS = re.compile(r"system (aaa|api|control-plane|security|ssh-server)|(.* )?acl access-")
 
 
 @dataclass(frozen=True)
@@ -18,10 +34,10 @@ class SwitchChange:
     release: str | None
     """The one to install, if it is another."""
     disruptive: bool
-    """Whether the commands touch traffic that flows today."""
+    """Whether the commands touch traffic that flows, or logins that work, today."""
 
 
-def switch_changes(old: Plan, new: Plan) -> Iterator[SwitchChange]:
+def switch_changes(old: Plan, new: Plan) -> Iterator[tuple[SwitchChange, list[Effect]]]:
     for name in (switch.name for switch in new.ethernet_switches if switch.name in old.routers):
         earlier, later = document(old, name), document(new, name)
         if earlier == later:
@@ -32,8 +48,10 @@ def switch_changes(old: Plan, new: Plan) -> Iterator[SwitchChange]:
         if removed or added or release != was:
             # Only unsetting needs the whole config as plain data, which is slow to make.
             lines = commands(removed, added, merged({}, after) if removed else {})
-            disruptive = _disturbs(before, removed, added)
-            yield SwitchChange(name, lines, None if release == was else release, disruptive)
+            judged = _with_lists_grown(before, after, new, name)
+            effects = list(dict.fromkeys(_effects(judged, after)))
+            install = None if release == was else release
+            yield SwitchChange(name, lines, install, bool(effects)), effects
 
 
 def _beyond(tree: Tree, other: Tree) -> Tree:
@@ -50,19 +68,26 @@ def _beyond(tree: Tree, other: Tree) -> Tree:
     return result
 
 
-def _disturbs(before: Tree, removed: Tree, added: Tree) -> bool:
-    """Additions are harmless, except a drain, and a filter or link setting on a port in use."""
-    in_use = at(added, "interface").keys() & at(before, "interface").keys()
-    return (
-        any(_more_than_descriptions(at(removed, section)) for section in _FORWARDING)
-        or "maintenance" in added
-        or any(at(added, "interface", port).keys() & {"acl", "link"} for port in in_use)
-    )
+def _with_lists_grown(before: Tree, after: Tree, plan: Plan, name: str) -> Tree:
+    """The plan's prefix lists follow its subnets, so one that only gains some harms nobody."""
+    own = (at(tree, *_PREFIX_LISTS) for _, tree in overrides_for(plan.site, plan.device[name]))
+    earlier, later = at(before, *_PREFIX_LISTS), at(after, *_PREFIX_LISTS)
+    grown = {}
+    for key in earlier.keys() & later.keys() - {key for lists in own for key in lists}:
+        rules = list(at(later, key, "rule").values())
+        if all(rule in rules for rule in at(earlier, key, "rule").values()):
+            grown[key] = later[key]
+    policy = at(before, "router", "policy") | {"prefix-list": earlier | grown}
+    return before | {"router": at(before, "router") | {"policy": policy}} if grown else before
 
 
-def _more_than_descriptions(tree: Tree) -> bool:
-    return any(
-        _more_than_descriptions(value) if isinstance(value, dict) and value else True
-        for key, value in tree.items()
-        if key != "description"
-    )
+def _effects(before: Tree, after: Tree, path: str = "") -> Iterator[Effect]:
+    for key in {**before, **after}:
+        was, now, here = before.get(key), after.get(key), f"{path} {key}".lstrip()
+        if was == now or _HARMLESS.match(here) or (was is None and _HARMLESS_IF_NEW.match(here)):
+            continue
+        earlier, later = subtree(was) or {}, subtree(now) or {}
+        if earlier or later:
+            yield from _effects(earlier, later, here)
+        else:
+            yield ACCESS if _ACCESS.match(here) else RECONFIGURED

@@ -1,0 +1,163 @@
+"""What a changed setting does to a running site. What no rule knows counts as disruptive."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+
+class Effect(NamedTuple):
+    kind: str
+    action: str
+    """With a place for the devices."""
+    noun: str
+    cost: str = ""
+    """To whom it matters, and how."""
+    stops_jobs: bool = True
+
+
+_JOBS_END = "Drain them first: their jobs end."
+
+RECONFIGURED = Effect("reconfigured", "Changing forwarding settings in use on {}", "switch")
+UPGRADED = Effect("upgraded", "Rebooting {} into another release", "switch")
+ACCESS = Effect(
+    "access",
+    "Changing who may log in to or through {}",
+    "switch",
+    "People and tools that log in today may be locked out.",
+    stops_jobs=False,
+)
+UNKNOWN = Effect("changed", "Changing other settings in use on {}", "device")
+READDRESSED = Effect("readdressed", "Changing or removing addresses or routes of {}", "device")
+_INTERFACES = Effect("interfaces", "Changing interfaces in use on {}", "server")
+_BIOS = Effect("rebooted", "Rebooting {} for BIOS or boot settings", "device", _JOBS_END)
+_ADAPTERS = Effect("rebooted", "Rebooting {} for their adapters' settings", "node", _JOBS_END)
+_DPU_MODE = Effect(
+    "rebooted",
+    "Power-cycling {} to change what the host may do with its DPUs",
+    "node",
+    _JOBS_END,
+)
+_REIMAGED = Effect(
+    "reimaged",
+    "Installing an image on the DPUs of {}",
+    "node",
+    f"That wipes each card, and power-cycles its node. {_JOBS_END}",
+)
+_FLASHED = Effect("flashed", "Installing firmware on {}", "device", _JOBS_END)
+_SLURM = Effect(
+    "scheduler",
+    "Changing Slurm's name, primary, state folder or node size under {}",
+    "node",
+    "The queue may be lost, or nodes drained.",
+)
+_IMEX = Effect("scheduler", "Restarting IMEX on {}", "node", "Their NVLink jobs break.")
+_KUBERNETES = Effect(
+    "scheduler",
+    "Changing Kubernetes's addresses, networks or operators under {}",
+    "node",
+    "Pods lose their network, or restart.",
+)
+_PARTITION = Effect(
+    "repartitioned",
+    "Moving {} to another InfiniBand partition",
+    "device",
+    "Their RDMA and IPoIB connections break.",
+)
+_REROUTED = Effect(
+    "rerouted", "Routing InfiniBand anew under {}", "device", "Traffic stalls during the sweep."
+)
+_TAKEN_OVER = Effect(
+    "changed",
+    "Taking over from another tool on {}",
+    "device",
+    "The roles will overwrite what it set.",
+)
+
+
+def _always(was: Any, now: Any) -> bool:
+    return True
+
+
+def _is_set(was: Any, now: Any) -> bool:
+    """A device keeps a value that the site no longer names."""
+    return now is not None
+
+
+def _takes_away(was: Any, now: Any) -> bool:
+    if isinstance(was, list) and isinstance(now, list):
+        return any(item not in now for item in was)
+    return was is not None
+
+
+def _alters(was: Any, now: Any) -> bool:
+    return was is not None and now is not None
+
+
+class Rule(NamedTuple):
+    pattern: str
+    """Matches the start of a setting's name, or of a file's path."""
+    effect: Effect | None = None
+    """None if it is harmless."""
+    groups: tuple[str, ...] = ("all",)
+    """Whom it is for, where it is one for the whole site."""
+    when: Callable[[Any, Any], bool] = _always
+
+
+_RULES = (
+    Rule(r"bmcs\.\w+\.(bios|boot_order)", _BIOS, when=_is_set),
+    Rule(r"bmcs\.\w+\.firmware\.|dpus\.(firmware\.|bfb_url$)", groups=("dpus",)),
+    Rule(r"firmware_images\.", _FLASHED, when=_is_set),
+    Rule(r"dpus\.bfb_version$", _REIMAGED, ("dpus",), _is_set),
+    Rule(r"dpus\.", _DPU_MODE, ("dpus",), _is_set),
+    Rule(r"node_(firmware|pci)\.", _ADAPTERS, ("nodes",), _is_set),
+    Rule(r"netplan\..*\.nameservers\."),
+    Rule(r"netplan\..*\.(addresses|routes|routing-policy)$", READDRESSED, when=_takes_away),
+    Rule(r"netplan\.vlans\.", _INTERFACES, when=_takes_away),
+    Rule(r"netplan\.", _INTERFACES),
+    Rule(r"slurm\.(primary|state_folder)", _SLURM, ("slurm_workers",), _alters),
+    Rule(r"slurm\.(hardware_known|nvlink_racks)$", groups=("slurm_workers",)),
+    Rule(r"kubernetes_api$", _KUBERNETES, ("kubernetes_workers",), _alters),
+    Rule(r"infiniband\.[\w-]+\.pkey$", _PARTITION, when=_alters),
+    Rule(r"infiniband\.[\w-]+\.partition$|infiniband_ports$", groups=("infiniband_hosts",)),
+    Rule(r"subnet_manager\.(fabric|priority|port|guid|has_spines|roots_known|members_known)$"),
+    Rule(r"managed_elsewhere$", _TAKEN_OVER, when=_takes_away),
+    Rule(r"roce\.|storage_dscp$", _INTERFACES, ("nodes", "support")),
+    # What the inventory records, and what only says how a playbook goes about its work.
+    Rule(r"(port_)?(serial|mac|guid)s?\b|(wave|partners|host_bmc|first_leaf_address|cordon)$"),
+    Rule(r"(dns|ntp|domain)$|images\."),
+    # Each of these follows from a change that is judged where it acts.
+    Rule(r"groups\.|pools\.|(architecture|scheduler|cumulus|release|address|gateway)$"),
+    # For a file, the values are its lines that go and those that come.
+    Rule(
+        r"slurm/slurm\.conf",
+        _SLURM,
+        ("slurm_workers",),
+        lambda gone, come: (
+            any(not line.startswith(("NodeName=", "SlurmctldHost=")) for line in gone)
+            or any(line.startswith("NodeName=DEFAULT") for line in come)
+        ),
+    ),
+    Rule(r"slurm/imex/(?P<rack>[^/]+)/", _IMEX, ("slurm_workers",)),
+    Rule(r"slurm/(gres|topology)\.conf|kubernetes/nodes\.yaml"),
+    Rule(
+        r"kubernetes/",
+        _KUBERNETES,
+        ("kubernetes_workers",),
+        # The ranges that a pool leaves out shrink as nodes join.
+        lambda gone, _: any(not re.search("(start|end)IP:", line) for line in gone),
+    ),
+    Rule(
+        r"infiniband/(?P<fabric>[^/]+)/(opensm|root-guids)\.conf",
+        _REROUTED,
+        ("infiniband_hosts",),
+        lambda gone, _: bool(gone),
+    ),
+    Rule(r"infiniband/[^/]+/(fabric\.|partitions\.conf)"),
+    Rule(r"(acceptance|handover|monitoring|provisioning)/"),
+)
+
+
+@lru_cache(maxsize=4096)
+def rule_for(name: str) -> Rule:
+    return next((rule for rule in _RULES if re.match(rule.pattern, name)), Rule("", UNKNOWN))
