@@ -15,9 +15,9 @@ FACTORY_PASSWORD = "0penBmc"
 _ROLES = ("Administrator", "Operator", "ReadOnly")
 
 
-def unauthorized() -> RedfishError:
+def unauthorized(status: int = HTTPStatus.UNAUTHORIZED) -> RedfishError:
     text = "There is no valid session established with the implementation."
-    return RedfishError(HTTPStatus.UNAUTHORIZED, "NoValidSession", text)
+    return RedfishError(status, "NoValidSession", text)
 
 
 class Accounts:
@@ -56,7 +56,7 @@ class Accounts:
             if 0 < (self._policy.get("AccountLockoutThreshold") or 0) <= self.failures[name]:
                 duration = self._policy.get("AccountLockoutDuration") or float("inf")
                 self.locked_until[name] = time.monotonic() + duration
-            raise unauthorized()
+            raise unauthorized(self._quirks.wrong_password_status)
         del self.failures[name]
         return name
 

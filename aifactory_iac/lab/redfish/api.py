@@ -1,13 +1,15 @@
 """The requests that a BMC answers."""
 
 import time
+from collections.abc import Collection
+from copy import deepcopy
 from http import HTTPStatus
 
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.redfish.accounts import unauthorized
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.redfish.mockups import ROOT
-from aifactory_iac.lab.redfish.store import RedfishError, bad_value, inside, message
+from aifactory_iac.lab.redfish.store import RedfishError, bad_value, inside, merge, message
 from aifactory_iac.lab.server import Request, Response
 
 _CHANGE_REQUIRED = "PasswordChangeRequired"
@@ -28,7 +30,12 @@ def answer(bmc: Bmc, request: Request) -> Response | None:
                 HTTPStatus.SERVICE_UNAVAILABLE, "ServiceTemporarilyUnavailable", text
             )
             return busy.response._replace(headers={"Retry-After": str(bmc.quirks.retry_after)})
-        return _route(bmc, request, "/" + "/".join(request.path))
+        response = _route(bmc, request, bmc.store.spelling("/" + "/".join(request.path)))
+        if bmc.quirks.errors_for:
+            bmc.quirks.errors_for -= 1
+            text = "The request failed due to an internal service error."
+            raise RedfishError(HTTPStatus.INTERNAL_SERVER_ERROR, "InternalError", text)
+        return response
 
 
 def _route(bmc: Bmc, request: Request, uri: str) -> Response:
@@ -38,7 +45,7 @@ def _route(bmc: Bmc, request: Request, uri: str) -> Response:
     if (method, uri) == ("POST", accounts.session_collection):
         return _log_in(bmc, _body(request))
     name = _caller(bmc, request)
-    collection = uri.rpartition("/")[0]
+    collection = bmc.store.parent(uri)
     if (method, collection) == ("DELETE", accounts.session_collection):
         accounts.close_session(uri)
         return Response(HTTPStatus.NO_CONTENT)
@@ -61,18 +68,49 @@ def _route(bmc: Bmc, request: Request, uri: str) -> Response:
         return _read(bmc, request, uri)
     if method == "PATCH":
         _check_etag(bmc, request.headers.get("if-match"), uri)
-        if collection == accounts.collection:
-            accounts.change(uri, _body(request))
-        elif bmc.quirks.patches_start_tasks:
-            return _accepted(bmc, bmc.start_task(uri, lambda: bmc.patch(uri, _body(request))))
-        elif job := bmc.patch(uri, _body(request)):
-            return _accepted(bmc, job)
-    elif collection == accounts.collection and not accounts.has_slots:
+        return _patch(bmc, uri, _body(request))
+    if collection == accounts.collection and not accounts.has_slots:
         accounts.remove(uri)
     else:
         text = "The resource cannot be deleted."
         raise RedfishError(HTTPStatus.METHOD_NOT_ALLOWED, "ResourceCannotBeDeleted", text)
     return Response(HTTPStatus.NO_CONTENT)
+
+
+def _patch(bmc: Bmc, uri: str, body: Tree) -> Response:
+    quirks = bmc.quirks
+    changes = _without(body, [*quirks.ignored, *quirks.refused_inside_200])
+    if bmc.store.parent(uri) == bmc.accounts.collection:
+        bmc.accounts.change(uri, changes)
+    elif quirks.patches_start_tasks:
+        return _accepted(bmc, bmc.start_task(uri, lambda: bmc.patch(uri, changes)))
+    elif job := bmc.patch(uri, changes):
+        return _accepted(bmc, job)
+    if annotations := _annotations(body, quirks.refused_inside_200):
+        merge(resource := deepcopy(bmc.store[uri]), annotations)
+        return Response(HTTPStatus.OK, resource)
+    return Response(HTTPStatus.NO_CONTENT)
+
+
+def _without(changes: Tree, names: Collection[str]) -> Tree:
+    return {
+        name: _without(value, names) if isinstance(value, dict) else value
+        for name, value in changes.items()
+        if name not in names
+    }
+
+
+def _annotations(changes: Tree, refused: Collection[str]) -> Tree:
+    """DSP0266 puts the message beside the property, at whatever depth that is."""
+    found: Tree = {}
+    for name, value in changes.items():
+        if name in refused:
+            text = f"The value '{value}' for the property {name} is not in the supported range."
+            [(key, [entry])] = message("PropertyValueOutOfRange", text, str(value), name).items()
+            found[name + key] = [entry | {"Severity": "Warning"}]
+        elif isinstance(value, dict) and (inner := _annotations(value, refused)):
+            found[name] = inner
+    return found
 
 
 def _body(request: Request) -> Tree:
@@ -143,10 +181,10 @@ def _check_etag(bmc: Bmc, given: str | None, uri: str) -> None:
 
 
 def _act(bmc: Bmc, target: str, body: Tree) -> Response:
-    owner = bmc.store[target.partition("/Actions/")[0]]
+    owner = bmc.store[target.lower().partition("/actions/")[0]]
     actions = owner.get("Actions") or {}
     for name, action in (actions | (actions.get("Oem") or {})).items():
-        if inside(action, "target") == target:
+        if str(inside(action, "target")).rstrip("/").lower() == target.lower():
             _check_parameters(bmc, action, body)
             task = bmc.act(name, body)
             return _accepted(bmc, task) if task else Response(HTTPStatus.NO_CONTENT)

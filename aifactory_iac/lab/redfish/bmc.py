@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
+from secrets import token_hex
 
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.redfish.accounts import Accounts
@@ -18,9 +19,11 @@ from aifactory_iac.lab.redfish.store import (
     check_shape,
     inside,
     merge,
+    message,
 )
 
 _SETTINGS = ("@Redfish.Settings", "SettingsObject")
+_ILO_STATE = ("Oem", "Hpe", "ConfigurationSettings")
 _APPLY_TIME = "@Redfish.SettingsApplyTime"
 _STOPS = ("ForceOff", "GracefulShutdown", "PowerCycle")
 _STARTS = ("On", "ForceOn", "PowerCycle")
@@ -46,6 +49,7 @@ class Bmc:
         self.tasks: dict[str, Task] = {}
         self._next_mode = ""
         self._job: Callable[[], None] | None = None
+        self._job_task = ""
         systems = self.store.members(self.store.linked(ROOT, "Systems"))
         hosts = (s for s in systems if inside(self.store[s], "Actions", "#ComputerSystem.Reset"))
         self.system = next(hosts, "")
@@ -81,9 +85,10 @@ class Bmc:
         writable: Tree = {"IPv4StaticAddresses": []} if is_port else {}
         check_shape(store[uri] | writable, changes)
         merge(resource := store.edit(uri), changes)
-        if is_port and not inside(resource, "DHCPv4", "DHCPEnabled"):
-            static = resource.get("IPv4StaticAddresses") or []
-            resource["IPv4Addresses"] = [entry | {"AddressOrigin": "Static"} for entry in static]
+        if is_port and inside(resource, *_ILO_STATE):
+            resource["Oem"]["Hpe"]["ConfigurationSettings"] = "SomePendingReset"
+        elif is_port:
+            _use_addresses(resource)
         return None
 
     def _stage(self, owner: str, settings: str, changes: Tree) -> str | None:
@@ -103,7 +108,16 @@ class Bmc:
             raise RedfishError(HTTPStatus.BAD_REQUEST, "SYS011", text)
         self._job = finish
         body = {"TaskState": "Starting", "Oem": {"Dell": {"JobState": "Scheduled"}}}
-        return self.store.add(self._task_collection, f"job{len(self.resets)}", body)
+        self._job_task = self.store.add(self._task_collection, f"JID_{token_hex(6)}", body)
+        return self._job_task
+
+    def _delete_job(self, job: str) -> None:
+        """The values that it would have set go with it."""
+        if not (self._job and self._job_task.endswith(f"/{job}")):
+            raise bad_value("JobID", job)
+        self.store.remove(self._job_task)
+        self._job = None
+        self.store.edit(self.store.linked(self.bios, *_SETTINGS))["Attributes"] = {}
 
     @property
     def _task_collection(self) -> str:
@@ -125,6 +139,8 @@ class Bmc:
                 return self._install(image, f"/{target.lstrip('/')}")
             case "#UpdateService.SimpleUpdate", {"ImageURI": str(image)}:
                 return self.update(self._simple_update, image.rpartition("/")[2])
+            case "#DellJobService.DeleteJobQueue", {"JobID": str(job)}:
+                self._delete_job(job)
             case "#Manager.Reset", {"ResetType": str(kind)}:
                 self._restart(f"BMC {kind}", lambda name: "BMC" in name)
             case "#NvidiaChassis.AuxPowerReset", {"ResetType": str(kind)} if not self.is_on:
@@ -149,6 +165,10 @@ class Bmc:
     def _restart(self, kind: str, activates: Callable[[str], bool]) -> None:
         self.resets.append(kind)
         self.firmware.activate(activates)
+        for resource in self.store.changed.values():
+            if inside(resource, *_ILO_STATE) == "SomePendingReset":
+                resource["Oem"]["Hpe"]["ConfigurationSettings"] = "Current"
+                _use_addresses(resource)
         self.accounts.sessions.clear()
         self.quirks.silent_for = self.quirks.silent_after_restart
 
@@ -182,6 +202,7 @@ class Bmc:
             return
         if kind in _STOPS:
             self.store.edit(self.system)["PowerState"] = "Off"
+            self.quirks.errors_for = self.quirks.errors_while_stopping
         if kind in _STARTS and not self.is_on:
             self.store.edit(self.system)["PowerState"] = "On"
             self._boot()
@@ -203,9 +224,13 @@ class Bmc:
         if job := self._job:
             self._job = None
             job()
+            store.edit(self._job_task).update(TaskState="Completed", Oem={})
         self.firmware.activate(lambda name: not _ON_STANDBY_POWER.search(name))
         if staged := store[settings := store.linked(self.bios, *_SETTINGS)].get("Attributes"):
-            store.edit(self.bios)["Attributes"].update(staged)
+            rejected = [name for name in staged if name in self.quirks.rejected_at_boot]
+            bios = store.edit(self.bios)
+            bios["Attributes"] |= {name: staged[name] for name in staged if name not in rejected}
+            bios[_SETTINGS[0]]["Messages"] = [_rejection(name, staged[name]) for name in rejected]
             store.edit(settings)["Attributes"] = {}
         if order := inside(store[store.linked(self.system, *_SETTINGS)], "Boot", "BootOrder"):
             store.edit(self.system)["Boot"]["BootOrder"] = list(order)
@@ -221,8 +246,20 @@ class Bmc:
         if not has_rshim or store[self.card].get("HostRshim") == "Enabled":
             text = "The BMC does not have the rshim device."
             raise RedfishError(HTTPStatus.BAD_REQUEST, "ResourceInUse", text)
-        version = image.rpartition("/")[2].removesuffix(".bfb")
+        version = self.quirks.image_version or image.rpartition("/")[2].removesuffix(".bfb")
         return self.start_task(
             self._simple_update,
             lambda: store.edit(target).update(Version=version),
         )
+
+
+def _use_addresses(port: Tree) -> None:
+    if not inside(port, "DHCPv4", "DHCPEnabled"):
+        static = port.get("IPv4StaticAddresses") or []
+        port["IPv4Addresses"] = [entry | {"AddressOrigin": "Static"} for entry in static]
+
+
+def _rejection(name: str, value: object) -> Tree:
+    text = f"The value '{value}' for the property {name} is not in the list of acceptable values."
+    [[entry]] = message("PropertyValueNotInList", text, str(value), name).values()
+    return {**entry, "RelatedProperties": [f"#/Attributes/{name}"]}

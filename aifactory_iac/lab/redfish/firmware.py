@@ -7,7 +7,9 @@ from fnmatch import fnmatchcase
 from http import HTTPStatus
 
 from aifactory_iac.lab.redfish.mockups import ROOT
-from aifactory_iac.lab.redfish.store import RedfishError, Store, bad_value
+from aifactory_iac.lab.redfish.store import RedfishError, Store, bad_value, inside
+
+_APPLY_TIME = "@Redfish.OperationApplyTime"
 
 Contents = Mapping[str, Mapping[str, str]]
 """By an image's file name, the versions that it holds. The lab never looks inside one."""
@@ -40,11 +42,20 @@ class Firmware:
         form = message_from_bytes(header + body if isinstance(body, bytes) else b"")
         parts = {part.get_param("name", header="content-disposition"): part for part in form.walk()}
         try:
-            targets = json.loads(str(parts["UpdateParameters"].get_payload())).get("Targets", ())
+            parameters = json.loads(str(parts["UpdateParameters"].get_payload()))
+            targets = parameters.get("Targets", ())
             name = parts["UpdateFile"].get_filename("")
         except (KeyError, ValueError, AttributeError):
             text = "The request lacks UpdateParameters or UpdateFile."
             raise RedfishError(HTTPStatus.BAD_REQUEST, "PropertyMissing", text) from None
+        support = self._store[self.service].get(f"MultipartHttpPushUri{_APPLY_TIME}Support")
+        times, time = inside(support, "SupportedValues"), parameters.get(_APPLY_TIME)
+        if time and times and time not in times:
+            raise bad_value(_APPLY_TIME, time)
+        # libredfish found that Dell's BMCs want it, if only empty.
+        if self._store[ROOT].get("Vendor") == "Dell" and "Oem" not in parameters:
+            text = "The property Oem is a required property."
+            raise RedfishError(HTTPStatus.BAD_REQUEST, "PropertyMissing", text, "Oem")
         for target in targets:
             if not self._store[target]:
                 raise bad_value("Targets", target)

@@ -1,6 +1,7 @@
 """A small tree of our own, in the shape of DMTF's schemas. It is no vendor's."""
 
 from ipaddress import IPv4Interface
+from uuid import uuid4
 
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
@@ -52,6 +53,7 @@ def _service() -> Tree:
         "": {
             "RedfishVersion": "1.17.0",
             "Vendor": "aifactory lab",
+            "UUID": str(uuid4()),
             **_links("", *services),
             "Tasks": _link("/TaskService"),
             "Links": _links("/SessionService", "Sessions"),

@@ -36,7 +36,9 @@ def read_mockup(path: Path) -> Mockup:
         raise InputError(f"cannot be read: {reason}", remedy, file=path) from None
     if "Systems" not in resources.get(ROOT, {}):
         raise InputError("this is not a Redfish mockup of a server", remedy, file=path)
-    return resources
+    # A capture that followed links in two letter cases has the same resource twice.
+    spellings = {uri.lower(): uri for uri in sorted(resources, reverse=True)}
+    return {uri: resources[uri] for uri in spellings.values()}
 
 
 def _folder(folder: Path) -> Iterator[tuple[str, bytes]]:

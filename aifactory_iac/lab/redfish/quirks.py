@@ -1,5 +1,6 @@
 """The ways in which real BMCs differ, and go wrong."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,6 +28,19 @@ class Quirks:
     new_password_ends_sessions: bool = False
     keeps_characters: int | None = None
     """Of a new password. The rest is dropped without a word."""
+    wrong_password_status: int = 401
+    ignored: Collection[str] = ()
+    """Properties whose change is answered with 204, and not made."""
+    refused_inside_200: Collection[str] = ()
+    """Properties whose change is answered with 200, and a message beside the property."""
+    rejected_at_boot: Collection[str] = ()
+    """BIOS attributes that are staged, and then turned down by the BIOS."""
+    errors_while_stopping: int = 0
+    """So many requests are answered with 500 when the host goes down, its own the first."""
+    errors_for: int = 0
+    """So many requests are carried out, and answered with 500."""
+    image_version: str = ""
+    """What a DPU reports after an install, in place of the file's name."""
     ignores_shutdown: bool = False
     most_ntp_servers: int = 64
     has_one_job: bool = False

@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import unquote
 from zlib import crc32
 
 from aifactory_iac.intent.tree import Tree
@@ -34,7 +35,7 @@ def inside(value: Any, *keys: str) -> Any:
 
 
 def uri_of(value: Any, *keys: str) -> str:
-    return str(inside(value, *keys, "@odata.id") or "").rstrip("/")
+    return unquote(str(inside(value, *keys, "@odata.id") or "")).rstrip("/")
 
 
 def merge(resource: Tree, changes: Tree) -> None:
@@ -64,18 +65,30 @@ class Store:
 
     def __getitem__(self, uri: str) -> Tree:
         """Empty if there is none. To change it, use `edit`."""
+        uri = self.spelling(uri)
         return self.changed[uri] if uri in self.changed else self._mockup.get(uri, {})
 
+    def spelling(self, uri: str) -> str:
+        """The one under which a resource is kept. HPE's links come in any letter case."""
+        if not uri or uri in self.changed or uri in self._mockup:
+            return uri
+        lower, known = uri.lower(), (*self.changed, *self._mockup)
+        return next((kept for kept in known if kept.lower() == lower), uri)
+
+    def parent(self, uri: str) -> str:
+        return self.spelling(uri.rpartition("/")[0])
+
     def edit(self, uri: str) -> Tree:
+        uri = self.spelling(uri)
         if uri not in self.changed:
             self.changed[uri] = deepcopy(self[uri])
         return self.changed[uri]
 
     def linked(self, uri: str, *keys: str) -> str:
-        return uri_of(self[uri], *keys)
+        return self.spelling(uri_of(self[uri], *keys))
 
     def members(self, collection: str) -> list[str]:
-        return [uri_of(member) for member in self[collection].get("Members", ())]
+        return [self.spelling(uri_of(member)) for member in self[collection].get("Members", ())]
 
     def add(self, collection: str, name: str, body: Tree) -> str:
         uri = f"{collection}/{name}"
@@ -84,7 +97,7 @@ class Store:
         return uri
 
     def remove(self, uri: str) -> None:
-        collection = uri.rpartition("/")[0]
+        collection = self.parent(uri)
         self.changed[uri] = {}
         self._list(collection, [member for member in self.members(collection) if member != uri])
 
