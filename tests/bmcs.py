@@ -32,6 +32,7 @@ class Served:
         self.store, self.quirks, self.accounts = self.bmc.store, self.bmc.quirks, self.bmc.accounts
         self.meddle = lambda request, answer: answer()
         port = server.serve(self.answer, IDENTITY.context)
+        self.records = pins / "records"
         trust = Trust(Mode.PIN_NEW, pins=pins)
         user = self.accounts.administrator
         self.endpoint = Endpoint(name, "127.0.0.1", port, user, PASSWORD, trust, timeout=20)
@@ -41,13 +42,18 @@ class Served:
         return self.meddle(request, partial(api.answer, self.bmc, request))
 
     def converge(self, settings=None, password=PASSWORD, **options):
-        options = Options(**{"old_password": FACTORY_PASSWORD, "timing": TIMING, **options})
+        defaults = {"old_password": FACTORY_PASSWORD, "timing": TIMING, "records": self.records}
+        options = Options(**defaults | options)
         return converge(replace(self.endpoint, password=password), settings or Settings(), options)
 
     def commissioned(self):
         self.accounts.passwords[self.endpoint.username] = PASSWORD
         self.accounts.must_change.clear()
         return self
+
+    def boot(self):
+        """As when someone restarts the host."""
+        self.bmc.act("#ComputerSystem.Reset", {"ResetType": "ForceRestart"})
 
     def writes(self):
         """The requests that could change something, sessions aside."""

@@ -1,11 +1,16 @@
 """The BlueField driver against the captured DPU, in a host that is a captured tray."""
 
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from aifactory_iac.drivers import bluefield
 from aifactory_iac.drivers.bluefield import Card
 from aifactory_iac.drivers.redfish import Options, Settings, Timing
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.lab.server import Response
 from tests.bmcs import TIMING, serving
 
 pytestmark = pytest.mark.xdist_group("captured trees")
@@ -27,11 +32,13 @@ class Node:
         self.bios = self.dpu.store.edit(f"{SYSTEM}/Bios")["Attributes"]
 
     def converge(self, **card):
-        return bluefield.converge(self.dpu.endpoint, Settings(), Card(**card), Options())
+        options = Options(timing=Timing(task=0.2), records=self.dpu.records)
+        return bluefield.converge(self.dpu.endpoint, Settings(), Card(**card), options)
 
     def cycle(self, check=False, timing=TIMING, **card):
         cards = [(self.dpu.endpoint, Card(**card))]
-        return bluefield.cycle_node(self.host.endpoint, cards, Options(check, timing=timing))
+        options = Options(check, timing=timing, records=self.dpu.records)
+        return bluefield.cycle_node(self.host.endpoint, cards, options)
 
     def updates(self):
         return [r.body for r in self.dpu.writes() if r.path[-1].endswith("SimpleUpdate")]
@@ -124,6 +131,9 @@ def test_a_failed_install_cycles_nothing(node):
     with pytest.raises(DeviceError, match=r"failed \(Exception\): The transfer failed"):
         node.cycle(**BFB)
     assert node.host.bmc.resets == []
+    node.dpu.quirks.tasks_fail = False
+    node.cycle(**BFB)
+    assert node.dpu.store[IMAGE]["Version"] == "bf-bundle-3"
 
 
 def test_an_install_that_outlasts_a_run_is_not_started_twice(node):
@@ -134,10 +144,59 @@ def test_an_install_that_outlasts_a_run_is_not_started_twice(node):
     assert (len(node.updates()), node.host.bmc.resets) == (1, CYCLE)
 
 
-def test_an_image_that_reports_another_version(node):
-    node.dpu.quirks.task_polls = 0
+def test_a_card_that_reports_the_files_name_is_not_given_the_image_again(node):
+    node.dpu.quirks.task_polls, wanted = 0, BFB | {"bfb_version": "3.0"}
     with pytest.raises(DeviceError, match="DPU_OS is 'bf-bundle-3'"):
-        node.cycle(timing=Timing(task=0), **BFB | {"bfb_version": "3.0"})
+        node.cycle(timing=Timing(task=0), **wanted)
+    shutil.rmtree(node.dpu.records)
+    with pytest.raises(DeviceError, match="it runs this image, and reports it as 'bf-bundle-3'"):
+        node.cycle(**wanted)
+    assert len(node.updates()) == 1
+
+
+def test_a_version_that_is_never_reported_costs_one_install_in_the_whole_site(node):
+    node.dpu.quirks.task_polls, node.dpu.quirks.image_version = 0, "DOCA_3"
+    with pytest.raises(DeviceError, match="after the install, DPU_OS is 'DOCA_3'"):
+        node.cycle(timing=Timing(task=0), **BFB)
+    for name in ("nvidia_dpu", "another"):
+        node.dpu.endpoint = replace(node.dpu.endpoint, name=name)
+        with pytest.raises(DeviceError, match="installed on nvidia_dpu, DPU_OS was") as raised:
+            node.cycle(**BFB)
+    assert node.cycle(**BFB | {"bfb_version": "DOCA_3"}).changes == []
+    assert (len(node.updates()), node.host.bmc.resets) == (1, [])
+
+    Path(raised.value.remedy.partition("delete ")[2].removesuffix(".")).unlink()
+    node.dpu.quirks.image_version = ""
+    node.cycle(**BFB)
+    assert (node.dpu.store[IMAGE]["Version"], len(node.updates())) == ("bf-bundle-3", 2)
+
+
+def test_a_run_that_ends_before_it_sees_the_version_is_not_followed_by_another_install(node):
+    node.dpu.quirks.task_polls, node.dpu.quirks.image_version = 1, "DOCA_3"
+    for message in ("has not ended", "after the install", "installed on nvidia_dpu"):
+        with pytest.raises(DeviceError, match=message):
+            node.cycle(timing=Timing(task=0), **BFB)
+    assert len(node.updates()) == 1
+
+
+def test_host_rshim_is_read_back(node):
+    node.dpu.meddle = lambda r, answer: Response(204) if "HostRshim.Set" in r.path else answer()
+    with pytest.raises(DeviceError, match=r"did not make it \(host rshim: Disabled -> Enabled\)"):
+        node.converge(host_rshim=True)
+
+
+def test_what_a_failed_power_cycle_left_staged_goes_with_its_line(node):
+    node.host.meddle = lambda r, answer: Response(409) if "Actions" in r.path else answer()
+    with pytest.raises(DeviceError, match="HTTP 409"):
+        node.cycle(mode="nic", zero_trust=False)
+    assert node.converge(mode="nic", zero_trust=False).changes == []
+    assert node.converge().changes == [
+        "BIOS HostPrivilegeLevel: unstage Privileged",
+        "mode: unstage NicMode",
+    ]
+    node.dpu.bmc.power_up()
+    assert (node.card["Mode"], node.bios["HostPrivilegeLevel"]) == ("DpuMode", "Restricted")
+    assert (node.converge().changes, list(node.dpu.records.iterdir())) == ([], [])
 
 
 def test_nothing_is_started_if_the_hosts_bmc_is_dead(node):
@@ -149,8 +208,10 @@ def test_nothing_is_started_if_the_hosts_bmc_is_dead(node):
 
 def test_a_card_that_keeps_its_power_is_not_cycled_for_ever(node):
     node.host.bmc.cards = []
-    with pytest.raises(DeviceError, match="still pending after a power cycle: mode"):
-        node.cycle(mode="nic")
+    node.card["Mode"] = "NicMode"
+    for message in ("still pending after a power cycle: mode", "the last power cycle did not"):
+        with pytest.raises(DeviceError, match=message):
+            node.cycle(mode="dpu", zero_trust=True)
     assert node.host.bmc.resets == CYCLE
 
 

@@ -159,6 +159,33 @@ def test_check_converge_reboot_and_rotate_without_showing_a_password(tmp_path):
         assert not [text for text in texts if secret in text], secret
 
 
+def test_a_deleted_line_is_unstaged_and_a_setting_that_is_not_made_fails(tmp_path):
+    wanted = {"nodes": {"bios": {"SriovEnable": "true"}, "boot_order": ["PXE"]}}
+    with bench(tmp_path, architecture="rtx-pro-2-2-1-na", nodes=1, bmcs=wanted) as site:
+        bmc = commission(site)[name := "t-u001-n01-bmc"]
+        bmc.quirks.ignored = ["IPMI"]
+        result = play(site, "bmcs", "--limit", name, bmc_task_seconds=0)
+        assert "did not make it (IPMI over LAN: on -> off)" in result.error(name)
+        assert "pending until a power cycle: BIOS SriovEnable" in result.text
+        site.edit(bmcs={})
+        assert play(site, "bmcs", "--limit", name, bmc_ipmi=True).code == 0
+        bmc.act("#ComputerSystem.Reset", {"ResetType": "On"})
+        assert bmc.store[bmc.bios]["Attributes"]["SriovEnable"] is False
+        assert bmc.store[bmc.system]["Boot"]["BootOrder"][0] == "Boot0001"
+
+
+def test_an_image_that_never_shows_its_version_is_installed_once(tmp_path):
+    dpus = {"bfb": {"url": "http://images.invalid/bf-3.0.bfb", "version": "3.0"}}
+    with bench(tmp_path, architecture="hgx-b300", nodes=2, dpus=dpus) as site:
+        cards = [card for bmc in commission(site).values() for card in bmc.cards]
+        for card in cards:
+            card.quirks.task_polls = 0
+        for _ in range(2):
+            result = play(site, "dpus", dpu_allow_reboot=True, dpu_batch_size=1, dpu_task_seconds=0)
+            assert (result.code, sum(len(card.tasks) for card in cards)) == (2, 1)
+        assert f"delete {tmp_path}/lab/records/failed-images/" in result.text
+
+
 def test_dpus_wait_for_leave_and_then_go_a_few_nodes_at_a_time(tmp_path):
     with bench(tmp_path, architecture="superpod-b200", nodes=3, support=TWO_ADMINS) as site:
         bmcs = commission(site)

@@ -27,6 +27,7 @@ OPTIONS = Options(timing=Timing(task=60, shutdown=60, boot=60))
 URL = "http://images.invalid/new.fwpkg"
 CONTENT = bytes(range(256)) * 5000
 GB200 = {"FW_BMC_0": "25.1", "HGX_FW_GPU_?": "98.*"}
+IMMEDIATE = {"@Redfish.OperationApplyTime": "Immediate"}
 STEPS = "push", "stop", "restart", "start"
 
 thorough = partial(pytest.param, marks=pytest.mark.thorough)
@@ -55,7 +56,8 @@ def serve(shared, tmp_path):
 
 
 def update(served, **timing):
-    return update_rack([served.machine], Options(timing=replace(OPTIONS.timing, **timing)))
+    options = Options(timing=replace(OPTIONS.timing, **timing), records=served.records)
+    return update_rack([served.machine], options)
 
 
 def failure(served, **timing):
@@ -107,7 +109,10 @@ def test_a_push_holds_the_file_and_its_parameters_even_after_a_busy_answer(serve
     assert update(served).failures == []
     header = f"Content-Type: {pushes[1].headers['content-type']}\r\n\r\n".encode()
     parameters, file = message_from_bytes(header + pushes[1].body).get_payload()
-    assert json.loads(parameters.get_payload()) == {"ForceUpdate": True, "Targets": targets}
+    assert json.loads(parameters.get_payload()) == IMMEDIATE | {
+        "ForceUpdate": True,
+        "Targets": targets,
+    }
     assert file.get_payload(decode=True) == CONTENT
 
 
@@ -145,11 +150,50 @@ def test_a_failed_image_restarts_nothing_and_a_rerun_installs_it(serve):
     assert (update(served).failures, is_done(served)) == ([], True)
 
 
-def test_an_image_of_another_version_fails_the_check(serve):
+def test_an_image_of_another_version_fails_the_check_and_is_installed_once(serve, tmp_path):
     served = serve("nvidia_gb200", GB200)
     served.quirks.silent_after_restart = 0
     served.bmc.firmware.contents = {"new.fwpkg": GB200 | {"FW_BMC_0": "24.9"}}
     assert "after the update, FW_BMC_0 is 24.9, not 25.1" in failure(served, boot=0)
+    served.requests.clear()
+    assert "new.fwpkg was installed before, and still FW_BMC_0 is 24.9" in failure(served)
+    assert served.writes() == []
+
+    (tmp_path / "new.fwpkg").write_bytes(b"the right image")
+    served.bmc.firmware.contents = {"new.fwpkg": GB200}
+    assert (update(served).failures, is_done(served)) == ([], True)
+    assert list(served.records.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("tree", "vendor", "targets", "parameters"),
+    [
+        ("nvidia_viking", "AMI", [], {}),
+        ("nvidia_gbswitch", "Dell", [], IMMEDIATE | {"Targets": [], "Oem": {}}),
+        (
+            "supermicro",
+            None,
+            ["/redfish/v1/Managers/1"],
+            IMMEDIATE
+            | {
+                "Targets": ["/redfish/v1/Managers/1"],
+                "Oem": {
+                    "Supermicro": {
+                        "BMC": {"PreserveCfg": True, "PreserveSdr": True, "PreserveSsl": True}
+                    }
+                },
+            },
+        ),
+    ],
+)
+def test_a_push_has_the_parameters_of_the_bmcs_maker(serve, tree, vendor, targets, parameters):
+    served = serve(tree, {"*BMC*": "99"}, targets=targets)
+    served.store.edit("/redfish/v1")["Vendor"] = vendor
+    assert update(served).failures == []
+    push = served.writes()[0]
+    header = f"Content-Type: {push.headers['content-type']}\r\n\r\n".encode()
+    sent = message_from_bytes(header + push.body).get_payload(0)
+    assert json.loads(sent.get_payload()) == parameters
 
 
 def test_a_task_that_the_bmc_forgets_is_judged_by_the_versions(serve):

@@ -130,6 +130,18 @@ def test_what_needs_a_power_cycle_waits_until_the_stack_allows_it(site):
     assert resets.count("On") == 1
 
 
+@pytest.mark.parametrize("keeps_records", [True, False])
+def test_a_bios_setting_that_leaves_the_stack_is_unstaged(site, tmp_path, keeps_records):
+    [plain], run = site.intents.bmcs(site.tray), run_in(site)
+    up(plain, run)
+    seen = up(plain.model_copy(update={"bios": {"SriovEnable": "true"}}), run)
+    assert plain.changes(seen, run.stack)
+    up(plain, run if keeps_records else run_in(site, records=tmp_path / "empty"), seen)
+    bmc = site.bmcs[plain.device]
+    bmc.act("#ComputerSystem.Reset", {"ResetType": "ForceRestart"})
+    assert bmc.store[bmc.bios]["Attributes"]["SriovEnable"] is False
+
+
 def test_a_compute_tray_does_not_start_in_a_rack_that_is_not_ready(rack):
     site = rack
     [bmc] = site.intents.bmcs(site.tray)

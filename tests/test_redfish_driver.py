@@ -227,6 +227,7 @@ def test_a_task_monitor_is_followed(tray):
 
     def meddle(request, answer):
         if request.method == "PATCH":
+            answer()
             return Response(202, None, {"Location": "https://bmc.invalid/monitor/7"})
         if request.path == ("monitor", "7"):
             polls.append(request)
@@ -265,6 +266,24 @@ def test_two_wrong_passwords_stay_below_supermicros_lockout(serve):
     assert served.converge().changes == []
 
 
+@pytest.mark.parametrize("has_sessions", [True, False])
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_wrong_password_need_not_be_answered_with_401(tray, status, has_sessions):
+    tray.quirks.wrong_password_status = status
+    if not has_sessions:
+        del tray.store.edit(V1)["Links"]
+    tray.converge(password=NEXT_PASSWORD, old_password=PASSWORD)
+    assert tray.accounts.passwords["root"] == NEXT_PASSWORD
+    with pytest.raises(DeviceError, match="refused the password of 'root'"):
+        tray.converge(old_password="")
+
+
+def test_a_bmc_may_answer_500_once_while_its_host_goes_down(tray):
+    tray.quirks.errors_while_stopping = 2
+    assert tray.converge(Settings(bios={"EGM": "true"}), reboot=True).pending == []
+    assert tray.bmc.resets == ["GracefulShutdown", "On"]
+
+
 def test_a_password_that_the_bmc_cuts_short_is_taken_back(tray):
     tray.accounts.passwords["root"], tray.quirks.keeps_characters = "Short-pass1", 16
     with pytest.raises(DeviceError, match="the old one was put back"):
@@ -289,6 +308,13 @@ def test_a_rotation_needs_no_second_session(tray):
     tray.quirks.most_sessions, tray.endpoint = 1, replace(tray.endpoint, timeout=0.6)
     tray.converge(password=NEXT_PASSWORD, old_password=PASSWORD)
     assert (tray.accounts.passwords["root"], tray.accounts.sessions) == (NEXT_PASSWORD, {})
+
+
+def test_a_new_account_needs_no_second_session(tray):
+    tray.quirks.most_sessions, tray.endpoint = 1, replace(tray.endpoint, timeout=0.6)
+    outcome = tray.converge(Settings(accounts=[Account("noc", "First-password")]))
+    assert tray.accounts.passwords["noc"] == "First-password"
+    assert "no second session" in outcome.notes[0]
 
 
 def test_the_factory_password_cannot_be_kept(serve):

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from aifactory_iac.drivers.redfish import Account, Settings
+from aifactory_iac.drivers.redfish import Account, Settings, Timing
+from aifactory_iac.errors import DeviceError
 from aifactory_iac.lab.redfish.mockups import read_mockup
-from aifactory_iac.lab.server import Server
+from aifactory_iac.lab.server import Response, Server
 from tests.bmcs import Served, serving
 
 pytestmark = pytest.mark.xdist_group("captured trees")
@@ -39,6 +40,10 @@ def tray(serve):
 @pytest.fixture
 def dell(tray):
     tray.quirks.has_one_job = True
+    jobs = f"{MANAGER}/Oem/Dell/DellJobService"
+    target = {"target": f"{jobs}/Actions/DellJobService.DeleteJobQueue"}
+    tray.store.edit(jobs)["Actions"] = {"#DellJobService.DeleteJobQueue": target}
+    tray.store.edit(MANAGER)["Links"]["Oem"] = {"Dell": {"DellJobService": {"@odata.id": jobs}}}
     del tray.store.edit(SYSTEM)["@Redfish.Settings"]
     tray.store.edit(f"{SYSTEM}/Bios")["@Redfish.Settings"]["SupportedApplyTimes"] = ["OnReset"]
     return tray
@@ -64,6 +69,12 @@ def test_a_tree_converges_with_no_knowledge_of_it(shared, tmp_path, tree):
             bios={name: "Disabled"},
             boot_order=[last],
         )
+        served.converge(wanted)
+        # Some take a boot order at once.
+        before = "Enabled", list(order(served))
+        assert served.converge(Settings(bios={}, boot_order=[])).pending == []
+        served.boot()
+        assert (bios[name], order(served)) == before
         first, again = served.converge(wanted), served.converge(wanted)
         assert (again.changes, again.pending) == ([], first.pending)
         assert served.converge(wanted, reboot=True).pending == []
@@ -103,6 +114,61 @@ def test_with_one_job_for_each_boot_bios_and_order_take_two(dell):
     assert dell.converge(wanted, reboot=True).pending == []
     assert dell.store[f"{SYSTEM}/Bios"]["Attributes"]["EGM"] is True
     assert (order(dell)[0], dell.bmc.resets) == ("Boot000E", CYCLE * 2)
+
+
+def test_dell_takes_a_setting_back_with_its_job(dell):
+    bios, before = dell.store.edit(dell.bmc.bios)["Attributes"], list(order(dell))
+    dell.converge(Settings(bios={"EGM": "true", "ActiveCores": "8"}))
+    assert dell.converge(Settings(bios={"ActiveCores": "8"})).changes == ["BIOS EGM: unstage True"]
+    dell.boot()
+    assert (bios["EGM"], bios["ActiveCores"]) == (False, 8)
+    dell.converge(Settings(boot_order=["Boot000E"]))
+    assert dell.converge(Settings(boot_order=[])).changes == ["boot order: unstage"]
+    dell.boot()
+    assert order(dell) == before
+
+
+def test_someone_elses_job_is_not_deleted(dell):
+    dell.bmc.patch(f"{SYSTEM}/Bios/Settings", {"Attributes": {"ActiveCores": 8}})
+    with pytest.raises(DeviceError, match="already committed"):
+        dell.converge(Settings(bios={"EGM": "true"}))
+    dell.boot()
+    assert dell.store[dell.bmc.bios]["Attributes"]["ActiveCores"] == 8
+
+
+@pytest.fixture
+def ilo(shared, tmp_path):
+    """Its link to the BIOS is in another letter case than its folder."""
+    with closing(Server()) as server:
+        served = Served(server, read_mockup(shared / "cases/mockup-link-case/tree"), "b", tmp_path)
+        served.port = served.store.edit(f"{V1}/Managers/1/EthernetInterfaces/1")
+        yield served.commissioned()
+
+
+def test_links_are_served_however_they_are_spelt(ilo):
+    assert ilo.converge(Settings(bios={"Sriov": "Enabled"})).changes
+    assert ilo.store[f"{V1}/Systems/1/bios"]["Attributes"] == {"Sriov": "Enabled"}
+    assert ilo.converge(Settings(bios={"Sriov": "Enabled"})).changes == []
+
+
+def test_ilo_is_restarted_for_its_name_and_address_and_its_host_is_not(ilo):
+    wanted = Settings("n01-bmc", IPv4Interface("10.48.0.12/21"), "10.48.0.1")
+    foretold = ilo.converge(wanted, check=True).changes
+    assert foretold[-1] == "BMC: restart, for its name and address"
+    assert ilo.converge(wanted, timing=Timing(boot=30)).changes == foretold
+    assert ilo.port["IPv4Addresses"][0]["Address"] == "10.48.0.12"
+    assert (ilo.converge(wanted).changes, ilo.bmc.resets) == ([], ["BMC GracefulRestart"])
+
+
+def test_ilos_restart_is_made_up_for_but_not_made_for_others(ilo):
+    ilo.meddle = lambda r, answer: Response(409) if "Manager.Reset" in r.path else answer()
+    with pytest.raises(DeviceError, match="HTTP 409"):
+        ilo.converge(Settings("n01-bmc"))
+    ilo.meddle = lambda r, answer: answer()
+    assert len(ilo.converge(Settings("n01-bmc"), timing=Timing(boot=30)).changes) == 1
+    ilo.port["Oem"]["Hpe"]["ConfigurationSettings"] = "SomePendingReset"
+    assert "made elsewhere" in ilo.converge(Settings("n01-bmc")).notes[0]
+    assert ilo.bmc.resets == ["BMC GracefulRestart"]
 
 
 def test_an_option_that_is_not_in_the_order_is_put_in(tray):

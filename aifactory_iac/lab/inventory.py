@@ -24,6 +24,7 @@ _SETTINGS: Tree = {
 _CONTROLLER_SETTINGS: Tree = {
     **{f"{role}_tls": "pinned" for role in ("bmc", "dpu", "nvlink")},
     **{f"{role}_pins": f"{_FOLDER}/pins" for role in ("bmc", "dpu", "nvlink")},
+    **{f"{role}_records": f"{_FOLDER}/records" for role in ("bmc", "dpu")},
     **{f"{role}_password": _FROM_FILE.format("bmc-password") for role in ("bmc", "dpu")},
     **{f"{role}_old_password": _FROM_FILE.format("factory-password") for role in ("bmc", "dpu")},
     "nvlink_password": _FROM_FILE.format("password"),

@@ -65,6 +65,8 @@ class Config(Properties):
     ca_file: Path | None = None
     pins: Path = Path("pins")
     backups: Path = Path("backups")
+    records: Path = Path("records")
+    """Where a run notes what it staged in BMCs and DPUs, and what it tried in vain."""
     switch_keep: Annotated[tuple[str, ...], Structured] = ()
     """NVUE paths that another tool manages."""
     check_partners: bool = True

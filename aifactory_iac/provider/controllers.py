@@ -14,6 +14,7 @@ from aifactory_iac.drivers.bluefield import Card
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.intent.tree import at
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.properties import Properties, Values
 from aifactory_iac.provider.resource import Resource, Seen
@@ -48,7 +49,8 @@ class Controller(Resource, Device):
     def _cycle(self, run: Run, options: Options) -> None: ...
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        options = self._options(run)
+        staged = at(before or {}, "pending", "bios")
+        options = replace(self._options(run), staged_bios=staged)
         if self._converge(run, options).pending and run.config.allow_reboot:
             self._cycle(run, options)
         return self.observe(run)
@@ -91,6 +93,7 @@ class Controller(Resource, Device):
         return Options(
             old_password=run.password(f"{self.role}_old_password"),
             timing=Timing(config.task_seconds, config.shutdown_seconds, config.boot_seconds),
+            records=config.records.resolve(),
         )
 
     def _checked_rack(self, run: Run) -> Rack | None:

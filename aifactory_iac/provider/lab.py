@@ -50,8 +50,8 @@ class LabFolder:
             raise InputError("no lab is running there", remedy, file=folder.absolute()) from None
         hosts = {n: own for group in groups.values() for n, own in group["hosts"].items() if own}
         timing = {key: shared[name] for key, name in _TIMING_VARIABLES.items() if name in shared}
-        places = {"tls": Mode.PINNED, "pins": folder / "pins", "backups": folder / "backups"}
-        return cls(hosts, passwords | timing | places)
+        places = {name: folder / name for name in ("pins", "backups", "records")}
+        return cls(hosts, passwords | timing | places | {"tls": Mode.PINNED})
 
     def under(self, config: Config) -> Config:
         """What the stack sets wins."""

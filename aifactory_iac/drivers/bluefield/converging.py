@@ -1,9 +1,10 @@
 """Bring DPUs to their settings: each alone as far as that goes, then a node's cards together."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rshim
+from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rshim, unstage
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
 from aifactory_iac.drivers.redfish.accounts import enter
@@ -24,7 +25,11 @@ def converge(endpoint: Endpoint, bmc: Settings, card: Card, options: Options) ->
         if enter(work, options.old_password):
             set_controller(work, bmc)
             with work.step():
-                work.outcome.pending += (change.line for change in disruptions(work, card))
+                changes = disruptions(work, card)
+                work.outcome.pending += (change.line for change in changes)
+                if not changes:
+                    work.remember("cycled_in_vain", None)
+                unstage(work, {change.subject for change in changes})
             # Zero trust may have to end before the host can have rshim.
             if not (card.host_rshim and work.outcome.pending):
                 with work.step():
@@ -64,6 +69,7 @@ def _pending(dpu: Endpoint, card: Card, options: Options) -> bool:
         changes = disruptions(work, card)
         if changes and not any(change.start for change in changes):
             raise work.refusal("in NIC mode it takes no image", "Ask for DPU mode too.")
+        work.require_untried([change.line for change in changes])
         return bool(changes)
 
 
@@ -93,6 +99,9 @@ def _await(dpu: Endpoint, card: Card, subjects: set[str], options: Options) -> N
         # The card's BMC may have lost its power too.
         patiently(lambda: enter(work, ""), bool, options.timing.boot)
         if lines := patiently(left, lambda lines: not lines, options.timing.boot):
+            with suppress(RefusedError):
+                work.remember("cycled_in_vain", [c.line for c in disruptions(work, card)])
             remedy = "If the card keeps its power while the host is off, pull the node's power."
             raise work.refusal(f"still pending after a power cycle: {'; '.join(lines)}", remedy)
+        unstage(work, set())
         set_host_rshim(work, card.host_rshim)

@@ -121,7 +121,8 @@ def set_accounts(work: Work, wanted: Sequence[Account]) -> None:
                 _check_length(work, service, account.password)
             if account.absent:
                 if found:
-                    work.change(f"account {account.name}: remove", partial(_remove, client, found))
+                    remove = partial(_remove, work, service, found)
+                    work.change(f"account {account.name}: remove", remove)
             elif found:
                 _update(work, found, account)
             else:
@@ -145,17 +146,44 @@ def _create(work: Work, service: Resource, present: list[Resource], account: Acc
         slot["UserName"] = account.name
         work.patch(line, slot, body)
     else:
-        accounts = link(service, "Accounts")
-        work.change(line, lambda: work.client.post(accounts, body))
+        work.change(line, partial(_post, work, service, body))
+    _verify_password(work, account)
 
 
-def _remove(client: Client, account: Resource) -> None:
+def _post(work: Work, service: Resource, body: Resource) -> None:
+    work.client.post(link(service, "Accounts"), body)
+    name, role = body["UserName"], body["RoleId"]
+    work.read_back(
+        f"account {name}: add as {role}", lambda: _named(work, service, name).get("RoleId") == role
+    )
+
+
+def _named(work: Work, service: Resource, name: str) -> Resource:
+    accounts = work.client.members(service, "Accounts")
+    return next((account for account in accounts if account.get("UserName") == name), {})
+
+
+def _verify_password(work: Work, account: Account) -> None:
+    """One login, since each failure counts towards the account's lockout."""
+    try:
+        is_admitted = work.check or _admits(work.client, account.name, account.password)
+    except UnreachableError:
+        work.outcome.notes.append(f"it gave no second session to try the login of '{account.name}'")
+        return
+    if not is_admitted:
+        cause = f"it took the password of '{account.name}', but does not let it in"
+        raise work.refusal(cause, "Choose a shorter or plainer password.")
+
+
+def _remove(work: Work, service: Resource, account: Resource) -> None:
+    client, name = work.client, account["UserName"]
     try:
         client.delete(link(account))
     except NotAllowedError:
         # A slot is emptied instead. Once it has no name, it takes no other change.
         client.patch(link(account), {"Enabled": False})
         client.patch(link(account), {"UserName": ""})
+    work.read_back(f"account {name}: remove", lambda: not _named(work, service, name))
 
 
 def _update(work: Work, found: Resource, account: Account) -> None:
@@ -172,3 +200,4 @@ def _update(work: Work, found: Resource, account: Account) -> None:
         return
     if not _admits(work.client, account.name, account.password):
         work.patch(f"{label}: new password", found, {"Password": account.password})
+        _verify_password(work, account)

@@ -4,43 +4,105 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from aifactory_iac.drivers.redfish.errors import CommittedError
-from aifactory_iac.drivers.redfish.resources import Resource, items, link, part
+from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, message_name, part
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.errors import quoted, suggest
 
 _SETTINGS = "@Redfish.Settings"
 _TRUTHS = {"true": True, "false": False}
+_ORDER_UNSTAGED = "boot order: unstage"
 
 
-def set_bios(work: Work, wanted: Mapping[str, object]) -> None:
-    if not wanted:
+def set_bios(
+    work: Work, wanted: Mapping[str, object] | None, staged_before: Mapping[str, object] = {}
+) -> None:
+    """What an earlier run staged, and is not wanted any more, is unstaged."""
+    if wanted is None:
         return
+    ours = {**staged_before, **part(work.record.get("bios"))}
     bios = work.client.follow(work.system(), "Bios")
     if not (present := part(bios, "Attributes")):
+        if not wanted:
+            return
         remedy = "If it has a BIOS, start the machine once, so that the BMC learns of them."
         raise work.refusal("it shows no BIOS attributes", remedy)
     values = {name: _typed(work, name, value, present) for name, value in wanted.items()}
-    staged = part(work.client.follow(bios, _SETTINGS, "SettingsObject"), "Attributes")
-    coming = present | staged
-    if found := {name: str(present[name]) for name in values if present[name] != values[name]}:
-        work.outcome.found["bios"] = found
-    lines = [
-        f"BIOS {name}: {coming[name]} -> {value}"
-        for name, value in values.items()
-        if coming[name] != value
-    ]
-    if lines:
+    coming = _coming(work, bios)
+    staged = {name: coming[name] for name in present if coming[name] != present[name]}
+    dropped = {n: v for n, v in staged.items() if n not in values and _is_same(ours.get(n), v)}
+    foreign = {n: v for n, v in staged.items() if n not in values and n not in dropped}
+    differing = {name: value for name, value in values.items() if present[name] != value}
+    due = {name: value for name, value in values.items() if coming[name] != value}
+    if differing:
+        work.outcome.found["bios"] = {name: str(present[name]) for name in differing}
+    if foreign:
+        work.outcome.notes.append(
+            f"the next boot also sets BIOS {', '.join(foreign)}, staged elsewhere"
+        )
+    if due and not dropped and due.items() <= ours.items():
+        _require_not_rejected(work, bios, due)
+    lines = [f"BIOS {name}: {coming[name]} -> {value}" for name, value in due.items()]
+    lines += (f"BIOS {name}: unstage {value}" for name, value in dropped.items())
+    if lines and not work.check:
+        # First, so that a run that is killed leaves nothing staged that the next does not know.
+        work.remember("bios", differing | dropped)
         # Some BMCs forget what was staged before.
-        differing = {name: value for name, value in values.items() if present[name] != value}
-        undone = {name: value for name, value in values.items() if coming[name] != value}
-        if not work.check:
-            _stage(work, bios, {"Attributes": differing | undone})
-        work.outcome.changes += lines
-    work.outcome.pending += (
-        f"BIOS {name}: {present[name]} -> {value}"
-        for name, value in values.items()
-        if present[name] != value
-    )
+        attributes = differing | due | {name: present[name] for name in dropped}
+        present = _stage_attributes(work, bios, attributes, foreign)
+    work.outcome.changes += lines
+    pending = {name: value for name, value in values.items() if present.get(name) != value}
+    work.remember("bios", pending)
+    if not pending:
+        work.remember("bios_job", None)
+    work.outcome.pending += (f"BIOS {n}: {present.get(n)} -> {v}" for n, v in pending.items())
+
+
+def _is_same(remembered: object, staged: object) -> bool:
+    """A caller may remember `true` as the site file has it."""
+    return remembered is not None and str(remembered).lower() == str(staged).lower()
+
+
+def _coming(work: Work, bios: Resource) -> Resource:
+    """The attributes as the next boot will have them."""
+    staged = work.client.follow(bios, _SETTINGS, "SettingsObject")
+    return part(bios, "Attributes") | part(staged, "Attributes")
+
+
+def _stage_attributes(
+    work: Work, bios: Resource, attributes: Resource, foreign: Resource
+) -> Resource:
+    """Returns the attributes that are in effect afterwards."""
+    try:
+        job = _stage(work, bios, {"Attributes": attributes})
+    except CommittedError:
+        if not _delete_job(work, "bios_job"):
+            raise
+        # All that was staged has gone with the job.
+        present = part(bios, "Attributes")
+        rest = foreign | {n: value for n, value in attributes.items() if present[n] != value}
+        job = _stage(work, bios, {"Attributes": rest}) if rest else ""
+    work.remember("bios_job", job)
+    if link(bios, _SETTINGS, "SettingsObject"):
+        work.read_back(
+            f"BIOS {', '.join(attributes)}",
+            lambda: attributes.items() <= _coming(work, work.client.get(link(bios))).items(),
+        )
+    return part(work.client.get(link(bios)), "Attributes")
+
+
+def _require_not_rejected(work: Work, bios: Resource, again: Resource) -> None:
+    """To stage the same values again would cost a power cycle on every run."""
+
+    def is_rejection(message: Any) -> bool:
+        about = [*items(message, "RelatedProperties"), *items(message, "MessageArgs")]
+        names = {str(text).rpartition("/")[2] for text in about}
+        severity = dig(message, "MessageSeverity") or dig(message, "Severity")
+        is_fine = severity == "OK" or message_name(part(message)) == "Success"
+        return not is_fine and bool(names & again.keys() or not names)
+
+    if rejections := list(filter(is_rejection, items(bios, _SETTINGS, "Messages"))):
+        cause = f"its BIOS rejected {', '.join(again)} at boot: {work.client.text(rejections)}"
+        raise work.refusal(cause, f"Correct the value in the site file. {work.record.way_out}")
 
 
 def _typed(work: Work, name: str, value: object, present: Resource) -> Any:
@@ -61,9 +123,9 @@ def _typed(work: Work, name: str, value: object, present: Resource) -> Any:
     return value
 
 
-def set_boot_order(work: Work, first: Sequence[str]) -> bool:
+def set_boot_order(work: Work, first: Sequence[str] | None) -> bool:
     """False if the BMC takes it only after the next boot, or already holds it for that boot."""
-    if not first:
+    if first is None or not (first or work.record.get("boot_order")):
         return True
     system = work.system()
     if not (present := _order(system)):
@@ -85,19 +147,30 @@ def set_boot_order(work: Work, first: Sequence[str]) -> bool:
         if not matching(text, names):
             cause = f"no boot option has {quoted(text)} in its name"
             raise work.refusal(cause, suggest(text, names.values()))
-    coming = _order(work.client.follow(system, _SETTINGS, "SettingsObject")) or present
-    wanted, line, is_taken = ordered(present), f"boot order: first {', '.join(first)}", True
+    has_staging, ours = link(system, _SETTINGS, "SettingsObject"), work.record.get("boot_order")
+    coming = _coming_order(work, system)
+    if ours and not has_staging and _job_is_scheduled(work, "boot_job"):
+        coming = ours
+    wanted, is_taken = ordered(present), True
+    line = f"boot order: first {', '.join(first)}" if wanted != present else _ORDER_UNSTAGED
     if wanted != present:
         work.outcome.found["boot_order"] = [names[reference] for reference in present]
-    if ordered(coming) != coming or (wanted != present and set(coming) != set(wanted)):
+    is_outdated = coming == ours and coming not in (wanted, present)
+    is_short = wanted != present and set(coming) != set(wanted)
+    if is_outdated or is_short or ordered(coming) != coming:
         try:
-            work.change(line, lambda: _stage(work, system, {"Boot": {"BootOrder": wanted}}))
+            work.change(line, lambda: _stage_order(work, system, wanted))
         except CommittedError:
             is_taken = False
     # With no place for staged settings, only a second look tells whether it is in effect.
-    has_staging = link(system, _SETTINGS, "SettingsObject")
-    if wanted != present and (has_staging or (not work.check and _order(work.system()) != wanted)):
+    is_pending = wanted != present and (
+        has_staging or coming != present or (not work.check and _order(work.system()) != wanted)
+    )
+    if is_pending:
         work.outcome.pending.append(line)
+    work.remember("boot_order", wanted if is_pending and is_taken else None)
+    if not is_pending:
+        work.remember("boot_job", None)
     return is_taken
 
 
@@ -105,11 +178,41 @@ def _order(system: Resource) -> list[str]:
     return items(system, "Boot", "BootOrder")
 
 
-def _stage(work: Work, resource: Resource, changes: Resource) -> None:
+def _coming_order(work: Work, system: Resource) -> list[str]:
+    return _order(work.client.follow(system, _SETTINGS, "SettingsObject")) or _order(system)
+
+
+def _stage_order(work: Work, system: Resource, order: list[str]) -> None:
+    if _delete_job(work, "boot_job") and order == _order(system):
+        return
+    if order != _order(system):
+        work.remember("boot_order", order)
+    work.remember("boot_job", _stage(work, system, {"Boot": {"BootOrder": order}}))
+    if link(system, _SETTINGS, "SettingsObject"):
+        work.read_back("boot order", lambda: _coming_order(work, work.system()) == order)
+
+
+def _stage(work: Work, resource: Resource, changes: Resource) -> str:
+    """Returns the task that it has started, if any."""
     target = link(resource, _SETTINGS, "SettingsObject") or link(resource)
     if "OnReset" in items(resource, _SETTINGS, "SupportedApplyTimes"):
         # The task that this starts ends only with the next boot.
         timed = changes | {"@Redfish.SettingsApplyTime": {"ApplyTime": "OnReset"}}
-        work.client.patch(target, timed, wait=False)
-    else:
-        work.client.patch(target, changes)
+        return work.client.patch(target, timed, wait=False)
+    return work.client.patch(target, changes)
+
+
+def _job_is_scheduled(work: Work, key: str) -> bool:
+    task = work.client.follow({"@odata.id": work.record.get(key)})
+    return bool(dig(task, "Oem", "Dell", "JobState") == "Scheduled")
+
+
+def _delete_job(work: Work, key: str) -> bool:
+    """Dell's BMCs take a staged setting back only with its job. Only our own is deleted."""
+    if not _job_is_scheduled(work, key):
+        return False
+    service = work.client.follow(work.manager, "Links", "Oem", "Dell", "DellJobService")
+    job = work.record.get(key).rstrip("/").rpartition("/")[2]
+    work.client.act(service, "DellJobService.DeleteJobQueue", JobID=job)
+    work.remember(key, None)
+    return True

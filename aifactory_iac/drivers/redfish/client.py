@@ -15,6 +15,7 @@ from aifactory_iac.drivers.redfish.errors import (
     NotAllowedError,
     PasswordChangeRequiredError,
     RefusedError,
+    ServerError,
     WrongPasswordError,
 )
 from aifactory_iac.drivers.redfish.resources import (
@@ -26,7 +27,7 @@ from aifactory_iac.drivers.redfish.resources import (
     messages,
     part,
 )
-from aifactory_iac.drivers.redfish.transport import Answer, Body, Transport
+from aifactory_iac.drivers.redfish.transport import BUSY, Answer, Body, Transport
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError, shortened
 
@@ -34,7 +35,11 @@ _ROOT = "/redfish/v1/"
 _MOST_PAGES = 1000
 _TASK_ENDS = ("Completed", "Exception", "Killed", "Cancelled")
 _PRECONDITIONS = (HTTPStatus.PRECONDITION_FAILED, HTTPStatus.PRECONDITION_REQUIRED)
-_NOT_TAKEN = ("PropertyNotWritable", "PropertyUnknown", "PropertyValueNotInList")
+# DMTF's base messages with these beginnings say that a value or an action was not taken.
+_NOT_TAKEN = ("Property", "Action", "ArraySize", "StringValue")
+_TAKEN_ANYWAY = ("Deprecated", "Modified", "PasswordChangeRequired")
+_WRONG_PASSWORD = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN)
+_NO_ROOM = ("SessionLimitExceeded", "CreateLimitReachedForResource")
 _COMMITTED = "SYS011"
 _REFUSALS: dict[int, type[RefusedError]] = {
     HTTPStatus.NOT_FOUND: MissingError,
@@ -79,7 +84,8 @@ class Client:
         else:
             self._transport.present(password=password)
         # Some BMCs grant the session, and speak of the password only when it is used.
-        self.get(link(self.root, "Managers") or link(self.root, "Systems"))
+        probe = link(self.root, "Managers") or link(self.root, "Systems")
+        self._request("GET", probe, is_login=not self.token)
 
     def log_out(self) -> None:
         session, self._session, self.token = self._session, "", ""
@@ -118,20 +124,22 @@ class Client:
     def members(self, resource: Resource, *keys: str) -> Iterator[Resource]:
         return filter(None, map(self.follow, self.member_links(resource, *keys)))
 
-    def patch(self, uri: str, changes: Resource, *, wait: bool = True) -> None:
-        """sushy retries a refused ETag as a strong one, then without. `*` is the last resort."""
-        etag = None
+    def patch(self, uri: str, changes: Resource, *, wait: bool = True) -> str:
+        """Returns the task that it has started, if any."""
+        etag = ""
         with suppress(RefusedError, PasswordChangeRequiredError):
             present = self._request("GET", uri)
-            etag = present.headers.get("ETag") or present.body.get("@odata.etag")
-        answer = self._transport.send("PATCH", uri, changes, etag=etag)
-        if answer.status in _PRECONDITIONS:
-            answer = self._transport.send("PATCH", uri, changes, etag="*")
-        is_partial = any(message_name(m) in _NOT_TAKEN for m in messages(answer.body))
-        if answer.status >= HTTPStatus.BAD_REQUEST or is_partial:
+            etag = present.headers.get("ETag") or str(present.body.get("@odata.etag") or "")
+        # Some BMCs refuse their own weak ETag, some any ETag, and some take only `*`.
+        for condition in dict.fromkeys((etag, etag.removeprefix("W/"), "", "*")):
+            answer = self._transport.send("PATCH", uri, changes, condition)
+            if answer.status not in _PRECONDITIONS:
+                break
+        if answer.status >= HTTPStatus.BAD_REQUEST or _objections(answer):
             raise self._refusal("PATCH", uri, answer)
         if wait:
             self._finish(answer, is_setting=True)
+        return _task(answer)
 
     def post(self, uri: str, body: Body, *, wait: bool = True) -> None:
         answer = self._request("POST", uri, body)
@@ -181,6 +189,8 @@ class Client:
         if is_staged(answer):
             return
         task = answer.body
+        if _objections(answer):
+            raise self._refusal("GET", uri, answer)
         if not has_ended(answer):
             cause = f"the task {uri} has not ended after {self.task_seconds:g} s"
             raise DeviceError(self.name, cause, "It may still do so. Run again later.")
@@ -188,24 +198,23 @@ class Client:
         if state != "Completed" or task.get("TaskStatus") == "Critical":
             reports = items(task, "Messages")
             grave = [m for m in reports if dig(m, "Severity") in ("Warning", "Critical")]
-            cause = f"the task {uri} failed ({state}): {self._text(grave or reports[-1:])}"
+            cause = f"the task {uri} failed ({state}): {self.text(grave or reports[-1:])}"
             raise RefusedError(self.name, cause, "Mend that, and run again.")
 
     def _finish(self, answer: Answer, *, is_setting: bool = False) -> None:
-        task = link(answer.body) if "TaskState" in answer.body else ""
-        if answer.status == HTTPStatus.ACCEPTED:
-            task = task or answer.headers.get("Location", "")
-        if task:
+        if task := _task(answer):
             self.await_task(task, is_setting=is_setting)
 
-    def _request(self, method: str, uri: str, body: Body = None) -> Answer:
+    def _request(
+        self, method: str, uri: str, body: Body = None, *, is_login: bool = False
+    ) -> Answer:
         answer = self._transport.send(method, uri, body)
         if answer.status == HTTPStatus.UNAUTHORIZED and self.token:
             # Sessions end when they idle, and when the BMC restarts.
             self._open_session()
             answer = self._transport.send(method, uri, body)
-        if answer.status >= HTTPStatus.BAD_REQUEST:
-            raise self._refusal(method, uri, answer)
+        if answer.status >= HTTPStatus.BAD_REQUEST or (method != "GET" and _objections(answer)):
+            raise self._refusal(method, uri, answer, is_login=is_login)
         return answer
 
     def _open_session(self) -> None:
@@ -218,7 +227,7 @@ class Client:
             self._transport.present(self.token)
         token, demand = answer.headers.get("X-Auth-Token", ""), self._change_required(answer)
         if not (token or demand):
-            raise self._refusal("POST", sessions, answer)
+            raise self._refusal("POST", sessions, answer, is_login=True)
         self._session = token and (answer.headers.get("Location") or link(answer.body))
         self.token = token
         # A BMC that grants no session until the password is changed takes basic authentication.
@@ -233,28 +242,54 @@ class Client:
                 return PasswordChangeRequiredError(self.name, str(account))
         return None
 
-    def _refusal(self, method: str, uri: str, answer: Answer) -> DeviceError:
+    def _refusal(
+        self, method: str, uri: str, answer: Answer, *, is_login: bool = False
+    ) -> DeviceError:
         if demand := self._change_required(answer):
             return demand
-        if answer.status == HTTPStatus.UNAUTHORIZED:
+        names = set(map(message_name, messages(answer.body)))
+        is_denied = is_login and answer.status in _WRONG_PASSWORD and names.isdisjoint(_NO_ROOM)
+        if is_denied or answer.status == HTTPStatus.UNAUTHORIZED:
             cause = f"it refused the password of '{self.endpoint.username}'"
             remedy = "Check both before you run again: a few more failures lock the account."
             return WrongPasswordError(self.name, cause, remedy)
         general = {"Message": dig(answer.body, "error", "message")}
-        detail = self._text(list(messages(answer.body)) or [general])
-        cause = f"{method} {uri} answered HTTP {answer.status}: {detail}"
-        if answer.status in (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS):
+        detail = self.text(_objections(answer) or list(messages(answer.body)) or [general])
+        though = " with a refusal" if answer.status < HTTPStatus.BAD_REQUEST else ""
+        cause = f"{method} {uri} answered HTTP {answer.status}{though}: {detail}"
+        if answer.status in BUSY or not names.isdisjoint(_NO_ROOM):
             return UnreachableError(self.name, cause, "It is busy. Try again.")
+        if answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            return ServerError(self.name, cause, "See its event log, and run again.")
         if answer.status == HTTPStatus.FORBIDDEN:
             return RefusedError(self.name, cause, "Use an account with the role Administrator.")
-        if _COMMITTED in map(message_name, messages(answer.body)):
+        if _COMMITTED in names:
             return CommittedError(self.name, cause, "Start or restart the host, and run again.")
         kind = _REFUSALS.get(answer.status, RefusedError)
         return kind(self.name, cause, "Check the setting against the vendor's manual.")
 
-    def _text(self, reports: list[Any]) -> str:
+    def text(self, reports: list[Any]) -> str:
+        """The BMC's messages, without any password."""
         texts = (dig(report, "Message") or dig(report, "MessageId") for report in reports)
         text = " ".join(str(text) for text in texts if text)
         for secret in sorted(filter(None, self.secrets), key=len, reverse=True):
             text = text.replace(secret, "***")
         return shortened(text, 400).rstrip(".") or "it gives no reason"
+
+
+def _task(answer: Answer) -> str:
+    task = link(answer.body) if "TaskState" in answer.body else ""
+    if answer.status == HTTPStatus.ACCEPTED:
+        return task or answer.headers.get("Location", "")
+    return task
+
+
+def _objections(answer: Answer) -> list[Resource]:
+    """The messages that refuse a part of a request. They may come inside a 200."""
+
+    def objects(message: Resource) -> bool:
+        name = message_name(message)
+        is_grave = "Critical" in (message.get("MessageSeverity"), message.get("Severity"))
+        return (is_grave or name.startswith(_NOT_TAKEN)) and not name.endswith(_TAKEN_ANYWAY)
+
+    return list(filter(objects, messages(answer.body)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Interface
+from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
@@ -27,8 +28,10 @@ class Settings:
     ntp: Sequence[str] = ()
     ipmi: bool | None = None
     accounts: Sequence[Account] = ()
-    bios: Mapping[str, object] = field(default_factory=dict)
-    boot_order: Sequence[str] = ()
+    bios: Mapping[str, object] | None = None
+    """Unless it is None, what an earlier run staged and this lacks is unstaged."""
+    boot_order: Sequence[str] | None = None
+    """Likewise."""
     firmware: Mapping[str, str] = field(default_factory=dict)
     power: Power = Power.UNCHANGED
 
@@ -45,6 +48,10 @@ class Options:
     read_firmware: bool = False
     """All of the inventory, and not only what is compared."""
     timing: Timing = field(default_factory=Timing)
+    records: Path | None = None
+    """The folder in which one run tells the next what it staged and tried."""
+    staged_bios: Mapping[str, object] = field(default_factory=dict)
+    """What the caller knows an earlier run to have staged, beside the records."""
 
 
 def converge(endpoint: Endpoint, wanted: Settings, options: Options) -> Outcome:
@@ -59,7 +66,8 @@ def converge(endpoint: Endpoint, wanted: Settings, options: Options) -> Outcome:
 
 @contextmanager
 def arrive(endpoint: Endpoint, options: Options) -> Iterator[Work]:
-    with visit(Client(endpoint, options.timing.task), options.check, options.timing) as work:
+    client = Client(endpoint, options.timing.task)
+    with visit(client, options.check, options.timing, options.records) as work:
         yield work
 
 
@@ -77,29 +85,37 @@ def set_controller(work: Work, wanted: Settings) -> None:
             network.set_host_name(work, port, wanted.host_name)
         with work.step():
             network.set_address(work, port, wanted.address, wanted.gateway)
+        with work.step():
+            network.restart_if_due(work, port, wanted.address)
 
 
 def _set_host(work: Work, wanted: Settings, options: Options) -> None:
     with work.step():
-        boot.set_bios(work, wanted.bios)
+        boot.set_bios(work, wanted.bios, options.staged_bios)
     bios_is_pending, order_is_taken = bool(work.outcome.pending), True
     with work.step():
         order_is_taken = boot.set_boot_order(work, wanted.boot_order)
     may_reboot = options.reboot and wanted.power is not Power.STOPPED and not work.refusals
     if may_reboot and work.outcome.pending and not power.is_off(work):
         if bios_is_pending and not order_is_taken:
-            _reboot(work, replace(wanted, boot_order=()), options)
+            _reboot(work, replace(wanted, boot_order=None), options)
             boot.set_boot_order(work, wanted.boot_order)
         if work.outcome.pending:
             _reboot(work, wanted, options)
+    is_whole = wanted.bios is not None or wanted.boot_order is not None
+    if is_whole and not (work.outcome.pending or work.refusals):
+        work.remember("cycled_in_vain", None)
     power.set_power(work, wanted.power, options.rack)
 
 
 def _reboot(work: Work, awaited: Settings, options: Options) -> None:
+    due = work.outcome.pending
+    work.require_untried(due)
     power.require_rack(work, options.rack)
     work.change("power: off, then on", lambda: power.cycle(work))
     work.outcome.pending = [] if work.check else _await_boot(work, awaited)
     if work.outcome.pending:
+        work.remember("cycled_in_vain", due)
         cause = f"still pending after a power cycle: {'; '.join(work.outcome.pending)}"
         raise work.refusal(cause, "See the machine's console.")
 

@@ -1,10 +1,15 @@
 """The ways in which a BMC says no."""
 
+from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.errors import DeviceError
 
 
 class RefusedError(DeviceError):
     """The BMC answered, and cannot or will not do this one thing."""
+
+
+class ServerError(RefusedError, UnreachableError):
+    """HTTP 500 and the like. A wait goes on through it, and a write may have been made."""
 
 
 class MissingError(RefusedError):

@@ -1,9 +1,11 @@
 """Giving a BMC a firmware image, and making it the one that runs."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import UnreachableError
@@ -11,12 +13,17 @@ from aifactory_iac.drivers.redfish import power
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import LostTaskError, RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
-from aifactory_iac.drivers.redfish.upload import Upload
+from aifactory_iac.drivers.redfish.transport import Upload
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
 
 _PULL, _PUSH = "UpdateService.SimpleUpdate", "MultipartHttpPushUri"
-_AUX_RESET, _BMC_RESET = "NvidiaChassis.AuxPowerReset", "Manager.Reset"
+_AUX_RESET = "NvidiaChassis.AuxPowerReset"
+# By a part of the target's path. Without these, an update may reset the part's settings.
+_SUPERMICRO_KEEPS = {
+    "/bios": {"BIOS": {"PreserveME": True, "PreserveNVRAM": True, "PreserveSMBIOS": True}},
+    "/managers/": {"BMC": {"PreserveCfg": True, "PreserveSdr": True, "PreserveSsl": True}},
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,13 @@ class Image:
     @property
     def name(self) -> str:
         return Path(self.source).name
+
+    def fingerprint(self) -> str:
+        """It changes with anything that could make another install end differently."""
+        file = self.source
+        written = file.stat().st_mtime_ns if isinstance(file, Path) and file.exists() else 0
+        facts = str(file), written, sorted(self.versions.items()), list(self.targets), self.force
+        return sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def require_takes(work: Work, image: Image) -> None:
@@ -61,11 +75,30 @@ def install(work: Work, image: Image) -> None:
             parameters |= {"ImageURI": image.source, "TransferProtocol": protocol}
             client.act(service, _PULL, **parameters)
         else:
+            parameters = _push_parameters(client, image) | parameters
             client.post(service[_PUSH], Upload(parameters, image.source))
     except LostTaskError:
         work.outcome.notes.append(f"the task for {image.name} is gone, as after a restart")
     except RefusedError as error:
         raise work.refusal(f"{image.name} was not installed: {error.cause}", error.remedy) from None
+
+
+def _push_parameters(client: Client, image: Image) -> Resource:
+    """What each maker's BMC gets from NVIDIA's libredfish."""
+    root = client.root
+    makers = {root.get("Vendor"), *part(root, "Oem")}
+    # A DGX's BMC does not say that it takes a time.
+    parameters: Resource = {} if "Ami" in makers else {"@Redfish.OperationApplyTime": "Immediate"}
+    if makers & {"Dell", "Lenovo"}:
+        parameters["Targets"] = []
+    if "Dell" in makers:
+        parameters["Oem"] = {}
+    if "Supermicro" in makers:
+        targets = " ".join(image.targets).lower()
+        for path, keeps in _SUPERMICRO_KEEPS.items():
+            if path in targets:
+                parameters.setdefault("Oem", {"Supermicro": {}})["Supermicro"] |= keeps
+    return parameters
 
 
 def running_update(client: Client) -> str:
@@ -81,19 +114,16 @@ def running_update(client: Client) -> str:
 
 def activate(work: Work) -> None:
     """Leaves the host off. Much of an NVIDIA tray runs on standby power, which must go too."""
-    client, manager = work.client, work.manager
+    client = work.client
     if not power.is_off(work):
         power.stop(work)
     last_start, session = _last_start(work), client.token
-    aux = _aux_reset(client)
-    kinds = client.choices(manager, _BMC_RESET, "ResetType")
-    kind = "ForceRestart" if kinds and "GracefulRestart" not in kinds else "GracefulRestart"
-    # It may go down before it answers.
-    with suppress(UnreachableError):
-        if aux:
+    if aux := _aux_reset(client):
+        # It may go down before it answers.
+        with suppress(UnreachableError):
             client.post(aux, {"ResetType": "AuxPowerCycle"}, wait=False)
-        else:
-            client.post(client.target(manager, _BMC_RESET), {"ResetType": kind}, wait=False)
+    else:
+        power.restart_bmc(work)
 
     def has_gone() -> bool:
         try:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface
 
 from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.redfish import power
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, part
 from aifactory_iac.drivers.redfish.work import Work
@@ -12,6 +13,7 @@ from aifactory_iac.drivers.waiting import patiently
 
 _TIMEOUTS_TO_MOVE = 4
 _NTP_SERVERS_OF_AMI = 2
+_ILO_STATE, _ILO_PENDING = ("Oem", "Hpe", "ConfigurationSettings"), "SomePendingReset"
 
 
 def set_ntp(work: Work, servers: Sequence[str]) -> None:
@@ -82,6 +84,7 @@ def set_host_name(work: Work, port: Resource, name: str) -> None:
     present = str(port.get("HostName") or "")
     if port and name and present.lower() != name.lower():
         work.outcome.found["host_name"] = present
+        _expect_restart(work, port)
         work.patch(f"host name: {present or 'none'} -> {name}", port, {"HostName": name})
 
 
@@ -94,8 +97,7 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
     if uses_dhcp is None and _has_entry(items(port, "IPv4Addresses"), lease):
         work.outcome.notes.append("it has no switch for DHCP in Redfish, so it keeps its lease")
         return
-    fixed = items(port, "IPv4StaticAddresses") or items(port, "IPv4Addresses")
-    if not uses_dhcp and _has_entry(fixed, wanted):
+    if not uses_dhcp and _has_entry(_fixed(port), wanted):
         return
     changes: Resource = {"IPv4StaticAddresses": [wanted]}
     if uses_dhcp:
@@ -103,18 +105,60 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
     before = "DHCP" if uses_dhcp else ", ".join(_addresses(port)) or "none"
     work.outcome.found["address"] = before
     line = f"address: {before} -> {address} by {gateway}"
+    _expect_restart(work, port)
     work.change(line, lambda: _readdress(work, port, changes, address.ip))
+
+
+def _expect_restart(work: Work, port: Resource) -> None:
+    if dig(port, *_ILO_STATE):
+        work.remember("restart_due", True)
+
+
+def restart_if_due(work: Work, port: Resource, address: IPv4Interface | None) -> None:
+    """iLO shows a new name or address at once, and uses it only after its own restart."""
+    if not dig(port, *_ILO_STATE):
+        return
+    is_pending = dig(work.client.get(link(port)), *_ILO_STATE) == _ILO_PENDING
+    is_foretold = work.check and work.outcome.found.keys() & {"host_name", "address"}
+    if is_foretold or (is_pending and work.record.get("restart_due")):
+        line = "BMC: restart, for its name and address"
+        work.change(line, lambda: _restart_ilo(work, port, address))
+    elif is_pending:
+        work.outcome.notes.append("network settings that were made elsewhere wait for its restart")
+    work.remember("restart_due", None)
+
+
+def _restart_ilo(work: Work, port: Resource, address: IPv4Interface | None) -> None:
+    client = work.client
+    power.restart_bmc(work)
+    if address and _is_moving(work, port, address.ip):
+        client.move(str(address.ip))
+
+    def is_current() -> bool:
+        return bool(dig(client.get(link(port)), *_ILO_STATE) != _ILO_PENDING)
+
+    if not patiently(is_current, bool, work.timing.boot):
+        raise work.refusal("its name and address still wait for a restart", "Restart the BMC.")
+
+
+def _fixed(port: Resource) -> list[object]:
+    return items(port, "IPv4StaticAddresses") or items(port, "IPv4Addresses")
 
 
 def _has_entry(entries: list[object], wanted: Resource) -> bool:
     return any(wanted.items() <= part(entry).items() for entry in entries)
 
 
-def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Address) -> None:
-    client, host = work.client, work.client.endpoint.host
+def _is_moving(work: Work, port: Resource, address: IPv4Address) -> bool:
+    host = work.client.endpoint.host
     # Through a tunnel or NAT, the way to the BMC is not its own address.
     is_direct = host in _addresses(port) and IPv4Address(host).is_loopback == address.is_loopback
-    is_moving = is_direct and host != str(address)
+    return is_direct and host != str(address)
+
+
+def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Address) -> None:
+    client = work.client
+    is_moving = not dig(port, *_ILO_STATE) and _is_moving(work, port, address)
     # The BMC may restart its network before it answers.
     with suppress(UnreachableError):
         client.patch(link(port), changes, wait=not is_moving)
@@ -122,7 +166,9 @@ def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Addre
         client.move(str(address))
 
     def is_set(now: Resource) -> bool:
-        return str(address) in _addresses(now) and not dig(now, "DHCPv4", "DHCPEnabled")
+        is_in_use = str(address) in _addresses(now) or dig(now, *_ILO_STATE) == _ILO_PENDING
+        is_fixed = _has_entry(_fixed(now), changes["IPv4StaticAddresses"][0])
+        return is_in_use and is_fixed and not dig(now, "DHCPv4", "DHCPEnabled")
 
     seconds = _TIMEOUTS_TO_MOVE * client.endpoint.timeout
     if not is_set(patiently(lambda: client.get(link(port)), is_set, seconds)):

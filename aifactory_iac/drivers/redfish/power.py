@@ -1,13 +1,16 @@
 """Starting and stopping the host."""
 
+from contextlib import suppress
 from enum import StrEnum
 
+from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvlink import Rack, require_ready
+from aifactory_iac.drivers.redfish.errors import ServerError
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
-_RESET = "ComputerSystem.Reset"
+_RESET, _BMC_RESET = "ComputerSystem.Reset", "Manager.Reset"
 
 
 class Power(StrEnum):
@@ -60,6 +63,16 @@ def stop(work: Work) -> None:
         raise work.refusal("it does not power off", "See the BMC's event log.")
 
 
+def restart_bmc(work: Work) -> None:
+    """The host keeps running. This does not wait for the BMC."""
+    client = work.client
+    kinds = client.choices(work.manager, _BMC_RESET, "ResetType")
+    kind = "ForceRestart" if kinds and "GracefulRestart" not in kinds else "GracefulRestart"
+    # It may go down before it answers.
+    with suppress(UnreachableError):
+        client.post(client.target(work.manager, _BMC_RESET), {"ResetType": kind}, wait=False)
+
+
 def _start(work: Work) -> None:
     if work.system().get("PowerState") == "PoweringOff":
         patiently(lambda: is_off(work), bool, work.timing.shutdown)
@@ -69,8 +82,16 @@ def _start(work: Work) -> None:
 
 
 def _reset(work: Work, kind: str, state: str, seconds: float) -> bool:
-    work.client.act(work.system(), _RESET, ResetType=kind)
-    return patiently(lambda: work.system().get("PowerState") == state, bool, seconds)
+    def has_arrived() -> bool:
+        return work.system().get("PowerState") == state
+
+    try:
+        work.client.act(work.system(), _RESET, ResetType=kind)
+    except ServerError:
+        # The action may have been taken all the same, so it is not sent again.
+        if not patiently(has_arrived, bool, work.timing.shutdown):
+            raise
+    return patiently(has_arrived, bool, seconds)
 
 
 def _reset_types(work: Work) -> list[str]:

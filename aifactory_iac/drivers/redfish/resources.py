@@ -27,13 +27,28 @@ def link(value: Any, *keys: str) -> str:
     return str(dig(value, *keys, "@odata.id") or "").rstrip("/")
 
 
-def messages(body: Resource) -> Iterator[Resource]:
-    """Those of an error, of the whole answer, and of its single properties."""
-    for holder in (part(body, "error"), body):
-        for key, value in holder.items():
-            if key.endswith(_MESSAGES):
-                listed = value if isinstance(value, list) else [value]
-                yield from (message for message in listed if isinstance(message, dict))
+def messages(value: Any) -> Iterator[Resource]:
+    """Those of an error, of the whole answer, and of its properties at any depth."""
+    for inner in value if isinstance(value, list) else ():
+        yield from messages(inner)
+    for key, inner in part(value).items():
+        if key.endswith(_MESSAGES):
+            yield from filter(None, map(part, inner if isinstance(inner, list) else [inner]))
+        else:
+            yield from messages(inner)
+
+
+def shows(found: Any, wanted: Any) -> bool:
+    """Whether a resource holds these changes. BMCs pad lists, and change the case of names."""
+    match wanted:
+        case dict():
+            return all(shows(dig(found, key), value) for key, value in wanted.items())
+        case list():
+            filled = [entry for entry in items(found) if str(entry or "").strip()]
+            return len(filled) == len(wanted) and all(map(shows, filled, wanted))
+        case str():
+            return str(found or "").strip().lower() == wanted.lower()
+    return bool(found == wanted)
 
 
 def message_name(message: Resource) -> str:

@@ -123,13 +123,17 @@ def _update(options: Options, work: Work, machine: Machine) -> None:
         work.change("power: off, and the BMC restarted", lambda: images.activate(work))
         power.set_power(work, Power.STARTED, options.rack)
         _await_versions(work, machine)
+    work.remember("installed_in_vain", None)
     forget(machine.bmc.name, machine.mark)
 
 
 def _install(work: Work, machine: Machine) -> bool:
     due = [(image, lines) for image in machine.images if (lines := _mismatches(work, image))]
-    for image, _ in due:
+    for image, lines in due:
         images.require_takes(work, image)
+        if image.fingerprint() in (work.record.get("installed_in_vain") or ()):
+            cause = f"{image.name} was installed before, and still {'; '.join(lines)}"
+            raise work.refusal(cause, f"Correct the image or its versions. {work.record.way_out}")
     for image, lines in due:
         line = f"install {image.name}: {'; '.join(lines)}"
         work.change(line, partial(images.install, work, image))
@@ -143,13 +147,15 @@ def _mismatches(work: Work, image: Image) -> list[str]:
 
 
 def _await_versions(work: Work, machine: Machine) -> None:
-    def left() -> list[str]:
+    def left() -> dict[str, list[str]]:
         try:
-            return [line for image in machine.images for line in _mismatches(work, image)]
+            return {i.fingerprint(): m for i in machine.images if (m := _mismatches(work, i))}
         except RefusedError as error:
             # The inventory fills as the machine boots.
-            return [error.cause]
+            return {image.fingerprint(): [error.cause] for image in machine.images}
 
-    if lines := patiently(left, lambda lines: not lines, work.timing.boot):
+    if failed := patiently(left, lambda failed: not failed, work.timing.boot):
+        work.remember("installed_in_vain", list(failed))
+        lines = dict.fromkeys(line for own in failed.values() for line in own)
         remedy = "Check that the images hold these versions. If so, pull the machine's power."
         raise work.refusal(f"after the update, {'; '.join(lines)}", remedy)

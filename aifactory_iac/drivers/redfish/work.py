@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import RefusedError
-from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link
+from aifactory_iac.drivers.redfish.records import Record
+from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, shows
+from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
+
+_SECONDS_TO_SHOW = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Work:
     client: Client
     check: bool
     timing: Timing
+    record: Record
     outcome: Outcome = field(default_factory=Outcome)
     refusals: list[DeviceError] = field(default_factory=list)
 
@@ -62,7 +68,28 @@ class Work:
         self.outcome.changes.append(line)
 
     def patch(self, line: str, resource: Resource, changes: Resource) -> None:
-        self.change(line, lambda: self.client.patch(link(resource), changes))
+        def make() -> None:
+            self.client.patch(link(resource), changes)
+            visible = {name: value for name, value in changes.items() if name != "Password"}
+            self.read_back(line, lambda: shows(self.client.get(link(resource)), visible))
+
+        self.change(line, make)
+
+    def read_back(self, change: str, is_shown: Callable[[], bool]) -> None:
+        """A BMC may answer that it has taken a setting, and keep the old one."""
+        if not patiently(is_shown, bool, min(_SECONDS_TO_SHOW, self.timing.task)):
+            cause = f"it accepted a change and did not make it ({change})"
+            raise self.refusal(cause, "Make it with the vendor's tool, or update the firmware.")
+
+    def remember(self, key: str, value: object) -> None:
+        if not self.check:
+            self.record.put(key, value)
+
+    def require_untried(self, pending: list[str]) -> None:
+        """A power cycle that has not brought these settings in is not repeated on every run."""
+        if pending and set(pending) <= set(self.record.get("cycled_in_vain") or ()):
+            cause = f"the last power cycle did not bring in {'; '.join(pending)}"
+            raise self.refusal(cause, f"Correct the site file. {self.record.way_out}")
 
     def refusal(self, cause: str, remedy: str) -> RefusedError:
         return RefusedError(self.client.name, cause, remedy)
@@ -105,9 +132,9 @@ class Work:
 
 
 @contextmanager
-def visit(client: Client, check: bool, timing: Timing) -> Iterator[Work]:
+def visit(client: Client, check: bool, timing: Timing, records: Path | None) -> Iterator[Work]:
     """Ends the session, and raises `IncompleteError` for all that went wrong."""
-    work = Work(client, check, timing)
+    work = Work(client, check, timing, Record(client, records))
     try:
         with client:
             yield work

@@ -23,7 +23,8 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         neighbours = Neighbours(variables, self._templar.template)
         folder = Path(arguments["folder"]).resolve()
-        options = Options(timing=Timing(**seconds_of(arguments, "task", "shutdown", "boot")))
+        timing = Timing(**seconds_of(arguments, "task", "shutdown", "boot"))
+        options = Options(timing=timing, records=folder / "failed")
         if not (names := arguments["bmcs"]):
             machine = _machine(variables["inventory_hostname"], neighbours, folder)
             return self._survey(machine, options) | {"rack": neighbours.rack_group()}

@@ -37,6 +37,12 @@ options:
     description: The folder with a file C(<host name>.pem) for each device.
     type: path
     default: pins
+  records:
+    description:
+      - The folder in which a run notes what it staged, and what it tried in vain. From that, a
+        later run unstages what is no longer wanted, and repeats no install or power cycle.
+    type: path
+    default: records
   accounts:
     description:
       - Other accounts, each with C(name), and with C(password), C(role) (by default V(ReadOnly))

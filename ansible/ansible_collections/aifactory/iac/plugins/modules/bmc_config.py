@@ -20,7 +20,10 @@ attributes:
     support: full
 options:
   settings:
-    description: With C(bios), C(boot_order) and C(firmware), as in a site file.
+    description:
+      - With C(bios), C(boot_order) and C(firmware), as in a site file.
+      - If C(bios) or C(boot_order) is given, even empty, what an earlier run staged there and
+        this one lacks is unstaged.
     type: dict
     default: {}
   power:

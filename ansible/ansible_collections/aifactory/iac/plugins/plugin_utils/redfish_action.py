@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict
 from ipaddress import IPv4Address, IPv4Interface
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
@@ -59,6 +60,7 @@ class RedfishAction(ControllerAction):
             old_password=arguments["old_password"] or "",
             read_firmware=arguments["read_firmware"],
             timing=Timing(**seconds_of(arguments, "task", "shutdown", "boot")),
+            records=Path(arguments["records"]).resolve(),
         )
         neighbours = Neighbours(variables, self._templar.template)
         try:

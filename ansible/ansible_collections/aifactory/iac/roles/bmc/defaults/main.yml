@@ -6,6 +6,7 @@ bmc_old_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_BMC_OLD_PASSWORD'
 bmc_tls: verify
 bmc_ca_file: ""
 bmc_pins: "{{ aifactory_generated }}/../pins"
+bmc_records: "{{ aifactory_generated }}/../records"
 bmc_request_seconds: 30
 bmc_accounts: []
 bmc_ipmi: false

@@ -35,6 +35,9 @@ argument_specs:
       bmc_pins:
         description: The folder of pinned certificates. By default C(pins), beside the output folder.
         type: path
+      bmc_records:
+        description: The folder in which a run notes what it staged and tried. By default C(records), beside the output folder.
+        type: path
       bmc_request_seconds:
         description: The time for one request.
         type: float

@@ -11,12 +11,16 @@
       tls: "{{ bmc_tls }}"
       ca_file: "{{ bmc_ca_file }}"
       pins: "{{ bmc_pins }}"
+      records: "{{ bmc_records }}"
       request_seconds: "{{ bmc_request_seconds }}"
       task_seconds: "{{ bmc_task_seconds }}"
       shutdown_seconds: "{{ bmc_shutdown_seconds }}"
       boot_seconds: "{{ bmc_boot_seconds }}"
       read_firmware: "{{ bmc_read_firmware }}"
-      settings: "{{ aifactory_bmcs | dict2items | selectattr('key', 'in', group_names) | map(attribute='value') | first | default({}) }}"
+      # Empty, unlike absent, unstages what the site file no longer has.
+      settings: >-
+        {{ {'bios': {}, 'boot_order': []}
+           | combine(aifactory_bmcs | dict2items | selectattr('key', 'in', group_names) | map(attribute='value') | first | default({})) }}
   block:
     - name: Make the changes that need no power cycle
       aifactory.iac.bmc_config:

@@ -9,6 +9,7 @@
     tls: "{{ bmc_tls }}"
     ca_file: "{{ bmc_ca_file }}"
     pins: "{{ bmc_pins }}"
+    records: "{{ bmc_records }}"
     request_seconds: "{{ bmc_request_seconds }}"
     task_seconds: "{{ bmc_task_seconds }}"
     shutdown_seconds: "{{ bmc_shutdown_seconds }}"

@@ -6,6 +6,7 @@ dpu_old_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_DPU_OLD_PASSWORD'
 dpu_tls: verify
 dpu_ca_file: ""
 dpu_pins: "{{ aifactory_generated }}/../pins"
+dpu_records: "{{ aifactory_generated }}/../records"
 dpu_request_seconds: 30
 dpu_accounts: []
 dpu_ipmi: false

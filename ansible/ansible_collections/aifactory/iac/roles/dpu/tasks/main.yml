@@ -11,6 +11,7 @@
       tls: "{{ dpu_tls }}"
       ca_file: "{{ dpu_ca_file }}"
       pins: "{{ dpu_pins }}"
+      records: "{{ dpu_records }}"
       request_seconds: "{{ dpu_request_seconds }}"
       task_seconds: "{{ dpu_task_seconds }}"
       shutdown_seconds: "{{ dpu_shutdown_seconds }}"
