@@ -84,6 +84,8 @@ EDITS = {
     "handed-to-a-tool": ({}, {"managed_elsewhere": ["nodes"]}, ""),
     "taken-from-a-tool": ({"managed_elsewhere": ["nodes"]}, {"managed_elsewhere": []}, "changed"),
     "monitoring": ({}, {"monitoring": {"collectors": ["10.1.1.1"]}}, ""),
+    "switches-renamed": ({}, {"naming": {"switch": "{fabric}{kind}{number}"}}, ""),
+    "nodes-renamed": ({}, {"naming": {"node": "gpu{number}"}}, "renamed"),
     "racks": ({}, {"racks": {"weight_kg": 1001}}, ""),
     "engine": (QUANTUM, {"infiniband": {"routing_engine": "updn"}}, "rerouted"),
     "partitioned": (QUANTUM, partitions(red=[1]), "repartitioned"),
@@ -125,7 +127,7 @@ def left_out(old, new, order):
     """Each file or host whose output differs, and which the order does not name."""
     rows = [*order.devices.added, *order.devices.removed, *order.devices.changed]
     addresses = [*order.addresses.added, *order.addresses.removed, *order.addresses.changed]
-    devices = {row["name"] for row in rows}
+    devices = {name for row in rows for name in (row["name"], (row | row.get("was", {}))["name"])}
     hosts = devices | {row["device"] for row in addresses}
     hosts |= {host for change in order.settings for host in change.hosts}
     netplans = {h for c in order.settings if c.setting.startswith("netplan.") for h in c.hosts}
@@ -206,6 +208,29 @@ def test_nodes_that_go_to_kubernetes_lose_their_rail_addresses():
     order = order_for("scheduler")
     lost = [c for c in order.settings if c.setting == "netplan.ethernets.ew1p1.addresses"]
     assert [(c.hosts, c.now) for c in lost] == [([node], None) for node in NODES]
+
+
+def test_a_rename_is_a_change_that_hides_no_other():
+    keys = {"naming": {"node": "gpu{number}", "switch": "{fabric}{kind}{number}"}}
+    order = work_order(planned({}), planned(keys | EDITS["bios"][1]))
+    for changes in (order.devices, order.cables, order.addresses):
+        assert (changes.added, changes.removed) == ([], [])
+    assert {key for row in order.devices.changed for key in row["was"]} == {"name"}
+    assert all(row["relabelled"] for row in order.cables.changed)
+    assert all(f"nv set system hostname {s.name}" in s.commands for s in order.switches)
+    gpus = ["gpu1", "gpu2", "gpu3", "gpu4"]
+    assert [(d.kind, d.nodes) for d in order.disruptive] == [("renamed", gpus), ("rebooted", gpus)]
+
+
+def test_nodes_that_take_each_others_names_are_not_taken_for_each_other():
+    old, new = (
+        planned({"units": 2, "naming": {"node": name}})
+        for name in ("n{unit}-{index}", "n{index}-{unit}")
+    )
+    order = work_order(old, new)
+    renamed = {row["was"]["name"]: row["name"] for row in order.devices.changed}
+    assert (renamed["n1-2"], renamed["n2-1"], len(renamed)) == ("n2-1", "n1-2", 6)
+    assert [each.kind for each in order.disruptive] == ["renamed"]
 
 
 def test_merged_partitions_reach_both_sides():

@@ -20,6 +20,7 @@ def device_row(plan: Plan, device: Device) -> Row:
         "rack": device.rack or None,
         "rack_unit": device.rack_unit or None,
         "asn": router.asn if router else None,
+        "id": device.id,
     }
 
 

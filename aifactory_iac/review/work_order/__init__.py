@@ -12,6 +12,7 @@ from aifactory_iac.review.work_order.effects import UPGRADED
 from aifactory_iac.review.work_order.files import FileChange, Files, file_changes
 from aifactory_iac.review.work_order.growth import Outgrown, outgrown
 from aifactory_iac.review.work_order.intents import Intents
+from aifactory_iac.review.work_order.renames import Renames
 from aifactory_iac.review.work_order.settings import SettingChange, edited_keys, setting_changes
 from aifactory_iac.review.work_order.switches import SwitchChange, switch_changes
 
@@ -35,9 +36,11 @@ class WorkOrder:
 
 def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
     """`files_of` gives the output that is neither a table, the inventory nor a device's config."""
-    devices, cables = changes.devices(old, new), changes.cables(old, new)
-    addresses, switches = changes.addresses(old, new), list(switch_changes(old, new))
-    before, after = Intents(old), Intents(new)
+    renames = Renames(old, new)
+    devices, cables = changes.devices(old, new, renames), changes.cables(old, new, renames)
+    addresses = changes.addresses(old, new, renames)
+    switches = list(switch_changes(old, new, renames))
+    before, after = Intents(old, renames.new_name), Intents(new)
     settings, files = setting_changes(before, after), list(file_changes(old, new, files_of))
 
     def of_configs() -> Causes:
@@ -49,7 +52,8 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
 
     disruptive = disruption.disruptions(
         old,
-        disruption.on_the_floor(devices, cables, addresses),
+        renames,
+        disruption.on_the_floor(devices, cables, addresses, renames),
         disruption.of_identities(before, after),
         disruption.of_duties(before, after),
         of_configs(),
@@ -59,7 +63,7 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
         devices=devices,
         cables=cables,
         addresses=addresses,
-        rerouted=changes.rerouted(old, new),
+        rerouted=changes.rerouted(old, new, renames),
         buy=_more_in(new, than=old),
         left_over=_more_in(old, than=new),
         switches=[switch for switch, _ in switches],

@@ -1,13 +1,14 @@
 """The rows that two plans do not have in common."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from aifactory_iac.plan import Cable, Plan
 from aifactory_iac.review.cabling import run_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
+from aifactory_iac.review.work_order.renames import Renames
 
 Record = TypeVar("Record", bound=Hashable)
 
@@ -20,29 +21,42 @@ class Changes:
     """The new row, with the earlier values of the columns that differ under `was`."""
 
 
-def devices(old: Plan, new: Plan) -> Changes:
+def devices(old: Plan, new: Plan, renames: Renames) -> Changes:
     before, after = ([device_row(plan, device) for device in plan.devices] for plan in (old, new))
-    return _paired(before, after, ("name",))
+    return _paired(before, after, renames, "name")
 
 
-def cables(old: Plan, new: Plan) -> Changes:
-    gone, come = only_in(old.cables, new.cables), only_in(new.cables, old.cables)
-    return _paired(_fitted(old, gone), _fitted(new, come), ("label",))
+def cables(old: Plan, new: Plan, renames: Renames) -> Changes:
+    """A changed one is `relabelled` if it stays plugged in, and only names differ."""
+    kept = {cable for cable in old.cables if renames.cable(cable) == cable}.intersection(new.cables)
+    gone, come = only_in(old.cables, kept), only_in(new.cables, kept)
+    changes = _paired(_fitted(old, gone), _fitted(new, come), renames, "a_device", "a_port")
+    in_place = {cable.label for cable in set(map(renames.cable, gone)).intersection(come)}
+    for row in changes.changed:
+        row["relabelled"] = row["label"] in in_place
+    return changes
 
 
-def rerouted(old: Plan, new: Plan) -> list[Row]:
+def rerouted(old: Plan, new: Plan, renames: Renames) -> list[Row]:
     """The links that keep their ports, but follow a device to another rack."""
-    staying = old.device.keys() & new.device.keys()
-    moved = {name for name in staying if old.device[name].rack != new.device[name].rack}
-    had = {cable for name in moved for cable in old.cables_of[name]}
+    pairs = ((device, new.device.get(renames.new_name(device.name))) for device in old.devices)
+    moved = (was.name for was, now in pairs if now and was.rack != now.rack)
+    had = {renames.cable(cable): cable for name in moved for cable in old.cables_of[name]}
     kept = [cable for cable in new.cables if cable in had] if had else []
-    return _paired(_fitted(old, kept), _fitted(new, kept), ("label",)).changed
+    before = _fitted(old, (had[cable] for cable in kept))
+    return _paired(before, _fitted(new, kept), renames, "a_device", "a_port").changed
 
 
-def addresses(old: Plan, new: Plan) -> Changes:
-    gone, come = only_in(old.addresses, new.addresses), only_in(new.addresses, old.addresses)
-    key = ("device", "interface", "kind")
-    return _paired(map(address_row, gone), map(address_row, come), key)
+def addresses(old: Plan, new: Plan, renames: Renames) -> Changes:
+    unrenamed = {a for a in old.addresses if renames.new_name(a.device) == a.device}
+    kept = unrenamed.intersection(new.addresses)
+    gone, come = (map(address_row, only_in(plan.addresses, kept)) for plan in (old, new))
+    return _paired(gone, come, renames, "device", "interface", "kind")
+
+
+def is_only_renamed(row: Row) -> bool:
+    """Of a changed cable or address."""
+    return bool(row.get("relabelled")) or row.get("was", {}).keys() == {"device"}
 
 
 def only_in(records: Iterable[Record], others: Iterable[Record]) -> list[Record]:
@@ -61,13 +75,16 @@ def _fitted(plan: Plan, links: Iterable[Cable]) -> Iterable[Row]:
         }
 
 
-def _paired(before: Iterable[Row], after: Iterable[Row], key: Sequence[str]) -> Changes:
+def _paired(
+    before: Iterable[Row], after: Iterable[Row], renames: Renames, device: str, *key: str
+) -> Changes:
+    """By the device in the column `device`, and the other columns of the `key`."""
     earlier: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in before:
-        earlier[tuple(row[column] for column in key)].append(row)
+        earlier[renames.new_name(row[device]), *(row[column] for column in key)].append(row)
     added, changed = [], []
     for row in after:
-        namesakes = earlier.get(tuple(row[column] for column in key))
+        namesakes = earlier.get((row[device], *(row[column] for column in key)))
         if not namesakes:
             added.append(row)
         elif row in namesakes:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from aifactory_iac.intent.identities import values_in
+from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Plan, Purpose
-from aifactory_iac.review.rows import Row
 from aifactory_iac.review.wording import counted
-from aifactory_iac.review.work_order.changes import Changes
+from aifactory_iac.review.work_order.changes import Changes, is_only_renamed
 from aifactory_iac.review.work_order.effects import READDRESSED, Effect
 from aifactory_iac.review.work_order.intents import Intents
+from aifactory_iac.review.work_order.renames import Renames
 
 Causes = Iterator[tuple[Effect, Sequence[str]]]
 """Each effect, with devices that it is on."""
@@ -39,7 +40,8 @@ class Disruption:
     """The GPU nodes in service whose jobs may feel it."""
 
 
-def disruptions(old: Plan, *sources: Causes) -> Iterator[Disruption]:
+def disruptions(old: Plan, renames: Renames, *sources: Causes) -> Iterator[Disruption]:
+    old_names = {renames.new_name(name): name for name in old.device}
     devices: dict[Effect, dict[str, None]] = defaultdict(dict)
     for source in sources:
         for effect, names in source:
@@ -47,17 +49,20 @@ def disruptions(old: Plan, *sources: Causes) -> Iterator[Disruption]:
     for effect, own in devices.items():
         if own:
             message = effect.action.replace("{}", counted(len(own), effect.noun))
-            nodes = _nodes_behind(old, own) if effect.stops_jobs else []
+            in_service = [
+                old_names[name] for name in own if name in old_names and effect.stops_jobs
+            ]
+            nodes = list(map(renames.new_name, _nodes_behind(old, in_service)))
             yield Disruption(effect.kind, message, list(own), effect.cost, nodes)
 
 
-def on_the_floor(devices: Changes, cables: Changes, addresses: Changes) -> Causes:
-    leaving = [row["name"] for row in devices.removed]
+def on_the_floor(devices: Changes, cables: Changes, addresses: Changes, renames: Renames) -> Causes:
+    leaving = [renames.new_name(row["name"]) for row in devices.removed]
     gone = set(leaving)
     moved = _changed_in(devices, "rack", "rack_unit")
     replaced, renumbered = _changed_in(devices, "model"), _changed_in(devices, "asn")
-    unplugged = _holders([*cables.changed, *cables.removed], "a_device", gone)
-    readdressed = _holders([*addresses.changed, *addresses.removed], "device", gone)
+    unplugged = _holders(cables, "a_device", renames, gone)
+    readdressed = _holders(addresses, "device", renames, gone)
     for kind, action, noun, names in (
         ("removed", "Taking {} out of service", "device", leaving),
         ("moved", "Powering off {} to move in or between racks", "device", moved),
@@ -67,6 +72,9 @@ def on_the_floor(devices: Changes, cables: Changes, addresses: Changes) -> Cause
     ):
         yield Effect(kind, action, noun), names
     yield READDRESSED, readdressed
+    servers = (row for row in devices.changed if row["role"] in SERVER_ROLES)
+    effect = Effect("renamed", "Renaming {}", "server", "A scheduler takes each for a new one.")
+    yield effect, [row["name"] for row in servers if "name" in row["was"]]
 
 
 def of_duties(old: Intents, new: Intents) -> Causes:
@@ -108,23 +116,14 @@ def of_identities(old: Intents, new: Intents) -> Causes:
         "That hardware would take their addresses and configs. Check the sheets.",
     )
     for host, own in new.hosts.items() if owner else ():
-        for earlier in {owner.get(value, host) for value in values_in(own.variables)} - {host}:
-            is_alike = _kind_of(old, earlier) == _kind_of(new, host)
-            is_renamed = is_alike and earlier not in new.hosts and host not in old.hosts
-            if not is_renamed:
-                yield effect, new.devices_of([host])
-
-
-def _kind_of(intents: Intents, host: str) -> tuple[str, str, str]:
-    [name] = intents.devices_of([host])
-    device = intents.plan.device[name]
-    return device.role, device.network, device.model
+        if any(owner.get(value, host) != host for value in values_in(own.variables)):
+            yield effect, new.devices_of([host])
 
 
 def _nodes_behind(plan: Plan, devices: Iterable[str]) -> list[str]:
     """Nodes use the switches above them, their NVLink rack, the storage and the uplinks."""
     nodes = [device for device in plan.devices if device.role == "node"]
-    reached = {name for name in devices if name in plan.device}
+    reached = set(devices)
     waiting, racks = [plan.device[name] for name in reached], set()
     is_shared = any(device.role in ("storage", "edge") for device in waiting)
     while waiting and not is_shared:
@@ -144,5 +143,7 @@ def _changed_in(devices: Changes, *columns: str) -> list[str]:
     return [row["name"] for row in devices.changed if row["was"].keys() & columns]
 
 
-def _holders(rows: Sequence[Row], column: str, gone: set[str]) -> list[str]:
-    return list(dict.fromkeys(row[column] for row in rows if row[column] not in gone))
+def _holders(changes: Changes, column: str, renames: Renames, gone: set[str]) -> list[str]:
+    names = [row[column] for row in changes.changed if not is_only_renamed(row)]
+    names += (renames.new_name(row[column]) for row in changes.removed)
+    return [name for name in dict.fromkeys(names) if name not in gone]

@@ -36,7 +36,7 @@ class FileChange:
         hosts, found = staying(old, new, rule.groups), re.match(rule.pattern, self.path)
         named = found.groupdict() if found else {}
         if rack := named.get("rack"):
-            return [host for host in hosts if new.plan.device[host].rack == rack]
+            return [host for host in hosts if new.devices[host].rack == rack]
         if fabric := named.get("fabric"):
             return [host for host in hosts if host in new.partitions[fabric]]
         return hosts

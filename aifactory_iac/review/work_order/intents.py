@@ -1,9 +1,9 @@
 """All that a plan wants of its hosts besides the switches' configs, as trees to compare."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from aifactory_iac.intent.hosts import hosts, site_variables
+from aifactory_iac.intent.hosts import Host, hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import InfinibandFabric, Plan
@@ -14,7 +14,7 @@ _SHOWN_ELSEWHERE = frozenset(
     {
         "ansible_host",
         *(_PREFIX + name for name in ("role", "model", "rack", "rack_unit", "asn", "loopback")),
-        *(_PREFIX + name for name in ("interfaces", "fingerprint")),
+        *(_PREFIX + name for name in ("config", "device", "interfaces", "fingerprint")),
     }
 )
 
@@ -22,15 +22,22 @@ _SHOWN_ELSEWHERE = frozenset(
 class Intents:
     """The inventory is taken whole, so a variable that a role gains is compared unasked."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, new_name: Callable[[str], str] = str) -> None:
+        """Hosts and devices go by their names in the new plan."""
         self.shared = _settings(site_variables(plan))
-        self.hosts = {host.name: host for host in hosts(plan)}
-        self.groups: dict[str, list[str]] = defaultdict(list, all=list(self.hosts))
-        for host in self.hosts.values():
-            for group in host.groups:
-                self.groups[group].append(host.name)
-        self.partitions = {str(fabric.network): _partitions(fabric) for fabric in plan.infiniband}
+        self.devices = {new_name(device.name): device for device in plan.devices}
+        self.hosts: dict[str, Host] = {}
+        self.groups: dict[str, list[str]] = defaultdict(list)
+        for host in hosts(plan):
+            device = host.variables.get("aifactory_device", host.name)
+            name = new_name(device) + host.name.removeprefix(device)
+            self.hosts[name] = host
+            for group in ("all", *host.groups):
+                self.groups[group].append(name)
+        self.partitions = {
+            str(fabric.network): {new_name(host): own for host, own in _partitions(fabric).items()}
+            for fabric in plan.infiniband
+        }
         self._servers = Servers(plan)
         self._has_netplan = {server.name for server in self._servers.devices}
 
@@ -38,8 +45,8 @@ class Intents:
         host = self.hosts[name]
         tree = _settings(host.variables)
         tree["groups"] = {group: True for group in host.groups if not group.startswith("rack_")}
-        if name in self._has_netplan:
-            tree["netplan"] = self._servers.netplan(self.plan.device[name])["network"]
+        if host.name in self._has_netplan:
+            tree["netplan"] = self._servers.netplan(self.devices[name])["network"]
         tree["infiniband"] = {net: own[name] for net, own in self.partitions.items() if name in own}
         return tree
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order import WorkOrder
+from aifactory_iac.review.work_order.changes import is_only_renamed
 
 Cells = Sequence[object]
 
@@ -50,11 +51,12 @@ def steps(order: WorkOrder) -> list[Step]:
         devices("Take out {}", order.devices.removed),
         devices("Move or change {}", order.devices.changed),
         devices("Rack {}", order.devices.added),
-        cables("Move {}", order.cables.changed),
+        cables("Move {}", [row for row in order.cables.changed if not is_only_renamed(row)]),
+        cables("Relabel {}", [row for row in order.cables.changed if is_only_renamed(row)]),
         cables("Reroute {}", order.rerouted),
         cables("Cable {}", order.cables.added),
         addresses("Release {}", order.addresses.removed),
-        addresses("Change {}", order.addresses.changed),
+        addresses("Change {}", [r for r in order.addresses.changed if not is_only_renamed(r)]),
         addresses("Assign {}", order.addresses.added),
         parts("Left over: {} of part", order.left_over),
     )
@@ -71,7 +73,7 @@ def _device(row: Row) -> Cells:
 
 def _cable(row: Row) -> Cells:
     rest = (_cell(row, name) for name in ("b_rack", "gbps", "part", "length_m"))
-    return row["label"], _cell(row, "a_rack"), _cell(row, "b_device", "b_port"), *rest
+    return _cell(row, "label"), _cell(row, "a_rack"), _cell(row, "b_device", "b_port"), *rest
 
 
 def _address(row: Row) -> Cells:

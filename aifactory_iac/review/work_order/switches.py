@@ -10,6 +10,7 @@ from aifactory_iac.intent.overrides import overrides_for
 from aifactory_iac.intent.tree import Tree, at, merged, subtree
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
+from aifactory_iac.review.work_order.renames import Renames
 
 # Each is matched with a setting's words. A change that none of them knows counts as disruptive.
 _HARMLESS = re.compile(
@@ -37,9 +38,12 @@ class SwitchChange:
     """Whether the commands touch traffic that flows, or logins that work, today."""
 
 
-def switch_changes(old: Plan, new: Plan) -> Iterator[tuple[SwitchChange, list[Effect]]]:
-    for name in (switch.name for switch in new.ethernet_switches if switch.name in old.routers):
-        earlier, later = document(old, name), document(new, name)
+def switch_changes(
+    old: Plan, new: Plan, renames: Renames
+) -> Iterator[tuple[SwitchChange, list[Effect]]]:
+    old_names = {renames.new_name(name): name for name in old.routers}
+    for name in (switch.name for switch in new.ethernet_switches if switch.name in old_names):
+        earlier, later = document(old, old_names[name]), document(new, name)
         if earlier == later:
             continue
         before, after = earlier[1]["set"], later[1]["set"]
