@@ -108,6 +108,9 @@ class _Listener:
             if link and cable and (faults := self._faults(link, cable)):
                 self._survey.faults[device, port] = faults
         for bond in self._bonds.get(device, ()):
+            voices = [(n.name, n.port) for cable in bond for n in heard.get(cable.a_port, ())]
+            if len(set(voices)) == len(voices):
+                continue
             members = {c.a_port: self._switch_ports(device, heard.get(c.a_port, ())) for c in bond}
             for port, left in untangled(bond, members):
                 own[port] = left or Sighting(state=own[port].state)

@@ -40,7 +40,7 @@ def not_seen_findings(
 
 def no_lldp_findings(survey: Survey, comparison: Comparison) -> Iterator[Finding]:
     """A server or a BMC may send no LLDP. A configured switch always does, and hears another."""
-    if survey.is_infiniband:
+    if survey.is_infiniband or not comparison.unconfirmed:
         return
     plan = survey.cabling.plan
     switches = {switch.name for switch in plan.ethernet_switches}
