@@ -64,6 +64,22 @@ def test_a_drain_that_takes_every_redundant_path_fails(switches, keys, problem):
     assert any(problem in text for text in maintenance(*switches, **keys).problems)
 
 
+@pytest.mark.parametrize(
+    ("spines", "keys"),
+    [
+        ("ns", {"architecture": "superpod-b200"}),
+        ("ns", {"units": 9}),
+        ("st", {"units": 9, "storage": {"fabric": "roce"}}),
+    ],
+    ids=str,
+)
+def test_the_servers_networks_keep_a_spine(spines, keys):
+    names = [s.id for s in plan(**{"units": 2} | keys).switches if s.role == "spine"]
+    own = [name for name in names if name.startswith(spines)]
+    assert maintenance(*own[1:], **keys).passed
+    assert not maintenance(*own, **keys).passed
+
+
 def test_every_spine_cannot_be_drained():
     keys = {"units": 16, **ONE_PLANE}
     spines = [s.name[2:] for s in plan(**keys).switches if s.name.startswith("t-ew1-p01-spine")]

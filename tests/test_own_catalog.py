@@ -43,7 +43,7 @@ def plan_with(folder, changes):
 
 def test_tiny_switches_make_three_tiers_of_a_small_site(tmp_path):
     planned = plan_with(tmp_path, {})
-    assert switch_counts(planned, "east-west") == (20, 20, 12)
+    assert switch_counts(planned, "east-west") == (20, 24, 16)
     assert check_plan(planned) == []
 
 

@@ -59,6 +59,7 @@ def test_a_default_site_passes_at_more_sizes(architecture, most):
         {"units": 1, "grow_to": 40},
         {"units": 2, "storage": {"fabric": "roce"}},
         {"units": 2, "storage": {"groups": [{"name": "nfs", "network": "north-south"}]}},
+        {"units": 2, "storage": {"groups": []}},
         {"units": 2, "uplink": {"subnet": "192.0.2.0/24"}},
         {"units": 2, "support": [{"name": "admin", "count": 1, "admin": True}]},
         {"units": 1, "architecture": "gb200-nvl72", "east_west": {"fabric": "infiniband"}},

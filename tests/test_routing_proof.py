@@ -1,5 +1,7 @@
 """Each way that a site's own NVUE can stop packets, or make RoCE lossy, is found and named."""
 
+import re
+
 import pytest
 
 from aifactory_iac import check_plan
@@ -22,6 +24,8 @@ NOT_RAILS = (
     f"{DENY}; router policy route-map NO rule 20 action permit"
 )
 ACL = "acl A type=ipv4; acl A rule 10"
+WEIGHTS = "router policy route-map WEIGHTED_ECMP rule 10 set"
+REMARK = "qos remark default-global"
 RAIL, BOND, SVI = "interface swp1s0", "interface bond1s0", "interface vlan1000"
 
 
@@ -35,7 +39,11 @@ def overridden(switch, lines, **keys):
 def found(planned):
     """By the end of each finding's name, the number of links that it stops."""
     proof, dead = routing(Configs(planned, every=False))
-    return {fault.name.split("/", 2)[2]: len(dead[fault.name]) for fault in proof.faults}
+    return {_plain(fault.name): len(dead[fault.name]) for fault in proof.faults}
+
+
+def _plain(name):
+    return re.sub(r"/[0-9a-f]{6}$", "", name.split("/", 2)[2])
 
 
 # A lone east-west leaf has 16 rails and 16 links to its partner.
@@ -51,8 +59,8 @@ STOPS = [
     (EW, "interface swp64s1 ipv6 state=disabled", "ipv6-off/swp64s1", 1),
     (EW, f"{RAIL} bridge domain br_default access=1", "not-routed/swp1s0", 1),
     (EW, "interface bond9 bond member swp64s1", "not-routed/bond9", 1),
-    (EW, f"{RAIL} link mtu=1500", "mtu/swp1s0", 0),
-    (NS, "interface swp64s1 link mtu=9000", "mtu/swp64s1", 0),
+    (EW, f"{RAIL} link mtu=1500", "mtu/swp1s0/1500", 0),
+    (NS, "interface swp64s1 link mtu=9000", "mtu/swp64s1/9000", 0),
     (NS, f"{BOND} bond mode=static", "bond/bond1s0", 1),
     (NS, f"{BOND}=null", "bond/bond1s0", 1),
     (NS, f"{BOND} bridge domain br_default untagged=1010", "no-vlan-1000/bond1s0", 1),
@@ -64,14 +72,14 @@ STOPS = [
     (EW, f"{PEER} state=disabled", "session-off/swp64s1", 1),
     (EW, f"{GROUP} shutdown=enabled", "session-off", 16),
     (EW, f"{GROUP} remote-as=internal", "remote-as", 16),
-    (EW, f"{PEER} remote-as=65000", "remote-as/swp64s1", 1),
+    (EW, f"{PEER} remote-as=65000", "remote-as/swp64s1/65000", 1),
     (EW, f"{GROUP} {IPV4} state=disabled", "no-ipv4", 16),
     (EW, f"{GROUP} capabilities extended-nexthop=disabled", "no-ipv4", 16),
     ("east-west", f"{GROUP} passive-mode=enabled", "both-passive", 32),
     (EW, f"{GROUP} password=secret:bgp", "password", 16),
     (EW, f"{GROUP} {IPV4} policy inbound route-map=NO; {DENY}", "filtered-inbound", 16),
     (EW, f"{GROUP} {IPV4} policy outbound route-map=NO; {NOT_RAILS}", "filtered-outbound", 16),
-    (EW, f"{GROUP} {IPV4} prefix-limits inbound maximum=1", "prefix-limit", 16),
+    (EW, f"{GROUP} {IPV4} prefix-limits inbound maximum=1", "prefix-limit/1", 16),
     (EW, f"{BGP} {IPV4} redistribute=null", "not-announced/default", 16),
     (EW, f"{BGP} {IPV4} redistribute connected route-map=NO; {DENY}", "not-announced/default", 0),
     (EW, f"{BGP} {IPV4} rib-filter=NO; {NOT_RAILS}", "not-installed/default", 0),
@@ -83,8 +91,8 @@ STOPS = [
     ),
     (
         EW,
-        "vrf default router static 10.128.0.0/24 via blackhole type=blackhole",
-        "static-route/10.128.0.0/24",
+        "vrf default router static 10.128.0.0/28 via blackhole type=blackhole",
+        "static-route/10.128.0.0/28",
         0,
     ),
     (
@@ -115,6 +123,46 @@ STOPS = [
     (NS, f"{EXIT} peer-group uplink shutdown=enabled", "session-off", 2),
     (NS, f"{INBAND} {IPV4} route-import=null", "no-exit/INBAND", 2),
     (NS, "router policy route-map FROM_OUTSIDE rule 20=null", "no-exit/FROM_OUTSIDE", 2),
+    (EW, f"{WEIGHTS} community no-advertise", "sets-community/WEIGHTED_ECMP", 0),
+    (EW, f"{WEIGHTS} ip-nexthop=192.0.2.1", "sets-ip-nexthop/WEIGHTED_ECMP", 0),
+    (EW, f"{PEER} {IPV4} weight=100", "steered/swp64s1/100", 0),
+    (EW, f"{GROUP} local-as asn=65000", "steered/65000", 0),
+    (EW, f"{BGP} {IPV4} admin-distance external=255", "not-installed/default/255", 16),
+    (EW, f"{BGP} {IPV4} network 10.132.0.0/28", "foreign-network/10.132.0.0/28", 0),
+    (OOB, f"{BGP} path-selection=null", "one-path", 0),
+    ("oob", "router bgp router-id=192.0.2.1", "router-id", 0),
+    (NS, "nve vxlan port=8472", "vxlan-port/8472", 0),
+    (NS, "system global fabric-mac=00:00:5e:00:01:07", "gateway-mac", 0),
+    (NS, "nve vxlan flooding=null", "flooding-off", 0),
+    (NS, "nve vxlan flooding head-end-replication=null", "flooding-off", 0),
+    (NS, "nve vxlan arp-nd-suppress=disabled", "no-arp-suppression", 0),
+    (NS, "interface br_default link state down", "port-down/br_default", None),
+    ("north-south", f"{BOND} evpn=null", "no-segment/bond1s0", 2),
+    (NS, "service dhcp-relay=null", "no-dhcp-relay/INBAND", 0),
+    (NS, "vrf INBAND router static 0.0.0.0/0 via blackhole type=blackhole", "no-way-out/INBAND", 0),
+    (
+        NS,
+        f"{EXIT} peer-group uplink {IPV4} policy inbound prefix-list=N;"
+        "router policy prefix-list N rule 10 action=deny;"
+        "router policy prefix-list N rule 10 match any",
+        "no-exit/N",
+        2,
+    ),
+    (NS, "qos mapping untrusted trust=l3", "trusted-uplink", 0),
+    (NS, f"{ACL} action deny; interface vlan1500 acl A inbound", "acl-A/vlan1500", 0),
+    (EW, f"acl A type=mac; acl A rule 10 action deny; {RAIL} acl A inbound", "acl-A/swp1s0", 1),
+    (EW, f"{ACL} action set dscp=0; {RAIL} acl A inbound", "acl-A/swp1s0", 0),
+    (EW, f"{ACL} action deny; {ACL} match ip dscp=26; {RAIL} acl A inbound", "acl-A/swp1s0", 1),
+    (EW, "qos mapping default-global dscp 24,26 switch-priority=0", "dscp", 0),
+    (EW, f"{REMARK} rewrite=l3; {REMARK} switch-priority 3 dscp=0", "remark", 0),
+    (EW, "qos traffic-pool default-lossy switch-priority 3", "lossy-pool/3", 0),
+    (EW, "qos congestion-control default-global traffic-class 3 red=enable", "no-ecn", 0),
+    (
+        EW,
+        f"qos egress-shaper s port-max-rate=1000; {RAIL} qos egress-shaper profile=s",
+        "shaped/swp1s0",
+        0,
+    ),
     (EW, "qos=null", "lossy", 0),
     (EW, "qos roce mode=lossy", "lossy", 0),
     (EW, "qos pfc default-global switch-priority 5", "no-pfc", 0),
@@ -125,19 +173,19 @@ STOPS = [
     (EW, "qos mapping default-global trust=l2", "dscp", 0),
     (EW, "qos mapping default-global dscp 26 switch-priority=0", "dscp", 0),
     (NS, "nve vxlan encapsulation dscp action=set", "dscp/vxlan", 0),
-    (EW, f"{ACL} action deny; {RAIL} acl A inbound", "acl/A", 1),
+    (EW, f"{ACL} action deny; {RAIL} acl A inbound", "acl-A/swp1s0", 1),
     (
         EW,
         f"{ACL} action deny; acl A rule 10 match ip protocol=udp;"
         f"acl A rule 10 match ip udp dest-port 4791; {RAIL} acl A outbound",
-        "acl/A",
+        "acl-A/swp1s0",
         1,
     ),
     (
         EW,
         f"{ACL} action permit; acl A rule 10 match ip source-ip=192.0.2.0/24;"
         f"acl A rule 20 action deny; {RAIL} acl A inbound",
-        "acl/A",
+        "acl-A/swp1s0",
         1,
     ),
 ]
@@ -151,6 +199,9 @@ def test_what_stops_packets_is_found(switch, lines, name, links):
 
 
 HARMLESS = [
+    (EW, f"{WEIGHTS} community 65000:1"),
+    ("all", "nve vxlan port=8472"),
+    (NS, "vrf EXIT router static 10.64.0.0/12 via blackhole type=blackhole"),
     (EW, f"{GROUP} passive-mode=enabled"),
     ("east-west", f"{GROUP} password=secret:bgp"),
     (EW, f"{GROUP} {IPV4} prefix-limits inbound maximum=1000"),
@@ -184,7 +235,51 @@ def test_a_filter_is_judged_by_the_routes_that_must_cross_it():
 def test_the_way_to_a_firewall_is_read_too():
     static = {"uplink": {"routing": "static"}}
     assert "0.0.0.0/0" in config(plan(units=1, **static), NS)["vrf"]["EXIT"]["router"]["static"]
-    assert "no-exit/static" in found(overridden(NS, "vrf EXIT router static=null", **static))
+    assert "no-way-out/EXIT" in found(overridden(NS, "vrf EXIT router static=null", **static))
+
+
+def test_an_anti_spoofing_list_on_an_uplink_passes():
+    port = next(c.a_port for c in plan(units=1).cables_of[NS] if c.purpose == "uplink")
+    rules = f"{ACL} action deny; {ACL} match ip source-ip=10.64.0.0/12; acl A rule 20 action permit"
+    assert found(overridden(NS, f"{rules}; interface {port} acl A inbound")) == {}
+    assert found(overridden(NS, f"{rules}; interface {port} acl A outbound"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "worse"),
+    [
+        (f"{RAIL} link mtu=8000", f"{RAIL} link mtu=600"),
+        (f"{BGP} {IPV4} multipaths ebgp=8", f"{BGP} {IPV4} multipaths ebgp=1"),
+        ("system config snippet frr.conf=log syslog", "system config snippet frr.conf=import vrf"),
+        (
+            f"{ACL} action deny; {RAIL} acl A inbound",
+            f"{ACL} action deny; {RAIL} acl A inbound; interface swp2s0 acl A inbound",
+        ),
+    ],
+)
+def test_an_accepted_finding_does_not_excuse_a_worse_one(lines, worse):
+    proofs = validate(overridden(EW, lines)).proofs
+    named = (fault.name for proof in proofs[:4] for fault in proof.faults)
+    accept = dict.fromkeys(named, "Meant.")
+    assert accept
+    assert check_plan(overridden(EW, lines, accept=accept)) == []
+    assert check_plan(overridden(EW, worse, accept=accept))
+
+
+@pytest.mark.parametrize(
+    "lines", ["maintenance unit all-protocols mode=disabled", f"{RAIL} link state up"]
+)
+def test_an_override_does_not_undo_a_drain(lines):
+    (name,) = found(overridden(NS, lines, maintenance=[NS]))
+    assert name.startswith("drain-undone")
+
+
+def test_an_override_that_speaks_of_vlans_is_read_on_every_switch():
+    planned = overridden(
+        "east-west", "system global reserved vlan internal range=2507-2508", units=9
+    )
+    read = Configs(planned, every=False).switches
+    assert {s.name for s in planned.switches if s.network == "east-west"} <= {s.name for s in read}
 
 
 def test_no_flow_is_counted_over_links_that_carry_nothing():

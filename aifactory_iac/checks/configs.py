@@ -1,8 +1,11 @@
 """The final configs that are read, and the line of the site file behind each violation in them."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from hashlib import sha256
 from typing import NamedTuple
 
 from aifactory_iac.checks.kinds import kinds
@@ -11,13 +14,14 @@ from aifactory_iac.checks.rules.violation import NvuePath, Violation
 from aifactory_iac.errors import KeyPath
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.review.wording import counted
 from aifactory_iac.site import Site
 
 # Enough for a spine and all of its neighbours.
 _CONFIGS_KEPT = 256
+_WORD = re.compile(r"[a-z-]+")
 _PORTS = ("swp", "bond")
 
 
@@ -64,7 +68,7 @@ class Configs:
         # One line, in a peer group say, is one finding however many ports it reaches.
         if subject.startswith(_PORTS):
             subject = next((key for key in cause.path if key.startswith(_PORTS)), "")
-        name = finding_name(check, cause.override[-1], rule, subject)
+        name = finding_name(check, cause.override[-1], rule, subject, self._extent(violation))
         return name, place_of(self.plan.site, (*cause.override, *cause.path))
 
     def _cause(self, violation: Violation) -> Cause | None:
@@ -80,6 +84,19 @@ class Configs:
                 if depth > (len(nearest.path) if nearest else 1):
                     nearest = Cause(key, path[:depth])
         return nearest
+
+    def _extent(self, violation: Violation) -> str:
+        """The figure or a digest of what the site wrote, so that a worse fault has a new name."""
+        values: list[object] = []
+        for switch, path in violation.settings:
+            for _, tree in overrides_for(self.plan.site, self.plan.device[switch]):
+                value = at(tree, *path[:-1]).get(path[-1])
+                if value not in (None, {}, *values) and not _WORD.fullmatch(str(value)):
+                    values.append(value)
+        if len(values) == 1 and str(values[0]).isdecimal():
+            return str(values[0])
+        text = json.dumps(values, sort_keys=True, default=str)
+        return sha256(text.encode()).hexdigest()[:6] if values else ""
 
     def _message(self, violations: list[Violation]) -> str:
         first, *_ = violations

@@ -12,7 +12,9 @@ from aifactory_iac.plan.upkeep import is_drained, release_of
 _CABLE = attrgetter("network", "purpose", "gbps", "plane")
 _ADDRESS = attrgetter("kind", "subnet.network", "subnet.vrf")
 # These hold none of a switch's own ports, peers and prefixes, so an override means the same on all.
-_SAME_ON_ALL = {"qos", "service", "system"}
+_SAME_ON_ALL = {"qos", "system"}
+# Except where it speaks of these.
+_PARTICULAR = ("swp", "bond", "vlan")
 
 
 def kinds(plan: Plan) -> list[list[Device]]:
@@ -48,4 +50,4 @@ def _sort_of(attachment: Attachment) -> Hashable:
 
 def _is_particular(override: Tree) -> bool:
     words = (str(word) for path, value in leaves(override) for word in (*path, value))
-    return bool(override.keys() - _SAME_ON_ALL) or any(w.startswith(("swp", "bond")) for w in words)
+    return bool(override.keys() - _SAME_ON_ALL) or any(w.startswith(_PARTICULAR) for w in words)

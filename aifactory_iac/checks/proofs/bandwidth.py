@@ -49,7 +49,8 @@ def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
     if architecture.east_west and (adapters := blueprint.server.east_west):
         each_plane = architecture.east_west.gbps_per_gpu or adapters.count * adapters.gbps / gpus
         wanted.append(("east-west", graphs["east-west"], each_plane * blueprint.planes))
-    wanted.append(("storage", graphs["storage"], architecture.north_south.storage_gbps_per_gpu))
+    if graph := graphs.get("storage"):
+        wanted.append(("storage", graph, architecture.north_south.storage_gbps_per_gpu))
     if blueprint.storage_fabric and (gbytes := architecture.storage.least_gbytes_per_node):
         graph = Graph(links, traffic.from_nodes(links, Network.STORAGE))
         wanted.append(("storage switches", graph, 8 * gbytes / gpus))

@@ -49,6 +49,8 @@ def _size(plan: Plan) -> Iterator[Departure]:
         yield subject, f"up to {counted(most, 'unit')}", counted(blueprint.design_units, "unit")
     if last := blueprint.slots % architecture.nodes_per_unit:
         yield "node places in the last unit", figure(architecture.nodes_per_unit), figure(last)
+    if not blueprint.storage:
+        yield "storage servers", "sized by bandwidth", "none"
     servers = sum(device.role == "support" for device in plan.devices)
     yield "support servers", figure(architecture.north_south.support_servers), figure(servers)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from aifactory_iac.checks.configs import place_of
 from aifactory_iac.checks.proofs.graph import Crowd, Graph, head_count
-from aifactory_iac.checks.proofs.line_rate import worst_shares
+from aifactory_iac.checks.proofs.line_rate import worst_share, worst_shares
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic, every_traffic
 from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
@@ -67,6 +67,8 @@ def maintenance(
             what = f"{len(lost)}-cut-off", f"is left with no way for {listed(lost)}"
         elif traffic.name == Network.EAST_WEST and _is_split(in_service):
             what = "split", "is split: no plane joins all the nodes that are left"
+        elif traffic.name != Network.EAST_WEST and not _joins_its_servers(in_service, traffic):
+            what = "split", "is split: some of its leaves have no way to each other"
         else:
             continue
         faults.append(_fault(in_service, drained, traffic, *what))
@@ -133,6 +135,15 @@ class _Victims:
         """Whether they end on one switch, and are out of service there."""
         switches = {c.a_device if c.purpose is Purpose.UPLINK else c.b_device for c in cables}
         return len(switches) == 1 and self._links.shut.issuperset(cables)
+
+
+def _joins_its_servers(links: Links, traffic: Traffic) -> bool:
+    """A node needs the servers on other leaves too, however near its storage and its exit are."""
+    own, loads = {switch.name for switch in traffic.switches}, Counter[str]()
+    for cable in links.of(Purpose.SERVER) if traffic.gpus else ():
+        if cable.b_device in own:
+            loads[cable.b_device] += cable.gbps
+    return worst_share(links, loads) > 0
 
 
 def _is_split(links: Links) -> bool:

@@ -19,11 +19,12 @@ def worst_shares(links: Links) -> dict[int, float]:
     loads: dict[int, Counter[str]] = defaultdict(Counter)
     for cable in links.of(Purpose.RAIL):
         loads[cable.plane][cable.b_device] += cable.gbps
-    return {plane: min(1, round(_share(links, own), _DIGITS)) for plane, own in loads.items()}
+    return {plane: min(1, round(worst_share(links, own), _DIGITS)) for plane, own in loads.items()}
 
 
-def _share(links: Links, loads: Counter[str]) -> float:
-    if len(loads) == 1:
+def worst_share(links: Links, loads: Counter[str]) -> float:
+    """`loads` is the Gb/s of each leaf's servers."""
+    if len(loads) < 2:
         return 1
     device, between, total = links.plan.device, links.between, loads.total()
     # A set of leaves is a number with one bit for each.

@@ -1,7 +1,7 @@
 """The cables that carry traffic, sorted once for all the proofs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse
 
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
@@ -21,6 +21,8 @@ class Links:
             for cable in plan.cables_of[name]
             if (cable.purpose, cable.a_device) != (Purpose.MANAGEMENT, name)
         )
+        if drained:
+            self.shut |= frozenset(self._bonds_without_uplinks())
         self.nodes = [device.name for device in plan.devices if device.role == "node"]
         self.between: dict[str, dict[str, int]] = {switch.name: {} for switch in plan.switches}
         """Each switch's Gb/s to each of its neighbours."""
@@ -32,6 +34,15 @@ class Links:
                 between[a][b] = between[b][a] = between[a].get(b, 0) + gbps
             else:
                 access[purpose].append(cable)
+
+    def _bonds_without_uplinks(self) -> Iterator[Cable]:
+        """A switch takes its multihomed bonds down with the last of its flagged ports."""
+        plan = self.plan
+        for name, router in plan.routers.items():
+            cables = plan.cables_of[name] if router.tracked_links else []
+            if cables and all(c in self.shut for c in cables if c.purpose in router.tracked_links):
+                links = (c for own in plan.attachments_of[name] if own.segment for c in own.links)
+                yield from (cable for cable in links if name in (cable.a_device, cable.b_device))
 
     def of(self, purpose: Purpose) -> list[Cable]:
         """The cables of one purpose, other than those between switches."""

@@ -47,7 +47,9 @@ class Traffic(NamedTuple):
 def every_traffic(links: Links) -> Iterator[Traffic]:
     if links.plan.blueprint.planes:
         yield east_west(links)
-    yield from (storage(links), uplink(links), management(links))
+    if links.plan.blueprint.storage:
+        yield storage(links)
+    yield from (uplink(links), management(links))
 
 
 def east_west(links: Links) -> Traffic:

@@ -52,7 +52,8 @@ def wait_for_startup_delay(client: Client, config: Tree) -> None:
 
 
 def restarts_frr(before: Tree, after: Tree) -> bool:
-    """By NVIDIA's manual, NVUE restarts it for another AS number, and when SNMP is turned off."""
+    """By NVIDIA's manual, NVUE restarts it for another AS, for BFD, and when SNMP is turned off."""
     old, new = (branch(c, "router", "bgp").get("autonomous-system") for c in (before, after))
     had, has = (branch(c, "system", "snmp-server").get("state") for c in (before, after))
-    return old != new or had == "enabled" != has
+    bfd = {branch(c, "router", "bfd").get("state", "disabled") for c in (before, after)}
+    return old != new or len(bfd) > 1 or had == "enabled" != has

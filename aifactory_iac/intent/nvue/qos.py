@@ -7,6 +7,7 @@ from aifactory_iac.plan import Network
 # Cumulus Linux's RoCE profile fixes these two.
 ROCE_PRIORITY = 3
 CNP_PRIORITY = 6
+ROCE_DSCP = 26
 STORAGE_DSCP = 34
 STORAGE_PRIORITY = 4
 

@@ -97,7 +97,9 @@ class Reader:
             if "all" in tagged or not (tagged or is_access):
                 tagged = at(whole, "vlan")
             for text in tagged:
-                yield from (Member((*path, "vlan", text), vlan(n), str(n)) for n in _numbers(text))
+                yield from (
+                    Member((*path, "vlan", text), vlan(n), str(n)) for n in numbers_in(text)
+                )
 
     def _vrf_of(self, interface: str) -> Domain:
         default = MANAGEMENT_VRF if interface == MANAGEMENT_PORT else VrfName.DEFAULT
@@ -115,11 +117,11 @@ class Reader:
     def _bridging(self) -> Iterator[Join]:
         for bridge in at(self._config, "bridge", "domain"):
             whole = at(self._config, "bridge", "domain", bridge)
-            offset = sum(_numbers(str(whole.get("vlan-vni-offset", 0))))
+            offset = sum(numbers_in(str(whole.get("vlan-vni-offset", 0))))
             for text in at(whole, "vlan"):
                 for given in at(whole, "vlan", text, "vni"):
                     path = ("bridge", "domain", bridge, "vlan", text, "vni", given)
-                    for n in _numbers(text):
+                    for n in numbers_in(text):
                         yield Join(path, vlan(n), vni(n + offset if given == "auto" else given))
 
     def _interface_joins(self) -> Iterator[Join]:
@@ -190,7 +192,7 @@ class Reader:
                 yield Join((*path, target), own, vni(target.rpartition(":")[2]))
 
 
-def _numbers(text: str) -> Iterator[int]:
+def numbers_in(text: str) -> Iterator[int]:
     """Those of `10,20-22`."""
     for first, last in _RANGE.findall(text):
         yield from range(int(first), min(int(last or first), int(first) + 4094) + 1)

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.proofs.routing import acls, exits, lossless, overlay, ports, sessions
+from aifactory_iac.checks.proofs.routing import (
+    acls,
+    exits,
+    lossless,
+    overlay,
+    ports,
+    sessions,
+    steering,
+)
+from aifactory_iac.checks.proofs.routing.agreement import Agreement
 from aifactory_iac.checks.proofs.routing.prefixes import Prefixes
 from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
 from aifactory_iac.checks.records import Proof, Table
@@ -41,13 +50,16 @@ def routing(configs: Configs) -> Routing:
 
 
 def _stops(configs: Configs) -> Iterator[Stop]:
-    prefixes = Prefixes(configs.plan)
+    prefixes, agreement = Prefixes(configs.plan), Agreement(configs.plan)
 
     def read(switch: Device) -> Iterator[Stop]:
         reading = Reading(configs.plan, switch, configs.of(switch))
         yield from ports.forwarding(reading)
+        yield from ports.drained(reading)
         yield from sessions.underlay(reading, configs)
         yield from prefixes.announced(reading)
+        yield from steering.equal_paths(reading)
+        yield from agreement.add(reading)
         yield from overlay.evpn(reading)
         yield from exits.way_out(reading)
         yield from acls.dropping(reading)
@@ -59,6 +71,7 @@ def _stops(configs: Configs) -> Iterator[Stop]:
         # The others of its kind have dead links too, and only their own configs say which.
         for other in configs.stood_for[switch.name] if any(s.dead for s in found) else ():
             yield from read(other)
+    yield from agreement.differences()
 
 
 def _counts(plan: Plan, dead: set[Cable]) -> dict[str, tuple[int, ...]]:

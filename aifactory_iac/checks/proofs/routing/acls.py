@@ -1,99 +1,125 @@
-"""No ACL drops all of a link's RoCE, VXLAN or BGP."""
+"""No ACL drops all of a link's traffic, or its RoCE, VXLAN or BGP, or takes RoCE's class away."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.route_maps import in_order, ipv4_prefix, is_inside
 from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
+from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.intent.nvue.qos import ROCE_DSCP, STORAGE_DSCP
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.ipv4 import Prefix
-from aifactory_iac.plan import Cable, Network, Purpose
+from aifactory_iac.plan import Cable, Network, Purpose, Subnet, VrfName
+
+Pools = list[Prefix] | None
+"""Where the addresses at one end of the packets are. None is anywhere outside the site."""
 
 
 class Probe(NamedTuple):
-    """Packets between any two of the site's addresses."""
-
     name: str
-    family: str
-    protocol: str
-    port: int
+    family: str = "ipv4"
+    protocol: str = ""
+    """Empty for packets of every protocol and port."""
+    port: int = 0
+    dscp: int | None = None
 
 
-_ROCE = Probe("RoCE", "ipv4", "udp", 4791)
+_ANY = Probe("traffic")
+_ROCE = Probe("RoCE", "ipv4", "udp", 4791, ROCE_DSCP)
+_STORAGE = _ROCE._replace(dscp=STORAGE_DSCP)
 _VXLAN = Probe("VXLAN", "ipv4", "udp", 4789)
 _BGP = Probe("BGP", "ipv6", "tcp", 179)
-# Of every protocol and port.
-_ANY = Probe("traffic", "ipv4", "tcp", 0)
 _NUMBERS = {"tcp": "6", "udp": "17"}
 _PORT_NAMES = {"bgp": "179"}
+_CONTROL_PLANE = ("system", "control-plane", "acl")
 
 
 def dropping(reading: Reading) -> Iterator[Stop]:
     lists = at(reading.config, "acl")
-    on_all = ("system", "control-plane", "acl")
     for port, cable in reading.cables.items() if lists else ():
-        attachment = reading.attachments.get(port)
-        names = (port, reading.bond_of.get(port), attachment and f"vlan{attachment.untagged.vlan}")
-        bindings = [("interface", name, "acl") for name in names if name]
-        pools = [use.prefix for use in reading.plan.pools if use.network == cable.network]
-        for probe in _probes(reading, cable):
-            for path in (*bindings, on_all) if probe is _BGP else bindings:
-                for name, ways in at(reading.config, *path).items():
+        own = [use.prefix for use in reading.plan.pools if use.network == cable.network]
+        for path, probe, is_all in _trials(reading, port, cable):
+            for name, ways in at(reading.config, *path).items():
+                for way in ways:
                     # One that is bound to the control plane sees no packet that is passed on.
-                    is_local = all("control-plane" in at(ways, way) for way in ways)
-                    if (probe is _BGP or not is_local) and _drops(at(lists, name), probe, pools):
-                        message = f"ACL {name} drops all {probe.name} on {port}."
+                    if probe is not _BGP and "control-plane" in at(ways, way):
+                        continue
+                    far = None if cable.purpose is Purpose.UPLINK else own
+                    ends = (far, own) if way == "inbound" else (own, far)
+                    if harm := _harm(at(lists, name), probe, *ends):
+                        subject = path[1] if path != _CONTROL_PLANE else "control-plane"
+                        message = f"ACL {name} {harm} all {probe.name} on {subject}."
+                        dead = [port] if is_all and harm == "drops" else []
                         paths = ((*path, name), ("acl", name))
-                        yield reading.stop("acl", name, message, *paths, dead=[port])
+                        yield reading.stop(f"acl-{name}", subject, message, *paths, dead=dead)
 
 
-def _probes(reading: Reading, cable: Cable) -> list[Probe]:
+def _trials(reading: Reading, port: str, cable: Cable) -> Iterator[tuple[NvuePath, Probe, bool]]:
+    """Where ACLs are bound, what must pass them, and whether the link is of no use without that."""
+    bindings = [("interface", name, "acl") for name in (port, reading.bond_of.get(port)) if name]
     if cable.purpose is Purpose.FABRIC:
-        return [_BGP, _VXLAN if reading.router.evpn else _ROCE]
-    if cable.network in (Network.EAST_WEST, Network.STORAGE):
-        return [_ROCE]
-    return [] if cable.purpose is Purpose.TRACKING else [_ANY]
+        yield from ((path, _BGP, True) for path in (*bindings, _CONTROL_PLANE))
+        yield from ((path, _VXLAN if reading.router.evpn else _ROCE, True) for path in bindings)
+    elif attachment := reading.attachments.get(port):
+        for subnet in (attachment.untagged, *attachment.tagged):
+            for path in (*bindings, ("interface", f"vlan{subnet.vlan}", "acl")):
+                yield path, _probe_of(subnet), subnet is attachment.untagged
+    elif cable.purpose is not Purpose.TRACKING:
+        yield from ((path, _ROCE if cable.rail else _ANY, True) for path in bindings)
 
 
-def _drops(acl: Tree, probe: Probe, pools: list[Prefix]) -> bool:
-    """Whether a rule denies every such packet before any rule may permit one."""
-    if acl.get("type") != probe.family:
-        return False
+def _probe_of(subnet: Subnet) -> Probe:
+    if subnet.network is Network.EAST_WEST:
+        return _ROCE
+    return _STORAGE if subnet.vrf == VrfName.STORAGE else _ANY
+
+
+def _harm(acl: Tree, probe: Probe, sources: Pools, destinations: Pools) -> str:
+    """What a rule does to every such packet, before any rule may permit one."""
+    if acl.get("type") not in (probe.family, "mac"):
+        return ""
     for rule in in_order(acl):
         action, match = at(rule, "action"), at(rule, "match")
-        every, some = _matches(match, probe, pools)
+        every, some = _matches(match, probe, sources, destinations)
         if "deny" in action and every:
-            return True
+            return "drops"
+        if probe.dscp and every and at(action, "set").keys() & {"dscp", "class", "cos"}:
+            return "sets the class of"
         if "permit" in action and some:
-            return False
-    return False
+            break
+    return ""
 
 
-def _matches(match: Tree, probe: Probe, pools: list[Prefix]) -> tuple[bool, bool]:
+def _matches(match: Tree, probe: Probe, sources: Pools, destinations: Pools) -> tuple[bool, bool]:
     """Whether it matches all of the probe's packets, and whether it may match any."""
     ip = dict(at(match, "ip"))
-    every, some = match.keys() <= {"ip"}, True
-    is_any = probe is _ANY
-    if (protocol := str(ip.pop("protocol", ""))) and is_any:
-        every = False
-    elif protocol not in ("", probe.protocol, _NUMBERS[probe.protocol]):
-        return False, False
-    for key in ("source-ip", "dest-ip"):
-        if (prefix := ipv4_prefix(ip.pop(key, "any"))) is None:
-            every = False
-        elif prefix.length:
-            every &= all(is_inside(pool, prefix) for pool in pools)
-            some &= is_any or any(map(prefix.overlaps, pools))
+    mac = [value for value in at(match, "mac").values() if str(value).lower() != "any"]
+    verdicts = [(not mac and match.keys() <= {"ip", "mac"}, True)]
+    if protocol := str(ip.pop("protocol", "")):
+        is_its = protocol in (probe.protocol, _NUMBERS.get(probe.protocol))
+        verdicts.append((is_its, is_its or not probe.protocol))
+    if probe.dscp and str(dscp := ip.pop("dscp", probe.dscp)).isdecimal():
+        verdicts.append((int(dscp) == probe.dscp,) * 2)
+    for key, pools in (("source-ip", sources), ("dest-ip", destinations)):
+        verdicts.append(_covers(ipv4_prefix(ip.pop(key, "any")), pools, probe))
     header = dict(ip.pop(probe.protocol, {}))
-    if (ports := header.pop("dest-port", None)) and not is_any:
-        is_named = any(_holds(str(text), probe.port) for text in ports)
-        every, some = every and is_named, some and is_named
+    if ports := header.pop("dest-port", None):
+        verdicts.append((any(_holds(str(text), probe.port) for text in ports),) * 2)
+    every, some = (all(column) for column in zip(*verdicts, strict=True))
     return every and not ip and not header, some
+
+
+def _covers(prefix: Prefix | None, pools: Pools, probe: Probe) -> tuple[bool, bool]:
+    if prefix and not prefix.length:
+        return True, True
+    # Servers talk to the outside too, and RoCE stays within its network.
+    if prefix is None or pools is None:
+        return False, True
+    is_inside_all = all(is_inside(pool, prefix) for pool in pools)
+    return is_inside_all, probe is _ANY or any(map(prefix.overlaps, pools))
 
 
 def _holds(text: str, port: int) -> bool:
     first, _, last = _PORT_NAMES.get(text, text).replace(":", "-").partition("-")
-    last = last or first
-    return text == "ANY" or (
-        first.isdecimal() and last.isdecimal() and int(first) <= port <= int(last)
-    )
+    is_range = first.isdecimal() and (last or first).isdecimal()
+    return text == "ANY" or (is_range and int(first) <= port <= int(last or first))

@@ -51,9 +51,19 @@ def _tunnels(reading: Reading) -> Iterator[Stop]:
         message = f"its tunnels start at {address}, and other switches have a route to {loopback}."
         dead = reading.ports_for(Purpose.FABRIC)
         yield reading.stop("vxlan-source", "", message, source, dead=dead)
-    if reading.attachments and reading.value(*_VXLAN, "flooding", "state") == "disabled":
+    flooding = (*_VXLAN, "flooding")
+    has_peers = at(reading.config, *flooding).keys() & {"head-end-replication", "multicast-group"}
+    if reading.attachments and not (reading.is_on(*flooding) and has_peers):
         message = "VXLAN flooding is off, so ARP and DHCP do not reach a VLAN's other switches."
-        yield reading.stop("flooding-off", "", message, (*_VXLAN, "flooding", "state"))
+        paths = ((*flooding, "state"), (*flooding, "head-end-replication"))
+        yield reading.stop("flooding-off", "", message, *paths)
+    if "down" in at(reading.interfaces, BRIDGE, "link", "state"):
+        message, down = f"{BRIDGE} is set down.", ("interface", BRIDGE, "link", "state")
+        yield reading.stop("port-down", BRIDGE, message, down, dead=reading.attachments)
+    suppression = (*_VXLAN, "arp-nd-suppress")
+    if reading.router.segment_mac and reading.value(*suppression) == "disabled":
+        message = "ARP suppression is off, and EVPN multihoming requires it."
+        yield reading.stop("no-arp-suppression", "", message, suppression)
     if reading.router.segment_mac and not reading.is_on("evpn", "multihoming"):
         message = "EVPN multihoming is off, so its bonds and its partner's are not one to a server."
         dead = [port for port, own in reading.attachments.items() if own.segment]
@@ -71,6 +81,12 @@ def _routed(reading: Reading, vrf: Vrf) -> Iterator[Stop]:
         message = f"VRF {name} is not on VNI {vrf.vni}, so it has no route to other switches."
         paths = ((*own, "state"), (*own, "vni", str(vrf.vni)))
         yield reading.stop("no-vni", name, message, *paths, dead=dead)
+    relay = ("service", "dhcp-relay", name)
+    own_subnets = (a.untagged for a in reading.attachments.values() if a.untagged.vrf == name)
+    is_remote = (not s.prefix.holds(server) for s in own_subnets for server in vrf.dhcp_servers[:1])
+    if any(is_remote) and not at(reading.config, *relay, "downstream-interface"):
+        message = f"VRF {name} relays no DHCP, so its devices get no address when they boot."
+        yield reading.stop("no-dhcp-relay", name, message, (*relay, "downstream-interface"))
     rules = route_map(reading.policy, used := reading.value(*export, "route-map"))
     if not reading.is_on(*export):
         message = f"VRF {name} does not export its routes to EVPN."

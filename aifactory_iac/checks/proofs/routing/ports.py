@@ -55,7 +55,23 @@ def _by_a_drain(reading: Reading, port: str) -> bool:
     """A drain shuts the members of bonds, and the `maintenance` proof judges that."""
     site, switch = reading.plan.site, reading.switch
     own = (at(tree, "interface", port, "link", "state") for _, tree in overrides_for(site, switch))
-    return is_drained(site, switch) and port in reading.bond_of and not any(own)
+    is_shut_anyway = any("down" in state for state in own)
+    return is_drained(site, switch) and port in reading.bond_of and not is_shut_anyway
+
+
+def drained(reading: Reading) -> Iterator[Stop]:
+    """The site's own NVUE does not undo a drain."""
+    if not is_drained(reading.plan.site, reading.switch):
+        return
+    mode = ("maintenance", "unit", "all-protocols", "mode")
+    undone: list[NvuePath] = [] if reading.value(*mode) == "enabled" else [mode]
+    for port, attachment in reading.attachments.items():
+        state = ("interface", port, "link", "state")
+        if attachment.segment and set(at(reading.config, *state)) != {"down"}:
+            undone.append(state)
+    for path in undone:
+        message = f"it is in `maintenance`, and `{' '.join(path)}` undoes that drain."
+        yield reading.stop("drain-undone", path[1], message, path)
 
 
 def _wide_enough(reading: Reading, name: str, network: Network, purpose: Purpose) -> Iterator[Stop]:
@@ -120,6 +136,10 @@ def _bridged(reading: Reading, reader: Reader, port: str, planned: Attachment) -
     if bond and at(reading.interfaces, bond, "bond").get("mode", "lacp") != "lacp":
         message = f"{bond} does not speak LACP, and its far end does."
         yield reading.stop("bond", bond, message, ("interface", bond, "bond", "mode"), dead=[port])
+    segment = ("interface", bond or "", "evpn", "multihoming", "segment")
+    if bond and not reading.is_on(*segment):
+        message = f"{bond} has no Ethernet segment, so its server sees two switches and not one."
+        yield reading.stop("no-segment", bond, message, (*segment, "state"), dead=[port])
     name, found = bond or port, {(m.domain, bool(m.tag)) for m in reader.memberships(port)}
     for subnet in (planned.untagged, *planned.tagged) if name in reading.interfaces else ():
         is_tagged = subnet is not planned.untagged

@@ -85,15 +85,27 @@ class Prefixes:
         pools = [use.prefix for use in self._plan.pools]
         statics = ("vrf", vrf, "router", "static")
         for text in at(reading.config, *statics):
-            if (prefix := ipv4_prefix(text)) and is_inside(prefix, *pools):
+            if (prefix := ipv4_prefix(text)) and is_inside(prefix, *self._in_bgp):
                 message = f"the static route to {text} in VRF {vrf} takes the place of BGP's."
                 yield reading.stop("static-route", text, message, (*statics, text))
+        networks = (*instance(vrf), *IPV4, "network")
+        for text in at(reading.config, *networks):
+            prefix, name = ipv4_prefix(text), reading.switch.name
+            own = (
+                *reading.router.summaries,
+                Prefix(reading.router.loopback, 32),
+                *self._connected(name, vrf),
+            )
+            if prefix and is_inside(prefix, *self._in_bgp) and not is_inside(prefix, *own):
+                message = f"VRF {vrf} announces {text}, which is behind other switches."
+                yield reading.stop("foreign-network", text, message, (*networks, text))
         aggregates = (*instance(vrf), *IPV4, "aggregate-route")
-        for text, own in at(reading.config, *aggregates).items():
+        for text in at(reading.config, *aggregates):
             prefix = ipv4_prefix(text)
             if not prefix or prefix in reading.router.summaries:
                 continue
-            if own.get("summary-only") == "enabled" and any(map(prefix.overlaps, pools)):
+            hides = reading.value(*aggregates, text, "summary-only") == "enabled"
+            if hides and any(map(prefix.overlaps, pools)):
                 message = (
                     f"the aggregate {text} in VRF {vrf} hides the routes that tell the site's"
                     " switches apart."
@@ -151,6 +163,12 @@ class Prefixes:
             found = ((origin, _first_dropped(rules, own)) for origin, own in origins)
             self._dropped[key] = {origin: dropped for origin, dropped in found if dropped}
         return self._dropped[key]
+
+    @cached_property
+    def _in_bgp(self) -> list[Prefix]:
+        routers = self._plan.routers.values()
+        own = (p for router in routers for p in (*router.summaries, Prefix(router.loopback, 32)))
+        return [*own, *(subnet.prefix for subnet in self._plan.subnets if subnet.vlan)]
 
     @cached_property
     def _fabric_of(self) -> dict[str, str]:
