@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import yaml
 
-from aifactory_iac import build, load_site, plan_site, switch_config
+from aifactory_iac import build, check_plan, load_site, plan_site, switch_config
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.tls import Mode, Trust
@@ -22,6 +22,7 @@ from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.inventory import write_inventory
 from tests.outside import require
+from tests.sites import plan
 
 BIN = Path(sys.executable).parent
 PASSWORD = "s3cret {{ 1 + 1 }} 'of\" the lab"
@@ -92,9 +93,16 @@ class Bench:
 
     def edit(self, **keys):
         """Change the site file, and build it."""
-        self.keys = self.keys | keys
+        self.keys = self.keys | {"accept": {}} | keys
         self.lab.follow(built(self.folder, self.keys))
         write_inventory(self.lab, self.folder / "lab")
+
+    def drill(self, **keys):
+        """The same for a fault that is planted, and so has to be accepted."""
+        accept = {}
+        while findings := check_plan(plan(**self.keys | keys | {"accept": accept})):
+            accept |= {own.message.rpartition("[")[2][:-1]: "A drill." for own in findings}
+        self.edit(**keys, accept=accept)
 
     def command(self, *arguments, playbook="aifactory.iac.switches", **variables):
         inventory = self.folder / "lab/inventory"

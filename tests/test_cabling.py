@@ -66,7 +66,7 @@ def test_switches_reach_500_m():
     def between_planes_racks(metres):
         planned = plan(units=1, floor={"racks": {"net-p01-b01": {"x_m": 0.6, "y_m": metres}}})
         cable = next(c for c in planned.cables if c[:2] == ("north-south", "fabric"))
-        far = any(line.startswith(f"{cable.label} ") for line in too_long(planned))
+        far = any(line.startswith(f"{cable.label} ") for _, line in too_long(planned))
         return far, [part.part for part in run_of(planned, cable).parts]
 
     assert between_planes_racks(300) == (False, ["MMS4X00-NM", "OS2-MPO-350M", "MMS4X00-NM"])
@@ -88,7 +88,7 @@ def test_copper_is_for_short_links_of_the_networks_that_allow_it():
 
 def test_a_run_past_its_reach_is_named():
     planned = with_first_rack_at(120)
-    found = list(too_long(planned))
+    found = [sentence for _, sentence in too_long(planned)]
     assert found[0] == (
         "t-u001-n01:ew1p1 runs 124 m from gpu-u001-1 to t-ew1-p01-leaf01 in net-p01-a01,"
         " and 400G from OSFP-flat reaches 100 m"
@@ -98,14 +98,6 @@ def test_a_run_past_its_reach_is_named():
     leaving = [c for c in planned.cables if device[c.a_device].rack == "gpu-u001-1"]
     leaving = [c for c in leaving if device[c.b_device].rack != "gpu-u001-1" and c.gbps != 100]
     assert sorted(line.split()[0] for line in found) == sorted(c.label for c in leaving)
-
-
-def test_a_run_past_its_reach_fails_check_and_still_builds(cli, site_file):
-    site = site_file("floor:\n  racks:\n    gpu-u001-1: {x_m: 0, y_m: 120}\n", size="units: 1")
-    assert cli("build", site).code == 0
-    result = cli("check", site)
-    assert result.code == 1
-    assert "reaches 100 m" in result.out
 
 
 @pytest.mark.parametrize(

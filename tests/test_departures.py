@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from aifactory_iac import InputError, build, check_plan
-from aifactory_iac.checks.proofs import prove
+from aifactory_iac.checks import validate
 from aifactory_iac.intent.waves import turns
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Purpose
@@ -80,7 +80,7 @@ def changes(tmp_path_factory):
 
 
 def problems(planned):
-    return [problem for proof in prove(planned) for problem in proof.problems]
+    return [problem for proof in validate(planned).proofs for problem in proof.problems]
 
 
 def free_port(keys, key):

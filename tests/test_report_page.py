@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.checks.proofs import Proof, Table, prove
+from aifactory_iac.checks import Verdict, validate
+from aifactory_iac.checks.records import Accepted, Proof, Table
 from aifactory_iac.emit import report
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.review.bill import bill_of
@@ -243,22 +244,23 @@ def test_the_address_map_has_every_subnet(read, small):
 
 
 def test_the_proofs_are_those_of_check(page, small):
-    proofs = prove(small)
+    proofs = validate(small).proofs
     expect(page.locator("#summary .verdict")).to_have_text(f"All {len(proofs) - 1} proofs hold")
     expect(page.locator("#proofs h3")).to_have_text([proof.title for proof in proofs])
     expect(page.locator("#proof-departures .verdict")).to_have_count(0)
     assert cells(page, "#proofs tbody tr") == [list(row) for p in proofs for row in p.table.rows]
 
 
-def test_a_failed_proof_shows_at_the_top(read, monkeypatch):
-    problems = tuple(f"<b>leaf {number}</b> is cut off" for number in range(2000))
-    failed = Proof("cuts", "Cuts", "Some are.", Table(("<i>",), (("<i>",),)), problems)
-    monkeypatch.setattr(report, "prove", lambda plan: (Proof("other", "Other", "Fine."), failed))
+def test_an_accepted_finding_shows_at_the_top(read, monkeypatch):
+    finding = Accepted("cuts/leaf", "<b>leaf</b> is cut off.", "It is <i>meant</i>.")
+    kept = Proof("cuts", "Cuts", "Some are.", Table(("<i>",), (("<i>",),)), accepted=(finding,))
+    verdict = Verdict((Proof("other", "Other", "Fine."), kept))
+    monkeypatch.setattr(report, "validate", lambda plan: verdict)
     page = read(plan(units=1))
-    expect(page.locator("#summary .verdict")).to_have_text("1 of 2 proofs fail")
-    expect(page.locator("#proof-cuts .verdict")).to_have_text("Fails")
-    expect(page.locator("#proof-cuts li").first).to_have_text(problems[0])
-    expect(page.locator("#proof-cuts li").last).to_contain_text("1,950 more")
+    expect(page.locator("#summary .verdict")).to_have_text("Accepted findings in 1 of 2 proofs")
+    expect(page.locator("#proof-cuts .verdict")).to_have_text("Accepted")
+    expect(page.locator("#proof-cuts li")).to_contain_text([finding.message])
+    expect(page.locator("#proof-cuts li")).to_contain_text([finding.reason])
     expect(page.locator("#proofs :is(b, i)")).to_have_count(0)
 
 

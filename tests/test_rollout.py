@@ -105,7 +105,7 @@ def test_a_switch_whose_partner_is_down_is_refused(site):
 
 
 def test_a_failed_health_check_rolls_back_and_starts_no_further_wave(site):
-    site.edit(nvue=CONTACT | {"switches": {PAIR[0]: WRONG_AS}})
+    site.drill(nvue=CONTACT | {"switches": {PAIR[0]: WRONG_AS}})
     before, play = site.configs(), site.play()
     assert play.code == 2
     assert play.error(PAIR[0]).startswith(f"{PAIR[0]}: the new config took BGP down on swp")

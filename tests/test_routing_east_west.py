@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 import pytest
 import yaml
 
-from aifactory_iac.errors import BrokenPlanError
 from aifactory_iac.ipv4 import dotted_quad
 from tests.labs import bench, eventually, require_root
 from tests.test_own_catalog import TINY
@@ -143,11 +142,7 @@ def test_a_change_that_takes_real_sessions_down_is_undone(site):
     assert eventually(lambda: not site.sessions_down())
     before = site.configs()
     wrong = {"vrf": {"default": {"router": {"bgp": {"peer-group": {"fabric": {"remote-as": 1}}}}}}}
-    with pytest.raises(BrokenPlanError) as refusal:
-        site.edit(nvue={"switches": {leaf: wrong}})
-    site.edit(
-        accept=dict.fromkeys(re.findall(r"\[(routing/\S+)\]", str(refusal.value)), "A drill.")
-    )
+    site.drill(nvue={"switches": {leaf: wrong}})
     play = site.play("--limit", leaf, switch_health_seconds=3)
     assert "took BGP down on swp" in play.error(leaf)
     assert site.configs() == before
@@ -158,7 +153,7 @@ def test_a_change_that_takes_real_sessions_down_is_undone(site):
 def test_a_setting_that_the_lab_does_not_know_is_an_error(site):
     leaf = named(site, "leaf")[0]
     unknown = {"router": {"bgp": {"wait-for-install": "enabled"}}}
-    site.edit(nvue={"switches": {leaf: unknown}}, accept={})
+    site.edit(nvue={"switches": {leaf: unknown}})
     error = site.play("--limit", leaf).error(leaf)
     assert "cannot translate `router bgp wait-for-install`" in error
 
@@ -169,6 +164,6 @@ def test_a_change_of_links_passes_the_health_check(site):
     port = next(c.b_port for c in site.plan.cables_of[spine] if c.b_device == spine)
     assert eventually(lambda: not site.sessions_down())
     own = {spine: {"interface": {port: {"link": {"mtu": 9000}}}}}
-    site.edit(nvue={"switches": own}, accept={f"rules/{spine}/link-ends-agree/{port}": "A drill."})
+    site.drill(nvue={"switches": own})
     assert site.converge("--limit", spine).hosts("changed") == {spine}
     assert "mtu 9000" in site.lab.dataplane.execute(spine, ["ip", "link", "show", port]).output

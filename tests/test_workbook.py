@@ -174,7 +174,10 @@ def test_bad_input_gets_one_error(cli, site_file, tmp_path, arguments, message):
 
 
 def test_it_warns_of_links_past_reach(cli, site_file, tmp_path):
-    result = cli("workbook", site_file("floor: {racks_per_row: 1, row_pitch_m: 99}\n", **SMALL))
+    floor = "floor: {racks_per_row: 1, row_pitch_m: 99}\n"
+    names = re.findall(r"\[(reach/\S+)\]", cli("workbook", site_file(floor, **SMALL)).err)
+    accept = "accept:\n" + "".join(f"  {name}: We have longer optics.\n" for name in names)
+    result = cli("workbook", site_file(floor + accept, **SMALL))
     assert (result.code, result.err[:9]) == (0, "warning: ")
     notes = load_workbook(tmp_path / "fra1-cabling.xlsx")["Notes"].values
     assert "past reach" in dict(notes)["Do not order"]
