@@ -34,9 +34,7 @@ def way_out(reading: Reading) -> Iterator[Stop]:
         path, gate = (*leak, "route-map"), _Gate(reading, exit_, into == VrfName.EXIT, ports)
         yield from gate.closed_by("route-map", reading.value(*path), [path])
     for port, address, asn in exit_.peers:
-        session = Session.of(
-            reading.config, VrfName.EXIT, dotted_quad(address) if address else port
-        )
+        session = Session.of(reading, VrfName.EXIT, dotted_quad(address) if address else port)
         yield from down(reading, session, port, asn)
         for direction in ("inbound", "outbound"):
             gate = _Gate(reading, exit_, direction == "outbound", [port])

@@ -44,7 +44,7 @@ class Prefixes:
                 yield from self._originated(reading, vrf)
                 yield from self._installed(reading, vrf)
         for port in reading.ports_for(Purpose.FABRIC):
-            yield from self._exchanged(reading, Session.of(reading.config, VrfName.DEFAULT, port))
+            yield from self._exchanged(reading, Session.of(reading, VrfName.DEFAULT, port))
 
     def _originated(self, reading: Reading, vrf: str) -> Iterator[Stop]:
         family = (*instance(vrf), *IPV4)

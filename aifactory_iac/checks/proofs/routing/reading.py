@@ -1,7 +1,7 @@
 """One switch's final config beside its part of the plan, and what stops packets in it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,10 @@ class Reading:
     plan: Plan
     switch: Device
     config: Tree
+    sessions: dict[tuple[str, str], tuple[Tree, dict[NvuePath, object]]] = field(
+        default_factory=dict
+    )
+    """For `Session`: the peer group and the values of each sort of neighbour."""
 
     def stop(
         self, what: str, subject: str, message: str, *paths: NvuePath, dead: Iterable[str] = ()

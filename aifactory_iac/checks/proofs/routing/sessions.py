@@ -1,12 +1,13 @@
 """BGP comes up on every link between switches, with the address families that it needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
 from aifactory_iac.checks.rules.violation import NvuePath
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.intent.overrides import leaves
+from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.plan import Purpose, VrfName
 
 IPV4 = ("address-family", "ipv4-unicast")
@@ -25,16 +26,20 @@ class Session:
     name: str
     own: Tree
     group: Tree
+    values: Mapping[NvuePath, object]
 
     @classmethod
-    def of(cls, config: Tree, vrf: str, name: str) -> "Session":
-        bgp = at(config, *instance(vrf))
-        own = at(bgp, "neighbor", name)
-        return cls(vrf, name, own, at(bgp, "peer-group", str(own.get("peer-group"))))
+    def of(cls, reading: Reading, vrf: str, name: str) -> "Session":
+        own = at(reading.config, *instance(vrf), "neighbor", name)
+        # Most neighbours are alike, and each setting is asked of every one.
+        if (key := (vrf, repr(own))) not in reading.sessions:
+            group = at(reading.config, *instance(vrf), "peer-group", str(own.get("peer-group")))
+            settings = (*leaves(merged({}, group)), *leaves(merged({}, own)))
+            reading.sessions[key] = group, {p: v for p, v in settings if v not in ("auto", {})}
+        return cls(vrf, name, own, *reading.sessions[key])
 
     def value(self, *path: str) -> object:
-        values = (at(tree, *path[:-1]).get(path[-1], "auto") for tree in (self.own, self.group))
-        return next((value for value in values if value != "auto"), None)
+        return self.values.get(path)
 
     def paths(self, *path: str) -> list[NvuePath]:
         bgp, group = instance(self.vrf), str(self.own.get("peer-group"))
@@ -62,7 +67,7 @@ def underlay(reading: Reading, configs: Configs) -> Iterator[Stop]:
         yield stop
         return
     for port in ports:
-        session = Session.of(reading.config, VrfName.DEFAULT, port)
+        session = Session.of(reading, VrfName.DEFAULT, port)
         peer, peer_port = reading.far_end(port)
         yield from down(reading, session, port, plan.routers[peer].asn)
         has_evpn = reading.router.evpn and plan.routers[peer].evpn
@@ -73,7 +78,8 @@ def underlay(reading: Reading, configs: Configs) -> Iterator[Stop]:
             )
         # Whichever end has one of these is read itself, and asks the other.
         if session.value("passive-mode") == "enabled" or _password(session):
-            far = Session.of(configs.of(plan.device[peer]), VrfName.DEFAULT, peer_port)
+            other = plan.device[peer]
+            far = Session.of(Reading(plan, other, configs.of(other)), VrfName.DEFAULT, peer_port)
             yield from _disagreeing(reading, session, far, peer)
 
 

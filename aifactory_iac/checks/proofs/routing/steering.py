@@ -36,7 +36,7 @@ def equal_paths(reading: Reading) -> Iterator[Stop]:
     path: NvuePath
     used = {reading.value(*bgp, *IPV4, "redistribute", "connected", "route-map")}
     for port in ports:
-        session = Session.of(reading.config, VrfName.DEFAULT, port)
+        session = Session.of(reading, VrfName.DEFAULT, port)
         for path in ((*IPV4, "weight"), ("local-as", "asn")):
             if session.value(*path) not in (None, "none", 0):
                 message = (
