@@ -11,6 +11,7 @@ from aifactory_iac.drivers.nvue.trial import Timing, Trial
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.tree import at, merged
+from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.nvue.settings import first_boot
 from tests.labs import PASSWORD, bench, eventually
 
@@ -146,6 +147,14 @@ def test_passwords_expire_unless_the_config_says_never(site, release, days, expi
 def test_the_generated_config_keeps_its_account_for_years(site):
     site.switches[LEAF].password_age_days = 3650
     assert push(site, CONTACT).commands == ["nv set system contact noc"]
+
+
+def test_a_rollback_that_fails_too_ends_the_revision(site, monkeypatch):
+    def fail(switch, config):
+        raise ConfigError("FRR does not answer.")
+
+    monkeypatch.setattr(site.switches[LEAF].forwarding, "load", fail)
+    assert "The rollback failed too: FRR does not answer" in refusal(site, CONTACT)
 
 
 def test_a_load_that_fails_halfway_is_not_left_waiting_at_its_prompt(site):

@@ -4,10 +4,17 @@ import json
 
 import pytest
 
+from aifactory_iac.drivers.nvue import Options, converge, health
+from aifactory_iac.drivers.nvue.bonds import segments
+from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.drain import drain_of
+from aifactory_iac.drivers.nvue.trees import patched
+from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.dataplane.neighbours import OUTSIDE
 from aifactory_iac.plan import Network, Purpose
 from tests.labs import bench, eventually, require_root
+from tests.sites import config
 
 NODE, OTHER, ADMIN = "t-u001-n01", "t-u001-n02", "t-admin01"
 PAIR = ("t-ns-p01-leaf01", "t-ns-p01-leaf02")
@@ -86,6 +93,26 @@ class TestConsolidated:
                 assert eventually(site.sessions_down)
                 assert not site.unreached(NODE, source, [target]), port
             assert eventually(lambda: not site.sessions_down(), 300)
+
+    @pytest.mark.thorough
+    def test_a_drain_moves_bonded_nodes_to_the_partner_and_keeps_the_sessions(self, site):
+        one, other = (site.switches[name] for name in PAIR)
+        wanted = config(site.plan, one.name)
+        timing = Timing(settle=3)
+        options = Options(partners=[site.endpoint(other.name)], timing=timing)
+        bgpd = ["cat", f"/run/frr/{one.name}/bgpd.pid"]
+        assert eventually(lambda: all(one.bonds().values()) and all(other.bonds().values()))
+        before = site.lab.dataplane.execute(one.name, bgpd)
+        try:
+            converge(site.endpoint(one.name), patched(wanted, drain_of(wanted)), options)
+            assert [bond for bond in segments(wanted) if one.bonds()[bond]] == []
+            assert site.lab.dataplane.execute(one.name, bgpd) == before
+            with connect(site.endpoint(one.name)) as client:
+                assert health.read(client, health.configured(wanted)).evpn
+            assert_serves(site, NODE)
+        finally:
+            converge(site.endpoint(one.name), wanted, options)
+        assert eventually(lambda: all(one.bonds().values()))
 
     @pytest.mark.parametrize("switch", PAIR)
     def test_a_bonded_node_survives_the_loss_of_a_switch(self, site, switch):

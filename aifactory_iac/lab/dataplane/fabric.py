@@ -78,11 +78,13 @@ class Dataplane:
 
     def load(self, switch: str, config: Tree) -> None:
         old, new = self._setups[switch], translate(switch, config, self._ports[switch])
-        if new == old:
+        if new == old and new.links.shut == old.links.shut:
             return
         same_daemons = routers.daemons_for(old.frr) == routers.daemons_for(new.frr)
         if new.links == old.links and same_daemons:
-            steps = list(routers.reload(switch, new.frr))
+            opened = (f"link set dev {port} up" for port in old.links.shut - new.links.shut)
+            ports = _batch("ip", [*opened, *self._taking_down(switch, new.links)])
+            steps = [*ports, *routers.reload(switch, new.frr)]
         else:
             self._stop(switch)
             steps = list(self._starting(switch, new))
@@ -184,7 +186,7 @@ class Dataplane:
         self._box.do([("enter", switch), ("stop", switch), undoing])
 
     def _starting(self, switch: str, setup: Setup) -> Iterator[Step]:
-        yield from _batch("ip", [*setup.links.ip, *self._unplugging(switch)])
+        yield from _batch("ip", [*setup.links.ip, *self._taking_down(switch, setup.links)])
         yield from _batch("bridge", setup.links.bridge)
         yield from routers.start(switch, setup.frr)
 
@@ -237,9 +239,9 @@ class Dataplane:
         ]
         return "run", ["ip", "-force", "-batch", "-"], "\n".join(lines)
 
-    def _unplugging(self, switch: str) -> Iterator[str]:
+    def _taking_down(self, switch: str, links: Links) -> Iterator[str]:
         for port in self._ports[switch]:
-            if not self._wiring.carries((switch, port)):
+            if port in links.shut or not self._wiring.carries((switch, port)):
                 yield f"link set dev {port} down"
 
 

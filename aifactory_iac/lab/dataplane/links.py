@@ -20,7 +20,9 @@ class Links:
     bridge: list[str] = field(default_factory=list)
     """Each is input for that command's `-batch`."""
     made: list[str] = field(default_factory=list)
-    up: set[str] = field(default_factory=set)
+    up: set[str] = field(default_factory=set, compare=False)
+    shut: set[str] = field(default_factory=set, compare=False)
+    """Front-panel ports to shut down after `ip`. A change of these alone needs no restart."""
 
 
 def links(switch: str, config: Settings, ports: Collection[str]) -> Links:
@@ -144,6 +146,9 @@ class _Translation:
         if "down" not in link("state").names():
             out.ip.append(f"link set dev {name} up")
             out.up.add(name)
+        elif name.startswith("swp"):
+            out.ip.append(f"link set dev {name} up")
+            out.shut.add(name)
         table = "" if vrf == "default" else f"vrf {vrf}"
         out.ip += (f"route add {table} default via {ip}" for ip in ipv4("gateway").names())
         if (anycast := ipv4("vrr").if_on()) and self._config("router", "vrr").is_on():

@@ -35,6 +35,8 @@ _GUEST_INIT = """\
 #!/bin/sh
 export PATH={path}
 mount -t proc proc /proc
+# FRR cannot read its own config back with the default name, "(none)".
+echo lab >/proc/sys/kernel/hostname
 mount -t sysfs sysfs /sys
 mount -t tmpfs tmp /run
 mkdir -p /run/guest/lib /run/guest/jobs

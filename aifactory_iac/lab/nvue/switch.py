@@ -156,18 +156,24 @@ class Switch:
             except ConfigError as error:
                 revision.issue = str(error)
                 if not self._says_yes(revision, "ignore_fail"):
-                    self._load(previous)
-                    revision.state = "apply_fail"
+                    self._roll_back(revision, previous, "apply_fail")
                     return
             self._silent_until = time.monotonic() + self.quirks.silence_after_apply
             if timer and self.quirks.has_timer and not self._says_yes(revision, "confirm", timer):
-                self._load(previous)
-                revision.issue, revision.state = "It was not confirmed.", "confirm_fail"
+                revision.issue = "It was not confirmed."
+                self._roll_back(revision, previous, "confirm_fail")
             elif at(self.applied, "system", "config", "auto-save").get("state") == "disabled":
                 revision.state = "applied"
             else:
                 self.save()
                 revision.state = "applied_and_saved"
+
+    def _roll_back(self, revision: Revision, previous: Tree, state: str) -> None:
+        try:
+            self._load(previous)
+        except ConfigError as error:
+            revision.issue += f" The rollback failed too: {error}"
+        revision.state = state
 
     def _says_yes(self, revision: Revision, prompt: str, seconds: float | None = None) -> bool:
         """The revision waits in the state of a prompt, unless `auto-prompt` has answered that."""
