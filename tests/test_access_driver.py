@@ -168,6 +168,7 @@ def test_a_switch_that_kept_a_bad_change_of_secrets_says_that_they_are_lost(site
     site.switch.quirks = replace(site.switch.quirks, has_timer=False)
     with pytest.raises(DeviceError, match="its old secrets could not be put back"):
         push(site, ACCESS | {"allow": {"api": []}}, secrets=ROTATED)
+    site.switch.quirks.has_timer = True
     assert push(site).commands
 
 
