@@ -7,6 +7,7 @@ import socket
 import ssl
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +48,8 @@ class Server(NamedTuple):
     url: str
     certificate: Path
     api: httpx.Client
+    shell: Callable[[str], str]
+    """Runs Python inside NetBox, and returns what that prints."""
 
 
 @contextmanager
@@ -79,7 +82,12 @@ def running():
             base_url=f"{url}/api/", headers=headers, verify=context, timeout=600, trust_env=False
         )
         stack.enter_context(api).get("status/").raise_for_status()  # Waits for Django to load.
-        yield Server(url, certificate, api)
+
+        def shell(code):
+            command = [installed / "venv/bin/netbox", "shell", "--verbosity=0", "--command", code]
+            return subprocess.check_output(command, text=True, **own)
+
+        yield Server(url, certificate, api, shell)
 
 
 def _migrate(installed, data, own):

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from aifactory_iac.drivers.netbox.client import Client
-from aifactory_iac.drivers.netbox.comparing import TAGS, Changes, batches
-from aifactory_iac.drivers.netbox.kinds import RULES, Fields, Kind, Record, Ref
+from aifactory_iac.drivers.netbox.changes import Changes
+from aifactory_iac.drivers.netbox.client import Client, NetboxError, batches
+from aifactory_iac.drivers.netbox.dependents import in_use
+from aifactory_iac.drivers.netbox.kinds import RULES, TAGS, Fields, Kind, Record, Ref
 from aifactory_iac.progress import Progress, unobserved
 
 BATCH = 100
@@ -31,10 +32,20 @@ def apply(client: Client, changes: Changes, progress: Progress = unobserved) -> 
         for batch in batches(records, BATCH):
             progress(f"writing {kind.plural}", done / total)
             bodies = [(record.ref.name, _body(changes, method, record)) for record in batch]
+            if method == "DELETE":
+                _require_unused(client, changes.tag, kind, batch)
             ids = client.write(method, kind, bodies)
             if method == "POST":
                 changes.ids.update(zip((record.ref for record in batch), ids, strict=True))
             done += len(batch)
+
+
+def _require_unused(client: Client, tag: str, kind: Kind, batch: Sequence[Record]) -> None:
+    """A large sync takes hours, in which others go on working."""
+    names = {record.fields["id"]: record.ref.name for record in batch}
+    for id_, endpoint in in_use(client, tag, kind, list(names)):
+        cause = f"{names[id_]} was to be deleted, and has just got dependents in {endpoint}"
+        raise NetboxError(cause, "Run this again: it then keeps it.")
 
 
 def _body(changes: Changes, method: str, record: Record) -> Fields:
@@ -45,19 +56,23 @@ def _body(changes: Changes, method: str, record: Record) -> Fields:
 
 
 def _steps(changes: Changes) -> Iterator[_Step]:
+    # Others' objects may have the name of one of these. Then nothing has been deleted yet.
+    yield from _writes(changes, [kind for kind in Kind if RULES[kind].shared])
     yield from _deletions(changes, _DELETED_FIRST)
-    # Devices may take each other's places, so all that move are taken out first.
-    moving = (r for r in _of(Kind.DEVICE, changes.update) if "position" in r.fields)
-    yield _Step("PATCH", Kind.DEVICE, [Record(r.ref, {"position": None}) for r in moving])
+    yield _Step("PATCH", Kind.DEVICE, changes.vacate)
+    yield from _writes(changes, [kind for kind in Kind if not RULES[kind].shared])
     for kind in Kind:
+        yield _Step("PATCH", kind, _part(_of(kind, (*changes.create, *changes.update)), late=True))
+    yield from _deletions(changes, [kind for kind in reversed(Kind) if kind not in _DELETED_FIRST])
+
+
+def _writes(changes: Changes, kinds: Iterable[Kind]) -> Iterator[_Step]:
+    for kind in kinds:
         new = _part(_of(kind, changes.create), late=False)
         # A bond before its members, and a port before its VLAN interfaces.
         for depth in ("", "lag", "parent"):
             yield _Step("POST", kind, [record for record in new if _depth(record) == depth])
         yield _Step("PATCH", kind, _part(_of(kind, changes.update), late=False))
-    for kind in Kind:
-        yield _Step("PATCH", kind, _part(_of(kind, (*changes.create, *changes.update)), late=True))
-    yield from _deletions(changes, [kind for kind in reversed(Kind) if kind not in _DELETED_FIRST])
 
 
 def _deletions(changes: Changes, kinds: Iterable[Kind]) -> Iterator[_Step]:

@@ -2,15 +2,18 @@
 
 import re
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import httpx
 
 from aifactory_iac.drivers.netbox.kinds import Fields
 from aifactory_iac.errors import AifactoryError, InputError, printable, quoted, shortened
 
+T = TypeVar("T")
+
+IDS_IN_A_URL = 100
 OLDEST = (4, 2)
 """The first release in which a MAC is an object."""
 
@@ -20,8 +23,16 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class NetboxError(AifactoryError):
-    def __init__(self, cause: str, remedy: str) -> None:
-        super().__init__(f"NetBox: {printable(cause)}\n  {printable(remedy)}")
+    def __init__(
+        self, cause: str, remedy: str, *, details: Sequence[str] = (), status: int = 0
+    ) -> None:
+        super().__init__("\n  ".join(map(printable, (f"NetBox: {cause}", *details, remedy))))
+        self.status = status
+        """Of the HTTP answer, if that is the cause."""
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class Client:
@@ -66,6 +77,19 @@ class Client:
             page = self._request("GET", endpoint, params=query | after)
             yield from page["results"]
 
+    def read_among(
+        self,
+        endpoint: str,
+        fields: Sequence[str],
+        name: str,
+        values: Iterable[object],
+        filters: Fields | None = None,
+    ) -> Iterator[Fields]:
+        """Those that the filter `name` finds for any of the values. A reference finds none."""
+        known = sorted((value for value in values if isinstance(value, int | str)), key=str)
+        for some in batches(known, IDS_IN_A_URL):
+            yield from self.read(endpoint, fields, {name: some, **(filters or {})})
+
     def has_any(self, endpoint: str, filters: Fields) -> bool:
         query = {**filters, "fields": "id", "limit": 1}
         return bool(self._request("GET", endpoint, params=query)["count"])
@@ -93,7 +117,7 @@ class Client:
             answer = response.json()
         except ValueError:
             if not response.is_server_error:
-                raise self._not_netbox() from None
+                raise self._not_netbox(response.status_code) from None
             answer = response.reason_phrase
         if response.is_success:
             return answer
@@ -101,11 +125,13 @@ class Client:
         if response.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
             remedy = "Check NETBOX_TOKEN, and what its user may do."
         reason = shortened(_reason(answer, names), 400)
-        raise NetboxError(f"{method} {endpoint}: {response.status_code}: {reason}", remedy)
+        cause = f"{method} {endpoint}: {response.status_code}: {reason}"
+        raise NetboxError(cause, remedy, status=response.status_code)
 
-    def _not_netbox(self) -> NetboxError:
+    def _not_netbox(self, status: int = 0) -> NetboxError:
         cause = f"{self._http.base_url} does not answer as its API does"
-        return NetboxError(cause, "Give the URL of NetBox's home page. No redirect is followed.")
+        remedy = "Give the URL of NetBox's home page. No redirect is followed."
+        return NetboxError(cause, remedy, status=status)
 
 
 def _api_of(url: str) -> httpx.URL:

@@ -5,7 +5,7 @@ from aifactory_iac.plan import Address, Subnet, VrfName
 from aifactory_iac.planner.addressing.scheme import VNIS_PER_POD
 
 SITE = Ref(Kind.SITE, "the site")
-INTERFACE_TYPE = "dcim.interface"
+INTERFACE_TYPE = Kind.INTERFACE.model
 PLANNED = {"status": "planned"}
 
 

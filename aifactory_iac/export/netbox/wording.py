@@ -17,7 +17,11 @@ def change_lines(changes: Changes) -> Iterator[str]:
             [r._replace(name=f"{r.name} ({', '.join(fields)})") for r, fields, _ in changes.update],
         ),
         ("delete", "", [stale.ref for stale in changes.delete]),
-        ("keep", ", on which others' objects depend", [stale.ref for stale in changes.kept]),
+        (
+            "keep",
+            ", on which others' objects depend",
+            [ref._replace(name=f"{ref.name} ({reason})") for ref, _, _, reason in changes.kept],
+        ),
         ("use", ", without the tag and unchanged", changes.borrowed),
     ):
         names: dict[Kind, list[str]] = defaultdict(list)
