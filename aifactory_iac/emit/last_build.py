@@ -32,12 +32,12 @@ def _require_renamed(site: Site, earlier: str, out: Path) -> None:
     file = site.document.file
     if not file or not out.absolute().is_relative_to(file.absolute().parent):
         raise InputError(cause, f"{remedy} If it is a new name, move this folder away.", file=out)
-    for other in _site_files_of(earlier, {file.parent, out.parent}):
+    for other in site_files_of(earlier, {file.parent, out.parent}):
         remedy += f" If it is a new name, move {other} to another folder."
         raise InputError(f"{cause}, from {other}", remedy, file=out)
 
 
-def _site_files_of(name: str, folders: set[Path]) -> Iterator[Path]:
+def site_files_of(name: str, folders: set[Path]) -> Iterator[Path]:
     for file in sorted(file for folder in folders for file in folder.iterdir()):
         if file.suffix.lower() in (".yaml", ".yml", ".json") and file.is_file():
             with suppress(InputError):

@@ -16,6 +16,7 @@ from aifactory_iac.intent import (
     upkeep,
 )
 from aifactory_iac.intent.additions import Additions
+from aifactory_iac.intent.behind import behind
 from aifactory_iac.intent.day_zero import loans
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.tree import Tree
@@ -95,10 +96,14 @@ def _additions(plan: Plan) -> list[Additions]:
 
 
 def _devices(plan: Plan) -> Iterator[Host]:
-    rollout, lent = turns(plan), loans(plan)
+    rollout, lent, at_stake = turns(plan), loans(plan), behind(plan)
     for device in plan.devices:
         if device.is_switch:
-            yield _switch(plan, device, rollout.get(device.name))
+            host = _switch(plan, device, rollout.get(device.name))
+            if own := at_stake.get(device.name):
+                lists = {kind: list(names) for kind, names in own._asdict().items()}
+                host.variables["aifactory_behind"] = lists
+            yield host
         elif device.role != "edge" and isinstance(device.chassis, Appliance):
             for host in _equipment(plan, device, device.chassis):
                 if loan := lent.get(host.name):

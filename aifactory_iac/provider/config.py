@@ -69,6 +69,8 @@ class Config(Properties):
     """Where a run notes what it staged in BMCs and DPUs, and what it tried in vain."""
     switch_keep: Annotated[tuple[str, ...], Structured] = ()
     """NVUE paths that another tool manages."""
+    switch_allow: Annotated[tuple[str, ...], Structured] = ()
+    """The words that refusals have given, each of which allows one move, loss or rename."""
     check_partners: bool = True
     """Whether a switch is refused while its partner is down or drained."""
     check_release: bool = True

@@ -55,14 +55,19 @@ class Run:
         for turnstile in (self.switches, self.reboots):
             turnstile.close("the run was cancelled")
 
+    def address(self, role: Role, place: Device) -> tuple[str, int]:
+        if not self._lab:
+            return place.host, _PORTS[role]
+        if f"{role}_port" not in (own := self._lab.hosts.get(place.device, {})):
+            remedy = "Run `aifactory lab up` again."
+            raise DeviceError(place.device, "the lab does not have it", remedy)
+        return own["ansible_host"], own[f"{role}_port"]
+
     def endpoint(self, role: Role, place: Device) -> Endpoint:
         config, name = self.config, place.device
-        host, port, username = place.host, _PORTS[role], getattr(config, f"{role}_username")
+        (host, port), username = self.address(role, place), getattr(config, f"{role}_username")
         if self._lab:
-            if f"{role}_port" not in (own := self._lab.hosts.get(name, {})):
-                raise DeviceError(name, "the lab does not have it", "Run `aifactory lab up` again.")
-            host, port = own["ansible_host"], own[f"{role}_port"]
-            username = own.get(f"{role}_username", username)
+            username = self._lab.hosts[name].get(f"{role}_username", username)
         if not (password := self.password(f"{role}_password")):
             remedy = f"Run `pulumi config set --secret aifactory:{to_camel(f'{role}_password')}`."
             raise DeviceError(name, "no password was given", remedy)

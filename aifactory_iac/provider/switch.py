@@ -1,24 +1,29 @@
 """One Ethernet switch's whole config."""
 
+import base64
 import json
 import shlex
+import zlib
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.consent import as_one
 from aifactory_iac.drivers.nvue.keeping import LOGINS
+from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
 from aifactory_iac.drivers.nvue.releases import WrongReleaseError
 from aifactory_iac.drivers.nvue.secrets import look_up
 from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
 from aifactory_iac.nvue_secrets import PREFIX, names_in
-from aifactory_iac.provider.config import Config
+from aifactory_iac.provider.config import Config, Role
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.resource import Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
@@ -37,8 +42,12 @@ class SwitchConfig(Resource, Device):
     """The switches that carry its traffic while it changes."""
     carries_oob: bool = False
     """Whether other devices are reached through it. Such a switch is never wiped."""
+    behind: dict[str, tuple[Device, ...]] = Field(default_factory=dict)
+    """What a change must not cut off: `oob_leaves`, `switches` and `bmcs`."""
+    neighbourhood: str = ""
+    """The ids and names of the devices that it could be cabled to, compressed."""
 
-    advisory = ("partners",)
+    advisory = ("partners", "behind", "neighbourhood")
 
     @model_validator(mode="after")
     def _holds_a_config(self) -> Self:
@@ -48,8 +57,13 @@ class SwitchConfig(Resource, Device):
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         survey = self._survey(run)
+        if survey.refusals:
+            # Like a failure, it keeps the other switches of the wave from starting.
+            run.switches.close(f"{self.device} was refused")
+            raise as_one(survey.refusals)
         if survey.commands:
-            options = replace(_options(run), partners=self._partners(run, before))
+            partners, behind = self._partners(run, before), self._behind(run)
+            options = replace(self._options(run), partners=partners, behind=behind)
             # A new switch carries no traffic.
             with nullcontext() if survey.was_new else run.switches.passage(self.device):
                 converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
@@ -60,11 +74,12 @@ class SwitchConfig(Resource, Device):
             survey = self._survey(run)
         except WrongReleaseError as error:
             return Seen({"cumulus": error.running})
+        warnings = tuple(str(refusal) for refusal in survey.refusals)
         wanted = from_stanzas(self.settings)
         held = stanzas(patched(_less(wanted, survey.added), survey.removed))
         if held == self.settings:
             return Seen(drift=tuple(survey.commands))
-        return Seen({"settings": dict.fromkeys(self.settings) | held})
+        return Seen({"settings": dict.fromkeys(self.settings) | held}, warnings=warnings)
 
     @classmethod
     def release(cls, run: Run, outputs: Values) -> tuple[str, ...]:
@@ -74,7 +89,7 @@ class SwitchConfig(Resource, Device):
             return ("it keeps its config, because other devices are reached through it",)
         place = Device(device=outputs["device"], host=outputs["host"])
         options = _options(run)
-        options = replace(options, keep=(*options.keep, *_MANAGEMENT))
+        options = replace(options, keep=(*options.keep, *_MANAGEMENT), planned=())
         converge(run.endpoint("switch", place), {"system": {"hostname": place.device}}, options)
         return ()
 
@@ -86,8 +101,23 @@ class SwitchConfig(Resource, Device):
 
     def _survey(self, run: Run) -> Outcome:
         release = self.cumulus if run.config.check_release else ""
-        options = replace(_options(run), check=True, release=release)
+        options = replace(self._options(run), check=True, release=release)
         return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+
+    def _options(self, run: Run) -> Options:
+        data = base64.b64decode(self.neighbourhood)
+        planned = set(zlib.decompress(data).decode().split()) if data else None
+        return replace(_options(run), planned=planned)
+
+    def _behind(self, run: Run) -> Behind:
+        roles: dict[str, Role] = {"switches": "switch", "bmcs": "bmc"}
+        ports = (
+            ManagementPort(place.device, *run.address(role, place))
+            for kind, role in roles.items()
+            for place in self.behind.get(kind, ())
+        )
+        leaves = [run.endpoint("switch", leaf) for leaf in self.behind.get("oob_leaves", ())]
+        return Behind(leaves, list(ports))
 
     def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:
         """A partner that is still to get its first config has carried nothing, and comes later."""
@@ -96,6 +126,10 @@ class SwitchConfig(Resource, Device):
         known = {partner["device"] for partner in (before or {}).get("partners", ())}
         partners = (run.endpoint("switch", partner) for partner in self.partners)
         return [partner for partner in partners if partner.name in known or not _is_new(partner)]
+
+
+def packed(words: Iterable[str]) -> str:
+    return base64.b64encode(zlib.compress(" ".join(sorted(words)).encode(), 9)).decode()
 
 
 def stanzas(config: Tree) -> dict[str, str]:
@@ -142,6 +176,7 @@ def _options(run: Run) -> Options:
     config = run.config
     return Options(
         keep=[tuple(path.split()) for path in config.switch_keep if path.strip()],
+        allow=config.switch_allow,
         backups=config.backups.resolve(),
         secrets=_secrets(config),
         timing=Timing(

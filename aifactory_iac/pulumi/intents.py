@@ -19,7 +19,7 @@ from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
 from aifactory_iac.provider.servers import CLUSTER_ROLES, Cluster, Node, as_variables
-from aifactory_iac.provider.switch import SwitchConfig, stanzas
+from aifactory_iac.provider.switch import SwitchConfig, packed, stanzas
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
 # By playbook: its emitter, its groups, and its word in `managed_elsewhere`.
@@ -37,6 +37,7 @@ class Intents:
         self.hosts = {host.name: host for host in hosts(plan)}
         self.groups: dict[str, list[Host]] = defaultdict(list)
         self._controllers: dict[tuple[str, str], list[Host]] = defaultdict(list)
+        self._neighbourhoods: dict[int, str] = {}
         for host in self.hosts.values():
             for group in host.groups:
                 self.groups[group].append(host)
@@ -47,12 +48,15 @@ class Intents:
         return chore not in self.plan.site.managed_elsewhere
 
     def switch(self, host: Host) -> SwitchConfig:
+        behind = host.variables.get("aifactory_behind", {})
         return SwitchConfig(
             **self._place(host.name).values(),
             settings=stanzas(switch_config(self.plan, host.name)[1]["set"]),
             cumulus=release_of(self.plan.site, self.plan.device[host.name]).accepted,
             partners=tuple(map(self._place, host.variables["aifactory_partners"])),
             carries_oob=self.plan.device[host.name].network in self._oob_carriers,
+            behind={kind: tuple(map(self._place, names)) for kind, names in behind.items()},
+            neighbourhood=self._neighbourhood(host.pod),
         )
 
     def bmcs(self, device: Host) -> Iterator[Bmc]:
@@ -98,6 +102,13 @@ class Intents:
 
     def _place(self, name: str) -> Device:
         return Device(device=name, host=self.hosts[name].variables["ansible_host"])
+
+    def _neighbourhood(self, pod: int) -> str:
+        """A pod's switches reach into pod 0, and those of pod 0 to the switches of every pod."""
+        if pod not in self._neighbourhoods:
+            near = (d for d in self.plan.devices if d.pod in (0, pod) or (d.is_switch and not pod))
+            self._neighbourhoods[pod] = packed(word for d in near for word in (d.id, d.name))
+        return self._neighbourhoods[pod]
 
     def _controller(self, host: Host, device: Host) -> Values:
         rack = device.variables["aifactory_rack"]

@@ -144,6 +144,11 @@ class Client:
     def discard(self, revision: str) -> None:
         self._request("DELETE", _path(revision))
 
+    def discard_quietly(self, revision: str) -> None:
+        """A pending revision does no harm, and must not hide the error that left it."""
+        with suppress(DeviceError):
+            self.discard(revision)
+
     def revisions(self) -> dict[str, Revision]:
         answer = self._request("GET", "revision")
         return {revision: Revision.of(branch(answer, revision)) for revision in answer}

@@ -1,16 +1,20 @@
 """Bring one switch to its config: read, diff, replace, check health, confirm and save."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import bonds, health, known_issues
+from aifactory_iac.drivers.nvue import bonds, hand_made, health, known_issues, moves
+from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
+from aifactory_iac.drivers.nvue.consent import ConsentError, as_one
 from aifactory_iac.drivers.nvue.documents import write_backup
 from aifactory_iac.drivers.nvue.drain import is_drained, only_undrains
+from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.keeping import always_kept
+from aifactory_iac.drivers.nvue.oob import Behind
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.secrets import Secrets
@@ -29,6 +33,7 @@ from aifactory_iac.errors import DeviceError
 from aifactory_iac.nvue_secrets import Note
 
 SAVE = "nv config save"
+RECORD = "# note on the switch which settings were applied"
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ class Options:
     """What the switch must run: 5.16.1, or 5.16 for any patch level. Empty takes any."""
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
     """By name, the values of the config's references. The environment may give more."""
+    allow: Collection[str] = ()
+    """The words by which the operator consents to what would be refused."""
+    planned: Container[str] | None = None
+    """The ids and names of the site's devices. Without them, any neighbour counts as staying."""
+    behind: Behind = field(default_factory=Behind)
+    is_vetted: bool = False
+    """Whether the moves, and the loss of what was made by hand, have been judged already."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,12 @@ class Outcome:
     """What only the switch's old config held. Like `added`, it holds no secret."""
     added: Tree = field(default_factory=dict, repr=False)
     was_drained: bool = False
+    refusals: Sequence[ConsentError] = ()
+    """From a check: why the change itself would be refused."""
+
+
+class _OvertakenError(Exception):
+    """Another run changed the switch while this one waited for it."""
 
 
 def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
@@ -67,12 +85,27 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
     with connect(endpoint, secrets.hidden) as client:
         if options.release:
             require_release(client, options.release)
-        wait_for_others(client, timing)
-        before = client.config()
-        references = patched(wanted, Note.of(before).secrets)
-        with secrets.kept_from_errors():
-            outcome = _Change(client, before, options, references).make(secrets.put_into(wanted))
-        return replace(outcome, was_drained=is_drained(before))
+        while True:
+            wait_for_others(client, timing)
+            before = client.config()
+            require_same_switch(client.name, before, wanted, options.allow)
+            change = _Change(client, before, options, patched(wanted, Note.of(before).secrets))
+            with suppress(_OvertakenError), secrets.kept_from_errors():
+                outcome = change.make(secrets.put_into(wanted))
+                return replace(outcome, was_drained=is_drained(before))
+
+
+def refusals(
+    client: Client, before: Tree, removed: Tree, after: Tree, references: Tree, options: Options
+) -> list[ConsentError]:
+    """What needs the operator's word. A new switch has no links in use, and a factory's settings."""
+    if health.is_new(before) or options.is_vetted:
+        return []
+    found = (
+        moves.refusal(client, before, after, options.planned, options.allow),
+        hand_made.refusal(client.name, before, removed, after, references, options.allow),
+    )
+    return [refusal for refusal in found if refusal]
 
 
 def wait_for_others(client: Client, timing: Timing) -> None:
@@ -97,20 +130,29 @@ class _Change:
     options: Options
     references: Tree
     """Shows where the secrets are, of the old config and of the new."""
+    _tried: set[str] = field(default_factory=set)
 
     def make(self, wanted: Tree) -> Outcome:
-        unchanged = Outcome([], health.is_new(self.before))
-        cleared = patched(self.before, self._clearing(self.before, wanted))
-        if (after := patched(cleared, wanted)) != self.before:
-            known_issues.refuse_a_new_as_under_a_vni(self.client.name, self.before, after)
-            revision = self._stage(self.before, wanted)
-            found = self._difference(revision)
-            if found.commands and not self.options.check:
-                return replace(found, backup=self._commit(revision, after, found))
-            self._discard(revision)
+        before, unchanged = self.before, Outcome([], health.is_new(self.before))
+        after = patched(patched(before, self._clearing(before, wanted)), wanted)
+        if patched(after, self._record(after, wanted)) != before:
+            known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, after)
+            revision = self._stage(before, wanted)
+            try:
+                found = self._difference(revision, wanted)
+                if found.commands and not self.options.check:
+                    if found.refusals:
+                        raise as_one(found.refusals)
+                    return replace(found, backup=self._take_turn(revision, after, found))
+            finally:
+                self._discard_if_pending(revision)
             if found.commands:
                 return found
         return replace(unchanged, commands=[SAVE]) if self._save() else unchanged
+
+    def _record(self, staged: Tree, wanted: Tree) -> Tree:
+        kept = (*always_kept(self.before, wanted), *self.options.keep)
+        return hand_made.record(self.before, staged, wanted, kept, self.references)
 
     def _clearing(self, running: Tree, wanted: Tree) -> Tree:
         return clearing(running, (*always_kept(running, wanted), *self.options.keep))
@@ -122,40 +164,52 @@ class _Change:
             self.client.stage(revision, self._clearing(running, wanted))
             self.client.stage(revision, wanted)
         except DeviceError:
-            self._discard(revision)
+            self.client.discard_quietly(revision)
             raise
         return revision
 
-    def _discard(self, revision: str) -> None:
-        # A pending revision does no harm, and must not hide the error that left it.
-        with suppress(DeviceError):
-            self.client.discard(revision)
+    def _discard_if_pending(self, revision: str) -> None:
+        if revision not in self._tried:
+            self.client.discard_quietly(revision)
 
-    def _difference(self, revision: str) -> Outcome:
+    def _difference(self, revision: str, wanted: Tree) -> Outcome:
         """The switch adds and respells settings, so only it can say what would really change."""
-        removed = self.client.only_in(APPLIED, revision)
-        added = self.client.only_in(revision, APPLIED)
-        staged = self.client.config(revision) if removed or added else {}
-        lines = commands(removed, added, staged, self.references)
-        removed, added = (without_secrets(half, self.references) for half in (removed, added))
-        return Outcome(lines, health.is_new(self.before), None, removed, added)
+        client, before, references = self.client, self.before, self.references
+        staged = client.config(revision)
+        if record := self._record(staged, wanted):
+            client.stage(revision, record)
+        halves = client.only_in(APPLIED, revision), client.only_in(revision, APPLIED)
+        removed, added = map(hand_made.without_record, halves)
+        lines = commands(removed, added, staged, references) or ([RECORD] if any(halves) else [])
+        reasons = refusals(client, before, removed, staged, references, self.options)
+        removed, added = (without_secrets(half, references) for half in (removed, added))
+        return Outcome(lines, health.is_new(before), None, removed, added, refusals=reasons)
+
+    def _take_turn(self, revision: str, after: Tree, change: Outcome) -> Path | None:
+        client, timing = self.client, self.options.timing
+        # A new switch carries nothing, so it waits for no partner.
+        partners = () if change.was_new else self.options.partners
+        lease = timing.apply + 2 * bonds.startup_delay(self.before) + timing.health
+        with claimed(client, revision, partners, lease, lease + timing.apply + timing.rollback):
+            if client.config() != self.before:
+                raise _OvertakenError
+            return self._commit(revision, after, change)
 
     def _commit(self, revision: str, after: Tree, change: Outcome) -> Path | None:
         client, options, before = self.client, self.options, self.before
-        try:
-            up = health.settled(client, before)
-            if not change.was_new and not only_undrains(change.removed, change.added):
-                drops_bonds = is_drained(after) or bonds.restarts_frr(before, after)
-                check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
-                check.require(options.partners)
-            folder = options.backups
-            backup = folder and write_backup(folder, client.name, before, self.references)
-        except DeviceError:
-            self._discard(revision)
-            raise
+        up, behind = health.settled(client, before), Behind()
+        is_harmless = change.commands == [RECORD] or only_undrains(change.removed, change.added)
+        if not change.was_new and not is_harmless:
+            drops_bonds = is_drained(after) or bonds.restarts_frr(before, after)
+            check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
+            check.require(options.partners)
+            behind = options.behind.reached()
+        folder = options.backups
+        backup = folder and write_backup(folder, client.name, before, self.references)
+        self._tried.add(revision)
         try:
             trial = Trial(client, revision, after, options.timing)
-            had_a_timer = trial.run(up & health.staying(before, after))
+            had_a_timer = trial.run(up & health.staying(before, after), behind)
         except UnhealthyError as error:
             self._restore(error, backup)
             # The switch's own rollback has the old secrets. We have only the new.

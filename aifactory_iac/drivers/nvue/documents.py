@@ -15,10 +15,13 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _REMEDY = "Run `aifactory build`, or name a file that `nv config replace` would take."
 
 
-def read_config(file: Path) -> Tree:
-    """The file's `set` tree."""
+def read_config(file: Path, copy: Path | None = None) -> Tree:
+    """The file's `set` tree. `copy` gets the very bytes that it came from."""
     try:
-        sections = yaml.load(file.read_bytes(), _LOADER)
+        content = file.read_bytes()
+        if copy:
+            copy.write_bytes(content)
+        sections = yaml.load(content, _LOADER)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", _REMEDY, file=file) from None
     except (yaml.YAMLError, ValueError) as error:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aifactory_iac.drivers.nvue import bonds
 from aifactory_iac.drivers.nvue.client import Client
+from aifactory_iac.drivers.nvue.moves import recabled
 from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.drivers.waiting import patiently
 
@@ -64,35 +65,39 @@ def configured(config: Tree) -> Health:
 
 
 def staying(before: Tree, after: Tree) -> Health:
-    """What both configs have, but for ports whose description names a new far end."""
-
-    def moves(port: str) -> bool:
-        ends = [branch(config, "interface", port).get("description") for config in (before, after)]
-        return all(ends) and ends[0] != ends[1]
+    """What both configs have, but for ports that get a new far end."""
+    moved = {move.port for move in recabled(before, after)}
 
     def keeps_its_members(bond: str) -> bool:
         members = bonds.live_members(before, bond)
-        return members <= bonds.live_members(after, bond) and not any(map(moves, members))
+        return members <= bonds.live_members(after, bond) and moved.isdisjoint(members)
 
     both = configured(before) & configured(after)
-    sessions = frozenset(session for session in both.sessions if not moves(session.neighbour))
+    sessions = frozenset(session for session in both.sessions if session.neighbour not in moved)
     return Health(sessions, both.evpn & sessions, frozenset(filter(keeps_its_members, both.bonds)))
 
 
 def read(client: Client, among: Health) -> Health:
-    established = {
+    up = {
         Session(vrf, neighbour): facts
         for vrf in {session.vrf for session in among.sessions}
+        for neighbour, facts in established(client, vrf).items()
+    }
+    evpn = frozenset(session for session, facts in up.items() if brings_evpn_routes(facts))
+    return among & Health(frozenset(up), evpn, bonds.up(client, among.bonds))
+
+
+def established(client: Client, vrf: str) -> dict[str, Tree]:
+    return {
+        neighbour: facts
         for neighbour, facts in client.neighbours(vrf).items()
         if isinstance(facts, dict)
         and facts.get("session-state", facts.get("state")) == "established"
     }
-    evpn = (
-        session
-        for session, facts in established.items()
-        if branch(facts, "address-family", "l2vpn-evpn").get("rx-prefix")
-    )
-    return among & Health(frozenset(established), frozenset(evpn), bonds.up(client, among.bonds))
+
+
+def brings_evpn_routes(session: Tree) -> bool:
+    return bool(branch(session, "address-family", "l2vpn-evpn").get("rx-prefix"))
 
 
 def settled(client: Client, config: Tree) -> Health:

@@ -44,6 +44,18 @@ def patched(tree: Tree, patch: Tree) -> Tree:
     return result
 
 
+def only_in(tree: Tree, other: Tree) -> Tree:
+    """The settings that `other` lacks, or has with another value."""
+    found = {}
+    for key, value in tree.items():
+        if isinstance(value, dict) and isinstance(other.get(key), dict):
+            if inner := only_in(value, other[key]):
+                found[key] = inner
+        elif value != other.get(key):
+            found[key] = value
+    return found
+
+
 def without_secrets(tree: Tree, references: Tree | None = None, path: KeyPath = ()) -> Tree:
     """The switch shows most secrets as `*`. Written back, that would replace the real one.
 
@@ -68,9 +80,9 @@ def _stands_for(references: object, word: str) -> bool:
 
 def commands(removed: Tree, added: Tree, wanted: Tree, references: Tree | None = None) -> list[str]:
     """The two halves of a difference, as what one would type. `wanted` is the whole new config."""
-    halves = {"unset": _unset(removed, wanted, ()), "set": _leaves(added, ())}
+    halves = {"unset": _unset(removed, wanted, ()), "set": leaves(added)}
     lines = (
-        f"nv {verb} {_words(path, references)}"
+        f"nv {verb} {spelt(path, references)}"
         for verb, paths in halves.items()
         for path in sorted(paths, key=_order)
     )
@@ -88,10 +100,10 @@ def _unset(removed: Tree, wanted: Tree, path: KeyPath) -> Iterator[KeyPath]:
             yield from _unset(value, branch(wanted, key), (*path, key))
 
 
-def _leaves(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
+def leaves(tree: Tree, path: KeyPath = ()) -> Iterator[KeyPath]:
     for key, value in tree.items():
         if isinstance(value, dict) and value:
-            yield from _leaves(value, (*path, key))
+            yield from leaves(value, (*path, key))
         elif isinstance(value, list):
             yield (*path, key, *map(str, value))
         elif value is not None:
@@ -103,7 +115,7 @@ def _order(path: KeyPath) -> str:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), "\0".join(path))
 
 
-def _words(path: KeyPath, references: object) -> str:
+def spelt(path: KeyPath, references: object) -> str:
     for length, word in enumerate(path):
         if not is_reference(word) and (is_secret(path[:length]) or _stands_for(references, word)):
             return f"{shlex.join(path[:length])} {MASK}"

@@ -9,6 +9,7 @@ from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue import bonds, health
 from aifactory_iac.drivers.nvue.client import Client, DeniedError, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Health
+from aifactory_iac.drivers.nvue.oob import Behind
 from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
@@ -43,14 +44,14 @@ class Trial:
     """What the revision holds."""
     timing: Timing
 
-    def run(self, must_stay: Health) -> bool:
+    def run(self, must_stay: Health, behind: Behind) -> bool:
         """Whether the switch waited for the confirmation, as it was asked to.
 
         Raises `UnhealthyError` once the switch has given the revision up.
         """
         try:
             state = self._start()
-            if trouble := self._lock_out() or self._outage(must_stay):
+            if trouble := self._lock_out() or self._outage(must_stay, behind):
                 self._give_up(state)
                 raise self._unhealthy(trouble)
             if state.awaits_confirmation:
@@ -95,15 +96,15 @@ class Trial:
             return f"{_LOCKED_OUT}: {error.cause}"
         return ""
 
-    def _outage(self, expected: Health) -> str:
-        lost = self._lost(expected)
-        return f"the new config took {lost.as_outage()}" if lost else ""
-
-    def _lost(self, expected: Health) -> Health:
-        if not expected:
-            return Health()
+    def _outage(self, expected: Health, behind: Behind) -> str:
+        if not (expected or behind):
+            return ""
         time.sleep(self.timing.settle)
-        return health.lost(self.client, expected, self.config, self.timing.health)
+        if lost := health.lost(self.client, expected, self.config, self.timing.health):
+            return f"the new config took {lost.as_outage()}"
+        # The sessions are back, so the routes over them need no longer than to settle.
+        names = behind.cut_off(self.timing.settle if expected.sessions else self.timing.health)
+        return f"the new config cut OOB off at {health.listed(names)}" if names else ""
 
     def _confirm(self) -> None:
         def confirm() -> Revision:

@@ -11,10 +11,19 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import write_whole
 from aifactory_iac.drivers.nvue import bonds, health, known_issues
 from aifactory_iac.drivers.nvue.client import Client, connect
-from aifactory_iac.drivers.nvue.converging import Options, Outcome, converge, wait_for_others
+from aifactory_iac.drivers.nvue.consent import as_one
+from aifactory_iac.drivers.nvue.converging import (
+    Options,
+    Outcome,
+    converge,
+    refusals,
+    wait_for_others,
+)
 from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
 from aifactory_iac.drivers.nvue.health import Health
+from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.images import Image, Installer
+from aifactory_iac.drivers.nvue.keeping import always_kept
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.releases import (
     is_later_patch,
@@ -22,8 +31,9 @@ from aifactory_iac.drivers.nvue.releases import (
     running_release,
 )
 from aifactory_iac.drivers.nvue.secrets import Secrets
-from aifactory_iac.drivers.nvue.trees import Tree, commands, patched
+from aifactory_iac.drivers.nvue.trees import Tree, clearing, commands, only_in, patched
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.nvue_secrets import Note
 
 _NO_EVPN = "EVPN"
 
@@ -62,6 +72,7 @@ class _Run:
 
     def make(self) -> Outcome:
         running, before = running_release(self.client), self.client.config()
+        require_same_switch(self.client.name, before, self.wanted, self.options.allow)
         found = Outcome([], health.is_new(before), was_drained=is_drained(before))
         if self.goal.is_met_by(running):
             return self._resume() if found.was_drained else found
@@ -71,11 +82,24 @@ class _Run:
         image = self.goal.image
         require_upgrade_path(self.client.name, running, image.release)
         known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, self.wanted)
+        self._vet(before)
         drain = {} if found.was_drained or found.was_new else drain_of(before)
         lines = [*image.installing(), *commands({}, drain, drain), *image.booting()]
         if self.options.check:
             return replace(found, commands=lines)
-        return replace(found, commands=[*lines, *self._upgrade(before)])
+        return replace(found, commands=[*lines, *self._vetted()._upgrade(before)])
+
+    def _vet(self, before: Tree) -> None:
+        """Now, since the old release may not take the new config and the new one respells the old."""
+        kept = (*always_kept(before, self.wanted), *self.options.keep)
+        after = patched(patched(before, clearing(before, kept)), self.wanted)
+        references = patched(self.wanted, Note.of(before).secrets)
+        removed = only_in(before, patched(after, drain_of(before)) if is_drained(before) else after)
+        if reasons := refusals(self.client, before, removed, after, references, self.options):
+            raise as_one(reasons)
+
+    def _vetted(self) -> "_Run":
+        return replace(self, options=replace(self.options, is_vetted=True))
 
     def _upgrade(self, before: Tree) -> list[str]:
         installer = Installer(self.client, self.goal.image, self.goal.install_seconds)

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
+from ansible import constants
 from ansible_collections.aifactory.iac.plugins.modules.nvue_config import DOCUMENTATION
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
     ControllerAction,
@@ -15,6 +17,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
+from aifactory_iac.drivers.nvue.consent import as_one
+from aifactory_iac.drivers.nvue.moves import PlannedDevices
+from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
 from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
@@ -35,17 +40,47 @@ class ActionModule(ControllerAction):
             timing=Timing(**seconds_of(arguments, "apply", "settle", "health", "rollback")),
             release=arguments["release"],
             secrets={name: str(v) for name, v in arguments["secrets"].items() if v is not None},
+            allow=arguments["allow"],
+            planned=PlannedDevices(Path(arguments["devices"]).resolve())
+            if arguments["devices"]
+            else None,
+            behind=_behind(switch, arguments["behind"], variables),
         )
-        wanted = read_config(Path(arguments["src"]).resolve())
-        outcome = self.drive(switch, wanted, options, arguments)
+        source = Path(arguments["src"]).resolve()
+        # Ansible removes that folder when the playbook ends.
+        copy = Path(constants.DEFAULT_LOCAL_TMP, uuid4().hex) if arguments["snapshot"] else None
+        outcome = self.drive(switch, read_config(source, copy), options, arguments)
         result = self.changes(outcome.commands, switch.name) | {"commands": outcome.commands}
         result |= {"was_new": outcome.was_new, "was_drained": outcome.was_drained}
+        if copy and outcome.commands:
+            result["snapshot"] = str(copy)
+        elif copy:
+            copy.unlink()
+        if outcome.refusals:
+            return result | {"failed": True, "msg": str(as_one(outcome.refusals))}
         return result | ({"backup": str(outcome.backup)} if outcome.backup else {})
 
     def drive(
         self, switch: Endpoint, wanted: Tree, options: Options, arguments: Variables
     ) -> Outcome:
         return converge(switch, wanted, options)
+
+
+def _behind(switch: Endpoint, names: Variables, variables: Variables) -> Behind:
+    """An inventory of one pod lacks those of the others."""
+    hosts = variables["hostvars"]
+    leaves, switches, bmcs = (
+        [name for name in names.get(kind, ()) if name in hosts]
+        for kind in ("oob_leaves", "switches", "bmcs")
+    )
+    others = (_partner(switch, name, variables) for name in switches)
+    ports = [ManagementPort(other.name, other.host, other.port) for other in others]
+    ports += (
+        ManagementPort(name, hosts[name]["ansible_host"], int(hosts[name].get("bmc_port", 443)))
+        for name in bmcs
+    )
+    own = [switch if name == switch.name else _partner(switch, name, variables) for name in leaves]
+    return Behind(own, ports)
 
 
 def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:

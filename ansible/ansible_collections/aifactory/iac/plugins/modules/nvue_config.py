@@ -10,7 +10,10 @@ description:
     file, applies the file, checks its health, confirms and saves, all in one call.
   - The change is undone if a BGP session or a bond that was up, and is in the new config too,
     stays down, or if EVPN routes stop arriving.
-  - It is also undone if a new connection cannot log in.
+  - It is also undone if a new connection cannot log in, or if OOB is cut off behind the switch.
+  - It refuses another device or site, and the loss of a link that is up or of a setting made by
+    hand, until O(allow) has the word that the refusal gives. It waits while another run changes
+    the switch or a partner.
   - The settings of the API, SSH and certificates are never removed, nor are accounts and login
     servers that the site's C(access) never named.
   - It knows nothing of other hosts' turns. The role C(aifactory.iac.switch) adds the waves.
@@ -66,6 +69,25 @@ options:
     type: list
     elements: str
     default: []
+  allow:
+    description: The words that refusals have given, each of which allows one move, loss or rename.
+    type: list
+    elements: str
+    default: []
+  devices:
+    description:
+      - The plan's C(devices.csv). A link to a device that it no longer has may be taken away.
+    type: path
+  behind:
+    description:
+      - Hosts of the inventory that the change must not cut off, as the lists C(oob_leaves),
+        C(switches) and C(bmcs). The inventory has them in C(aifactory_behind).
+    type: dict
+    default: {}
+  snapshot:
+    description: Whether to keep a copy of O(src) until the playbook ends, if the switch differs.
+    type: bool
+    default: false
   secrets:
     description:
       - By name, the values of the config's references, such as C(secret:tacacs_key).
@@ -133,6 +155,10 @@ was_new:
   description: Whether the switch had no BGP config before.
   returned: success
   type: bool
+snapshot:
+  description: The copy of the config.
+  returned: when one was asked for and kept
+  type: str
 backup:
   description: The file with the old config.
   returned: when one was written

@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Set up the BMC
   when: "'bmcs' not in aifactory_managed_elsewhere | default([])"
   module_defaults:

@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Leave the firmware to the tool that manages the BMCs
   ansible.builtin.meta: end_role
   when: "'bmcs' in aifactory_managed_elsewhere"

@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Set up Kubernetes, unless another tool does
   when:
     - aifactory_kubernetes_api is defined

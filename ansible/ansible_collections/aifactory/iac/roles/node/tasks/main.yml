@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Leave the servers to the tool that manages them
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"

@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Leave DHCP to the tool that manages it
   ansible.builtin.meta: end_role
   when: "'dhcp' in aifactory_managed_elsewhere | default([])"

@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Leave InfiniBand to the tool that manages the nodes
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere or 'infiniband_hosts' not in group_names"

@@ -9,6 +9,7 @@ switch_ca_file: ""
 switch_pins: "{{ aifactory_generated }}/../pins"
 switch_backups: "{{ aifactory_generated }}/../backups"
 switch_keep: []
+switch_allow: []
 switch_check_partners: true
 switch_check_release: true
 switch_batch_size: 64

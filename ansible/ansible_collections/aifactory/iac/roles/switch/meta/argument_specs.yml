@@ -48,6 +48,11 @@ argument_specs:
         type: list
         elements: str
         default: []
+      switch_allow:
+        description: The words that refusals have given, each of which allows one move, loss or rename.
+        type: list
+        elements: str
+        default: []
       switch_check_partners:
         description: Whether to refuse a switch whose partner is down or drained.
         type: bool

@@ -1,4 +1,7 @@
 ---
+- name: Check the output
+  ansible.builtin.import_tasks: fresh.yml
+
 - name: Name the nodes to cordon
   ansible.builtin.import_tasks: cordon.yml
 
@@ -8,6 +11,7 @@
   block:
     - name: Compare the switch with its config
       aifactory.iac.nvue_config:
+        snapshot: true
       check_mode: true
       register: switch_survey
       changed_when: ansible_check_mode and switch_survey.commands | default([]) | length > 0
@@ -15,6 +19,10 @@
     - name: Roll the changes out
       when: not ansible_check_mode
       block:
+        # From here on each switch has its own copy, so a build cannot change the rollout.
+        - name: Check that all were compared with one build
+          ansible.builtin.import_tasks: fresh.yml
+
         - name: Put the switches that differ in order  # noqa: run-once[task]
           aifactory.iac.waves:
             survey: switch_survey

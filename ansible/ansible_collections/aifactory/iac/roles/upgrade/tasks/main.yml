@@ -1,4 +1,9 @@
 ---
+- name: Require the output of today's site file  # noqa: run-once[task]
+  aifactory.iac.fresh_output:
+    generated: "{{ aifactory_generated | default('') }}"
+  run_once: true
+
 - name: Take the switch role's settings, and name the nodes to cordon
   ansible.builtin.import_role:
     name: aifactory.iac.switch

@@ -1,0 +1,32 @@
+"""What is refused until the operator names it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import sha256
+
+from aifactory_iac.errors import DeviceError
+
+
+class ConsentError(DeviceError):
+    """The switch was not changed, and would be with `word` among what the operator allows."""
+
+    def __init__(self, device: str, cause: str, remedy: str, word: str) -> None:
+        how = f"add `{word}` to `switch_allow` in Ansible, or to `aifactory:switchAllow` in Pulumi."
+        super().__init__(device, cause, f"{remedy} {how}")
+        self.word = word
+
+
+def as_one(refusals: Sequence[ConsentError]) -> DeviceError:
+    """So that the operator does not meet them one run after another."""
+    first, *others = refusals
+    also = "".join(f" Also, {other.cause}. {other.remedy}" for other in others)
+    return DeviceError(first.device, first.cause, first.remedy + also)
+
+
+def word_for(switch: str, what: str, lines: Iterable[str]) -> str:
+    """It stands for these lines alone, so one that is left in place allows nothing else."""
+    digest = sha256("\n".join(sorted(lines)).encode()).hexdigest()
+    return f"{switch}:{what}-{digest[:8]}"
+
+
+def is_allowed(word: str, allowed: Collection[str]) -> bool:
+    return word.lower() in (own.strip().lower() for own in allowed)

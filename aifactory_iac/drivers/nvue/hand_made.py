@@ -1,0 +1,113 @@
+"""Which of a switch's settings a run applied. It keeps the list, so the others were made by hand."""
+
+import base64
+import re
+import zlib
+from collections.abc import Collection, Iterator
+
+from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed, word_for
+from aifactory_iac.drivers.nvue.keeping import LOGINS
+from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
+from aifactory_iac.nvue_identity import IDENTITY, Identity
+from aifactory_iac.nvue_secrets import NOTE
+
+RECORD = ("system", "config", "snippet", "aifactory-applied")
+
+# Accounts have a note of their own, which says whose each is.
+_NEVER_BY_HAND = (RECORD, IDENTITY, NOTE, LOGINS)
+# Sorts of setting that a switch with no list may have from a run, though its new config has none.
+_ONCE_WRITTEN = (
+    ("system", "global", "anycast-mac"),
+    ("acl", "*", "rule", "*", "match", "ip", "tcp", "state"),
+    ("maintenance", "unit", "all-protocols", "mode"),
+    ("interface", "*", "link", "state", "down"),
+)
+_KEYWORD = re.compile(r"[a-z-]+")
+_MOST_SHOWN = 8
+
+
+def recorded(config: Tree) -> set[str] | None:
+    """None if there is no list, as after ZTP, or none that can be read."""
+    try:
+        packed = base64.b64decode(branch(config, *RECORD)["content"])
+        return set(zlib.decompress(packed).decode().splitlines())
+    except (KeyError, TypeError, ValueError, zlib.error):
+        return None
+
+
+def record(
+    before: Tree, staged: Tree, wanted: Tree, keep: Collection[KeyPath], references: Tree
+) -> Tree:
+    """The patch that gives `staged` its list. A backup brings its own. Secrets are masked in it."""
+    old = recorded(before)
+    is_ours = Identity.of(staged) and (Identity.of(wanted) or old is not None)
+    if not is_ours or recorded(wanted) is not None:
+        return {}
+    # What is only kept stays whose it was.
+    theirs = {line for path, line in _lines(before, references) if _is_under(path, keep)}
+    theirs -= (old or set()) | {line for _, line in _lines(wanted, references)} if theirs else set()
+    lines = {line for _, line in _lines(staged, references)} - theirs
+    if lines == old:
+        content = branch(before, *RECORD)["content"]
+    else:
+        content = base64.b64encode(zlib.compress("\n".join(sorted(lines)).encode(), 9)).decode()
+    patch: Tree = {"content": content, "file": "/etc/aifactory.applied"}
+    for key in reversed(RECORD):
+        patch = {key: patch}
+    return patch
+
+
+def without_record(config: Tree, path: KeyPath = RECORD) -> Tree:
+    """The branches that held nothing else go with it."""
+    key, *below = path
+    rest = without_record(branch(config, key), tuple(below)) if below else {}
+    if below and not branch(config, key):
+        return config
+    return {k: rest if k == key else v for k, v in config.items() if k != key or rest}
+
+
+def refusal(
+    name: str, before: Tree, removed: Tree, after: Tree, references: Tree, allowed: Collection[str]
+) -> ConsentError | None:
+    """`removed` is what only `before` has."""
+    staying = {line for _, line in _lines(after, references)} if removed else set()
+    if (ours := recorded(before)) is None:
+        sorts = {*_sorts(after, ()), *_ONCE_WRITTEN}
+        going = (line for path, line in _lines(removed, references) if not _is_of(path, sorts))
+    else:
+        going = (line for _, line in _lines(removed, references) if line not in ours)
+    lost = sorted(set(going) - staying)
+    if not lost or is_allowed(word := word_for(name, "hand-made", lost), allowed):
+        return None
+    more = f" and {len(lost) - _MOST_SHOWN} more" if len(lost) > _MOST_SHOWN else ""
+    shown = ", ".join(f"`{line}`" for line in lost[:_MOST_SHOWN]) + more
+    remedy = (
+        "It was not changed. Put them under `nvue` in the site file, or their branch in"
+        " `switch_keep`. A backup cannot hold their secrets. To lose them,"
+    )
+    return ConsentError(name, f"settings made by hand would be lost: {shown}", remedy, word)
+
+
+def _lines(config: Tree, references: Tree) -> Iterator[tuple[KeyPath, str]]:
+    paths = (path for path in leaves(config) if not _is_under(path, _NEVER_BY_HAND))
+    return ((path, spelt(path, references)) for path in paths)
+
+
+def _is_under(path: KeyPath, branches: Collection[KeyPath]) -> bool:
+    return any(path[: len(other)] == other for other in branches)
+
+
+def _sorts(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
+    """The path of each setting, without its value and with `*` for each name or number."""
+    for key, value in tree.items():
+        own = (*path, _general(key))
+        yield from _sorts(value, own) if isinstance(value, dict) and value else [own]
+
+
+def _is_of(path: KeyPath, sorts: Collection[KeyPath]) -> bool:
+    general = tuple(map(_general, path))
+    return any(general[:length] in sorts for length in range(1, len(path) + 1))
+
+
+def _general(key: str) -> str:
+    return key if _KEYWORD.fullmatch(key) else "*"

@@ -1,0 +1,38 @@
+"""The switch that answers is the one that the config is for."""
+
+from collections.abc import Collection
+
+from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed
+from aifactory_iac.drivers.nvue.health import is_new
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.errors import quoted
+from aifactory_iac.nvue_identity import Identity
+
+_FACTORY_NAME = "cumulus"
+_CHECK = "It was not changed. Check its address and the inventory."
+
+
+def require_same_switch(name: str, running: Tree, wanted: Tree, allowed: Collection[str]) -> None:
+    """By site and id. Where either config has none, the host name stands in."""
+    has, wants = Identity.of(running), Identity.of(wanted)
+    hostname = str(branch(running, "system").get("hostname", _FACTORY_NAME))
+    if has and wants:
+        if has.id != wants.id:
+            cause = f"it is {hostname}, with the id {has.id}, and the config is for {wants.id}"
+            _require(name, cause, "If it has taken that place,", f"{name}:was-{has.id}", allowed)
+        if has.site != wants.site:
+            cause = (
+                f"it is of the site {quoted(has.site)}, and the config is for {quoted(wants.site)}"
+            )
+            word = f"{wants.site}:was-{has.site}"
+            _require(name, cause, "If the site was renamed,", word, allowed)
+        return
+    names = {name.lower(), str(branch(wanted, "system").get("hostname", name)).lower()}
+    if hostname.lower() not in names and not (hostname == _FACTORY_NAME and is_new(running)):
+        cause = f"what answers at its address is called {quoted(hostname)}"
+        _require(name, cause, "If that is the same switch,", f"{name}:was-{hostname}", allowed)
+
+
+def _require(name: str, cause: str, condition: str, word: str, allowed: Collection[str]) -> None:
+    if not is_allowed(word, allowed):
+        raise ConsentError(name, cause, f"{_CHECK} {condition}", word)

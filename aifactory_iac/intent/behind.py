@@ -1,0 +1,65 @@
+"""For each switch that carries OOB, a few things that a bad change of it would cut off."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.plan import Network, Plan, Purpose
+
+# Of the leaves that hang on a switch, those whose management ports are tried too.
+_LEAVES_TRIED = 2
+
+
+class Behind(NamedTuple):
+    oob_leaves: tuple[str, ...]
+    switches: tuple[str, ...]
+    bmcs: tuple[str, ...]
+    """By their names in the inventory."""
+
+
+def behind(plan: Plan) -> dict[str, Behind]:
+    below: dict[str, list[str]] = defaultdict(list)
+    carriers = {Network.OOB} if plan.layout.oob_spines else {Network.OOB, Network.NORTH_SOUTH}
+    switches = [switch for switch in plan.ethernet_switches if switch.network in carriers]
+    leaves = {s.name for s in switches if (s.network, s.role) == (Network.OOB, "leaf")}
+    for name in (switch.name for switch in switches):
+        for cable in plan.cables_of[name]:
+            if cable.purpose is Purpose.FABRIC and cable.b_device == name:
+                is_beside = plan.device[cable.a_device].role == plan.device[name].role
+                if cable.a_device in leaves or not is_beside:
+                    below[name].append(cable.a_device)
+
+    @cache
+    def leaves_of(name: str) -> tuple[str, ...]:
+        """Those cabled to it. Further up, one for each of its first few neighbours."""
+        lower = list(dict.fromkeys(below[name]))
+        if own := [other for other in (name, *lower) if other in leaves]:
+            return tuple(own)
+        firsts = dict.fromkeys(leaf for other in lower for leaf in leaves_of(other)[:1])
+        return tuple(islice(firsts, _LEAVES_TRIED))
+
+    found = {}
+    for name in (switch.name for switch in switches):
+        if own := leaves_of(name):
+            tried = own[:_LEAVES_TRIED]
+            others = (s for leaf in tried for s in islice(_switches_on(plan, leaf, name), 1))
+            bmcs = (bmc for leaf in tried for bmc in islice(_bmcs_on(plan, leaf), 1))
+            found[name] = Behind(own, tuple(others), tuple(bmcs))
+    return found
+
+
+def _switches_on(plan: Plan, leaf: str, but: str) -> Iterator[str]:
+    for _, purpose, name, _, other, *_ in plan.cables_of[leaf]:
+        if (purpose, other) == (Purpose.MANAGEMENT, leaf) and name in plan.routers and name != but:
+            yield name
+
+
+def _bmcs_on(plan: Plan, leaf: str) -> Iterator[str]:
+    for _, purpose, name, port, *_ in plan.cables_of[leaf]:
+        device = plan.device[name]
+        ports = device.chassis.management if isinstance(device.chassis, Appliance) else {}
+        if purpose is Purpose.MANAGEMENT and ports.get(port) == "bmc" and port != device.own_port:
+            yield f"{name}-{port}"

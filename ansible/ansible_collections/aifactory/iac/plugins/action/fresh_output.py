@@ -1,0 +1,32 @@
+"""Refuses an output folder that is not that of today's site file."""
+
+from pathlib import Path
+
+from ansible_collections.aifactory.iac.plugins.modules.fresh_output import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+)
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        # Pulumi plans the site on every run, and gives the roles no fingerprint.
+        fingerprint = variables.get("aifactory_fingerprint")
+        if fingerprint and arguments["generated"]:
+            from aifactory_iac.emit.freshness import require_fresh
+
+            out, named = (
+                Path(arguments["generated"]).resolve(),
+                variables.get("aifactory_site_file"),
+            )
+            file = Path(self._templar.template(named)) if named else None
+            if not require_fresh(out, str(fingerprint), file):
+                self._display.warning(
+                    f"No site file was found near {out}, so that may be out of date."
+                    " Name the file in aifactory_site_file."
+                )
+        return {"changed": False}
