@@ -98,7 +98,7 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
 def refusals(
     client: Client, before: Tree, removed: Tree, after: Tree, references: Tree, options: Options
 ) -> list[ConsentError]:
-    """What needs the operator's word. A new switch has no links in use, and a factory's settings."""
+    """What needs the operator's word. A new switch has only a factory's settings."""
     if health.is_new(before) or options.is_vetted:
         return []
     found = (

@@ -1,4 +1,4 @@
-"""Which of a switch's settings a run applied. It keeps the list, so the others were made by hand."""
+"""Which of a switch's settings a run applied, by a list on the switch. Others are hand-made."""
 
 import base64
 import re

@@ -46,7 +46,7 @@ class PlannedDevices:
 
 
 def far_ends(before: Tree, after: Tree) -> tuple[dict[str, str], dict[str, str]]:
-    """By port, in both configs. Ids outlive a rename, but can be compared only if both have them."""
+    """By port, in both configs. Ids outlive a rename, but are compared only if both have them."""
     identities = Identity.of(before), Identity.of(after)
 
     def of(config: Tree, identity: Identity | None) -> dict[str, str]:

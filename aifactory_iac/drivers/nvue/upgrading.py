@@ -90,7 +90,7 @@ class _Run:
         return replace(found, commands=[*lines, *self._vetted()._upgrade(before)])
 
     def _vet(self, before: Tree) -> None:
-        """Now, since the old release may not take the new config and the new one respells the old."""
+        """Now and by ourselves, since neither release can compare the old config with the new."""
         kept = (*always_kept(before, self.wanted), *self.options.keep)
         after = patched(patched(before, clearing(before, kept)), self.wanted)
         references = patched(self.wanted, Note.of(before).secrets)
