@@ -186,7 +186,7 @@ def test_a_change_that_refuses_our_login_is_undone(site, lock_out):
     message = refusal(site, ACCESS, nvue, timing=replace(QUICK, rollback=3))
     assert "the new config locks us out: it refused the password of 'cumulus'" in message
     assert eventually(
-        lambda: all(r.state == "confirm_fail" for r in site.switch.revisions.values())
+        lambda: any(r.state == "confirm_fail" for r in site.switch.revisions.values())
     )
     assert site.switch.admits("cumulus", PASSWORD)
 

@@ -74,10 +74,10 @@ def test_an_unhealthy_change_is_undone_by_any_means(site, quirks):
 def test_a_change_is_still_unconfirmed_while_its_health_is_judged(site, monkeypatch):
     switch, seen = site.switches[LEAF], []
 
-    def look(trial, expected):
+    def look(trial, *_):
         seen.append((switch.revisions[trial.revision].state, "contact" in switch.startup["system"]))
 
-    monkeypatch.setattr(Trial, "_lost", look)
+    monkeypatch.setattr(Trial, "_outage", look)
     push(site, CONTACT)
     assert seen == [("confirm", False)]
 
@@ -141,7 +141,7 @@ def test_passwords_expire_unless_the_config_says_never(site, release, days, expi
     if expires:
         assert "one that has expired" in refusal(site, CONTACT)
     else:
-        assert push(site, CONTACT).commands
+        assert push(site, CONTACT, check=True).commands
 
 
 def test_the_generated_config_keeps_its_account_for_years(site):
@@ -238,7 +238,8 @@ def test_sessions_that_go_on_purpose_or_were_down_are_no_failure(site):
     neighbours = {dropped: None, moved: {"remote-as": 1}}
     change = {"vrf": {"default": {"router": {"bgp": {"neighbor": neighbours}}}}}
     assert f"took BGP down on {moved}." in refusal(site, change)
-    assert push(site, change | {"interface": {moved: {"description": "another switch"}}}).commands
+    change |= {"interface": {moved: {"description": "another switch"}}}
+    assert push(site, change, allow=[f"{LEAF}:{moved}"]).commands
 
 
 def test_a_partner_with_no_config_or_no_sessions_is_down(site):
@@ -259,11 +260,11 @@ def test_two_partners_without_sessions_can_be_mended(site):
 
 
 def test_a_timer_that_ends_during_the_health_check_is_not_overridden(site, monkeypatch):
-    def slow(trial, sessions):
+    def slow(trial, *_):
         assert eventually(lambda: trial.client.revision(trial.revision).has_failed)
-        return set()
+        return ""
 
-    monkeypatch.setattr(Trial, "_lost", slow)
+    monkeypatch.setattr(Trial, "_outage", slow)
     assert "confirm_fail" in refusal(site, CONTACT, timing=replace(QUICK, rollback=1))
 
 

@@ -7,6 +7,7 @@ import pytest
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
+from aifactory_iac.drivers.nvue.hand_made import without_record
 from aifactory_iac.drivers.nvue.images import Image
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
@@ -121,8 +122,9 @@ def test_an_upgrade_reboots_drained_and_ends_in_service(pair):
     done = pair.upgrade(CONTACT).commands
     assert done[: len(planned) + 1] == [*planned, "nv set system contact noc"]
     assert pair.undrains(done[len(planned) + 1 :])
-    assert seen == [patched(before, pair.drain)]
-    assert (pair.state, pair.switch.applied) == ((NEWER, False), patched(before, CONTACT))
+    assert list(map(without_record, seen)) == [without_record(patched(before, pair.drain))]
+    assert pair.state == (NEWER, False)
+    assert without_record(pair.switch.applied) == without_record(patched(before, CONTACT))
     assert not pair.switch.images.files
     assert not pair.upgrade(CONTACT).commands
 

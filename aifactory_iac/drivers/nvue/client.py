@@ -97,6 +97,7 @@ class Client:
     ) -> None:
         self.name = endpoint.name
         self._endpoint, self._http, self._hidden = endpoint, http, hidden
+        self._is_denied = False
 
     def log_in_anew(self) -> None:
         """A filter or a certificate bears only on a new connection."""
@@ -146,8 +147,10 @@ class Client:
 
     def discard_quietly(self, revision: str) -> None:
         """A pending revision does no harm, and must not hide the error that left it."""
-        with suppress(DeviceError):
-            self.discard(revision)
+        # Another refused login would count towards locking the account.
+        if not self._is_denied:
+            with suppress(DeviceError):
+                self.discard(revision)
 
     def revisions(self) -> dict[str, Revision]:
         answer = self._request("GET", "revision")
@@ -180,6 +183,7 @@ class Client:
             response = self._http.request(method, f"/nvue_v1/{path}", json=body, params=query)
         except httpx.RequestError as error:
             raise _unreachable(self._endpoint, error) from None
+        self._is_denied = response.status_code == httpx.codes.UNAUTHORIZED
         if not response.is_success:
             raise self._refusal(response)
         return response

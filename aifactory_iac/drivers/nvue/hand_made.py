@@ -1,6 +1,7 @@
 """Which of a switch's settings a run applied, by a list on the switch. Others are hand-made."""
 
 import base64
+import json
 import re
 import zlib
 from collections.abc import Collection, Iterator
@@ -30,7 +31,7 @@ def recorded(config: Tree) -> set[str] | None:
     """None if there is no list, as after ZTP, or none that can be read."""
     try:
         packed = base64.b64decode(branch(config, *RECORD)["content"])
-        return set(zlib.decompress(packed).decode().splitlines())
+        return set(json.loads(zlib.decompress(packed)))
     except (KeyError, TypeError, ValueError, zlib.error):
         return None
 
@@ -50,7 +51,7 @@ def record(
     if lines == old:
         content = branch(before, *RECORD)["content"]
     else:
-        content = base64.b64encode(zlib.compress("\n".join(sorted(lines)).encode(), 9)).decode()
+        content = base64.b64encode(zlib.compress(json.dumps(sorted(lines)).encode(), 9)).decode()
     patch: Tree = {"content": content, "file": "/etc/aifactory.applied"}
     for key in reversed(RECORD):
         patch = {key: patch}
