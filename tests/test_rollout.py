@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -9,6 +10,7 @@ import pytest
 
 from aifactory_iac import switch_config
 from aifactory_iac.drivers.nvue import read_config
+from aifactory_iac.drivers.nvue.hand_made import without_record
 from aifactory_iac.intent.tree import at, merged
 from aifactory_iac.intent.waves import turns
 from tests.labs import ENVIRONMENT, PASSWORD, bench, eventually
@@ -36,15 +38,8 @@ def site(new_site):
 def runs_its_config(site, name):
     switch = site.switches[name]
     accounts = {"system": {"aaa": switch.applied["system"]["aaa"]}}
-    return (
-        switch.startup
-        == switch.applied
-        == merged(switch_config(site.plan, name)[1]["set"], accounts)
-    )
-
-
-def changed_since(site, before):
-    return {name for name, config in site.configs().items() if config != before[name]}
+    wanted = merged(switch_config(site.plan, name)[1]["set"], accounts)
+    return switch.startup == switch.applied and without_record(switch.applied) == wanted
 
 
 def test_new_switches_come_up_together_and_a_second_run_changes_nothing(new_site):
@@ -61,9 +56,11 @@ def test_new_switches_come_up_together_and_a_second_run_changes_nothing(new_site
 
 def test_check_mode_prints_the_difference_and_changes_nothing(site):
     by_hand = {"interface": {"swp1s0": {"link": {"mtu": 1500}}, "swp63": {"type": "swp"}}}
-    site.switches[PAIR[0]].applied = merged(site.switches[PAIR[0]].applied, by_hand)
+    kept = site.switches[PAIR[0]].applied
+    site.switches[PAIR[0]].applied = merged(kept, by_hand)
     before = site.configs()
-    play = site.converge("--check", "--diff", "--limit", PAIR[0])
+    word = re.search(r"add `(\S+)`", site.play("--check", "--limit", PAIR[0]).error(PAIR[0]))[1]
+    play = site.converge("--check", "--diff", "--limit", PAIR[0], switch_allow=[word])
     assert [line for line in play.text.splitlines() if line.startswith("nv ")] == [
         "nv unset interface swp63",
         "nv set interface swp1s0 link mtu 9216",
@@ -73,6 +70,7 @@ def test_check_mode_prints_the_difference_and_changes_nothing(site):
     assert site.configs() == before
     assert not (site.folder / "lab/backups").exists()
     assert all(r.state != "pending" for r in site.switches[PAIR[0]].revisions.values())
+    site.switches[PAIR[0]].applied = kept
 
 
 def test_a_change_goes_in_the_plans_waves_and_leaves_backups(site):
