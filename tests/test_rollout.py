@@ -42,6 +42,10 @@ def runs_its_config(site, name):
     return switch.startup == switch.applied and without_record(switch.applied) == wanted
 
 
+def changed_since(site, before):
+    return {name for name, config in site.configs().items() if config != before[name]}
+
+
 def test_new_switches_come_up_together_and_a_second_run_changes_nothing(new_site):
     first = new_site.converge("-vvvv", "--diff")
     assert first.batches == [set(new_site.switches)]

@@ -47,8 +47,7 @@ class ActionModule(ControllerAction):
             behind=_behind(switch, arguments["behind"], variables),
         )
         source = Path(arguments["src"]).resolve()
-        # Ansible removes that folder when the playbook ends.
-        copy = Path(constants.DEFAULT_LOCAL_TMP, uuid4().hex) if arguments["snapshot"] else None
+        copy = Path(_local_tmp(), uuid4().hex) if arguments["snapshot"] else None
         outcome = self.drive(switch, read_config(source, copy), options, arguments)
         result = self.changes(outcome.commands, switch.name) | {"commands": outcome.commands}
         result |= {"was_new": outcome.was_new, "was_drained": outcome.was_drained}
@@ -64,6 +63,11 @@ class ActionModule(ControllerAction):
         self, switch: Endpoint, wanted: Tree, options: Options, arguments: Variables
     ) -> Outcome:
         return converge(switch, wanted, options)
+
+
+def _local_tmp() -> str:
+    """Ansible removes this folder when the playbook ends."""
+    return str(vars(constants)["DEFAULT_LOCAL_TMP"])
 
 
 def _behind(switch: Endpoint, names: Variables, variables: Variables) -> Behind:
