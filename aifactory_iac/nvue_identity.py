@@ -4,9 +4,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from aifactory_iac.nvue_snippets import Snippet
+
 Tree = dict[str, Any]
 
-IDENTITY = ("system", "config", "snippet", "aifactory-identity")
+IDENTITY = Snippet("aifactory-identity", "/etc/aifactory.identity")
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,8 @@ class Identity:
 
     @classmethod
     def of(cls, config: Tree) -> Self | None:
-        content: Any = config
         try:
-            for key in (*IDENTITY, "content"):
-                content = content[key]
-            parts = json.loads(content)
+            parts = json.loads(IDENTITY.content_in(config))
             return cls(str(parts["site"]), str(parts["id"]), dict(parts.get("far_ends", {})))
         except (KeyError, TypeError, ValueError):
             return None
@@ -34,8 +33,4 @@ class Identity:
         return self.far_ends.get(port) or description.removeprefix(f"{self.site}-")
 
     def settings(self) -> Tree:
-        content = json.dumps({key: value for key, value in vars(self).items() if value})
-        tree: Tree = {"content": content, "file": "/etc/aifactory.identity"}
-        for key in reversed(IDENTITY):
-            tree = {key: tree}
-        return tree
+        return IDENTITY.holding(json.dumps({k: value for k, value in vars(self).items() if value}))

@@ -4,12 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self, TypeGuard
+
+from aifactory_iac.nvue_snippets import Snippet
 
 Tree = dict[str, Any]
 
 PREFIX = "secret:"
-NOTE = ("system", "config", "snippet", "aifactory")
+_NOTE = Snippet("aifactory", "/etc/aifactory.note")
+NOTE = _NOTE.path
 
 _REFERENCE = re.compile(rf"{PREFIX}[A-Za-z][A-Za-z0-9_]{{0,39}}")
 _SECRET = re.compile(
@@ -19,6 +23,7 @@ _SECRET = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def is_secret(path: tuple[str, ...]) -> bool:
     """Whether what comes next, be it a value or a key, is a secret."""
     return bool(_SECRET.fullmatch("/".join(path[-4:])))
@@ -65,11 +70,8 @@ class Note:
     @classmethod
     def of(cls, config: Tree) -> Self:
         """Empty if the config has none that can be read."""
-        content: Any = config
         try:
-            for key in (*NOTE, "content"):
-                content = content[key]
-            parts = json.loads(content)
+            parts = json.loads(_NOTE.content_in(config))
             owned, accounts = ([*map(str, parts[key])] for key in ("owned", "accounts"))
             return cls(owned, accounts, dict(parts["secrets"]))
         except (KeyError, TypeError, ValueError):
@@ -78,8 +80,4 @@ class Note:
     def settings(self) -> Tree:
         if not (self.owned or self.accounts or self.secrets):
             return {}
-        content = json.dumps(vars(self), sort_keys=True)
-        tree: Tree = {"content": content, "file": "/etc/aifactory.note"}
-        for key in reversed(NOTE):
-            tree = {key: tree}
-        return tree
+        return _NOTE.holding(json.dumps(vars(self), sort_keys=True))

@@ -153,6 +153,16 @@ def test_a_backup_is_put_back_with_whose_each_setting_was(site, tmp_path):
     assert refused(site, keys=NTP)[1] == words
 
 
+def test_a_backup_from_the_last_release_can_be_put_back(site, tmp_path):
+    as_released(site)
+    backup = apply(site, keys=NTP, backups=tmp_path / "backups").backup
+    assert Identity.of(read_config(backup)) is None
+    assert "is called" in refused(site, PARTNER, wanted=read_config(backup))[0]
+    apply(site, wanted=read_config(backup))
+    assert "anycast-mac" in site.switches[LEAF].applied["system"]["global"]
+    assert apply(site, keys=NTP).commands
+
+
 def test_the_list_holds_no_secret(site):
     own = {
         "nvue": {

@@ -7,17 +7,17 @@ others', so of two runs at least one sees the other. The younger claim then give
 import json
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from secrets import token_hex
 from typing import NamedTuple
 
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue.client import Client, NotFoundError, connect
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.nvue_snippets import Snippet
 
-_CLAIM = ("system", "config", "snippet", "aifactory-claim")
+_CLAIM = Snippet("aifactory-claim", "/etc/aifactory.claim")
 
 
 class Claim(NamedTuple):
@@ -86,20 +86,18 @@ def _obstacles(client: Client, own: Claim) -> Iterator[_Obstacle]:
 
 
 def _claim_in(client: Client, revision: str) -> Claim | None:
-    with suppress(NotFoundError, KeyError, TypeError, ValueError):
-        snippet = client.state_if_any("/".join(_CLAIM), rev=revision)
-        until, token, number = json.loads(branch(snippet)["content"])
+    with suppress(KeyError, TypeError, ValueError):
+        snippet = client.state_if_any("/".join(_CLAIM.path), rev=revision)
+        until, token, number = json.loads(snippet["content"])
         return Claim(float(until), str(token), str(number))
     return None
 
 
 @contextmanager
 def _posted(client: Client, claim: Claim) -> Iterator[None]:
-    patch: Tree = {"content": json.dumps(claim), "file": "/etc/aifactory.claim"}
-    for key in reversed(_CLAIM):
-        patch = {key: patch}
-    with ExitStack() as stack:
-        number = client.new_revision()
-        stack.callback(client.discard_quietly, number)
-        client.stage(number, patch)
+    number = client.new_revision()
+    try:
+        client.stage(number, _CLAIM.holding(json.dumps(claim)))
         yield
+    finally:
+        client.discard_quietly(number)

@@ -11,11 +11,12 @@ from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
 from aifactory_iac.nvue_identity import IDENTITY, Identity
 from aifactory_iac.nvue_secrets import NOTE
+from aifactory_iac.nvue_snippets import Snippet
 
-RECORD = ("system", "config", "snippet", "aifactory-applied")
+RECORD = Snippet("aifactory-applied", "/etc/aifactory.applied")
 
 # Accounts have a note of their own, which says whose each is.
-_NEVER_BY_HAND = (RECORD, IDENTITY, NOTE, LOGINS)
+_NEVER_BY_HAND = (RECORD.path, IDENTITY.path, NOTE, LOGINS)
 # Sorts of setting that a switch with no list may have from a run, though its new config has none.
 _ONCE_WRITTEN = (
     ("system", "global", "anycast-mac"),
@@ -30,9 +31,9 @@ _MOST_SHOWN = 8
 def recorded(config: Tree) -> set[str] | None:
     """None if there is no list, as after ZTP, or none that can be read."""
     try:
-        packed = base64.b64decode(branch(config, *RECORD)["content"])
+        packed = base64.b64decode(RECORD.content_in(config))
         return set(json.loads(zlib.decompress(packed)))
-    except (KeyError, TypeError, ValueError, zlib.error):
+    except (TypeError, ValueError, zlib.error):
         return None
 
 
@@ -45,20 +46,18 @@ def record(
     if not is_ours or recorded(wanted) is not None:
         return {}
     # What is only kept stays whose it was.
-    theirs = {line for path, line in _lines(before, references) if _is_under(path, keep)}
-    theirs -= (old or set()) | {line for _, line in _lines(wanted, references)} if theirs else set()
+    kept = [path for path in leaves(before) if _is_under(path, keep)]
+    theirs = {spelt(path, references) for path in kept} - (old or set())
+    if theirs:
+        theirs -= {spelt(path, references) for path in leaves(wanted) if _is_under(path, keep)}
     lines = {line for _, line in _lines(staged, references)} - theirs
     if lines == old:
-        content = branch(before, *RECORD)["content"]
-    else:
-        content = base64.b64encode(zlib.compress(json.dumps(sorted(lines)).encode(), 9)).decode()
-    patch: Tree = {"content": content, "file": "/etc/aifactory.applied"}
-    for key in reversed(RECORD):
-        patch = {key: patch}
-    return patch
+        return RECORD.holding(RECORD.content_in(before))
+    packed = zlib.compress(json.dumps(sorted(lines)).encode(), 9)
+    return RECORD.holding(base64.b64encode(packed).decode())
 
 
-def without_record(config: Tree, path: KeyPath = RECORD) -> Tree:
+def without_record(config: Tree, path: KeyPath = RECORD.path) -> Tree:
     """The branches that held nothing else go with it."""
     key, *below = path
     rest = without_record(branch(config, key), tuple(below)) if below else {}

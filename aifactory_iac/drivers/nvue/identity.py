@@ -27,9 +27,10 @@ def require_same_switch(name: str, running: Tree, wanted: Tree, allowed: Collect
             word = f"{wants.site}:was-{has.site}"
             _require(name, cause, "If the site was renamed,", word, allowed)
         return
-    names = {name.lower(), str(branch(wanted, "system").get("hostname", name)).lower()}
-    if hostname.lower() not in names and not (hostname == _FACTORY_NAME and is_new(running)):
-        cause = f"what answers at its address is called {quoted(hostname)}"
+    wanted_name = str(branch(wanted, "system").get("hostname", name))
+    is_as_delivered = is_new(running) and hostname in (_FACTORY_NAME, name)
+    if hostname.lower() != wanted_name.lower() and not is_as_delivered:
+        cause = f"what answers at its address is called {quoted(hostname)}, not {wanted_name}"
         _require(name, cause, "If that is the same switch,", f"{name}:was-{hostname}", allowed)
 
 
