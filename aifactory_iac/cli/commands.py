@@ -139,6 +139,8 @@ def build(
             planned, out, check=check, processes=processes, progress=phase(0.2, 1)
         )
     _warn(planned)
+    if not check and out.resolve() == (site.parent / "generated").resolve():
+        lab.follow_build(site)
     if not changes:
         say(f"{out} is up to date.")
     elif check:

@@ -132,6 +132,19 @@ def execute(
     raise typer.Exit(result["code"])
 
 
+def follow_build(site: Path) -> None:
+    """Give a running lab's inventory the variables of this build. No cable is moved."""
+    from aifactory_iac.lab.folder import LabFolder
+
+    # A folder of that name may be the user's own, or another user's lab.
+    try:
+        is_running = LabFolder(site).process()
+    except (InputError, OSError, UnicodeError):
+        return
+    if is_running and _ask(site, "built")["cables_differ"]:
+        say("The lab keeps its devices and cables until `aifactory lab up`.")
+
+
 def _remarks(status: Tree) -> Iterator[str]:
     switches = status["switches"]
     releases = Counter(switch["release"] for switch in switches.values())

@@ -1,11 +1,13 @@
 """Whose certificate to believe."""
 
 import ssl
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
 from aifactory_iac.drivers.files import forget, write_whole
+from aifactory_iac.drivers.pins import follow_rename, pin_file, remember
 from aifactory_iac.errors import DeviceError
 
 
@@ -24,6 +26,10 @@ class Trust:
     mode: Mode = Mode.VERIFY
     ca_file: Path | None = None
     pins: Path = Path("pins")
+    id_of: Callable[[str], str | None] = field(default=lambda _: None, compare=False)
+    """A device's id, by its name. With it, the pin holds through a rename."""
+    site: str = ""
+    """Unless `naming` says otherwise, a device is called after this and its id."""
 
     def context(self, device: str, address: tuple[str, int], timeout: float) -> ssl.SSLContext:
         """Raises `OSError` if a certificate has to be fetched and the device does not answer."""
@@ -49,7 +55,7 @@ class Trust:
         return DeviceError(device, f"its certificate does not match the pin ({reason})", remedy)
 
     def pin_file(self, device: str) -> Path:
-        return self.pins / f"{device}.pem"
+        return pin_file(self.pins, device)
 
     def renew(self, device: str, certificate: str, *, check: bool) -> bool:
         """For a device that was replaced. Whether the pin changes."""
@@ -64,14 +70,17 @@ class Trust:
         return True
 
     def _pin(self, device: str, address: tuple[str, int], timeout: float) -> Path:
-        file = self.pin_file(device)
-        if file.exists():
-            return file
-        if self.mode is Mode.PINNED:
-            remedy = "Put its certificate there, or run once with TLS mode `pin-new`."
-            raise DeviceError(device, f"there is no pin {file}", remedy)
-        certificate = ssl.get_server_certificate(address, timeout=timeout)
-        write_whole(device, file, certificate)
+        file, device_id, host = self.pin_file(device), self.id_of(device), address[0]
+        if device_id:
+            default_name = self.site and f"{self.site}-{device_id}"
+            follow_rename(self.pins, device, device_id, host, default_name)
+        if not file.exists():
+            if self.mode is Mode.PINNED:
+                remedy = "Put its certificate there, or run once with TLS mode `pin-new`."
+                raise DeviceError(device, f"there is no pin {file}", remedy)
+            write_whole(device, file, ssl.get_server_certificate(address, timeout=timeout))
+        if device_id:
+            remember(self.pins, device, device_id, host)
         return file
 
 

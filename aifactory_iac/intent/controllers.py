@@ -20,6 +20,10 @@ class Controller(NamedTuple):
     device: Device
     address: Address
 
+    @property
+    def id(self) -> str:
+        return f"{self.device.id}-{self.address.interface}"
+
 
 def controllers(plan: Plan) -> Iterator[Controller]:
     """Those beside a host. An appliance with no host port is its own controller, and not ours."""

@@ -127,6 +127,7 @@ def _place_groups(pod: int, unit: int, rack: str) -> tuple[str, ...]:
 def _variables(plan: Plan, device: Device, port: str) -> Tree:
     return {
         "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+        "aifactory_id": device.id,
         "aifactory_role": device.role,
         "aifactory_model": device.model,
         "aifactory_rack": device.rack,
@@ -173,7 +174,11 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
     for port, kind in ports.items():
         if port != own and kind != "host":
             address = dotted_quad(plan.oob_address(device.name, port).ip)
-            variables = {"ansible_host": address, "aifactory_device": device.name}
+            variables = {
+                "ansible_host": address,
+                "aifactory_id": f"{device.id}-{port}",
+                "aifactory_device": device.name,
+            }
             yield Host(
                 f"{device.name}-{port}", device.pod, (f"{kind}s", *_place(device)), variables
             )

@@ -13,6 +13,7 @@ from aifactory_iac.lab.certificates import Identity, self_signed
 from aifactory_iac.lab.redfish import api, generic
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.redfish.mockups import Mockup
+from aifactory_iac.lab.renames import Names, rekey
 from aifactory_iac.lab.server import Listener, Server, Service
 from aifactory_iac.plan import Plan
 
@@ -30,8 +31,6 @@ class Controllers:
         self.bmc_password = f"Lab-{sha256(password.encode()).hexdigest()[:12]}"
         """Of a length that every BMC takes."""
         self._password, self._mockups = password, mockups
-        self._nmx_trays: dict[str, str] = {}
-        """By rack."""
         self._members: dict[str, list[Controller]] = {}
         """By device."""
         self._ports: dict[str, int] = {}
@@ -40,6 +39,9 @@ class Controllers:
         """Serve what is new, a whole rack at a time, for as long as the lab has room."""
         listeners = {}
         self._plan, self._server = plan, server
+        for device, own in groupby(controllers(plan), lambda c: c.device.name):
+            if device in self._members:
+                self._members[device] = list(own)
         by_rack = sorted(controllers(plan), key=lambda c: (c.device.pod, c.device.rack))
         for _, members in groupby(by_rack, lambda c: c.device.rack):
             new = [controller for controller in members if controller.name not in self.bmcs]
@@ -50,9 +52,29 @@ class Controllers:
                 for name, service in self._machine(device):
                     port = self._ports[name] = server.serve(service, self._identity.context)
                     listeners[name] = Listener(port, self._identity.certificate)
-        for device in self._members:
-            self._tell_of_images(device)
+        self.expect(plan)
         return listeners
+
+    def rename(self, names: Names) -> None:
+        rekey(self.bmcs, names)
+        rekey(self.trays, names)
+        rekey(self._members, names)
+        rekey(self._ports, names)
+
+    def expect(self, plan: Plan) -> None:
+        """An image is taken to hold what the site file says, and a generic BIOS to have it."""
+        self._plan = plan
+        members = (controller for own in self._members.values() for controller in own)
+        for controller in members:
+            bmc, role = self.bmcs[controller.name], controller.device.role
+            asked = plan.site.bmcs.of_role(role)
+            bmc.firmware.contents = {
+                image.source.rpartition("/")[2]: asked.versions_in(image) for image in asked.images
+            }
+            if asked.bios and controller.kind == "bmc" and role not in self._mockups:
+                with bmc.lock:
+                    bios = bmc.store.edit(bmc.bios)
+                    bios["Attributes"] = dict.fromkeys(asked.bios, "Factory") | bios["Attributes"]
 
     def replace(self, device: str) -> dict[str, Listener]:
         """A factory-new server or tray, whose controllers answer where the old ones did."""
@@ -64,7 +86,7 @@ class Controllers:
             identity = self_signed(name)
             self._server.replace(self._ports[name], service, identity.context)
             listeners[name] = Listener(self._ports[name], identity.certificate)
-        self._tell_of_images(device)
+        self.expect(self._plan)
         return listeners
 
     def set_failed(self, name: str, part: str, failed: bool) -> None:
@@ -87,13 +109,10 @@ class Controllers:
         """One for all, which keeps a lab quick to start."""
         return self_signed("bmc")
 
-    def _tell_of_images(self, device: str) -> None:
-        """An image is taken to hold what the site file says."""
-        for controller in self._members[device]:
-            asked = self._plan.site.bmcs.of_role(controller.device.role)
-            self.bmcs[controller.name].firmware.contents = {
-                image.source.rpartition("/")[2]: asked.versions_in(image) for image in asked.images
-            }
+    def _first_tray(self, rack: str) -> str:
+        """The id of the one that runs NMX-C."""
+        devices = (own[0].device for own in self._members.values())
+        return min(d.id for d in devices if d.rack == rack and d.role == "nvlink-switch")
 
     def _machine(self, name: str) -> Iterator[tuple[str, Service]]:
         members = self._members[name]
@@ -108,6 +127,6 @@ class Controllers:
         for bmc in own:
             bmc.cards = [self.bmcs[c.name] for c in members if c.kind == "dpu"]
         if own and device.role == "nvlink-switch":
-            has_cluster = self._nmx_trays.setdefault(device.rack, name) == name
+            has_cluster = device.id == self._first_tray(device.rack)
             tray = self.trays[device.name] = nvos.Tray(own[0], self._password, has_cluster)
             yield device.name, tray.answer

@@ -23,6 +23,7 @@ from aifactory_iac.lab.folder import Door, LabFolder
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.redfish.mockups import read_mockup
+from aifactory_iac.lab.renames import has_same_cables
 from aifactory_iac.lab.server import HttpError, Request, Response
 from aifactory_iac.plan import Network
 from aifactory_iac.planner import plan_site
@@ -80,6 +81,14 @@ def _obey(lab: Lab, folder: LabFolder, order: Any) -> Tree | None:
             require_valid(plan)
             lab.follow(plan)
             write_inventory(lab, folder.path)
+        case ["built"]:
+            plan = plan_site(load_site(folder.site))
+            if lab.dataplane or not has_same_cables(plan, lab.plan):
+                lab.controllers.expect(plan)
+            else:
+                lab.follow(plan)
+            write_inventory(lab, folder.path, plan)
+            return {"cables_differ": not has_same_cables(plan, lab.plan)}
         case ["status"]:
             return {
                 "dataplane": sorted(lab.dataplane.networks) if lab.dataplane else [],

@@ -15,6 +15,7 @@ from aifactory_iac.lab.nvue.api import answer
 from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Switch
+from aifactory_iac.lab.renames import Names, names_between, rekey
 from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
@@ -57,11 +58,12 @@ class Lab(ExitStack):
         return self.wiring.plan
 
     def follow(self, plan: Plan) -> None:
-        """Rack what the site has gained. The switches that were there keep their configs."""
+        """Rack what the site has gained. What was there keeps its state, under any name."""
         is_same = plan.cables == self.plan.cables and plan.addresses == self.plan.addresses
         if self.dataplane and not is_same:
-            cause = "the cables or addresses have changed under a running data plane"
+            cause = "the names, cables or addresses have changed under a running data plane"
             raise plan.site.error((), cause, "Run `aifactory lab down`, then `up`.")
+        self._rename(names_between(self.plan, plan))
         self.wiring.lay(plan)
         for name in (switch.name for switch in plan.ethernet_switches):
             if name not in self.switches:
@@ -106,6 +108,14 @@ class Lab(ExitStack):
             self.dataplane.swap(*ports)
         else:
             self.wiring.swap(*ports)
+
+    def _rename(self, names: Names) -> None:
+        rekey(self.switches, names)
+        rekey(self.listeners, names)
+        for name, switch in self.switches.items():
+            switch.name = name
+        for part in (self.wiring, self._model, self.controllers):
+            part.rename(names)
 
     def _rack(self, name: str) -> None:
         """A switch as ZTP leaves it."""

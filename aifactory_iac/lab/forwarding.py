@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.lab.renames import Names, rekey
 from aifactory_iac.lab.wiring import Port, Wiring
 
 
@@ -36,6 +37,9 @@ class Model:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self._configs: dict[str, Tree] = {}
+
+    def rename(self, names: Names) -> None:
+        rekey(self._configs, names)
 
     def verify(self, switch: str, config: Tree) -> None:
         pass

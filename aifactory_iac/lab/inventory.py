@@ -9,6 +9,8 @@ from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
+from aifactory_iac.lab.renames import names_between
+from aifactory_iac.plan import Plan
 
 _FOLDER = "{{ inventory_dir }}/.."
 _GENERATED = f"{_FOLDER}/../generated"
@@ -43,15 +45,19 @@ _REAL_TIMING = {
 }
 
 
-def write_inventory(lab: Lab, folder: Path) -> None:
-    """`folder` stands beside the site's `generated`."""
+def write_inventory(lab: Lab, folder: Path, built: Plan | None = None) -> None:
+    """`folder` stands beside the site's `generated`, which may be `built` from a newer plan."""
+    plan = built or lab.plan
+    in_lab = {
+        name: own for name, own in names_between(plan, lab.plan).items() if own in lab.listeners
+    }
     timing = _REAL_TIMING if lab.dataplane else _MODEL_TIMING
-    served = (_on_loopback(lab, host) for host in hosts(lab.plan) if host.name in lab.listeners)
-    variables = site_variables(lab.plan) | _SETTINGS | _CONTROLLER_SETTINGS | timing
+    served = (_on_loopback(lab, h, in_lab[h.name]) for h in hosts(plan) if h.name in in_lab)
+    variables = site_variables(plan) | _SETTINGS | _CONTROLLER_SETTINGS | timing
     files = {
         "inventory/hosts.yml": inventory_text(grouped(served)),
         "inventory/group_vars/all/00-lab.yml": dump(variables),
-        **{f"pins/{name}.pem": listener.certificate for name, listener in lab.listeners.items()},
+        **{f"pins/{name}.pem": lab.listeners[own].certificate for name, own in in_lab.items()},
     }
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -62,13 +68,13 @@ def write_inventory(lab: Lab, folder: Path) -> None:
         (folder / name).write_text(password)
 
 
-def _on_loopback(lab: Lab, host: Host) -> Host:
-    port = lab.listeners[host.name].port
+def _on_loopback(lab: Lab, host: Host, name_in_lab: str) -> Host:
+    port = lab.listeners[name_in_lab].port
     own: Tree
-    if host.name in lab.switches:
+    if name_in_lab in lab.switches:
         config = host.variables["aifactory_config"].replace(BESIDE_INVENTORY, _GENERATED)
         own = {"aifactory_config": config, "switch_port": port}
-    elif bmc := lab.controllers.bmcs.get(host.name):
+    elif bmc := lab.controllers.bmcs.get(name_in_lab):
         role = "dpu" if "dpus" in host.groups else "bmc"
         own = {f"{role}_port": port, f"{role}_username": bmc.accounts.administrator}
     else:

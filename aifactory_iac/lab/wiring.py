@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 
+from aifactory_iac.lab.renames import Names
 from aifactory_iac.plan import Plan
 
 Port = tuple[str, str]
@@ -28,6 +29,17 @@ class Wiring:
         self._swaps = [pair for pair in self._swaps if self.far_end.keys() >= set(pair)]
         for pair in self._swaps:
             self._exchange(*pair)
+
+    def rename(self, names: Names) -> None:
+        """Before `lay`, so that what was done to a cable stays with it."""
+
+        def renamed(port: Port) -> Port:
+            return names.get(port[0], port[0]), port[1]
+
+        self.unplugged = set(map(renamed, self.unplugged))
+        self.transitions = Counter({renamed(port): n for port, n in self.transitions.items()})
+        self._swaps = [(renamed(one), renamed(other)) for one, other in self._swaps]
+        self._touched_at = {renamed(port): when for port, when in self._touched_at.items()}
 
     def carries(self, port: Port) -> bool:
         return port in self.far_end and self.unplugged.isdisjoint((port, self.far_end[port]))

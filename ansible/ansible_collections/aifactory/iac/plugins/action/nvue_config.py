@@ -29,7 +29,7 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        switch = endpoint_of(variables["inventory_hostname"], arguments)
+        switch = endpoint_of(arguments, variables)
         if not switch.password:
             raise no_password(switch.name, "switch")
         options = Options(

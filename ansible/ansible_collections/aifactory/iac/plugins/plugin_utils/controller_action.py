@@ -31,12 +31,17 @@ def argument_spec(documentation: str) -> Variables:
     }
 
 
-def endpoint_of(name: str, arguments: Variables) -> Endpoint:
+def trust_of(mode: str, ca_file: Path | None, pins: Path, variables: Variables) -> Trust:
+    hosts, site = variables["hostvars"], str(variables.get("aifactory_site", "")).lower()
+    return Trust(Mode(mode), ca_file, pins, lambda name: hosts[name].get("aifactory_id"), site)
+
+
+def endpoint_of(arguments: Variables, variables: Variables) -> Endpoint:
     ca_file = Path(arguments["ca_file"]) if arguments["ca_file"] else None
     return Endpoint(
-        name,
+        variables["inventory_hostname"],
         **{key: arguments[key] for key in ("host", "port", "username", "password")},
-        trust=Trust(Mode(arguments["tls"]), ca_file, Path(arguments["pins"]).resolve()),
+        trust=trust_of(arguments["tls"], ca_file, Path(arguments["pins"]).resolve(), variables),
         timeout=arguments["request_seconds"],
     )
 

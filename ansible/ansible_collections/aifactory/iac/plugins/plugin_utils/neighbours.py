@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import Variables
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    Variables,
+    trust_of,
+)
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
-from aifactory_iac.drivers.tls import Mode, Trust
+from aifactory_iac.drivers.tls import Mode
 from aifactory_iac.errors import DeviceError, quoted, suggest
 
 _USERNAMES = {"bmc": "root", "dpu": "root", "nvlink": "admin"}
@@ -51,7 +54,7 @@ class Neighbours:
             int(setting("port", 443)),
             str(setting("username", _USERNAMES[role])),
             str(password),
-            Trust(Mode(mode), _path(ca_file) if ca_file else None, _path(pins)),
+            trust_of(mode, _path(ca_file) if ca_file else None, _path(pins), self.variables),
             float(setting("request_seconds", 30)),
         )
 

@@ -54,7 +54,7 @@ class RedfishAction(ControllerAction):
         name = variables["inventory_hostname"]
         if not arguments["password"]:
             raise no_password(name, self.role)
-        endpoint = endpoint_of(name, arguments)
+        endpoint = endpoint_of(arguments, variables)
         options = Options(
             check=self._task.check_mode,
             old_password=arguments["old_password"] or "",
