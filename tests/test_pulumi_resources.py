@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from aifactory_iac.errors import DeviceError, InputError
 from aifactory_iac.provider import playbooks
 from aifactory_iac.provider.config import KEYS, Config
+from aifactory_iac.provider.controllers import PowerCycle
 from aifactory_iac.provider.playbooks import Job, play
 from aifactory_iac.provider.run import Run
 from aifactory_iac.provider.switch import from_stanzas, stanzas
@@ -30,7 +31,7 @@ def run_in(site, **settings):
 
 
 def up(resource, run, before=None):
-    return resource.outputs(resource.apply(run, before), resource.credentials(run.stack))
+    return resource.attempt(run, before)[0]
 
 
 def every_resource(planned):
@@ -115,18 +116,20 @@ def rack(tmp_path):
         yield site
 
 
-def test_what_needs_a_power_cycle_waits_until_the_stack_allows_it(site):
-    careful, bold = run_in(site), run_in(site, allowReboot=True)
+def test_what_needs_a_power_cycle_waits_for_its_turn(site):
+    run = run_in(site)
     [bmc], cards = site.intents.bmcs(site.tray), list(site.intents.dpus(site.tray))
-    up(bmc, careful)
-    seen = up(cards[0], careful)
+    up(bmc, run)
+    seen = up(cards[0], run)
     assert (seen["mode"], seen["pending"]) == ("dpu", {"mode": "nic"})
-    assert not cards[0].changes(seen, careful.stack)
-    assert "mode" in cards[0].changes(seen, bold.stack)
+    assert not cards[0].changes(seen, run.stack)
+    assert cards[0].may_need_power_cycle(seen)
+    cards = [card.model_copy(update={"power_cycle": PowerCycle(batch=1)}) for card in cards]
+    assert "powerCycle" in cards[0].changes(seen, run.stack)
     resets = site.bmcs[bmc.device].resets
     resets.clear()
     assert len(cards) == 2
-    assert [up(card, bold, seen)["mode"] for card in cards] == ["nic", "nic"]
+    assert [up(card, run, seen)["mode"] for card in cards] == ["nic", "nic"]
     assert resets.count("On") == 1
 
 
@@ -147,9 +150,12 @@ def test_a_compute_tray_does_not_start_in_a_rack_that_is_not_ready(rack):
     [bmc] = site.intents.bmcs(site.tray)
     site.bmcs[bmc.device].act("#ComputerSystem.Reset", {"ResetType": "ForceOff"})
     site.lab.set_failed("t-u001-nvlink-switch01:nmx-controller", True)
-    with pytest.raises(DeviceError, match="it may not start"):
-        up(bmc, run_in(site, nvlinkSeconds=0))
+    left_out = up(bmc, run_in(site, nvlinkSeconds=0))
+    assert "it may not start" in left_out["failure"]
     assert not site.bmcs[bmc.device].is_on
+    site.lab.set_failed("t-u001-nvlink-switch01:nmx-controller", False)
+    assert "failure" not in up(bmc, run_in(site), left_out)
+    assert site.bmcs[bmc.device].is_on
 
 
 def test_a_new_password_is_a_change(site):
@@ -159,6 +165,36 @@ def test_a_new_password_is_a_change(site):
     assert set(bmc.changes(seen, rotating.stack)) == {"credentials"}
     assert not bmc.changes(up(bmc, rotating, seen), rotating.stack)
     assert not bmc.observe(run_in(site, bmcPassword="Another-0ne-1")).drift
+
+
+def test_a_new_password_in_the_environment_is_a_rotation(site, monkeypatch):
+    old, [bmc] = site.lab.controllers.bmc_password, site.intents.bmcs(site.tray)
+    up(bmc, run_in(site))
+    # Not the lab's stack, which has passwords of its own, but one that dials the lab's port.
+    run = Run(Config.of({"tls": "insecure", "records": site.folder / "records"}))
+    run.address = lambda _, place: ("127.0.0.1", site.lab.listeners[place.device].port)
+    monkeypatch.setenv("AIFACTORY_BMC_PASSWORD", old)
+    seen = up(bmc, run)
+    assert not bmc.changes(seen, run.stack)
+    monkeypatch.setenv("AIFACTORY_BMC_PASSWORD", "Another-0ne-1")
+    monkeypatch.setenv("AIFACTORY_BMC_OLD_PASSWORD", old)
+    assert set(bmc.changes(seen, run.stack)) == {"credentials"}
+    assert not bmc.changes(up(bmc, run, seen), run.stack)
+    assert not bmc.observe(run_in(site, bmcPassword="Another-0ne-1")).drift
+
+
+def test_a_machine_that_goes_alone_waits_for_all_others():
+    turnstile, inside = Turnstile(2, canary=False), []
+
+    def enter():
+        with turnstile.passage("support", alone=True):
+            inside.append("support")
+
+    with ThreadPoolExecutor(1) as pool, turnstile.passage("a"):
+        with turnstile.passage("b"):
+            pool.submit(enter)
+        assert not eventually(lambda: inside, 0.3)
+    assert inside == ["support"]
 
 
 def test_a_partner_that_has_yet_to_get_its_first_config_blocks_nothing(site):

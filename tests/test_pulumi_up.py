@@ -174,7 +174,7 @@ def test_a_changed_address_is_refused(site):
     refusal = site.stack.attempt("preview")
     site.edit(pools={})
     assert refusal.code
-    assert "would move bond0 from 10." in refusal.text
+    assert "t-u001-n01 bond0 from 10." in refusal.text
     assert "aifactory:allowAddressChange" in refusal.text
 
 

@@ -21,7 +21,7 @@ from pydantic import ValidationError
 from aifactory_iac.errors import AifactoryError, InputError, dotted, suggest
 from aifactory_iac.provider.config import SECRET_KEYS, Config
 from aifactory_iac.provider.properties import Values
-from aifactory_iac.provider.resource import Resource
+from aifactory_iac.provider.resource import Gate, Resource
 from aifactory_iac.provider.run import Run
 from aifactory_iac.provider.schema import RESOURCES, SECRET_OUTPUTS, package_schema
 
@@ -63,10 +63,7 @@ class Provider(sdk.Provider):
     async def check(self, request: sdk.CheckRequest) -> sdk.CheckResponse:
         failures: Iterable[tuple[str, str]] = ()
         try:
-            new = _resource(request.type, request.new_inputs)
-            if request.old_inputs:
-                old = _resource(request.type, request.old_inputs)
-                failures = new.objections(old, self._run.stack)
+            _resource(request.type, request.new_inputs)
         except ValidationError as error:
             failures = [(dotted(fault["loc"]), fault["msg"]) for fault in error.errors()]
         except _UnknownError:
@@ -94,9 +91,12 @@ class Provider(sdk.Provider):
         return sdk.UpdateResponse(await self._apply(request.urn, new, _plain(request.olds)))
 
     async def read(self, request: sdk.ReadRequest) -> sdk.ReadResponse:
-        if not request.inputs and not request.properties and _kind(request.type).model_fields:
+        if not request.inputs and not request.properties and _kind(request.type) is not Gate:
             remedy = "Run `pulumi up`: it adopts a device, and changes only what differs."
             raise InputError("a device cannot be imported", remedy)
+        if "failure" in request.properties:
+            # Its inputs never reached it, and it is due for an update whatever it holds.
+            return sdk.ReadResponse(request.resource_id, request.properties, request.inputs)
         old = _resource(request.type, request.inputs)
         seen = await asyncio.to_thread(old.observe, self._run)
         await self._tell(request.urn, seen.warnings)
@@ -108,9 +108,9 @@ class Provider(sdk.Provider):
         await self._tell(request.urn, await asyncio.to_thread(release, self._run, outputs))
 
     async def _apply(self, urn: str, new: Resource, before: Values | None) -> PropertyMap:
-        seen = await asyncio.to_thread(new.apply, self._run, before)
-        await self._tell(urn, seen.warnings)
-        return _properties(new.outputs(seen, new.credentials(self._run.stack)))
+        outputs, warnings = await asyncio.to_thread(new.attempt, self._run, before)
+        await self._tell(urn, warnings)
+        return _properties(outputs)
 
     async def _tell(self, urn: str, warnings: Iterable[str]) -> None:
         for warning in warnings:

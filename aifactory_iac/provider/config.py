@@ -1,6 +1,7 @@
 """What a stack sets under `aifactory:`."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -41,7 +42,7 @@ class Config(Properties):
     wipe_switches: bool = False
     """Whether a released switch loses its config."""
     allow_address_change: bool = False
-    """Whether a server's address may change."""
+    """Whether a device's address, or a pool, may change."""
     allow_reboot: bool = False
     """Whether servers are power-cycled for BIOS and DPU settings."""
 
@@ -87,6 +88,11 @@ class Config(Properties):
     shutdown_seconds: Seconds = 120
     boot_seconds: Seconds = 1200
     nvlink_seconds: Seconds = 600
+
+    def password(self, key: str) -> str:
+        """The stack's, or else that in the variable which the Ansible roles read."""
+        own: SecretStr | None = getattr(self, key)
+        return own.get_secret_value() if own else os.getenv(f"AIFACTORY_{key.upper()}", "")
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -1,6 +1,8 @@
 """BMCs and BlueField DPUs."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from ipaddress import IPv4Address, IPv4Interface
 from threading import Lock
@@ -16,8 +18,8 @@ from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Sett
 from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.tree import at
 from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.properties import Properties, Values
-from aifactory_iac.provider.resource import Resource, Seen
+from aifactory_iac.provider.properties import Change, Properties, Values, differences
+from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
 
@@ -28,11 +30,22 @@ class NvlinkRack(Properties):
     trays: tuple[Device, ...]
 
 
+class PowerCycle(Properties):
+    """A machine's turn to lose its power, if a setting turns out to need that."""
+
+    batch: int
+    alone: bool = False
+
+
 class Controller(Resource, Device):
     """What is not given is left as it is."""
 
     role: ClassVar[Literal["bmc", "dpu"]]
+    read_at_boot: ClassVar[tuple[str, ...]]
+    """The inputs that take a power cycle."""
 
+    server: str = ""
+    """The name of the server or tray that it is in."""
     host_name: str = ""
     address: IPv4Interface | None = None
     gateway: IPv4Address | None = None
@@ -41,19 +54,47 @@ class Controller(Resource, Device):
     firmware: dict[str, str] = Field(default_factory=dict)
     """Versions to compare with, by id in the firmware inventory."""
     rack: NvlinkRack | None = None
+    power_cycle: PowerCycle | None = None
+    """For this update only. Without it, what needs a power cycle stays pending."""
 
     @abstractmethod
-    def _converge(self, run: Run, options: Options) -> Outcome: ...
+    def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome: ...
 
     @abstractmethod
-    def _cycle(self, run: Run, options: Options) -> None: ...
+    def _cycle(self, run: Run, options: Options, alone: bool) -> None: ...
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         staged = at(before or {}, "pending", "bios")
         options = replace(self._options(run), staged_bios=staged)
-        if self._converge(run, options).pending and run.config.allow_reboot:
-            self._cycle(run, options)
-        return self.observe(run)
+        # An update that left the device out has recorded no power.
+        is_first = "power" not in (before or {})
+        with self._failing_alone(run):
+            outcome = self._converge(run, options, is_first)
+        if outcome.pending and self.power_cycle:
+            self._cycle(run, options, self.power_cycle.alone)
+        with self._failing_alone(run):
+            return self.observe(run)
+
+    def may_need_power_cycle(self, outputs: Values) -> bool:
+        """From the outputs of its last update or refresh. It calls no device."""
+        old, new = (
+            {key: values.get(key, {}) for key in self.read_at_boot if key in self.values()}
+            for values in (outputs, self.values())
+        )
+        return any(change is not Change.DELETE for _, change in differences(old, new))
+
+    def outputs(self, seen: Seen, credentials: str) -> Values:
+        outputs = super().outputs(seen, credentials)
+        outputs.pop("powerCycle", None)
+        return outputs
+
+    @contextmanager
+    def _failing_alone(self, run: Run) -> Iterator[None]:
+        try:
+            yield
+        except DeviceError as error:
+            run.left_out.add(self.server)
+            raise LeftOutError(error.device, error.cause, error.remedy) from None
 
     def observe(self, run: Run) -> Seen:
         outcome = self._converge(run, replace(self._options(run), check=True))
@@ -71,7 +112,11 @@ class Controller(Resource, Device):
     def credentials(self, config: Config) -> str:
         accounts = getattr(config, f"{self.role}_accounts")
         parts = (part for a in accounts for part in (a.name, a.password, a.role, a.state))
-        return digest(self.device, [getattr(config, f"{self.role}_password"), *parts])
+        key = f"{self.role}_password"
+        # The lab has passwords of its own, which the environment does not override.
+        return digest(
+            self.device, [getattr(config, key) if config.lab else config.password(key), *parts]
+        )
 
     def _settings(self, run: Run) -> Settings:
         accounts = [
@@ -116,20 +161,23 @@ class Bmc(Controller):
     """The BMC of a server, a compute tray or an NVLink switch tray."""
 
     role = "bmc"
+    read_at_boot = ("bios", "bootOrder")
 
     bios: dict[str, str] = Field(default_factory=dict)
     boot_order: tuple[str, ...] = ()
     power: Power = Power.UNCHANGED
+    """What its first update does to the host. Later ones leave that to the operator."""
 
-    def _converge(self, run: Run, options: Options) -> Outcome:
+    def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome:
+        power = self.power if is_first else Power.UNCHANGED
         wanted = replace(
-            self._settings(run), bios=self.bios, boot_order=self.boot_order, power=self.power
+            self._settings(run), bios=self.bios, boot_order=self.boot_order, power=power
         )
-        rack = None if options.check else self._checked_rack(run)
+        rack = self._checked_rack(run) if is_first or options.reboot else None
         return redfish.converge(run.endpoint("bmc", self), wanted, replace(options, rack=rack))
 
-    def _cycle(self, run: Run, options: Options) -> None:
-        with run.reboots.passage(self.device):
+    def _cycle(self, run: Run, options: Options, alone: bool) -> None:
+        with run.reboots.passage(self.device, alone=alone):
             self._converge(run, replace(options, reboot=True))
 
 
@@ -137,6 +185,7 @@ class Dpu(Controller):
     """A BlueField, through its own BMC."""
 
     role = "dpu"
+    read_at_boot = ("mode", "zeroTrust", "bfbVersion")
 
     mode: Literal["", "dpu", "nic"] = ""
     zero_trust: bool | None = None
@@ -151,18 +200,18 @@ class Dpu(Controller):
     def _card(self) -> Card:
         return Card(self.mode, self.zero_trust, self.host_rshim, self.bfb_url, self.bfb_version)
 
-    def _converge(self, run: Run, options: Options) -> Outcome:
+    def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome:
         with self._server_lock(run):
             endpoint = run.endpoint("dpu", self)
             return bluefield.converge(endpoint, self._settings(run), self._card(), options)
 
-    def _cycle(self, run: Run, options: Options) -> None:
+    def _cycle(self, run: Run, options: Options, alone: bool) -> None:
         if not self.host_bmc:
             remedy = "Cycle its power by hand, or turn `aifactory:allowReboot` off."
             raise DeviceError(self.device, "its server has no BMC to cut the power", remedy)
         cards = [(run.endpoint("dpu", place), self._card()) for place in (self, *self.siblings)]
         options = replace(options, rack=self._checked_rack(run))
-        with self._server_lock(run), run.reboots.passage(self.device):
+        with self._server_lock(run), run.reboots.passage(self.device, alone=alone):
             # A sibling whose turn has not come may still be on its old password.
             for sibling, _ in cards[1:]:
                 bluefield.converge(sibling, Settings(), Card(), options)

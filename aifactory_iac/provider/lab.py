@@ -33,7 +33,7 @@ _TIMING_VARIABLES = {
 @dataclass(frozen=True)
 class LabFolder:
     hosts: dict[str, Values]
-    """The inventory's variables, by host."""
+    """The inventory's variables, by the host's name and by its id."""
     defaults: Values
 
     @classmethod
@@ -49,9 +49,14 @@ class LabFolder:
             remedy = "Run `aifactory lab up`, or `pulumi config rm aifactory:lab`."
             raise InputError("no lab is running there", remedy, file=folder.absolute()) from None
         hosts = {n: own for group in groups.values() for n, own in group["hosts"].items() if own}
+        hosts |= {own["aifactory_id"]: own for own in hosts.values() if "aifactory_id" in own}
         timing = {key: shared[name] for key, name in _TIMING_VARIABLES.items() if name in shared}
         places = {name: folder / name for name in ("pins", "backups", "records")}
         return cls(hosts, passwords | timing | places | {"tls": Mode.PINNED})
+
+    def variables(self, name: str, device_id: str) -> Values:
+        """Pulumi needs no build, so the lab may still know the device by another name."""
+        return self.hosts.get(device_id) or self.hosts.get(name, {})
 
     def under(self, config: Config) -> Config:
         """What the stack sets wins."""

@@ -1,15 +1,15 @@
 """What all resources have in common. The input is an intent, and the output is what was seen."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from pydantic import Field
 
+from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.tree import merged
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.properties import Change, Properties, Values, differences
-from aifactory_iac.provider.run import Run
+from aifactory_iac.provider.run import Device, Run
 
 
 class Remarks(Properties):
@@ -19,8 +19,14 @@ class Remarks(Properties):
     """What else the next update would change."""
     pending: Values = Field(default_factory=dict)
     """The inputs that wait for a power cycle."""
+    failure: str = ""
+    """Why the last update left the device out. The next one tries again."""
     credentials: str = ""
     """A digest of the secrets that the device was given."""
+
+
+class LeftOutError(DeviceError):
+    """One device has failed, which is no reason to stop the others."""
 
 
 @dataclass(frozen=True)
@@ -38,16 +44,27 @@ class Resource(Properties):
     advisory: ClassVar[tuple[str, ...]] = ()
     """Inputs that steer an update, but are no reason for one."""
 
+    site: str = ""
+    """The name of the site that it belongs to."""
+
     @classmethod
     def token(cls) -> str:
         return f"aifactory:index:{cls.__name__}"
 
-    def objections(self, old: Self, config: Config) -> Iterator[tuple[str, str]]:
-        """For `check`: each input that may not change so, and why."""
-        yield from ()
+    def attempt(self, run: Run, before: Values | None) -> tuple[Values, tuple[str, ...]]:
+        """The outputs and the warnings of `create`, and of `update`, which knows the old outputs.
+
+        Pulumi stops at the first error, so a device that is left out reports none. The program
+        reads `failure`, and fails when all else is done.
+        """
+        try:
+            seen = self.apply(run, before)
+        except LeftOutError as error:
+            identity = self.model_dump(by_alias=True, include={"site", *Device.model_fields})
+            return (before or identity) | {"failure": str(error)}, (str(error),)
+        return self.outputs(seen, self.credentials(run.stack)), seen.warnings
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        """For `create`, and for `update`, which knows the old outputs."""
         return Seen()
 
     def observe(self, run: Run) -> Seen:
@@ -70,9 +87,8 @@ class Resource(Properties):
         """For `diff`. It calls no device."""
         seen = dict(outputs)
         pending = seen.pop("pending", {})
-        if not config.allow_reboot:
-            seen = merged(seen, pending)
-        wanted = self.outputs(Seen(), self.credentials(config))
+        seen = merged(seen, pending)
+        wanted = self.values() | Remarks(credentials=self.credentials(config)).values()
         for name in self.advisory:
             seen.pop(name, None)
             wanted.pop(name, None)
@@ -84,7 +100,7 @@ class Gate(Resource):
 
 
 class Checks(Resource):
-    """The findings that the site file accepts, for a policy to judge."""
+    """The findings that the site file accepts, for a policy to judge; and the site's pools."""
 
-    site: str
+    pools: dict[str, str] = Field(default_factory=dict)
     failures: tuple[str, ...] = ()

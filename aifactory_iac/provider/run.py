@@ -1,7 +1,6 @@
 """What the resources of one `pulumi` command share: the way in to devices, and whose turn it is."""
 
 import hmac
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
@@ -27,17 +26,21 @@ class Device(Properties):
     """Its name in the plan."""
     host: str
     """Its address on the out-of-band network."""
+    device_id: str = ""
+    """From its position. It stays the same when the device is renamed."""
 
 
 class Run:
     def __init__(self, config: Config) -> None:
         self.stack = config
         self.switches = Turnstile(config.switch_batch_size)
-        self.reboots = Turnstile(config.reboot_batch_size)
+        self.reboots = Turnstile(config.reboot_batch_size, canary=False)
         self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         """For what only one resource may do to a server or a rack at a time."""
         self.racks: dict[str, Rack] = {}
         """Those whose NVLink switch trays have been asked."""
+        self.left_out: set[str] = set()
+        """The servers whose BMC or DPU has failed, while the others go on."""
         self.cancelled = threading.Event()
 
     @cached_property
@@ -58,7 +61,7 @@ class Run:
     def address(self, role: Role, place: Device) -> tuple[str, int]:
         if not self._lab:
             return place.host, _PORTS[role]
-        if f"{role}_port" not in (own := self._lab.hosts.get(place.device, {})):
+        if f"{role}_port" not in (own := self._lab.variables(place.device, place.device_id)):
             remedy = "Run `aifactory lab up` again."
             raise DeviceError(place.device, "the lab does not have it", remedy)
         return own["ansible_host"], own[f"{role}_port"]
@@ -67,17 +70,15 @@ class Run:
         config, name = self.config, place.device
         (host, port), username = self.address(role, place), getattr(config, f"{role}_username")
         if self._lab:
-            username = self._lab.hosts[name].get(f"{role}_username", username)
+            username = self._lab.variables(name, place.device_id).get(f"{role}_username", username)
         if not (password := self.password(f"{role}_password")):
             remedy = f"Run `pulumi config set --secret aifactory:{to_camel(f'{role}_password')}`."
             raise DeviceError(name, "no password was given", remedy)
-        trust = Trust(config.tls, config.ca_file, config.pins.resolve())
+        trust = Trust(config.tls, config.ca_file, config.pins.resolve(), lambda _: place.device_id)
         return Endpoint(name, host, port, username, password, trust, config.request_seconds)
 
     def password(self, key: str) -> str:
-        """The stack's, or else that in the variable which the Ansible roles read."""
-        own: SecretStr | None = getattr(self.config, key)
-        return own.get_secret_value() if own else os.getenv(f"AIFACTORY_{key.upper()}", "")
+        return self.config.password(key)
 
 
 def digest(owner: str, secrets: Iterable[SecretStr | str | None]) -> str:

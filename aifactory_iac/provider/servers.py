@@ -3,20 +3,22 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field, field_validator
 
+from aifactory_iac.errors import DeviceError
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.playbooks import Job, play
 from aifactory_iac.provider.properties import Values
-from aifactory_iac.provider.resource import Resource, Seen
+from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
 CLUSTER_ROLES = {"subnet_managers": "subnet_manager", "slurm": "slurm", "kubernetes": "kubernetes"}
 """By playbook."""
+_LAST_CHANCE_SECONDS = 10
 
 
 class Played(Resource):
@@ -55,7 +57,7 @@ class Played(Resource):
         """Each group's hosts, with their variables."""
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        self._play(run, self._plays(run, before is None), check=False)
+        self._play(run, self._plays(run, not before or "failure" in before), check=False)
         return Seen()
 
     def observe(self, run: Run) -> Seen:
@@ -97,16 +99,13 @@ class Node(Played, Device):
     addresses: dict[str, str] = Field(default_factory=dict)
     """By interface."""
 
-    def objections(self, old: Self, config: Config) -> Iterator[tuple[str, str]]:
-        moved = [
-            f"{interface} from {address} to {self.addresses[interface]}"
-            for interface, address in old.addresses.items()
-            if self.addresses.get(interface, address) != address
-        ]
-        if moved and not config.allow_address_change:
-            more = f" and {len(moved) - 1} more" if len(moved) > 1 else ""
-            remedy = "If that is meant, run `pulumi config set aifactory:allowAddressChange true`"
-            yield "addresses", f"{self.device} would move {moved[0]}{more}. {remedy}"
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        try:
+            return super().apply(run, before)
+        except DeviceError as error:
+            if self.device in run.left_out:
+                raise LeftOutError(self.device, error.cause, error.remedy) from None
+            raise
 
     @property
     def role(self) -> str:
@@ -116,7 +115,11 @@ class Node(Played, Device):
         return self.device
 
     def _plays(self, run: Run, is_first: bool) -> list[Values]:
-        wait = {"ansible.builtin.wait_for_connection": {"timeout": int(run.config.boot_seconds)}}
+        # If its BMC was left out, it runs already or it is not going to.
+        seconds = (
+            _LAST_CHANCE_SECONDS if self.device in run.left_out else int(run.config.boot_seconds)
+        )
+        wait = {"ansible.builtin.wait_for_connection": {"timeout": seconds}}
         boot = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "Wait for SSH", **wait}]}
         return [*([boot] if is_first else []), {"import_playbook": "aifactory.iac.nodes"}]
 

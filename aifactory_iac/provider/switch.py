@@ -56,14 +56,15 @@ class SwitchConfig(Resource, Device):
         return self
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        survey = self._survey(run)
+        options = self._options(run, before)
+        survey = self._survey(run, options)
         if survey.refusals:
             # Like a failure, it keeps the other switches of the wave from starting.
             run.switches.close(f"{self.device} was refused")
             raise as_one(survey.refusals)
         if survey.commands:
             partners, behind = self._partners(run, before), self._behind(run)
-            options = replace(self._options(run), partners=partners, behind=behind)
+            options = replace(options, partners=partners, behind=behind)
             # A new switch carries no traffic.
             with nullcontext() if survey.was_new else run.switches.passage(self.device):
                 converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
@@ -71,7 +72,7 @@ class SwitchConfig(Resource, Device):
 
     def observe(self, run: Run) -> Seen:
         try:
-            survey = self._survey(run)
+            survey = self._survey(run, self._options(run, None))
         except WrongReleaseError as error:
             return Seen({"cumulus": error.running})
         warnings = tuple(str(refusal) for refusal in survey.refusals)
@@ -87,7 +88,9 @@ class SwitchConfig(Resource, Device):
             return ()
         if outputs.get("carriesOob"):
             return ("it keeps its config, because other devices are reached through it",)
-        place = Device(device=outputs["device"], host=outputs["host"])
+        place = Device(
+            device=outputs["device"], host=outputs["host"], device_id=outputs.get("deviceId", "")
+        )
         options = _options(run)
         options = replace(options, keep=(*options.keep, *_MANAGEMENT), planned=())
         converge(run.endpoint("switch", place), {"system": {"hostname": place.device}}, options)
@@ -99,15 +102,20 @@ class SwitchConfig(Resource, Device):
         names, given = sorted(set(names_in(from_stanzas(referring)))), _secrets(config)
         return digest(self.device, (f"{name}={look_up(name, given)}" for name in names))
 
-    def _survey(self, run: Run) -> Outcome:
+    def _survey(self, run: Run, options: Options) -> Outcome:
         release = self.cumulus if run.config.check_release else ""
-        options = replace(self._options(run), check=True, release=release)
+        options = replace(options, check=True, release=release)
         return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
 
-    def _options(self, run: Run) -> Options:
+    def _options(self, run: Run, before: Values | None) -> Options:
         data = base64.b64decode(self.neighbourhood)
         planned = set(zlib.decompress(data).decode().split()) if data else None
-        return replace(_options(run), planned=planned)
+        options = replace(_options(run), planned=planned)
+        if before and before["device"] != self.device and "deviceId" not in before:
+            # The switch has no id yet, but the stack knows what it was called.
+            word = f"{self.device}:was-{before['device']}"
+            return replace(options, allow=(*options.allow, word))
+        return options
 
     def _behind(self, run: Run) -> Behind:
         roles: dict[str, Role] = {"switches": "switch", "bmcs": "bmc"}
@@ -123,9 +131,14 @@ class SwitchConfig(Resource, Device):
         """A partner that is still to get its first config has carried nothing, and comes later."""
         if not run.config.check_partners:
             return []
-        known = {partner["device"] for partner in (before or {}).get("partners", ())}
-        partners = (run.endpoint("switch", partner) for partner in self.partners)
-        return [partner for partner in partners if partner.name in known or not _is_new(partner)]
+        old = (before or {}).get("partners", ())
+        known = {partner.get("deviceId", partner["device"]) for partner in old}
+        endpoints = ((partner, run.endpoint("switch", partner)) for partner in self.partners)
+        return [
+            endpoint
+            for partner, endpoint in endpoints
+            if known & {partner.device_id, partner.device} or not _is_new(endpoint)
+        ]
 
 
 def packed(words: Iterable[str]) -> str:

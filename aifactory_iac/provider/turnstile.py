@@ -8,22 +8,23 @@ from aifactory_iac.errors import DeviceError
 
 
 class Turnstile:
-    """The first change goes alone, as the canary."""
-
-    def __init__(self, most: int) -> None:
-        self._most, self._room = most, 1
-        self._inside = 0
+    def __init__(self, most: int, *, canary: bool = True) -> None:
+        """With `canary`, the first change goes alone."""
+        self._most, self._has_canary = most, canary
+        self._free = most
         self._closed_because = ""
         self._moved = threading.Condition()
 
     @contextmanager
-    def passage(self, device: str) -> Iterator[None]:
+    def passage(self, device: str, *, alone: bool = False) -> Iterator[None]:
         with self._moved:
-            self._moved.wait_for(lambda: self._closed_because or self._inside < self._room)
+            width = self._most if alone or self._has_canary else 1
+            self._has_canary = False
+            self._moved.wait_for(lambda: self._closed_because or self._free >= width)
             if self._closed_because:
                 cause = f"it was not changed, because {self._closed_because}"
                 raise DeviceError(device, cause, "The next `pulumi up` goes on from here.")
-            self._inside += 1
+            self._free -= width
         try:
             yield
         except BaseException:
@@ -31,7 +32,7 @@ class Turnstile:
             raise
         finally:
             with self._moved:
-                self._inside, self._room = self._inside - 1, self._most
+                self._free += width
                 self._moved.notify_all()
 
     def close(self, reason: str) -> None:

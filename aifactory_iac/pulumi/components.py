@@ -9,17 +9,22 @@ import pulumi
 from aifactory_iac import plan
 from aifactory_iac.errors import quoted, suggest
 from aifactory_iac.intent.hosts import Host
+from aifactory_iac.provider.controllers import Controller
 from aifactory_iac.provider.resource import Gate, Resource
 from aifactory_iac.pulumi import outputs
-from aifactory_iac.pulumi.design import Design, Source
+from aifactory_iac.pulumi.design import Design, Source, without_traceback
 from aifactory_iac.pulumi.intents import SERVER_GROUPS
+from aifactory_iac.pulumi.reboots import Reboots
+from aifactory_iac.review.wording import counted
 
 NetworkName = Literal["oob", "north-south", "storage", "east-west"]
 Variables = Mapping[str, object]
+After = Sequence[pulumi.Input[pulumi.Resource]]
 
 # Every device is reached through OOB, and servers need their fabrics.
 _NETWORKS: tuple[NetworkName, ...] = ("oob", "north-south", "storage", "east-west")
 _SITE_TYPE = "aifactory:components:AiFactory"
+_MOST_FAILURES_SHOWN = 10
 
 
 class _Component(pulumi.ComponentResource):
@@ -31,40 +36,61 @@ class _Component(pulumi.ComponentResource):
     def __init__(
         self, name: str, site: Source | Design, scope: str, opts: pulumi.ResourceOptions | None
     ) -> None:
-        self._design = site if isinstance(site, Design) else Design(site)
+        self._design = site if isinstance(site, Design) else Design.in_this_stack(site)
         self._token = f"aifactory:components:{type(self).__name__}"
         self._scope = "-".join(filter(None, (self._design.plan.site.name, scope)))
         super().__init__(self._token, name, None, opts)
-        self._start = [] if isinstance(site, Design) else [self._checks()]
+        self._is_outermost = not isinstance(site, Design)
+        self._start = [self._checks()] if self._is_outermost else []
+        self._failures: list[pulumi.Output[str | None]] = []
 
     def _checks(self) -> pulumi.Resource:
         design = self._design
         lab = ["The lab has no servers, so their roles do not run."] if design.config.lab else []
         for warning in (*design.plan.warnings, *design.checks.failures, *lab):
             pulumi.warn(warning, self)
-        return self._add(f"{self._scope}-checks", design.checks, [], protect=False)
+        return self._add(f"{self._scope}-checks", design.checks, [])
 
-    def _add(
-        self, name: str, intent: Resource, after: Sequence[pulumi.Resource], protect: bool = True
-    ) -> pulumi.Resource:
+    def _add(self, name: str, intent: Resource, after: After) -> pulumi.Resource:
+        """For a resource with no device behind it."""
         # Its URN differs between a component that stands alone and one inside an AiFactory.
         stack = f"urn:pulumi:{pulumi.get_stack()}::{pulumi.get_project()}"
         chains = (f"{self._token}${intent.token()}", f"{_SITE_TYPE}${self._token}${intent.token()}")
+        aliases = [f"{stack}::{chain}::{name}" for chain in chains]
+        options = pulumi.ResourceOptions(parent=self, depends_on=after, aliases=aliases)
+        return pulumi.CustomResource(intent.token(), name, intent.values(), options)
+
+    def _add_device(self, name: str, intent: Resource, after: After) -> pulumi.Resource:
+        """It takes over the device's resource, under whatever name and parent the state has it."""
+        design = self._design
         options = pulumi.ResourceOptions(
             parent=self,
             depends_on=after,
-            protect=protect and not self._design.config.allow_removal,
-            aliases=[f"{stack}::{chain}::{name}" for chain in chains],
+            protect=not design.config.allow_removal,
+            aliases=[design.held[name].urn] if name in design.held else [],
         )
-        return pulumi.CustomResource(intent.token(), name, intent.values(), options)
+        inputs = intent.values() | {"site": design.plan.site.name, "failure": None}
+        resource = pulumi.CustomResource(
+            intent.token(), design.resource_name(name), inputs, options
+        )
+        self._failures.append(vars(resource)["failure"])
+        return resource
 
     def _gate(self, name: str, after: Sequence[pulumi.Resource]) -> pulumi.Resource:
         """Without one, each of a wave would depend on each of the wave before."""
-        return self._add(f"{self._scope}-{name}", Gate(), after, protect=False)
+        return self._add(f"{self._scope}-{name}", Gate(), after)
 
     def _finish(self, last: Sequence[pulumi.Resource]) -> None:
         self.done = self._gate("done", last or self._start)
+        if self._is_outermost and not pulumi.runtime.is_dry_run():
+            pulumi.Output.all(self.done.urn, *self._failures).apply(lambda own: _report(own[1:]))
         self.register_outputs({})
+
+    def _schedule_reboots(self, machines: Iterable[Host]) -> Reboots:
+        reboots = Reboots(self._design, machines)
+        for warning in reboots.warnings():
+            pulumi.warn(warning, self)
+        return reboots
 
 
 class Network(_Component):
@@ -88,7 +114,7 @@ class Network(_Component):
         last = self._start
         for place, wave in enumerate(sorted(waves)):
             after = [self._gate(f"wave{place:02}", last)] if place else last
-            last = [self._add(host.name, self._design.switch(host), after) for host in waves[wave]]
+            last = [self._add_device(h.name, self._design.switch(h), after) for h in waves[wave]]
         self._finish(last)
 
 
@@ -108,7 +134,12 @@ class Unit(_Component):
         design = self._design
         if unit not in design.units:
             raise pulumi.RunError(f"There is no unit {unit}. Choose 0 to {max(design.units)}.")
-        start = self._start
+        start, factory = self._start, opts and opts.parent
+        # A site's batches span its units.
+        if isinstance(factory, AiFactory) and not self._is_outermost:
+            self._reboots = factory._reboots
+        else:
+            self._reboots = self._schedule_reboots(design.units[unit])
         # A compute tray that starts before its rack's switch trays is left out of NVLink.
         trays = [host for host in design.units[unit] if "nvlink_switches" in host.groups]
         if started := [bmc for tray in trays for bmc in self._controllers(tray, start)]:
@@ -118,7 +149,8 @@ class Unit(_Component):
             if host not in trays:
                 own = self._controllers(host, start)
                 if host.groups[0] in SERVER_GROUPS and design.is_ours("nodes"):
-                    own = [self._add(host.name, design.node(host, variables or {}), own or start)]
+                    node = design.node(host, variables or {})
+                    own = [self._add_device(host.name, node, own or start)]
                 last += own
         self._finish(last)
 
@@ -126,9 +158,15 @@ class Unit(_Component):
         """A DPU has power only once its server does."""
         if not self._design.is_ours("bmcs"):
             return []
-        bmcs = [self._add(bmc.device, bmc, start) for bmc in self._design.bmcs(host)]
-        dpus = [self._add(dpu.device, dpu, bmcs or start) for dpu in self._design.dpus(host)]
+        bmcs = [self._add_controller(bmc, start) for bmc in self._design.bmcs(host)]
+        dpus = [self._add_controller(dpu, bmcs or start) for dpu in self._design.dpus(host)]
         return bmcs + dpus
+
+    def _add_controller(self, intent: Controller, after: After) -> pulumi.Resource:
+        name, reboots = intent.device, self._reboots
+        own = self._add_device(name, reboots.scheduled(intent), [*after, *reboots.before(name)])
+        reboots.declare(name, own)
+        return own
 
 
 class Cluster(_Component):
@@ -145,8 +183,7 @@ class Cluster(_Component):
         super().__init__(name, site, "cluster", opts)
         last = self._start
         for cluster in self._design.clusters(variables or {}):
-            own_name = f"{self._design.plan.site.name}-{cluster.playbook.replace('_', '-')}"
-            last = [self._add(own_name, cluster, last)]
+            last = [self._add_device(self._design.cluster_name(cluster.playbook), cluster, last)]
         self._finish(last)
 
 
@@ -159,6 +196,7 @@ class AiFactory(_Component):
     addresses: pulumi.Output[outputs.Addresses]
     subnets: pulumi.Output[outputs.Subnets]
     inventory: pulumi.Output[str]
+    _reboots: Reboots
 
     def __init__(
         self,
@@ -172,6 +210,10 @@ class AiFactory(_Component):
         super().__init__(name, site, "", opts)
         design, prefix = self._design, self._scope
         pods = design.pods_of(part)
+        with without_traceback():
+            design.require_part(part)
+        units = {unit: members for unit, members in design.units.items() if members[0].pod in pods}
+        self._reboots = self._schedule_reboots(host for own in units.values() for host in own)
 
         def after(resources: Iterable[pulumi.Resource]) -> pulumi.ResourceOptions:
             return pulumi.ResourceOptions(parent=self, depends_on=list(resources))
@@ -182,12 +224,10 @@ class AiFactory(_Component):
             if _switches(design, network, pod):
                 own = Network(f"{prefix}-{network}", design, network, pod=pod, opts=after(last))
                 self.networks[network], last = own, [own.done]
-        for unit, members in design.units.items():
-            if members[0].pod in pods:
-                own_name = f"{prefix}-u{unit:03}" if unit else f"{prefix}-support"
-                self.units[unit] = Unit(
-                    own_name, design, unit, variables=variables, opts=after(last)
-                )
+        for unit in units:
+            own_name = f"{prefix}-u{unit:03}" if unit else f"{prefix}-support"
+            self.units[unit] = Unit(own_name, design, unit, variables=variables, opts=after(last))
+            self._failures += self.units[unit]._failures
         last = [unit.done for unit in self.units.values()] or last
         if part in (None, "cluster"):
             self.cluster = Cluster(
@@ -201,6 +241,14 @@ class AiFactory(_Component):
         self.addresses = ready.apply(lambda _: outputs.addresses(design, pods))
         self.subnets = ready.apply(lambda _: outputs.subnets(design))
         self.inventory = ready.apply(lambda _: outputs.inventory(design, pods))
+
+
+def _report(failures: Iterable[str | None]) -> None:
+    """When all else is done, so that one dead BMC neither stops the rest nor passes unseen."""
+    if found := list(filter(None, failures)):
+        first, count = found[:_MOST_FAILURES_SHOWN], counted(len(found), "device")
+        summary = f"The update left out {count}. The next `pulumi up` tries again."
+        raise pulumi.RunError("\n".join((summary, *first)))
 
 
 def _switches(design: Design, network: str, pod: int | None) -> list[Host]:

@@ -20,8 +20,16 @@ from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
 from aifactory_iac.provider.servers import CLUSTER_ROLES, Cluster, Node, as_variables
 from aifactory_iac.provider.switch import SwitchConfig, packed, stanzas
+from aifactory_iac.pulumi.history import Place
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
+# By a host's first group: its kind of resource, and its word in `managed_elsewhere`.
+_KINDS = {
+    "switches": ("SwitchConfig", ""),
+    "bmcs": ("Bmc", "bmcs"),
+    "dpus": ("Dpu", "bmcs"),
+    **dict.fromkeys(SERVER_GROUPS, ("Node", "nodes")),
+}
 # By playbook: its emitter, its groups, and its word in `managed_elsewhere`.
 _CLUSTERS = {
     "subnet_managers": (infiniband, ("infiniband_hosts", "subnet_managers"), "nodes"),
@@ -46,6 +54,20 @@ class Intents:
 
     def is_ours(self, chore: str) -> bool:
         return chore not in self.plan.site.managed_elsewhere
+
+    @cached_property
+    def places(self) -> dict[str, Place]:
+        """By name, each resource of the whole site that has a device behind it."""
+        found = [Place("Cluster", own, self.cluster_name(own)) for own in self._playbooks]
+        for host in self.hosts.values():
+            kind, chore = _KINDS.get(host.groups[0], ("", ""))
+            if kind and self.is_ours(chore):
+                own = host.variables
+                found.append(Place(kind, own["aifactory_id"], host.name, own["ansible_host"]))
+        return {place.name: place for place in found}
+
+    def cluster_name(self, playbook: str) -> str:
+        return f"{self.plan.site.name}-{playbook.replace('_', '-')}"
 
     def switch(self, host: Host) -> SwitchConfig:
         behind = host.variables.get("aifactory_behind", {})
@@ -77,31 +99,30 @@ class Intents:
             )
 
     def node(self, host: Host, variables: Mapping[str, object]) -> Node:
-        interfaces = host.variables["aifactory_interfaces"]
         netplan = netplan_text(self._servers, self.plan.device[host.name])
         return Node(
             **self._place(host.name).values(),
             group=host.groups[0],
-            addresses={name: own["address"] for name, own in interfaces.items()},
+            addresses=addresses_of(host),
             variables=as_variables(_read_by("node", self.shared | host.variables), variables),
             files={f"netplan/{host.name}.yaml": netplan},
         )
 
     def clusters(self, variables: Mapping[str, object]) -> Iterator[Cluster]:
-        for playbook, (emitter, groups, chore) in _CLUSTERS.items():
-            role = CLUSTER_ROLES[playbook]
+        for playbook in self._playbooks:
+            (emitter, groups, _), role = _CLUSTERS[playbook], CLUSTER_ROLES[playbook]
             members = [host for group in groups for host in self.groups[group]]
-            if members and self.is_ours(chore):
-                yield Cluster(
-                    playbook=playbook,
-                    hosts={host.name: as_text(_read_by(role, host.variables)) for host in members},
-                    groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
-                    variables=as_variables(_read_by(role, self.shared), variables),
-                    files=dict(emitter.files(self.plan)),
-                )
+            yield Cluster(
+                playbook=playbook,
+                hosts={host.name: as_text(_read_by(role, host.variables)) for host in members},
+                groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
+                variables=as_variables(_read_by(role, self.shared), variables),
+                files=dict(emitter.files(self.plan)),
+            )
 
     def _place(self, name: str) -> Device:
-        return Device(device=name, host=self.hosts[name].variables["ansible_host"])
+        own = self.hosts[name].variables
+        return Device(device=name, host=own["ansible_host"], device_id=own["aifactory_id"])
 
     def _neighbourhood(self, pod: int) -> str:
         """A pod's switches reach into pod 0, and those of pod 0 to the switches of every pod."""
@@ -113,6 +134,7 @@ class Intents:
     def _controller(self, host: Host, device: Host) -> Values:
         rack = device.variables["aifactory_rack"]
         return self._place(host.name).values() | {
+            "server": device.name,
             "host_name": host.name,
             "address": host.variables.get("aifactory_address"),
             "gateway": host.variables.get("aifactory_gateway"),
@@ -120,6 +142,14 @@ class Intents:
             "ipmi": False,
             "rack": self._nvlink_racks.get(rack) if "nodes" in device.groups else None,
         }
+
+    @cached_property
+    def _playbooks(self) -> list[str]:
+        return [
+            playbook
+            for playbook, (_, groups, chore) in _CLUSTERS.items()
+            if self.is_ours(chore) and any(self.groups[group] for group in groups)
+        ]
 
     @cached_property
     def _nvlink_racks(self) -> dict[str, NvlinkRack]:
@@ -135,6 +165,12 @@ class Intents:
     @cached_property
     def _servers(self) -> Servers:
         return Servers(self.plan)
+
+
+def addresses_of(host: Host) -> dict[str, str]:
+    """A server's, by interface."""
+    interfaces = host.variables.get("aifactory_interfaces", {})
+    return {name: own["address"] for name, own in interfaces.items()}
 
 
 def _read_by(role: str, variables: Values) -> Values:

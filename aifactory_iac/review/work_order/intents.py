@@ -14,7 +14,7 @@ _SHOWN_ELSEWHERE = frozenset(
     {
         "ansible_host",
         *(_PREFIX + name for name in ("role", "model", "rack", "rack_unit", "asn", "loopback")),
-        *(_PREFIX + name for name in ("config", "device", "interfaces", "fingerprint")),
+        *(_PREFIX + name for name in ("id", "config", "device", "interfaces", "fingerprint")),
     }
 )
 

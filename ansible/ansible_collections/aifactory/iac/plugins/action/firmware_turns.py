@@ -7,9 +7,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
-    runs_ansible,
 )
 
+from aifactory_iac.drivers.power_turns import is_this_machine
 from aifactory_iac.drivers.rack_turns import Member, turns
 
 _ROLES = {"node_bmcs": "node", "nvlink_switch_bmcs": "nvlink-switch"}
@@ -39,7 +39,7 @@ class ActionModule(ControllerAction):
             own = variables["hostvars"][name]
             survey, device = own[arguments["survey"]], own["aifactory_device"]
             racks.add(survey["rack"])
-            if runs_ansible(device) and survey["changes"]:
+            if is_this_machine(device) and survey["changes"]:
                 self._display.warning(f"{device} runs this playbook. Update it from another host.")
             elif not survey["is_off"]:
                 is_unfinished = survey["is_unfinished"] or device.lower() in held

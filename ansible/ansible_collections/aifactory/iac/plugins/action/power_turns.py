@@ -5,10 +5,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
-    runs_ansible,
 )
 
-from aifactory_iac.drivers.power_turns import Due, batches
+from aifactory_iac.drivers.power_turns import Due, batches, is_this_machine
 
 
 class ActionModule(ControllerAction):
@@ -16,12 +15,14 @@ class ActionModule(ControllerAction):
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         node_bmcs, due = set(variables["groups"].get("node_bmcs", ())), []
+        tray_bmcs = set(variables["groups"].get("nvlink_switch_bmcs", ()))
         for name in variables["ansible_play_batch"]:
             own = variables["hostvars"][name]
             if not own.get(arguments["survey"], {}).get("pending"):
                 continue
-            if runs_ansible(device := own["aifactory_device"]):
+            if is_this_machine(device := own["aifactory_device"]):
                 self._display.warning(f"{device} runs this playbook. Cycle it from another host.")
             else:
-                due.append(Due(name, device, own.get("aifactory_host_bmc", name) in node_bmcs))
+                bmc = own.get("aifactory_host_bmc", name)
+                due.append(Due(name, device, bmc in node_bmcs, bmc in tray_bmcs))
         return {"changed": False, "batches": batches(due, max(arguments["batch_size"], 1))}

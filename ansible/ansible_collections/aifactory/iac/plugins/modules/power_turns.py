@@ -6,8 +6,8 @@ short_description: Put the machines that wait for a power cycle in batches
 version_added: 0.2.0
 author: The aifactory project
 description:
-  - Run it once for the play. Nodes go a few at a time, and then each other machine alone. The
-    server that runs Ansible is left out.
+  - Run it once for the play. NVLink switch trays go one by one, then nodes a few at a time, and
+    then each other machine alone. The server that runs Ansible is left out.
 attributes:
   check_mode:
     description: It changes nothing in any mode.

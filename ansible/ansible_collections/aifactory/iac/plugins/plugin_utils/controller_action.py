@@ -1,7 +1,6 @@
 """What the actions that run on the control node have in common."""
 
 import gc
-import socket
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,10 +43,6 @@ def endpoint_of(arguments: Variables, variables: Variables) -> Endpoint:
         trust=trust_of(arguments["tls"], ca_file, Path(arguments["pins"]).resolve(), variables),
         timeout=arguments["request_seconds"],
     )
-
-
-def runs_ansible(server: str) -> bool:
-    return server.lower() == socket.gethostname().partition(".")[0].lower()
 
 
 def seconds_of(arguments: Variables, *steps: str) -> Variables:

@@ -1,0 +1,69 @@
+"""What an update may not do to the site that a stack holds.
+
+These run before the program has any resource, so neither `--skip-preview` nor `--target` gets by.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from ipaddress import IPv4Network
+
+from aifactory_iac.errors import InputError
+from aifactory_iac.provider.config import Config
+from aifactory_iac.pulumi.history import Held, History
+
+_MOST_SHOWN = 3
+
+
+def require_same_target(history: History, config: Config) -> None:
+    """The state of the lab says nothing of the real devices, and the reverse."""
+    lab = history.settings.get("lab")
+    if not history.resources or bool(lab) == bool(config.lab):
+        return
+    if lab:
+        cause = "this stack has configured the lab, and no real device"
+        other, undo = "the real site", f"pulumi config set aifactory:lab {lab}"
+    else:
+        cause = "this stack has configured the real site"
+        other, undo = "the lab", "pulumi config rm aifactory:lab"
+    remedy = f"Run `{undo}`, and give {other} a stack of its own with `pulumi stack init`."
+    raise InputError(cause, remedy, key=("aifactory:lab",))
+
+
+def require_released(leaving: Sequence[Held], history: History, config: Config) -> None:
+    """Pulumi's own protection objects only after every other change has been made."""
+    if not leaving or (config.allow_removal and history.settings.get("allowRemoval") == "true"):
+        return
+    cause = f"the update would remove {_some([held.device for held in leaving])} from the stack"
+    remedy = (
+        "Nothing was changed. If that is meant, run `pulumi config set aifactory:allowRemoval true`"
+        " and `pulumi up` with the site as it was, and then remove them."
+    )
+    raise InputError(cause, remedy)
+
+
+def require_no_moves(moves: Iterable[str], config: Config) -> None:
+    if not config.allow_address_change and (found := list(moves)):
+        remedy = (
+            "Nothing was changed."
+            " If that is meant, run `pulumi config set aifactory:allowAddressChange true`."
+        )
+        raise InputError(f"the update would move {_some(found)}", remedy)
+
+
+def moved_pools(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    """A stack may hold no server, and still readdress the switches that others' servers are on."""
+    for network, prefix in old.items():
+        if not IPv4Network(prefix).subnet_of(IPv4Network(new.get(network, prefix))):
+            yield f"the pool {network} from {prefix} to {new[network]}"
+
+
+def moved_addresses(held: Held, host: str, addresses: Mapping[str, str]) -> Iterator[str]:
+    for interface, old in held.outputs.get("addresses", {}).items():
+        if addresses.get(interface, old) != old:
+            yield f"{held.device} {interface} from {old} to {addresses[interface]}"
+    if held.host != host and "addresses" not in held.outputs:
+        yield f"{held.device} from {held.host} to {host}"
+
+
+def _some(things: Sequence[str]) -> str:
+    more = len(things) - _MOST_SHOWN
+    return ", ".join(things[:_MOST_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
