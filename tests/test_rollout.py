@@ -42,6 +42,11 @@ def runs_its_config(site, name):
     return switch.startup == switch.applied and without_record(switch.applied) == wanted
 
 
+def tried(switch):
+    """The states of its revisions, but for the claims, which are never applied."""
+    return [r.state for r in switch.revisions.values() if r.state != "pending"]
+
+
 def changed_since(site, before):
     return {name for name, config in site.configs().items() if config != before[name]}
 
@@ -154,7 +159,7 @@ def test_a_switch_that_falls_silent_returns_to_its_old_config(site, quirk, cause
     setattr(switch.quirks, quirk, 5)
     play = site.play(switch_apply_seconds=1, switch_rollback_seconds=3)
     assert play.error(CANARY).startswith(f"{CANARY}: {cause}")
-    assert eventually(lambda: list(switch.revisions.values())[-1].state == "confirm_fail")
+    assert eventually(lambda: tried(switch)[-1] == "confirm_fail")
     assert site.configs() == before
 
     setattr(switch.quirks, quirk, 0)
@@ -169,7 +174,7 @@ def test_a_run_after_a_killed_one_waits_for_the_timer_and_converges(site):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     command = site.command("--limit", CANARY, **slow)
     with subprocess.Popen(command, env=ENVIRONMENT, **quiet) as playbook:
-        assert eventually(lambda: list(switch.revisions.values())[-1].state == "confirm")
+        assert eventually(lambda: tried(switch)[-1] == "confirm")
         # Ansible's workers are in sessions of their own.
         with open(f"/proc/{playbook.pid}/task/{playbook.pid}/children") as listed:  # noqa: PTH123
             for process in [playbook.pid, *map(int, listed.read().split())]:
@@ -178,10 +183,7 @@ def test_a_run_after_a_killed_one_waits_for_the_timer_and_converges(site):
     assert switch.startup == before[CANARY]
 
     assert site.converge("--limit", CANARY).hosts("changed") == {CANARY}
-    assert [r.state for r in switch.revisions.values()][-2:] == [
-        "confirm_fail",
-        "applied_and_saved",
-    ]
+    assert tried(switch)[-2:] == ["confirm_fail", "applied_and_saved"]
     assert runs_its_config(site, CANARY)
 
 
