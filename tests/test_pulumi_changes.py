@@ -150,3 +150,32 @@ def test_reboots_show_in_the_preview_and_go_one_batch_after_another(site, monkey
     assert site.stack.steps("up") == {"update": set(order)}
     assert events == [name for name in order for _ in ("off", "on")]
     assert site.stack.steps("up") == {}
+
+
+@pytest.mark.thorough
+def test_devices_can_take_each_others_names(site):
+    site.edit(naming=NAMING | {"node": "t-admin0{number}", "support": "gpu{index}"})
+    assert site.stack.steps("up", "--target", f"**::{RENAMED}").keys() <= {"update"}
+    assert site.stack.steps("up").keys() == {"update"}
+    assert site.stack.steps("up") == {}
+    names = {resource["urn"].rpartition("::")[2] for resource in site.stack.state["resources"]}
+    assert {"t-admin01-bmc", "gpu1-bmc", "gpu2-bmc"} <= names
+
+
+@pytest.mark.thorough
+def test_a_new_name_for_the_site_is_an_update(site):
+    site.edit(name="u")
+    site.stack.set(switchAllow=["u:was-t"])
+    assert site.stack.steps("up").keys() == {"update"}
+
+
+@pytest.mark.thorough
+def test_a_stack_of_the_real_site_is_refused_the_lab_every_time(site):
+    state = json.loads(site.stack.run("stack", "export").text)
+    for resource in state["deployment"]["resources"]:
+        if resource["type"] == "pulumi:providers:aifactory":
+            del resource["inputs"]["lab"], resource["outputs"]["lab"]
+    (site.folder / "state.json").write_text(json.dumps(state))
+    site.stack.run("stack", "import", "--file", "state.json")
+    for _ in range(2):
+        assert "has configured the real site" in site.stack.attempt("up").text

@@ -76,9 +76,10 @@ def test_a_removal_needs_the_word_of_this_update_and_of_the_last(keys, leaving):
 
 
 def test_another_part_is_a_removal():
-    design(running()).require_part(None)
+    design(running()).require_part(None, "aifactory:")
+    design(running()).require_part(1, "another parent")
     with pytest.raises(InputError, match="would remove t-admin01"):
-        design(running()).require_part(1)
+        design(running()).require_part(1, "aifactory:")
 
 
 @pytest.mark.parametrize("pool", ["north_south", "oob", "east_west"])

@@ -3,6 +3,7 @@
 import json
 import re
 from functools import cache
+from itertools import pairwise
 
 import pytest
 import yaml
@@ -71,6 +72,20 @@ def test_the_order_is_oob_fabrics_in_waves_bmcs_dpus_nodes_and_the_scheduler(sta
     assert "t-u001-n07-dpu-bmc" in earlier("t-u001-n07")
     assert preview.named("Node") <= earlier("t-slurm")
     assert all(preview.states[name]["protect"] for name in switches | preview.named("Node"))
+
+
+@pytest.mark.thorough
+def test_reboots_go_from_the_switch_trays_to_the_nodes_and_then_the_support_servers(stack):
+    bmcs = {kind: {"boot_order": ["PXE"]} for kind in ("nodes", "support", "nvlink_switches")}
+    write_site(stack.folder, architecture="gb300-nvl72", units=1, bmcs=bmcs)
+    try:
+        earlier = Preview(stack, "--config", "aifactory:allowReboot=true").earlier
+    finally:
+        stack.run("config", "rm", "aifactory:allowReboot")
+    order = ("u001-nvlink-switch01", "u001-nvlink-switch02", "u001-n04", "u001-n05", "admin01")
+    for first, then in pairwise(order):
+        assert f"t-{first}-bmc" in earlier(f"t-{then}-bmc")
+    assert "t-u001-n01-bmc" not in earlier("t-u001-n04-bmc")
 
 
 @pytest.mark.thorough

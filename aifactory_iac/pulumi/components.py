@@ -211,7 +211,7 @@ class AiFactory(_Component):
         design, prefix = self._design, self._scope
         pods = design.pods_of(part)
         with without_traceback():
-            design.require_part(part)
+            design.require_part(part, _SITE_TYPE)
         units = {unit: members for unit, members in design.units.items() if members[0].pod in pods}
         self._reboots = self._schedule_reboots(host for own in units.values() for host in own)
 

@@ -65,13 +65,14 @@ class Design(Intents):
         holder = self._holders.get((place.kind, name))
         return name if holder in (None, self.held.get(name)) else f"{name} ({place.id})"
 
-    def require_part(self, part: int | str | None) -> None:
-        """The stack holds nothing of the site's other parts."""
+    def require_part(self, part: int | str | None, parent_type: str) -> None:
+        """The component has held nothing of the site's other parts. One beside it may."""
         pods, has_cluster = self.pods_of(part), part in (None, "cluster")
         self._require_kept(
             own
             for name, own in self.held.items()
-            if (self.hosts[name].pod in pods if own.kind != "Cluster" else has_cluster)
+            if parent_type not in own.urn
+            or (self.hosts[name].pod in pods if own.kind != "Cluster" else has_cluster)
         )
 
     def hand_over_pins(self) -> None:

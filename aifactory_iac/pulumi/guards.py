@@ -30,7 +30,8 @@ def require_same_target(history: History, config: Config) -> None:
 
 def require_released(leaving: Sequence[Held], history: History, config: Config) -> None:
     """Pulumi's own protection objects only after every other change has been made."""
-    if not leaving or (config.allow_removal and history.settings.get("allowRemoval") == "true"):
+    last = Config.of({"allowRemoval": history.settings.get("allowRemoval", False)})
+    if not leaving or (config.allow_removal and last.allow_removal):
         return
     cause = f"the update would remove {_some([held.device for held in leaving])} from the stack"
     remedy = (
