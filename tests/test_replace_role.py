@@ -41,7 +41,9 @@ def state(site):
         for name, bmc in site.lab.controllers.bmcs.items()
     }
     pins = site.folder / "lab/pins"
-    return {pin.stem: (deepcopy(devices.get(pin.stem)), pin.read_text()) for pin in pins.iterdir()}
+    return {
+        pin.stem: (deepcopy(devices.get(pin.stem)), pin.read_text()) for pin in pins.glob("*.pem")
+    }
 
 
 def _settings(bmc):
