@@ -29,6 +29,11 @@ class Identity:
         except (KeyError, TypeError, ValueError):
             return None
 
+    @property
+    def label(self) -> str:
+        """What the switch's password is derived for."""
+        return f"{self.site}/{self.id}"
+
     def far_end(self, port: str, description: str) -> str:
         return self.far_ends.get(port) or description.removeprefix(f"{self.site}-")
 

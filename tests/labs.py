@@ -21,6 +21,8 @@ from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.switch_passwords import own_password
 from tests.outside import require
 from tests.sites import plan
 
@@ -142,9 +144,16 @@ class Bench:
 
     def endpoint(self, name):
         trust = Trust(Mode.PINNED, pins=self.folder / "lab/pins")
-        return Endpoint(
-            name, "127.0.0.1", self.lab.listeners[name].port, "cumulus", PASSWORD, trust
-        )
+        port, password = self.lab.listeners[name].port, self.lab.password
+        return Endpoint(name, "127.0.0.1", port, "cumulus", password, trust, reattempt_seconds=0)
+
+    def own_password(self, name):
+        identity = Identity(self.plan.blueprint.slug, self.plan.device[name].id)
+        return own_password(self.lab.password, identity.label)
+
+    def forget_logins(self):
+        """As in a new checkout, or after a switch was reset by hand."""
+        shutil.rmtree(self.folder / "lab/pins/logins")
 
     def configs(self):
         return {name: switch.applied for name, switch in self.switches.items()}
@@ -202,8 +211,8 @@ def built(folder, keys):
 
 
 @contextmanager
-def bench(folder, networks=(), **keys):
-    with Lab(built(folder, keys), PASSWORD, networks) as lab:
+def bench(folder, networks=(), password=PASSWORD, **keys):
+    with Lab(built(folder, keys), password, networks) as lab:
         write_inventory(lab, folder / "lab")
-        (folder / "lab/password").write_text(PASSWORD)
+        (folder / "lab/password").write_text(password)
         yield Bench(folder, keys, lab)

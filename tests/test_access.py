@@ -13,6 +13,7 @@ from aifactory_iac.intent.day_zero import starts
 from aifactory_iac.intent.tree import at
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.dataplane.fabric import translate
+from aifactory_iac.lab.nvue import settings
 from tests.access import ACCESS, LDAP, NVUE, RADIUS, TACACS, public_key
 from tests.sites import config, plan
 
@@ -25,13 +26,14 @@ def system(**access):
     return config(plan(**SMALL, access=access), LEAF)["system"]
 
 
-def verdict(acl, source, port=443, protocol="tcp", source_port=50000, flags=("syn",)):
+def verdict(acl, source, port=443, protocol="tcp", source_port=50000, flags=("syn",), to=None):
     """Of one packet, as the chip judges it: it knows no state. None if no rule matches."""
     for _, rule in sorted(acl["rule"].items(), key=lambda item: int(item[0])):
         match = rule["match"]["ip"]
         network, ports = match.get("source-ip", "ANY"), at(match, protocol)
         if (
             (network == "ANY" or ip_address(source) in ip_network(network))
+            and ("dest-ip" not in match or match["dest-ip"] == f"{to}/32")
             and match.get("protocol", protocol) == protocol
             and str(port) in ports.get("dest-port", [str(port)])
             and str(source_port) in ports.get("source-port", [str(source_port)])
@@ -40,6 +42,10 @@ def verdict(acl, source, port=443, protocol="tcp", source_port=50000, flags=("sy
         ):
             return next(iter(rule["action"]))
     return None
+
+
+def management_of(planned, switch):
+    return dotted_quad(planned.oob_address(switch, "eth0").ip)
 
 
 def admin_of(planned):
@@ -115,10 +121,53 @@ def test_only_the_allowed_reach_ssh_and_the_api():
         ]
 
 
+@pytest.mark.parametrize("architecture", ["gb300-nvl72", "superpod-b200"])
+def test_by_default_nothing_in_the_site_but_the_admin_servers_reaches_a_switch(architecture):
+    planned = plan(architecture, units=1)
+    admins = planned.oob_address("t-admin01", "mgmt").subnet
+    sources = {a.subnet: dotted_quad(a.ip) for a in planned.addresses if a.subnet != admins}
+    inside = {*list(sources.values())[:40], *list(sources.values())[-40:]}
+    inside |= {ip for subnet, ip in sources.items() if subnet.network == "oob"}
+    operators = (admin_of(planned), "203.0.113.9")
+    for switch in {(s.network, s.role): s.name for s in planned.ethernet_switches}.values():
+        own, management = config(planned, switch), management_of(planned, switch)
+        ipv4, ipv6 = own["acl"]["access-logins"], own["acl"]["access-logins-v6"]
+        assert own["acl"].keys() < at(own, "system", "control-plane", "acl").keys()
+        others = {dotted_quad(a.ip) for a in planned.addresses_of[switch]} - {management}
+        for port in (22, 8765):
+            assert {verdict(ipv4, s, port, to=management) for s in operators} == {"permit"}
+            assert {verdict(ipv4, s, port, to=management) for s in inside} == {"deny"}
+            sample = (*operators, *sorted(inside)[:3], "169.254.0.1")
+            assert {verdict(ipv4, s, port, to=ip) for s in sample for ip in others} == {"deny"}
+            assert verdict(ipv6, "fe80::1", port) == "deny"
+        assert {verdict(ipv4, s, 179) for s in inside} | {verdict(ipv6, "fe80::1", 179)} == {None}
+
+
+def test_a_switch_that_waits_for_its_config_is_filtered_too(tmp_path):
+    build(planned := plan(**SMALL), tmp_path)
+    first = read_config(tmp_path / "provisioning/first-login.yaml")
+    settings.patched({}, first, settings.schema("5.16.0"))
+    assert first["acl"].keys() == first["system"]["control-plane"]["acl"].keys()
+    bmc = dotted_quad(planned.oob_address("t-u001-n01", "bmc").ip)
+    sources = (admin_of(planned), "203.0.113.9", bmc, management_of(planned, LEAF))
+    verdicts = [verdict(first["acl"]["access-logins"], source, 22) for source in sources]
+    assert verdicts == ["permit", "permit", "deny", "deny"]
+
+
+def test_the_default_opens_nothing_that_the_sites_own_list_closes():
+    ssh = {"protocol": "tcp", "tcp": {"dest-port": {22: {}}}}
+    acl = {"type": "ipv4", "rule": {10: {"action": {"deny": {}}, "match": {"ip": ssh}}}}
+    own = {"acl": {"ours": acl}, "system": {"control-plane": {"acl": {"ours": {"inbound": {}}}}}}
+    planned = plan(**SMALL, nvue={"roles": {"all": own}})
+    logins, to = config(planned, LEAF)["acl"]["access-logins"], management_of(planned, LEAF)
+    assert [verdict(logins, "203.0.113.9", port, to=to) for port in (22, 8765)] == [None, "permit"]
+    assert verdict(logins, "10.64.0.11", 22, to=to) == "deny"
+
+
 def test_the_list_follows_a_port_that_the_site_moves():
     moved = {"roles": {"all": {"system": {"ssh-server": {"port": {2222: {}}}}}}}
     acl = config(plan(**SMALL, access={"allow": {"ssh": []}}, nvue=moved), LEAF)["acl"]
-    assert [verdict(acl["access-logins"], "192.0.2.1", p) for p in (2222, 8765)] == ["deny", None]
+    assert [verdict(acl["access-logins"], "192.0.2.1", p) for p in (2222, 22)] == ["deny", None]
 
 
 @pytest.mark.parametrize(("allow", "ssh"), [({}, "permit"), ({"ssh": []}, "deny")])
@@ -129,7 +178,9 @@ def test_a_moved_port_is_as_open_as_the_usual_one(allow, ssh):
     lists = [acl for acl in own["acl"].values() if acl["type"] == "ipv4"]
     assert own["acl"].keys() < at(own, "system", "control-plane", "acl").keys()
     for port, expected in {2222: {ssh}, 9443: {"permit"}, 2223: set()}.items():
-        assert {verdict(acl, "192.0.2.1", port) for acl in lists} - {None} == expected
+        assert {
+            verdict(acl, "192.0.2.1", port, to=management_of(planned, LEAF)) for acl in lists
+        } - {None} == expected
 
 
 def test_every_gateway_of_every_bmc_filters():
@@ -170,7 +221,7 @@ def test_ztp_and_simulators_get_no_reference(tmp_path):
         whole, served = config(planned, name), read_config(file)
         assert not served["system"].keys() & {"aaa", "snmp-server", "contact"}
         assert (served["interface"], served["acl"]) == (whole["interface"], whole["acl"])
-        assert served["system"]["config"] == {"auto-save": {"state": "enabled"}}
+        assert list(served["system"]["config"]["snippet"]) == ["aifactory-identity"]
     simulated = Simulation(planned, (), None).switch_config(planned.device[LEAF], {})
     assert "secret:" not in simulated
     assert "access-logins" not in simulated
@@ -179,7 +230,7 @@ def test_ztp_and_simulators_get_no_reference(tmp_path):
 def test_a_site_without_references_has_one_config_a_switch(tmp_path):
     build(plan(**SMALL, access={"banner": "Hello"}), tmp_path)
     assert not (tmp_path / "provisioning/switches").exists()
-    assert "snippet" not in (tmp_path / f"switches/{LEAF}.yaml").read_text()
+    assert "aifactory.note" not in (tmp_path / f"switches/{LEAF}.yaml").read_text()
 
 
 def test_the_data_plane_takes_the_configs():

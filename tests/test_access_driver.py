@@ -14,6 +14,7 @@ from aifactory_iac.lab.nvue import settings
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.run import Run
 from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.switch_passwords import hash_of
 from tests.access import ACCESS, NVUE, RADIUS, ROTATED, SECRETS, TACACS, leaks, leaks_in, public_key
 from tests.labs import PASSWORD, bench, eventually, tool
 from tests.sites import config, plan
@@ -121,7 +122,8 @@ def test_a_switch_that_repeats_a_secret_is_not_quoted(site, monkeypatch, step, q
 def test_what_is_taken_out_goes_and_what_was_never_named_stays(site):
     own = {"user": {"ops": {"hashed-password": "$6$x$y"}}, "ldap": {"base-dn": "dc=ours"}}
     by_hand(site, own)
-    before = system(site, "aaa")
+    password = {"hashed-password": hash_of(site.own_password(LEAF))}
+    before = merged(system(site, "aaa"), {"user": {"cumulus": password}})
     push(site)
     by_hand(site, {"user": {"cumulus": {"ssh": {"authorized-key": {"stray": {"key": "AAAA"}}}}}})
 

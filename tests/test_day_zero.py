@@ -12,11 +12,13 @@ import yaml
 
 from aifactory_iac.intent.day_zero import Start, starts
 from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.switch_passwords import first_password, hash_of, new_site_secret
 from tests.hosts import Host
 from tests.labs import ENVIRONMENT, built, require_root
 from tests.sites import ROOT, plan
 
 HASH = "$6$salt$Zm9v.YmFy/secret"
+SECRET = new_site_secret()
 ADMIN, BMC = "t-admin01", "t-u001-n01-bmc"
 SWITCH_VENDOR = "cumulus-linux  x86_64"
 KNOWN_MAC, LISTED_MAC = "b8:3f:d2:00:00:01", "b8:3f:d2:00:00:02"
@@ -30,7 +32,7 @@ MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
 SETTINGS = {
     "provisioning_packages": [],
-    "provisioning_password_hash": HASH,
+    "switch_password": SECRET,
     "provisioning_macs": {BMC: KNOWN_MAC},
     "provisioning_boot_server": "10.62.254.9",
     "provisioning_boot_files": {"x86_64": "x/shim.efi", "aarch64": "arm/shim.efi"},
@@ -91,14 +93,16 @@ class Server(Host):
             '#!/bin/sh\nif [ "$2" = patch ]; then cat "$3"; else echo "nv $*"; fi\n'
         )
         stand_in.chmod(0o755)
-        url = f"http://{self.address}:8080/cumulus-ztp"
-        script = self.on_leaf("curl", "--fail", "--noproxy", "*", url).stdout
+        a_switch = dotted_quad(self.plan.oob_address("t-ns-p01-leaf01", "eth0").ip)
+        script = self.fetch("cumulus-ztp", a_switch).stdout
         assert "# CUMULUS-AUTOPROVISIONING\n" in script
         (self.folder / "lsb-release").write_text("DISTRIB_RELEASE=5.16.0\n")
         script = script.replace("/etc/lsb-release", str(self.folder / "lsb-release"))
         self.on_leaf("ip", "address", "add", f"{address}/32", "dev", "swp1")
+        self.on_leaf("ip", "route", "add", self.address, "dev", "swp1", "src", address)
         path = f"PATH={stand_in.parent}:{ENVIRONMENT['PATH']}"
         result = self.on_leaf("env", path, *environment, "bash", "-c", script, check=False)
+        self.on_leaf("ip", "route", "del", self.address)
         self.on_leaf("ip", "address", "del", f"{address}/32", "dev", "swp1")
         return result
 
@@ -164,12 +168,15 @@ def test_the_first_leaf_starts_from_its_front_panel(server):
     assert config in server.ztp(address).stdout
 
 
-def test_ztp_gives_any_other_switch_a_name_and_a_password(server):
+def test_ztp_gives_any_other_switch_a_name_a_password_and_a_filter(server):
     address = dotted_quad(server.plan.oob_address("t-ew2-p01-leaf03", "eth0").ip)
     assert server.ztp(address).stdout.splitlines() == [
         "nv set system hostname t-ew2-p01-leaf03",
         "nv set system security password-hardening expiration -1",
-        f"nv set system aaa user cumulus hashed-password {HASH}",
+        f"nv set system aaa user cumulus hashed-password {hash_of(first_password(SECRET))}",
+        "nv config apply --assume-yes",
+        "nv config save",
+        *(server.folder / "generated/provisioning/first-login.yaml").read_text().splitlines(),
         "nv config apply --assume-yes",
         "nv config save",
     ]
@@ -203,8 +210,39 @@ def test_onie_is_sent_to_the_image_of_its_switch(server, device, port, release):
 
 def test_ztp_leaves_a_stranger_alone(server):
     result = server.ztp("10.48.0.9")
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "No switch of the plan has" in result.stderr
+    assert result.returncode
+    assert not result.stdout
+    assert "403" in result.stderr
+
+
+def test_only_ethernet_switches_get_ztp_and_each_only_its_own_config(server):
+    planned = server.plan
+    sources = {
+        (address.subnet, address.device.split("-")[1][:2]): address
+        for address in planned.addresses
+        if address.subnet.network == "oob" and address.kind == "host" and address.subnet.vlan
+        if address.subnet != server.own.subnet
+    }
+    assert {"bmc", "dpu-bmc", "mgmt", "eth0"} <= {a.interface for a in sources.values()}
+    paths = ["cumulus-ztp", "/cumulus-ztp", "seed/../cumulus-ztp", "%63umulus-ztp", "ztp.csv"]
+    paths += ["first-login.yaml"]
+    configs = {f"switches/{name}.yaml": name for name in starts(planned)}
+    urls = [f"http://{server.address}:8080/{path}" for path in (*paths, *configs)]
+    curl = ("curl", "-s", "--path-as-is", "--noproxy", "*", "--write-out", "%{stderr}%{http_code} ")
+    for source in sources.values():
+        codes = server.on_leaf(*curl, "--interface", dotted_quad(source.ip), *urls).stderr.split()
+        expected = [source.interface == "eth0"] * len(paths)
+        expected += [name == source.device for name in configs.values()]
+        assert codes == ["200" if is_served else "403" for is_served in expected], source
+
+
+@pytest.mark.thorough
+def test_a_site_with_a_chosen_password_gives_its_hash(server):
+    try:
+        assert server.play(switch_password="chosen", provisioning_password_hash=HASH).code == 0
+        assert HASH in server.run("cat", "/srv/aifactory/cumulus-ztp").stdout
+    finally:
+        server.play()
 
 
 @pytest.mark.parametrize(("code", "file"), [(7, "x/shim.efi"), (11, "arm/shim.efi"), (0, "")])
@@ -230,7 +268,8 @@ def test_a_server_gets_its_own_seed_and_not_the_ztp_script(server):
 
 
 def test_the_hash_is_never_printed(server):
-    assert "Zm9v" not in server.first_run.text
+    assert SECRET not in server.first_run.text
+    assert hash_of(first_password(SECRET))[-40:] not in server.first_run.text
 
 
 @pytest.mark.thorough
@@ -249,7 +288,8 @@ def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(server):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"provisioning_password_hash": "hunter2"}, "is not a hash"),
+        ({"switch_password": "", "provisioning_password_hash": "hunter2"}, "is not a hash"),
+        ({"switch_password": "hunter2"}, "aifactory password --new-secret"),
         ({"provisioning_boot_files": {"x86_64": "a,b"}}, "takes a plain path"),
         ({"provisioning_macs": {"t-nobody": KNOWN_MAC}}, "t-nobody is not in the inventory"),
         ({"provisioning_macs": {BMC: 41135085296}}, f"{BMC} has no MAC like"),

@@ -68,7 +68,7 @@ def test_an_unhealthy_change_is_undone_by_any_means(site, quirks):
     switch = site.switches[LEAF]
     switch.quirks = replace(switch.quirks, **quirks)
     assert "back on its old config" in refusal(site, WRONG_AS, timing=replace(QUICK, rollback=2))
-    assert switch.admits("cumulus", PASSWORD)
+    assert switch.admits("cumulus", site.own_password(LEAF))
 
 
 def test_a_change_is_still_unconfirmed_while_its_health_is_judged(site, monkeypatch):
@@ -193,7 +193,7 @@ def test_accounts_and_the_ways_in_survive(site):
     assert push(site, CONTACT).commands == ["nv set system contact noc"]
     config = site.switches[LEAF].applied
     assert merged(config, {"system": own}) == config
-    assert site.switches[LEAF].admits("cumulus", PASSWORD)
+    assert site.switches[LEAF].admits("cumulus", site.own_password(LEAF))
 
 
 @pytest.mark.parametrize(
@@ -248,7 +248,7 @@ def test_a_partner_with_no_config_or_no_sessions_is_down(site):
     for port in cabled:
         site.lab.set_failed(f"{OTHER}:{port}", True)
     assert "none of its BGP sessions is up" in refusal(site, CONTACT, partners=partners)
-    other.applied = first_boot(PASSWORD)
+    other.applied = first_boot(site.own_password(OTHER))
     assert "it has no config" in refusal(site, CONTACT, partners=partners)
 
 
@@ -285,6 +285,7 @@ def test_a_timer_shorter_than_the_health_check_is_refused(site):
 
 def test_the_factory_password(site):
     by_hand(site, first_boot("cumulus"))
+    site.forget_logins()
     endpoint = replace(site.endpoint(LEAF), password="cumulus")
     assert "Change the factory password" in refusal(site, CONTACT, endpoint)
 
@@ -296,7 +297,8 @@ def test_a_switch_that_never_answers(site):
 
 
 def trusting(site, mode, **keys):
-    return replace(site.endpoint(LEAF), trust=Trust(mode, **keys))
+    trust = Trust(mode, **{"pins": site.folder / "other-pins"} | keys)
+    return replace(site.endpoint(LEAF), trust=trust)
 
 
 def test_a_self_signed_certificate_is_not_believed_by_default(site):

@@ -16,6 +16,7 @@ import yaml
 from aifactory_iac import switch_config
 from aifactory_iac.export import air, containerlab, simulation
 from aifactory_iac.export.simulation import Simulation
+from aifactory_iac.intent.nvue.acls import without_login_lists
 from aifactory_iac.intent.tree import at
 from tests.labs import require_root
 from tests.outside import require
@@ -114,7 +115,7 @@ def test_airs_ztp_gives_a_switch_its_own_config_and_a_stranger_none(for_air, tmp
 def test_a_simulated_switch_keeps_the_real_ones_routing(site, for_air):
     name = "t-ew1-p01-leaf01"
     header, virtual = load(for_air[f"switches/{name}.yaml"])
-    real = switch_config(site, name)[1]["set"]
+    real = without_login_lists(switch_config(site, name)[1]["set"])
     assert header["header"]["model"] == "vx"
     assert virtual["set"]["interface"].keys() == real["interface"].keys()
     assert virtual["set"]["interface"]["eth0"]["ipv4"] == {"dhcp-client": {"state": "enabled"}}

@@ -53,7 +53,7 @@ def ztp(tmp_path):
     templates.filters["quote"] = shlex.quote
     template = (COLLECTION / "roles/provisioning/templates/cumulus-ztp.j2").read_text()
     script = templates.from_string(template).render(
-        provisioning_url=url, provisioning_password_hash="$6$x"
+        provisioning_url=url, provisioning_first_hash="$6$x"
     )
 
     def run(release, **environment):

@@ -11,7 +11,7 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
-from aifactory_iac.cli import asbuilt, check, diff, export, lab, printing, show, workbook
+from aifactory_iac.cli import asbuilt, check, diff, export, lab, password, printing, show, workbook
 from aifactory_iac.cli.common import AsJson, SiteFile, say
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
@@ -28,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for commands in (check, diff, show, workbook, asbuilt):
+for commands in (check, diff, show, password, workbook, asbuilt):
     app.add_typer(commands.app)
 app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")

@@ -16,6 +16,12 @@ class Endpoint:
     trust: Trust = field(default_factory=Trust)
     timeout: float = 30
     """Seconds, for one request."""
+    identities: tuple[str, ...] = ()
+    """Of a switch: each `site/id` that its own password may have been derived for."""
+    old_password: str = field(default="", repr=False)
+    """Of a switch: the secret that `password` replaces."""
+    reattempt_seconds: float = 15
+    """How long a switch takes no login after a failed one."""
 
 
 class UnreachableError(DeviceError):

@@ -1,5 +1,6 @@
 """Whose certificate to believe."""
 
+import socket
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,6 +47,17 @@ class Trust:
         else:
             context.load_default_certs()
         return context
+
+    def certificate(self, device: str, address: tuple[str, int], timeout: float) -> str:
+        """The one by which the device is trusted. Raises `OSError` if it cannot be had."""
+        if self.mode in (Mode.PINNED, Mode.PIN_NEW):
+            return self._pin(device, address, timeout).read_text(errors="replace")
+        context = self.context(device, address, timeout)
+        with (
+            socket.create_connection(address, timeout) as plain,
+            context.wrap_socket(plain, server_hostname=address[0]) as secure,
+        ):
+            return ssl.DER_cert_to_PEM_cert(secure.getpeercert(binary_form=True) or b"")
 
     def refusal(self, device: str, reason: str) -> DeviceError:
         if self.mode is Mode.VERIFY:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from aifactory_iac.emit.folder import File
-from aifactory_iac.emit.yaml_text import HEADING
+from aifactory_iac.emit.yaml_text import HEADING, dump
 from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
+from aifactory_iac.intent.nvue.acls import first_login
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Plan, Subnet, VrfName
 from aifactory_iac.plan.upkeep import release_of
@@ -16,6 +17,7 @@ def files(plan: Plan) -> Iterator[File]:
     yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*dnsmasq, ""]))
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
     yield File("provisioning/servers.conf", HEADING + "".join(_servers(planned)))
+    yield File("provisioning/first-login.yaml", HEADING + dump([{"set": first_login(plan)}]))
 
 
 def _dnsmasq(planned: list[Reservation]) -> Iterator[str]:

@@ -58,6 +58,7 @@ def site_variables(plan: Plan) -> Tree:
     services = plan.services
     return {
         "aifactory_site": plan.site.name,
+        "aifactory_slug": plan.blueprint.slug,
         "aifactory_fingerprint": plan.blueprint.fingerprint,
         "aifactory_generated": BESIDE_INVENTORY,
         "aifactory_architecture": plan.blueprint.architecture.id,

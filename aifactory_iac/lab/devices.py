@@ -20,6 +20,7 @@ from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.plan.upkeep import release_of
+from aifactory_iac.switch_passwords import first_password
 
 IMAGE = "image"
 
@@ -122,7 +123,7 @@ class Lab(ExitStack):
         plan, identity = self.plan, self_signed(name)
         release = release_of(plan.site, plan.device[name]).number
         address = plan.oob_address(name, "eth0").cidr
-        switch = Switch(name, release, address, self.password, self._behind(name))
+        switch = Switch(name, release, address, first_password(self.password), self._behind(name))
         # The lab's requests stand for those of the first admin server.
         admin = next(device for device in plan.devices if device.admin)
         switch.client = dotted_quad(plan.oob_address(admin.name, admin.own_port).ip)

@@ -18,6 +18,7 @@ _FROM_FILE = "{{{{ lookup('ansible.builtin.file', inventory_dir ~ '/../{}') }}}}
 _SETTINGS: Tree = {
     "aifactory_generated": _GENERATED,
     "switch_password": _FROM_FILE.format("password"),
+    "switch_reattempt_seconds": 0,
     "switch_tls": "pinned",
     "switch_pins": f"{_FOLDER}/pins",
     "switch_backups": f"{_FOLDER}/backups",

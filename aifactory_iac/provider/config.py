@@ -48,6 +48,9 @@ class Config(Properties):
 
     switch_username: str = "cumulus"
     switch_password: SecretStr | None = None
+    """The site's secret, from which each switch's password is derived; or your own account's."""
+    switch_old_password: SecretStr | None = None
+    """The last secret. Each switch that still has it gets a password from `switchPassword`."""
     bmc_username: str = "root"
     bmc_password: SecretStr | None = None
     bmc_old_password: SecretStr | None = None
@@ -80,6 +83,8 @@ class Config(Properties):
     reboot_batch_size: Annotated[int, Field(ge=1)] = 4
 
     request_seconds: Seconds = 30
+    reattempt_seconds: Seconds = 15
+    """The pause after a failed login to a switch."""
     apply_seconds: Seconds = 300
     settle_seconds: Seconds = 10
     health_seconds: Seconds = 90

@@ -24,7 +24,7 @@ _PASSWORD_FILES = {
 _TIMING_VARIABLES = {
     **{
         f"{step}_seconds": f"switch_{step}_seconds"
-        for step in ("request", "settle", "health", "rollback")
+        for step in ("request", "reattempt", "settle", "health", "rollback")
     },
     "nvlink_seconds": "nvlink_wait_seconds",
 }

@@ -75,7 +75,11 @@ class Run:
             remedy = f"Run `pulumi config set --secret aifactory:{to_camel(f'{role}_password')}`."
             raise DeviceError(name, "no password was given", remedy)
         trust = Trust(config.tls, config.ca_file, config.pins.resolve(), lambda _: place.device_id)
-        return Endpoint(name, host, port, username, password, trust, config.request_seconds)
+        return Endpoint(
+            *(name, host, port, username, password, trust, config.request_seconds),
+            old_password=self.password("switch_old_password") if role == "switch" else "",
+            reattempt_seconds=config.reattempt_seconds,
+        )
 
     def password(self, key: str) -> str:
         return self.config.password(key)

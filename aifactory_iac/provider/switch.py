@@ -17,11 +17,13 @@ from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.consent import as_one
 from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
+from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.releases import WrongReleaseError
 from aifactory_iac.drivers.nvue.secrets import look_up
 from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.nvue_identity import Identity
 from aifactory_iac.nvue_secrets import PREFIX, names_in
 from aifactory_iac.provider.config import Config, Role
 from aifactory_iac.provider.properties import Values, as_text
@@ -29,6 +31,7 @@ from aifactory_iac.provider.resource import Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
 _MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"), LOGINS)
+_SNIPPETS = "system config"
 
 
 class SwitchConfig(Resource, Device):
@@ -93,14 +96,17 @@ class SwitchConfig(Resource, Device):
         )
         options = _options(run)
         options = replace(options, keep=(*options.keep, *_MANAGEMENT), planned=())
-        converge(run.endpoint("switch", place), {"system": {"hostname": place.device}}, options)
+        switch = identified(run.endpoint("switch", place), from_stanzas(outputs["settings"]), ())
+        converge(switch, {"system": {"hostname": place.device}}, options)
         return ()
 
     def credentials(self, config: Config) -> str:
         # A preview asks this of every switch, and few stanzas have a reference.
         referring = {path: text for path, text in self.settings.items() if PREFIX in path + text}
         names, given = sorted(set(names_in(from_stanzas(referring)))), _secrets(config)
-        return digest(self.device, (f"{name}={look_up(name, given)}" for name in names))
+        values = [f"{name}={look_up(name, given)}" for name in names]
+        # While an old secret is given, each switch is due for a password from the new one.
+        return digest(self.device, [*values, config.password("switch_old_password")])
 
     def _survey(self, run: Run, options: Options) -> Outcome:
         release = self.cumulus if run.config.check_release else ""
@@ -117,6 +123,11 @@ class SwitchConfig(Resource, Device):
             return replace(options, allow=(*options.allow, word))
         return options
 
+    def _other(self, run: Run, switch: Device) -> Endpoint:
+        own = Identity.of(from_stanzas({_SNIPPETS: self.settings.get(_SNIPPETS, "{}")}))
+        known = (Identity(own.site, switch.device_id).label,) if own and switch.device_id else ()
+        return replace(run.endpoint("switch", switch), identities=known)
+
     def _behind(self, run: Run) -> Behind:
         roles: dict[str, Role] = {"switches": "switch", "bmcs": "bmc"}
         ports = (
@@ -124,7 +135,7 @@ class SwitchConfig(Resource, Device):
             for kind, role in roles.items()
             for place in self.behind.get(kind, ())
         )
-        leaves = [run.endpoint("switch", leaf) for leaf in self.behind.get("oob_leaves", ())]
+        leaves = [self._other(run, leaf) for leaf in self.behind.get("oob_leaves", ())]
         return Behind(leaves, list(ports))
 
     def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:
@@ -133,7 +144,7 @@ class SwitchConfig(Resource, Device):
             return []
         old = (before or {}).get("partners", ())
         known = {partner.get("deviceId", partner["device"]) for partner in old}
-        endpoints = ((partner, run.endpoint("switch", partner)) for partner in self.partners)
+        endpoints = ((partner, self._other(run, partner)) for partner in self.partners)
         return [
             endpoint
             for partner, endpoint in endpoints

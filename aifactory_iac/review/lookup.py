@@ -18,7 +18,7 @@ def look_up(plan: Plan, thing: str) -> Row:
         return _numbers(plan, thing)
     name, colon, port = thing.partition(":")
     if colon:
-        return _port(plan, _device_called(plan, name), port)
+        return _port(plan, device_called(plan, name), port)
     controllers = {f"{a.device}-{a.interface}": a for a in plan.addresses if "bmc" in a.interface}
     racks = [rack.name for rack in plan.racks]
     name = _one_of([*plan.device, *racks, *controllers], name, "there is no device or rack")
@@ -30,7 +30,7 @@ def look_up(plan: Plan, thing: str) -> Row:
 
 
 def look_between(plan: Plan, source: str, target: str) -> Row:
-    a, b = _device_called(plan, source), _device_called(plan, target)
+    a, b = device_called(plan, source), device_called(plan, target)
     for device in (a, b):
         if device.is_switch or device.role == "edge":
             raise InputError(f"{device.name} is not a server", "Name two nodes or servers.")
@@ -40,7 +40,7 @@ def look_between(plan: Plan, source: str, target: str) -> Row:
     return {"kind": "paths", "from": a.name, "to": b.name, "paths": paths}
 
 
-def _device_called(plan: Plan, name: str) -> Device:
+def device_called(plan: Plan, name: str) -> Device:
     return plan.device[_one_of(plan.device, name, "there is no device")]
 
 

@@ -145,7 +145,11 @@ class User(Model):
 
 
 class Allow(Model):
-    """Who may connect, besides the admin servers. Default: anyone who has a route."""
+    """Who may connect, besides the admin servers.
+
+    By default SSH and the API take anyone from outside the site's pools, on the management
+    address only, and the BMCs anyone who has a route.
+    """
 
     ssh: Several[Source] | None = None
     api: Several[Source] | None = None

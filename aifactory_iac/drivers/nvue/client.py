@@ -11,8 +11,11 @@ import httpcore  # noqa: F401
 import httpx
 
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.nvue.login import DeniedError, Login, PlainLogin, SiteLogin
+from aifactory_iac.drivers.nvue.login_record import record_file
 from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.errors import DeviceError, shortened
+from aifactory_iac.switch_passwords import ACCOUNT
 
 APPLIED = "applied"
 
@@ -66,21 +69,19 @@ class NotFoundError(RefusedError):
     """The switch has no such thing."""
 
 
-class DeniedError(DeviceError):
-    """The switch does not let this account in."""
-
-
 @contextmanager
-def connect(endpoint: Endpoint, hidden: Callable[[str], str] = str) -> Iterator["Client"]:
+def connect(
+    endpoint: Endpoint, hidden: Callable[[str], str] = str, login: Login | None = None
+) -> Iterator["Client"]:
     """`hidden` takes the secrets out of what the switch says of a config."""
     address = endpoint.host, endpoint.port
     try:
         context = endpoint.trust.context(endpoint.name, address, endpoint.timeout)
+        login = login or _login(endpoint)
     except OSError as error:
         raise _unreachable(endpoint, error) from None
     with httpx.Client(
         base_url=httpx.URL(scheme="https", host=endpoint.host, port=endpoint.port),
-        auth=(endpoint.username, endpoint.password),
         verify=context,
         timeout=endpoint.timeout,
         # Once a change has shut new connections out, the open one can still reject it.
@@ -88,20 +89,29 @@ def connect(endpoint: Endpoint, hidden: Callable[[str], str] = str) -> Iterator[
         # A proxy that the environment names is for the Internet, not for OOB.
         trust_env=False,
     ) as http:
-        yield Client(endpoint, http, hidden)
+        yield Client(endpoint, http, hidden, login)
+
+
+def _login(endpoint: Endpoint) -> Login:
+    if endpoint.username != ACCOUNT:
+        return PlainLogin(endpoint)
+    trust, host = endpoint.trust, endpoint.host
+    certificate = trust.certificate(endpoint.name, (host, endpoint.port), endpoint.timeout)
+    return SiteLogin(endpoint, record_file(trust.pins, host, certificate))
 
 
 class Client:
     def __init__(
-        self, endpoint: Endpoint, http: httpx.Client, hidden: Callable[[str], str]
+        self, endpoint: Endpoint, http: httpx.Client, hidden: Callable[[str], str], login: Login
     ) -> None:
-        self.name = endpoint.name
+        self.name, self.login = endpoint.name, login
         self._endpoint, self._http, self._hidden = endpoint, http, hidden
         self._is_denied = False
 
     def log_in_anew(self) -> None:
         """A filter or a certificate bears only on a new connection."""
-        with connect(self._endpoint) as other:
+        self.login.try_expected()
+        with connect(self._endpoint, login=self.login) as other:
             other.revisions()
 
     def config(self, revision: str = APPLIED) -> Tree:
@@ -179,8 +189,12 @@ class Client:
         self._request("PATCH", _path(APPLIED), {"state": "save", "auto-prompt": _YES})
 
     def _send(self, method: str, path: str, body: Tree | None, **query: _Query) -> httpx.Response:
+        def request(password: str) -> httpx.Response:
+            url, auth = f"/nvue_v1/{path}", (self._endpoint.username, password)
+            return self._http.request(method, url, json=body, params=query, auth=auth)
+
         try:
-            response = self._http.request(method, f"/nvue_v1/{path}", json=body, params=query)
+            response = self.login.send(request)
         except httpx.RequestError as error:
             raise _unreachable(self._endpoint, error) from None
         self._is_denied = response.status_code == httpx.codes.UNAUTHORIZED
@@ -198,8 +212,6 @@ class Client:
 
     def _refusal(self, response: httpx.Response) -> DeviceError:
         status, user = response.status_code, self._endpoint.username
-        if status == httpx.codes.UNAUTHORIZED:
-            return DeniedError(self.name, f"it refused the password of '{user}'", "Check both.")
         if status == httpx.codes.FORBIDDEN:
             remedy = (
                 "Change the factory password, as ZTP does, or one that has expired,"
@@ -240,8 +252,9 @@ def _unreachable(endpoint: Endpoint, error: BaseException) -> DeviceError:
         cause = cause.__cause__ or cause.__context__
     timed_out = isinstance(error, httpx.TimeoutException | TimeoutError)
     reason = f"timed out after {endpoint.timeout:g} s" if timed_out else str(error).rstrip(".")
+    filtered = " From inside the site, only the admin servers pass, unless `access.allow` says so."
     return UnreachableError(
         endpoint.name,
         f"no answer from {endpoint.host}:{endpoint.port} ({reason or 'connection lost'})",
-        "Check its power and its management port.",
+        f"Check its power and its management port.{filtered if endpoint.identities else ''}",
     )

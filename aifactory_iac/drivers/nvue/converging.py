@@ -16,6 +16,7 @@ from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.keeping import always_kept
 from aifactory_iac.drivers.nvue.oob import Behind
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
+from aifactory_iac.drivers.nvue.passwords import SETTING_IT, NewPassword, identified
 from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import (
@@ -82,14 +83,17 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
         remedy = f"Make it longer than {timing.settle + timing.health:g} s."
         raise DeviceError(endpoint.name, cause, remedy)
     secrets = Secrets.of(endpoint.name, wanted, options.secrets)
-    with connect(endpoint, secrets.hidden) as client:
+    with connect(identified(endpoint, wanted, options.allow), secrets.hidden) as client:
         if options.release:
             require_release(client, options.release)
         while True:
             wait_for_others(client, timing)
+            client.login.settle()
             before = client.config()
             require_same_switch(client.name, before, wanted, options.allow)
-            change = _Change(client, before, options, patched(wanted, Note.of(before).secrets))
+            references = patched(wanted, Note.of(before).secrets)
+            password = NewPassword.due(client.login, before, wanted)
+            change = _Change(client, before, options, references, password)
             with suppress(_OvertakenError), secrets.kept_from_errors():
                 outcome = change.make(secrets.put_into(wanted))
                 return replace(outcome, was_drained=is_drained(before))
@@ -130,10 +134,12 @@ class _Change:
     options: Options
     references: Tree
     """Shows where the secrets are, of the old config and of the new."""
+    password: NewPassword | None
     _tried: set[str] = field(default_factory=set)
 
     def make(self, wanted: Tree) -> Outcome:
         before, unchanged = self.before, Outcome([], health.is_new(self.before))
+        wanted = self.password.put_into(wanted) if self.password else wanted
         after = patched(patched(before, self._clearing(before, wanted)), wanted)
         if patched(after, self._record(after, wanted)) != before:
             known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, after)
@@ -198,7 +204,8 @@ class _Change:
     def _commit(self, revision: str, after: Tree, change: Outcome) -> Path | None:
         client, options, before = self.client, self.options, self.before
         up, behind = health.settled(client, before), Behind()
-        is_harmless = change.commands == [RECORD] or only_undrains(change.removed, change.added)
+        is_harmless = change.commands in ([RECORD], [SETTING_IT])
+        is_harmless = is_harmless or only_undrains(change.removed, change.added)
         if not change.was_new and not is_harmless:
             drops_bonds = is_drained(after) or bonds.restarts_frr(before, after)
             check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
@@ -207,6 +214,8 @@ class _Change:
         folder = options.backups
         backup = folder and write_backup(folder, client.name, before, self.references)
         self._tried.add(revision)
+        if self.password:
+            self.password.expect()
         try:
             trial = Trial(client, revision, after, options.timing)
             had_a_timer = trial.run(up & health.staying(before, after), behind)
@@ -222,6 +231,8 @@ class _Change:
             cause = "it runs the new config, but the second apply that SSH keys need has failed"
             raise DeviceError(client.name, cause, "Run `nv config apply` on it, and run again.")
         self._save()
+        if self.password:
+            self.password.require_in_use(after)
         known_issues.require_no_frr_restart(client, before, after)
         if not had_a_timer:
             cause = "it runs the new config, but applied it without a rollback timer"

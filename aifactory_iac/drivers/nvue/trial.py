@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue import bonds, health
-from aifactory_iac.drivers.nvue.client import Client, DeniedError, RefusedError, Revision
+from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Health
+from aifactory_iac.drivers.nvue.login import DeniedError
 from aifactory_iac.drivers.nvue.oob import Behind
 from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.waiting import patiently
 from aifactory_iac.errors import DeviceError
 
 _LOCKED_OUT = "the new config locks us out"
+_ALLOW_US = " If a filter did that, run from an admin server or name yours in `access.allow.api`."
 _TIMER_RESTORES = "Nothing was confirmed, so its timer restores the old config."
 
 
@@ -51,7 +53,10 @@ class Trial:
         """
         try:
             state = self._start()
-            if trouble := self._lock_out() or self._outage(must_stay, behind):
+            if trouble := self._lock_out():
+                self._give_up(state)
+                raise self._unhealthy(trouble, _ALLOW_US)
+            if trouble := self._outage(must_stay, behind):
                 self._give_up(state)
                 raise self._unhealthy(trouble)
             if state.awaits_confirmation:
@@ -130,8 +135,8 @@ class Trial:
         seconds = self.timing.apply + longer
         return patiently(lambda: self.client.revision(self.revision), enough, seconds)
 
-    def _unhealthy(self, cause: str) -> UnhealthyError:
-        return UnhealthyError(self.client.name, cause, "It is back on its old config.")
+    def _unhealthy(self, cause: str, advice: str = "") -> UnhealthyError:
+        return UnhealthyError(self.client.name, cause, f"It is back on its old config.{advice}")
 
 
 def _explained(state: Revision) -> str:

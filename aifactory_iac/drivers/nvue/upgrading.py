@@ -25,6 +25,7 @@ from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.images import Image, Installer
 from aifactory_iac.drivers.nvue.keeping import always_kept
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
+from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.releases import (
     is_later_patch,
     require_upgrade_path,
@@ -57,7 +58,7 @@ def upgrade(endpoint: Endpoint, wanted: Tree, options: Options, goal: Upgrade) -
     """Raises `DeviceError`, and then the switch is as it was, or drained."""
     # One that is missing must not be found out after the reboot.
     Secrets.of(endpoint.name, wanted, options.secrets)
-    with connect(endpoint) as client:
+    with connect(identified(endpoint, wanted, options.allow)) as client:
         wait_for_others(client, options.timing)
         return _Run(endpoint, client, wanted, replace(options, release=""), goal).make()
 

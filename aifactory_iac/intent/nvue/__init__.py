@@ -55,7 +55,9 @@ def generated(plan: Plan, name: str) -> Tree:
         "system": system(switch),
         "vrf": bgp(switch),
     }
-    sections = merged(sections, access(switch))
+    own = access(switch)
+    # A merge would copy the lists, most of whose text is written once for all switches.
+    sections = merged(sections | {"acl": own.pop("acl")}, own)
     sections = merged(sections, identity(switch))
     sections = merged(sections, export(switch))
     sections = merged(sections, maintenance(switch, sections))

@@ -17,7 +17,7 @@ from aifactory_iac.site.access import FACTORY_ACCOUNT, Access, Keyed, Ldap, Snmp
 
 
 @once_a_plan
-def _alike(plan: Plan) -> dict[Hashable, Tree]:
+def _alike(plan: Plan) -> dict[Hashable, tuple[Tree, acls.Logins]]:
     """What the switches with the same overrides have in common. `access` fills it."""
     return {}
 
@@ -28,11 +28,12 @@ def access(switch: Switch) -> Tree:
     known = _alike(plan)
     if (kind := tuple(overrides)) not in known:
         known[kind] = _common(plan, list(overrides.values()))
-    tree = known[kind]
+    tree, logins = known[kind]
+    management = dotted_quad(switch.addresses[MANAGEMENT_PORT].ip)
     if plan.site.access.snmp:
-        own = {dotted_quad(switch.addresses[MANAGEMENT_PORT].ip): {"vrf": MANAGEMENT_VRF}}
+        own = {management: {"vrf": MANAGEMENT_VRF}}
         tree = merged(tree, {"system": {"snmp-server": {"listening-address": own}}})
-    return merged(tree, acls.before_bmcs(switch))
+    return merged(tree | {"acl": logins.lists(f"{management}/32")}, acls.before_bmcs(switch))
 
 
 def has_references(site: Site) -> bool:
@@ -57,14 +58,14 @@ def _unsetting(found: Tree) -> Tree:
     }
 
 
-def _common(plan: Plan, overrides: list[Tree]) -> Tree:
+def _common(plan: Plan, overrides: list[Tree]) -> tuple[Tree, acls.Logins]:
     own = plan.site.access
     system = _system(own)
     tree = {"system": system} if system else {}
     whole = reduce(merged, overrides, tree)
     accounts = sorted(own.users.keys() - {FACTORY_ACCOUNT})
     note = Note(_owned(at(system, "aaa")), accounts, referring(whole))
-    return reduce(merged, (acls.control_plane(plan, at(whole, "system")), note.settings()), tree)
+    return reduce(merged, (acls.BINDINGS, note.settings()), tree), acls.Logins.of(plan, whole)
 
 
 def _system(own: Access) -> Tree:

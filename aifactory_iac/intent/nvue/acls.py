@@ -2,48 +2,87 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
 
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.tree import Tree, at, members, merged
+from aifactory_iac.intent.tree import Shared, Tree, at, members, merged
 from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Plan, Subnet, VrfName
 from aifactory_iac.plan.once import once_a_plan
 
 LOGINS = ("access-logins", "access-logins-v6")
+BINDINGS = {"system": {"control-plane": {"acl": {name: members("inbound") for name in LOGINS}}}}
 
-_MOVED_PORTS = "access-moved-ports"
 _SSH_PORT, _API_PORT, _DNS_PORT, _NTP_PORT = 22, 8765, 53, 123
 _WITH_BMCS = ("BMCs", "rack equipment")
 _ITSELF = Prefix.parse("127.0.0.0/8")
 
 
-def control_plane(plan: Plan, system: Tree) -> Tree:
-    """`system` is the site's own NVUE, which may move the two ports."""
-    allow = plan.site.access.allow
-    services = (
-        (allow.ssh, _SSH_PORT, list(at(system, "ssh-server", "port") or members(_SSH_PORT))),
-        (allow.api, _API_PORT, [at(system, "api").get("port", _API_PORT)]),
+@dataclass(frozen=True)
+class Logins:
+    """The lists before SSH and the API, for the switches that have the same overrides."""
+
+    rules: list[tuple[Tree, bool]]
+    """Each IPv4 rule, and whether it holds only for the management address."""
+    ipv6: Tree
+
+    @classmethod
+    def of(cls, plan: Plan, own: Tree) -> Self:
+        """`own` is the site's own NVUE, which may move the two ports or filter them itself."""
+        allow, system = plan.site.access.allow, at(own, "system")
+        ports: dict[object, tuple[Prefix, ...] | None]
+        ports = dict.fromkeys(at(system, "ssh-server", "port") or [_SSH_PORT], allow.ssh)
+        ports[at(system, "api").get("port", _API_PORT)] = allow.api
+        rules: list[tuple[Tree, bool]] = []
+        ipv6: list[Tree] = []
+        for port, allowed in ports.items():
+            if allowed is None:
+                rules += _by_default(plan, port, _is_filtered(own, port))
+            else:
+                sources = dict.fromkeys((_ITSELF, *_admins(plan), *allowed))
+                rules += [(rule, False) for rule in _only(sources, port)]
+            # Every port has a link-local address, which would be a way around the first list.
+            ipv6 += _only(["::1/128"], port)
+        return cls(
+            [(Shared(rule), is_bound) for rule, is_bound in rules], Shared(_acl("ipv6", ipv6))
+        )
+
+    def lists(self, management: str | None) -> Tree:
+        """A switch that has no other address yet needs no `management` address."""
+        there = {"match": {"ip": {"dest-ip": management}}}
+        ipv4 = (merged(rule, there) if is_bound else rule for rule, is_bound in self.rules)
+        return dict(zip(LOGINS, (_acl("ipv4", ipv4), self.ipv6), strict=True))
+
+
+def _by_default(plan: Plan, port: object, is_filtered: bool) -> Iterator[tuple[Tree, bool]]:
+    """The admin servers, and whoever comes from outside the site through them."""
+    yield _from("permit", _ITSELF, port), False
+    yield from ((_from("permit", admins, port), True) for admins in _admins(plan))
+    yield from ((_from("deny", use.prefix, port), False) for use in plan.pools)
+    # Our permit could otherwise let in someone whom the site's own list keeps out.
+    if not is_filtered:
+        yield _rule("permit", _to(port)), True
+        yield _rule("deny", _to(port)), False
+
+
+def _is_filtered(own: Tree, port: object) -> bool:
+    """Whether the site binds a list of its own that refuses this port to every source left."""
+    lists = (at(own, "acl", name) for name in at(own, "system", "control-plane", "acl"))
+    rules = (
+        at(acl, "rule", n) for acl in lists if acl.get("type") == "ipv4" for n in at(acl, "rule")
     )
-    ipv4: list[Tree] = []
-    ipv6: list[Tree] = []
-    opened: list[Tree] = []
-    for allowed, usual, ports in services:
-        if allowed is None:
-            # The default whitelist knows only the usual port, and drops the rest.
-            opened += (_rule("permit", _to(port)) for port in ports if str(port) != str(usual))
-        else:
-            sources = dict.fromkeys((_ITSELF, *_admins(plan), *allowed))
-            for port in ports:
-                ipv4 += _only(sources, port)
-                # Every port has a link-local address, which would be a way around the first list.
-                ipv6 += _only(["::1/128"], port)
-    lists = {_MOVED_PORTS: _acl("ipv4", opened)} if opened else {}
-    if ipv4:
-        lists |= zip(LOGINS, (_acl("ipv4", ipv4), _acl("ipv6", ipv6)), strict=True)
-    if not lists:
-        return {}
-    bound = {name: members("inbound") for name in lists}
-    return {"acl": lists, "system": {"control-plane": {"acl": bound}}}
+    denied = (at(rule, "match", "ip") for rule in rules if "deny" in at(rule, "action"))
+    return any(
+        match.get("source-ip", "ANY") in ("ANY", "0.0.0.0/0")
+        and str(port) in map(str, at(match, "tcp", "dest-port"))
+        for match in denied
+    )
+
+
+def first_login(plan: Plan) -> Tree:
+    """For a switch that has had ZTP and waits for its config."""
+    return {"acl": Logins.of(plan, {}).lists(None), **BINDINGS}
 
 
 def without_login_lists(config: Tree) -> Tree:
@@ -103,8 +142,12 @@ def _admins(plan: Plan) -> list[Prefix]:
 
 
 def _only(sources: Iterable[Prefix | str], port: object) -> Iterator[Tree]:
-    yield from (_rule("permit", {"source-ip": str(source), **_to(port)}) for source in sources)
+    yield from (_from("permit", source, port) for source in sources)
     yield _rule("deny", _to(port))
+
+
+def _from(action: str, source: Prefix | str, port: object) -> Tree:
+    return _rule(action, {"source-ip": str(source), **_to(port)})
 
 
 def _to(port: object) -> Tree:

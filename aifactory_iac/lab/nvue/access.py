@@ -2,6 +2,8 @@
 
 import hmac
 import threading
+import time
+from dataclasses import dataclass, field
 from ipaddress import IPv4Address, ip_network
 
 from aifactory_iac.intent.tree import Tree, at
@@ -9,6 +11,7 @@ from aifactory_iac.lab.nvue import settings
 
 _API_PORT = 8765
 _PASSWORD_DAYS = 180
+_LOCKOUT_ATTEMPTS, _LOCKOUT_WINDOW = 5, 900
 
 
 class _Connection(threading.local):
@@ -27,7 +30,9 @@ def answers(config: Tree, address: str, client: str) -> bool:
     has_lease = at(port, "ipv4", "dhcp-client").get("state") != "disabled"
     api = at(config, "system", "api")
     # The default rules accept an established connection before any list of ours is read.
-    _connection.is_established = _connection.is_established or _lets_in(config, client)
+    _connection.is_established = _connection.is_established or _lets_in(
+        config, client, address.partition("/")[0]
+    )
     return (
         _connection.is_established
         and api.get("state") != "disabled"
@@ -37,7 +42,7 @@ def answers(config: Tree, address: str, client: str) -> bool:
     )
 
 
-def _lets_in(config: Tree, client: str) -> bool:
+def _lets_in(config: Tree, client: str, own: str) -> bool:
     """The first rule that matches decides, and the default whitelist, which comes last, permits."""
     for name, direction in at(config, "system", "control-plane", "acl").items():
         acl = at(config, "acl", name)
@@ -47,15 +52,16 @@ def _lets_in(config: Tree, client: str) -> bool:
                 at(acl, "rule", number, "action"),
                 at(acl, "rule", number, "match", "ip"),
             )
-            if action.keys() & {"permit", "deny"} and _matches(match, client):
+            if action.keys() & {"permit", "deny"} and _matches(match, client, own):
                 return "permit" in action
     return True
 
 
-def _matches(match: Tree, client: str) -> bool:
-    source, ports = match.get("source-ip", "ANY"), at(match, "tcp", "dest-port")
+def _matches(match: Tree, client: str, own: str) -> bool:
+    ends = (client, match.get("source-ip", "ANY")), (own, match.get("dest-ip", "ANY"))
+    ports = at(match, "tcp", "dest-port")
     return (
-        (source == "ANY" or IPv4Address(client) in ip_network(source, strict=False))
+        all(net == "ANY" or IPv4Address(ip) in ip_network(net, strict=False) for ip, net in ends)
         and match.get("protocol", "tcp") == "tcp"
         and (not ports or str(_API_PORT) in ports)
     )
@@ -81,8 +87,30 @@ def admits(config: Tree, user: str, password: str) -> bool:
     aaa = at(config, "system", "aaa")
     account = at(aaa, "user", user)
     known = account.get("hashed-password", "")
+    salt = known.removeprefix("$6$").partition("$")[0]
     return (
         "local" in at(aaa, "authentication").get("order", ["local"])
         and account.get("state") != "disabled"
-        and hmac.compare_digest(known.encode(), settings.hashed(password).encode())
+        and hmac.compare_digest(known.encode(), settings.hashed(password, salt).encode())
     )
+
+
+@dataclass
+class Lockout:
+    """The manual's "AAA Authentication Restrictions", which hold for the API too."""
+
+    failures: dict[str, list[float]] = field(default_factory=dict)
+    """By user, the times of those in a row."""
+    locked: set[str] = field(default_factory=set)
+
+    def passes(self, user: str, is_right: bool, reattempt_seconds: float) -> bool:
+        """The manual does not say whether a login that comes too early counts. Here it does."""
+        now = time.monotonic()
+        recent = [when for when in self.failures.pop(user, []) if now - when < _LOCKOUT_WINDOW]
+        is_early = bool(recent) and now - recent[-1] < reattempt_seconds
+        if is_right and not is_early and user not in self.locked:
+            return True
+        self.failures[user] = [*recent, now]
+        if len(recent) + 1 >= _LOCKOUT_ATTEMPTS:
+            self.locked.add(user)
+        return False

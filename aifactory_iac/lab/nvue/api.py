@@ -20,7 +20,7 @@ _MOST_PORTS_UNFILTERED = 32
 def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
     if not switch.answers:
         return None
-    if not switch.admits(*request.credentials):
+    if not switch.log_in(*request.credentials):
         raise HttpError(HTTPStatus.UNAUTHORIZED, "Authorization required.")
     if request.credentials[1] == settings.FACTORY_PASSWORD or switch.passwords_have_expired:
         raise HttpError(HTTPStatus.FORBIDDEN, "The password must be changed.")

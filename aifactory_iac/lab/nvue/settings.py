@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from hashlib import sha256
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from aifactory_iac.intent.tree import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
+from aifactory_iac.sha512_crypt import sha512_crypt
 
 FACTORY_USER = FACTORY_PASSWORD = "cumulus"
 
@@ -45,8 +46,9 @@ def first_boot(password: str) -> Tree:
     }
 
 
-def hashed(password: str) -> str:
-    return f"$lab${sha256(password.encode()).hexdigest()}"
+@lru_cache(maxsize=16384)
+def hashed(password: str, salt: str = "lab") -> str:
+    return sha512_crypt(password, salt)
 
 
 def patched(config: Tree, patch: Tree, model: type[BaseModel]) -> Tree:

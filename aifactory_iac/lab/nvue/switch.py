@@ -23,6 +23,8 @@ class Quirks:
     revision_ids: str = "{}"
     bond_delay_seconds: float = 0.3
     """Stands for `startup-delay`: 180 s on a real switch."""
+    reattempt_seconds: float = 0
+    """Stands for `lockout-reattempt`: 15 s on a real switch."""
     reboot_flag: str = "force"
     """`no-confirm` before 5.15."""
     takes_rejections: bool = True
@@ -60,6 +62,7 @@ class Switch:
         self.applied = self.startup = settings.first_boot(password)
         self.revisions: dict[str, Revision] = {}
         self.password_age_days = 0
+        self.lockout = access.Lockout()
         self.ssh_keys: set[tuple[str, str]] = set()
         """Those that sshd would take, each with its user."""
         self.is_on = False
@@ -100,6 +103,9 @@ class Switch:
 
     def admits(self, user: str, password: str) -> bool:
         return access.admits(self.applied, user, password)
+
+    def log_in(self, user: str, password: str) -> bool:
+        return self.lockout.passes(user, self.admits(user, password), self.quirks.reattempt_seconds)
 
     @property
     def passwords_have_expired(self) -> bool:

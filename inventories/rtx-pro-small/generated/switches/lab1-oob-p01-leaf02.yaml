@@ -5,6 +5,211 @@
     rev-id: 1.0
     version: Cumulus Linux 5.16.0
 - set:
+    acl:
+      access-logins:
+        rule:
+          '10':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: 127.0.0.0/8
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '20':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: 10.62.255.0/24
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+                dest-ip: 10.48.0.108/32
+          '30':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.128.0.0/10
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '40':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.64.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '50':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.80.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '60':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.48.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '70':
+            action:
+              permit: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+                dest-ip: 10.48.0.108/32
+          '80':
+            action:
+              deny: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '90':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: 127.0.0.0/8
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '100':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: 10.62.255.0/24
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+                dest-ip: 10.48.0.108/32
+          '110':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.128.0.0/10
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '120':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.64.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '130':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.80.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '140':
+            action:
+              deny: {}
+            match:
+              ip:
+                source-ip: 10.48.0.0/12
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '150':
+            action:
+              permit: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+                dest-ip: 10.48.0.108/32
+          '160':
+            action:
+              deny: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+        type: ipv4
+      access-logins-v6:
+        rule:
+          '10':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: '::1/128'
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '20':
+            action:
+              deny: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '22': {}
+          '30':
+            action:
+              permit: {}
+            match:
+              ip:
+                source-ip: '::1/128'
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+          '40':
+            action:
+              deny: {}
+            match:
+              ip:
+                protocol: tcp
+                tcp:
+                  dest-port:
+                    '8765': {}
+        type: ipv6
     bridge:
       domain:
         br_default:
@@ -402,6 +607,10 @@
           acl-default-dos:
             inbound: {}
           acl-default-whitelist:
+            inbound: {}
+          access-logins:
+            inbound: {}
+          access-logins-v6:
             inbound: {}
       date-time:
         timezone: Etc/UTC

@@ -10,8 +10,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
-    endpoint_of,
+    identities_of,
     seconds_of,
+    switch_endpoint,
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
@@ -29,7 +30,7 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        switch = endpoint_of(arguments, variables)
+        switch = switch_endpoint(arguments, variables)
         if not switch.password:
             raise no_password(switch.name, "switch")
         options = Options(
@@ -99,4 +100,6 @@ def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:
         port=int(own.get("switch_port", switch.port)),
         username=str(own.get("switch_username", own.get("ansible_user", switch.username))),
         password=str(own.get("switch_password", own.get("ansible_password", switch.password))),
+        old_password=str(own.get("switch_old_password", switch.old_password)),
+        identities=identities_of(own),
     )

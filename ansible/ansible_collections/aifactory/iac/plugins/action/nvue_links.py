@@ -7,7 +7,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
-    endpoint_of,
+    switch_endpoint,
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
@@ -18,7 +18,7 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        switch = endpoint_of(arguments, variables)
+        switch = switch_endpoint(arguments, variables)
         if not switch.password:
             raise no_password(switch.name, "switch")
         if self._task.check_mode:

@@ -42,9 +42,14 @@ options:
     type: str
     default: cumulus
   password:
-    description: Its password.
+    description:
+      - For C(cumulus), the site's secret, from which each switch's password is derived.
+      - For another account, its password.
     type: str
     required: true
+  old_password:
+    description: The site's last secret. A switch that has it gets a password from O(password).
+    type: str
   tls:
     description:
       - V(verify) asks for a certificate that an authority signed for O(host).
@@ -109,6 +114,10 @@ options:
       - Empty takes any.
     type: str
     default: ""
+  reattempt_seconds:
+    description: The pause after a failed login, which is the switch's C(lockout-reattempt).
+    type: float
+    default: 15
   request_seconds:
     description: The time for one request.
     type: float

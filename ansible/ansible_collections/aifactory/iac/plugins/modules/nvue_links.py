@@ -34,9 +34,14 @@ options:
     type: str
     default: cumulus
   password:
-    description: Its password.
+    description:
+      - For C(cumulus), the site's secret, from which each switch's password is derived.
+      - For another account, its password.
     type: str
     required: true
+  old_password:
+    description: The site's last secret, while it is being replaced.
+    type: str
   tls:
     description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
     type: str
@@ -49,6 +54,10 @@ options:
     description: The folder with a file C(<host name>.pem) for each switch.
     type: path
     default: pins
+  reattempt_seconds:
+    description: The pause after a failed login, which is the switch's C(lockout-reattempt).
+    type: float
+    default: 15
   request_seconds:
     description: The time for one request.
     type: float

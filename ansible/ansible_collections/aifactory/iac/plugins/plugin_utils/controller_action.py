@@ -3,6 +3,7 @@
 import gc
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ansible.plugins.action import ActionBase
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.errors import AifactoryError
+from aifactory_iac.nvue_identity import Identity
 
 Variables = dict[str, Any]
 
@@ -43,6 +45,20 @@ def endpoint_of(arguments: Variables, variables: Variables) -> Endpoint:
         trust=trust_of(arguments["tls"], ca_file, Path(arguments["pins"]).resolve(), variables),
         timeout=arguments["request_seconds"],
     )
+
+
+def switch_endpoint(arguments: Variables, variables: Variables) -> Endpoint:
+    return replace(
+        endpoint_of(arguments, variables),
+        identities=identities_of(variables),
+        old_password=arguments["old_password"] or "",
+        reattempt_seconds=arguments["reattempt_seconds"],
+    )
+
+
+def identities_of(host: Variables) -> tuple[str, ...]:
+    site, device = host.get("aifactory_slug"), host.get("aifactory_id")
+    return (Identity(str(site), str(device)).label,) if site and device else ()
 
 
 def seconds_of(arguments: Variables, *steps: str) -> Variables:

@@ -5,13 +5,15 @@
   vars_files:
     - "{{ molecule_ephemeral_directory }}/host/variables.yml"
   tasks:
-    - name: Fetch the ZTP script
+    - name: Check that the ZTP script is there
+      ansible.builtin.command: grep --quiet CUMULUS-AUTOPROVISIONING /srv/aifactory/cumulus-ztp
+      changed_when: false
+
+    - name: Check that nginx refuses it to what is not a switch
       ansible.builtin.uri:
         url: http://{{ ansible_host }}:8080/cumulus-ztp
-        return_content: true
+        status_code: 403
         use_proxy: false
-      register: script
-      failed_when: "'CUMULUS-AUTOPROVISIONING' not in script.content"
 
     - name: Check that dnsmasq listens for DHCP
       ansible.builtin.command: ss --no-header --listening --udp --processes sport = 67

@@ -10,8 +10,9 @@ argument_specs:
     options:
       provisioning_password_hash:
         description:
-          - The first password of the user C(cumulus), as C(openssl passwd -6) prints it.
-          - The ZTP script holds this hash, and every switch and BMC can fetch it. Use a long, random password.
+          - For a site whose secret is a password that you chose, its hash as C(openssl passwd -6) prints it.
+          - It is not used if C(switch_password), or else E(AIFACTORY_SWITCH_PASSWORD), is a secret from
+            C(aifactory password --new-secret). The switches' first password is then derived from that.
         type: str
         default: ""
         no_log: true

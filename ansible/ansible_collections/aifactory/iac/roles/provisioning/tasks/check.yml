@@ -1,8 +1,11 @@
 ---
 - name: Check that the first password is a hash
   ansible.builtin.assert:
-    that: provisioning_password_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
-    fail_msg: provisioning_password_hash is missing, or is not a hash. Make one with `openssl passwd -6`.
+    that: provisioning_first_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
+    fail_msg: >-
+      {{ 'provisioning_password_hash is not a hash. Make one with `openssl passwd -6`.' if provisioning_password_hash else
+         'The switches have no first password. Set AIFACTORY_SWITCH_PASSWORD, or switch_password, to a secret from'
+         ~ ' `aifactory password --new-secret`. A password that you chose needs its hash in provisioning_password_hash.' }}
     quiet: true
 
 - name: Check the MAC addresses

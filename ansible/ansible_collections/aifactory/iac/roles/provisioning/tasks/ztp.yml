@@ -8,11 +8,12 @@
     - "{{ provisioning_root }}"
     - "{{ provisioning_root }}/switches"
 
-- name: Publish the list of switches
+- name: Publish the list of switches, and the filter for their first login
   ansible.builtin.copy:
-    src: "{{ aifactory_generated }}/provisioning/ztp.csv"
-    dest: "{{ provisioning_root }}/ztp.csv"
+    src: "{{ aifactory_generated }}/provisioning/{{ item }}"
+    dest: "{{ provisioning_root }}/{{ item }}"
     mode: "0644"
+  loop: [ztp.csv, first-login.yaml]
 
 - name: Publish the ZTP script
   ansible.builtin.template:

@@ -6,6 +6,12 @@ provisioning_archive: "{{ provisioning_scratch.path }}/configs.tar"
 provisioning_carriers: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^[^,]+,([^,]+),[^,]+,yes(?:,|$)') | unique }}
+provisioning_switches: >-
+  {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
+     | regex_findall('(?m)^([0-9.]+),([^,]+),') }}
+provisioning_first_hash: >-
+  {{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD'))
+     | aifactory.iac.first_password_hash or provisioning_password_hash }}
 provisioning_images: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^([0-9.]+),.*,(http[^,\s]+)$') }}

@@ -3,6 +3,7 @@ switch_config: "{{ aifactory_config }}"
 switch_port: 8765
 switch_username: "{{ ansible_user | default('cumulus') }}"
 switch_password: "{{ ansible_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD')) }}"
+switch_old_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_OLD_PASSWORD') }}"
 switch_secrets: {}
 switch_tls: verify
 switch_ca_file: ""
@@ -13,6 +14,7 @@ switch_allow: []
 switch_check_partners: true
 switch_check_release: true
 switch_batch_size: 64
+switch_reattempt_seconds: 15
 switch_request_seconds: 30
 switch_apply_seconds: 300
 switch_settle_seconds: 10

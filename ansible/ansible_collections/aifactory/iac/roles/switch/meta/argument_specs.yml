@@ -19,7 +19,15 @@ argument_specs:
         description: By default C(ansible_user), or else C(cumulus).
         type: str
       switch_password:
-        description: By default C(ansible_password), or else the environment's E(AIFACTORY_SWITCH_PASSWORD).
+        description:
+          - The site's secret, from which each switch's password is derived; or the password of an account of your own.
+          - By default C(ansible_password), or else the environment's E(AIFACTORY_SWITCH_PASSWORD).
+        type: str
+        no_log: true
+      switch_old_password:
+        description:
+          - The site's last secret. Each switch that still has it gets a password from the new one.
+          - By default the environment's E(AIFACTORY_SWITCH_OLD_PASSWORD).
         type: str
         no_log: true
       switch_secrets:
@@ -65,6 +73,10 @@ argument_specs:
         description: The most switches in service that are changed before the play looks for a failure.
         type: int
         default: 64
+      switch_reattempt_seconds:
+        description: The pause after a failed login, which is the switch's C(lockout-reattempt).
+        type: float
+        default: 15
       switch_request_seconds:
         description: The time for one request.
         type: float
