@@ -135,7 +135,9 @@ def test_an_absent_node_takes_only_its_own_rows_away(changes, name):
             assert all(node not in expand(word) for n in new for word in re.split("[ =]", n))
         elif not path.startswith(TOTALS):
             # A pool of a subnet that the nodes share now excludes this one's address.
-            assert all(line.split()[-1] in own for line in new), (path, new)
+            # Another node's BMC takes its place among those that a rollout tries.
+            rest = (line for line in new if "aifactory_behind" not in line)
+            assert all(line.split()[-1] in own for line in rest), (path, new)
     for switch in switches & set(before.routers):
         ports = {cable.b_port for cable in cables if cable.b_device == switch}
         old, new = (config(planned, switch)["interface"] for planned in (before, after))

@@ -254,9 +254,9 @@ def test_an_error_in_an_own_file_points_there(cli, own, file, old, new, expected
 def test_an_override_may_remove_what_only_some_switches_or_an_earlier_override_have(tmp_path):
     nvue = {
         "roles": {"all": {"service": None, "acl": {"ssh": {"rule": {10: {"remark": "jump"}}}}}},
-        "switches": {"t-oob-p01-leaf02": {"acl": None}},
+        "switches": {"t-oob-p01-leaf02": {"acl": {"ssh": None}}},
     }
-    build(plan(units=1, nvue=nvue), tmp_path / "out")
+    build(plan(units=1, nvue=nvue, managed_elsewhere=["dhcp"]), tmp_path / "out")
     texts = {file.stem: file.read_text() for file in tmp_path.glob("out/switches/*")}
     assert [name for name, text in texts.items() if "remark: jump" not in text] == [
         "t-oob-p01-leaf02"

@@ -84,7 +84,8 @@ def _routed(reading: Reading, vrf: Vrf) -> Iterator[Stop]:
     relay = ("service", "dhcp-relay", name)
     own_subnets = (a.untagged for a in reading.attachments.values() if a.untagged.vrf == name)
     is_remote = (not s.prefix.holds(server) for s in own_subnets for server in vrf.dhcp_servers[:1])
-    if any(is_remote) and not at(reading.config, *relay, "downstream-interface"):
+    is_ours = "dhcp" not in reading.plan.site.managed_elsewhere
+    if is_ours and any(is_remote) and not at(reading.config, *relay, "downstream-interface"):
         message = f"VRF {name} relays no DHCP, so its devices get no address when they boot."
         yield reading.stop("no-dhcp-relay", name, message, (*relay, "downstream-interface"))
     rules = route_map(reading.policy, used := reading.value(*export, "route-map"))
