@@ -125,7 +125,7 @@ def on_leaves(settings):
         ({"services": {"ntp": ["10.1.1.1"]}}, set()),
         (on_leaves({"interface": {"swp1s0": {"description": "mine"}}}), set()),
         (on_leaves({"interface": {"swp1s0": {"link": {"fec": "off"}}}}), {"reconfigured"}),
-        ({"pools": {"east_west": "10.192.0.0/10"}}, {"readdressed", "reconfigured"}),
+        ({"pools": {"east_west": "10.192.0.0/10"}}, {"access", "readdressed", "reconfigured"}),
         ({"as_numbers": "4210000000-4210299999"}, {"renumbered", "reconfigured"}),
         ({"cumulus": "5.17.0"}, {"upgraded"}),
         ({"maintenance": ["t-ns-p01-leaf01"]}, {"reconfigured"}),
