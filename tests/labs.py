@@ -24,7 +24,6 @@ from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.nvue_identity import Identity
 from aifactory_iac.switch_passwords import own_password
 from tests.outside import require
-from tests.sites import plan
 
 BIN = Path(sys.executable).parent
 PASSWORD = "s3cret {{ 1 + 1 }} 'of\" the lab"
@@ -102,7 +101,7 @@ class Bench:
     def drill(self, **keys):
         """The same for a fault that is planted, and so has to be accepted."""
         accept = {}
-        while findings := check_plan(plan(**self.keys | keys | {"accept": accept})):
+        while findings := check_plan(written(self.folder, self.keys | keys | {"accept": accept})):
             accept |= {own.message.rpartition("[")[2][:-1]: "A drill." for own in findings}
         self.edit(**keys, accept=accept)
 
@@ -203,9 +202,13 @@ class Bench:
         return left
 
 
-def built(folder, keys):
+def written(folder, keys):
     (folder / "site.yaml").write_text(yaml.safe_dump({"format": 1, "name": "t", **keys}))
-    planned = plan_site(load_site(folder / "site.yaml"))
+    return plan_site(load_site(folder / "site.yaml"))
+
+
+def built(folder, keys):
+    planned = written(folder, keys)
     build(planned, folder / "generated")
     return planned
 
