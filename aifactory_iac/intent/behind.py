@@ -22,7 +22,7 @@ class Behind(NamedTuple):
 
 def behind(plan: Plan) -> dict[str, Behind]:
     below: dict[str, list[str]] = defaultdict(list)
-    carriers = {Network.OOB} if plan.layout.oob_spines else {Network.OOB, Network.NORTH_SOUTH}
+    carriers = plan.layout.oob_carriers
     switches = [switch for switch in plan.ethernet_switches if switch.network in carriers]
     leaves = {s.name for s in switches if (s.network, s.role) == (Network.OOB, "leaf")}
     for name in (switch.name for switch in switches):

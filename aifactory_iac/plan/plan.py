@@ -31,6 +31,11 @@ class Layout(NamedTuple):
     border_leaves: bool
     oob_spines: bool
 
+    @property
+    def oob_carriers(self) -> tuple[Network, ...]:
+        """The networks whose switches the management ports are reached through."""
+        return (Network.OOB,) if self.oob_spines else (Network.OOB, Network.NORTH_SOUTH)
+
 
 class Rail(NamedTuple):
     plane: int

@@ -13,7 +13,7 @@ from aifactory_iac.emit.servers import netplan_text
 from aifactory_iac.intent.hosts import Host, hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
-from aifactory_iac.plan import Network, Plan
+from aifactory_iac.plan import Plan
 from aifactory_iac.plan.upkeep import release_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
@@ -76,7 +76,7 @@ class Intents:
             settings=stanzas(switch_config(self.plan, host.name)[1]["set"]),
             cumulus=release_of(self.plan.site, self.plan.device[host.name]).accepted,
             partners=tuple(map(self._place, host.variables["aifactory_partners"])),
-            carries_oob=self.plan.device[host.name].network in self._oob_carriers,
+            carries_oob=self.plan.device[host.name].network in self.plan.layout.oob_carriers,
             behind={kind: tuple(map(self._place, names)) for kind, names in behind.items()},
             neighbourhood=self._neighbourhood(host.pod),
         )
@@ -157,10 +157,6 @@ class Intents:
         for tray in self.groups["nvlink_switches"]:
             trays[tray.variables["aifactory_rack"]].append(self._place(tray.name))
         return {rack: NvlinkRack(name=rack, trays=tuple(own)) for rack, own in trays.items()}
-
-    @cached_property
-    def _oob_carriers(self) -> set[Network]:
-        return {Network.OOB} if self.plan.layout.oob_spines else {Network.OOB, Network.NORTH_SOUTH}
 
     @cached_property
     def _servers(self) -> Servers:

@@ -111,8 +111,7 @@ def management(links: Links) -> Traffic:
         Ends("management port", Side.BYSTANDER, ports, ":".join),
         Ends("management port", Side.RECEIVER, admins, ":".join),
     ]
-    above = Network.OOB if plan.layout.oob_spines else Network.NORTH_SOUTH
-    switches = links.switches(Network.OOB, above)
+    switches = links.switches(*plan.layout.oob_carriers)
     return Traffic("management", switches, ends, Fraction(0), single_homed=True)
 
 
