@@ -85,6 +85,11 @@ def quoted(value: object) -> str:
     return "an empty value" if value is None else f"'{shortened(str(value))}'"
 
 
+def first_few(things: Sequence[str], most: int) -> str:
+    more = f" and {len(things) - most:,} more" if len(things) > most else ""
+    return ", ".join(things[:most]) + more
+
+
 def printable(text: str) -> str:
     """Escape control characters, so that input cannot steer a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import floor
 
+from aifactory_iac.errors import first_few
+
 _NAMES_SHOWN = 3
 
 
@@ -21,5 +23,4 @@ def rounded(value: Fraction) -> float:
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    return first_few(names, _NAMES_SHOWN)

@@ -6,7 +6,7 @@ These run before the program has any resource, so neither `--skip-preview` nor `
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import IPv4Network
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.errors import InputError, first_few
 from aifactory_iac.provider.config import Config
 from aifactory_iac.pulumi.history import Held, History
 
@@ -33,7 +33,8 @@ def require_released(leaving: Sequence[Held], history: History, config: Config) 
     last = Config.of({"allowRemoval": history.settings.get("allowRemoval", False)})
     if not leaving or (config.allow_removal and last.allow_removal):
         return
-    cause = f"the update would remove {_some([held.device for held in leaving])} from the stack"
+    names = first_few([held.device for held in leaving], _MOST_SHOWN)
+    cause = f"the update would remove {names} from the stack"
     remedy = (
         "Nothing was changed. If that is meant, run `pulumi config set aifactory:allowRemoval true`"
         " and `pulumi up` with the site as it was, and then remove them."
@@ -47,7 +48,7 @@ def require_no_moves(moves: Iterable[str], config: Config) -> None:
             "Nothing was changed."
             " If that is meant, run `pulumi config set aifactory:allowAddressChange true`."
         )
-        raise InputError(f"the update would move {_some(found)}", remedy)
+        raise InputError(f"the update would move {first_few(found, _MOST_SHOWN)}", remedy)
 
 
 def moved_pools(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
@@ -63,8 +64,3 @@ def moved_addresses(held: Held, host: str, addresses: Mapping[str, str]) -> Iter
             yield f"{held.device} {interface} from {old} to {addresses[interface]}"
     if held.host != host and "addresses" not in held.outputs:
         yield f"{held.device} from {held.host} to {host}"
-
-
-def _some(things: Sequence[str]) -> str:
-    more = len(things) - _MOST_SHOWN
-    return ", ".join(things[:_MOST_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed, word_for
 from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
+from aifactory_iac.errors import first_few
 from aifactory_iac.nvue_identity import IDENTITY, Identity
 from aifactory_iac.nvue_secrets import NOTE
 from aifactory_iac.nvue_snippets import Snippet
@@ -79,8 +80,7 @@ def refusal(
     lost = sorted(set(going) - staying)
     if not lost or is_allowed(word := word_for(name, "hand-made", lost), allowed):
         return None
-    more = f" and {len(lost) - _MOST_SHOWN} more" if len(lost) > _MOST_SHOWN else ""
-    shown = ", ".join(f"`{line}`" for line in lost[:_MOST_SHOWN]) + more
+    shown = first_few([f"`{line}`" for line in lost], _MOST_SHOWN)
     remedy = (
         "It was not changed. Put them under `nvue` in the site file, or their branch in"
         " `switch_keep`. A backup cannot hold their secrets. To lose them,"

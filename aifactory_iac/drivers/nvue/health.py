@@ -8,6 +8,7 @@ from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.moves import recabled
 from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import first_few
 
 _MOST_NAMED = 8
 
@@ -123,6 +124,4 @@ def lost(client: Client, expected: Health, config: Tree, seconds: float) -> Heal
 
 
 def listed(things: Iterable[object]) -> str:
-    names = sorted(map(str, things))
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return first_few(sorted(map(str, things)), _MOST_NAMED)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed, word_for
 from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.errors import first_few
 from aifactory_iac.nvue_identity import Identity
 
 _MOST_SHOWN = 6
@@ -95,9 +96,8 @@ def refusal(
     if not live:
         return None
     ports = {end: port for port, end in new.items()}
-    lines = (f"{m.port} to {m.old} ({_fate(m, ports)})" for m in live[:_MOST_SHOWN])
-    more = f" and {len(live) - _MOST_SHOWN} more" if len(live) > _MOST_SHOWN else ""
-    cause = f"the new config takes away links that are up: {', '.join(lines)}{more}"
+    lines = [f"{m.port} to {m.old} ({_fate(m, ports)})" for m in live]
+    cause = f"the new config takes away links that are up: {first_few(lines, _MOST_SHOWN)}"
     remedy = (
         "It was not changed. `aifactory diff` lists the cables to move."
         " When you are ready to move this switch's,"
