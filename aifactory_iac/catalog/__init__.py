@@ -1,7 +1,9 @@
 """Hardware and reference architectures, as YAML data."""
 
+from aifactory_iac.catalog.adapters import Card, adapter_named, bond_cards, rail_cards
 from aifactory_iac.catalog.architecture import Architecture, IntegratedRack, RackBudget
 from aifactory_iac.catalog.hardware import (
+    AdapterModel,
     Appliance,
     BondedAdapter,
     Cages,
@@ -14,10 +16,12 @@ from aifactory_iac.catalog.loading import Catalog, builtin_ids, varied
 from aifactory_iac.catalog.parts import Cord, DirectAttach, Parts, Transceiver
 
 __all__ = [
+    "AdapterModel",
     "Appliance",
     "Architecture",
     "BondedAdapter",
     "Cages",
+    "Card",
     "Catalog",
     "Chassis",
     "Cord",
@@ -29,6 +33,9 @@ __all__ = [
     "ServerModel",
     "SwitchModel",
     "Transceiver",
+    "adapter_named",
+    "bond_cards",
     "builtin_ids",
+    "rail_cards",
     "varied",
 ]

@@ -29,7 +29,10 @@ PciAddress = Annotated[
 ]
 FirmwareSetting = Annotated[
     Text,
-    matching(r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=\d+", "Write it as for mlxconfig: NUM_OF_PF=2."),
+    matching(
+        r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=(\d+|0x[0-9a-fA-F]+)",
+        "Write a name and a number, decimal or with 0x: NUM_OF_PF=2.",
+    ),
 ]
 
 
@@ -55,6 +58,22 @@ class Appliance(Chassis):
         return self
 
 
+class SpectrumX(Model):
+    split_gbps: Count
+    """What congestion control is told of each port's speed, once the adapter is split."""
+
+
+class AdapterModel(Entry):
+    model: Label
+    device_id: Annotated[Text, matching(r"[0-9a-f]{4}", "Write four hex digits, in quotes.")]
+    """On PCI, under NVIDIA's vendor id 15b3."""
+    is_bluefield: bool = False
+    split_firmware: tuple[FirmwareSetting, ...] = ()
+    """What makes two ports of its one."""
+    spectrum_x: SpectrumX | None = None
+    """Only for an adapter that NVIDIA's Spectrum-X profile covers."""
+
+
 class EastWestAdapters(Model):
     adapter: Label
     count: Annotated[int, Field(ge=1, le=16)]
@@ -65,7 +84,7 @@ class EastWestAdapters(Model):
     """Of its cage. Default: by its speed."""
     adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
     split_firmware: Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)] = ()
-    """What makes two ports of the adapter's one, where it has two."""
+    """What makes two ports of the adapter's one, where it has two. Default: the adapter's."""
 
 
 class BondedAdapter(Model):
@@ -82,6 +101,8 @@ class ServerModel(Appliance):
     north_south: BondedAdapter
     storage: BondedAdapter | None = None
     """Ports for storage alone. Without them, storage is a VLAN on the north-south bond."""
+    card_ports: Annotated[tuple[Literal["ns", "st"], ...], Field(max_length=2)] = ()
+    """Where each card has a port of each bond, which comes first. By default a bond fills cards."""
     pci: dict[Word, PciAddress] = Field(default_factory=dict, max_length=64)
     """Where each data port is, by its name in the plan."""
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from aifactory_iac.catalog.architecture import Architecture
 from aifactory_iac.catalog.entry import Entry
-from aifactory_iac.catalog.hardware import Appliance, ServerModel, SwitchModel
+from aifactory_iac.catalog.hardware import AdapterModel, Appliance, ServerModel, SwitchModel
 from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.document import Document, read_document, validate
 from aifactory_iac.errors import KeyPath, quoted, suggest
@@ -19,6 +19,7 @@ _DATA = Path(__file__).parent / "data"
 _KINDS: dict[type[Entry], str] = {
     Architecture: "architecture",
     ServerModel: "server",
+    AdapterModel: "adapter",
     SwitchModel: "switch",
     Appliance: "appliance",
     Parts: "parts-list",

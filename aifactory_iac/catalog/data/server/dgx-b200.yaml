@@ -8,6 +8,7 @@ weight_kg: 142
 east_west: {adapter: ConnectX-7, count: 8, gbps: 400, connector: OSFP-flat, adapters_per_cage: 2}
 north_south: {adapter: BlueField-3, ports: 2, gbps: 200}
 storage: {adapter: BlueField-3, ports: 2, gbps: 400}
+card_ports: [st, ns]
 management: {mgmt: host, bmc: bmc, dpu1-bmc: dpu, dpu2-bmc: dpu}
 pci:
   ew1p1: "0000:18:00.0"
@@ -26,4 +27,4 @@ sources:
   gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B200 RA (RA-11334-001)
   north_south: the RA for the ports; their speed is our choice
   management: our choice; the RA cables the BMC alone, and we manage the host and the DPUs too
-  pci: the port map in the DGX H100 user guide, which interface names reported from DGX B200s agree with
+  card_ports, pci: the port map in the DGX H100 user guide, which interface names reported from DGX B200s agree with

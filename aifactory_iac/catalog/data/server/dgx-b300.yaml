@@ -8,12 +8,6 @@ east_west:
   adapter: ConnectX-8
   ports: 2
   adapters_per_cage: 1
-  split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
-    - NUM_OF_PLANES_P1=0
-    - MODULE_SPLIT_M0[0..3]=1
-    - MODULE_SPLIT_M0[4..7]=2
-    - MODULE_SPLIT_M0[8..15]=255
-    - NUM_OF_PF=2
 pci:
 sources:
   gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B300 RA (RA-11337-001)

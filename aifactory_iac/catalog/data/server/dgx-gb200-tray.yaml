@@ -4,6 +4,7 @@ model: DGX-GB200-tray
 description: A compute tray of a DGX GB200 rack, with 4 ConnectX-7 and 4 x 200G Ethernet
 north_south: {adapter: BlueField-3, gbps: 200}
 storage: {adapter: BlueField-3, ports: 2, gbps: 200}
+card_ports: [ns, st]
 pci:
   ew1p1: "0000:03:00.0"
   ew2p1: "0002:03:00.0"
@@ -16,4 +17,5 @@ pci:
 sources:
   gpus, east_west, north_south, management: DGX SuperPOD GB200 RA; the OOB ports are as on a GB300 tray
   storage: DGX SuperPOD GB200 RA
-  pci: interface names reported from GB200 trays for the BlueFields; the rails' are unconfirmed
+  card_ports: interface names reported from GB200 trays
+  pci: the preset GB200-NVL of NVIDIA's k8s-launch-kit

@@ -11,12 +11,6 @@ east_west:
   count: 4
   ports: 2
   gbps: 400
-  split_firmware:  # From operators' published notes on splitting a ConnectX-8 in two.
-    - NUM_OF_PLANES_P1=0
-    - MODULE_SPLIT_M0[0..3]=1
-    - MODULE_SPLIT_M0[4..7]=2
-    - MODULE_SPLIT_M0[8..15]=255
-    - NUM_OF_PF=2
 north_south: {adapter: B3240, ports: 2, gbps: 400}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:

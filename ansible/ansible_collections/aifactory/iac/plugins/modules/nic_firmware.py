@@ -43,7 +43,7 @@ pending:
   elements: str
 """
 
-_SETTING = re.compile(r"([A-Z][A-Z0-9_]*)(?:\[(\d+)(?:\.\.(\d+))?\])?=(\d+)")
+_SETTING = re.compile(r"([A-Z][A-Z0-9_]*)(?:\[(\d+)(?:\.\.(\d+))?\])?=(0x[0-9a-fA-F]+|\d+)")
 # A name, then the default, the current value and the next boot's.
 _ROW = re.compile(r"(?m)^[* ]*(?:RO +)?([A-Z]\w*(?:\[\d+\])?) +\S+ +(\S+) +(\S+) *$")
 
@@ -54,10 +54,10 @@ def expanded(module: AnsibleModule, settings: list[str]) -> Iterator[tuple[str, 
             module.fail_json(msg=f"{setting!r} is no setting. Write NAME=NUMBER.")
         name, first, last, value = parts.groups()
         if first is None:
-            yield name, int(value)
+            yield name, int(value, 0)
         else:
             indexes = range(int(first), int(last or first) + 1)
-            yield from ((f"{name}[{index}]", int(value)) for index in indexes)
+            yield from ((f"{name}[{index}]", int(value, 0)) for index in indexes)
 
 
 def number(shown: str) -> int:

@@ -1,0 +1,5 @@
+kind: adapter
+model: ConnectX-7
+device_id: "1021"
+sources:
+  device_id: the PCI ID repository
