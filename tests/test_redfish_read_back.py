@@ -152,16 +152,16 @@ def test_a_value_that_the_bios_rejects_costs_one_power_cycle(tray):
 def test_a_power_cycle_that_brings_nothing_in_is_not_repeated(tray, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(tray.bmc, "_boot", lambda: None)
-        for message in ("still pending after a power cycle", "delete .*nvidia_gb200.json"):
+        for message in ("still pending after a power cycle", "delete .*nvidia_gb200.*json"):
             with pytest.raises(DeviceError, match=message):
                 tray.converge(EGM, reboot=True, timing=AT_ONCE)
     assert tray.bmc.resets == CYCLE
-    (tray.records / "nvidia_gb200.json").unlink()
+    next(tray.records.iterdir()).unlink()
     assert (tray.converge(EGM, reboot=True).pending, tray.bios["EGM"]) == ([], True)
 
 
 def test_a_record_that_cannot_be_used_stops_the_staging(tray):
     tray.records.write_text("")
-    with pytest.raises(DeviceError, match=r"cannot read .*nvidia_gb200\.json"):
+    with pytest.raises(DeviceError, match=r"cannot read .*nvidia_gb200\.\w+\.json"):
         tray.converge(EGM)
     assert tray.writes() == []

@@ -75,6 +75,8 @@ class Config(Properties):
     """NVUE paths that another tool manages."""
     switch_allow: Annotated[tuple[str, ...], Structured] = ()
     """The words that refusals have given, each of which allows one move, loss or rename."""
+    bmc_allow: Annotated[tuple[str, ...], Structured] = ()
+    """The same for BMCs and DPUs."""
     check_partners: bool = True
     """Whether a switch is refused while its partner is down or drained."""
     check_release: bool = True

@@ -13,11 +13,14 @@ from pydantic.alias_generators import to_camel
 
 from aifactory_iac.drivers import bluefield, redfish
 from aifactory_iac.drivers.bluefield import Card
+from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
+from aifactory_iac.drivers.redfish.identity import word_for_rename
 from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.tree import at
-from aifactory_iac.provider.config import Config
+from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.provider.config import Config, Role
 from aifactory_iac.provider.properties import Change, Properties, Values, differences
 from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
@@ -44,6 +47,7 @@ class Controller(Resource, Device):
     read_at_boot: ClassVar[tuple[str, ...]]
     """The inputs that take a power cycle."""
 
+    site: str = ""
     server: str = ""
     """The name of the server or tray that it is in."""
     host_name: str = ""
@@ -66,6 +70,10 @@ class Controller(Resource, Device):
     def apply(self, run: Run, before: Values | None) -> Seen:
         staged = at(before or {}, "pending", "bios")
         options = replace(self._options(run), staged_bios=staged)
+        if before and "deviceId" not in before:
+            # There is no record of its name yet, but the stack knows what it was called.
+            word = word_for_rename(before["device"], self.device)
+            options = replace(options, allow=(*options.allow, word))
         # An update that left the device out has recorded no power.
         is_first = "power" not in (before or {})
         with self._failing_alone(run):
@@ -139,7 +147,12 @@ class Controller(Resource, Device):
             old_password=run.password(f"{self.role}_old_password"),
             timing=Timing(config.task_seconds, config.shutdown_seconds, config.boot_seconds),
             records=config.records.resolve(),
+            allow=config.bmc_allow,
         )
+
+    def _endpoint(self, run: Run, role: Role, place: Device) -> Endpoint:
+        known = (Identity(self.site, place.device_id).label,) if self.site else ()
+        return replace(run.endpoint(role, place), identities=known)
 
     def _checked_rack(self, run: Run) -> Rack | None:
         """Its trays get their time to boot once, and not for each compute tray."""
@@ -174,7 +187,9 @@ class Bmc(Controller):
             self._settings(run), bios=self.bios, boot_order=self.boot_order, power=power
         )
         rack = self._checked_rack(run) if is_first or options.reboot else None
-        return redfish.converge(run.endpoint("bmc", self), wanted, replace(options, rack=rack))
+        return redfish.converge(
+            self._endpoint(run, "bmc", self), wanted, replace(options, rack=rack)
+        )
 
     def _cycle(self, run: Run, options: Options, alone: bool) -> None:
         with run.reboots.passage(self.device, alone=alone):
@@ -202,20 +217,22 @@ class Dpu(Controller):
 
     def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome:
         with self._server_lock(run):
-            endpoint = run.endpoint("dpu", self)
+            endpoint = self._endpoint(run, "dpu", self)
             return bluefield.converge(endpoint, self._settings(run), self._card(), options)
 
     def _cycle(self, run: Run, options: Options, alone: bool) -> None:
         if not self.host_bmc:
             remedy = "Cycle its power by hand, or turn `aifactory:allowReboot` off."
             raise DeviceError(self.device, "its server has no BMC to cut the power", remedy)
-        cards = [(run.endpoint("dpu", place), self._card()) for place in (self, *self.siblings)]
+        cards = [
+            (self._endpoint(run, "dpu", place), self._card()) for place in (self, *self.siblings)
+        ]
         options = replace(options, rack=self._checked_rack(run))
         with self._server_lock(run), run.reboots.passage(self.device, alone=alone):
             # A sibling whose turn has not come may still be on its old password.
             for sibling, _ in cards[1:]:
                 bluefield.converge(sibling, Settings(), Card(), options)
-            bluefield.cycle_node(run.endpoint("bmc", self.host_bmc), cards, options)
+            bluefield.cycle_node(self._endpoint(run, "bmc", self.host_bmc), cards, options)
 
     def _server_lock(self, run: Run) -> Lock:
         """A card does not answer while a sibling cycles their server."""

@@ -11,10 +11,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
-from aifactory_iac.drivers.nvue.consent import as_one
 from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
 from aifactory_iac.drivers.nvue.passwords import identified

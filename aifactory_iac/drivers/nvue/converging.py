@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from aifactory_iac.drivers.consent import ConsentError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import bonds, hand_made, health, known_issues, moves
 from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
-from aifactory_iac.drivers.nvue.consent import ConsentError, as_one
 from aifactory_iac.drivers.nvue.documents import write_backup
 from aifactory_iac.drivers.nvue.drain import is_drained, only_undrains
 from aifactory_iac.drivers.nvue.identity import require_same_switch

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterator
 
-from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed, word_for
+from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
 from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
 from aifactory_iac.errors import first_few

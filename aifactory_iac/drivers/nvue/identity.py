@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from aifactory_iac.drivers.nvue.consent import ConsentError, is_allowed
+from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue.health import is_new
 from aifactory_iac.drivers.nvue.trees import Tree, branch
 from aifactory_iac.errors import quoted

@@ -159,8 +159,7 @@ class SiteLogin:
         )
         if record.passwords and FIRST not in record.passwords:
             remedy += f" If you reset the switch or its password yourself, delete {self._file}."
-        elif self.endpoint.identities:
-            site = self.endpoint.identities[0].partition("/")[0]
+        elif site := self.endpoint.site:
             remedy += f" If the site was renamed, add `{site}:was-OLD` to `switch_allow`."
         return DeniedError(self.endpoint.name, f"it refused the password of '{ACCOUNT}'", remedy)
 

@@ -7,11 +7,11 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import write_whole
 from aifactory_iac.drivers.nvue import bonds, health, known_issues
 from aifactory_iac.drivers.nvue.client import Client, connect
-from aifactory_iac.drivers.nvue.consent import as_one
 from aifactory_iac.drivers.nvue.converging import (
     Options,
     Outcome,

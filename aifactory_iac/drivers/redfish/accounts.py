@@ -13,6 +13,7 @@ from aifactory_iac.drivers.redfish.errors import (
     RefusedError,
     WrongPasswordError,
 )
+from aifactory_iac.drivers.redfish.identity import require_same_bmc
 from aifactory_iac.drivers.redfish.resources import Resource, link
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.errors import DeviceError
@@ -40,6 +41,7 @@ def enter(work: Work, old_password: str) -> bool:
         if old_password in ("", wanted):
             raise
     else:
+        require_same_bmc(work)
         return True
     try:
         client.log_in(old_password)
@@ -49,6 +51,7 @@ def enter(work: Work, old_password: str) -> bool:
         if work.check:
             work.outcome.notes.append("it shows nothing more until its first password is changed")
         return not work.check
+    require_same_bmc(work)
     _check_length(work, client.follow(client.root, "AccountService"), wanted)
     work.change(line, lambda: _rotate(client, _own_account(work), wanted))
     return True

@@ -1,6 +1,6 @@
 """Bring one BMC to its settings: read, diff and apply, in one session."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Interface
@@ -13,7 +13,9 @@ from aifactory_iac.drivers.redfish.accounts import Account
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware
+from aifactory_iac.drivers.redfish.identity import record_name
 from aifactory_iac.drivers.redfish.power import Power
+from aifactory_iac.drivers.redfish.records import Record
 from aifactory_iac.drivers.redfish.work import Outcome, Timing, Work, visit
 from aifactory_iac.drivers.waiting import patiently
 
@@ -52,6 +54,8 @@ class Options:
     """The folder in which one run tells the next what it staged and tried."""
     staged_bios: Mapping[str, object] = field(default_factory=dict)
     """What the caller knows an earlier run to have staged, beside the records."""
+    allow: Collection[str] = ()
+    """The words that refusals have given."""
 
 
 def converge(endpoint: Endpoint, wanted: Settings, options: Options) -> Outcome:
@@ -67,7 +71,8 @@ def converge(endpoint: Endpoint, wanted: Settings, options: Options) -> Outcome:
 @contextmanager
 def arrive(endpoint: Endpoint, options: Options) -> Iterator[Work]:
     client = Client(endpoint, options.timing.task)
-    with visit(client, options.check, options.timing, options.records) as work:
+    record = Record(client, options.records)
+    with visit(Work(client, options.check, options.timing, record, options.allow)) as work:
         yield work
 
 
@@ -83,6 +88,8 @@ def set_controller(work: Work, wanted: Settings) -> None:
         port = network.management_port(work, wanted.address)
         with work.step():
             network.set_host_name(work, port, wanted.host_name)
+            if wanted.host_name:
+                record_name(work, wanted.host_name)
         with work.step():
             network.set_address(work, port, wanted.address, wanted.gateway)
         with work.step():

@@ -60,16 +60,20 @@ def set_ipmi(work: Work, enabled: bool | None) -> None:
 
 
 def management_port(work: Work, address: IPv4Interface | None) -> Resource:
+    if not (port := find_management_port(work, address)):
+        note = "its management port is unknown, so its name and address are not set"
+        work.outcome.notes.append(note)
+    return port
+
+
+def find_management_port(work: Work, address: IPv4Interface | None = None) -> Resource:
     """The one that we come in by. The others lead to the host or to a baseboard."""
     ports = list(work.client.members(work.manager, "EthernetInterfaces"))
     for known in (work.client.endpoint.host, address and str(address.ip)):
         if holders := [port for port in ports if known in _addresses(port)]:
             return holders[0]
     routed = [port for port in ports if any(map(_has_gateway, items(port, "IPv4Addresses")))]
-    if len(routed) == 1 or len(ports) == 1:
-        return (routed or ports)[0]
-    work.outcome.notes.append("its management port is unknown, so its name and address are not set")
-    return {}
+    return (routed or ports)[0] if len(routed) == 1 or len(ports) == 1 else {}
 
 
 def _addresses(port: Resource) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,14 @@ class Record:
 
     def __init__(self, client: Client, folder: Path | None) -> None:
         self._client, self.folder = client, folder
-        self.file = folder / f"{client.name}.json" if folder else None
+
+    @cached_property
+    def file(self) -> Path | None:
+        """Named for the place and the machine in it: a rename keeps it, and a spare has its own."""
+        client = self._client
+        machine = sha256(str(client.root.get("UUID")).encode()).hexdigest()[:8]
+        place = client.endpoint.id or client.name
+        return self.folder / f"{place}.{machine}.json" if self.folder else None
 
     @property
     def way_out(self) -> str:
@@ -34,17 +42,13 @@ class Record:
         if not value:
             del self._entries[key]
         if self.file and self._entries:
-            content = {"uuid": self._client.root.get("UUID"), "entries": self._entries}
-            write_whole(self._client.name, self.file, json.dumps(content, indent=2) + "\n")
+            write_whole(self._client.name, self.file, json.dumps(self._entries, indent=2) + "\n")
         elif self.file:
             forget(self._client.name, self.file)
 
     @cached_property
     def _entries(self) -> Resource:
-        content = read(self._client.name, self.file) if self.file else {}
-        # Another UUID is a machine that has taken this one's place.
-        is_same = content.get("uuid") == self._client.root.get("UUID")
-        return part(content, "entries") if is_same else {}
+        return read(self._client.name, self.file) if self.file else {}
 
 
 def read(device: str, file: Path) -> Resource:

@@ -1,10 +1,9 @@
 """One visit to a BMC: where its parts are, and the account of what was found and done."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from aifactory_iac.drivers.redfish.client import Client
@@ -59,6 +58,7 @@ class Work:
     check: bool
     timing: Timing
     record: Record
+    allow: Collection[str] = ()
     outcome: Outcome = field(default_factory=Outcome)
     refusals: list[DeviceError] = field(default_factory=list)
 
@@ -132,11 +132,10 @@ class Work:
 
 
 @contextmanager
-def visit(client: Client, check: bool, timing: Timing, records: Path | None) -> Iterator[Work]:
+def visit(work: Work) -> Iterator[Work]:
     """Ends the session, and raises `IncompleteError` for all that went wrong."""
-    work = Work(client, check, timing, Record(client, records))
     try:
-        with client:
+        with work.client:
             yield work
     except DeviceError as error:
         raise IncompleteError([*work.refusals, error], work.outcome) from None

@@ -43,6 +43,11 @@ options:
         later run unstages what is no longer wanted, and repeats no install or power cycle.
     type: path
     default: records
+  allow:
+    description: The words that refusals have given, each of which allows a rename.
+    type: list
+    elements: str
+    default: []
   accounts:
     description:
       - Other accounts, each with C(name), and with C(password), C(role) (by default V(ReadOnly))

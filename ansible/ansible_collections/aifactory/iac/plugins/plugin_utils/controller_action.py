@@ -44,13 +44,13 @@ def endpoint_of(arguments: Variables, variables: Variables) -> Endpoint:
         **{key: arguments[key] for key in ("host", "port", "username", "password")},
         trust=trust_of(arguments["tls"], ca_file, Path(arguments["pins"]).resolve(), variables),
         timeout=arguments["request_seconds"],
+        identities=identities_of(variables),
     )
 
 
 def switch_endpoint(arguments: Variables, variables: Variables) -> Endpoint:
     return replace(
         endpoint_of(arguments, variables),
-        identities=identities_of(variables),
         old_password=arguments["old_password"] or "",
         reattempt_seconds=arguments["reattempt_seconds"],
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
     Variables,
+    identities_of,
     trust_of,
 )
 
@@ -56,6 +57,7 @@ class Neighbours:
             str(password),
             trust_of(mode, _path(ca_file) if ca_file else None, _path(pins), self.variables),
             float(setting("request_seconds", 30)),
+            identities_of(self.variables["hostvars"][name]),
         )
 
     def of(self, name: str) -> "Neighbours":

@@ -61,6 +61,7 @@ class RedfishAction(ControllerAction):
             read_firmware=arguments["read_firmware"],
             timing=Timing(**seconds_of(arguments, "task", "shutdown", "boot")),
             records=Path(arguments["records"]).resolve(),
+            allow=arguments["allow"],
         )
         neighbours = Neighbours(variables, self._templar.template)
         try:

@@ -7,6 +7,7 @@ bmc_tls: verify
 bmc_ca_file: ""
 bmc_pins: "{{ aifactory_generated }}/../pins"
 bmc_records: "{{ aifactory_generated }}/../records"
+bmc_allow: []
 bmc_request_seconds: 30
 bmc_accounts: []
 bmc_ipmi: false

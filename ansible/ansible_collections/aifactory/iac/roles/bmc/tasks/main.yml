@@ -17,6 +17,7 @@
       ca_file: "{{ bmc_ca_file }}"
       pins: "{{ bmc_pins }}"
       records: "{{ bmc_records }}"
+      allow: "{{ bmc_allow }}"
       request_seconds: "{{ bmc_request_seconds }}"
       task_seconds: "{{ bmc_task_seconds }}"
       shutdown_seconds: "{{ bmc_shutdown_seconds }}"

@@ -5,13 +5,16 @@ from hashlib import sha256
 
 from aifactory_iac.errors import DeviceError
 
+_FOR_SWITCHES = "`switch_allow` in Ansible, or to `aifactory:switchAllow` in Pulumi"
+
 
 class ConsentError(DeviceError):
-    """The switch was not changed, and would be with `word` among what the operator allows."""
+    """The device was not changed, and would be with `word` among what the operator allows."""
 
-    def __init__(self, device: str, cause: str, remedy: str, word: str) -> None:
-        how = f"add `{word}` to `switch_allow` in Ansible, or to `aifactory:switchAllow` in Pulumi."
-        super().__init__(device, cause, f"{remedy} {how}")
+    def __init__(
+        self, device: str, cause: str, remedy: str, word: str, where: str = _FOR_SWITCHES
+    ) -> None:
+        super().__init__(device, cause, f"{remedy} add `{word}` to {where}.")
         self.word = word
 
 
