@@ -5,6 +5,7 @@ from functools import partial
 
 from aifactory_iac.emit import (
     acceptance,
+    admin,
     bill,
     infiniband,
     inventory,
@@ -31,6 +32,7 @@ _EMITTERS: tuple[tuple[Emitter, ...], ...] = (
     (inventory.files, provisioning.files, monitoring.files),
     (servers.netplan_files, servers.files),
     (tables.files,),
+    (admin.files,),
     (infiniband.files,),
     (slurm.files, kubernetes.files, acceptance.files),
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.yaml_text import HEADING, dump
+from aifactory_iac.intent.admin import dns_servers, ntp_servers
 from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
 from aifactory_iac.intent.nvue.acls import first_login
 from aifactory_iac.ipv4 import dotted_quad
@@ -13,14 +14,14 @@ from aifactory_iac.plan.upkeep import release_of
 
 def files(plan: Plan) -> Iterator[File]:
     planned = list(reservations(plan))
-    dnsmasq = (*_dnsmasq(planned), *_by_mac(planned, plan.identities.macs))
+    dnsmasq = (*_dnsmasq(plan, planned), *_by_mac(planned, plan.identities.macs))
     yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*dnsmasq, ""]))
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
     yield File("provisioning/servers.conf", HEADING + "".join(_servers(planned)))
     yield File("provisioning/first-login.yaml", HEADING + dump([{"set": first_login(plan)}]))
 
 
-def _dnsmasq(planned: list[Reservation]) -> Iterator[str]:
+def _dnsmasq(plan: Plan, planned: list[Reservation]) -> Iterator[str]:
     """dnsmasq reserves only by MAC, so a port gets a range of one address that it alone fits.
 
     Leases never end: a renewal bypasses the relay, and without option 82 it would be refused.
@@ -37,12 +38,21 @@ def _dnsmasq(planned: list[Reservation]) -> Iterator[str]:
     for subnet, (tag, mask) in subnets.items():
         yield f"dhcp-range=set:{tag},{dotted_quad(subnet.prefix.first)},static,{mask},infinite"
         yield f"dhcp-option=tag:{tag},option:router,{dotted_quad(subnet.gateway)}"
+        yield from _services(plan, subnet, tag)
 
     yield "\n# The ports."
     for cable, address in planned:
         (tag, mask), ip = subnets[address.subnet], dotted_quad(address.ip)
         place = f"tag:{cable.b_device},tag:{cable.b_port}"
         yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask},infinite # {cable.label}"
+
+
+def _services(plan: Plan, subnet: Subnet, tag: str) -> Iterator[str]:
+    """Left alone, dnsmasq would name only itself, and a lease outlives the server that gave it."""
+    yield f"dhcp-option=tag:{tag},option:dns-server,{','.join(dns_servers(plan, subnet.vrf))}"
+    # The option takes no names.
+    if ntp := [host for host in ntp_servers(plan, subnet.vrf) if host.replace(".", "").isdigit()]:
+        yield f"dhcp-option=tag:{tag},option:ntp-server,{','.join(ntp)}"
 
 
 def _by_mac(planned: list[Reservation], macs: Mapping[tuple[str, str], str]) -> Iterator[str]:

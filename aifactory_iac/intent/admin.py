@@ -1,0 +1,155 @@
+"""What the admin servers do for the site: time, names, logs, and OOB's way to outside services."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from aifactory_iac.intent.additions import Additions
+from aifactory_iac.intent.tree import Tree
+from aifactory_iac.ipv4 import Prefix, dotted_quad, merged
+from aifactory_iac.plan import Address, AddressKind, Device, Network, Plan, VrfName
+from aifactory_iac.plan.once import once_a_plan
+
+_MOST_SERVERS = 3
+"""For one service. glibc reads no more name servers than this."""
+_NTP_PORT, _DNS_PORT = 123, 53
+_WEB_PORTS = {"http": 80, "https": 443}
+
+
+class Name(NamedTuple):
+    ip: int
+    name: str
+
+
+def additions(plan: Plan) -> Additions:
+    site, own = plan.site, _addresses(plan)
+    ours = {dotted_quad(ip) for vrf in own.values() for ip in vrf}
+    listeners = {("udp", 514)} | {
+        (server.protocol, server.port) for server in site.services.syslog if server.host in ours
+    }
+    extra = (vlan.subnet for vlan in site.vlans.extra)
+    settings = {
+        "addresses": sorted(ours),
+        "peers": [dotted_quad(ip) for ip in own[VrfName.OOB][:_MOST_SERVERS]],
+        "networks": [str(p) for p in merged([*(use.prefix for use in plan.pools), *extra])],
+        "pods": [str(plan.kubernetes.pod_subnet)] if plan.kubernetes else [],
+        "ntp": [host for host in site.services.ntp if host not in ours],
+        "dns": [host for host in map(dotted_quad, site.services.dns) if host not in ours],
+        "syslog": [f"{protocol}/{port}" for protocol, port in sorted(listeners)],
+        "way_out": _way_out(plan),
+    }
+    return Additions(
+        {"aifactory_admin": settings, "aifactory_server_ntp": ntp_servers(plan, VrfName.INBAND)}
+    )
+
+
+def ntp_servers(plan: Plan, vrf: str) -> list[str]:
+    """Those that a device in this VRF can reach."""
+    return _reachable(plan, vrf, list(plan.site.services.ntp))
+
+
+def dns_servers(plan: Plan, vrf: str) -> list[str]:
+    return _reachable(plan, vrf, [dotted_quad(ip) for ip in plan.site.services.dns])
+
+
+def names(plan: Plan) -> Iterator[Name]:
+    """A server's own name is its in-band address, since jobs connect to that."""
+    taken = plan.device.keys()
+    for device in plan.devices:
+        addresses = [a for a in plan.addresses_of[device.name] if _is_named(device, a)]
+        own = min(addresses, key=lambda a: _rank(device, a), default=None)
+        for address in addresses:
+            name = f"{device.name}-{address.interface.replace('.', '-')}"
+            if address is own or name not in taken:
+                yield Name(address.ip, device.name if address is own else name)
+
+
+def senders(plan: Plan) -> Iterator[Name]:
+    """Whose log a line from each address belongs in. A controller has a log of its own."""
+    for device in plan.devices:
+        for address in plan.addresses_of[device.name]:
+            if _is_named(device, address):
+                is_own = address.subnet.vrf != VrfName.OOB or address.interface == device.own_port
+                yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
+
+
+def _is_named(device: Device, address: Address) -> bool:
+    """Not the rails, of which a large site has a million, and which nobody reaches by name."""
+    is_uplink = device.role == "edge" and address.subnet.network is not Network.OOB
+    is_rail = address.subnet.network is Network.EAST_WEST
+    return address.kind is AddressKind.HOST and not (is_rail or is_uplink)
+
+
+def _rank(device: Device, address: Address) -> tuple[bool, bool]:
+    return address.subnet.vrf != VrfName.INBAND, address.interface != device.own_port
+
+
+def _reachable(plan: Plan, vrf: str, named: list[str]) -> list[str]:
+    """HOSTS has no way out, so there the admin servers answer for the servers that are named."""
+    own = _addresses(plan)
+    stand_ins = [dotted_quad(ip) for ip in own[vrf][:_MOST_SERVERS]]
+    elsewhere = {dotted_quad(ip) for other in own if other != vrf for ip in own[other]}
+    if vrf == VrfName.HOSTS or (vrf != VrfName.OOB and elsewhere.issuperset(named)):
+        return stand_ins
+    return named or stand_ins
+
+
+@once_a_plan
+def _addresses(plan: Plan) -> dict[str, list[int]]:
+    """The admin servers' own, by VRF. Their BMCs are not among them."""
+    found: dict[str, list[int]] = {VrfName.OOB: [], VrfName.HOSTS: [], VrfName.INBAND: []}
+    for admin in (device for device in plan.devices if device.admin):
+        for address in plan.addresses_of[admin.name]:
+            vrf = address.subnet.vrf
+            if vrf in found and (vrf != VrfName.OOB or address.interface == admin.own_port):
+                found[vrf].append(address.ip)
+    return found
+
+
+def _way_out(plan: Plan) -> Tree:
+    first = next(device for device in plan.devices if device.admin)
+    vrfs = plan.routers[plan.managed_through[first.name]].vrfs
+    next_hop = next(vrf.default_via for vrf in vrfs if vrf.name == VrfName.OOB)
+    is_shared = next_hop not in _addresses(plan)[VrfName.OOB]
+    switches = {plan.oob_address(s.name, s.own_port).subnet.prefix for s in plan.switches}
+    return {
+        "shared_address": dotted_quad(next_hop) if is_shared else "",
+        "switches": [str(prefix) for prefix in merged(sorted(switches))],
+        "for_switches": sorted({a for host in _used_by_switches(plan) if (a := _address(host))}),
+        "for_all": [
+            {"to": _address(host), "protocol": protocol, "port": port}
+            for host, protocol, port in dict.fromkeys(_used_by_controllers(plan))
+        ],
+    }
+
+
+def _used_by_switches(plan: Plan) -> Iterator[str]:
+    """They may reach anything outside. These may also be in-band servers of the site."""
+    site = plan.site
+    for method in (site.access.tacacs, site.access.radius, site.access.ldap):
+        yield from method.servers if method else ()
+    yield from (server.host for server in site.services.syslog)
+    yield from map(dotted_quad, site.monitoring.collectors)
+    yield urlsplit(site.releases.images or "").hostname or ""
+
+
+def _used_by_controllers(plan: Plan) -> Iterator[tuple[str, str, int]]:
+    site, services = plan.site, plan.site.services
+    for address in map(dotted_quad, services.dns):
+        yield from ((address, protocol, _DNS_PORT) for protocol in ("udp", "tcp"))
+    yield from ((_address(host), "udp", _NTP_PORT) for host in services.ntp)
+    for server in services.syslog:
+        yield _address(server.host), server.protocol, server.port
+    machines = (site.bmcs.nodes, site.bmcs.support, site.bmcs.nvlink_switches)
+    images = [image.source for machine in machines for image in machine.images]
+    for url in map(urlsplit, [*images, site.dpus.bfb.url if site.dpus.bfb else ""]):
+        if url.hostname:
+            yield _address(url.hostname), "tcp", url.port or _WEB_PORTS[url.scheme]
+
+
+def _address(host: str) -> str:
+    """Empty for a name, which no filter can match."""
+    with suppress(ValueError):
+        return dotted_quad(Prefix.parse(host).first)
+    return ""
