@@ -4,6 +4,7 @@ from aifactory_iac.catalog.adapters import Card, adapter_named, bond_cards, rail
 from aifactory_iac.catalog.architecture import Architecture, IntegratedRack, RackBudget
 from aifactory_iac.catalog.hardware import (
     AdapterModel,
+    AdapterProfile,
     Appliance,
     BondedAdapter,
     Cages,
@@ -17,6 +18,7 @@ from aifactory_iac.catalog.parts import Cord, DirectAttach, Parts, Transceiver
 
 __all__ = [
     "AdapterModel",
+    "AdapterProfile",
     "Appliance",
     "Architecture",
     "BondedAdapter",

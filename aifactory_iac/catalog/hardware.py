@@ -58,20 +58,28 @@ class Appliance(Chassis):
         return self
 
 
-class SpectrumX(Model):
-    split_gbps: Count
-    """What congestion control is told of each port's speed, once the adapter is split."""
-
-
 class AdapterModel(Entry):
     model: Label
     device_id: Annotated[Text, matching(r"[0-9a-f]{4}", "Write four hex digits, in quotes.")]
     """On PCI, under NVIDIA's vendor id 15b3."""
     is_bluefield: bool = False
-    split_firmware: tuple[FirmwareSetting, ...] = ()
-    """What makes two ports of its one."""
-    spectrum_x: SpectrumX | None = None
-    """Only for an adapter that NVIDIA's Spectrum-X profile covers."""
+    part_number: Label | None = None
+    """A piece of NVIDIA's, which tells it from other cards with the same chip."""
+    spectrum_x: bool = False
+    """Whether NVIDIA's Spectrum-X profile covers it."""
+
+
+class AdapterProfile(Entry):
+    release: Label
+    firmware: tuple[FirmwareSetting, ...]
+    """For every function of an adapter, once it is split and its link type is Ethernet."""
+    adaptive_routing: dict[str, bool]
+    congestion_control: dict[str, bool]
+    """Like the last, by path below a port in DOCA's management service."""
+    algorithm: dict[int, int]
+    """The parameters of DOCA's congestion control, by number."""
+    inter_packet_gap: int
+    inter_packet_gap_in_overlay: int
 
 
 class EastWestAdapters(Model):
@@ -84,7 +92,7 @@ class EastWestAdapters(Model):
     """Of its cage. Default: by its speed."""
     adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
     split_firmware: Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)] = ()
-    """What makes two ports of the adapter's one, where it has two. Default: the adapter's."""
+    """What makes two ports of the adapter's one, where it has two."""
 
 
 class BondedAdapter(Model):

@@ -8,7 +8,13 @@ from typing import Any, TypeVar
 
 from aifactory_iac.catalog.architecture import Architecture
 from aifactory_iac.catalog.entry import Entry
-from aifactory_iac.catalog.hardware import AdapterModel, Appliance, ServerModel, SwitchModel
+from aifactory_iac.catalog.hardware import (
+    AdapterModel,
+    AdapterProfile,
+    Appliance,
+    ServerModel,
+    SwitchModel,
+)
 from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.document import Document, read_document, validate
 from aifactory_iac.errors import KeyPath, quoted, suggest
@@ -20,6 +26,7 @@ _KINDS: dict[type[Entry], str] = {
     Architecture: "architecture",
     ServerModel: "server",
     AdapterModel: "adapter",
+    AdapterProfile: "adapter-profile",
     SwitchModel: "switch",
     Appliance: "appliance",
     Parts: "parts-list",

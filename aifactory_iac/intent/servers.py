@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.catalog import adapter_named
 from aifactory_iac.intent.additions import Additions
+from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Plan
 
@@ -26,6 +26,7 @@ def additions(plan: Plan) -> Additions:
         {
             "aifactory_node_pci": dict(plan.blueprint.server.pci),
             "aifactory_node_firmware": dict(_firmware(plan)),
+            "aifactory_job_environment": job_environment(plan),
             "aifactory_roce": roce,
         }
     )
@@ -35,9 +36,7 @@ def _firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     """By the first port of each rail's adapter, and by each port on a storage fabric."""
     blueprint, server = plan.blueprint, plan.blueprint.server
     if adapters := server.east_west:
-        model = adapter_named(adapters.adapter)
-        split = adapters.split_firmware or (model.split_firmware if model else ())
-        split = split if adapters.ports > 1 else ()
+        split = adapters.split_firmware if adapters.ports > 1 else ()
         link = f"LINK_TYPE_P1={_LINK_TYPES[blueprint.rails_on_infiniband]}"
         # A pod gets a virtual function of each Ethernet rail.
         sriov = _SRIOV if plan.kubernetes and not blueprint.rails_on_infiniband else ()

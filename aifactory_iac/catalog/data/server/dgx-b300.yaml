@@ -8,6 +8,13 @@ east_west:
   adapter: ConnectX-8
   ports: 2
   adapters_per_cage: 1
+  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+    - NUM_OF_PF=2
+    - NUM_OF_PLANES_P1=0
+    - LAG_RESOURCE_ALLOCATION=0
+    - MODULE_SPLIT_M0[0..3]=0x1
+    - MODULE_SPLIT_M0[4..7]=0x2
+    - MODULE_SPLIT_M0[8..15]=0xff
 pci:
 sources:
   gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B300 RA (RA-11337-001)

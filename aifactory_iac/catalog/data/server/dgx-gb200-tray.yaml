@@ -6,10 +6,6 @@ north_south: {adapter: BlueField-3, gbps: 200}
 storage: {adapter: BlueField-3, ports: 2, gbps: 200}
 card_ports: [ns, st]
 pci:
-  ew1p1: "0000:03:00.0"
-  ew2p1: "0002:03:00.0"
-  ew3p1: "0010:03:00.0"
-  ew4p1: "0012:03:00.0"
   ns1: "0006:03:00.0"
   st1: "0006:03:00.1"
   ns2: "0016:03:00.0"

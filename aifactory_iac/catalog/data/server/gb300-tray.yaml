@@ -11,9 +11,26 @@ east_west:
   count: 4
   ports: 2
   gbps: 400
+  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+    - NUM_OF_PF=2
+    - NUM_OF_PLANES_P1=0
+    - LAG_RESOURCE_ALLOCATION=0
+    - MODULE_SPLIT_M0[0..3]=0x1
+    - MODULE_SPLIT_M0[4..7]=0x2
+    - MODULE_SPLIT_M0[8..15]=0xff
 north_south: {adapter: B3240, ports: 2, gbps: 400}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
+pci:
+  ew1p1: "0000:03:00.0"
+  ew1p2: "0000:03:00.1"
+  ew2p1: "0002:03:00.0"
+  ew2p2: "0002:03:00.1"
+  ew3p1: "0010:03:00.0"
+  ew3p2: "0010:03:00.1"
+  ew4p1: "0012:03:00.0"
+  ew4p2: "0012:03:00.1"
 sources:
+  pci: the preset for a GB300 tray of NVIDIA's k8s-launch-kit; the DPU's address differs by maker
   gpus, east_west, north_south, management: NVL72 AI Factory RA, March 2026
   height_u, power_kw, weight_kg: our choice, as a share of the rack's 142 kW
   heat_to_liquid: our choice; processors have cold plates, and drives and optics have fans

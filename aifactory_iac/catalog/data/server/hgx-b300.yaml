@@ -10,6 +10,13 @@ east_west:
   count: 8
   ports: 2
   gbps: 400
+  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+    - NUM_OF_PF=2
+    - NUM_OF_PLANES_P1=0
+    - LAG_RESOURCE_ALLOCATION=0
+    - MODULE_SPLIT_M0[0..3]=0x1
+    - MODULE_SPLIT_M0[4..7]=0x2
+    - MODULE_SPLIT_M0[8..15]=0xff
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
