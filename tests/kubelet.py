@@ -1,7 +1,7 @@
 """A stand-in for the kubelet, for a throwaway host, which cannot run containers.
 
-It runs static pods as plain processes, gets its certificate as a kubelet does, and registers its
-node and the mirror pods. That is all that kubeadm asks of a kubelet.
+It runs static pods as plain processes, and starts one anew when its manifest changes. It gets its
+certificate as a kubelet does, registers its node and the mirror pods, and reports their probes.
 """
 
 import base64
@@ -11,6 +11,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from copy import deepcopy
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -67,29 +68,75 @@ def register(name):
     return create(CONFIG, {"apiVersion": "v1", "kind": "Node", "metadata": metadata})["metadata"]
 
 
-def mirror(pod, node):
-    metadata = pod["metadata"]
-    owner = {"apiVersion": "v1", "kind": "Node", "controller": True}
-    metadata["ownerReferences"] = [owner | {"name": node["name"], "uid": node["uid"]}]
-    metadata["name"] += f"-{node['name']}"
-    metadata.setdefault("annotations", {})["kubernetes.io/config.mirror"] = "stand-in"
-    pod["spec"]["nodeName"] = node["name"]
-    create(CONFIG, pod)
+def answers(probe):
+    get = probe["httpGet"]
+    url = f"{get['scheme'].lower()}://{get['host']}:{get['port']}{get['path']}"
+    return not subprocess.call(["curl", "-skfo/dev/null", "--noproxy", "*", "--max-time", "3", url])
+
+
+class StaticPod:
+    def __init__(self, file):
+        self.name, self.text = file.stem, file.read_text()
+        self.pod = yaml.safe_load(self.text)
+        self.container = self.pod["spec"]["containers"][0]
+        self.process, self.is_mirrored, self.reported = None, False, None
+
+    def keep_running(self):
+        if self.process is None or self.process.poll() is not None:
+            unknown = TOO_NEW if self.name == "etcd" else ()
+            known = [word for word in self.container["command"] if not word.startswith(unknown)]
+            with Path(f"/var/log/{self.name}.log").open("a") as log:
+                self.process = subprocess.Popen(known, stdout=log, stderr=log)
+            with Path("/var/log/starts").open("a") as starts:
+                print(time.time(), self.name, file=starts)
+
+    def stop(self):
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
+        self.process.kill()
+        self.process.wait()
+
+    def is_ready(self):
+        probe = deepcopy(self.container.get("readinessProbe") or self.container["livenessProbe"])
+        probe["httpGet"]["port"] = self.container["ports"][0]["containerPort"]
+        if self.name == "etcd":
+            probe["httpGet"]["path"] = "/health"
+        return answers(probe)
+
+    def report(self, node):
+        name = f"{self.name}-{node['name']}"
+        kubectl = ("kubectl", "--kubeconfig", CONFIG, "-nkube-system", "--request-timeout=5s")
+        if not self.is_mirrored:
+            pod = deepcopy(self.pod)
+            metadata = pod["metadata"]
+            owner = {"apiVersion": "v1", "kind": "Node", "controller": True}
+            metadata["ownerReferences"] = [owner | {"name": node["name"], "uid": node["uid"]}]
+            metadata["name"] = name
+            metadata.setdefault("annotations", {})["kubernetes.io/config.mirror"] = "stand-in"
+            pod["spec"]["nodeName"] = node["name"]
+            run(*kubectl, "delete", "pod", name, "--ignore-not-found", "--force", "--wait=false")
+            create(CONFIG, pod)
+            self.is_mirrored = True
+        if (is_ready := self.is_ready()) != self.reported:
+            patch = {"status": {"conditions": [{"type": "Ready", "status": str(is_ready)}]}}
+            run(*kubectl, "patch", "pod", name, "--subresource=status", "-p", json.dumps(patch))
+            self.reported = is_ready
 
 
 def run_static_pods(running):
-    for file in Path("/etc/kubernetes/manifests").glob("*.yaml"):
-        if file not in running or running[file].poll() is not None:
-            command = yaml.safe_load(file.read_text())["spec"]["containers"][0]["command"]
-            with Path(f"/var/log/{file.stem}.log").open("a") as log:
-                known = [word for word in command if not word.startswith(TOO_NEW)]
-                running[file] = subprocess.Popen(known, stdout=log, stderr=log)
+    for file in Path("/etc/kubernetes/manifests").glob("[!.]*.yaml"):
+        if file in running and running[file].text != file.read_text():
+            running.pop(file).stop()
+        if file not in running:
+            running[file] = StaticPod(file)
+        running[file].keep_running()
 
 
 def main():
     server = HTTPServer(("127.0.0.1", 10248), Healthy)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    running, mirrored, node = {}, set(), None
+    running, node = {}, None
     while True:
         time.sleep(1)
         # It tries again whatever is not ready: a file half written, or the API.
@@ -99,9 +146,8 @@ def main():
             if not CONFIG.exists():
                 get_certificate(name)
             node = node or register(name)
-            for file in running.keys() - mirrored:
-                mirror(yaml.safe_load(file.read_text()), node)
-                mirrored.add(file)
+            for pod in running.values():
+                pod.report(node)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ import json
 import re
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_network
 
 import pytest
+import yaml
 
 from aifactory_iac.ipv4 import dotted_quad
 from tests.clusters import play, require_programs, stand_in_charts
@@ -25,6 +27,8 @@ SITE = {
     "scheduler": "kubernetes",
     "support": [{"name": "admin", "count": 2, "admin": True}, {"name": "k8s", "count": 2}],
 }
+THROWAWAY = COLLECTION / "extensions/molecule/throwaway-host"
+PODS = "/etc/kubernetes/manifests"
 SERVICES = {
     "containerd": "/usr/bin/sleep 3600",
     "keepalived": "/usr/sbin/keepalived --dont-fork --log-console",
@@ -52,8 +56,7 @@ class Cluster:
         self.api = dotted_quad(self.plan.kubernetes.api_address)
 
     def manage(self, action, host, *arguments):
-        script = COLLECTION / "extensions/molecule/throwaway-host"
-        result = tool(script, action, self.folder / host, *arguments)
+        result = tool(THROWAWAY, action, self.folder / host, *arguments)
         assert result.code == 0, result.text
         return result.text
 
@@ -85,6 +88,30 @@ class Cluster:
             "kubernetes_charts": stand_in_charts(self.folder),
         }
         return play(self.folder, "--limit", ",".join(hosts), *arguments, **usual | variables)
+
+    def renew(self, host, seconds=400):
+        """As its timer does."""
+        unit = self.on(host, "cat /etc/systemd/system/aifactory-control-plane.service")
+        command = f"{re.search('ExecStart=(.*)', unit)[1]} --timeout={seconds}"
+        return tool(THROWAWAY, "exec", self.folder / host, *command.split())
+
+    def age(self, host, days):
+        ca = "-CA ca.crt -CAkey ca.key"
+        sign = f"openssl x509 -in apiserver.crt {ca} -days {days} -out new && mv new apiserver.crt"
+        self.on(host, f"cd /etc/kubernetes/pki && {sign}")
+
+    def serves_for(self, host, days):
+        served = "openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null"
+        verdict = self.on(host, f"{served} | openssl x509 -checkend {days * 86400} || true")
+        return "will not expire" in verdict
+
+    def restarts(self, host):
+        return sorted(re.findall(r"aifactory/restarted: (\S+)", self.on(host, f"cat {PODS}/*")))
+
+    def is_healthy(self):
+        ready = "{.items[*].status.conditions[0].status}"
+        pods = f"get pods -nkube-system -ltier=control-plane -ojsonpath='{ready}' || true"
+        return self.kubectl(pods, FIRST, "admin").split() == ["True"] * 8
 
     def holders(self):
         return [host for host in HOSTS if f" {self.api}/" in self.on(host, "ip address")]
@@ -164,6 +191,87 @@ def test_a_worker_that_has_joined_keeps_a_second_cluster_from_starting(cluster):
         cluster.on(host, "mv /root/admin.conf /etc/kubernetes")
     assert "set kubernetes_kubeconfig" in refused.error(WORKER)
     assert not refused.hosts("changed")
+
+
+def test_another_address_or_range_is_refused_before_any_change(cluster):
+    file = cluster.folder / "generated/kubernetes/kubeadm/cluster.yaml"
+    planned = file.read_text()
+    file.write_text(planned.replace("10.192.0.0/10", "172.20.0.0/16").replace(":6443", ":443"))
+    refused = cluster.play(hosts=[WORKER])
+    file.write_text(planned)
+    error = refused.error(WORKER)
+    assert f"runs with server: https://{cluster.api}:6443, --cluster-cidr=10.192.0.0/10," in error
+    assert not refused.hosts("changed")
+
+
+def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluster):
+    def stored():
+        read = "get cm kubeadm-config -nkube-system -ojsonpath={.data.ClusterConfiguration}"
+        return yaml.safe_load(cluster.kubectl(read, FIRST, "admin"))
+
+    made, own = stored(), {"name": "profiling", "value": "false"}
+    older = yaml.safe_dump(made | {"apiServer": {"extraArgs": [own]}})
+    patch = json.dumps({"data": {"ClusterConfiguration": older}})
+    cluster.kubectl(f"patch cm kubeadm-config -nkube-system -p '{patch}'", FIRST, "admin")
+    for host in (FIRST, SECOND):
+        edit = "/--runtime-config/d; s/--feature-gates.*/--profiling=false/"
+        cluster.on(host, f"sed -i '{edit}' {PODS}/kube-apiserver.yaml")
+    served = "api-resources -oname || true"
+    assert eventually(lambda: "mutatingadm" not in cluster.kubectl(served, FIRST, "admin"))
+    assert eventually(cluster.is_healthy, 300)
+
+    waiting = cluster.play(hosts=[FIRST, SECOND])
+    assert (waiting.code, waiting.hosts("changed")) == (0, set()), waiting.text[-3000:]
+    assert "Set kubernetes_restart_api" in waiting.text
+
+    told = cluster.play(hosts=[FIRST, SECOND], kubernetes_restart_api=True, kubernetes_timeout=300)
+    assert told.code == 0, told.text[-3000:]
+    assert stored() == made | {"apiServer": {"extraArgs": [own, *made["apiServer"]["extraArgs"]]}}
+    for host in (FIRST, SECOND):
+        flags = cluster.on(host, "ps -ww -o args= -C kube-apiserver").split()
+        assert {"--profiling=false", "--feature-gates=MutatingAdmissionPolicy=true"} <= set(flags)
+
+
+def test_a_server_that_does_not_start_with_a_flag_gets_its_old_ones(cluster):
+    before = cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml")
+    add = "/usr/local/sbin/aifactory-control-plane --timeout=20 --add-flag=--no-such --node={} || true"
+    assert "has its old flags again" in cluster.on(SECOND, add.format(SECOND))
+    assert cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml") == before
+    assert eventually(cluster.is_healthy, 300)
+
+
+def test_certificates_are_renewed_when_due_on_one_server_at_a_time(cluster):
+    assert cluster.renew(FIRST) == (0, "")
+    for host in (FIRST, SECOND):
+        cluster.age(host, 60)
+    assert eventually(lambda: not cluster.serves_for(FIRST, 90))
+
+    third = {"name": "down", "labels": {"node-role.kubernetes.io/control-plane": ""}}
+    node = json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": third})
+    cluster.kubectl(f"create -f- <<'END'\n{node}\nEND", FIRST, "admin")
+    held_up = cluster.renew(FIRST, 5)
+    cluster.kubectl("delete node down", FIRST, "admin")
+    assert (held_up.code, "not ready: etcd-down" in held_up.text) == (1, True), held_up.text
+    assert not cluster.serves_for(FIRST, 90)
+
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(cluster.renew, (FIRST, SECOND)))
+    assert [result.code for result in results] == [0, 0], results
+    earlier, later = sorted(map(cluster.restarts, (FIRST, SECOND)))
+    assert (len(earlier), len(later), earlier[-1] < later[0]) == (4, 4, True)
+    assert cluster.serves_for(FIRST, 360)
+    assert cluster.serves_for(SECOND, 360)
+    assert cluster.renew(SECOND) == (0, "")
+
+
+def test_certificates_that_have_ended_are_renewed_without_the_api(cluster):
+    for host in (FIRST, SECOND):
+        cluster.age(host, -1)
+    ask = "get --raw /readyz || true"
+    assert eventually(lambda: "has expired" in cluster.kubectl(ask, FIRST, "admin"))
+    assert [cluster.renew(host).code for host in (FIRST, SECOND)] == [0, 0]
+    assert eventually(lambda: cluster.serves_for(SECOND, 360) and cluster.is_healthy(), 300)
+    assert eventually(lambda: cluster.holders() == [FIRST])
 
 
 def test_the_address_leaves_a_server_whose_api_stops_answering(cluster):

@@ -8,10 +8,16 @@ _VERSION = "v1.34.3"
 _MOST_PODS = 110
 _NOT_FOR_PODS = 4
 """Of a node's prefix: its first and last address, and the CNI's own two."""
+_ADMISSION_POLICIES = {
+    "feature-gates": "MutatingAdmissionPolicy=true",
+    "runtime-config": "admissionregistration.k8s.io/v1beta1=true",
+}
+"""They give pods their NCCL settings, and are off by default while they are in beta."""
 
 
 def kubeadm_config(name: str, cluster: KubernetesCluster) -> list[Tree]:
     node_mask = {"name": "node-cidr-mask-size", "value": str(cluster.node_length)}
+    api_flags = [{"name": name, "value": value} for name, value in _ADMISSION_POLICIES.items()]
     return [
         {
             "apiVersion": "kubeadm.k8s.io/v1beta4",
@@ -23,6 +29,7 @@ def kubeadm_config(name: str, cluster: KubernetesCluster) -> list[Tree]:
                 "podSubnet": str(cluster.pod_subnet),
                 "serviceSubnet": str(cluster.service_subnet),
             },
+            "apiServer": {"extraArgs": api_flags},
             "controllerManager": {"extraArgs": [node_mask]},
         },
         {

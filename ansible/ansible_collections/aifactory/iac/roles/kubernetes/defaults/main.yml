@@ -6,3 +6,5 @@ kubernetes_repository: https://pkgs.k8s.io/core:/stable:/v1.34/deb
 kubernetes_helm_url: https://get.helm.sh/helm-v4.2.0-linux-ARCH.tar.gz
 kubernetes_kubeadm_options: []
 kubernetes_timeout: 600
+kubernetes_renew_certificates: true
+kubernetes_restart_api: false

@@ -22,7 +22,9 @@ argument_specs:
         type: dict
         default: {}
       kubernetes_packages:
-        description: What to install on every host. The control plane also gets keepalived. Empty, for hosts that have it all.
+        description:
+          - What to install on every host. The control plane also gets keepalived. Empty, for hosts that have it all.
+          - A host that has Docker's C(containerd.io), as DGX OS does, keeps it in place of C(containerd).
         type: list
         elements: str
         default: [containerd, kubelet, kubeadm, kubectl]
@@ -42,6 +44,18 @@ argument_specs:
         elements: str
         default: []
       kubernetes_timeout:
-        description: The seconds to wait for a chart's hooks, and for an operator to accept its manifests.
+        description: The seconds to wait for apt's lock, a restarted API server, a chart's hooks, and an operator to accept its manifests.
         type: int
         default: 600
+      kubernetes_renew_certificates:
+        description:
+          - Whether a timer on the control plane renews kubeadm's certificates in their last 90 days.
+          - That restarts the control plane, on one server at a time.
+        type: bool
+        default: true
+      kubernetes_restart_api:
+        description:
+          - Whether the API servers of a running cluster may restart, one at a time, for flags that they lack.
+          - No pod is touched. With fewer than two servers, the API is away until it has started again.
+        type: bool
+        default: false

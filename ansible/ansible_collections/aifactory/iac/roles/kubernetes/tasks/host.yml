@@ -31,7 +31,7 @@
   check_mode: false
   failed_when: kubernetes_containerd.rc != 0 and not ansible_check_mode
 
-# The GPU Operator rewrites this file, so one that serves is left alone.
+# The GPU Operator rewrites this file, so one that serves is left alone. Docker's turns the CRI off.
 - name: Configure containerd
   ansible.builtin.copy:
     src: containerd.toml
@@ -39,7 +39,9 @@
     mode: "0644"
     backup: true
     validate: containerd --config %s config dump
-  when: "'SystemdCgroup = true' not in kubernetes_containerd.stdout or '/opt/cni/bin' not in kubernetes_containerd.stdout"
+  when: >-
+    'SystemdCgroup = true' not in kubernetes_containerd.stdout or '/opt/cni/bin' not in kubernetes_containerd.stdout
+    or kubernetes_containerd.stdout is search('(?m)^disabled_plugins = .*cri')
   notify: Restart containerd
 
 - name: Look for a restart of containerd that an earlier run did not get to

@@ -11,7 +11,8 @@
     mode: "0600"
     validate: kubeadm config validate --config %s
   vars:
-    kubernetes_planned: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/kubeadm/cluster.yaml') | from_yaml_all }}"
+    kubernetes_release: "{{ kubernetes_version.stdout or kubernetes_cluster.kubernetesVersion }}"
+    kubernetes_older: "{{ {'apiServer': {}} if kubernetes_release is version(kubernetes_flags_since, '<') else {} }}"
     kubernetes_documents:
       - apiVersion: kubeadm.k8s.io/v1beta4
         kind: InitConfiguration
@@ -20,8 +21,8 @@
         localAPIEndpoint:
           advertiseAddress: "{{ kubernetes_address }}"
         nodeRegistration: "{{ kubernetes_registration }}"
-      - "{{ kubernetes_planned[0] | combine({'kubernetesVersion': kubernetes_version.stdout} if kubernetes_version.stdout else {}) }}"
-      - "{{ kubernetes_planned[1] }}"
+      - "{{ kubernetes_cluster | combine({'kubernetesVersion': kubernetes_release}, kubernetes_older) }}"
+      - "{{ kubernetes_kubeadm_documents[1] }}"
 
 - name: Run kubeadm init
   ansible.builtin.command:

@@ -30,6 +30,10 @@
   any_errors_fatal: true
   when: kubernetes_members | length == 0
 
+- name: Compare a running cluster with the plan
+  ansible.builtin.include_tasks: fixed.yml
+  when: kubernetes_members | length > 0
+
 - name: Install the packages
   ansible.builtin.include_tasks: packages.yml
   when: kubernetes_packages | length > 0
@@ -51,6 +55,10 @@
 - name: Join the cluster
   ansible.builtin.include_tasks: join.yml
   when: not kubernetes_joined.stat.exists and inventory_hostname != kubernetes_leader
+
+- name: Maintain the control plane
+  ansible.builtin.include_tasks: control_plane.yml
+  when: kubernetes_is_control
 
 - name: Install Helm
   ansible.builtin.include_tasks: helm.yml

@@ -11,6 +11,11 @@ kubernetes_registration:
   kubeletExtraArgs:
     - name: node-ip
       value: "{{ kubernetes_address }}"
+kubernetes_kubectl: [kubectl, "--kubeconfig={{ kubernetes_admin_config }}", --namespace=kube-system]
+kubernetes_kubeadm_documents: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/kubeadm/cluster.yaml') | from_yaml_all }}"
+kubernetes_cluster: "{{ kubernetes_kubeadm_documents[0] }}"
+# An older API server does not start with the planned flags.
+kubernetes_flags_since: v1.34
 
 kubernetes_members: >-
   {{ kubernetes_survey.results | selectattr('stat', 'defined') | selectattr('stat.exists') | map(attribute='item') }}
