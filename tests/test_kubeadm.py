@@ -234,8 +234,8 @@ def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluste
 
 def test_a_server_that_does_not_start_with_a_flag_gets_its_old_ones(cluster):
     before = cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml")
-    add = "/usr/local/sbin/aifactory-control-plane --timeout=20 --add-flag=--no-such --node={} || true"
-    assert "has its old flags again" in cluster.on(SECOND, add.format(SECOND))
+    add = f"/usr/local/sbin/aifactory-control-plane --timeout=20 --add-flag=--no --node={SECOND}"
+    assert "has its old flags again" in cluster.on(SECOND, f"{add} || true")
     assert cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml") == before
     assert eventually(cluster.is_healthy, 300)
 
