@@ -134,6 +134,7 @@ class Intents:
     def _controller(self, host: Host, device: Host) -> Values:
         rack = device.variables["aifactory_rack"]
         return self._place(host.name).values() | {
+            "site": self.plan.blueprint.slug,
             "server": device.name,
             "host_name": host.name,
             "address": host.variables.get("aifactory_address"),

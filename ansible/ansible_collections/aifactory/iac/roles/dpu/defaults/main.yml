@@ -7,6 +7,7 @@ dpu_tls: verify
 dpu_ca_file: ""
 dpu_pins: "{{ aifactory_generated }}/../pins"
 dpu_records: "{{ aifactory_generated }}/../records"
+dpu_allow: []
 dpu_request_seconds: 30
 dpu_accounts: []
 dpu_ipmi: false

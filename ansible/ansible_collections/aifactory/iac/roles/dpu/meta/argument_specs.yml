@@ -38,6 +38,11 @@ argument_specs:
       dpu_records:
         description: The folder in which a run notes what it staged and tried. By default C(records), beside the output folder.
         type: path
+      dpu_allow:
+        description: The words that refusals have given, each of which allows a rename.
+        type: list
+        elements: str
+        default: []
       dpu_request_seconds:
         description: The time for one request.
         type: float

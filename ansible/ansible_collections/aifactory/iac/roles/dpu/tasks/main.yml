@@ -17,6 +17,7 @@
       ca_file: "{{ dpu_ca_file }}"
       pins: "{{ dpu_pins }}"
       records: "{{ dpu_records }}"
+      allow: "{{ dpu_allow }}"
       request_seconds: "{{ dpu_request_seconds }}"
       task_seconds: "{{ dpu_task_seconds }}"
       shutdown_seconds: "{{ dpu_shutdown_seconds }}"
