@@ -218,3 +218,24 @@ def test_a_card_that_keeps_its_power_is_not_cycled_for_ever(node):
 def test_a_servers_bmc_is_no_dpu(node):
     with pytest.raises(DeviceError, match="shows no BlueField mode"):
         bluefield.converge(node.host.endpoint, Settings(), Card("nic"), Options())
+
+
+def test_a_node_that_is_off_stays_off(node):
+    node.host.store.edit(node.host.bmc.system)["PowerState"] = "Off"
+    outcome = node.cycle(mode="nic")
+    assert "has its host off" in outcome.notes[0]
+    assert outcome.changes == node.host.writes() == node.dpu.writes() == []
+
+
+def test_a_node_that_a_broken_power_cycle_left_off_is_started(node):
+    def refuse_to_start(request, answer):
+        is_start = request.method == "POST" and request.body == {"ResetType": "On"}
+        return Response(400, {}) if is_start else answer()
+
+    node.host.meddle = refuse_to_start
+    with pytest.raises(DeviceError):
+        node.cycle(mode="nic")
+    node.host.meddle = lambda request, answer: answer()
+    node.cycle(mode="nic")
+    assert node.host.store.edit(node.host.bmc.system)["PowerState"] == "On"
+    assert node.card["Mode"] == "NicMode"

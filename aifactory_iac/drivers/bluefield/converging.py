@@ -16,6 +16,7 @@ from aifactory_iac.errors import DeviceError
 
 # One to leave NIC mode, and one for what needs the Arm cores.
 _MOST_CYCLES = 2
+_CYCLING = "cycling_for_dpus"
 
 
 def converge(endpoint: Endpoint, bmc: Settings, card: Card, options: Options) -> Outcome:
@@ -45,22 +46,43 @@ def cycle_node(host: Endpoint, dpus: Sequence[tuple[Endpoint, Card]], options: O
         for _ in range(1 if options.check else _MOST_CYCLES):
             if not any(_pending(dpu, card, options) for dpu, card in dpus):
                 break
-            # Nothing is started unless it can be finished.
-            with arrive(host, options) as work:
-                enter(work, "")
-                power.require_rack(work, options.rack)
+            if not may_cycle(host, options, outcome):
+                break
             started = [_start(dpu, card, options, outcome) for dpu, card in dpus]
-            with arrive(host, options) as work:
-                enter(work, "")
-                work.change(f"{host.name}: power: off, then on", lambda: power.cycle(work))
-            outcome.changes += work.outcome.changes
-            outcome.notes += work.outcome.notes
+            cycle_host(host, options, outcome)
             for (dpu, card), subjects in zip(dpus, started, strict=True):
                 if not options.check:
                     _await(dpu, card, subjects, options)
     except DeviceError as error:
         raise IncompleteError([error], outcome) from None
     return outcome
+
+
+def may_cycle(host: Endpoint, options: Options, outcome: Outcome) -> bool:
+    """Ask before anything is staged. A node that is off stays off, unless a run that was cut
+    short stopped it. Raises `DeviceError` if it could not be started again."""
+    with arrive(host, options) as work:
+        enter(work, "")
+        if not power.is_off(work):
+            work.remember(_CYCLING, None)
+        elif not work.record.get(_CYCLING):
+            outcome.notes.append(f"{host.name} has its host off, so its DPUs are left as they are")
+            return False
+        power.require_rack(work, options.rack)
+    return True
+
+
+def cycle_host(host: Endpoint, options: Options, outcome: Outcome) -> None:
+    with arrive(host, options) as work:
+        enter(work, "")
+        work.remember(_CYCLING, True)
+        try:
+            work.change(f"{host.name}: power: off, then on", lambda: power.cycle(work))
+        finally:
+            if not power.is_off(work):
+                work.remember(_CYCLING, None)
+    outcome.changes += work.outcome.changes
+    outcome.notes += work.outcome.notes
 
 
 def _pending(dpu: Endpoint, card: Card, options: Options) -> bool:
