@@ -10,14 +10,15 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from aifactory_iac.errors import DeviceError
+from aifactory_iac.provider.collection import has_playbook, roles_of
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.playbooks import Job, play
 from aifactory_iac.provider.properties import Values
 from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
-CLUSTER_ROLES = {"subnet_managers": "subnet_manager", "slurm": "slurm", "kubernetes": "kubernetes"}
-"""By playbook."""
+NODE_PLAYBOOKS = ("nodes",)
+"""Those that a server gets, in order. Each chooses its own groups."""
 _LAST_CHANCE_SECONDS = 10
 
 
@@ -42,15 +43,14 @@ class Played(Resource):
             json.loads(text)
         return texts
 
-    @property
     @abstractmethod
-    def role(self) -> str: ...
+    def _playbooks(self) -> tuple[str, ...]: ...
 
     @abstractmethod
     def _owner(self) -> str: ...
 
-    @abstractmethod
-    def _plays(self, run: Run, is_first: bool) -> list[Values]: ...
+    def _plays(self, run: Run, is_first: bool) -> list[Values]:
+        return [{"import_playbook": f"aifactory.iac.{name}"} for name in self._playbooks()]
 
     @abstractmethod
     def _groups(self) -> dict[str, Values]:
@@ -67,12 +67,14 @@ class Played(Resource):
         return digest(self._owner(), map(repr, sorted(self._secrets(config).items())))
 
     def _secrets(self, config: Config) -> dict[str, str]:
-        """Its role's and Ansible's own variables, and those that its variables name."""
+        """Its roles' and Ansible's own variables, and those that its variables name."""
         named = set(re.findall(r"\w+", " ".join(self.variables.values())))
+        roles = (role for playbook in self._playbooks() for role in roles_of(playbook))
+        prefixes = tuple(f"{role}_" for role in (*roles, "ansible"))
         return {
             name: value.get_secret_value()
             for name, value in config.secrets.items()
-            if name in named or name.startswith((f"{self.role}_", "ansible_"))
+            if name in named or name.startswith(prefixes)
         }
 
     def _play(self, run: Run, plays: list[Values], check: bool) -> list[str]:
@@ -93,7 +95,7 @@ def as_variables(*sources: Mapping[str, object]) -> dict[str, str]:
 
 
 class Node(Played, Device):
-    """The networking of a GPU server or a support server: the role `node`."""
+    """A GPU server or a support server, as the playbooks for one server set it up."""
 
     group: Literal["nodes", "support", "ufm"] = "nodes"
     addresses: dict[str, str] = Field(default_factory=dict)
@@ -107,9 +109,8 @@ class Node(Played, Device):
                 raise LeftOutError(self.device, error.cause, error.remedy) from None
             raise
 
-    @property
-    def role(self) -> str:
-        return "node"
+    def _playbooks(self) -> tuple[str, ...]:
+        return NODE_PLAYBOOKS
 
     def _owner(self) -> str:
         return self.device
@@ -121,30 +122,33 @@ class Node(Played, Device):
         )
         wait = {"ansible.builtin.wait_for_connection": {"timeout": seconds}}
         boot = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "Wait for SSH", **wait}]}
-        return [*([boot] if is_first else []), {"import_playbook": "aifactory.iac.nodes"}]
+        return [*([boot] if is_first else []), *super()._plays(run, is_first)]
 
     def _groups(self) -> dict[str, Values]:
         return {self.group: {self.device: {"ansible_host": self.host}}}
 
 
 class Cluster(Played):
-    """A scheduler, or InfiniBand's subnet managers, on all of its servers at once."""
+    """One playbook, such as a scheduler's, on all of its servers at once."""
 
-    playbook: Literal["subnet_managers", "slurm", "kubernetes"]
+    playbook: str
     hosts: dict[str, str]
     """By name: its variables as JSON."""
     groups: dict[str, tuple[str, ...]]
     """The hosts of each inventory group, in order."""
 
-    @property
-    def role(self) -> str:
-        return CLUSTER_ROLES[self.playbook]
+    @field_validator("playbook")
+    @classmethod
+    def _is_of_the_collection(cls, playbook: str) -> str:
+        if not has_playbook(playbook):
+            raise ValueError(f"the collection has no playbook '{playbook}'")
+        return playbook
+
+    def _playbooks(self) -> tuple[str, ...]:
+        return (self.playbook,)
 
     def _owner(self) -> str:
         return self.playbook
-
-    def _plays(self, run: Run, is_first: bool) -> list[Values]:
-        return [{"import_playbook": f"aifactory.iac.{self.playbook}"}]
 
     def _groups(self) -> dict[str, Values]:
         return {

@@ -220,6 +220,10 @@ class AiFactory(_Component):
 
         self.networks, self.units, self.cluster = {}, {}, None
         pod, last = None if part is None else next(iter(pods), None), self._start
+        if part is None or pods == {0}:
+            for own_playbook in design.clusters(variables or {}, "first"):
+                own_name = design.cluster_name(own_playbook.playbook)
+                last = [self._add_device(own_name, own_playbook, last)]
         for network in _NETWORKS if pods else ():
             if _switches(design, network, pod):
                 own = Network(f"{prefix}-{network}", design, network, pod=pod, opts=after(last))

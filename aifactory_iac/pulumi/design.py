@@ -21,6 +21,7 @@ from aifactory_iac.provider.resource import Checks
 from aifactory_iac.pulumi import guards
 from aifactory_iac.pulumi.history import Held, History, matches, read_history
 from aifactory_iac.pulumi.intents import Intents, addresses_of
+from aifactory_iac.pulumi.playbooks import PLAYBOOKS
 from aifactory_iac.site import Site, load_site
 
 Source = str | PathLike[str] | Site | Plan
@@ -68,11 +69,17 @@ class Design(Intents):
     def require_part(self, part: int | str | None, parent_type: str) -> None:
         """The component has held nothing of the site's other parts. One beside it may."""
         pods, has_cluster = self.pods_of(part), part in (None, "cluster")
+        first = {playbook.name for playbook in PLAYBOOKS if playbook.stage == "first"}
+
+        def is_in_part(name: str, own: Held) -> bool:
+            if own.kind != "Cluster":
+                return self.hosts[name].pod in pods
+            return 0 in pods if own.id in first else has_cluster
+
         self._require_kept(
             own
             for name, own in self.held.items()
-            if parent_type not in own.urn
-            or (self.hosts[name].pod in pods if own.kind != "Cluster" else has_cluster)
+            if parent_type not in own.urn or is_in_part(name, own)
         )
 
     def hand_over_pins(self) -> None:

@@ -1,26 +1,24 @@
 """The inputs of each resource, from the hosts and files that Ansible is given."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, cached_property
-from importlib.resources import files
-from importlib.resources.abc import Traversable
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from aifactory_iac.drivers.redfish import Power
-from aifactory_iac.emit import infiniband, kubernetes, slurm
 from aifactory_iac.emit.servers import netplan_text
 from aifactory_iac.intent.hosts import Host, hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.upkeep import release_of
+from aifactory_iac.provider.collection import variables_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
-from aifactory_iac.provider.servers import CLUSTER_ROLES, Cluster, Node, as_variables
+from aifactory_iac.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
 from aifactory_iac.provider.switch import SwitchConfig, packed, stanzas
 from aifactory_iac.pulumi.history import Place
+from aifactory_iac.pulumi.playbooks import PLAYBOOKS, Playbook, Stage
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
 # By a host's first group: its kind of resource, and its word in `managed_elsewhere`.
@@ -29,12 +27,6 @@ _KINDS = {
     "bmcs": ("Bmc", "bmcs"),
     "dpus": ("Dpu", "bmcs"),
     **dict.fromkeys(SERVER_GROUPS, ("Node", "nodes")),
-}
-# By playbook: its emitter, its groups, and its word in `managed_elsewhere`.
-_CLUSTERS = {
-    "subnet_managers": (infiniband, ("infiniband_hosts", "subnet_managers"), "nodes"),
-    "slurm": (slurm, ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler"),
-    "kubernetes": (kubernetes, ("kubernetes_control_plane", "kubernetes_workers"), "scheduler"),
 }
 
 
@@ -58,7 +50,7 @@ class Intents:
     @cached_property
     def places(self) -> dict[str, Place]:
         """By name, each resource of the whole site that has a device behind it."""
-        found = [Place("Cluster", own, self.cluster_name(own)) for own in self._playbooks]
+        found = [Place("Cluster", own, self.cluster_name(own)) for own, *_ in self._playbooks]
         for host in self.hosts.values():
             kind, chore = _KINDS.get(host.groups[0], ("", ""))
             if kind and self.is_ours(chore):
@@ -104,20 +96,21 @@ class Intents:
             **self._place(host.name).values(),
             group=host.groups[0],
             addresses=addresses_of(host),
-            variables=as_variables(_read_by("node", self.shared | host.variables), variables),
+            variables=as_variables(
+                _read_by(self.shared | host.variables, *NODE_PLAYBOOKS), variables
+            ),
             files={f"netplan/{host.name}.yaml": netplan},
         )
 
-    def clusters(self, variables: Mapping[str, object]) -> Iterator[Cluster]:
-        for playbook in self._playbooks:
-            (emitter, groups, _), role = _CLUSTERS[playbook], CLUSTER_ROLES[playbook]
+    def clusters(self, variables: Mapping[str, object], stage: Stage = "last") -> Iterator[Cluster]:
+        for name, groups, _, emitters, _ in (p for p in self._playbooks if p.stage == stage):
             members = [host for group in groups for host in self.groups[group]]
             yield Cluster(
-                playbook=playbook,
-                hosts={host.name: as_text(_read_by(role, host.variables)) for host in members},
+                playbook=name,
+                hosts={host.name: as_text(_read_by(host.variables, name)) for host in members},
                 groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
-                variables=as_variables(_read_by(role, self.shared), variables),
-                files=dict(emitter.files(self.plan)),
+                variables=as_variables(_read_by(self.shared, name), variables),
+                files={path: text for emit in emitters for path, text in emit(self.plan)},
             )
 
     def _place(self, name: str) -> Device:
@@ -145,11 +138,11 @@ class Intents:
         }
 
     @cached_property
-    def _playbooks(self) -> list[str]:
+    def _playbooks(self) -> list[Playbook]:
         return [
             playbook
-            for playbook, (_, groups, chore) in _CLUSTERS.items()
-            if self.is_ours(chore) and any(self.groups[group] for group in groups)
+            for playbook in PLAYBOOKS
+            if self.is_ours(playbook.chore) and any(self.groups[group] for group in playbook.groups)
         ]
 
     @cached_property
@@ -170,21 +163,7 @@ def addresses_of(host: Host) -> dict[str, str]:
     return {name: own["address"] for name, own in interfaces.items()}
 
 
-def _read_by(role: str, variables: Values) -> Values:
+def _read_by(variables: Values, *playbooks: str) -> Values:
     """Only these, or a change of any other setting would update every server."""
-    return {name: value for name, value in variables.items() if name in _variables_of(role)}
-
-
-@cache
-def _variables_of(role: str) -> set[str]:
-    folder = files("ansible_collections.aifactory.iac") / "roles" / role
-    named = {name for text in _texts([folder]) for name in re.findall(r"aifactory_\w+", text)}
-    return named - {"aifactory_generated"} | {"ansible_host"}
-
-
-def _texts(entries: Iterable[Traversable]) -> Iterator[str]:
-    for entry in entries:
-        if entry.is_dir():
-            yield from _texts(entry.iterdir())
-        elif entry.name.endswith((".yml", ".j2")):
-            yield entry.read_text(encoding="utf-8")
+    read = frozenset().union(*map(variables_of, playbooks))
+    return {name: value for name, value in variables.items() if name in read}

@@ -1,0 +1,39 @@
+"""The playbooks that run on many servers at once. Each is one resource of the kind `Cluster`."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from aifactory_iac.emit import infiniband, kubernetes, slurm
+from aifactory_iac.emit.folder import File
+from aifactory_iac.plan import Plan
+
+Stage = Literal["first", "last"]
+
+
+class Playbook(NamedTuple):
+    name: str
+    groups: tuple[str, ...]
+    """Its inventory. It is left out if they are all empty."""
+    chore: str = ""
+    """Its word in `managed_elsewhere`."""
+    emitters: tuple[Callable[[Plan], Iterable[File]], ...] = ()
+    """Of the generated files that its roles read."""
+    stage: Stage = "last"
+    """`first` is before the switches, and `last` after the servers."""
+
+
+# In the order in which they run.
+PLAYBOOKS = (
+    Playbook(
+        "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)
+    ),
+    Playbook(
+        "slurm", ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler", (slurm.files,)
+    ),
+    Playbook(
+        "kubernetes",
+        ("kubernetes_control_plane", "kubernetes_workers"),
+        "scheduler",
+        (kubernetes.files,),
+    ),
+)
