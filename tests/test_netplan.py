@@ -61,7 +61,7 @@ def test_the_files_hold_the_plans_addresses_and_one_default_route(site):
     } == {
         (row["device"], row["interface"], row["address"])
         for row in rows(planned, "addresses")
-        if row["device"] in files and "bmc" not in row["interface"]
+        if row["device"] in files and not row["interface"].endswith(("bmc", "-arm"))
     }
     for name in (d.name for d in planned.devices if d.role in ("node", "support")):
         main = [
@@ -69,6 +69,54 @@ def test_the_files_hold_the_plans_addresses_and_one_default_route(site):
         ]
         assert "default" in main
         assert len(main) == len(set(main))
+
+
+def tables(planned):
+    own = interfaces(files_of(planned)["t-u001-n01"])
+    return {n: s["routing-policy"][0]["table"] for n, s in own.items() if "routing-policy" in s}
+
+
+def test_no_vlan_and_no_dpu_renumbers_a_routing_table():
+    extra = [{"name": "x", "id": 100, "subnet": "172.20.0.0/24", "vrf": "X", "members": ["nodes"]}]
+    plain = tables(plan("gb300-nvl72", units=1, dpus={"mode": "nic"}))
+    assert (plain["ew1p1"], plain["bond0.1500"], plain["mgmt"]) == (101, 111, 113)
+    assert tables(plan("gb300-nvl72", units=1, vlans={"extra": extra})) == plain
+
+
+def test_a_host_sees_one_port_of_a_dpu_that_bonds():
+    node, support = (
+        interfaces(files_of(plan("gb300-nvl72", units=1))[name])
+        for name in ("t-u001-n01", "t-admin01")
+    )
+    assert "ns2" not in node
+    assert (node["bond0"]["interfaces"], node["bond0"]["parameters"]["mode"]) == (
+        ["ns1"],
+        "active-backup",
+    )
+    assert support["bond0"]["parameters"]["mode"] == "802.3ad"
+
+
+@pytest.mark.parametrize(
+    ("architecture", "keys"),
+    [
+        ("superpod-gb200", {}),
+        ("gb300-nvl72", {"dpus": {"mode": "nic"}}),
+        ("gb300-nvl72", {"dpus": {"manage_arm": False}}),
+        ("gb300-nvl72", {"managed_elsewhere": ["bmcs"]}),
+    ],
+)
+def test_elsewhere_the_host_speaks_lacp(architecture, keys):
+    bond = interfaces(files_of(plan(architecture, units=1, **keys))["t-u001-n01"])["bond0"]
+    assert (bond["interfaces"], bond["parameters"]["mode"]) == (["ns1", "ns2"], "802.3ad")
+
+
+def test_the_handover_tables_say_which_port_the_dpu_hides():
+    planned = plan("gb300-nvl72", units=1, managed_elsewhere=["nodes"])
+    text = next(f.text for f in servers.files(planned) if f.path.endswith("interfaces.csv"))
+    own = {r["name"]: r for r in csv.DictReader(io.StringIO(text)) if r["node"] == "t-u001-n01"}
+    assert (own["bond0"]["members"], own["ns2"]["type"]) == ("ns1", "dpu-port")
+    assert own["dpu-arm"]["address"] == planned.oob_address("t-u001-n01", "dpu-arm").cidr
+    assert own["dpu-arm"]["switch_port"] == own["dpu-bmc"]["switch_port"]
 
 
 def test_servers_ask_the_admin_servers_for_names_in_band():

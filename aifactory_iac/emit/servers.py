@@ -59,11 +59,14 @@ class _Handover:
             far = {c.a_port: (c.b_device, c.b_port) for c in plan.cables_of[server.name]}
             pci = plan.blueprint.server.pci if server.role == "node" else {}
             own = {interface.name: interface for interface in self._servers.interfaces(server)}
-            controllers = {port: Interface(port, "bmc") for port in far if port not in own}
-            for name, interface in (own | controllers).items():
-                kind = (
-                    "infiniband" if interface.is_infiniband else _TYPES.get(interface.kind, "bmc")
-                )
+            others = {port: Interface(port, "bmc") for port in far if port not in own}
+            for side in plan.arm_sides if server.role == "node" else ():
+                others[side.interface] = Interface(side.interface, "dpu-arm")
+                others |= {port: Interface(port, "dpu-port") for port in side.hidden_ports}
+                far[side.interface] = far[side.bmc]
+            for name, interface in (own | others).items():
+                kind = _TYPES.get(interface.kind, interface.kind)
+                kind = "infiniband" if interface.is_infiniband else kind
                 link = kind, " ".join(interface.members), interface.vlan, interface.mtu
                 place = pci.get(name), *far.get(name, ("", ""))
                 yield server.name, name, *link, *self._addressing(addresses.get(name)), *place

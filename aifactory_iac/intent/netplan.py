@@ -26,6 +26,8 @@ _LACP = Shared(
         "transmit-hash-policy": "layer3+4",
     }
 )
+# The DPU speaks LACP. A bond of its one port keeps the host's names as they are elsewhere.
+_ONE_PORT = Shared({"mode": "active-backup", "mii-monitor-interval": 100})
 
 
 class Interface(NamedTuple):
@@ -51,6 +53,7 @@ class Servers:
         self.devices = [device for device in plan.devices if device.role in SERVER_ROLES]
         self._infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
         self._bonds = {a.links[0]: a for a in plan.attachments if a.segment}
+        self._hidden = {port for side in plan.arm_sides for port in side.hidden_ports}
         self._rails = {(rail.plane, rail.rail): str(rail.prefix) for rail in plan.rails}
         self._pools = {use.network: str(use.prefix) for use in plan.pools}
         self._hosts = [subnet for subnet in plan.subnets if subnet.vrf == VrfName.HOSTS]
@@ -63,6 +66,25 @@ class Servers:
         self._nameservers = Shared({"addresses": dns, **search})
 
     def interfaces(self, server: Device) -> Iterator[Interface]:
+        """As its own system sees them."""
+        return (interface for _, interface in self._with_tables(server))
+
+    def _with_tables(self, server: Device) -> Iterator[tuple[int, Interface]]:
+        """A routing table's number follows from the cabling, whatever the VLANs and the DPUs."""
+        hidden = self._hidden if server.role == "node" else set()
+        extra = {vlan.id for vlan in self._plan.site.vlans.extra}
+        table = _FIRST_TABLE
+        for interface in self.cabled(server):
+            if hidden and interface.kind == "bonds":
+                seen = tuple(port for port in interface.members if port not in hidden)
+                yield table, interface._replace(members=seen)
+            elif interface.name not in hidden:
+                yield table, interface
+            # An extra VLAN has no address of ours, so it takes no table.
+            table += interface.vlan not in extra
+
+    def cabled(self, server: Device) -> Iterator[Interface]:
+        """As the switches see them, with the ports that a DPU hides from its host."""
         addresses = self._plan.addresses_of[server.name]
         for cable in self._plan.cables_of[server.name]:
             port = cable.a_port
@@ -87,7 +109,7 @@ class Servers:
         )
         sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
         routed: set[object] = set()
-        for table, interface in enumerate(self.interfaces(server), start=_FIRST_TABLE):
+        for table, interface in self._with_tables(server):
             address = None if lends_rails and interface.rail else addresses.get(interface.name)
             own = self._addressing(server, interface, address, table, routed) if address else {}
             link = _link(interface)
@@ -142,7 +164,8 @@ def _vlan(parent: str, subnet: Subnet, mtu: int) -> Interface:
 def _link(interface: Interface) -> Shared:
     settings: Tree = {"mtu": interface.mtu} if interface.mtu else {}
     if interface.kind == "bonds":
-        settings |= {"interfaces": list(interface.members), "parameters": _LACP}
+        parameters = _LACP if len(interface.members) > 1 else _ONE_PORT
+        settings |= {"interfaces": list(interface.members), "parameters": parameters}
     elif interface.kind == "vlans":
         settings |= {"id": interface.vlan, "link": interface.members[0]}
     elif interface.mtu:

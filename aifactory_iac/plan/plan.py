@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.plan.dpus import ArmSide, arm_sides
 from aifactory_iac.plan.records import (
     Address,
     Attachment,
@@ -107,6 +108,11 @@ class Plan:
     @cached_property
     def ethernet_switches(self) -> tuple[Device, ...]:
         return tuple(switch for switch in self.switches if not switch.is_infiniband)
+
+    @cached_property
+    def arm_sides(self) -> tuple[ArmSide, ...]:
+        """Those of each node."""
+        return arm_sides(self.blueprint)
 
     @cached_property
     def cables_of(self) -> Mapping[str, list[Cable]]:

@@ -139,6 +139,8 @@ class Dpus(DpuDesign):
     """Whether the host may use the card's console. Default: not under zero trust."""
     bfb: Bfb | None = None
     """The image for the Arm cores."""
+    manage_arm: bool = True
+    """In DPU mode. False leaves the Arm side to another tool, and the bond to the host."""
     firmware: Versions = Field(default_factory=dict)
     """Versions to compare with, as under `bmcs`."""
 

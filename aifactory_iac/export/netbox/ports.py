@@ -56,6 +56,8 @@ def _interfaces(plan: Plan, servers: Servers, device: Device) -> dict[str, Tree]
     for attachment in plan.attachments_of.get(name, ()):
         for port in (port for switch, port in attachment.ends() if switch == name):
             interfaces[bond_of.get(port, port)] |= _vlans(attachment)
+    for side in plan.arm_sides if device.role == "node" else ():
+        interfaces[side.interface] = {"parent": refs.interface(name, side.bmc), "mgmt_only": True}
     for address in plan.addresses_of[name]:
         fields = interfaces.setdefault(address.interface, {})
         fields["vrf"] = refs.vrf(address.subnet)
@@ -83,7 +85,7 @@ def _port(plan: Plan, device: str, cable: Cable) -> tuple[str, Tree]:
 def _bonds(plan: Plan, servers: Servers, device: Device) -> Iterator[tuple[str, list[str]]]:
     """By the names that the device's own config gives them."""
     if device.role in SERVER_ROLES:
-        bonds = (one for one in servers.interfaces(device) if one.kind == "bonds")
+        bonds = (one for one in servers.cabled(device) if one.kind == "bonds")
         yield from ((bond.name, list(bond.members)) for bond in bonds)
     elif device.name in plan.routers and plan.routers[device.name].segment_mac:
         interfaces = generated(plan, device.name)["interface"]

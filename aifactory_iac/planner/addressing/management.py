@@ -40,6 +40,22 @@ def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) ->
             book.admins[hosts.vrf].append(leg)
             tagged = (hosts,)
         book.attachments.append(Attachment((cable,), subnet, tagged))
+        if device.role == "node":
+            _address_arm_side(book, device, port, space)
+
+
+def _address_arm_side(book: Addressing, node: Position, port: str, space: AddressSpace) -> None:
+    """It shares the cable of its card's BMC, and so its VLAN."""
+    room = space.room
+    for card, side in enumerate(room.arm_sides):
+        if side.bmc == port and not room.arm_subnet_size:
+            place = node.index * len(room.arm_sides) + card
+            book.host(
+                node.name,
+                side.interface,
+                space.pod_subnet(scheme.BMCS, node.pod),
+                room.bmcs + place,
+            )
 
 
 def _is_host(device: Position, port: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from aifactory_iac.ipv4 import power_of_two
 from aifactory_iac.plan import Network, VrfName
+from aifactory_iac.plan.dpus import arm_sides
 from aifactory_iac.planner.shape import FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import east_west, oob
 from aifactory_iac.site import Blueprint
@@ -147,6 +148,13 @@ class PodRoom:
         }
         if self.rack_ports:
             self.sizes[RACK_PARTS] = subnet_size(self.racks * self.rack_ports, oob_leaves)
+
+        self.arm_sides = arm_sides(blueprint)
+        self.bmcs = nodes * len(self.bmc_ports)
+        arms = nodes * len(self.arm_sides)
+        fits = subnet_size(self.bmcs + arms, oob_leaves) == self.sizes[BMCS]
+        self.arm_subnet_size = 0 if fits else subnet_size(arms, oob_leaves)
+        """Of a second subnet in the BMCs' VLAN, where the Arm sides do not fit after the BMCs."""
 
     def block(self, network: Network) -> tuple[int, dict[PodSubnet, int]]:
         """The size of a pod's block in a pool, and each subnet's offset in it, largest first."""
