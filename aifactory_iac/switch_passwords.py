@@ -1,4 +1,4 @@
-"""The passwords of the switches' account `cumulus`, all derived from the site's one secret.
+"""The passwords of Ethernet switches and NVLink switch trays, each derived from a site's secret.
 
 Switches in service hold what these functions give, so their results must never change.
 """
@@ -33,6 +33,11 @@ def first_password(secret: str) -> str:
 def own_password(secret: str, identity: str) -> str:
     """`identity` is `site/id`."""
     return _derived(secret, f"switch {identity}")
+
+
+def tray_password(secret: str, tray_id: str) -> str:
+    """Of `admin` on an NVLink switch tray. A secret that the operator chose is that password."""
+    return _derived(secret, f"NVLink switch tray {tray_id}") if is_generated(secret) else secret
 
 
 def hash_of(password: str) -> str:
