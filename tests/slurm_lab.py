@@ -1,6 +1,7 @@
 """Servers of a site as throwaway hosts with the real Slurm, which `.ci/slurm` fetches."""
 
 import json
+import os
 import re
 from contextlib import contextmanager
 
@@ -12,6 +13,10 @@ from tests.sites import COLLECTION
 MOLECULE = COLLECTION / "extensions/molecule"
 MUNGE_KEY = "munge-s3cret {{ 1 + 1 }} 'of\" the lab, long enough"
 DATABASE_PASSWORD = "db-s3cret;$(x)%{{1}}=`"
+
+
+# Folders to copy over a server's root, for software that Debian lacks. See docs/slurm.md.
+OTHER_SLURMS = [folder for folder in os.environ.get("TEST_SLURM_ROOTS", "").split(":") if folder]
 
 
 class Servers:
@@ -27,6 +32,9 @@ class Servers:
         variables.parent.mkdir(parents=True, exist_ok=True)
         variables.write_text((self.folder / name / "variables.yml").read_text())
         (self.folder / "lab/hosts").write_text("")
+
+    def overlay(self, name, folder):
+        self.run(name, f"cp -a --remove-destination {folder}/. /")
 
     def attempt(self, name, script):
         host = (MOLECULE / "throwaway-host", "exec", self.folder / name)

@@ -12,7 +12,7 @@ from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.intent.slurm import additions
 from aifactory_iac.ipv4 import dotted_quad
 from tests.sites import PUBLISHED_UNITS, plan
-from tests.slurm_lab import expand, records, servers
+from tests.slurm_lab import OTHER_SLURMS, expand, records, servers
 
 HARDWARE = {"sockets": 2, "cores_per_socket": 56, "threads_per_core": 2, "memory_mib": 2_000_000}
 SITES = {
@@ -20,6 +20,7 @@ SITES = {
     "one node": {"nodes": 1},
     "one tray": {"architecture": "gb300-nvl72", "nodes": 1},
     "a part-filled rack": {"architecture": "gb300-nvl72", "nodes": 41},
+    "a rack of one tray": {"architecture": "gb300-nvl72", "nodes": 19},
     "split racks": {"architecture": "gb300-nvl72", "units": 3, "kubernetes": {"units": [2]}},
     "an absent tray": {"architecture": "gb300-nvl72", "units": 2, "absent": ["t-u002-n05"]},
     "leaves and spines": {"units": 20, "east_west": {"planes": 2}},
@@ -48,10 +49,12 @@ def address_of(planned, name):
     return next(dotted_quad(a.ip) for a in planned.addresses_of[name] if a.interface == "bond0")
 
 
-@pytest.fixture(scope="module")
-def controller(tmp_path_factory):
+@pytest.fixture(scope="module", params=["", *OTHER_SLURMS], ids=lambda root: root or "Debian's")
+def controller(tmp_path_factory, request):
     keys = {"architecture": "hgx-b300", "nodes": 1}
     with servers(tmp_path_factory.mktemp("slurmctld"), keys, "t-admin01") as lab:
+        if request.param:
+            lab.overlay("t-admin01", request.param)
         lab.run("t-admin01", "ip link delete bond0; service munge start")
         yield lab
 
@@ -111,7 +114,8 @@ def test_slurmctld_starts_and_shows_the_planned_nodes_and_topology(controller, k
         racks = defaultdict(set)
         for name, node in workers.items():
             racks[node.rack].add(name)
-        assert {b["BlockName"]: set(expand(b["Nodes"])) for b in topology} == racks
+        blocks = {b["BlockName"]: set(expand(b["Nodes"])) for b in topology if "BlockName" in b}
+        assert {rack: blocks[rack] & workers.keys() for rack in racks} == racks
         return
     under = {switch["SwitchName"]: frozenset(expand(switch["Nodes"])) for switch in topology}
     pods = {
@@ -164,10 +168,26 @@ def test_with_no_slurm_node_there_are_no_files_and_so_no_empty_set_of_blocks(key
     assert (files_of(planned), dict(additions(planned).groups)) == ({}, {})
 
 
-@pytest.mark.parametrize(("nodes", "size"), [(1, 1), (18, 18), (36, 18), (41, 5)])
-def test_the_block_size_is_that_of_the_smallest_rack(nodes, size):
-    topology = files_of(plan("gb300-nvl72", nodes=nodes))["topology.conf"]
-    assert records(topology)[-1] == {"BlockSizes": str(size)}
+@pytest.mark.parametrize(
+    ("keys", "size"),
+    [
+        ({"nodes": 1}, 1),
+        ({"nodes": 19}, 18),
+        ({"nodes": 41}, 18),
+        ({"nodes": 36, "absent": ["t-u001-n05"]}, 18),
+    ],
+    ids=str,
+)
+def test_blocks_are_of_one_size_and_have_only_keys_that_every_release_knows(keys, size):
+    """Else 23.11 stops: `_read_topo_file` and `_validate_blocks` in its topology_block.c."""
+    planned = plan("gb300-nvl72", **keys)
+    files = files_of(planned)
+    lines = records(files["slurm.conf"])
+    defined = {name for line in lines for name in expand(line.get("NodeName", ""))}
+    for block in records(files["topology.conf"]):
+        assert block.keys() == {"BlockName", "Nodes"}
+        assert len(defined.intersection(expand(block["Nodes"]))) == size
+    assert additions(planned).site_variables["aifactory_slurm"]["block_size"] == size
 
 
 def test_gres_conf_names_no_thread_and_no_core():

@@ -7,7 +7,15 @@ from itertools import groupby
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.emit.yaml_text import HEADING
-from aifactory_iac.intent.slurm import Cluster, by_leaf, by_rack, cluster_of, in_band_address
+from aifactory_iac.intent.slurm import (
+    Cluster,
+    Racks,
+    by_leaf,
+    by_rack,
+    cluster_of,
+    empty_slots,
+    in_band_address,
+)
 from aifactory_iac.plan import Device, Plan
 
 _LONGEST_CLUSTER_NAME = 40
@@ -17,13 +25,14 @@ def files(plan: Plan) -> Iterator[File]:
     if not (cluster := cluster_of(plan)):
         return
     workers, rack = cluster.workers, plan.blueprint.architecture.integrated_rack
+    racks = by_rack(workers if rack else ())
     for name, lines in (
-        ("slurm.conf", _settings(plan, cluster, "block" if rack else "tree")),
+        ("slurm.conf", _settings(plan, cluster, racks)),
         ("gres.conf", _gres(plan, workers)),
-        ("topology.conf", _blocks(workers) if rack else _tree(plan, workers)),
+        ("topology.conf", _blocks(racks) if racks else _tree(plan, workers)),
     ):
         yield File(f"slurm/{name}", HEADING + _text(lines))
-    for name, trays in by_rack(workers if rack else ()).items():
+    for name, trays in racks.items():
         addresses = (in_band_address(plan, tray) for tray in trays)
         yield File(f"slurm/imex/{name}/nodes_config.cfg", _text(addresses))
 
@@ -36,7 +45,7 @@ def _names(nodes: Iterable[Device]) -> str:
     return hostlist(node.name for node in nodes)
 
 
-def _settings(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
+def _settings(plan: Plan, cluster: Cluster, racks: Racks) -> Iterator[str]:
     yield f"ClusterName={plan.blueprint.slug[:_LONGEST_CLUSTER_NAME]}"
     for server in cluster.controllers:
         yield f"SlurmctldHost={server.name}({in_band_address(plan, server)})"
@@ -52,13 +61,16 @@ def _settings(plan: Plan, cluster: Cluster, topology: str) -> Iterator[str]:
         "SelectType=select/cons_tres",
         "SelectTypeParameters=CR_Core",
         "GresTypes=gpu",
-        f"TopologyPlugin=topology/{topology}",
+        f"TopologyPlugin=topology/{'block' if racks else 'tree'}",
         "ReturnToService=1",
         "# RDMA pins memory, so a job must not inherit the login node's limit.",
         "PropagateResourceLimitsExcept=MEMLOCK",
         "",
     )
     yield from _nodes(plan, cluster.workers)
+    if slots := empty_slots(racks):
+        yield "# These only fill their racks' blocks. Slurm neither contacts nor shows them."
+        yield from (f"NodeName={hostlist(names)} State=FUTURE" for names in slots.values())
     yield "\nPartitionName=gpu Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 
 
@@ -86,12 +98,12 @@ def _gres(plan: Plan, workers: list[Device]) -> Iterator[str]:
         yield f"NodeName={_names(nodes)} Name=gpu File={devices}"
 
 
-def _blocks(workers: list[Device]) -> Iterator[str]:
-    racks = by_rack(workers)
+def _blocks(racks: Racks) -> Iterator[str]:
+    """No line on sizes: 23.11 knows only `BlockLevels`, and later releases only `BlockSizes`."""
+    slots = empty_slots(racks)
     for rack, trays in racks.items():
-        yield f"BlockName={rack} Nodes={_names(trays)}"
-    yield "# That of the smallest rack: slurmctld refuses a block with fewer nodes."
-    yield f"BlockSizes={min(map(len, racks.values()))}"
+        names = [*(tray.name for tray in trays), *slots.get(rack, ())]
+        yield f"BlockName={rack} Nodes={hostlist(names)}"
 
 
 def _tree(plan: Plan, workers: list[Device]) -> Iterator[str]:

@@ -12,6 +12,8 @@ _CONTROLLERS = 2
 _LOGIN_GROUP = "login"
 _IN_BAND = "bond0"
 
+Racks = dict[str, list[Device]]
+
 
 class Cluster(NamedTuple):
     controllers: list[Device]
@@ -40,11 +42,25 @@ def in_band_address(plan: Plan, server: Device) -> str:
     return dotted_quad(next(a.ip for a in addresses if a.interface == _IN_BAND))
 
 
-def by_rack(nodes: Iterable[Device]) -> dict[str, list[Device]]:
+def by_rack(nodes: Iterable[Device]) -> Racks:
     racks = defaultdict(list)
     for node in nodes:
         racks[node.rack].append(node)
     return racks
+
+
+def empty_slots(racks: Racks) -> dict[str, list[str]]:
+    """Made-up nodes that bring each rack to the size of the fullest.
+
+    Slurm 23.11 stops at blocks of unequal size, and 24.05 and 24.11 at one under `BlockSizes`.
+    No server has an underscore in its name.
+    """
+    size = max(map(len, racks.values()), default=0)
+    return {
+        rack: [f"{rack}_empty{slot:02}" for slot in range(1, size - len(trays) + 1)]
+        for rack, trays in racks.items()
+        if len(trays) < size
+    }
 
 
 def by_leaf(plan: Plan, nodes: Iterable[Device]) -> dict[str, list[Device]]:
@@ -73,6 +89,8 @@ def additions(plan: Plan) -> Additions:
         "hardware_known": plan.site.slurm.hardware is not None,
         "nvlink_racks": plan.blueprint.architecture.integrated_rack is not None,
     }
+    if variables["nvlink_racks"]:
+        variables["block_size"] = max(map(len, by_rack(cluster.workers).values()))
     return Additions(
         site_variables={"aifactory_slurm": variables},
         groups={name: [server.name for server in members] for name, members in groups.items()},

@@ -7,7 +7,7 @@ slurm_settings: {}
 slurm_cgroup_settings: {ConstrainCores: true, ConstrainDevices: true}
 slurm_gpu_detection: "off"
 slurm_packages:
-  all: [munge, slurm-client]
+  all: [munge, slurm-client, libpmix2]
   controller: [slurmctld]
   accounting: [slurmdbd, mariadb-server]
   worker: [slurmd]

@@ -44,7 +44,7 @@ argument_specs:
         description: What to install, under C(all), C(controller), C(accounting) and C(worker). Empty, for servers that have them.
         type: dict
         default:
-          all: [munge, slurm-client]
+          all: [munge, slurm-client, libpmix2]
           controller: [slurmctld]
           accounting: [slurmdbd, mariadb-server]
           worker: [slurmd]

@@ -14,12 +14,7 @@
   ansible.builtin.import_tasks: check.yml
 
 - name: Install Slurm
-  ansible.builtin.apt:
-    name: "{{ slurm_own_packages }}"
-    # Nothing may start before it has its config.
-    policy_rc_d: 101
-  register: slurm_installing
-  when: slurm_own_packages | length > 0
+  ansible.builtin.import_tasks: packages.yml
 
 - name: Look for restarts that an earlier run did not get to
   aifactory.iac.stale_programs:

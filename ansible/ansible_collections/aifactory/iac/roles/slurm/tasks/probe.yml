@@ -1,4 +1,16 @@
 ---
+- name: Read this host's Slurm release
+  # It wants a config even for that, and the one in place may be missing or wrong.
+  ansible.builtin.shell: |
+    export SLURM_CONF=$(mktemp)
+    trap 'rm "$SLURM_CONF"' EXIT
+    printf 'ClusterName=none\nSlurmctldHost=localhost\n' >"$SLURM_CONF"
+    sinfo --version
+  register: slurm_own_version
+  changed_when: false
+  failed_when: slurm_own_version.rc != 0 and not ansible_check_mode
+  check_mode: false
+
 - name: Read a worker's Slurm release, CPUs and memory  # noqa: run-once[task]
   # With no slurm.conf, it would look for a controller in DNS.
   ansible.builtin.shell: export SLURM_CONF=/dev/null PATH=$PATH:/usr/sbin; slurmd -V && slurmd -C
@@ -21,10 +33,9 @@
   run_once: true
   when: not ansible_check_mode
 
-- name: Check that Slurm knows block topology  # noqa: run-once[task]
+- name: Check that Slurm knows block topology
   ansible.builtin.assert:
-    that: slurm_release is version('23.11', '>=')
-    fail_msg: NVL72 racks need Slurm 23.11 or later, and the workers have {{ slurm_release }}. Name newer `slurm_packages`.
+    that: slurm_oldest_release is version('23.11', '>=')
+    fail_msg: NVL72 racks need Slurm 23.11 or later, and this cluster has {{ slurm_oldest_release }}. Name newer `slurm_packages`.
     quiet: true
-  run_once: true
-  when: aifactory_slurm.nvlink_racks and slurm_release != ''
+  when: aifactory_slurm.nvlink_racks and slurm_oldest_release != ''

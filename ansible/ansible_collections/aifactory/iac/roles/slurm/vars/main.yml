@@ -21,5 +21,12 @@ slurm_user: "{{ 'slurm' if slurm_is_installed else omit }}"
 slurm_sample: >-
   {{ groups.slurm_workers | default([]) | intersect(ansible_play_hosts) | sort
      | default(groups.slurm_workers | default([]), true) | first | default('') }}
-slurm_release: "{{ slurm_probe.stdout | default('') | regex_findall('(?m)^slurm\\S* (\\d+\\.\\d+)') | first | default('') }}"
+# This host's, which is empty in a dry run before Slurm is installed.
+slurm_release: "{{ slurm_own_version.stdout | default('') | regex_findall(slurm_release_pattern) | first | default('') }}"
+slurm_release_pattern: '(?m)^slurm\S* (\d+\.\d+)'
+# During an upgrade the controllers are ahead of the workers.
+slurm_oldest_release: >-
+  {{ (slurm_own_version.stdout | default('') ~ '\n' ~ slurm_probe.stdout | default(''))
+     | regex_findall(slurm_release_pattern) | min | default('') }}
+slurm_has_imex_plugin: "{{ slurm_oldest_release == '' or slurm_oldest_release is version('24.05', '>=') }}"
 slurm_hardware: "{{ slurm_probe.stdout | default('') | regex_findall('(\\w+)=(\\d+)') }}"
