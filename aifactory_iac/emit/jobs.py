@@ -11,6 +11,7 @@ from aifactory_iac.emit import (
     inventory,
     kubernetes,
     monitoring,
+    nvlink,
     provisioning,
     readme,
     report,
@@ -29,7 +30,7 @@ Job = Callable[[], Iterable[File]]
 # The first row also shares the checks' work, so it goes to the process that validates.
 _EMITTERS: tuple[tuple[Emitter, ...], ...] = (
     (report.files, bill.files, readme.files),
-    (inventory.files, provisioning.files, monitoring.files),
+    (inventory.files, provisioning.files, nvlink.files, monitoring.files),
     (servers.netplan_files, servers.files),
     (tables.files,),
     (admin.files,),

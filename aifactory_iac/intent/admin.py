@@ -25,9 +25,7 @@ class Name(NamedTuple):
 def additions(plan: Plan) -> Additions:
     site, own = plan.site, _addresses(plan)
     ours = {dotted_quad(ip) for vrf in own.values() for ip in vrf}
-    listeners = {("udp", 514)} | {
-        (server.protocol, server.port) for server in site.services.syslog if server.host in ours
-    }
+    listeners = {(s.protocol, s.port) for s in plan.services.syslog if s.host in ours}
     extra = (vlan.subnet for vlan in site.vlans.extra)
     settings = {
         "addresses": sorted(ours),

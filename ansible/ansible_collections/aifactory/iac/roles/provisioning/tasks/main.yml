@@ -19,6 +19,10 @@
 - name: Publish ZTP
   ansible.builtin.import_tasks: ztp.yml
 
+- name: Publish the NVLink switch trays' ZTP
+  ansible.builtin.import_tasks: nvlink.yml
+  when: aifactory_nvlink is defined and 'bmcs' not in aifactory_managed_elsewhere | default([])
+
 - name: Serve the servers' cloud-init seeds, and ZTP
   ansible.builtin.import_tasks: http.yml
 

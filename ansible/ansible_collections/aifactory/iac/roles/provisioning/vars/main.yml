@@ -12,6 +12,8 @@ provisioning_switches: >-
 provisioning_first_hash: >-
   {{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD'))
      | aifactory.iac.first_password_hash or provisioning_password_hash }}
+provisioning_tray_secret: "{{ nvlink_password | default(lookup('ansible.builtin.env', 'AIFACTORY_NVLINK_PASSWORD')) }}"
+provisioning_has_tray_secret: "{{ provisioning_tray_secret | aifactory.iac.first_password_hash != '' }}"
 provisioning_images: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^([0-9.]+),.*,(http[^,\s]+)$') }}
