@@ -119,6 +119,8 @@ class IntegratedRack(Model):
     nodes: tuple[Height, ...] = Field(min_length=1)
     oob_leaves: tuple[Height, ...] = Field(min_length=1)
     parts: tuple[RackPart, ...] = ()
+    nvlink_topology: Annotated[str, Field(pattern=r"^[a-z0-9_]*$", max_length=64)] = ""
+    """Fabric Manager's `MNNVL_TOPOLOGY`, without which NMX-C is not set up."""
 
 
 class Architecture(Entry):

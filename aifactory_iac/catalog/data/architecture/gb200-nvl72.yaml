@@ -4,6 +4,7 @@ description: GB200 NVL72 racks, 18 trays of 4 GPUs; ConnectX-7 or -8, Ethernet o
 server: gb200-tray
 east_west: {planes_reason: ConnectX-8 on Ethernet is split over two planes}
 rack_budget: {power_kw: 120, weight_kg: 1360}
+integrated_rack: {nvlink_topology: gb200_nvl72r1_c2g4_topology}
 variants:
   - {adapter: ConnectX-8, fabric: ethernet}
   - adapter: ConnectX-7
@@ -33,4 +34,5 @@ sources:
   nodes_per_unit, published_units, east_west: our choice, as for GB300 NVL72
   north_south: our choice, as for GB300 NVL72
   rack_budget: NVIDIA's GB200 NVL72 specifications
+  integrated_rack: Fabric Manager's name for the topology
   variants: our choice; a QM9700 has ports for one rack and its uplinks, not for two

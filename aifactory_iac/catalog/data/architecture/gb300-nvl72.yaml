@@ -16,6 +16,7 @@ rack_budget: {height_u: 48, power_kw: 142, weight_kg: 1500}
 integrated_rack:
   nodes: [11, 12, 13, 14, 15, 16, 17, 18, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37]
   oob_leaves: [45, 46]
+  nvlink_topology: gb300_nvl72r1_c2g4_topology
   parts:
     - {role: nvlink-switch, appliance: nvlink-switch-tray, positions: [19, 20, 21, 22, 23, 24, 25, 26, 27]}
     - {role: power-shelf, appliance: power-shelf, positions: [6, 7, 8, 9, 39, 40, 41, 42]}
@@ -26,4 +27,4 @@ sources:
   units_per_pod: our choice, the racks of 64 east-west leaves
   dpus: NVL72 AI Factory RA, March 2026
   rack_budget: the RA for height and power; the weight is our choice
-  integrated_rack: the RA for what a rack holds; the positions are our choice
+  integrated_rack: the RA for what a rack holds, and Fabric Manager for the name of its topology; the positions are our choice
