@@ -8,7 +8,7 @@ from itertools import groupby
 from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.controllers import Controller, controllers
 from aifactory_iac.intent.tree import Tree
-from aifactory_iac.lab import nvos
+from aifactory_iac.lab import nmx, nvlink_racks, nvos
 from aifactory_iac.lab.certificates import Identity, self_signed
 from aifactory_iac.lab.redfish import api, generic
 from aifactory_iac.lab.redfish.bmc import Bmc
@@ -25,12 +25,12 @@ Mockups = Mapping[str, Mockup]
 
 
 class Controllers:
-    def __init__(self, password: str, mockups: Mockups) -> None:
+    def __init__(self, password: str, mockups: Mockups, tray_secret: str = "") -> None:
         self.bmcs: dict[str, Bmc] = {}
         self.trays: dict[str, nvos.Tray] = {}
         self.bmc_password = f"Lab-{sha256(password.encode()).hexdigest()[:12]}"
         """Of a length that every BMC takes."""
-        self._password, self._mockups = password, mockups
+        self.tray_secret, self._mockups = tray_secret or password, mockups
         self._members: dict[str, list[Controller]] = {}
         """By device."""
         self._ports: dict[str, int] = {}
@@ -90,12 +90,12 @@ class Controllers:
         return listeners
 
     def set_failed(self, name: str, part: str, failed: bool) -> None:
-        if name in self.trays and part == nvos.NMX_C:
-            self.trays[name].nmx_has_failed = failed
+        if name in self.trays and part == nmx.NMX_C:
+            self.trays[name].cluster.has_failed = failed
         elif name in self.bmcs and part == "image":
             self.bmcs[name].quirks.tasks_fail = failed
         elif part:
-            remedy = f"Name it alone, or as TRAY:{nvos.NMX_C} or BMC:image."
+            remedy = f"Name it alone, or as TRAY:{nmx.NMX_C} or BMC:image."
             raise InputError(f"{name} has no part {quoted(part)} that can fail", remedy)
         else:
             (self.trays.get(name) or self.bmcs[name]).is_dead = failed
@@ -108,11 +108,6 @@ class Controllers:
     def _identity(self) -> Identity:
         """One for all, which keeps a lab quick to start."""
         return self_signed("bmc")
-
-    def _first_tray(self, rack: str) -> str:
-        """The id of the one that runs NMX-C."""
-        devices = (own[0].device for own in self._members.values())
-        return min(d.id for d in devices if d.rack == rack and d.role == "nvlink-switch")
 
     def _machine(self, name: str) -> Iterator[tuple[str, Service]]:
         members = self._members[name]
@@ -127,6 +122,6 @@ class Controllers:
         for bmc in own:
             bmc.cards = [self.bmcs[c.name] for c in members if c.kind == "dpu"]
         if own and device.role == "nvlink-switch":
-            has_cluster = device.id == self._first_tray(device.rack)
-            tray = self.trays[device.name] = nvos.Tray(own[0], self._password, has_cluster)
+            tray = self.trays[device.name] = nvos.Tray(own[0])
+            nvlink_racks.prepare(tray, self._plan, device, self.tray_secret)
             yield device.name, tray.answer

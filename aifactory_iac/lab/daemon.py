@@ -28,6 +28,7 @@ from aifactory_iac.lab.server import HttpError, Request, Response
 from aifactory_iac.plan import Network
 from aifactory_iac.planner import plan_site
 from aifactory_iac.site import load_site
+from aifactory_iac.switch_passwords import new_site_secret
 
 _OPEN_FILES = 8192
 
@@ -40,7 +41,7 @@ def main(site: str, *networks: str) -> None:
         plan = plan_site(load_site(site))
         mockups = {kind: read_mockup(path) for kind, path in folder.mockups.items()}
         routed = list(map(Network, networks))
-        with folder.claim(), Lab(plan, folder.password, routed, mockups) as lab:
+        with folder.claim(), Lab(plan, folder.password, routed, mockups, new_site_secret()) as lab:
             write_inventory(lab, folder.path)
             identity = self_signed("lab")
             port = lab.server.serve(partial(_answer, lab, folder), identity.context)

@@ -32,13 +32,14 @@ class Lab(ExitStack):
         password: str,
         networks: Collection[Network] = (),
         mockups: Mockups | None = None,
+        tray_secret: str = "",
     ) -> None:
         """The switches of `networks` forward real packets."""
         super().__init__()
         self.password, self.wiring = password, Wiring(plan)
         self.switches: dict[str, Switch] = {}
         self.listeners: dict[str, Listener] = {}
-        self.controllers = Controllers(password, mockups or {})
+        self.controllers = Controllers(password, mockups or {}, tray_secret)
         self.dataplane = Dataplane(self.wiring, networks) if networks else None
         self._model = Model(self.wiring)
         listening = self.dataplane.neighbours if self.dataplane else None

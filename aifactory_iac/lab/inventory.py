@@ -30,8 +30,8 @@ _CONTROLLER_SETTINGS: Tree = {
     **{f"{role}_records": f"{_FOLDER}/records" for role in ("bmc", "dpu")},
     **{f"{role}_password": _FROM_FILE.format("bmc-password") for role in ("bmc", "dpu")},
     **{f"{role}_old_password": _FROM_FILE.format("factory-password") for role in ("bmc", "dpu")},
-    "nvlink_password": _FROM_FILE.format("password"),
-    "nvlink_wait_seconds": 1,
+    "nvlink_password": _FROM_FILE.format("nvlink-password"),
+    "nvlink_wait_seconds": 3,
 }
 _MODEL_TIMING = {
     "switch_settle_seconds": 0,
@@ -63,7 +63,11 @@ def write_inventory(lab: Lab, folder: Path, built: Plan | None = None) -> None:
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
-    passwords = {"bmc-password": lab.controllers.bmc_password, "factory-password": FACTORY_PASSWORD}
+    passwords = {
+        "bmc-password": lab.controllers.bmc_password,
+        "factory-password": FACTORY_PASSWORD,
+        "nvlink-password": lab.controllers.tray_secret,
+    }
     for name, password in passwords.items():
         (folder / name).touch(mode=0o600)
         (folder / name).write_text(password)

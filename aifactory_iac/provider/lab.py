@@ -15,7 +15,7 @@ from aifactory_iac.provider.properties import Values
 
 _PASSWORD_FILES = {
     "switch_password": "password",
-    "nvlink_password": "password",
+    "nvlink_password": "nvlink-password",
     "bmc_password": "bmc-password",
     "dpu_password": "bmc-password",
     "bmc_old_password": "factory-password",

@@ -20,6 +20,9 @@ from aifactory_iac.provider.turnstile import Turnstile
 
 _PORTS = {"switch": 8765, "bmc": 443, "dpu": 443, "nvlink": 443}
 
+_DERIVED = ("switch", "nvlink")
+"""Whose passwords come from a secret, so that the old one is needed to log in at all."""
+
 
 class Device(Properties):
     device: str
@@ -77,7 +80,7 @@ class Run:
         trust = Trust(config.tls, config.ca_file, config.pins.resolve(), lambda _: place.device_id)
         return Endpoint(
             *(name, host, port, username, password, trust, config.request_seconds),
-            old_password=self.password("switch_old_password") if role == "switch" else "",
+            old_password=self.password(f"{role}_old_password") if role in _DERIVED else "",
             reattempt_seconds=config.reattempt_seconds,
         )
 

@@ -1,5 +1,5 @@
 ---
-- name: Check the NVLink switch trays and NMX-C
+- name: Set up the NVLink switch trays and NMX-C
   hosts: nvlink_switches
   gather_facts: false
   strategy: ansible.builtin.linear

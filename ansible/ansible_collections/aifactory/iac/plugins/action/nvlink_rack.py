@@ -1,6 +1,9 @@
 """Hands one rack's switch trays to the NVLink driver."""
 
+from dataclasses import replace
+
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 from ansible_collections.aifactory.iac.plugins.modules.nvlink_rack import DOCUMENTATION
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
     ControllerAction,
@@ -9,7 +12,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 
-from aifactory_iac.drivers.nvlink import require_ready
+from aifactory_iac.drivers.nvlink import Options, Report, Settings, converge, require_ready
 from aifactory_iac.errors import DeviceError
 
 
@@ -19,8 +22,21 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         if not (rack := Neighbours(variables, self._templar.template).rack()):
             raise AnsibleActionFail("This host's rack has no NVLink switch trays in the inventory.")
-        try:
-            return {"changed": False, "controller": require_ready(rack, arguments["wait_seconds"])}
-        except DeviceError as error:
-            fault = {"cause": error.cause, "remedy": error.remedy}
-            return {"failed": True, "msg": str(error), "fault": fault}
+        rack = replace(rack, name=str(variables.get("aifactory_rack", rack.name)))
+        seconds, only = arguments["wait_seconds"], variables["ansible_play_batch"]
+        if settings := arguments["settings"]:
+            options = Options(bool(self._task.check_mode), seconds, arguments["allow"], set(only))
+            report = converge(rack, Settings(settings["topology"], settings["servers"]), options)
+        else:
+            try:
+                report = Report(controller=require_ready(rack, seconds))
+            except DeviceError as error:
+                report = Report(fault=error)
+        for warning in report.warnings:
+            Display().warning(warning)
+        if fault := report.fault:
+            reasons = {"cause": fault.cause, "remedy": fault.remedy}
+            verdict = {"failed": True, "msg": str(fault), "fault": reasons}
+        else:
+            verdict = {"controller": report.controller}
+        return self.changes(report.changes) | verdict

@@ -2,19 +2,31 @@
 
 DOCUMENTATION = """
 module: nvlink_rack
-short_description: Check that an NVL72 rack's switch trays are up, with NMX-C on one
+short_description: Set up an NVL72 rack's switch trays, and wait until NMX-C is ready on one
 version_added: 0.2.0
 author: The aifactory project
 description:
   - Asks NVOS on each host of the group C(nvlink_switches) that is in this host's rack, also under
     C(--limit). Each is asked at its own C(ansible_host), with its own C(nvlink_) variables, which
     the role C(aifactory.iac.nvlink) describes.
-  - It changes nothing.
+  - With O(settings), it configures the trays that are in the play, and starts NMX-C in a rack where
+    it has never run. Without them, it changes nothing.
 attributes:
   check_mode:
-    description: The same as without.
+    description: Says what would change.
+    support: full
+  diff_mode:
+    description: Shows the changes as NVUE commands.
     support: full
 options:
+  settings:
+    description: The inventory's C(aifactory_nvlink).
+    type: dict
+  allow:
+    description: The words that warnings and refusals have given, such as C(RACK:restart-nmx-c).
+    type: list
+    elements: str
+    default: []
   wait_seconds:
     description: The time for trays that are still booting, and for NMX-C to start.
     type: float
@@ -24,6 +36,11 @@ options:
 EXAMPLES = """
 - name: Check this host's rack
   aifactory.iac.nvlink_rack:
+
+- name: Set it up
+  aifactory.iac.nvlink_rack:
+    settings: "{{ aifactory_nvlink }}"
+    wait_seconds: 600
 """
 
 RETURN = """

@@ -1,9 +1,10 @@
 ---
 argument_specs:
   main:
-    short_description: Check that each NVL72 rack's switch trays are up, with NMX-C on one
+    short_description: Set up each NVL72 rack's switch trays, and wait until NMX-C is ready on one
     description:
-      - All the trays of a rack fail if the rack is not ready. Nothing is changed.
+      - All the trays of a rack fail if the rack is not ready. The other racks go on.
+      - NMX-C is never restarted in a rack that has been in service, and a tray that was set up by hand is only checked, unless O(nvlink_allow) says so.
       - It runs on the control node, and does nothing if C(bmcs) is managed elsewhere.
     author: The aifactory project
     options:
@@ -12,13 +13,24 @@ argument_specs:
         type: int
         default: 443
       nvlink_username:
-        description: An account that may read.
+        description: The account. Only that of C(admin) is derived and rotated.
         type: str
         default: admin
       nvlink_password:
-        description: Its password. By default the environment's E(AIFACTORY_NVLINK_PASSWORD).
+        description:
+          - A secret from C(aifactory password --new-secret), from which each tray's password is derived; or the password itself.
+          - By default the environment's E(AIFACTORY_NVLINK_PASSWORD).
         type: str
         no_log: true
+      nvlink_old_password:
+        description: The secret or the password that it replaces. By default the environment's E(AIFACTORY_NVLINK_OLD_PASSWORD).
+        type: str
+        no_log: true
+      nvlink_allow:
+        description: The words that warnings and refusals have given, such as C(adopt) or C(RACK:restart-nmx-c).
+        type: list
+        elements: str
+        default: []
       nvlink_tls:
         description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
         type: str
@@ -35,6 +47,6 @@ argument_specs:
         type: float
         default: 30
       nvlink_wait_seconds:
-        description: The time for trays that are still booting, and for NMX-C to start.
+        description: The time for trays to boot and finish ZTP, and again for NMX-C to start.
         type: float
         default: 600

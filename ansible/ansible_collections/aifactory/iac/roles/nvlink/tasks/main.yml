@@ -1,13 +1,15 @@
 ---
-- name: Check the rack
+- name: Set up the rack
   when: "'bmcs' not in aifactory_managed_elsewhere | default([])"
   block:
     - name: Choose the tray that asks for all
       ansible.builtin.set_fact:
         nvlink_first_tray: "{{ groups['rack_' ~ aifactory_rack | lower | replace('-', '_')] | intersect(ansible_play_batch) | min }}"
 
-    - name: Ask all of its trays, once for the rack
+    - name: Configure its trays and NMX-C, once for the rack
       aifactory.iac.nvlink_rack:
+        settings: "{{ aifactory_nvlink | default(omit) }}"
+        allow: "{{ nvlink_allow }}"
         wait_seconds: "{{ nvlink_wait_seconds }}"
       register: nvlink_verdict
       failed_when: false

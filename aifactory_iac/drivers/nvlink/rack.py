@@ -1,0 +1,174 @@
+"""What a rack's switch trays report, and whether its compute trays may start."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from aifactory_iac.drivers.consent import ConsentError, is_allowed
+from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.nvlink import nmx
+from aifactory_iac.drivers.nvlink.marker import Domain, Marker
+from aifactory_iac.drivers.nvlink.session import Session, session
+from aifactory_iac.drivers.nvue.login import DeniedError
+from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.errors import DeviceError, first_few, shortened
+from aifactory_iac.switch_passwords import is_generated
+
+ALLOW = "`nvlink_allow` in Ansible, or to `aifactory:nvlinkAllow` in Pulumi"
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+@dataclass(frozen=True)
+class Rack:
+    name: str
+    trays: Sequence[Endpoint] = field(repr=False)
+    fault: DeviceError | None = None
+    """If one is known already. Eighteen tries of a wrong password would lock the account."""
+
+
+@dataclass(eq=False)
+class Tray:
+    endpoint: Endpoint
+    config: Tree
+    nmx: nmx.NmxState | None
+    has_old_password: bool
+
+    @property
+    def name(self) -> str:
+        return self.endpoint.name
+
+    def session(self) -> AbstractContextManager[Session]:
+        return session(self.endpoint, self.has_old_password)
+
+    @property
+    def domain(self) -> Domain | None:
+        return self.marker.domain if self.marker else None
+
+    @property
+    def marker(self) -> Marker | None:
+        return Marker.of(str(branch(self.config, "interface", "eth0").get("description", "")))
+
+
+class NotReadyError(UnreachableError):
+    """NMX-C is starting, or has stopped."""
+
+
+def require_ready(rack: Rack, seconds: float = 0) -> str:
+    """The tray that runs NMX-C. Trays that are still booting get `seconds`. It changes nothing."""
+    if rack.fault:
+        raise rack.fault
+    deadline = time.monotonic() + seconds
+    trays, faults = survey(rack, seconds)
+    if faults:
+        raise rack_error(rack, faults)
+    return wait_for_controller(rack, trays, deadline - time.monotonic()).name
+
+
+def survey(
+    rack: Rack, seconds: float, allowed: Collection[str] = ()
+) -> tuple[list[Tray], list[DeviceError]]:
+    """The trays that answer and are the planned ones, and what is wrong with the others."""
+    deadline = time.monotonic() + seconds
+    return on_each(rack.trays, lambda tray: _own(_read_by(tray, deadline), allowed))
+
+
+def on_each(
+    items: Iterable[_In], work: Callable[[_In], _Out]
+) -> tuple[list[_Out], list[DeviceError]]:
+    """All at once, so that a tray that is silent holds up no other."""
+    results, faults = [], []
+    with ThreadPoolExecutor(max_workers=18) as pool:
+        for future in [pool.submit(work, item) for item in items]:
+            try:
+                results.append(future.result())
+            except DeviceError as error:
+                faults.append(error)
+    return results, faults
+
+
+def rack_error(rack: Rack, faults: Sequence[DeviceError]) -> DeviceError:
+    first, *others = faults
+    if first.device == rack.name:
+        return first
+    also = f" See also {first_few([other.device for other in others], 3)}." if others else ""
+    cause = f"its switch tray {first.device} is not ready: {first.cause}"
+    return DeviceError(rack.name, cause, first.remedy + also)
+
+
+def wait_for_controller(rack: Rack, trays: Sequence[Tray], seconds: float) -> Tray:
+    clustered = [tray for tray in trays if tray.nmx]
+
+    def is_ready() -> bool:
+        return any(tray.nmx and tray.nmx.is_ready for tray in clustered)
+
+    def look_again() -> bool:
+        for tray in clustered:
+            with tray.session() as own:
+                tray.nmx = nmx.read(own)
+        return is_ready()
+
+    if clustered and not is_ready() and seconds > 0:
+        try:
+            patiently(look_again, bool, seconds)
+        except DeviceError as error:
+            raise rack_error(rack, [error]) from None
+    return controller_of(rack, trays)
+
+
+def controller_of(rack: Rack, trays: Sequence[Tray]) -> Tray:
+    clustered = [tray for tray in trays if tray.nmx]
+    ready = [tray for tray in clustered if tray.nmx and tray.nmx.is_ready]
+    if not clustered:
+        remedy = "Set the rack up with `aifactory.iac.nvlink`, or with `pulumi up`."
+        raise DeviceError(rack.name, "none of its switch trays has the cluster enabled", remedy)
+    if len(ready) > 1:
+        cause = f"NMX-C runs on more than one tray: {', '.join(tray.name for tray in ready)}"
+        raise DeviceError(rack.name, cause, "Disable the cluster on all but one.")
+    if not ready:
+        cause = f"NMX-C on {clustered[0].name} is {clustered[0].nmx}"
+        raise NotReadyError(rack.name, cause, "See `nv show cluster apps running` there.")
+    return ready[0]
+
+
+def _read_by(endpoint: Endpoint, deadline: float) -> Tray:
+    """A new tray refuses every login until ZTP has given it its password."""
+    while True:
+        try:
+            return patiently(lambda: _read(endpoint), bool, deadline - time.monotonic())
+        except DeniedError:
+            # NVOS locks an account after failed logins, for about so long.
+            pause = endpoint.reattempt_seconds + 1
+            if not is_generated(endpoint.password) or time.monotonic() + pause > deadline:
+                raise
+            time.sleep(pause)
+
+
+def _read(endpoint: Endpoint) -> Tray:
+    with session(endpoint) as tray:
+        return Tray(endpoint, tray.config("applied"), nmx.read(tray), tray.login.is_outdated)
+
+
+def _own(tray: Tray, allowed: Collection[str]) -> Tray:
+    """Sites with the default pools have the same addresses."""
+    marker, planned = tray.marker, tray.endpoint
+    if not (marker and planned.identities) or (marker.site, marker.id) == (
+        planned.site,
+        planned.id,
+    ):
+        return tray
+    site, id_ = shortened(marker.site), shortened(marker.id)
+    if marker.id != planned.id:
+        cause = f"the tray at {planned.host} is {id_} of the site {site}"
+        remedy = "Check its management cables. Reset a tray that was moved to its factory defaults."
+        raise DeviceError(tray.name, cause, remedy)
+    if not is_allowed(word := f"{planned.site}:was-{site}", allowed):
+        cause = f"the tray at {planned.host} belongs to the site {site}"
+        remedy = "Check which site this network leads to. If the site was renamed,"
+        raise ConsentError(tray.name, cause, remedy, word, ALLOW)
+    return tray
