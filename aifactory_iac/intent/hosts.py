@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent import (
+    admin,
     controllers,
     identities,
     kubernetes,
@@ -92,7 +93,7 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @once_a_plan
 def _additions(plan: Plan) -> list[Additions]:
-    parts = (controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
+    parts = (admin, controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
     return [part.additions(plan) for part in parts]
 
 
