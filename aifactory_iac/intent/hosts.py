@@ -27,7 +27,7 @@ from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.once import once_a_plan
 
 CORE_GROUPS = (
-    *("switches", "nodes", "support", "admin", "bmcs", "dpus", "ufm"),
+    *("switches", "nodes", "support", "admin", "bmcs", "dpus", "dpu_arms", "ufm"),
     *("nvlink_switches", "nvlink_switch_bmcs", "infiniband_hosts"),
     *("slurm_controllers", "slurm_logins", "slurm_workers"),
     *("kubernetes_control_plane", "kubernetes_workers"),
@@ -169,21 +169,21 @@ def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Hos
     )
     groups += ["admin"] if device.admin else []
     variables = _variables(plan, device, own)
+    others = {port: f"{kind}s" for port, kind in ports.items() if port != own and kind != "host"}
+    if device.role == "node":
+        others |= {side.interface: "dpu_arms" for side in plan.arm_sides}
     if device.role == "node" or device.group:
-        variables["aifactory_interfaces"] = dict(_interfaces(plan, device, ports.keys() - {own}))
+        not_its_own = ports.keys() - {own} | others.keys()
+        variables["aifactory_interfaces"] = dict(_interfaces(plan, device, not_its_own))
     yield Host(device.name, device.pod, tuple(groups), variables)
 
-    for port, kind in ports.items():
-        if port != own and kind != "host":
-            address = dotted_quad(plan.oob_address(device.name, port).ip)
-            variables = {
-                "ansible_host": address,
-                "aifactory_id": f"{device.id}-{port}",
-                "aifactory_device": device.name,
-            }
-            yield Host(
-                f"{device.name}-{port}", device.pod, (f"{kind}s", *_place(device)), variables
-            )
+    for port, group in others.items():
+        variables = {
+            "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+            "aifactory_id": f"{device.id}-{port}",
+            "aifactory_device": device.name,
+        }
+        yield Host(f"{device.name}-{port}", device.pod, (group, *_place(device)), variables)
 
 
 def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
