@@ -15,11 +15,12 @@ from aifactory_iac.cli import asbuilt, check, diff, export, lab, password, print
 from aifactory_iac.cli.common import AsJson, SiteFile, say
 from aifactory_iac.cli.progress_bar import progress_bar
 from aifactory_iac.document import Document
+from aifactory_iac.errors import InputError
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.review.wording import counted
-from aifactory_iac.site.starter import site_path, starter_text, write_new
+from aifactory_iac.site.starter import site_path, starter, write_new
 
 app = typer.Typer(
     help="Plan an NVIDIA AI factory from a short site file.",
@@ -64,19 +65,38 @@ def init(
     pulumi: Annotated[
         bool, typer.Option("--pulumi", help="Also a Pulumi project. FILE may exist already.")
     ] = False,
+    secrets: Annotated[
+        bool, typer.Option("--secrets", help="Only the forms for the secrets. FILE must exist.")
+    ] = False,
 ) -> None:
-    """Write a commented site file to start from."""
-    site = site_path(file)
-    is_kept = pulumi and site.exists()
-    files = {} if is_kept else {site: starter_text(name, architecture, units)}
-    if pulumi:
+    """Write a commented site file to start from, and a form for each of its secrets."""
+    from aifactory_iac.emit import secret_templates as forms
+
+    path = site_path(file)
+    is_kept = secrets or (pulumi and path.exists())
+    site, text = (
+        (aifactory_iac.load_site(path), "") if is_kept else starter(name, architecture, units)
+    )
+    files = {} if is_kept else {path: text}
+    if pulumi and not secrets:
         from aifactory_iac.provider.project import project_files, this_environment
 
-        name = aifactory_iac.load_site(site).name if is_kept else name
-        files |= project_files(site, name, this_environment())
+        files |= project_files(path, site.name, this_environment())
+    needed = forms.secrets_of(aifactory_iac.plan_site(site))
+    own = {path.with_name(forms.VAULT_FILE): forms.vault_text(needed)}
+    if pulumi or path.with_name("Pulumi.yaml").exists():
+        own[path.with_name(forms.STACK_SCRIPT)] = forms.stack_script(needed)
+    # One that is there may have been filled in.
+    files |= {form: text for form, text in own.items() if not form.exists()}
+    if not files:
+        remedy = "Move it aside. The playbook `aifactory.iac.preflight` lists what it lacks."
+        raise InputError("it exists already", remedy, file=next(iter(own)))
     write_new(files)
-    step = "pulumi stack init" if pulumi else f"aifactory build {shlex.quote(str(site))}"
-    edit = "Then run" if is_kept else f"Edit {'the site file' if pulumi else 'it'}, then run"
+    if secrets:
+        say(f"Wrote {', '.join(map(str, files))}. The first lines say what to do.")
+        return
+    step = "pulumi stack init" if pulumi else f"aifactory build {shlex.quote(str(path))}"
+    edit = "Then run" if is_kept else "Edit the site file, then run"
     say(f"Wrote {', '.join(map(str, files))}. {edit}: {step}")
 
 

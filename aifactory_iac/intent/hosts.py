@@ -11,6 +11,7 @@ from aifactory_iac.intent import (
     controllers,
     identities,
     kubernetes,
+    secrets,
     servers,
     slurm,
     subnet_managers,
@@ -93,7 +94,8 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @once_a_plan
 def _additions(plan: Plan) -> list[Additions]:
-    parts = (admin, controllers, identities, servers, subnet_managers, slurm, kubernetes, upkeep)
+    devices = (admin, controllers, identities, secrets, servers)
+    parts = (*devices, subnet_managers, slurm, kubernetes, upkeep)
     return [part.additions(plan) for part in parts]
 
 

@@ -11,11 +11,15 @@ from aifactory_iac.site.resolving import resolve
 _TEMPLATE = Path(__file__).with_name("starter.yaml.in")
 
 
-def starter_text(name: str, architecture: str, units: int) -> str:
+def starter(name: str, architecture: str, units: int) -> tuple[Site, str]:
+    """The site, and the text of its file."""
     values = {"format": FORMAT, "name": name, "architecture": architecture, "units": units}
-    values["architecture"] = resolve(validate(Site, Document(data=values))).architecture.id
-    values["name"] = f"'{name}'" if name == "null" or name.endswith(" ") else name
-    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(values)
+    site = validate(Site, Document(data=values))
+    spelt = {
+        "architecture": resolve(site).architecture.id,
+        "name": f"'{name}'" if name == "null" or name.endswith(" ") else name,
+    }
+    return site, Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(values | spelt)
 
 
 def site_path(file: Path) -> Path:
