@@ -11,6 +11,7 @@ from aifactory_iac.intent import (
     controllers,
     identities,
     kubernetes,
+    nvlink,
     secrets,
     servers,
     slurm,
@@ -94,7 +95,7 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @once_a_plan
 def _additions(plan: Plan) -> list[Additions]:
-    devices = (admin, controllers, identities, secrets, servers)
+    devices = (admin, controllers, identities, nvlink, secrets, servers)
     parts = (*devices, subnet_managers, slurm, kubernetes, upkeep)
     return [part.additions(plan) for part in parts]
 

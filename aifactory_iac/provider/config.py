@@ -62,6 +62,11 @@ class Config(Properties):
     dpu_accounts: Annotated[tuple[Account, ...], Structured] = ()
     nvlink_username: str = "admin"
     nvlink_password: SecretStr | None = None
+    """The secret from which each NVLink switch tray's password is derived; or that password."""
+    nvlink_old_password: SecretStr | None = None
+    """The last one. Each tray that still has it gets a password from `nvlinkPassword`."""
+    nvlink_allow: Annotated[tuple[str, ...], Structured] = ()
+    """The words that allow taking over a rack's switch trays, or restarting its NMX-C."""
     secrets: Annotated[dict[str, SecretStr], Structured] = Field(default_factory=dict)
     """By name: what the switches' configs refer to, and variables for the servers' roles."""
 

@@ -47,7 +47,8 @@ class Controller(Resource, Device):
     read_at_boot: ClassVar[tuple[str, ...]]
     """The inputs that take a power cycle."""
 
-    site: str = ""
+    slug: str = ""
+    """The site's name, as it starts each host name."""
     server: str = ""
     """The name of the server or tray that it is in."""
     host_name: str = ""
@@ -151,7 +152,7 @@ class Controller(Resource, Device):
         )
 
     def _endpoint(self, run: Run, role: Role, place: Device) -> Endpoint:
-        known = (Identity(self.site, place.device_id).label,) if self.site else ()
+        known = (Identity(self.slug, place.device_id).label,) if self.slug else ()
         return replace(run.endpoint(role, place), identities=known)
 
     def _checked_rack(self, run: Run) -> Rack | None:
@@ -162,7 +163,7 @@ class Controller(Resource, Device):
         with run.locks[name]:
             if name not in run.racks:
                 try:
-                    rack = Rack(name, [run.endpoint("nvlink", tray) for tray in self.rack.trays])
+                    rack = Rack(name, [self._endpoint(run, "nvlink", t) for t in self.rack.trays])
                     require_ready(rack, run.config.nvlink_seconds)
                 except DeviceError as error:
                     rack = Rack(name, (), DeviceError(name, error.cause, error.remedy))

@@ -4,12 +4,16 @@ from importlib.metadata import version
 
 from aifactory_iac.provider.config import SECRET_KEYS, Config
 from aifactory_iac.provider.controllers import Bmc, Dpu
+from aifactory_iac.provider.nvlink import NvlinkDomain
 from aifactory_iac.provider.properties import Properties, Values
 from aifactory_iac.provider.resource import Checks, Gate, Remarks
 from aifactory_iac.provider.servers import Cluster, Node
 from aifactory_iac.provider.switch import SwitchConfig
 
-RESOURCES = {kind.token(): kind for kind in (SwitchConfig, Bmc, Dpu, Node, Cluster, Gate, Checks)}
+RESOURCES = {
+    kind.token(): kind
+    for kind in (SwitchConfig, Bmc, Dpu, NvlinkDomain, Node, Cluster, Gate, Checks)
+}
 SECRET_OUTPUTS = ("credentials",)
 
 

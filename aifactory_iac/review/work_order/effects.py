@@ -52,6 +52,12 @@ _SLURM = Effect(
     "The queue may be lost, or nodes drained.",
 )
 _IMEX = Effect("scheduler", "Restarting IMEX on {}", "node", "Their NVLink jobs break.")
+_NMX_C = Effect(
+    "restarted",
+    "Restarting NMX-C with another topology under {}",
+    "node",
+    "Their NVLink jobs break, so each rack waits for your word.",
+)
 _KUBERNETES = Effect(
     "scheduler",
     "Changing Kubernetes's addresses, networks or operators under {}",
@@ -117,6 +123,8 @@ _RULES = (
     Rule(r"netplan\.", _INTERFACES),
     Rule(r"slurm\.(primary|state_folder)", _SLURM, ("slurm_workers",), _alters),
     Rule(r"slurm\.(hardware_known|nvlink_racks)$", groups=("slurm_workers",)),
+    Rule(r"nvlink\.topology$", _NMX_C, ("nodes",), lambda was, now: bool(was and now)),
+    Rule(r"nvlink\.servers\.", groups=("nvlink_switches",)),
     Rule(r"kubernetes_api$", _KUBERNETES, ("kubernetes_workers",), _alters),
     Rule(r"infiniband\.[\w-]+\.pkey$", _PARTITION, when=_alters),
     Rule(r"infiniband\.[\w-]+\.partition$|infiniband_ports$", groups=("infiniband_hosts",)),

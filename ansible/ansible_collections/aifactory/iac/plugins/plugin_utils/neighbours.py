@@ -47,6 +47,9 @@ class Neighbours:
             raise no_password(name, role)
         if (mode := setting("tls", "verify")) not in list(Mode):
             raise DeviceError(name, f"`{role}_tls` is {quoted(mode)}", suggest(mode, Mode))
+        old_password = role == "nvlink" and setting(
+            "old_password", os.getenv("AIFACTORY_NVLINK_OLD_PASSWORD")
+        )
         ca_file = setting("ca_file")
         pins = setting("pins") or f"{self.variable(name, 'aifactory_generated')}/../pins"
         return Endpoint(
@@ -58,6 +61,7 @@ class Neighbours:
             trust_of(mode, _path(ca_file) if ca_file else None, _path(pins), self.variables),
             float(setting("request_seconds", 30)),
             identities_of(self.variables["hostvars"][name]),
+            str(old_password or ""),
         )
 
     def of(self, name: str) -> "Neighbours":
