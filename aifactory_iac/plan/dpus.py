@@ -28,11 +28,16 @@ class ArmSide(NamedTuple):
 
 def arm_sides(blueprint: Blueprint) -> tuple[ArmSide, ...]:
     """Those that the site manages."""
+    return cards_in_dpu_mode(blueprint) if blueprint.site.dpus.manage_arm else ()
+
+
+def cards_in_dpu_mode(blueprint: Blueprint) -> tuple[ArmSide, ...]:
+    """Those that the site puts in that mode, through their BMCs."""
     site = blueprint.site
-    is_ours = site.dpus.manage_arm and "bmcs" not in site.managed_elsewhere
-    if not is_ours or site.dpus.over(blueprint.architecture.dpus).mode != "dpu":
-        return ()
+    mode = site.dpus.over(blueprint.architecture.dpus).mode
     cards = bond_cards(blueprint.server)
+    if mode != "dpu" or "bmcs" in site.managed_elsewhere:
+        return ()
     return tuple(_arm_side(blueprint, card.bmc, card, cards) for card in cards if card.bmc)
 
 

@@ -89,6 +89,8 @@ class Plan:
     """The nodes whose positions are empty, each with the cables that it would have."""
     moved_from: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """By switch and spare port, the port that its link was planned on."""
+    secondary_subnets: Mapping[Subnet, Subnet] = field(default_factory=dict)
+    """Each that shares another's VLAN, with that other."""
 
     def __repr__(self) -> str:
         return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"

@@ -71,4 +71,5 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
         kubernetes=plan_cluster(blueprint, today.devices, space, addressing),
         absent=absent,
         moved_from=moved_from,
+        secondary_subnets={second: own for own, second in addressing.secondaries.items()},
     )

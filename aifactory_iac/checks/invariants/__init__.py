@@ -2,7 +2,15 @@
 
 from collections.abc import Callable, Iterable
 
-from aifactory_iac.checks.invariants import addresses, east_west, numbers, ports, racks, servers
+from aifactory_iac.checks.invariants import (
+    addresses,
+    dpus,
+    east_west,
+    numbers,
+    ports,
+    racks,
+    servers,
+)
 from aifactory_iac.errors import Finding
 from aifactory_iac.plan import Plan
 from aifactory_iac.progress import Progress, unobserved
@@ -16,6 +24,7 @@ _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "non-blocking": east_west.non_blocking,
     "redundancy": servers.on_two_switches,
     "bmc-access": servers.only_admins_reach_bmcs,
+    "dpus": dpus.arm_sides,
     "addresses": addresses.used_once,
     "subnets": addresses.subnets_apart,
     "numbers": numbers.used_once,

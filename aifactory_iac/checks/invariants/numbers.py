@@ -9,7 +9,8 @@ from aifactory_iac.plan import Plan
 def used_once(plan: Plan) -> Iterator[str]:
     yield from _as_numbers(plan)
     vrfs = {(vrf.name, vrf.vni) for router in plan.routers.values() for vrf in router.vrfs}
-    vnis = Counter([*(s.vni for s in plan.subnets if s.vni), *(vni for _, vni in vrfs)])
+    vlan_vnis = (s.vni for s in plan.subnets if s.vni and s not in plan.secondary_subnets)
+    vnis = Counter([*vlan_vnis, *(vni for _, vni in vrfs)])
     yield from (f"VNI {vni} is used {count} times" for vni, count in vnis.items() if count > 1)
     segments = Counter(attachment.segment for attachment in plan.attachments if attachment.segment)
     yield from (f"{count} bonds are segment {s}" for s, count in segments.items() if count > 1)

@@ -102,6 +102,7 @@ def _settings(plan: Plan) -> Iterator[Departure]:
     for key, usual in design.model_dump(exclude_none=True).items():
         value = getattr(own, key)
         yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
+    yield "dpus.manage_arm", "true", str(site.dpus.manage_arm).lower()
     if site.vlans.extra:
         yield "extra VLANs", "none", listed([vlan.name for vlan in site.vlans.extra])
     for name in site.accept:

@@ -15,7 +15,7 @@ def records(plan: Plan) -> Iterator[Record]:
     # Even the default VRF is the site's own, since two sites may use the same pools.
     for vrf in dict.fromkeys(map(refs.vrf, plan.subnets)):
         yield Record(vrf, {"name": f"{slug}-{vrf.name}"})
-    vlans = {refs.vlan(subnet): subnet for subnet in plan.subnets if subnet.vlan}
+    vlans = {refs.vlan(s): s for s in plan.subnets if s.vlan and s not in plan.secondary_subnets}
     for group in dict.fromkeys(map(refs.vlan_group, vlans.values())):
         name = f"{slug}-{group.name}"
         yield Record(group, {"slug": name, **_AT_THE_SITE}, {"name": name})

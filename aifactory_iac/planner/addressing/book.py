@@ -22,6 +22,8 @@ class Addressing:
     """Each leaf's rail blocks, with the number of the first node in each."""
     peer_addresses: dict[tuple[str, str], int] = field(default_factory=dict)
     """The far end of each numbered uplink, by switch and port."""
+    secondaries: dict[Subnet, Subnet] = field(default_factory=dict)
+    """By a VLAN's own subnet, the second one that it carries."""
     firewall: int = 0
 
     def services(self, wanted: Services) -> Services:

@@ -48,14 +48,14 @@ def _address_arm_side(book: Addressing, node: Position, port: str, space: Addres
     """It shares the cable of its card's BMC, and so its VLAN."""
     room = space.room
     for card, side in enumerate(room.arm_sides):
-        if side.bmc == port and not room.arm_subnet_size:
+        if side.bmc == port:
+            subnet = space.pod_subnet(scheme.BMCS, node.pod)
             place = node.index * len(room.arm_sides) + card
-            book.host(
-                node.name,
-                side.interface,
-                space.pod_subnet(scheme.BMCS, node.pod),
-                room.bmcs + place,
-            )
+            if room.arm_subnet_size:
+                subnet = book.secondaries.setdefault(subnet, space.arm_subnet(node.pod))
+            else:
+                place += room.bmcs
+            book.host(node.name, side.interface, subnet, place)
 
 
 def _is_host(device: Position, port: str) -> bool:

@@ -20,6 +20,8 @@ SHARED_HOSTS = 192
 LOOPBACK_BLOCK = 16
 LOOPBACK_SHARE = 16
 """Loopbacks have the top sixteenth of a pool."""
+SHARED_SHARE, SHARED_AT_LEAST = 4, 6 * SHARED_SIZE
+"""Subnets of Arm sides count down from below the top quarter of the pool, or these addresses."""
 LARGEST_IPOIB_RAIL = 1 << 16
 LARGEST_IPOIB_STORAGE = 1 << 18
 VNIS_PER_POD = 10_000
@@ -61,6 +63,8 @@ NODE_STORAGE = PodSubnet(Network.STORAGE, "nodes", VrfName.STORAGE, 0)
 SWITCHES = PodSubnet(Network.OOB, "switches", VrfName.OOB, 0)
 BMCS = PodSubnet(Network.OOB, "node BMCs", VrfName.OOB, 1)
 HOSTS = PodSubnet(Network.OOB, "node hosts", VrfName.HOSTS, 2)
+ARM_SIDES = BMCS._replace(purpose="DPU Arm sides")
+"""A second subnet in that VLAN, for a server whose Arm sides do not fit after the BMCs."""
 RACK_PARTS = PodSubnet(Network.OOB, "rack equipment", VrfName.OOB, 3)
 
 
@@ -154,7 +158,6 @@ class PodRoom:
         arms = nodes * len(self.arm_sides)
         fits = subnet_size(self.bmcs + arms, oob_leaves) == self.sizes[BMCS]
         self.arm_subnet_size = 0 if fits else subnet_size(arms, oob_leaves)
-        """Of a second subnet in the BMCs' VLAN, where the Arm sides do not fit after the BMCs."""
 
     def block(self, network: Network) -> tuple[int, dict[PodSubnet, int]]:
         """The size of a pod's block in a pool, and each subnet's offset in it, largest first."""

@@ -36,6 +36,16 @@ class AddressSpace:
             self._subnets[kind, pod] = self._vlan_subnet(kind, prefix, pod)
         return self._subnets[kind, pod]
 
+    def arm_subnet(self, pod: int) -> Subnet:
+        """A pod's block has no room for it, and cannot grow without moving the next."""
+        kind, size = scheme.ARM_SIDES, self.room.arm_subnet_size
+        if (kind, pod) not in self._subnets:
+            pool = self._pool(kind.network)
+            top = pool.stop - max(len(pool) // scheme.SHARED_SHARE, scheme.SHARED_AT_LEAST)
+            first = self._blocks[kind.network].down(range(pool.start, top), size, pod - 1)
+            self._subnets[kind, pod] = self._vlan_subnet(kind, Prefix.sized(first, size), pod)
+        return self._subnets[kind, pod]
+
     def shared_subnet(self, kind: scheme.SharedSubnets, place: int = 0) -> Subnet:
         block = kind.block(place)
         if (kind, block) not in self._subnets:
@@ -107,6 +117,10 @@ class AddressSpace:
             last_pod = self._blocks[network].up(self._pool(network), size, demand.pods - 1)
             end = last_pod + max(offset + self.room.sizes[k] for k, offset in offsets.items())
             slot = demand.loopback_slots.get(FabricId(network), 0)
+            if network is Network.OOB and self.room.arm_subnet_size:
+                if end > self.arm_subnet(demand.pods).prefix.first:
+                    raise PoolFullError(network)
+                end = self.arm_subnet(1).prefix.last + 1
             fits = end <= self._shared_block(network, demand.shared_blocks[network])
             fits = fits and slot < self.prefixes[network].size // scheme.LOOPBACK_SHARE
         if not fits:

@@ -50,6 +50,7 @@ def address_vlans(book: Addressing, site: Site) -> None:
             )
             raise site.error((*key, "subnet"), f"{subnet.prefix} is too small", remedy)
 
+    switches |= {second: switches[own] for own, second in book.secondaries.items()}
     for subnet, names in switches.items():
         interface, top = f"vlan{subnet.vlan}", subnet.prefix.last - 1
         for rank, name in enumerate(names):
