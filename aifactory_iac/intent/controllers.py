@@ -50,9 +50,16 @@ def additions(plan: Plan) -> Additions:
             own["aifactory_host_bmc"] = bmc_of[device.name]
         elif kind == "bmc" and device.role in _GROUPS:
             groups[_GROUPS[device.role]].append(name)
+    for node in (name for name in bmc_of if plan.device[name].role == "node"):
+        for side in plan.arm_sides:
+            variables[f"{node}-{side.interface}"] = {"aifactory_host_bmc": bmc_of[node]}
     shared = {"aifactory_bmcs": bmc_settings(plan), "aifactory_dpus": dpu_settings(plan)}
     if images := firmware_images(plan):
         shared["aifactory_firmware_images"] = images
+    if links := {s.interface: "bond" if s.bonds else "pass-through" for s in plan.arm_sides}:
+        shared["aifactory_dpu_links"] = links
+    if plan.arm_sides and (bfb := plan.site.dpus.bfb) and bfb.source:
+        shared["aifactory_dpu_image"] = {"source": bfb.source, "path": bfb.path}
     return Additions(shared, groups, variables)
 
 

@@ -24,7 +24,18 @@ def roles_of(playbook: str) -> tuple[str, ...]:
 
 @cache
 def variables_of(playbook: str) -> frozenset[str]:
-    """The inventory's variables that its roles name, and the roles that those call."""
+    """The inventory's variables that it reads."""
+    named = {word for word in _words_of(playbook) if word.startswith("aifactory_")}
+    return frozenset(named - {"aifactory_generated"} | {"ansible_host"})
+
+
+@cache
+def passwords_of(playbook: str) -> frozenset[str]:
+    return frozenset(word for word in _words_of(playbook) if word.endswith("_password"))
+
+
+def _words_of(playbook: str) -> set[str]:
+    """Those of its roles too, and of the roles that those call."""
     waiting, seen = list(roles_of(playbook)), set()
     texts = [_playbook(playbook).read_text(encoding="utf-8")]
     while waiting:
@@ -33,8 +44,7 @@ def variables_of(playbook: str) -> frozenset[str]:
             own = list(_texts([_collection() / "roles" / role]))
             texts += own
             waiting += (called for text in own for called in _roles_in(text, "name: "))
-    named = {name for text in texts for name in re.findall(r"aifactory_\w+", text)}
-    return frozenset(named - {"aifactory_generated"} | {"ansible_host"})
+    return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
 def _roles_in(text: str, before: str = "") -> Iterator[str]:

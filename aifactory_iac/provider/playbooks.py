@@ -34,9 +34,17 @@ class Job:
 
 
 @dataclass
+class Report:
+    changed: list[str] = field(default_factory=list)
+    """The tasks that changed something, or in check mode would."""
+    pending: list[str] = field(default_factory=list)
+    """What its tasks say is waiting for a power cycle."""
+
+
+@dataclass
 class _Log:
     owner: str
-    changed: list[str] = field(default_factory=list)
+    report: Report = field(default_factory=Report)
     failures: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -45,8 +53,9 @@ class _Log:
         result, where = data.get("res") or {}, str(data.get("task"))
         if data.get("host") != self.owner:
             where = f"{data.get('host')}: {where}"
-        if kind == "runner_on_ok" and result.get("changed"):
-            self.changed.append(where)
+        if kind == "runner_on_ok":
+            self.report.changed += [where] if result.get("changed") else []
+            self.report.pending += result.get("pending") or []
         elif kind in ("runner_on_failed", "runner_on_unreachable"):
             if not data.get("ignore_errors"):
                 self.failures.append(f"{where}: {result.get('msg', 'failed')}".rstrip("."))
@@ -56,8 +65,8 @@ class _Log:
         return False
 
 
-def play(run: Run, owner: str, job: Job) -> list[str]:
-    """The tasks that changed something, or in check mode would. Raises `DeviceError`."""
+def play(run: Run, owner: str, job: Job) -> Report:
+    """Raises `DeviceError`."""
     secrets, log = job.secrets, _Log(owner)
     with TemporaryDirectory(prefix="aifactory-") as name, _piped(Path(name), secrets) as pipe:
         folder = Path(name)
@@ -84,7 +93,7 @@ def play(run: Run, owner: str, job: Job) -> list[str]:
             cause = cause.replace(secret, "********")
         remedy = "The next `pulumi up` runs the role again."
         raise DeviceError(owner, shortened(cause, _LONGEST_MESSAGE), remedy)
-    return log.changed
+    return log.report
 
 
 def _lay_out(folder: Path, job: Job) -> None:

@@ -10,9 +10,9 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from aifactory_iac.errors import DeviceError
-from aifactory_iac.provider.collection import has_playbook, roles_of
+from aifactory_iac.provider.collection import has_playbook, passwords_of, roles_of
 from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.playbooks import Job, play
+from aifactory_iac.provider.playbooks import Job, Report, play
 from aifactory_iac.provider.properties import Values
 from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
@@ -61,31 +61,43 @@ class Played(Resource):
         return Seen()
 
     def observe(self, run: Run) -> Seen:
-        return Seen(drift=tuple(self._play(run, self._plays(run, False), check=True)))
+        return Seen(drift=tuple(self._play(run, self._plays(run, False), check=True).changed))
 
     def credentials(self, config: Config) -> str:
         return digest(self._owner(), map(repr, sorted(self._secrets(config).items())))
 
     def _secrets(self, config: Config) -> dict[str, str]:
-        """Its roles' and Ansible's own variables, and those that its variables name."""
+        """Its roles' and Ansible's own variables, those that its variables name, and the
+        stack's passwords that its roles ask for."""
         named = set(re.findall(r"\w+", " ".join(self.variables.values())))
         roles = (role for playbook in self._playbooks() for role in roles_of(playbook))
         prefixes = tuple(f"{role}_" for role in (*roles, "ansible"))
-        return {
+        keys = {key for playbook in self._playbooks() for key in passwords_of(playbook)}
+        stacks = {key: config.password(key) for key in sorted(keys & Config.model_fields.keys())}
+        return {key: password for key, password in stacks.items() if password} | {
             name: value.get_secret_value()
             for name, value in config.secrets.items()
             if name in named or name.startswith(prefixes)
         }
 
-    def _play(self, run: Run, plays: list[Values], check: bool) -> list[str]:
+    def _defaults(self, run: Run) -> Values:
+        """Variables that follow from the stack's settings."""
+        return {}
+
+    def _files(self) -> dict[str, str]:
+        return self.files
+
+    def _play(self, run: Run, plays: list[Values], check: bool) -> Report:
         if run.stack.lab:
             # It has no servers, and their planned addresses must not be dialled.
-            return []
+            return Report()
         children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
         variables = {name: json.loads(text) for name, text in self.variables.items()}
-        inventory = {"vars": variables, "children": children}
+        inventory = {"vars": self._defaults(run) | variables, "children": children}
         return play(
-            run, self._owner(), Job(plays, inventory, self.files, self._secrets(run.config), check)
+            run,
+            self._owner(),
+            Job(plays, inventory, self._files(), self._secrets(run.config), check),
         )
 
 

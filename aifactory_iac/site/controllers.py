@@ -126,8 +126,21 @@ class Bmcs(Model):
 class Bfb(Model):
     url: BfbUrl
     """The DPU's BMC fetches it, over OOB."""
+    source: BfbUrl | None = None
+    """NVIDIA's image. The admin servers append the site's `bf.cfg`, and serve that at `url`."""
     version: Phrase | None = None
     """What `DPU_OS` reports once it is installed. Default: the file's name, without `.bfb`."""
+
+    @property
+    def path(self) -> str:
+        return self.url.split("/", 3)[3]
+
+    @model_validator(mode="after")
+    def _can_be_published(self) -> Self:
+        if self.source and (self.source == self.url or ".." in self.path.split("/")):
+            remedy = "Name a new file on an admin server, as in http://ADDRESS:8080/bfb/FILE.bfb."
+            raise InvalidError("the image cannot be published here", remedy, ("url",))
+        return self
 
 
 class Dpus(DpuDesign):
@@ -149,6 +162,9 @@ class Dpus(DpuDesign):
         if self.bfb and self.mode == "nic":
             cause = "in NIC mode the Arm cores run no image"
             raise InvalidError(cause, "Remove this, or write `mode: dpu`.", ("bfb",))
+        if self.bfb and self.bfb.source and not self.manage_arm:
+            cause = "with `manage_arm: false` there is no bf.cfg to append"
+            raise InvalidError(cause, "Remove this line.", ("bfb", "source"))
         return self
 
     def over(self, design: DpuDesign) -> DpuDesign:

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from aifactory_iac.drivers.bluefield.host_keys import host_key_file
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.redfish import records
 from aifactory_iac.drivers.redfish.boot import set_bios
@@ -212,6 +213,8 @@ def _send(work: Work, card: Card) -> None:
     except RefusedError:
         work.remember("image_sent", None)
         raise
+    # The new system makes a new key.
+    forget(client.name, host_key_file(client.endpoint.trust.pins, client.endpoint.id))
 
 
 def _require_image(work: Work, card: Card) -> None:

@@ -13,6 +13,7 @@ from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
 from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.dataplane import lldp, neighbours, routers
+from aifactory_iac.lab.dataplane.dpus import Dpu, dpus_of
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
 from aifactory_iac.lab.dataplane.netplan import server_links
@@ -54,6 +55,9 @@ class Dataplane:
         self._ports: dict[str, list[str]] = defaultdict(list)
         self._owners: dict[str, Device] = {}
         self._has_lldp, self._starting_lldp = False, threading.Lock()
+        self._cards = dpus_of(plan)
+        self._dpus: dict[str, Dpu] = {}
+        """By namespace, those that have a cable in the data plane."""
         for cable in plan.cables:
             ends = (cable.a_device, cable.a_port), (cable.b_device, cable.b_port)
             switches = {name for name, _ in ends if plan.device[name].is_switch}
@@ -164,6 +168,8 @@ class Dataplane:
         elif command[0] in lldp.CLIENTS:
             self._start_lldp()
             command = lldp.client(device, *command)
+        elif device in self._dpus:
+            command = self._dpus[device].command(*command)
         return self._box.do([("enter", device), ("run", command, "", _COMMAND_SECONDS)])
 
     def _start_lldp(self) -> None:
@@ -174,7 +180,9 @@ class Dataplane:
             steps: list[Step] = []
             for name, device in self._owners.items():
                 ports = self._ports[name]
-                if neighbours.speaks_lldp(device, ports[0]):
+                if dpu := self._dpus.get(name):
+                    steps += lldp.start_on_dpu(name, dpu.lldp_config())
+                elif neighbours.speaks_lldp(device, ports[0]):
                     steps += lldp.start(name, ports, is_switch=device.is_switch)
             if (result := self._box.do(steps)).code:
                 raise InputError(result.output.strip(), "Run `aifactory lab down`, then `up`.")
@@ -202,6 +210,22 @@ class Dataplane:
 
     def _plug(self, end: Port) -> str:
         device, port = self._wiring.plan.device[end[0]], end[1]
+        if (dpu := self._cards.get(end)) and port != dpu.side.bmc:
+            return self._plug_dpu(dpu, port)
+        return self._own_end(device, port)
+
+    def _plug_dpu(self, dpu: Dpu, port: str) -> str:
+        """The cable ends on the card, and the host's port behind it."""
+        node = self._wiring.plan.device[dpu.node]
+        self._dpus[dpu.name], self._owners[dpu.name] = dpu, node
+        dpu.cabled[port] = self._wiring.far_end[dpu.node, port]
+        self._ports[dpu.name].append(dpu.uplink(port))
+        if representor := dpu.representor(port):
+            inner = f"name {representor} netns {dpu.name}"
+            self._veths.append(f"link add {inner} type veth peer {self._own_end(node, port)}")
+        return f"name {dpu.uplink(port)} netns {dpu.name}"
+
+    def _own_end(self, device: Device, port: str) -> str:
         namespace = neighbours.namespace_of(device, port)
         self._owners[namespace] = device
         self._ports[namespace].append(port)
@@ -223,9 +247,13 @@ class Dataplane:
             yield "enter", namespace
             if namespace == device.name and device.role in SERVER_ROLES:
                 yield from _batch("ip", server_links(netplan_text(servers, device), ports))
-            elif namespace not in self:
+            elif namespace not in self and namespace not in self._dpus:
                 yield from _batch("ip", neighbours.plain_links(plan, device, ports))
                 yield from routers.start(namespace, neighbours.edge_config(plan, device, ports))
+        for dpu in self._dpus.values():
+            yield from dpu.boot()
+            if f"{dpu.node}-{dpu.side.bmc}" in self._owners:
+                yield from dpu.management()
 
     def _undoing(self, switch: str, old: Links) -> Step:
         """Forced, since a setup that failed half way has not made all that it names."""

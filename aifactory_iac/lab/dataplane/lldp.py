@@ -15,26 +15,36 @@ SECONDS_BETWEEN_FRAMES = 2
 
 _DAEMON = Path("/usr/sbin/lldpd")
 # Neighbours last two minutes, as by default, so that a moved cable leaves a stale one behind.
-_FRAMES_HELD = 120 // SECONDS_BETWEEN_FRAMES
+_TIMERS = f"""\
+configure lldp tx-interval {SECONDS_BETWEEN_FRAMES}
+configure lldp tx-hold {120 // SECONDS_BETWEEN_FRAMES}
+"""
 _SECONDS_IN = (86_400, 3600, 60, 1)
 
 
 def start(name: str, ports: Collection[str], *, is_switch: bool) -> Iterator[Step]:
     """Cumulus Linux names its ports. A server gives their MACs, and the name as a description."""
-    if not _DAEMON.exists():
-        raise InputError("LLDP in a data plane needs lldpd", "Install the package lldpd.")
     settings = [
         f"system hostname {name}",
         # By default it is a port's MAC, which a swap takes to another switch.
         f"system chassisid {name}",
-        f"lldp tx-interval {SECONDS_BETWEEN_FRAMES}",
-        f"lldp tx-hold {_FRAMES_HELD}",
         *(["lldp portidsubtype ifname"] if is_switch else []),
     ]
-    config = f"/run/lldp/{name}.conf"
-    yield "write", config, "".join(f"configure {setting}\n" for setting in settings)
+    config = "".join(f"configure {setting}\n" for setting in settings)
+    return _start(name, config, "-I", ",".join(ports))
+
+
+def start_on_dpu(name: str, config: str) -> Iterator[Step]:
+    return _start(name, config)
+
+
+def _start(name: str, config: str, *options: str) -> Iterator[Step]:
+    if not _DAEMON.exists():
+        raise InputError("LLDP in a data plane needs lldpd", "Install the package lldpd.")
+    file = f"/run/lldp/{name}.conf"
+    yield "write", file, config + _TIMERS
     yield "enter", name
-    command = [str(_DAEMON), "-d", "-u", _socket(name), "-O", config, "-I", ",".join(ports)]
+    command = [str(_DAEMON), "-d", "-u", _socket(name), "-O", file, *options]
     yield "stop", f"{name}.lldpd"
     yield "start", f"{name}.lldpd", command, _socket(name)
 

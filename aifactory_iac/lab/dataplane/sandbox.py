@@ -25,7 +25,7 @@ Step = tuple[object, ...]
 
 FRR = Path("/usr/lib/frr")
 
-_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 _FENCE = (
     *("setpriv", "--pdeathsig", "KILL"),
     *("unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"),
@@ -43,7 +43,7 @@ mkdir -p /run/guest/lib /run/guest/jobs
 mount -t hostfs -o {folder} host /run/guest/jobs
 cd /run/guest/jobs
 ln -s /usr/lib/uml/modules /run/guest/lib/modules
-modprobe -a -d /run/guest ipv6 veth vrf 8021q bridge vxlan macvlan
+modprobe -a -d /run/guest ipv6 veth vrf 8021q bridge vxlan macvlan tun
 modprobe -d /run/guest bonding max_bonds=0
 {agent} </dev/tty1 >/dev/tty1
 """
@@ -109,7 +109,7 @@ def sandbox(*, for_evpn: bool) -> Iterator[Sandbox]:
             stdout=subprocess.PIPE,
             stderr=log,
             cwd=folder,
-            env={"PATH": _PATH, "HOME": folder, "TMPDIR": "/dev/shm"},
+            env={"PATH": PATH, "HOME": folder, "TMPDIR": "/dev/shm"},
             start_new_session=True,
         )
         assert process.stdin
@@ -145,7 +145,7 @@ def _guest(folder: Path) -> list[str]:
             "Install the packages user-mode-linux and kmod, or add `--network east-west`.",
         )
     init = folder / "init"
-    init.write_text(_GUEST_INIT.format(path=_PATH, folder=shlex.quote(str(folder)), agent=_AGENT))
+    init.write_text(_GUEST_INIT.format(path=PATH, folder=shlex.quote(str(folder)), agent=_AGENT))
     init.chmod(0o700)
     options = ["mem=3G", "rootfstype=hostfs", "ro", f"init={init}", "quiet"]
     consoles = ["con=null", "con0=null,fd:2", "con1=fd:0,fd:1"]
@@ -155,7 +155,7 @@ def _guest(folder: Path) -> list[str]:
 def _has_vrfs_and_bonds() -> bool:
     command = ["unshare", "--net", "ip", "-batch", "-"]
     result = subprocess.run(
-        command, input=_PROBE, text=True, capture_output=True, env={"PATH": _PATH}
+        command, input=_PROBE, text=True, capture_output=True, env={"PATH": PATH}
     )
     return result.returncode == 0
 
@@ -165,8 +165,8 @@ def _require_tools() -> None:
         remedy = "Run it with sudo, or leave out `--dataplane`."
         raise InputError("a data plane needs root on Linux", remedy)
     packages = {
-        "iproute2": shutil.which("bridge", path=_PATH),
-        "util-linux": shutil.which("setpriv", path=_PATH),
+        "iproute2": shutil.which("bridge", path=PATH),
+        "util-linux": shutil.which("setpriv", path=PATH),
         "frr": (FRR / "bgpd").exists(),
         "frr-pythontools": (FRR / "frr-reload.py").exists(),
     }

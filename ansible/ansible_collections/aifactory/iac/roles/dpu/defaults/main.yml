@@ -18,3 +18,4 @@ dpu_batch_size: 4
 dpu_task_seconds: 1800
 dpu_shutdown_seconds: 120
 dpu_boot_seconds: 1200
+dpu_image_root: /srv/aifactory

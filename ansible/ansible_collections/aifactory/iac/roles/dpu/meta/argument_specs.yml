@@ -85,3 +85,7 @@ argument_specs:
         description: The time for a machine to start, and to show its new settings.
         type: float
         default: 1200
+      dpu_image_root:
+        description: The folder that the admin servers serve over HTTP, for the playbook C(dpu_image).
+        type: path
+        default: /srv/aifactory

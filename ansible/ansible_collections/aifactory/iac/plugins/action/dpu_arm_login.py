@@ -1,0 +1,37 @@
+"""Gets into a BlueField's Arm side, before Ansible's own connection can."""
+
+import shlex
+from pathlib import Path
+
+from ansible_collections.aifactory.iac.plugins.modules.dpu_arm_login import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
+    ControllerAction,
+    Variables,
+    argument_spec,
+)
+from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
+
+from aifactory_iac.drivers.bluefield.arm_login import Login, set_password
+from aifactory_iac.drivers.bluefield.host_keys import host_key_file
+
+
+class ActionModule(ControllerAction):
+    spec = argument_spec(DOCUMENTATION)
+
+    def act(self, arguments: Variables, variables: Variables) -> Variables:
+        name, option = variables["inventory_hostname"], self._connection.get_option
+        if not (password := arguments["password"]):
+            raise no_password(name, "dpu_arm")
+        old_password = arguments["old_password"] or ""
+        pin = host_key_file(Path(arguments["pins"]).resolve(), variables.get("aifactory_id", name))
+        login = Login(
+            *(name, option("host"), option("port"), arguments["username"]),
+            known_hosts=pin,
+            trust_new=arguments["trust_new"],
+            ssh_arguments=shlex.split(f"{option('ssh_args')} {option('ssh_common_args')}"),
+            secrets=(password, old_password),
+        )
+        wait, check = arguments["wait_seconds"], self._task.check_mode
+        is_new = set_password(login, password, old_password, wait=wait, check=check)
+        lines = [f"password of {login.username}"] if is_new else []
+        return self.changes(lines, name) | {"known_hosts": str(pin)}
