@@ -143,7 +143,9 @@ class Unit(_Component):
         # A compute tray that starts before its rack's switch trays is left out of NVLink.
         trays = [host for host in design.units[unit] if "nvlink_switches" in host.groups]
         if started := [bmc for tray in trays for bmc in self._controllers(tray, start)]:
-            start = [self._gate("nvlink", started)]
+            powered = [self._gate("nvlink", started)]
+            domains = filter(None, (design.nvlink_domains.get(tray.name) for tray in trays))
+            start = [self._add_device(own.device, own, powered) for own in domains] or powered
         last: list[pulumi.Resource] = []
         for host in design.units[unit]:
             if host not in trays:

@@ -13,6 +13,7 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.plan.upkeep import release_of
 from aifactory_iac.provider.collection import variables_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
+from aifactory_iac.provider.nvlink import NvlinkDomain
 from aifactory_iac.provider.properties import Values, as_text
 from aifactory_iac.provider.run import Device
 from aifactory_iac.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
@@ -56,7 +57,26 @@ class Intents:
             if kind and self.is_ours(chore):
                 own = host.variables
                 found.append(Place(kind, own["aifactory_id"], host.name, own["ansible_host"]))
+        for rack in self.nvlink_domains.values():
+            found.append(Place("NvlinkDomain", rack.device_id, rack.device, rack.host))
         return {place.name: place for place in found}
+
+    @cached_property
+    def nvlink_domains(self) -> dict[str, NvlinkDomain]:
+        """By the name of each rack's first switch tray."""
+        if not (self.is_ours("bmcs") and (settings := self.shared.get("aifactory_nvlink"))):
+            return {}
+        return {
+            rack.trays[0].device: NvlinkDomain(
+                **rack.trays[0].values(),
+                rack=rack.name,
+                trays=rack.trays,
+                slug=self.plan.blueprint.slug,
+                topology=settings["topology"],
+                servers=as_text(settings["servers"]),
+            )
+            for rack in self._nvlink_racks.values()
+        }
 
     def cluster_name(self, playbook: str) -> str:
         return f"{self.plan.site.name}-{playbook.replace('_', '-')}"
@@ -127,7 +147,7 @@ class Intents:
     def _controller(self, host: Host, device: Host) -> Values:
         rack = device.variables["aifactory_rack"]
         return self._place(host.name).values() | {
-            "site": self.plan.blueprint.slug,
+            "slug": self.plan.blueprint.slug,
             "server": device.name,
             "host_name": host.name,
             "address": host.variables.get("aifactory_address"),
