@@ -60,6 +60,9 @@ class Config(Properties):
     dpu_password: SecretStr | None = None
     dpu_old_password: SecretStr | None = None
     dpu_accounts: Annotated[tuple[Account, ...], Structured] = ()
+    dpu_arm_password: SecretStr | None = None
+    """Of the account on each DPU's Arm side."""
+    dpu_arm_old_password: SecretStr | None = None
     nvlink_username: str = "admin"
     nvlink_password: SecretStr | None = None
     """The secret from which each NVLink switch tray's password is derived; or that password."""

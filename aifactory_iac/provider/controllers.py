@@ -40,17 +40,69 @@ class PowerCycle(Properties):
     alone: bool = False
 
 
-class Controller(Resource, Device):
+class PowerCycled(Resource, Device):
+    """A part of a server, some of whose settings take a power cycle of that server."""
+
+    slug: str = ""
+    """The site's name, as it starts each host name."""
+    server: str = ""
+    """The name of the server or tray that it is in."""
+    rack: NvlinkRack | None = None
+    power_cycle: PowerCycle | None = None
+    """For this update only. Without it, what needs a power cycle stays pending."""
+
+    @abstractmethod
+    def may_need_power_cycle(self, outputs: Values) -> bool:
+        """From the outputs of its last update or refresh. It calls no device."""
+
+    def outputs(self, seen: Seen, credentials: str) -> Values:
+        outputs = super().outputs(seen, credentials)
+        outputs.pop("powerCycle", None)
+        return outputs
+
+    @contextmanager
+    def _failing_alone(self, run: Run) -> Iterator[None]:
+        try:
+            yield
+        except DeviceError as error:
+            run.left_out.add(self.server)
+            raise LeftOutError(error.device, error.cause, error.remedy) from None
+
+    def _power_options(self, run: Run) -> Options:
+        config = run.config
+        return Options(
+            timing=Timing(config.task_seconds, config.shutdown_seconds, config.boot_seconds),
+            records=config.records.resolve(),
+            allow=config.bmc_allow,
+        )
+
+    def _endpoint(self, run: Run, role: Role, place: Device) -> Endpoint:
+        known = (Identity(self.slug, place.device_id).label,) if self.slug else ()
+        return replace(run.endpoint(role, place), identities=known)
+
+    def _checked_rack(self, run: Run) -> Rack | None:
+        """Its trays get their time to boot once, and not for each compute tray."""
+        if not self.rack:
+            return None
+        name = self.rack.name
+        with run.locks[name]:
+            if name not in run.racks:
+                try:
+                    rack = Rack(name, [self._endpoint(run, "nvlink", t) for t in self.rack.trays])
+                    require_ready(rack, run.config.nvlink_seconds)
+                except DeviceError as error:
+                    rack = Rack(name, (), DeviceError(name, error.cause, error.remedy))
+                run.racks[name] = rack
+        return run.racks[name]
+
+
+class Controller(PowerCycled):
     """What is not given is left as it is."""
 
     role: ClassVar[Literal["bmc", "dpu"]]
     read_at_boot: ClassVar[tuple[str, ...]]
     """The inputs that take a power cycle."""
 
-    slug: str = ""
-    """The site's name, as it starts each host name."""
-    server: str = ""
-    """The name of the server or tray that it is in."""
     host_name: str = ""
     address: IPv4Interface | None = None
     gateway: IPv4Address | None = None
@@ -58,9 +110,6 @@ class Controller(Resource, Device):
     ipmi: bool | None = None
     firmware: dict[str, str] = Field(default_factory=dict)
     """Versions to compare with, by id in the firmware inventory."""
-    rack: NvlinkRack | None = None
-    power_cycle: PowerCycle | None = None
-    """For this update only. Without it, what needs a power cycle stays pending."""
 
     @abstractmethod
     def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome: ...
@@ -85,25 +134,11 @@ class Controller(Resource, Device):
             return self.observe(run)
 
     def may_need_power_cycle(self, outputs: Values) -> bool:
-        """From the outputs of its last update or refresh. It calls no device."""
         old, new = (
             {key: values.get(key, {}) for key in self.read_at_boot if key in self.values()}
             for values in (outputs, self.values())
         )
         return any(change is not Change.DELETE for _, change in differences(old, new))
-
-    def outputs(self, seen: Seen, credentials: str) -> Values:
-        outputs = super().outputs(seen, credentials)
-        outputs.pop("powerCycle", None)
-        return outputs
-
-    @contextmanager
-    def _failing_alone(self, run: Run) -> Iterator[None]:
-        try:
-            yield
-        except DeviceError as error:
-            run.left_out.add(self.server)
-            raise LeftOutError(error.device, error.cause, error.remedy) from None
 
     def observe(self, run: Run) -> Seen:
         outcome = self._converge(run, replace(self._options(run), check=True))
@@ -143,32 +178,8 @@ class Controller(Resource, Device):
         )
 
     def _options(self, run: Run) -> Options:
-        config = run.config
-        return Options(
-            old_password=run.password(f"{self.role}_old_password"),
-            timing=Timing(config.task_seconds, config.shutdown_seconds, config.boot_seconds),
-            records=config.records.resolve(),
-            allow=config.bmc_allow,
-        )
-
-    def _endpoint(self, run: Run, role: Role, place: Device) -> Endpoint:
-        known = (Identity(self.slug, place.device_id).label,) if self.slug else ()
-        return replace(run.endpoint(role, place), identities=known)
-
-    def _checked_rack(self, run: Run) -> Rack | None:
-        """Its trays get their time to boot once, and not for each compute tray."""
-        if not self.rack:
-            return None
-        name = self.rack.name
-        with run.locks[name]:
-            if name not in run.racks:
-                try:
-                    rack = Rack(name, [self._endpoint(run, "nvlink", t) for t in self.rack.trays])
-                    require_ready(rack, run.config.nvlink_seconds)
-                except DeviceError as error:
-                    rack = Rack(name, (), DeviceError(name, error.cause, error.remedy))
-                run.racks[name] = rack
-        return run.racks[name]
+        old_password = run.password(f"{self.role}_old_password")
+        return replace(self._power_options(run), old_password=old_password)
 
 
 class Bmc(Controller):

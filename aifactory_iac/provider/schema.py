@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from aifactory_iac.provider.arms import DpuArm
 from aifactory_iac.provider.config import SECRET_KEYS, Config
 from aifactory_iac.provider.controllers import Bmc, Dpu
 from aifactory_iac.provider.nvlink import NvlinkDomain
@@ -12,7 +13,7 @@ from aifactory_iac.provider.switch import SwitchConfig
 
 RESOURCES = {
     kind.token(): kind
-    for kind in (SwitchConfig, Bmc, Dpu, NvlinkDomain, Node, Cluster, Gate, Checks)
+    for kind in (SwitchConfig, Bmc, Dpu, DpuArm, NvlinkDomain, Node, Cluster, Gate, Checks)
 }
 SECRET_OUTPUTS = ("credentials",)
 

@@ -38,6 +38,7 @@ _DPU_MODE = Effect(
     "node",
     _JOBS_END,
 )
+_ARM_SIDES = Effect("rebooted", "Power-cycling {} to set up their DPUs' links", "node", _JOBS_END)
 _REIMAGED = Effect(
     "reimaged",
     "Installing an image on the DPUs of {}",
@@ -115,6 +116,10 @@ _RULES = (
     Rule(r"bmcs\.\w+\.firmware\.|dpus\.(firmware\.|bfb_url$)", groups=("dpus",)),
     Rule(r"firmware_images\.", _FLASHED, when=_is_set),
     Rule(r"dpus\.bfb_version$", _REIMAGED, ("dpus",), _is_set),
+    Rule(r"dpu_links\.", _ARM_SIDES, ("dpus",), _is_set),
+    Rule(r"dpu_image\.", groups=("admin",)),
+    Rule(r"dpus/[\w-]+\.json", _ARM_SIDES, ("dpus",), lambda _, come: bool(come)),
+    Rule(r"dpus/", groups=("dpus",)),
     Rule(r"dpus\.", _DPU_MODE, ("dpus",), _is_set),
     Rule(r"node_(firmware|pci)\.", _ADAPTERS, ("nodes",), _is_set),
     Rule(r"netplan\..*\.nameservers\."),

@@ -6,8 +6,14 @@
 - name: Power on, each NVL72 rack's switch trays before its compute trays
   ansible.builtin.import_playbook: power.yml
 
+- name: Publish the image for the DPUs, if the site has one
+  ansible.builtin.import_playbook: dpu_image.yml
+
 - name: Set up the DPUs, which have power only once their servers do
   ansible.builtin.import_playbook: dpus.yml
+
+- name: Set up their Arm sides, which the servers' bonds depend on
+  ansible.builtin.import_playbook: dpu_arms.yml
 
 - name: Wait for the servers to boot
   hosts: nodes:support:ufm
