@@ -1,0 +1,3 @@
+---
+admin_network_port: ""
+admin_network_rollback_seconds: 120

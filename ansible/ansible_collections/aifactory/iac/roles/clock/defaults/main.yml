@@ -1,0 +1,2 @@
+---
+clock_wait_seconds: 60
