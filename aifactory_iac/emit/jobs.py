@@ -7,6 +7,7 @@ from aifactory_iac.emit import (
     acceptance,
     admin,
     bill,
+    dpus,
     infiniband,
     inventory,
     kubernetes,
@@ -34,7 +35,7 @@ _EMITTERS: tuple[tuple[Emitter, ...], ...] = (
     (servers.netplan_files, servers.files),
     (tables.files,),
     (admin.files,),
-    (infiniband.files,),
+    (infiniband.files, dpus.files),
     (slurm.files, kubernetes.files, acceptance.files),
 )
 # A work order compares the data behind these, or they are only views of the plan for people.

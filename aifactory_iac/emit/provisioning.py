@@ -8,7 +8,7 @@ from aifactory_iac.intent.admin import dns_servers, ntp_servers
 from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
 from aifactory_iac.intent.nvue.acls import first_login
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import Plan, Subnet, VrfName
+from aifactory_iac.plan import Address, AddressKind, Cable, Plan, Subnet, VrfName
 from aifactory_iac.plan.upkeep import release_of
 
 
@@ -26,7 +26,9 @@ def _dnsmasq(plan: Plan, planned: list[Reservation]) -> Iterator[str]:
 
     Leases never end: a renewal bypasses the relay, and without option 82 it would be refused.
     """
-    subnets = {subnet: _tag_and_mask(subnet) for subnet in {a.subnet: None for _, a in planned}}
+    arms = dict(_arm_sides(plan, planned))
+    addresses = (*(address for _, address in planned), *arms.values())
+    subnets = {subnet: _tag_and_mask(subnet) for subnet in {a.subnet: None for a in addresses}}
     yield "\n# Option 82 names the leaf and the port."
     for leaf in {cable.b_device: None for cable, _ in planned}:
         yield f"dhcp-remoteid=set:{leaf},{leaf}"
@@ -40,11 +42,35 @@ def _dnsmasq(plan: Plan, planned: list[Reservation]) -> Iterator[str]:
         yield f"dhcp-option=tag:{tag},option:router,{dotted_quad(subnet.gateway)}"
         yield from _services(plan, subnet, tag)
 
-    yield "\n# The ports."
-    for cable, address in planned:
+    yield from _shared_vlans(plan)
+
+    def lease(place: str, address: Address) -> str:
         (tag, mask), ip = subnets[address.subnet], dotted_quad(address.ip)
+        label = f"{address.device}:{address.interface}"
+        return f"dhcp-range={place},set:{tag},{ip},{ip},{mask},infinite # {label}"
+
+    yield "\n# The ports. A DPU's Arm side shares its BMC's, and is told by its vendor class."
+    yield "dhcp-vendorclass=set:arm,NVIDIA/BF/OOB"
+    for cable, address in planned:
         place = f"tag:{cable.b_device},tag:{cable.b_port}"
-        yield f"dhcp-range={place},set:{tag},{ip},{ip},{mask},infinite # {cable.label}"
+        yield lease(f"{place},tag:!arm", address)
+        if cable in arms:
+            yield lease(f"{place},tag:arm", arms[cable])
+
+
+def _arm_sides(plan: Plan, planned: list[Reservation]) -> Iterator[tuple[Cable, Address]]:
+    behind = {side.bmc: side.interface for side in plan.arm_sides}
+    for cable, _ in planned:
+        if cable.a_port in behind and plan.device[cable.a_device].role == "node":
+            yield cable, plan.oob_address(cable.a_device, behind[cable.a_port])
+
+
+def _shared_vlans(plan: Plan) -> Iterator[str]:
+    """A leaf relays from either of its addresses in a VLAN that has two subnets."""
+    others = {**plan.secondary_subnets, **{a: b for b, a in plan.secondary_subnets.items()}}
+    for address in plan.addresses if others else ():
+        if address.kind is AddressKind.LINK and (other := others.get(address.subnet)):
+            yield f"shared-network={dotted_quad(address.ip)},{dotted_quad(other.prefix.first)}"
 
 
 def _services(plan: Plan, subnet: Subnet, tag: str) -> Iterator[str]:

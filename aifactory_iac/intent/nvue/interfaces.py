@@ -170,11 +170,12 @@ def _bond_name(switch: Switch, ports: list[str]) -> str:
 def _vlan_interfaces(switch: Switch) -> Iterator[tuple[str, Tree]]:
     for address in switch.vlan_addresses:
         subnet = address.subnet
-        gateway = f"{dotted_quad(subnet.gateway)}/{subnet.prefix.length}"
-        anycast = {"address": members(gateway), **ENABLED, "vrr-state": members("up")}
+        own = list(filter(None, (address, switch.secondaries.get(address.interface))))
+        gateways = (f"{dotted_quad(a.subnet.gateway)}/{a.subnet.prefix.length}" for a in own)
+        anycast = {"address": members(*gateways), **ENABLED, "vrr-state": members("up")}
         settings = {
             "description": subnet.purpose,
-            "ipv4": {"address": members(address.cidr), "vrr": anycast},
+            "ipv4": {"address": members(*(a.cidr for a in own)), "vrr": anycast},
             "type": "svi",
             "vlan": subnet.vlan,
             "vrf": subnet.vrf,

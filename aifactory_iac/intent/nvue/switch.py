@@ -29,6 +29,8 @@ class Switch:
     management: Link
     addresses: dict[str, Address]
     """Its own address on each interface that has one."""
+    secondaries: dict[str, Address]
+    """Its address in the second subnet of a VLAN that has two."""
 
     @classmethod
     def of(cls, plan: Plan, name: str) -> "Switch":
@@ -42,8 +44,12 @@ class Switch:
             links.append((front_port(port) or _OFF_PANEL, port, peer, cable))
         management, *links = sorted(links, key=itemgetter(0))
         gateway = AddressKind.GATEWAY
-        addresses = {a.interface: a for a in plan.addresses_of[name] if a.kind is not gateway}
-        return cls(plan, device, device.chassis, plan.routers[name], links, management, addresses)
+        own = [a for a in plan.addresses_of[name] if a.kind is not gateway]
+        seconds = plan.secondary_subnets
+        secondaries = {a.interface: a for a in own if a.subnet in seconds} if seconds else {}
+        addresses = {a.interface: a for a in own if a is not secondaries.get(a.interface)}
+        router = plan.routers[name]
+        return cls(plan, device, device.chassis, router, links, management, addresses, secondaries)
 
     @property
     def is_lossless(self) -> bool:
