@@ -46,9 +46,8 @@ def partnered(site, device, bond="bond0"):
     }
 
 
-def carries_jumbo_frames(site, interface):
-    """To the admin server, with many flows' worth of tries, and none lost."""
-    source, target = (site.address(name, interface) for name in (NODE, ADMIN))
+def carries_jumbo_frames(site, interface, server=ADMIN):
+    source, target = site.address(NODE, interface), site.address(server, "bond0")
     ping = ("fping", "--count=5", "--period=100", "--size=8972", "--dontfrag", "--src", source)
     return "5/5/0%" in run(site, NODE, *ping, target).output
 
@@ -93,7 +92,7 @@ def test_a_card_that_bonds(tmp_path):
         assert eventually(lambda: partnered(site, ARM) == {"p0", "p1"})
         assert run(site, NODE, "ip", "link", "show", "ns2").code
         assert eventually(lambda: carries_jumbo_frames(site, "bond0"))
-        assert eventually(lambda: carries_jumbo_frames(site, "bond0.1500"))
+        assert eventually(lambda: carries_jumbo_frames(site, "bond0.", "t-data01"))
         for end, port, uplink in zip(
             leaves(site, "ns1", "ns2"), ("ns1", "ns2"), ("p0", "p1"), strict=True
         ):

@@ -9,7 +9,7 @@ import pulumi
 from aifactory_iac import plan
 from aifactory_iac.errors import quoted, suggest
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.provider.controllers import Controller
+from aifactory_iac.provider.controllers import PowerCycled
 from aifactory_iac.provider.resource import Gate, Resource
 from aifactory_iac.pulumi import outputs
 from aifactory_iac.pulumi.design import Design, Source, without_traceback
@@ -150,6 +150,8 @@ class Unit(_Component):
         for host in design.units[unit]:
             if host not in trays:
                 own = self._controllers(host, start)
+                arms = design.arms(host, variables or {})
+                own = [self._add_controller(arm, own) for arm in arms] or own
                 if host.groups[0] in SERVER_GROUPS and design.is_ours("nodes"):
                     node = design.node(host, variables or {})
                     own = [self._add_device(host.name, node, own or start)]
@@ -164,7 +166,7 @@ class Unit(_Component):
         dpus = [self._add_controller(dpu, bmcs or start) for dpu in self._design.dpus(host)]
         return bmcs + dpus
 
-    def _add_controller(self, intent: Controller, after: After) -> pulumi.Resource:
+    def _add_controller(self, intent: PowerCycled, after: After) -> pulumi.Resource:
         name, reboots = intent.device, self._reboots
         own = self._add_device(name, reboots.scheduled(intent), [*after, *reboots.before(name)])
         reboots.declare(name, own)

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from hashlib import sha256
 
 from aifactory_iac.drivers.redfish import Power
+from aifactory_iac.emit import dpus
 from aifactory_iac.emit.servers import netplan_text
 from aifactory_iac.intent.hosts import Host, hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.upkeep import release_of
+from aifactory_iac.provider.arms import DpuArm
 from aifactory_iac.provider.collection import variables_of
 from aifactory_iac.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.provider.nvlink import NvlinkDomain
@@ -27,6 +30,7 @@ _KINDS = {
     "switches": ("SwitchConfig", ""),
     "bmcs": ("Bmc", "bmcs"),
     "dpus": ("Dpu", "bmcs"),
+    "dpu_arms": ("DpuArm", "bmcs"),
     **dict.fromkeys(SERVER_GROUPS, ("Node", "nodes")),
 }
 
@@ -110,6 +114,19 @@ class Intents:
                 siblings=tuple(self._place(card.name) for card in cards if card is not host),
             )
 
+    def arms(self, device: Host, variables: Mapping[str, object]) -> Iterator[DpuArm]:
+        cards = self._controllers[device.name, "dpu_arms"]
+        for host in cards:
+            bmc = host.variables.get("aifactory_host_bmc")
+            yield DpuArm(
+                **self._part(host, device),
+                variables=as_variables(variables),
+                files=self._arm_files,
+                program_digest=_program_digest(),
+                host_bmc=self._place(bmc) if bmc else None,
+                siblings=tuple(self._place(card.name) for card in cards if card is not host),
+            )
+
     def node(self, host: Host, variables: Mapping[str, object]) -> Node:
         netplan = netplan_text(self._servers, self.plan.device[host.name])
         return Node(
@@ -123,7 +140,7 @@ class Intents:
         )
 
     def clusters(self, variables: Mapping[str, object], stage: Stage = "last") -> Iterator[Cluster]:
-        for name, groups, _, emitters, _ in (p for p in self._playbooks if p.stage == stage):
+        for name, groups, _, emitters, *_ in (p for p in self._playbooks if p.stage == stage):
             members = [host for group in groups for host in self.groups[group]]
             yield Cluster(
                 playbook=name,
@@ -145,24 +162,35 @@ class Intents:
         return self._neighbourhoods[pod]
 
     def _controller(self, host: Host, device: Host) -> Values:
-        rack = device.variables["aifactory_rack"]
-        return self._place(host.name).values() | {
-            "slug": self.plan.blueprint.slug,
-            "server": device.name,
+        return self._part(host, device) | {
             "host_name": host.name,
             "address": host.variables.get("aifactory_address"),
             "gateway": host.variables.get("aifactory_gateway"),
             "ntp": self.shared["aifactory_ntp"],
             "ipmi": False,
+        }
+
+    def _part(self, host: Host, device: Host) -> Values:
+        rack = device.variables["aifactory_rack"]
+        return self._place(host.name).values() | {
+            "slug": self.plan.blueprint.slug,
+            "server": device.name,
             "rack": self._nvlink_racks.get(rack) if "nodes" in device.groups else None,
         }
+
+    @cached_property
+    def _arm_files(self) -> dict[str, str]:
+        """Without the program, which the provider adds: every card's state would hold a copy."""
+        return {path: text for path, text in dpus.files(self.plan) if path.endswith(".json")}
 
     @cached_property
     def _playbooks(self) -> list[Playbook]:
         return [
             playbook
             for playbook in PLAYBOOKS
-            if self.is_ours(playbook.chore) and any(self.groups[group] for group in playbook.groups)
+            if self.is_ours(playbook.chore)
+            and (not playbook.needs or playbook.needs in self.shared)
+            and any(self.groups[group] for group in playbook.groups)
         ]
 
     @cached_property
@@ -175,6 +203,11 @@ class Intents:
     @cached_property
     def _servers(self) -> Servers:
         return Servers(self.plan)
+
+
+@cache
+def _program_digest() -> str:
+    return sha256(dpus.program().encode()).hexdigest()
 
 
 def addresses_of(host: Host) -> dict[str, str]:

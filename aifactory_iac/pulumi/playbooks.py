@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from aifactory_iac.emit import infiniband, kubernetes, slurm
+from aifactory_iac.emit import dpus, infiniband, kubernetes, slurm
 from aifactory_iac.emit.folder import File
 from aifactory_iac.plan import Plan
 
@@ -20,10 +20,13 @@ class Playbook(NamedTuple):
     """Of the generated files that its roles read."""
     stage: Stage = "last"
     """`first` is before the switches, and `last` after the servers."""
+    needs: str = ""
+    """A variable of the site, without which it is left out."""
 
 
 # In the order in which they run.
 PLAYBOOKS = (
+    Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_image"),
     Playbook(
         "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)
     ),

@@ -3,20 +3,21 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 import pulumi
 
 from aifactory_iac.drivers.power_turns import Due, batches, is_this_machine
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.provider.controllers import Controller, PowerCycle
+from aifactory_iac.provider.controllers import PowerCycle, PowerCycled
 from aifactory_iac.pulumi.design import Design
 
 _MOST_BATCHES_SHOWN = 20
 
 
 class Reboots:
-    """As in the playbooks: the BMCs' batches, and then the DPUs'."""
+    """As in the playbooks: the BMCs' batches, then the DPUs', and then their Arm sides'."""
 
     def __init__(self, design: Design, machines: Iterable[Host]) -> None:
         self._design = design
@@ -25,7 +26,7 @@ class Reboots:
         self._batches: list[list[str]] = []
         is_allowed = design.config.allow_reboot and design.is_ours("bmcs")
         machines = list(machines) if is_allowed else []
-        for controllers_of in (design.bmcs, design.dpus):
+        for controllers_of in (design.bmcs, design.dpus, partial(design.arms, variables={})):
             due = [own for host in machines for own in self._waiting(host, controllers_of(host))]
             self._due |= {own.controller: own for own in due}
             for batch in batches(due, design.config.reboot_batch_size):
@@ -47,7 +48,7 @@ class Reboots:
             order = "; then ".join([*shown, *rest])
             yield f"Where a setting needs it, these are power-cycled: {order}."
 
-    def scheduled(self, controller: Controller) -> Controller:
+    def scheduled(self, controller: PowerCycled) -> PowerCycled:
         if (turn := self._turns.get(controller.device)) is None:
             return controller
         cycle = PowerCycle(batch=turn + 1, alone=not self._due[controller.device].is_node)
@@ -61,7 +62,7 @@ class Reboots:
         if name in self._turns:
             self._declared[name].set_result(resource)
 
-    def _waiting(self, machine: Host, controllers: Iterable[Controller]) -> Iterator[Due]:
+    def _waiting(self, machine: Host, controllers: Iterable[PowerCycled]) -> Iterator[Due]:
         # Until its role has run, a renamed server answers to its old name.
         names = machine.name, self._design.outputs_of(machine.name).get("device", "")
         for controller in controllers:
