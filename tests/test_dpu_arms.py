@@ -16,6 +16,7 @@ from aifactory_iac.export.netbox import records
 from aifactory_iac.intent.hosts import hosts
 from aifactory_iac.ipv4 import dotted_quad
 from tests import test_day_zero as day_zero
+from tests.floors import Floor, as_lldpctl, neighbour
 from tests.hosts import Host
 from tests.labs import built, require_root
 from tests.sites import PUBLISHED_UNITS, config, plan, rows, work_order
@@ -141,6 +142,24 @@ def test_taking_the_arm_sides_over_is_a_power_cycle_in_the_work_order():
         plan("superpod-gb200", nodes=18, **LEFT_ALONE), plan("superpod-gb200", nodes=18)
     )
     assert [(each.kind, len(each.devices)) for each in order.disruptive] == [("rebooted", 18)]
+
+
+def test_verify_confirms_both_cables_of_a_bond_whose_host_hears_neither(tmp_path):
+    floor = Floor(plan("gb300-nvl72", units=1), tmp_path / "lldp", as_lldpctl)
+    for node in (d.name for d in floor.plan.devices if d.role == "node"):
+        floor.hears[node]["ns1"] = []
+        del floor.hears[node]["ns2"]
+        # What the lab's leaves hear from the Arm side.
+        for uplink, port in (("p0", "ns1"), ("p1", "ns2")):
+            switch, end = floor.far[node, port]
+            floor.hears[switch][end] = [neighbour(node, port, description=uplink)]
+    assert floor.found() == floor.found(NODE) == []
+    one, other = floor.far[NODE, "ns2"], floor.far["t-u001-n02", "ns2"]
+    floor.hears[one[0]][one[1]], floor.hears[other[0]][other[1]] = (
+        floor.hears[switch][port] for switch, port in (other, one)
+    )
+    for chosen in ((), (NODE,)):
+        assert {finding.kind for finding in floor.verify(*chosen).findings} == {"miswired"}
 
 
 def test_bf_cfg_installs_the_program_as_nvidias_installer_runs_it(tmp_path):

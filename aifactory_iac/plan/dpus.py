@@ -18,12 +18,16 @@ class ArmSide(NamedTuple):
 
     @property
     def interface(self) -> str:
-        """What the node's address table calls it."""
-        return f"{self.bmc.removesuffix('-bmc')}-arm"
+        return arm_interface(self.bmc)
 
     @property
     def hidden_ports(self) -> tuple[str, ...]:
         return tuple(port for port, number in self.ports.items() if self.bonds and number > 1)
+
+
+def arm_interface(bmc: str) -> str:
+    """What a node's address table calls the Arm side behind this management port."""
+    return f"{bmc.removesuffix('-bmc')}-arm"
 
 
 def arm_sides(blueprint: Blueprint) -> tuple[ArmSide, ...]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
+from aifactory_iac.plan.dpus import arm_interface
 from aifactory_iac.planner.shape import FabricId, Series
 from aifactory_iac.site import Blueprint
 
@@ -67,6 +68,8 @@ class Namer:
             controllers = [port for port, kind in ports.items() if kind != "host"]
             for port in controllers if len(controllers) < len(ports) else controllers[1:]:
                 self._take(f"{name}-{port}", pattern)
+                if ports[port] == "dpu":
+                    self._take(f"{name}-{arm_interface(port)}", pattern)
         return Named(name, _IDS[pattern].format(**position))
 
     def _take(self, name: str, pattern: str) -> None:

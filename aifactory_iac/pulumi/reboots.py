@@ -10,7 +10,8 @@ import pulumi
 
 from aifactory_iac.drivers.power_turns import Due, batches, is_this_machine
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.provider.controllers import PowerCycle, PowerCycled
+from aifactory_iac.provider.arms import DpuArm
+from aifactory_iac.provider.controllers import Dpu, PowerCycle, PowerCycled
 from aifactory_iac.pulumi.design import Design
 
 _MOST_BATCHES_SHOWN = 20
@@ -23,6 +24,7 @@ class Reboots:
         self._design = design
         self._due: dict[str, Due] = {}
         self._spared: set[str] = set()
+        self._reimaged: set[str] = set()
         self._batches: list[list[str]] = []
         is_allowed = design.config.allow_reboot and design.is_ours("bmcs")
         machines = list(machines) if is_allowed else []
@@ -66,8 +68,13 @@ class Reboots:
         # Until its role has run, a renamed server answers to its old name.
         names = machine.name, self._design.outputs_of(machine.name).get("device", "")
         for controller in controllers:
-            if not controller.may_need_power_cycle(self._design.outputs_of(controller.device)):
+            outputs = self._design.outputs_of(controller.device)
+            # An image wipes the Arm side, which its own outputs cannot know.
+            may_be_wiped = isinstance(controller, DpuArm) and machine.name in self._reimaged
+            if not (may_be_wiped or controller.may_need_power_cycle(outputs)):
                 continue
+            if isinstance(controller, Dpu) and controller.bfb_url:
+                self._reimaged.add(machine.name)
             if any(map(is_this_machine, names)):
                 self._spared.add(machine.name)
             else:

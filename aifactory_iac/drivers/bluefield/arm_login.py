@@ -63,7 +63,11 @@ def set_password(
     login: Login, password: str, old_password: str = "", *, wait: float = 0, check: bool = False
 ) -> bool:
     """Whether it had another. Each password is tried once, to stay below any lockout."""
-    login.known_hosts.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        login.known_hosts.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"cannot make {login.known_hosts.parent}: {error.strerror}"
+        raise DeviceError(login.name, cause, "Name another folder for the pins.") from None
     answer = patiently(lambda: _try(login, password), bool, wait)
     if answer is _Answer.ACCEPTED:
         return False

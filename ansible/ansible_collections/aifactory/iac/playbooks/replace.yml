@@ -103,6 +103,22 @@
         dpu_allow_reboot: true
         dpu_require_firmware: true
 
+- name: Set up the Arm sides of the DPUs
+  hosts: replaced:&dpu_arms
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: End a dry run here, since it cannot get past the old host key
+      ansible.builtin.meta: end_host
+      when: ansible_check_mode
+
+    - name: Take the new host key, and configure it
+      ansible.builtin.import_role:
+        name: aifactory.iac.dpu_arm
+      vars:
+        dpu_arm_is_new: true
+        dpu_arm_allow_reboot: true
+
 - name: Set up the server
   hosts: replaced:&nodes
   gather_facts: false

@@ -13,6 +13,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no
 
 from aifactory_iac.drivers.bluefield.arm_login import Login, set_password
 from aifactory_iac.drivers.bluefield.host_keys import host_key_file
+from aifactory_iac.drivers.files import forget
 
 
 class ActionModule(ControllerAction):
@@ -24,14 +25,16 @@ class ActionModule(ControllerAction):
             raise no_password(name, "dpu_arm")
         old_password = arguments["old_password"] or ""
         pin = host_key_file(Path(arguments["pins"]).resolve(), variables.get("aifactory_id", name))
+        if arguments["is_new"] and not self._task.check_mode:
+            forget(name, pin)
         login = Login(
             *(name, option("host"), option("port"), arguments["username"]),
             known_hosts=pin,
-            trust_new=arguments["trust_new"],
+            trust_new=arguments["trust_new"] or arguments["is_new"],
             ssh_arguments=shlex.split(f"{option('ssh_args')} {option('ssh_common_args')}"),
             secrets=(password, old_password),
         )
         wait, check = arguments["wait_seconds"], self._task.check_mode
-        is_new = set_password(login, password, old_password, wait=wait, check=check)
-        lines = [f"password of {login.username}"] if is_new else []
+        was_other = set_password(login, password, old_password, wait=wait, check=check)
+        lines = [f"password of {login.username}"] if was_other else []
         return self.changes(lines, name) | {"known_hosts": str(pin)}

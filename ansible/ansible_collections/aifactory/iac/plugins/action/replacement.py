@@ -28,7 +28,7 @@ class ActionModule(ControllerAction):
             raise AnsibleActionFail("replace_device chooses the hosts. Leave --limit out.")
         parts = [
             host
-            for host in (*groups["bmcs"], *groups["dpus"])
+            for host in (*groups["bmcs"], *groups["dpus"], *groups.get("dpu_arms", ()))
             if host.startswith(f"{name}-")
             and variables["hostvars"][host]["aifactory_device"] == name
         ]
@@ -56,7 +56,7 @@ def _one_name(given: object) -> str:
 
 def _refusal(name: str, variables: Variables, *, is_known: bool) -> str:
     groups = variables["groups"]
-    if name in (*groups["bmcs"], *groups["dpus"]):
+    if name in (*groups["bmcs"], *groups["dpus"], *groups.get("dpu_arms", ())):
         return f"{name} is a part. Name {variables['hostvars'][name]['aifactory_device']}."
     if is_known or name in groups["all"]:
         return f"{name} is not an Ethernet switch, a node or an NVLink switch tray."

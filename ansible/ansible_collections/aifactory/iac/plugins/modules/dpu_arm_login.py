@@ -33,6 +33,10 @@ options:
     description: Whether the key of a card that has none on file is trusted, and filed.
     type: bool
     default: false
+  is_new:
+    description: Whether the card was replaced, so that its key takes the place of the one on file.
+    type: bool
+    default: false
   wait_seconds:
     description: For a card that is still booting.
     type: float

@@ -4,6 +4,7 @@ dpu_arm_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_DPU_ARM_PASSWORD'
 dpu_arm_old_password: "{{ lookup('ansible.builtin.env', 'AIFACTORY_DPU_ARM_OLD_PASSWORD') }}"
 dpu_arm_ssh_keys: []
 dpu_arm_trust_new_keys: "{{ dpu_tls | default('verify') in ['pin-new', 'insecure'] }}"
+dpu_arm_is_new: false
 dpu_arm_pins: "{{ dpu_pins | default(aifactory_generated ~ '/../pins') }}"
 dpu_arm_records: "{{ dpu_records | default(aifactory_generated ~ '/../records') }}"
 dpu_arm_allow_reboot: "{{ dpu_allow_reboot | default(false) }}"

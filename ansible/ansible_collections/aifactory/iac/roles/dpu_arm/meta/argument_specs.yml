@@ -24,6 +24,10 @@ argument_specs:
       dpu_arm_trust_new_keys:
         description: Whether a card with no host key on file is trusted on first use. By default, if C(dpu_tls) is C(pin-new) or C(insecure).
         type: bool
+      dpu_arm_is_new:
+        description: Whether the card was replaced, so that its key takes the place of the one on file.
+        type: bool
+        default: false
       dpu_arm_pins:
         description: The folder of pins. By default C(dpu_pins).
         type: path
