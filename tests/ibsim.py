@@ -61,6 +61,16 @@ class Netlist:
     def narrow(self, port):
         self._narrow |= {self._end(port), self._far[self._end(port)]}
 
+    def links(self):
+        """Each link once, as its two ports. The end nearer the top of the file comes first."""
+        names = {id_: name for name, id_ in self._ids.items()}
+        order = {id_: place for place, id_ in enumerate(self._headers)}
+        return [
+            ((names[a], one), (names[b], other))
+            for (a, one), (b, other) in self._far.items()
+            if order[a] < order[b]
+        ]
+
     def _end(self, port):
         return self._ids[port[0]], port[1]
 
@@ -83,11 +93,22 @@ class Simulator:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout.decode()
 
-    def sweep(self):
+    def routes_are_sound(self):
+        """Whether `ibdmchk` finds all pairs of adapters routed, with no credit loop."""
+        dumps = ("-s", "opensm-subnet.lst", "-f", "opensm.fdbs", "-m", "opensm.mcfdbs")
+        # Its exit code says nothing: it crashes after its verdict.
+        command = ["stdbuf", "-oL", "ibdmchk", *dumps]
+        report = subprocess.run(command, cwd=self.work, capture_output=True, text=True).stdout
+        adapters = len(re.findall(r"(?m)^\{ CA", (self.work / dumps[1]).read_text()))
+        verdicts = (f"Scanned:{adapters * (adapters - 1)} CA to CA paths", "no credit loops found")
+        return all(verdict in report for verdict in verdicts) and "-E-" not in report
+
+    def sweep(self, *, dump=False):
         """One sweep with the generated config, read from its folder and not /etc. Gives the log."""
         config, log = self.work / "opensm.conf", self.work / "opensm.log"
         generated = (self._files / "opensm.conf").read_text()
-        config.write_text(generated.replace("/etc/opensm", str(self._files)))
+        dumping = f"dump_files_dir {self.work}\nlog_flags 0x43\n" if dump else ""
+        config.write_text(generated.replace("/etc/opensm", str(self._files)) + dumping)
         # OpenSM's exit code says nothing of the sweep, and it keeps trying if routing fails.
         command = ["opensm", "--once", "--config", config, "--log_file", log, "-d", "2"]
         log.write_text("")

@@ -51,11 +51,13 @@ def test_opensm_brings_every_port_up(tmp_path, architecture, keys, network, engi
 
 
 @pytest.mark.parametrize("guarded", [True, False])
-def test_an_engine_that_cannot_run_is_not_replaced_by_minhop(tmp_path, guarded):
-    """Upstream OpenSM lacks NVIDIA's adaptive engines."""
+def test_engines_that_cannot_run_are_not_replaced_by_minhop(tmp_path, guarded):
+    """Upstream OpenSM lacks NVIDIA's adaptive engines, and the others find none of these roots."""
     planned = plan("superpod-b200", units=1, infiniband={"routing_engine": "ar_ftree"})
     build(planned, tmp_path / "out")
     config = tmp_path / "out/infiniband/east-west/opensm.conf"
+    assert "routing_engine ar_ftree,ar_updn,ftree,updn,no_fallback\n" in config.read_text()
+    (config.parent / "root-guids.conf").write_text("0x1\n")
     if not guarded:
         config.write_text(config.read_text().replace(",no_fallback", ""))
     with simulated(config.parent, tmp_path / "work") as fabric:
@@ -65,7 +67,7 @@ def test_an_engine_that_cannot_run_is_not_replaced_by_minhop(tmp_path, guarded):
 
 
 @pytest.mark.parametrize(("network", "engine"), [("east-west", "ftree"), ("storage", "updn")])
-def test_opensm_finds_the_roots_that_the_role_leaves_out(tmp_path, network, engine):
+def test_opensm_finds_the_roots_that_the_role_could_not(tmp_path, network, engine):
     build(plan("superpod-b200", units=2), tmp_path / "out")
     config = tmp_path / "out/infiniband" / network / "opensm.conf"
     config.write_text(re.sub("root_guid_file .*", "root_guid_file (null)", config.read_text()))

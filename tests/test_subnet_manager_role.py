@@ -7,7 +7,7 @@ import pytest
 
 from aifactory_iac.intent.hosts import hosts, site_variables
 from aifactory_iac.intent.subnet_managers import adapter_numbers
-from tests.ibsim import simulated
+from tests.infiniband_fabrics import as_delivered, discovered, real
 from tests.labs import built, eventually, require_root, tool
 from tests.sites import COLLECTION, plan
 
@@ -44,8 +44,15 @@ class Fabric:
             (self.folder / f"lab/host_vars/{name}.yml").symlink_to(f"../../{name}/variables.yml")
             own = (f"{port}={guid}" for (host, port), guid in self.guids.items() if host == name)
             self.run(name, f"{MOLECULE}/subnet_manager/adapters 10.0.0.1 {' '.join(own)}")
-        net = self.folder / "generated/infiniband/storage/fabric.net"
+        net = self.folder / "hardware.net"
+        net.write_text(self.hardware("storage"))
         self.run(NODE, f"start-stop-daemon -Sb --exec /usr/bin/ibsim -- -s -n -r {net}")
+
+    def hardware(self, network):
+        """Its switches have GUIDs of their own, and no names yet."""
+        net = (self.folder / f"generated/infiniband/{network}/fabric.net").read_text()
+        net = re.sub(r'(?m)^(Switch.*# )".*"', r'\1"MF0;switch:MQM9700/U1"', net)
+        return re.sub(r"(switchguid=0x|S-)02", r"\1b8", net)
 
     def play(self, names, *arguments, site=".", **variables):
         variables = {"ansible_become": False, "subnet_manager_packages": []} | variables
@@ -136,13 +143,71 @@ def test_a_host_manages_only_through_its_planned_port(fabric):
     play = fabric.play([PRIMARY], subnet_manager_interfaces={"st1": "eth0"})
     assert "it is no InfiniBand interface" in play.error(PRIMARY)
 
-    seen = fabric.ask("ibnetdiscover").replace("(2", "(b8")
+    net = (fabric.folder / "generated/infiniband/storage/fabric.net").read_text()
+    seen = discovered(net, fabric.folder / "named").read_text().replace("(2", "(b8")
     (fabric.folder / "moved").mkdir()
     (fabric.folder / "moved/seen.txt").write_text(seen)
     built(fabric.folder / "moved", SITE | {"infiniband": {"discovered": "seen.txt"}})
     moved = fabric.play([PRIMARY], site="moved")
     assert "and ibnetdiscover saw 0xb8" in moved.error(PRIMARY)
     assert play.hosts("changed") | moved.hosts("changed") == set()
+
+
+@on_one_fabric
+def test_both_managers_find_the_root_of_switches_that_have_no_names(fabric):
+    [root] = fabric.plan.infiniband[1].roots
+    for name in (PRIMARY, STANDBY):
+        files = fabric.run(name, "cd /etc/opensm; cat opensm.conf root-guids.conf")
+        assert (
+            "routing_engine updn,no_fallback\nroot_guid_file /etc/opensm/root-guids.conf" in files
+        )
+        assert re.findall(r"(?m)^0x.*", files) == [f"{real(fabric.guids[root, '']):#x} # {root}"]
+
+
+@on_one_fabric
+@pytest.mark.thorough
+def test_a_subnet_that_is_up_is_routed_anew_only_by_consent(fabric):
+    """As the first release left it."""
+    released = (
+        "s/^routing_engine.*/routing_engine minhop/; s/^root_guid_file.*/root_guid_file (null)/"
+    )
+    assert fabric.play([PRIMARY]).hosts("changed") == set()
+    fabric.run(PRIMARY, f"sed -i '{released}' /etc/opensm/opensm.conf")
+    placeholders = fabric.folder / "generated/infiniband/storage/root-guids.conf"
+    fabric.run(PRIMARY, f"cp {placeholders} /etc/opensm; sleep 1; service opensm restart")
+    fabric.run(PRIMARY, "echo up >/sys/class/net/st1/operstate")
+    held = fabric.play([PRIMARY])
+    assert (held.hosts("changed"), "set `subnet_manager_allow_reroute`" in held.text) == (
+        set(),
+        True,
+    )
+    assert fabric.play([PRIMARY], subnet_manager_allow_reroute=True).hosts("changed") == {PRIMARY}
+    assert "minhop" not in fabric.run(PRIMARY, "cat /etc/opensm/opensm.conf")
+    assert fabric.play([PRIMARY]).hosts("changed") == set()
+
+
+@on_one_fabric
+@pytest.mark.thorough
+def test_ufm_finds_its_roots_unless_the_operator_has_chosen_them(fabric):
+    conf = "/opt/ufm/files/conf/opensm"
+    seen = discovered(fabric.hardware("east-west"), fabric.folder / "unnamed")
+    fabric.run(UFM, f"mkdir -p {conf}; echo 'routing_engine ftree,no_fallback' >{conf}/opensm.conf")
+    fabric.run(UFM, f"echo root_switches >{conf}/root_guid.conf")
+    # The one ibsim serves the storage fabric.
+    fabric.run(
+        UFM,
+        f"cd /usr/local/bin; cp ibnetdiscover kept; echo '#!/bin/sh\ncat {seen}' >ibnetdiscover",
+    )
+    try:
+        assert fabric.play([UFM]).code == 0
+        assert fabric.run(UFM, f"cat {conf}/root_guid.conf") == "root_switches\n"
+        assert "routing_engine ar_updn,ftree,updn\n" in fabric.run(UFM, f"cat {conf}/opensm.conf")
+        fabric.run(UFM, f": >{conf}/root_guid.conf")
+        assert fabric.play([UFM]).hosts("changed") == {UFM}
+        assert fabric.run(UFM, f"cat {conf}/root_guid.conf").count("\n0xb8") == 4
+        assert fabric.play([UFM]).hosts("changed") == set()
+    finally:
+        fabric.run(UFM, "rm -r /opt/ufm; cd /usr/local/bin; mv kept ibnetdiscover")
 
 
 @on_one_fabric
@@ -162,22 +227,19 @@ def test_a_pair_with_no_ufm_installed_is_told_so(fabric):
 
 @on_one_fabric
 @pytest.mark.thorough
-def test_ufm_gets_real_roots_and_partitions_and_keeps_its_own_settings(fabric):
-    real, conf = fabric.folder / "real", "/opt/ufm/files/conf"
-    real.mkdir()
+def test_ufm_gets_adaptive_routing_back_with_roots_and_partitions_and_keeps_the_rest(fabric):
+    folder, conf = fabric.folder / "real", "/opt/ufm/files/conf"
     net = (fabric.folder / "generated/infiniband/east-west/fabric.net").read_text()
-    (real / "fabric.net").write_text(re.sub(r"(0x|[SH]-)02", r"\1b8", net))
-    with simulated(real, real / "work") as hardware:
-        (real / "seen.txt").write_text(hardware.run("ibnetdiscover"))
-    built(real, SITE | {"infiniband": RED | {"discovered": "seen.txt"}})
-    own = r"qos TRUE\nrouting_engine ar_updn\npartition_config_file own\n"
+    discovered(as_delivered(net, names=True), folder)
+    built(folder, SITE | {"infiniband": RED | {"discovered": "seen.txt"}})
+    own = r"qos TRUE\nrouting_engine ftree,no_fallback\npartition_config_file own\n"
     fabric.run(UFM, f"mkdir -p {conf}/opensm; printf '{own}' >{conf}/opensm/opensm.conf")
 
     play = fabric.play([UFM], site="real")
     assert (play.code, "when you restart it" in play.text) == (0, True), play.text
     assert fabric.run(UFM, f"cat {conf}/opensm/opensm.conf").splitlines()[:4] == [
         "qos TRUE",
-        "routing_engine ftree,no_fallback",
+        "routing_engine ar_updn,ftree,updn,no_fallback",
         "partition_config_file own",
         f"root_guid_file {conf}/opensm/root_guid.conf",
     ]

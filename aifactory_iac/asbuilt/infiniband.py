@@ -1,6 +1,6 @@
 """From `ibnetdiscover` output to a survey of the InfiniBand cables."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.plan.ports import port_names
 from aifactory_iac.site.ibnetdiscover import Link, Node, Rate, read_switches
 
-_SIMULATED = Rate(10, "4xSDR")
+_SIMULATED = "4xSDR"
 
 
 def survey_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -> Survey:
@@ -28,14 +28,14 @@ def survey_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -
     }
     cables = (c for fabric in plan.infiniband for c in fabric.cables if c.b_device in switches)
     survey = Survey(Cabling(plan, cables), is_infiniband=True)
-    rates: dict[End, list[Rate]] = defaultdict(list)
+    rates: dict[End, Rate] = {}
     for node, switch in names.switches.items():
         dark = dict.fromkeys(survey.cabling.ports[switch], Sighting(state="down"))
         own = survey.sightings.setdefault(switch, dark)
         for number, link in node.links.items():
             if not link.peer.is_inside_switch and (port := names.port(switch, number)):
                 own[port] = names.sighting(link)
-                rates[switch, port].append(link.rate)
+                rates[switch, port] = link.rate
     _note_slow_links(survey, rates)
     return survey
 
@@ -49,24 +49,30 @@ def _read(plan: Plan, directory: Directory, file: Path) -> list[Node]:
 
 
 def _switch(plan: Plan, directory: Directory, node: Node) -> str:
-    name = directory.by_name(node.name)[0] or directory.by_guid(node.guid)[0]
+    owners = (directory.by_guid(guid)[0] for guid in (*node.guids, node.system_guid))
+    name = directory.by_name(node.name)[0] or next(filter(None, owners), "")
     return name if name and plan.device[name].is_infiniband else ""
 
 
-def _note_slow_links(survey: Survey, rates: dict[End, list[Rate]]) -> None:
-    """A port that several chips share shows once for each."""
-    usual = Counter(parts[0] for parts in rates.values()).most_common(1)
-    is_simulated = bool(usual) and usual[0][0] == _SIMULATED
-    if is_simulated:
+def _note_slow_links(survey: Survey, rates: dict[End, Rate]) -> None:
+    if not rates:
+        return
+    [(usual, _)] = Counter(rates.values()).most_common(1)
+    if is_simulated := usual.name == _SIMULATED:
         survey.notes.append(
             "The fabric runs at 4xSDR, as in a simulator. Only less counts as slow."
         )
-    for end, parts in rates.items():
-        cable, gbps = survey.cabling.cable_at(end), sum(part.gbps for part in parts)
-        wanted = _SIMULATED.gbps if is_simulated else cable.gbps if cable else 0
-        if cable and 0 < gbps < wanted:
-            detail = f"runs at {gbps:g}G ({parts[0].name}), not {wanted:g}G"
-            survey.faults[end] = [Fault("slow", detail)]
+    for end, rate in rates.items():
+        if not (cable := survey.cabling.cable_at(end)):
+            continue
+        wanted = usual.gbps if is_simulated else cable.gbps
+        if 0 < rate.gbps < wanted:
+            survey.faults[end] = [
+                Fault("slow", f"runs at {rate.gbps:g}G ({rate}), not {wanted:g}G")
+            ]
+        elif not rate.gbps and rate.planes < usual.planes:
+            # An `ibnetdiscover` from before XDR cannot name its speed.
+            survey.faults[end] = [Fault("slow", f"has {rate.planes} of {usual.planes} planes up")]
 
 
 class _Names:

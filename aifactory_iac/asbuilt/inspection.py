@@ -160,19 +160,20 @@ class _Fabric:
     def slow_links(self) -> Iterator[Spot]:
         links = [(s, port, link) for s in self._switches for port, link in sorted(s.links.items())]
         usual, told = _usual(link.rate.gbps for *_, link in links), set()
+        planes = _usual(link.rate.planes for *_, link in links)
         # Hosts may all be on split ports, at half the speed of the links between switches.
         to_hosts = _usual(link.rate.gbps for s, port, link in links if port in self.adapters[s])
         for switch, port, link in links:
             due = usual if link.peer.is_switch else to_hosts
-            is_slow = 0 < link.rate.gbps < due and not link.peer.is_inside_switch
-            if is_slow and (switch, port) not in told:
+            is_slow = link.rate.gbps < due if link.rate.gbps else link.rate.planes < planes
+            if is_slow and not link.peer.is_inside_switch and (switch, port) not in told:
                 told.add((link.peer, link.port))
                 yield self.spot(switch, port)
 
     def spot(self, switch: Node, port: int) -> Spot:
         peer, _, guid, rate = switch.links[port]
         title = self.titles.get(peer, peer.description)
-        return Spot(self.titles[switch], port, title, f"0x{guid or peer.guid:016x}", rate.name)
+        return Spot(self.titles[switch], port, title, f"0x{guid or peer.guid:016x}", str(rate))
 
 
 def _with_above(tiers: Sequence[set[Node]]) -> Iterator[tuple[set[Node], set[Node]]]:

@@ -13,6 +13,13 @@ End = tuple[str, str]
 
 # MTU 5 is 4,096 bytes.
 _IPOIB = "ipoib,mtu=5"
+# OpenSM takes the first that it has and that fits. updn fits a tree with any links dark.
+_ENGINES = {
+    "ar-updn": "ar_updn,ftree,updn",
+    "ar-ftree": "ar_ftree,ar_updn,ftree,updn",
+    "ftree": "ftree,updn",
+    "updn": "updn",
+}
 _PLACEHOLDERS = (
     "# {:,} GUIDs of this fabric are placeholders, which match fabric.net and no hardware.\n"
     "# Name the output of ibnetdiscover under `infiniband.discovered` to get the real ones.\n"
@@ -37,7 +44,7 @@ def files(plan: Plan) -> Iterator[File]:
 
 def _opensm(fabric: InfinibandFabric) -> Iterator[str]:
     yield "# Without no_fallback, OpenSM would quietly use minhop, which can deadlock a fat tree."
-    yield f"routing_engine {fabric.routing_engine.replace('-', '_')},no_fallback"
+    yield f"routing_engine {_ENGINES[fabric.routing_engine]},no_fallback"
     yield "root_guid_file /etc/opensm/root-guids.conf"
     yield "partition_config_file /etc/opensm/partitions.conf"
     yield "# Routes between the roots, so that each switch can be managed from anywhere."
@@ -48,7 +55,8 @@ def _opensm(fabric: InfinibandFabric) -> Iterator[str]:
 
 def _roots(fabric: InfinibandFabric) -> Iterator[str]:
     for name in fabric.roots:
-        yield f"0x{fabric.guids[name, '']:016x} # {name}"
+        for guid in fabric.plane_guids.get(name, [fabric.guids[name, ""]]):
+            yield f"0x{guid:016x} # {name}"
 
 
 def _partitions(fabric: InfinibandFabric) -> Iterator[str]:

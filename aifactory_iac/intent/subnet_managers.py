@@ -12,6 +12,10 @@ _TOP_PRIORITY = 15
 _LOCALLY_ADMINISTERED = 0x02 << 56
 
 
+def is_placeholder(guid: int) -> bool:
+    return bool(guid & _LOCALLY_ADMINISTERED)
+
+
 def adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:
     """Each host's InfiniBand ports as mlx5_0, mlx5_1, ...: the rails, then storage."""
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
@@ -44,7 +48,7 @@ def additions(plan: Plan) -> Additions:
 
 def _duties(fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
     def is_real(device: str, port: str = "") -> bool:
-        return not (fabric.placeholders and fabric.guids[device, port] & _LOCALLY_ADMINISTERED)
+        return not (fabric.placeholders and is_placeholder(fabric.guids[device, port]))
 
     roots_known = all(map(is_real, fabric.roots))
     # Those in no partition of the site's are listed too, under `Shared`.

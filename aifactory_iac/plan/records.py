@@ -213,6 +213,8 @@ class InfinibandFabric(NamedTuple):
     placeholders: int
     """How many of the GUIDs are made up, for want of real ones."""
     partitions: tuple[Partition, ...]
+    plane_guids: Mapping[str, tuple[int, ...]]
+    """Of each root that is a Q3400, those of its four chips, once they are discovered."""
 
     @property
     def rest(self) -> tuple[str, int]:

@@ -77,6 +77,7 @@ def _fabric(
         guids={end: real.get(end) or _placeholder(*end) for end in ends},
         placeholders=sum(not real.get(end) for end in ends),
         partitions=tuple(_partitions(site, adapters, today)) if east_west else (),
+        plane_guids=dict(_plane_guids(_roots(switches), seen, real)),
     )
 
 
@@ -84,6 +85,15 @@ def _roots(switches: Sequence[Device]) -> tuple[str, ...]:
     """The top tier; of a lone pair, one switch."""
     tiers = ([s.name for s in switches if s.role == role] for role in ("core", "spine"))
     return tuple(next(filter(None, tiers), [switches[0].name]))
+
+
+def _plane_guids(
+    roots: Sequence[str], seen: Discovered | None, real: Mapping[tuple[str, str], int | None]
+) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Unless a sheet says that another switch now has the name."""
+    for name in roots:
+        if seen and real.get((name, "")) in (guids := seen.planes.get(name.lower(), ())):
+            yield name, guids
 
 
 def _placeholder(device: str, port: str) -> int:

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -24,6 +26,9 @@ _HEADER = re.compile(rf'(?:Switch|Ca|Rt)\s*\d+\s*{_ID}\s*(?:#\s*"(.*)"|$)', _FLA
 _LINK = re.compile(rf'{_PORT}\s*{_ID}{_PORT}[^"]*(?:"(.*)"([^"]*))?$', _FLAGS)
 _PORT_LINE = re.compile(r'\[\d{1,3}(?:\]|$)|\[$|.*?"[SHR]-[0-9a-f]{16}"\[', _FLAGS)
 _RUN = re.compile(r"#\s*Topology file", _FLAGS)
+_SYSTEM = re.compile(r"sysimgguid=0x([0-9a-f]{1,16})", _FLAGS)
+# Each of a Q3400's four chips carries one plane of every port.
+_PLANE = re.compile(r":Q34\w*/U\d$", _FLAGS)
 _RATE = re.compile(r"\b(\d{1,2})x([A-Z]DR(?:10)?)\b", re.ASCII)
 _GBPS_A_LANE = {"SDR": 2.5, "DDR": 5, "QDR": 10, "FDR10": 10, "FDR": 14}
 _GBPS_A_LANE |= {"EDR": 25, "HDR": 50, "NDR": 100, "XDR": 200}
@@ -38,6 +43,11 @@ class Rate(NamedTuple):
     gbps: float
     """0 if the output does not say."""
     name: str
+    planes: int = 1
+    """Of a cable to a Q3400, those that are up. `gbps` is their sum."""
+
+    def __str__(self) -> str:
+        return self.name if self.planes == 1 else f"{self.planes} planes of {self.name or '?'}"
 
 
 class Link(NamedTuple):
@@ -55,6 +65,14 @@ class Node:
     description: str = ""
     links: dict[int, Link] = field(default_factory=dict, repr=False)
     """A switch's, by port number."""
+    system_guid: int = 0
+    plane_guids: tuple[int, ...] = ()
+    """Of a Q3400, those of the chips that it stands for."""
+
+    @property
+    def guids(self) -> tuple[int, ...]:
+        """Each that a subnet manager knows it by."""
+        return self.plane_guids or (self.guid,)
 
     @property
     def name(self) -> str:
@@ -78,13 +96,18 @@ class Node:
 
     @property
     def is_inside_switch(self) -> bool:
-        """SHARP's aggregation node is an adapter on a port with no cage."""
-        return not self.is_switch and "Aggregation Node" in self.description
+        """SHARP's aggregation node and a chip's router are on ports with no cage."""
+        is_part = "Aggregation Node" in self.description or self.description.endswith("/RT")
+        return is_part and not self.is_switch
 
 
 def read_switches(file: Path, *, whole: bool = True) -> list[Node]:
     """Unless the file must be `whole`, what cannot be read is left out."""
-    text = without_terminal_codes(decoded(read_bytes(file, MAX_BYTES))).replace("\xa0", " ")
+    return switches_in(decoded(read_bytes(file, MAX_BYTES)), file, whole=whole)
+
+
+def switches_in(output: str, file: Path, *, whole: bool) -> list[Node]:
+    text = without_terminal_codes(output).replace("\xa0", " ")
     runs = [_Reader()]
     for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
         if _RUN.match(line):
@@ -101,7 +124,48 @@ def read_switches(file: Path, *, whole: bool = True) -> list[Node]:
             switches = own | switches
     if not switches:
         raise InputError("it lists no InfiniBand switch", _SAVE, file=file, line=1)
-    return list(switches.values())
+    return _with_planes_joined(list(switches.values()))
+
+
+def _with_planes_joined(nodes: list[Node]) -> list[Node]:
+    """A Q3400's first chip comes to stand for all four, and one link for a cable's four."""
+    groups = list(_chips_of_each_switch(nodes))
+    whole = {chip: chips[0] for chips in groups for chip in chips}
+    if not whole:
+        return nodes
+    for chips in groups:
+        planes: dict[int, list[Link]] = defaultdict(list)
+        for chip in chips:
+            for port, link in chip.links.items():
+                if link.peer not in chips:
+                    planes[port].append(link)
+        chips[0].plane_guids = tuple(chip.guid for chip in chips)
+        chips[0].links = {port: _as_one(links) for port, links in planes.items()}
+    switches = [node for node in nodes if whole.get(node, node) is node]
+    for switch in switches:
+        for port, link in switch.links.items():
+            if link.peer in whole:
+                switch.links[port] = link._replace(peer=whole[link.peer])
+    return switches
+
+
+def _chips_of_each_switch(nodes: list[Node]) -> Iterator[list[Node]]:
+    by_name = defaultdict(list)
+    for node in sorted((n for n in nodes if _PLANE.search(n.description)), key=lambda n: n.chip):
+        by_name[node.name].append(node)
+    for chips in by_name.values():
+        # New switches all bear the factory's name.
+        is_shared = len({chip.chip for chip in chips}) < len(chips)
+        by_system = defaultdict(list)
+        for chip in chips:
+            by_system[is_shared and (chip.system_guid or chip.guid)].append(chip)
+        yield from by_system.values()
+
+
+def _as_one(planes: list[Link]) -> Link:
+    slowest = min(link.rate for link in planes)
+    gbps = sum(link.rate.gbps for link in planes)
+    return planes[0]._replace(rate=Rate(gbps, slowest.name, len(planes)))
 
 
 def _require_whole(run: "_Reader", file: Path, *, ends_cleanly: bool) -> None:
@@ -122,17 +186,22 @@ class _Reader:
         self._nodes: dict[str, Node] = {}
         self._mentioned_at: dict[Node, int] = {}
         self._current: Node | None = None
+        self._system_guid = 0
 
     def take(self, line: str, number: int) -> bool:
         """False for a line that starts as a record's does, and goes on otherwise."""
         if _PORT_LINE.match(line):
             return self._take_link(line, number)
+        if system := _SYSTEM.match(line):
+            self._system_guid = int(system[1], 16)
+            return True
         if not _RECORD.match(line):
             return True
         self._current = None
         if header := _HEADER.match(line):
             self._current = node = self._node(header[1])
             node.description = (header[2] or "").strip()
+            node.system_guid, self._system_guid = self._system_guid, 0
             node.links.clear()
             self.recorded[node] = None
         return bool(header)
@@ -174,13 +243,15 @@ class Discovered:
     """GUIDs, by the switch's name in lower case."""
 
     switches: dict[str, int] = field(default_factory=dict)
+    planes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """Those of a Q3400's four chips."""
     adapters: dict[tuple[str, int], int] = field(default_factory=dict)
     """The GUID of the adapter port behind each switch port."""
 
     def add(self, file: Path) -> None:
         for switch in read_switches(file, whole=False):
             name = switch.name.lower()
-            self.switches[name] = switch.guid
+            self.switches[name], self.planes[name] = switch.guid, switch.plane_guids
             for number, link in switch.links.items():
                 if link.port_guid and not link.peer.is_switch:
                     self.adapters[name, number] = link.port_guid

@@ -34,8 +34,8 @@ class Partition(Model):
 
 
 class Infiniband(Model):
-    routing_engine: Annotated[Literal["ftree", "updn", "ar-ftree", "ar-updn"], Choice] = "ftree"
-    """For east-west. The `ar-` ones, with adaptive routing, need NVIDIA's OpenSM or UFM."""
+    routing_engine: Annotated[Literal["ftree", "updn", "ar-ftree", "ar-updn"], Choice] = "ar-updn"
+    """For east-west. The `ar-` ones add adaptive routing, where NVIDIA's OpenSM or UFM runs."""
     partitions: Annotated[tuple[Partition, ...], Field(max_length=127)] = ()
     discovered: Several[Text] = ()
     """Files of `ibnetdiscover` output beside this one, which give the real GUIDs."""

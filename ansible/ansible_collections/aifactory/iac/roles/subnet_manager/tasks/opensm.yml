@@ -31,13 +31,50 @@
   register: subnet_manager_installing
   when: subnet_manager_packages | length > 0
 
-- name: Install the roots and the partitions
+- name: Find the roots
+  ansible.builtin.import_tasks: roots.yml
+  vars:
+    subnet_manager_roots_file: /etc/opensm/root-guids.conf
+    subnet_manager_discover_from: "{{ subnet_manager_interface }}"
+
+- name: Read the installed config
+  ansible.builtin.slurp:
+    src: /etc/opensm/opensm.conf
+  register: subnet_manager_installed
+  failed_when: false
+
+# IPoIB has a carrier only once a subnet manager has made the port active.
+- name: See whether the subnet is up
+  ansible.builtin.command:
+    argv: [cat, "/sys/class/net/{{ subnet_manager_interface }}/operstate"]
+  register: subnet_manager_state
+  changed_when: false
+  failed_when: false
+  check_mode: false
+
+- name: Say that the routing stays as it is
+  ansible.builtin.debug:
+    msg: >-
+      The {{ subnet_manager_duty.fabric }} subnet is up, so OpenSM keeps {{ subnet_manager_routing }}.
+      To route it as planned, which stalls traffic for a sweep, set `subnet_manager_allow_reroute`.
+  when: subnet_manager_keeps_routing
+
+- name: Install the roots
   ansible.builtin.copy:
-    src: "{{ subnet_manager_files }}/{{ item }}"
+    content: "{{ subnet_manager_roots }}"
+    dest: /etc/opensm/root-guids.conf
+    mode: "0644"
+  register: subnet_manager_roots_after
+  when:
+    - subnet_manager_roots != ''
+    - not (subnet_manager_keeps_routing and subnet_manager_routing.root_guid_file | default('') == '(null)')
+
+- name: Install the partitions
+  ansible.builtin.copy:
+    src: "{{ subnet_manager_files }}/partitions.conf"
     dest: /etc/opensm/
     mode: "0644"
-  loop: [root-guids.conf, partitions.conf]
-  register: subnet_manager_lists
+  register: subnet_manager_partitions
 
 - name: Configure OpenSM
   ansible.builtin.template:
@@ -69,9 +106,11 @@
   when: subnet_manager_is_installed and subnet_manager_ports is changed
 
 - name: Run OpenSM, one host at a time
+  vars:
+    subnet_manager_written: "{{ [subnet_manager_roots_after, subnet_manager_partitions, subnet_manager_config] }}"
   ansible.builtin.service:
     name: "{{ subnet_manager_service }}"
-    state: "{{ 'restarted' if subnet_manager_lists is changed or subnet_manager_config is changed or subnet_manager_running.stale else 'started' }}"
+    state: "{{ 'restarted' if subnet_manager_written | select('changed') or subnet_manager_running.stale else 'started' }}"
     enabled: true
   throttle: 1
   when: subnet_manager_is_installed

@@ -18,16 +18,23 @@
       Install UFM, or set `subnet_manager_software` to `opensm`.
     quiet: true
 
+- name: Find the roots
+  ansible.builtin.import_tasks: roots.yml
+  vars:
+    subnet_manager_roots_file: "{{ subnet_manager_ufm_folder }}/opensm/root_guid.conf"
+    subnet_manager_discover_from: "{{ subnet_manager_interfaces[subnet_manager_duty.port] | default('') }}"
+  when: subnet_manager_ufm_config.stat.exists
+
 - name: Give UFM the plan's files
   when: subnet_manager_ufm_config.stat.exists
   notify: Ask for a restart of UFM
   block:
     - name: Install the roots
       ansible.builtin.copy:
-        src: "{{ subnet_manager_files }}/root-guids.conf"
+        content: "{{ subnet_manager_roots }}"
         dest: "{{ subnet_manager_ufm_folder }}/opensm/root_guid.conf"
         mode: "0644"
-      when: subnet_manager_duty.roots_known
+      when: subnet_manager_gives_roots
 
     # UFM writes partitions.conf itself, and adds this file to it.
     - name: Install the partitions
@@ -42,8 +49,7 @@
       ansible.builtin.lineinfile:
         path: "{{ subnet_manager_ufm_folder }}/opensm/opensm.conf"
         regexp: ^{{ item.key }}\s
-        line: "{{ item.key }} {{ subnet_manager_ufm_folder ~ '/opensm/root_guid.conf' if item.key == 'root_guid_file' else item.value }}"
-      loop: "{{ subnet_manager_settings | dict2items | rejectattr('key', '==', 'partition_config_file') }}"
+        line: "{{ item.key }} {{ item.value }}"
+      loop: "{{ subnet_manager_ufm_settings | dict2items if subnet_manager_ufm_config.stat.exists else [] }}"
       loop_control:
         label: "{{ item.key }}"
-      when: subnet_manager_duty.roots_known or item.key != 'root_guid_file'
