@@ -75,6 +75,12 @@ def _witnesses(cabling: Cabling, files: Collection[str], devices: Collection[str
     for device in asked - set(files):
         cables = cabling.ports.get(device, {}).values()
         asked.update(name for cable in cables for name, _ in ends_of(cable))
+    # But a host hears nothing through a DPU that bonds its ports.
+    unheard = {port for side in cabling.plan.arm_sides if side.bonds for port in side.ports}
+    for device in devices:
+        if cabling.plan.device[device].role == "node":
+            cables = cabling.ports.get(device, {}).values()
+            asked.update(cable.b_device for cable in cables if cable.a_port in unheard)
     return [name for name in files if name in cabling.ports and (name in asked or not devices)]
 
 
