@@ -42,13 +42,22 @@ def firmware(version):
 # The keys of the old site, those that the new one sets over them, and what that disturbs.
 EDITS = {
     "scheduler": ({}, K8S, "handed-over readdressed rebooted rescheduled"),
-    "dpu-image": ({}, {"dpus": {"bfb": {"url": "http://a/b.bfb"}}}, "rebooted reimaged"),
+    "dpu-mode": ({}, {"dpus": {"mode": "dpu"}}, "interfaces rebooted"),
+    "dpu-image": (
+        {"dpus": {"mode": "dpu"}},
+        {"dpus": {"bfb": {"url": "http://a/b.bfb"}}},
+        "reimaged",
+    ),
     "dpu-mirror": (
         {"dpus": {"bfb": {"url": "http://a/b.bfb"}}},
         {"dpus": {"bfb": {"url": "http://mirror/b.bfb"}}},
         "",
     ),
-    "zero-trust": ({"dpus": {"zero_trust": True}}, {"dpus": {"zero_trust": False}}, "rebooted"),
+    "zero-trust": (
+        {"dpus": {"zero_trust": True}},
+        {"dpus": {"mode": "dpu", "zero_trust": False}},
+        "rebooted",
+    ),
     "bios": ({}, {"bmcs": {"nodes": {"bios": {"Iommu": "Off"}}}}, "rebooted"),
     "bios-let-go": ({"bmcs": {"nodes": {"bios": {"Iommu": "Off"}}}}, {"bmcs": {}}, ""),
     "boot-order": ({}, {"bmcs": {"support": {"boot_order": ["PXEv4"]}}}, "rebooted"),
@@ -67,7 +76,7 @@ EDITS = {
     "snippet": ({}, on_leaves("system config snippet frr.conf=router bgp"), "reconfigured"),
     "dns": ({}, {"services": {"dns": ["10.1.1.1"], "domain": "example.net"}}, ""),
     # The servers number their routing tables in the order of their interfaces.
-    "new-vlan": ({}, {"vlans": {"extra": [WEB]}}, "readdressed"),
+    "new-vlan": ({}, {"vlans": {"extra": [WEB]}}, ""),
     "own-prefix": (
         {},
         on_leaves("router policy prefix-list SITE_PREFIXES rule 999 action=permit"),

@@ -151,11 +151,11 @@ def test_the_playbook_takes_cards_as_they_ship_one_node_at_a_time(tmp_path):
         arms = {
             h.name: h.variables | ways_in[h.name] for h in hosts(site.plan) if h.name in ways_in
         }
-        (tmp_path / "arms.yml").write_text(json.dumps({"dpu_arms": {"hosts": arms}}))
+        (tmp_path / "lab/inventory/arms.yml").write_text(json.dumps({"dpu_arms": {"hosts": arms}}))
 
         def play(*arguments, **variables):
             return site.play(
-                *("-i", "arms.yml", *arguments),
+                *arguments,
                 playbook="aifactory.iac.dpu_arms",
                 dpu_arm_password="{{ lookup('ansible.builtin.file', '" + str(secret) + "') }}",
                 dpu_arm_ssh_keys=[KEY],
@@ -184,8 +184,12 @@ def test_the_playbook_takes_cards_as_they_ship_one_node_at_a_time(tmp_path):
         assert cards[SIBLING].run("hostname").stdout == f"{SIBLING}\n"
         assert KEY in cards[FIRST].run("cat", "/home/ubuntu/.ssh/authorized_keys").stdout
 
+        cards[FIRST].run("ovs-vsctl", "del-port", "p1")
+        assert "ovsbr2: add p1" in play("--limit", FIRST, "--check", "--diff").text
+        assert cards[FIRST].crossing() == []
         again = play("--limit", FIRST, dpu_allow_reboot=True)
-        assert (again.code, again.hosts("changed")) == (0, set()), again.text
+        assert (again.code, len(cards[FIRST].crossing())) == (0, 4), again.text
+        assert len(site.lab.controllers.bmcs["t-u001-n01-bmc"].resets) == 2
 
 
 @pytest.mark.thorough

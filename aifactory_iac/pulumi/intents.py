@@ -122,6 +122,7 @@ class Intents:
                 **self._part(host, device),
                 variables=as_variables(variables),
                 files=self._arm_files,
+                in_force=True,
                 program_digest=_program_digest(),
                 host_bmc=self._place(bmc) if bmc else None,
                 siblings=tuple(self._place(card.name) for card in cards if card is not host),
