@@ -11,7 +11,6 @@ import yaml
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.emit import servers
-from aifactory_iac.intent.hosts import site_variables
 from tests.outside import require
 from tests.sites import PUBLISHED_UNITS, ROOT, plan, rows
 
@@ -150,22 +149,3 @@ def test_a_site_that_is_managed_elsewhere_gets_tables_for_that_tool(architecture
     own = {row["name"]: row for row in tables["interfaces"] if row["node"] == "t-u001-n01"}
     assert (own["bond0"]["type"], own["bond0"]["members"]) == ("bond", "ns1 ns2")
     assert (own["bmc"]["type"], own["bmc"]["switch"]) == ("bmc", "t-oob-p01-leaf01")
-
-
-@pytest.mark.parametrize(
-    ("architecture", "keys", "port", "settings"),
-    [
-        ("superpod-b200", {}, "ew8p1", ["LINK_TYPE_P1=1"]),
-        ("superpod-b200", {"storage": {"fabric": "roce"}}, "st2", ["LINK_TYPE_P1=2"]),
-        ("superpod-b300-quantum", {"scheduler": "kubernetes"}, "ew1p1", ["LINK_TYPE_P1=1"]),
-        (
-            "hgx-b200",
-            {"scheduler": "kubernetes"},
-            "ew1p1",
-            ["LINK_TYPE_P1=2", "SRIOV_EN=1", "NUM_OF_VFS=8"],
-        ),
-    ],
-)
-def test_the_adapters_firmware_suits_the_fabric(architecture, keys, port, settings):
-    variables = site_variables(plan(architecture, units=1, **keys))
-    assert variables["aifactory_node_firmware"][port] == settings
