@@ -1,38 +1,30 @@
 """The node role, over a real network to a real sshd, with real netplan and systemd-networkd."""
 
+import json
 import re
 
 import pytest
 import yaml
 
+from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.ipv4 import dotted_quad
-from tests.hosts import SCRIPT, Host
-from tests.labs import built, require_root
+from tests.nodes import DPU, NODE, RAILS, TRAY, racked
 
-NODE = "t-u001-n01"
-PORTS = [f"ew{rail}p{plane}" for rail in range(1, 5) for plane in (1, 2)] + ["ns1", "ns2"]
-PCI = {port: f"0000:{32 + 2 * (place // 2):x}:00.{place % 2}" for place, port in enumerate(PORTS)}
+PCI = {
+    f"ew{n}p{plane}": f"{slot}.{plane - 1}" for n, slot in enumerate(RAILS, 1) for plane in (1, 2)
+}
+PORTS = [*PCI, "ns1", "ns2"]
+SITE = {"architecture": "gb300-nvl72", "units": 1, "dpus": {"mode": "nic"}}
+SERVICE = "/etc/aifactory-spectrum-x.json"
 
 pytestmark = pytest.mark.xdist_group("node")
 
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    require_root("sshd", "netplan", "networkctl", "busybox", "ping")
-    folder = tmp_path_factory.mktemp("site")
-    planned = built(folder, {"architecture": "gb300-nvl72", "units": 1})
-    own = planned.oob_address(NODE, "mgmt")
-    cable = f"{SCRIPT} exec {folder}/host ip netns exec leaf busybox nc -w 3 %h 22"
-    variables = {
-        "ansible_ssh_args": f"-o 'ProxyCommand={cable}' -F {folder}/host/ssh_config",
-        "node_pci": PCI,
-        "node_nccl": {"NCCL_DEBUG": "WARN"},
-    }
-    with Host(folder, NODE, "aifactory.iac.nodes", variables) as node:
-        node.plan, gateway = planned, dotted_quad(own.subnet.gateway)
-        node.run(SCRIPT.parent / "node/rack-server", own.cidr, gateway, *PCI.values())
+    with racked(tmp_path_factory.mktemp("site"), SITE, TRAY) as node:
+        node.variables["node_nccl"] = {"NCCL_DEBUG": "WARN"}
         node.run("tee", "/etc/hosts", text=f"127.0.1.1 ubuntu\n127.0.0.1 localhost {NODE}\n")
-        node.run("/usr/sbin/sshd", "-f", node.host / "sshd_config")
         yield node
 
 
@@ -52,10 +44,12 @@ def cut_off(node):
 @pytest.fixture(scope="module")
 def before_it_is_set_up(node):
     """What has to be tried on a new server, in order."""
-    seen = {"new": state(node)}
-    seen["unknown ports"] = node.play(node_pci={})
+    node.install(TRAY | {DPU: "ConnectX-7"})
+    seen = {"unknown ports": node.play()}
+    node.install(TRAY)
+    seen["new"], seen["cards"] = state(node), node.read("/var/lib/cards.json")
     seen["check"] = node.play("--check", "--diff")
-    seen["after check"] = state(node) + node.run("ls", "/var/lib/mlxconfig", check=False).stdout
+    seen["after check"] = state(node), node.read("/var/lib/cards.json")
     seen["cut off"] = node.play(**cut_off(node))
     seen["after cut off"] = state(node)
     return seen
@@ -68,18 +62,19 @@ def first_run(node, before_it_is_set_up):
     return play
 
 
-def test_without_pci_addresses_it_lists_the_adapters(before_it_is_set_up):
+def test_where_a_card_is_not_the_planned_one_it_lists_the_interfaces(before_it_is_set_up):
     error = before_it_is_set_up["unknown ports"].error(NODE)
-    assert "has no ew1p1" in error
-    assert '"eth1": "0000:20:00.0"' in error
+    assert "has no ns1, ns2" in error
+    assert f'"eth5": "{DPU}.0"' in error
 
 
 def test_check_mode_shows_the_change_and_makes_none(before_it_is_set_up):
     play = before_it_is_set_up["check"]
     assert play.code == 0, play.text
-    for line in ("+0000:20:00.0 LINK_TYPE_P1=2", 'NAME="ew4p2"', "+    bond0.1500:"):
+    for line in ("+0000:03:00.0 MODULE_SPLIT_M0[15]=0xff", 'NAME="ew4p1"', "+    bond0.1500:"):
         assert line in play.text
-    assert before_it_is_set_up["after check"] == before_it_is_set_up["new"]
+    seen = before_it_is_set_up
+    assert seen["after check"] == (seen["new"], seen["cards"])
 
 
 def test_a_change_that_cuts_it_off_is_rolled_back(before_it_is_set_up):
@@ -135,20 +130,136 @@ def test_roce_and_nccl_match_the_switches(node, first_run):
     calls = node.run("cat", "/var/log/nvidia-tools").stdout.splitlines()
     assert "mlnx_qos --interface ew1p2 --trust dscp --pfc 0,0,0,1,0,0,0,0" in calls
     assert "mlnx_qos --interface ns1 --trust dscp --pfc 0,0,0,1,1,0,0,0" in calls
-    assert {"cma_roce_tos -d mlx5_32 -t 106", "cma_roce_tos -d mlx5_40 -t 138"} <= set(calls)
-    lines = node.run("grep", "^NCCL", "/etc/nccl.conf").stdout.split()
-    settings = dict(line.split("=", 1) for line in lines)
-    assert set(settings.pop("NCCL_IB_HCA")[1:].split(",")) == {f"mlx5_{n}" for n in range(32, 40)}
-    assert settings == {"NCCL_SOCKET_IFNAME": "=bond0", "NCCL_IB_TC": "106", "NCCL_DEBUG": "WARN"}
+    assert {"cma_roce_tos -d mlx5_ew1p1 -t 106", "cma_roce_tos -d mlx5_0 -t 138"} <= set(calls)
+    assert nccl(node) == job_environment(node.plan) | {"NCCL_DEBUG": "WARN"}
 
 
-def test_a_second_run_changes_nothing_and_firmware_stays_pending(node, first_run):
+def nccl(node):
+    lines = node.run("grep", "^[A-Z]", "/etc/nccl.conf").stdout.split()
+    return dict(line.split("=", 1) for line in lines)
+
+
+def algorithms(node):
+    """The RDMA devices on which congestion control runs."""
+    return sorted(re.findall(r"--device (\w+)", node.run("ps", "-eww", "-o", "args").stdout))
+
+
+def test_two_reboots_put_the_split_and_then_the_rest_in_force(node, first_run):
+    assert node.read("/var/log/resets").splitlines() == ["reboot", "reboot"]
+    for slot in RAILS:
+        held = node.card(slot)["current"]
+        assert (held["MODULE_SPLIT_M0[7]"], held["MODULE_SPLIT_M0[8]"]) == (2, 255)
+        assert held["LINK_TYPE_P2"] == 2
+        assert held["ROCE_ADAPTIVE_ROUTING_EN"] == held["USER_PROGRAMMABLE_CC"] == 1
+    assert node.card(DPU)["current"] == node.card(DPU)["default"] | {
+        "LINK_TYPE_P1": 2,
+        "LINK_TYPE_P2": 2,
+    }
+
+
+def test_spectrum_x_runs_on_every_rail_and_its_open_service_does_not(node, first_run):
+    assert algorithms(node) == [f"mlx5_{port}" for port in PCI]
+    held, port = json.loads(node.read("/run/dms.json")), "/interfaces/interface[name=ew4p2]"
+    assert held[f"{port}/nvidia/roce/config/adaptive-routing-force"] == "true"
+    assert held[f"{port}/nvidia/cc/config/priority[id=7]/np_enabled"] == "1"
+    assert held[f"{port}/nvidia/cc/slot[id=0]/param[id=0]/config/value"] == "400"
+    assert held[f"{port}/ethernet/nvidia/config/inter-packet-gap"] == "25"
+    assert held[f"{port}/config/enabled"] == "true"
+    assert not any("name=ns" in path for path in held)
+    assert node.run("pgrep", "dmsd", check=False).stdout == ""
+    unit = "/etc/systemd/system/aifactory-spectrum-x.service"
+    assert node.run("systemd-analyze", "verify", unit).stderr == ""
+
+
+def test_a_second_run_changes_nothing(node, first_run):
     play = node.play()
     assert (play.code, play.hosts("changed")) == (0, set()), play.text
-    assert (
-        "Pending until a power cycle: the firmware settings of 0000:20:00.0, 0000:22" in play.text
+    assert "so this waits" not in play.text
+
+
+@pytest.mark.thorough
+def test_names_and_spectrum_x_are_back_after_a_boot_and_a_restart_costs_no_link(node, first_run):
+    node.run("systemctl", "reboot")
+    assert algorithms(node) == [f"mlx5_{port}" for port in PCI]
+    assert "inter-packet-gap" in node.read("/run/dms.json")
+    node.run("truncate", "--size=0", "/var/log/nvidia-tools")
+    node.run("systemctl", "restart", "aifactory-spectrum-x")
+    assert "tx-window:::bool:::true" in node.read("/var/log/nvidia-tools")
+    assert "]/config/enabled:::bool:::false" not in node.read("/var/log/nvidia-tools").replace(
+        "slot[id=15]", ""
     )
-    assert '"MODULE_SPLIT_M0[7]": 2' in node.run("cat", "/var/lib/mlxconfig/0000:26:00.0").stdout
+    node.run("netplan", "apply")
+
+
+@pytest.mark.thorough
+def test_a_bond_that_does_not_work_is_not_confirmed(node, first_run):
+    config = yaml.safe_load((node.folder / f"generated/netplan/{NODE}.yaml").read_text())
+    config["network"]["bonds"]["bond0"]["mtu"] = 1500
+    (node.folder / "other.yaml").write_text(yaml.safe_dump(config))
+    other = {"node_netplan": str(node.folder / "other.yaml"), "node_rollback_seconds": 60}
+    error = node.play(node_require_bonds=True, **other).error(NODE)
+    assert re.search("back on its old network config: .*bond0.*node_require_bonds", error)
+
+
+@pytest.mark.thorough
+def test_another_sites_config_changes_nothing(node, first_run):
+    play = node.play(aifactory_slug="ams1")
+    assert "add 'ams1:was-t' to node_allow" in play.error(NODE)
+    assert play.hosts("changed") == set()
+
+
+ONE_RAIL_A_GPU = {"architecture": "rtx-pro-2-2-3-400", "nodes": 2}
+SUPERNICS = {"0000:11:00": "B3140H", "0000:20:00": "B3220", "0000:91:00": "B3140H"}
+
+
+@pytest.mark.thorough
+def test_a_server_in_service_waits_for_the_word(tmp_path):
+    with racked(tmp_path, ONE_RAIL_A_GPU, SUPERNICS) as node:
+        node.run("touch", "/etc/netplan/70-aifactory.yaml")
+        node.alter("0000:91:00", needs="power cycle")
+        cards = node.read("/var/lib/cards.json")
+        play = node.play()
+        assert play.code == 0, play.text[-3000:]
+        assert "0000:11:00.0, 0000:91:00.0; the names of its RDMA devices; Spectrum-X" in play.text
+        assert node.read("/var/lib/cards.json") == cards
+        assert node.read("/var/log/resets") + node.read(SERVICE) == ""
+        assert nccl(node)["NCCL_IB_HCA"] == "=mlx5_0,mlx5_3"
+        assert node.play().hosts("changed") == set()
+
+        play = node.play(node_allow_reboot=True)
+        assert play.code == 0, play.text[-3000:]
+        assert node.read("/var/log/resets").splitlines() == ["reboot", "reboot", "power cycle"]
+        assert nccl(node)["NCCL_IB_HCA"] == "=mlx5_ew1p1,mlx5_ew2p1"
+        assert algorithms(node) == ["mlx5_ew1p1", "mlx5_ew2p1"]
+
+        assert node.play(node_spectrum_x=False).code == 0
+        assert (algorithms(node), node.read(SERVICE)) == ([], "")
+
+
+@pytest.mark.thorough
+def test_a_card_that_no_reset_reaches_ends_the_resets(tmp_path):
+    with racked(tmp_path, ONE_RAIL_A_GPU, SUPERNICS) as node:
+        for slot in SUPERNICS:
+            node.alter(slot, needs="mains")
+        assert "Take its mains power away" in node.play().error(NODE)
+        assert node.read("/var/log/resets").splitlines() == ["reboot", "power cycle"]
+
+
+@pytest.mark.thorough
+def test_a_kubernetes_worker_is_split_and_its_dpu_is_left_to_the_arm_side(tmp_path):
+    site = {"architecture": "gb300-nvl72", "units": 1, "scheduler": "kubernetes"}
+    with racked(tmp_path, site, TRAY | {DPU: "B3220"}) as node:
+        node.alter(DPU, is_restricted=True)
+        assert "still has ns2" in node.play().error(NODE)
+        bonded = node.card(DPU)["next"] | {"NUM_OF_PF": 1}
+        node.alter(DPU, next=bonded)
+        node.run("systemctl", "reboot")
+        play = node.play()
+        assert play.code == 0, play.text[-3000:]
+        held, calls = node.card(RAILS[0])["current"], node.read("/var/log/nvidia-tools")
+        assert (held["NUM_OF_PF"], held["LINK_TYPE_P1"]) == (2, 2)
+        assert not {"SRIOV_EN", "USER_PROGRAMMABLE_CC"} & held.keys()
+        assert not re.search(f"{DPU}|--interface ns1|dms", calls)
 
 
 @pytest.mark.thorough

@@ -3,12 +3,9 @@
 import pytest
 import yaml
 
-from aifactory_iac.ipv4 import dotted_quad
-from tests.hosts import SCRIPT, Host
-from tests.labs import built, require_root
+from tests.nodes import NODE, TRAY, racked
 from tests.slurm_lab import DATABASE_PASSWORD, MOLECULE, MUNGE_KEY, servers
 from tests.stacks import stack_in
-from tests.test_node_role import NODE, PCI
 
 pytestmark = pytest.mark.thorough
 
@@ -19,22 +16,9 @@ def write_program(folder, component, variables):
 
 
 def test_a_node_is_configured_and_repaired(tmp_path):
-    require_root("sshd", "netplan", "networkctl", "busybox")
     keys = {"architecture": "gb300-nvl72", "units": 1, "managed_elsewhere": ["bmcs"]}
-    own = built(tmp_path, keys).oob_address(NODE, "mgmt")
-    cable = f"{SCRIPT} exec {tmp_path}/host ip netns exec leaf busybox nc -w 3 %h 22"
-    variables = {
-        "ansible_ssh_args": f"-o 'ProxyCommand={cable}' -F {tmp_path}/host/ssh_config",
-        "node_pci": PCI,
-    }
-    with (
-        Host(tmp_path, NODE, "aifactory.iac.nodes", variables) as node,
-        stack_in(tmp_path) as stack,
-    ):
-        gateway = dotted_quad(own.subnet.gateway)
-        node.run(SCRIPT.parent / "node/rack-server", own.cidr, gateway, *PCI.values())
-        node.run("/usr/sbin/sshd", "-f", node.host / "sshd_config")
-        way_in = yaml.safe_load((node.host / "variables.yml").read_text()) | variables
+    with racked(tmp_path, keys, TRAY) as node, stack_in(tmp_path) as stack:
+        way_in = yaml.safe_load((node.host / "variables.yml").read_text()) | node.variables
         write_program(tmp_path, "Unit('u', 'site.yaml', 1", way_in | {"ansible_become": False})
         only = ("--target", f"**::{NODE}", "--target", "**::t-u001-checks", "--target", "**::u")
 

@@ -1,50 +1,98 @@
-"""What every GPU server has in common: its adapters' places, firmware settings and RoCE classes."""
+"""What every GPU server has in common: its cards, their firmware settings and its RoCE classes."""
 
 from collections.abc import Iterator
 
+from aifactory_iac.catalog import Card, bond_cards, rail_cards
+from aifactory_iac.intent import spectrum_x
 from aifactory_iac.intent.additions import Additions
-from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_PRIORITY, STORAGE_PRIORITY
+from aifactory_iac.intent.nccl import job_environment, rdma_name
+from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_DSCP, ROCE_PRIORITY, STORAGE_PRIORITY
+from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
 
-# What Cumulus Linux's RoCE profile maps to its lossless priority.
-ROCE_DSCP = 26
+__all__ = ["ROCE_DSCP", "additions"]
 
 _SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
+_NIC_MODE = ("INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1")
 _LINK_TYPES = {True: 1, False: 2}
 """By whether it is InfiniBand."""
 
 
 def additions(plan: Plan) -> Additions:
+    server, rails = plan.blueprint.server, _rail_ports(plan)
     roce = {
         "dscp": ROCE_DSCP,
         "priority": ROCE_PRIORITY,
         "storage_priority": STORAGE_PRIORITY,
         "cnp_priority": CNP_PRIORITY,
     }
+    cards = [*rail_cards(server), *bond_cards(server)]
     return Additions(
         {
-            "aifactory_node_pci": dict(plan.blueprint.server.pci),
-            "aifactory_node_firmware": dict(_firmware(plan)),
+            "aifactory_node_pci": dict(server.pci),
+            "aifactory_node_cards": [own for card in cards if (own := _likeness(card))],
+            "aifactory_node_firmware": dict(_rail_firmware(plan)) | dict(_bond_firmware(plan)),
+            "aifactory_node_arm_ports": {
+                "owned": [port for side in plan.arm_sides for port in side.ports],
+                "hidden": [port for side in plan.arm_sides for port in side.hidden_ports],
+            },
+            "aifactory_rdma_names": {port: rdma_name(port) for port in rails},
+            "aifactory_spectrum_x": _spectrum_x(plan) if spectrum_x.is_spectrum_x(plan) else {},
             "aifactory_job_environment": job_environment(plan),
             "aifactory_roce": roce,
         }
     )
 
 
-def _firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
-    """By the first port of each rail's adapter, and by each port on a storage fabric."""
-    blueprint, server = plan.blueprint, plan.blueprint.server
-    if adapters := server.east_west:
-        split = adapters.split_firmware if adapters.ports > 1 else ()
-        link = f"LINK_TYPE_P1={_LINK_TYPES[blueprint.rails_on_infiniband]}"
-        # A pod gets a virtual function of each Ethernet rail.
-        sriov = _SRIOV if plan.kubernetes and not blueprint.rails_on_infiniband else ()
-        for rail in range(1, blueprint.rails + 1):
-            yield f"ew{rail}p1", [link, *split, *sriov]
-    if server.storage and blueprint.storage_fabric:
-        for port in range(1, server.storage.ports + 1):
-            # A dual-port card has a link type for each, and the PCI function says which this is.
-            if address := server.pci.get(f"st{port}"):
-                link_type = _LINK_TYPES[blueprint.storage_on_infiniband]
-                yield f"st{port}", [f"LINK_TYPE_P{int(address[-1]) + 1}={link_type}"]
+def _rail_ports(plan: Plan) -> list[str]:
+    cards, planes = rail_cards(plan.blueprint.server), plan.blueprint.planes
+    return [port for card in cards for port, plane in card.ports.items() if plane <= planes]
+
+
+def _likeness(card: Card) -> Tree:
+    """What a server finds the card by, where nobody has given its PCI address."""
+    if not (adapter := card.adapter):
+        return {}
+    marks = [adapter.model, adapter.part_number] if adapter.part_number else []
+    return {"device_id": adapter.device_id, "marks": marks, "ports": dict(card.ports)}
+
+
+def _rail_firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
+    """By port. `LINK_TYPE` with no number is that of the port itself."""
+    blueprint, adapters = plan.blueprint, plan.blueprint.server.east_west
+    if not (adapters and blueprint.rails):
+        return
+    link_type = _LINK_TYPES[blueprint.rails_on_infiniband]
+    split = adapters.split_firmware if adapters.ports > 1 else ()
+    # A pod gets a virtual function of each Ethernet rail. Under Spectrum-X, the operator makes it.
+    is_plain_ethernet = not (blueprint.rails_on_infiniband or spectrum_x.is_spectrum_x(plan))
+    sriov = _SRIOV if plan.kubernetes and is_plain_ethernet else ()
+    for port in _rail_ports(plan):
+        if port.endswith("p1"):
+            yield port, [*split, f"LINK_TYPE_P1={link_type}", *sriov]
+        else:
+            yield port, [f"LINK_TYPE={link_type}"]
+
+
+def _bond_firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
+    """In DPU mode the Arm side sets the link types, since zero trust bars the host from that."""
+    blueprint = plan.blueprint
+    arm_sides = {side.bmc for side in plan.arm_sides}
+    for card in bond_cards(blueprint.server):
+        if card.bmc in arm_sides:
+            continue
+        # Without its BMC's cable nobody reaches its Arm side, whose bridges would drop LACP.
+        nic_mode = _NIC_MODE if card.is_bluefield and not card.bmc else ()
+        for port in card.ports:
+            is_storage = port.startswith("st")
+            # A card that the catalog does not know may be another maker's.
+            is_ours = card.adapter or (is_storage and port in blueprint.server.pci)
+            if is_ours and (blueprint.storage_fabric or not is_storage):
+                link_type = _LINK_TYPES[is_storage and blueprint.storage_on_infiniband]
+                yield port, [f"LINK_TYPE={link_type}", *nic_mode]
+
+
+def _spectrum_x(plan: Plan) -> Tree:
+    nic_mode = _NIC_MODE if rail_cards(plan.blueprint.server)[0].is_bluefield else ()
+    firmware = [*nic_mode, *spectrum_x.profile().firmware]
+    return {"firmware": firmware, "runtime": spectrum_x.runtime_settings(plan)}

@@ -5,13 +5,7 @@
   vars_files:
     - "{{ molecule_ephemeral_directory }}/host/variables.yml"
   vars:
-    node_pci:
-      mgmt: "0000:0b:00.0"
-      ew1p1: "0000:11:00.0"
-      ew2p1: "0000:12:00.0"
-      ew3p1: "0000:13:00.0"
-      ew4p1: "0000:14:00.0"
-      ns1: "0000:20:00.0"
-      ns2: "0000:20:00.1"
+    # This kernel may have no bonds.
+    node_require_bonds: false
   roles:
     - aifactory.iac.node

@@ -4,7 +4,7 @@
   gather_facts: false
   vars:
     host: "{{ molecule_ephemeral_directory }}/host"
-    pci: ["0000:11:00.0", "0000:12:00.0", "0000:13:00.0", "0000:14:00.0", "0000:20:00.0", "0000:20:00.1"]
+    cards: ["0000:11:00=B3140H", "0000:12:00=B3140H", "0000:13:00=B3140H", "0000:14:00=B3140H", "0000:20:00=B3220"]
   tasks:
     - name: Build the site, and start a host with the first node's ports
       ansible.builtin.command:
@@ -13,5 +13,5 @@
       loop:
         - [aifactory, build, site.yaml, --out, "{{ molecule_ephemeral_directory }}/generated"]
         - [./throwaway-host, up, "{{ host }}"]
-        - "{{ ['./throwaway-host', 'exec', host, playbook_dir ~ '/rack-server', '10.48.2.11/24', '10.48.2.1'] + pci }}"
+        - "{{ ['./throwaway-host', 'exec', host, playbook_dir ~ '/rack-server', '10.48.2.11/24', '10.48.2.1'] + cards }}"
       changed_when: true

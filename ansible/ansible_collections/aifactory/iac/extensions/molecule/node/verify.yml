@@ -10,3 +10,7 @@
       register: rail
       changed_when: false
       failed_when: aifactory_interfaces.ew4p1.address not in rail.stdout
+
+    - name: Check that congestion control runs on it
+      ansible.builtin.command: pgrep --full 'doca_spcx_cc --device mlx5_ew4p1'
+      changed_when: false

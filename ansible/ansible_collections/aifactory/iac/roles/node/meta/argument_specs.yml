@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: Give a server its planned interface names, addresses, routes and RoCE settings
     description:
-      - Also sets its host name, its adapters' firmware settings, ARP, NCCL and NFS mounts. It never reboots.
+      - Also sets its host name, its adapters' firmware settings, Spectrum-X, ARP, NCCL and NFS mounts.
+      - It reboots a new GPU server until its adapters' settings are in force, and one in service only with O(node_allow_reboot).
       - A network change is tried first, and the server undoes it unless Ansible gets back in and confirms it.
       - It is for Ubuntu and Debian with netplan and systemd-networkd.
     author: The aifactory project
@@ -12,11 +13,35 @@ argument_specs:
         description: The netplan file. By default, the generated one.
         type: path
       node_pci:
-        description: Each data port's PCI address, by its name in the plan. By default the catalog's, for GPU servers.
+        description: Each data port's PCI address, by its name in the plan. By default the catalog's. Others are found by their cards.
         type: dict
       node_firmware:
-        description: By port, settings for C(mlxconfig). By default the link types, and the split into planes.
+        description: By port, settings for C(mlxconfig). By default the split into planes, the link types and Spectrum-X's.
         type: dict
+      node_spectrum_x:
+        description: Whether Spectrum-X rails get NVIDIA's profile. On Kubernetes, NVIDIA's operator applies it instead.
+        type: bool
+        default: true
+      node_allow_reboot:
+        description: Whether a server in service may be rebooted, and its rails interrupted, for its adapters' settings.
+        type: bool
+        default: false
+      node_batch_size:
+        description: How many servers in service reboot at once.
+        type: int
+        default: 4
+      node_boot_seconds:
+        description: How long a reboot may take.
+        type: int
+        default: 1800
+      node_allow:
+        description: The words of the refusals that you overrule, where a server seems to be another.
+        type: list
+        elements: str
+        default: []
+      node_require_bonds:
+        description: Whether a network change is undone if a bond does not work. By default true, but for admin servers.
+        type: bool
       node_nccl:
         description: More lines for C(/etc/nccl.conf), by name.
         type: dict

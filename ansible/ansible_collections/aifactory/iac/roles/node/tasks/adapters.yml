@@ -1,29 +1,70 @@
 ---
-- name: Find the planned ports
-  aifactory.iac.server_ports:
-    ports: "{{ dict.fromkeys(node_network.ethernets, '') | combine({node_management_port: ansible_host}) }}"
-    pci: "{{ node_pci }}"
-  register: node_ports
+# A server other than a GPU server may be the one that runs this, so it always counts.
+- name: See whether the server is in service
+  ansible.builtin.shell: >-
+    test {{ aifactory_role | quote }} != node
+    || test -e /etc/netplan/70-aifactory.yaml
+    || pgrep -x 'slurmd|slurmstepd|kubelet'
+    || case $(nvidia-smi --query-compute-apps=pid --format=csv,noheader) in [0-9]*) ;; *) false ;; esac
+  register: node_service
+  changed_when: false
+  failed_when: false
+  check_mode: false
 
-- name: Set the adapters' firmware
+- name: Start the count of resets
+  ansible.builtin.set_fact:
+    node_resets: []
+
+- name: Find the ports
+  ansible.builtin.import_tasks: ports.yml
+
+- name: Check that every planned card is there
   vars:
-    node_places: "{{ dict(node_ports.found | zip(node_ports.found.values() | map(attribute='pci'))) | combine(node_pci) }}"
-    node_settable: "{{ node_places | dict2items | selectattr('value') | selectattr('key', 'in', node_firmware) }}"
-  aifactory.iac.nic_firmware:
-    adapters: "{{ dict(node_settable | map(attribute='value') | zip(node_settable | map(attribute='key') | map('extract', node_firmware))) }}"
-  when: node_settable | length > 0
-  register: node_adapters
+    node_missing: "{{ node_ports.missing | reject('in', node_ports.places) | reject('in', node_arm_ports.hidden) }}"
+  ansible.builtin.assert: &require_ports
+    that: node_missing == []
+    fail_msg: >-
+      {{ inventory_hostname }} has no {{ node_missing | join(', ') }}.
+      {{ 'A split of its adapters may add them: drain it, and set node_allow_reboot to true.' if node_holds and node_adapters.pending | default({}) else
+         'Check its cards, or give the PCI address of each port in node_pci. Its other interfaces are ' ~ node_ports.others | to_json ~ '.' }}
+    quiet: true
 
-- name: Report the adapters that wait for a power cycle
-  ansible.builtin.debug:
-    msg: "Pending until a power cycle: the firmware settings of {{ node_adapters.pending | join(', ') }}."
-  when: node_adapters.pending | default([]) | length > 0
+- name: Install DOCA's programs for Spectrum-X, before the adapters depend on them
+  ansible.builtin.include_tasks: install.yml
+  vars:
+    node_packages: [doca-dms, doca-spcx-cc]
+    node_programs: "{{ node_spectrum_x_programs }}"
+    node_remedy: Add DOCA's repository to its image, or set node_spectrum_x to false.
+  when: node_runs_spectrum_x and not node_holds
+
+- name: Set the firmware, and reset the server until that is in force
+  ansible.builtin.import_tasks: firmware.yml
 
 - name: Check that every planned port is there
+  vars:
+    node_missing: "{{ node_ports.missing | reject('in', node_arm_ports.hidden) }}"
+  ansible.builtin.assert: *require_ports
+  when: node_holds or node_adapters.pending == {}
+
+- name: Check that the Ethernet ports are Ethernet
+  vars:
+    node_wrong: "{{ node_ports.found | dict2items | selectattr('value.is_infiniband') | map(attribute='key') | select('in', node_ethernet_ports) }}"
   ansible.builtin.assert:
-    that: node_ports.missing == []
+    that: node_wrong == []
     fail_msg: >-
-      {{ inventory_hostname }} has no {{ node_ports.missing | join(', ') }}.
-      {{ 'Its adapters wait for a power cycle, which may add them.' if node_adapters.pending | default([]) else
-         'Give the PCI address of each in node_pci. Its other interfaces are ' ~ node_ports.others | to_json ~ '.' }}
+      On {{ inventory_hostname }}, {{ node_wrong | join(', ') }} should be Ethernet, and are InfiniBand.
+      The link type of a DPU is set on its Arm side, by aifactory.iac.dpu_arms.
+      For any other card, put LINK_TYPE=2 in node_firmware, and set node_allow_reboot to true.
     quiet: true
+  when: node_holds or node_adapters.pending == {}
+
+- name: Say why the network must wait for the DPU
+  vars:
+    node_message: >-
+      {{ inventory_hostname }} still has {{ node_unhidden | join(', ') }}, which its DPU hides once that has the bond.
+      Its network is not changed. Run aifactory.iac.dpu_arms with dpu_allow_reboot=true first.
+  ansible.builtin.assert:
+    that: node_in_service or ansible_check_mode
+    fail_msg: "{{ node_message }}"
+    success_msg: "{{ node_message }}"
+  when: node_unhidden != []

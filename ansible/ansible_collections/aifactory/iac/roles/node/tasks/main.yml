@@ -8,8 +8,14 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
+- name: Make sure that it is the right server
+  ansible.builtin.import_tasks: identity.yml
+
 - name: Find the ports, and set their firmware
   ansible.builtin.import_tasks: adapters.yml
+
+- name: Name the RDMA devices, and prepare Spectrum-X
+  ansible.builtin.import_tasks: rails.yml
 
 - name: Set the host name, ARP, RoCE and NCCL
   ansible.builtin.import_tasks: settings.yml
@@ -18,7 +24,8 @@
   ansible.builtin.meta: flush_handlers
 
 - name: Set the names, addresses and routes
-  ansible.builtin.import_tasks: network.yml
+  ansible.builtin.include_tasks: network.yml
+  when: node_unhidden == []
 
 - name: Give RoCE's settings to the ports that lack them
   ansible.builtin.command:
@@ -26,5 +33,22 @@
   register: node_roce
   changed_when: node_roce.stdout != ''
 
+- name: Run Spectrum-X
+  ansible.builtin.include_tasks: spectrum_x.yml
+  when: node_runs_spectrum_x and node_spectrum_x_file not in node_held_files and not ansible_check_mode
+
 - name: Mount NFS
   ansible.builtin.import_tasks: mounts.yml
+
+- name: Report what waits, since the server is in service
+  ansible.builtin.debug:
+    msg: >-
+      {{ inventory_hostname }} is in service, so this waits: {{ node_waiting | join('; ') }}.
+      Drain it, and run aifactory.iac.nodes on it with node_allow_reboot=true.
+  vars:
+    node_waiting: >-
+      {{ [node_adapters.msg | default('') | trim('.'),
+          'the firmware settings of ' ~ node_adapters.pending | join(', ') if node_adapters.pending | default({}) else '',
+          'the names of its RDMA devices' if node_rdma_file in node_held_files else '',
+          'Spectrum-X' if node_spectrum_x_file in node_held_files else ''] | select }}
+  when: node_holds and node_waiting != []

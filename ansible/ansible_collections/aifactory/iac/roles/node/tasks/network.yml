@@ -29,6 +29,7 @@
     - node_comparison is changed or node_renames | length > 0
     - not ansible_check_mode
   vars:
+    node_bonds: "{{ node_network.bonds | default({}) | list if node_require_bonds | bool else [] }}"
     node_renames: "{{ node_ports.found | zip(node_ports.found.values() | map(attribute='interface')) | map('unique') | selectattr(1, 'defined') }}"
   block:
     - name: Try the change
@@ -37,7 +38,8 @@
         stdin: >-
           {{ {'files': node_comparison.results | map(attribute='item') | items2dict,
               'renames': dict(node_renames | map('reverse')),
-              'gateways': aifactory_interfaces.values() | selectattr('gateway', 'defined') | map(attribute='gateway')} | to_json }}
+              'gateways': aifactory_interfaces.values() | selectattr('gateway', 'defined') | map(attribute='gateway'),
+              'bonds': dict(node_bonds | zip(node_bonds | map('extract', aifactory_interfaces) | map(attribute='gateway', default='')))} | to_json }}
       changed_when: true
 
     - name: Get back in, and confirm it
