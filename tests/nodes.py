@@ -40,18 +40,18 @@ class Server(Host):
 
 
 @contextmanager
-def racked(folder, keys, cards):
-    """The site's first node, which Ansible reaches through its management port."""
+def racked(folder, keys, cards, name=NODE):
+    """A server of the site, which Ansible reaches through its management port."""
     require_root("sshd", "netplan", "networkctl", "busybox", "ping")
     planned = built(folder, keys)
-    own = planned.oob_address(NODE, "mgmt")
+    own = planned.oob_address(name, "mgmt")
     cable = f"{SCRIPT} exec {folder}/host ip netns exec leaf busybox nc -w 3 %h 22"
     variables = {
         "ansible_ssh_args": f"-o 'ProxyCommand={cable}' -F {folder}/host/ssh_config",
         # This kernel may have no bonds. test_node_bonds.py has real ones.
         "node_require_bonds": False,
     }
-    with Server(folder, NODE, "aifactory.iac.nodes", variables) as node:
+    with Server(folder, name, "aifactory.iac.nodes", variables) as node:
         node.plan, gateway = planned, dotted_quad(own.subnet.gateway)
         node.run(SCRIPT.parent / "node/rack-server", own.cidr, gateway)
         node.install(cards)

@@ -157,6 +157,7 @@ PLAIN_ETHERNET = {
         ("hgx-b200", {"scheduler": "kubernetes"}, "ew1p1", ["LINK_TYPE_P1=2"]),
         ("gb200-nvl72", PLAIN_ETHERNET, "ew1p1", ["LINK_TYPE_P1=2", "SRIOV_EN=1", "NUM_OF_VFS=8"]),
         ("gb300-nvl72", {}, "ns1", None),
+        ("hgx-b300", {}, "ns1", ["HIDE_PORT2_PF=0", "NUM_OF_PF=2", "LINK_TYPE=2"]),
         ("superpod-gb200", {}, "ns1", None),
         ("superpod-gb200", {}, "ns2", ["LINK_TYPE=2", *NIC_MODE]),
     ],

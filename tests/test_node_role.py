@@ -263,6 +263,15 @@ def test_a_kubernetes_worker_is_split_and_its_dpu_is_left_to_the_arm_side(tmp_pa
 
 
 @pytest.mark.thorough
+def test_a_support_server_needs_no_addresses_and_gets_no_firmware(tmp_path):
+    with racked(tmp_path, ONE_RAIL_A_GPU, {DPU: "ConnectX-7-dual"}, "t-admin01") as node:
+        play = node.play()
+        assert play.code == 0, play.text[-3000:]
+        assert f"alias {DPU}.1" in node.run("ip", "link", "show", "ns2").stdout
+        assert "mlxconfig" not in node.read("/var/log/nvidia-tools")
+
+
+@pytest.mark.thorough
 def test_nfs_is_listed_and_mounted(node, first_run):
     helper = '#!/bin/sh\nexec mount -t tmpfs "$1" "$2"\n'
     node.run("sh", "-c", "cat >/sbin/mount.nfs; chmod +x /sbin/mount.nfs", text=helper)

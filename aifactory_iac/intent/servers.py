@@ -14,6 +14,8 @@ __all__ = ["ROCE_DSCP", "additions"]
 
 _SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
 _NIC_MODE = ("INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1")
+_BOTH_PORTS = ("HIDE_PORT2_PF=0", "NUM_OF_PF=2")
+"""As a BlueField is shipped. A bond on its Arm side hides the second, and NIC mode leaves it so."""
 _LINK_TYPES = {True: 1, False: 2}
 """By whether it is InfiniBand."""
 
@@ -78,18 +80,21 @@ def _bond_firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     """In DPU mode the Arm side sets the link types, since zero trust bars the host from that."""
     blueprint = plan.blueprint
     arm_sides = {side.bmc for side in plan.arm_sides}
+    is_nic_mode = plan.site.dpus.over(blueprint.architecture.dpus).mode == "nic"
     for card in bond_cards(blueprint.server):
         if card.bmc in arm_sides:
             continue
         # Without its BMC's cable nobody reaches its Arm side, whose bridges would drop LACP.
         nic_mode = _NIC_MODE if card.is_bluefield and not card.bmc else ()
-        for port in card.ports:
+        may_have_bonded = card.bmc and is_nic_mode and len({port[:2] for port in card.ports}) == 1
+        for port, number in card.ports.items():
+            both = _BOTH_PORTS if may_have_bonded and number == 1 < len(card.ports) else ()
             is_storage = port.startswith("st")
             # A card that the catalog does not know may be another maker's.
             is_ours = card.adapter or (is_storage and port in blueprint.server.pci)
             if is_ours and (blueprint.storage_fabric or not is_storage):
                 link_type = _LINK_TYPES[is_storage and blueprint.storage_on_infiniband]
-                yield port, [f"LINK_TYPE={link_type}", *nic_mode]
+                yield port, [*both, f"LINK_TYPE={link_type}", *nic_mode]
 
 
 def _spectrum_x(plan: Plan) -> Tree:

@@ -58,7 +58,10 @@ _DEVICES = Path("/sys/bus/pci/devices")
 _NVIDIA = "0x15b3"
 _BLUEFIELDS = ("0xa2d2", "0xa2d6", "0xa2dc")
 _SETTING = re.compile(r"([A-Z][A-Z0-9_]*)(?:\[(\d+)(?:\.\.(\d+))?\])?=(0x[0-9a-fA-F]+|\d+)")
-_SPLIT = re.compile(r"NUM_OF_PF$|NUM_OF_PLANES_|MODULE_SPLIT_|LAG_RESOURCE_ALLOCATION$")
+_SPLIT = re.compile(r"NUM_OF_PF$|NUM_OF_PLANES_|MODULE_SPLIT_|LAG_RESOURCE_ALLOCATION$|HIDE_PORT2")
+# A card that can be only Ethernet has no link type, and not every card can hide a port.
+# The role checks the ports that result.
+_OPTIONAL = ("LINK_TYPE_", "HIDE_PORT2_PF")
 # A name, then the default, the current value and the next boot's.
 _ROW = re.compile(r"(?m)^[* ]*(?:RO +)?([A-Z]\w*(?:\[\d+\])?) +\S+ +(\S+) +(\S+) *$")
 
@@ -119,13 +122,12 @@ class Adapters:
             unknown = []
             for device, settings in present.items():
                 stage = {n: v for n, v in settings.items() if bool(_SPLIT.match(n)) == is_split}
-                unknown += [(device, name) for name in self.set(device, stage)]
+                unknown += [(device, name) for name in self.write(device, stage)]
             # One setting may hide another until it is in force.
             if self.pending.keys() & present.keys():
                 return
             for device, name in unknown:
-                # A card that can be only Ethernet has no link type. The role checks the port's.
-                if not name.startswith("LINK_TYPE_"):
+                if not name.startswith(_OPTIONAL):
                     self.module.fail_json(
                         msg=f"The adapter at {device} has no setting {name}."
                         " Update its firmware and DOCA, or list its settings in node_firmware."
@@ -139,7 +141,7 @@ class Adapters:
             self.module.fail_json(msg=f"Whether {device} is under zero trust is not known: {said}")
         return level[1] != "PRIVILEGED"
 
-    def set(self, device: str, wanted: Settings) -> list[str]:
+    def write(self, device: str, wanted: Settings) -> list[str]:
         """Returns the names that the adapter does not know."""
         held = self.query(device, list(wanted))
         differing = [name for name in held if held[name].next_boot != wanted[name]]
@@ -170,8 +172,8 @@ class Adapters:
 
     def run(self, tool: str, *arguments: str) -> tuple[int, str]:
         """NVIDIA's tools start with `mlx` in DOCA, and with `mst` in mstflint."""
-        find = self.module.get_bin_path
-        if not (program := find(f"mlx{tool}") or find(f"mst{tool}")):
+        program = self.module.get_bin_path(f"mlx{tool}") or self.module.get_bin_path(f"mst{tool}")
+        if not program:
             remedy = "Install DOCA, or set node_firmware to {}."
             self.module.fail_json(msg=f"mlx{tool} is missing. {remedy}")
         code, output, errors = self.module.run_command([program, *arguments])

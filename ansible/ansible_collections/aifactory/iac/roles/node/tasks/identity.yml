@@ -5,4 +5,4 @@
     site: "{{ aifactory_slug }}"
     id: "{{ aifactory_id }}"
     serial: "{{ aifactory_serial | default('') }}"
-    allow: "{{ node_allow | default([]) }}"
+    allow: "{{ node_allow }}"

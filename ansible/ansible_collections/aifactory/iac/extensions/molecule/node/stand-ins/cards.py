@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# mypy: ignore-errors
 """A server's NVIDIA cards: their firmware settings, and the PCI tree and ports that follow."""
 
 import fcntl

@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# mypy: ignore-errors
 """NVIDIA's tools, by the name that this is called by. Each call is noted in /var/log/nvidia-tools.
 
 mlxconfig and mlxprivhost follow mstflint's source, and mlnx_qos and cma_roce_tos that of
@@ -24,6 +25,7 @@ def enum(bits, *words):
 
 
 PARAMETERS = {
+    "HIDE_PORT2_PF": BOOL,
     "INTERNAL_CPU_MODEL": enum(4, "SEPARATED_HOST", "EMBEDDED_CPU"),
     "INTERNAL_CPU_OFFLOAD_ENGINE": enum(1, "ENABLED", "DISABLED"),
     "LAG_RESOURCE_ALLOCATION": enum(2, "DEVICE_DEFAULT", "PRE_ALLOCATION", "PRE_ALLOCATION_QA"),

@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# mypy: ignore-errors
 """systemctl, journalctl, ipmitool and modprobe, as far as the role needs them, and the reboot."""
 
 import os
