@@ -79,5 +79,14 @@ def test_a_bmc_with_no_record_is_adopted_by_its_name(tray):
     assert set_up(tray, "gpu1-bmc")
 
 
+def test_a_host_that_was_stopped_is_not_taken_for_a_new_one(tray):
+    once = Settings(power=Power.STARTED_ONCE)
+    tray.bmc.act("#ComputerSystem.Reset", {"ResetType": "ForceOff"})
+    assert set_up(tray, NAME, settings=once) == ["power: off -> on"]
+    tray.bmc.act("#ComputerSystem.Reset", {"ResetType": "ForceOff"})
+    assert set_up(tray, NAME, settings=once) == []
+    assert set_up(tray, NAME, settings=Settings(power=Power.STARTED)) == ["power: off -> on"]
+
+
 def test_a_word_keeps_a_part_of_each_name():
     assert word_for_rename("n1-bmc", "a-n1-bmc") == "a-n1:was-n1"

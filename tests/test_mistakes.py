@@ -3,6 +3,7 @@
 After each, every switch answers and is on its old or its new config, and a correct rerun converges.
 """
 
+import os
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -12,10 +13,13 @@ from itertools import count
 import pytest
 
 from aifactory_iac.drivers.nvue import Options, converge
+from aifactory_iac.emit.freshness import require_fresh
+from aifactory_iac.emit.inventory import read_variables
+from aifactory_iac.errors import InputError
 from aifactory_iac.intent.tree import at, merged
 from aifactory_iac.nvue_identity import Identity
 from tests.labs import ENVIRONMENT, PASSWORD, bench, built, eventually
-from tests.sites import config, nvue
+from tests.sites import config, nvue, plan
 from tests.stacks import stack_in
 
 SITE = {
@@ -32,22 +36,27 @@ class Ansible:
     def __init__(self, site):
         self.site = site
 
-    def apply(self, *only, allow=()):
-        limit = ("--limit", ",".join(only)) if only else ()
-        return self.site.play(*limit, switch_allow=list(allow))
+    def apply(self):
+        return self.site.play()
+
+    def turn(self, name, allow):
+        return self.site.play("--limit", name, switch_allow=sorted(allow))
 
 
 class Pulumi:
     def __init__(self, stack):
         self.stack, self.allowed = stack, []
-        stack.set(lab="lab", allowAddressChange=True)
+        stack.set(lab="lab")
         stack.set(secret=True, switchPassword=PASSWORD)
 
-    def apply(self, *only, allow=()):
-        if list(allow) != self.allowed:
-            self.allowed = list(allow)
+    def apply(self):
+        return self.stack.attempt("up")
+
+    def turn(self, _, allow):
+        if sorted(allow) != self.allowed:
+            self.allowed = sorted(allow)
             self.stack.set(switchAllow=self.allowed)
-        return self.stack.attempt("up", *(w for name in only for w in ("--target", f"**::{name}")))
+        return self.apply()
 
 
 @pytest.fixture(
@@ -74,12 +83,11 @@ def routine_edit():
 
 
 def build_without_recabling(site, **keys):
-    """The lab gets the new switches, with nothing but their management ports plugged in."""
+    """The lab gets the new switches, with no cable plugged in."""
     wiring, before = site.lab.wiring, site.plan
     site.edit(**keys)
     after = site.plan
-    fresh = [c for c in after.cables if c.a_device not in before.device and c.a_port == "eth0"]
-    wiring.lay(replace(after, cables=(*fresh, *before.cables)))
+    wiring.lay(replace(after, cables=before.cables))
     return before, after
 
 
@@ -130,7 +138,24 @@ def a_config_that_fails_half_way(site):
     yield
 
 
+@contextmanager
+def a_node_too_few(site):
+    site.edit(nodes=11)
+    site.lab.wiring.lay(plan(**SITE))
+    yield
+    site.edit(nodes=12)
+
+
+@contextmanager
+def a_new_pool(site):
+    site.edit(pools={"north_south": "10.16.0.0/12"})
+    yield
+    site.edit(pools={})
+
+
 MISTAKES = [
+    (a_node_too_few, "u003-n04"),
+    (a_new_pool, "10.64.0."),
     (another_sites_switches, "it is of the site 'ams1'"),
     (settings_made_by_hand, "settings made by hand would be lost"),
     (a_wrong_as_number, "took BGP down"),
@@ -169,44 +194,57 @@ def test_growth_that_moves_cables_is_refused_and_has_a_safe_way_through(site):
     """The last of the module, since the site stays grown."""
     before, after = build_without_recabling(site, nodes=13)
     kept = site.configs()
+    if isinstance(site.engine, Pulumi):
+        site.engine.stack.set(allowAddressChange=True)
 
-    def recable(*switches):
-        def is_done(cable):
-            return not {cable.a_device, cable.b_device}.isdisjoint(switches)
+    floor = {cable[2:4]: cable for cable in before.cables}
 
-        old = (c for c in before.cables if not is_done(c))
-        site.lab.wiring.lay(replace(after, cables=(*old, *filter(is_done, after.cables))))
+    def recable(switch):
+        """An OOB leaf's uplinks move with the switch above it."""
 
-    def words(name):
-        refusal = site.engine.apply(name)
-        assert "takes away links that are up" in refusal.text
-        return set(re.findall(r"add `(\S+)` to `switch_allow`", refusal.text))
+        def is_its_turn(cable):
+            is_own_uplink = cable.a_device == switch and cable.b_device in PAIR and switch in OOB
+            is_own_eth0 = (cable.a_device, cable.a_port) == (switch, "eth0")
+            return switch in (cable.a_device, cable.b_device) and not (is_own_uplink or is_own_eth0)
 
-    def has_oob():
-        return all(any(site.switches[n].forwarding.evpn_routes(n).values()) for n in OOB)
+        for cable in filter(is_its_turn, before.cables):
+            if floor.get(cable[2:4]) == cable:
+                del floor[cable[2:4]]
+        floor.update({cable[2:4]: cable for cable in filter(is_its_turn, after.cables)})
+        site.lab.wiring.lay(replace(after, cables=tuple(floor.values())))
 
-    assert site.engine.apply().code
-    assert all(site.switches[name].applied == kept[name] for name in (*PAIR, *OOB))
+    def is_managed(name):
+        """The lab serves a switch wherever its eth0 is plugged. A real OOB network does not."""
+        if not (end := site.lab.wiring.far_end.get((name, "eth0"))):
+            return False
+        leaf = site.switches[end[0]]
+        port = at(leaf.applied, "interface", end[1], "bridge", "domain", "br_default")
+        has_routes = any(leaf.forwarding.evpn_routes(end[0]).values())
+        return has_routes and port.get("access") == after.oob_address(name, "eth0").subnet.vlan
 
-    assert site.engine.apply(FIRST, allow=words(FIRST)).code == 0
-    second = words(SECOND)
-    too_early = site.engine.apply(SECOND, allow=second)
-    assert f"its partner {FIRST}" in too_early.text or "cut OOB off" in too_early.text
-    assert site.switches[SECOND].applied == kept[SECOND]
-    assert has_oob()
+    def words_of(name):
+        refusal = site.engine.turn(name, allowed)
+        own = set(re.findall(rf"add `({name}:\S+)` to `switch_allow`", refusal.text))
+        assert own, refusal.text
+        return own
 
-    recable(FIRST)
-    result = site.engine.apply(SECOND, allow=second)
-    assert result.code == 0, result.text
-    assert has_oob()
+    allowed, new = set(), after.routers.keys() - before.routers.keys()
+    assert site.engine.turn(",".join(before.routers), allowed).code
+    assert all(site.switches[name].applied == kept[name] for name in before.routers)
 
+    for name in (*OOB, *PAIR):
+        allowed |= words_of(name)
+        site.engine.turn(name, allowed)
+        assert not differs(site, name)
+        if name == FIRST:
+            too_early = site.engine.turn(SECOND, allowed | words_of(SECOND))
+            assert f"its partner {FIRST}" in too_early.text or "cut OOB off" in too_early.text
+            assert site.switches[SECOND].applied == kept[SECOND]
+        assert all(map(is_managed, before.routers))
+        recable(name)
+        assert all(map(is_managed, before.routers))
+        assert name in OOB or all(map(is_managed, new))
     site.lab.wiring.lay(after)
-    allowed = set()
-    while (result := site.engine.apply(allow=allowed)).code:
-        named = set(re.findall(r"add `(\S+)` to `switch_allow`", result.text))
-        assert named - allowed, result.text
-        allowed |= named
-        assert has_oob()
     assert_converged(site)
 
 
@@ -224,6 +262,22 @@ def test_output_that_is_older_than_the_site_file_is_refused(small):
         play = small.play(playbook=playbook)
         assert play.code
         assert "is older than the site file" in play.text
+
+
+@pytest.mark.parametrize("edit", ["grow_to: 9\n", "- broken\n", "name"])
+def test_a_site_file_of_any_name_is_found_and_a_copy_does_not_stand_in(tmp_path, edit):
+    built(tmp_path, SITE)
+    out, file = tmp_path / "generated", (tmp_path / "site.yaml").rename(tmp_path / "fra1.yaml")
+    fingerprint, text = read_variables(out)["aifactory_fingerprint"], file.read_text()
+    assert require_fresh(out, fingerprint)
+    if edit == "name":
+        file.write_text(re.sub("(?m)^name:.*", "name: ams1", text))
+    else:
+        (tmp_path / "old.yaml").write_text(text)
+        os.utime(tmp_path / "old.yaml", (0, 0))
+        file.write_text(text + edit)
+    with pytest.raises(InputError, match=r"fra1\.yaml"):
+        require_fresh(out, fingerprint)
 
 
 def test_a_build_during_a_rollout_does_not_reach_it(small):

@@ -2,11 +2,9 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 from pathlib import Path
-from select import select
 
 import pytest
 import yaml
@@ -119,32 +117,18 @@ def test_a_stack_is_asked_for_each_secret_once_and_is_then_ready(site):
         assert "`aifactory:secrets.tacacs_key` has no value" in play.text, play.text
         assert "switchPassword" not in play.text
 
-        asked = answer(["sh", "set-secrets.sh"], site, "0123 typed")
+        asked = subprocess.check_output(
+            ["bash", "set-secrets.sh"],
+            input="0123 typed\n" * len(SECRETS),
+            cwd=site.folder,
+            env=site.environment,
+            text=True,
+        )
         assert "aifactory:secrets.slurm_munge_key" in asked
         assert "switchPassword" not in asked
         assert "typed" not in (site.folder / "Pulumi.dev.yaml").read_text()
         assert preflight(site, preflight_stack="dev").code == 0
         assert "typed" not in stack.run("preview", "--diff").text
-
-
-def answer(command, site, text):
-    """Type `text` at each prompt. Returns what the terminal showed."""
-    ours, theirs = pty.openpty()
-    ends = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    shown, typed = "", 0
-    command = ["timeout", "--foreground", "-sKILL", "120", *command]
-    with subprocess.Popen(command, cwd=site.folder, env=site.environment, **ends) as process:
-        os.close(theirs)
-        try:
-            while select([ours], [], [], 60)[0]:
-                shown += os.read(ours, 4096).decode()
-                if shown.count("value: ") > typed:
-                    typed += os.write(ours, f"{text}\n".encode()) > 0
-        except OSError:
-            pass
-        os.close(ours)
-    assert process.returncode == 0, shown
-    return shown
 
 
 def test_a_server_is_asked_for_the_programs_that_no_role_installs(tmp_path):

@@ -116,8 +116,17 @@ def test_a_name_that_another_resource_still_has_is_not_taken_yet():
     assert [swapped.resource_name(n) for n in ("n1", "n3")] == ["n1 (u001-n01)", "n3"]
 
 
-def test_a_second_site_in_the_stack_takes_nothing_of_the_first():
-    assert not design(running(), name="u", pools={"oob": "10.96.0.0/12"}).held
+def test_another_site_joins_the_stack_only_beside_the_first():
+    other, history = planned(name="u", pools={"oob": "10.96.0.0/12"}), History(running())
+    with pytest.raises(InputError, match="holds the site 't', and nothing of 'u'"):
+        Design(other, Config(), history)
+    Design(planned(), Config(), history)
+    assert not Design(other, Config(), history).held
+
+
+def test_a_vlan_with_another_number_is_a_move():
+    with pytest.raises(InputError, match=r"from \w+\.\d+ to \w+\.\d+"):
+        design(running(), vlans={"range": "100-999"})
 
 
 def test_the_pins_of_a_stack_without_ids_follow_a_rename(tmp_path):

@@ -11,7 +11,7 @@ import yaml
 from aifactory_iac import check_plan, load_site, plan_site
 from aifactory_iac.intent.waves import turns
 from aifactory_iac.provider.project import Environment, project_files
-from tests.labs import BIN
+from tests.labs import BIN, bench
 from tests.sites import ROOT, plan
 from tests.stacks import stack_in
 
@@ -149,6 +149,20 @@ def test_the_policy_refuses_a_site_that_accepts_a_finding(stack):
     assert "plan-passes-its-checks" in refusal.text
     assert "Accepted: It is meant." in refusal.text
     assert "SwitchConfig" not in refusal.text
+
+
+@pytest.mark.thorough
+def test_a_target_does_not_get_past_the_policy(tmp_path):
+    with bench(tmp_path, **SMALL), stack_in(tmp_path) as stack:
+        stack.set(lab="lab")
+        stack.run("up")
+        keys = {**SMALL, "nvue": {"roles": {"north-south": LEAK}}}
+        names = (finding.message.rpartition("[")[2][:-1] for finding in check_plan(plan(**keys)))
+        write_site(stack.folder, **keys, accept=dict.fromkeys(names, "It is meant."))
+        target = ("--target", "**::t-ns-p01-leaf01")
+        refusal = stack.attempt("up", "--policy-pack", stack.policy, *target)
+    assert refusal.code
+    assert "Its site accepts a finding" in refusal.text
 
 
 @pytest.mark.thorough

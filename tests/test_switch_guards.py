@@ -131,6 +131,26 @@ def test_a_value_changed_by_hand_counts(site, setting):
     assert f"`{setting.replace('=', ' ')}`" in refused(site)[0]
 
 
+@pytest.mark.parametrize("is_adopted", [False, True])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "interface swp64 link mtu=9216",
+        "interface swp1s0 link state down",
+        "maintenance unit all-protocols mode=enabled",
+        "system aaa user cumulus ssh authorized-key oncall type=ssh-ed25519",
+    ],
+)
+def test_a_port_a_drain_or_a_key_that_was_added_by_hand_counts(site, setting, is_adopted):
+    key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f noc"
+    keys = {"access": {"users": {"cumulus": {"ssh_keys": key}}}}
+    apply(site, keys=keys)
+    if is_adopted:
+        as_released(site)
+    by_hand(site, nvue(setting))
+    assert f"`{setting.replace('=', ' ')}`" in refused(site, keys=keys)[0]
+
+
 def test_a_setting_that_moves_into_the_site_file_is_ours_from_then_on(site):
     own = nvue("system contact=noc")
     by_hand(site, own)
@@ -193,8 +213,26 @@ def test_one_port_can_be_named_and_a_dead_one_need_not_be(site):
         assert apply(site, OOB, keys=spare).commands
 
 
-def test_new_ports_need_no_cable_and_a_device_that_leaves_takes_its_links(site):
-    assert apply(site, keys={"nodes": 11}).commands
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"pools": {"north_south": "10.192.0.0/10"}},
+        {"pools": {"east_west": "10.192.0.0/10"}},
+        {"vlans": {"range": "100-999"}},
+    ],
+)
+def test_gateways_in_use_change_only_with_the_word_of_this_build(site, keys):
+    message, words = refused(site, keys=keys, build="0123456789")
+    assert "takes away gateways that are in use: 10." in message
+    assert words == ["new-addresses-01234567"]
+    refused(site, keys=keys, build="the next", allow=words)
+    assert not apply(site, keys=keys, build="0123456789", allow=words, check=True).refusals
+
+
+def test_a_live_node_leaves_only_with_a_word_and_new_ports_need_no_cable(site):
+    message, words = refused(site, keys={"nodes": 11})
+    assert "cuts off u003-n04, which left the plan" in message
+    assert apply(site, keys={"nodes": 11}, allow=words).commands
     ports = [c.b_port for c in site.plan.cables_of["t-u003-n04"] if c.b_device == LEAF]
     with site.without(*(f"{LEAF}:{port}" for port in ports)):
         assert apply(site).commands

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from aifactory_iac.emit.inventory import read_variables
-from aifactory_iac.emit.last_build import site_files_of
+from aifactory_iac.emit.last_build import site_files_in
 from aifactory_iac.errors import InputError
 from aifactory_iac.site import load_site, resolve
 
@@ -21,19 +21,28 @@ def require_fresh(out: Path, fingerprint: str, site_file: Path | None = None) ->
         cause = "this folder has been built anew since the inventory was written or loaded"
         raise InputError(cause, "Run the playbook again.", file=out)
     name = str(variables.get("aifactory_site"))
-    files = [site_file] if site_file else _nearest(name, (*out.parents[:2], Path.cwd()))
-    if files and not any(resolve(load_site(f)).fingerprint == fingerprint for f in files):
+    file = site_file or _nearest(name, (*out.parents[:2], Path.cwd()))
+    if file and resolve(load_site(file)).fingerprint != fingerprint:
         cause = f"{out} is older than the site file, or is of another release"
-        raise InputError(cause, "Run `aifactory build`, and review what changes.", file=files[0])
-    return bool(files)
+        remedy = "Run `aifactory build`, and review what changes."
+        if not site_file and file.name != _USUAL_NAME:
+            remedy += " If this is not its site file, name that in `aifactory_site_file`."
+        raise InputError(cause, remedy, file=file)
+    return bool(file)
 
 
-def _nearest(name: str, folders: Iterable[Path]) -> list[Path]:
-    """A copy beside `site.yaml` does not stand in for it, even if that has been renamed."""
-    for number, folder in enumerate(folder for folder in folders if folder.is_dir()):
-        files, usual = list(site_files_of(name, {folder})), folder / _USUAL_NAME
-        if usual in files or (not number and not files and usual.is_file()):
-            return [usual]
-        if files:
-            return files
-    return []
+def _nearest(name: str, places: Iterable[Path]) -> Path | None:
+    """A copy never stands in for the file that was edited, which may be renamed or broken."""
+    folders = [folder for folder in places if folder.is_dir()]
+    for number, folder in enumerate(folders):
+        names, usual = site_files_in(folder), folder / _USUAL_NAME
+        own = [file for file, its in names.items() if its in (name, None)]
+        if usual in own or (not number and not own and usual in names):
+            return usual
+        if name in names.values():
+            return max(own, key=_edited_at)
+    return max(site_files_in(folders[0]), key=_edited_at, default=None)
+
+
+def _edited_at(file: Path) -> int:
+    return file.stat().st_mtime_ns

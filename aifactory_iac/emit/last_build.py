@@ -1,6 +1,6 @@
 """When a build must not take the place of the last one in its folder."""
 
-from collections.abc import Iterator
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,18 +32,25 @@ def _require_renamed(site: Site, earlier: str, out: Path) -> None:
     file = site.document.file
     if not file or not out.absolute().is_relative_to(file.absolute().parent):
         raise InputError(cause, f"{remedy} If it is a new name, move this folder away.", file=out)
-    for other in site_files_of(earlier, {file.parent, out.parent}):
+    names = site_files_in(file.parent) | site_files_in(out.parent)
+    for other in (other for other, name in names.items() if name == earlier):
         remedy += f" If it is a new name, move {other} to another folder."
         raise InputError(f"{cause}, from {other}", remedy, file=out)
 
 
-def site_files_of(name: str, folders: set[Path]) -> Iterator[Path]:
-    for file in sorted(file for folder in folders for file in folder.iterdir()):
+def site_files_in(folder: Path) -> dict[Path, str | None]:
+    """Each with its site's name, or None if the file is broken."""
+    names: dict[Path, str | None] = {}
+    for file in sorted(folder.iterdir()):
         if file.suffix.lower() in (".yaml", ".yml", ".json") and file.is_file():
-            with suppress(InputError):
-                data = read_document(file).data
-                if "architecture" in data and str(data.get("name")) == name:
-                    yield file
+            try:
+                if "architecture" in (data := read_document(file).data):
+                    names[file] = str(data.get("name"))
+            except InputError:
+                with suppress(OSError):
+                    if re.search(rb"(?m)^architecture:", file.read_bytes()):
+                        names[file] = None
+    return names
 
 
 def _require_same_hardware(plan: Plan, out: Path, fingerprint: str) -> None:

@@ -17,14 +17,17 @@ _VAULT = f"""\
 # `!unsafe` keeps Ansible from reading braces in a value as a template.
 """
 _STACK = f"""\
-#!/bin/sh
-# Asks for each secret that the selected stack lacks, and encrypts it. Run: sh {STACK_SCRIPT}
-set -e
+#!/usr/bin/env bash
+# Asks for each secret that the selected stack lacks, and encrypts it. Run: bash {STACK_SCRIPT}
+set -euo pipefail
+pulumi config >/dev/null
 
 ask() {{
-    pulumi config get --path "$1" >/dev/null 2>&1 && return
-    echo "$1: $2"
-    pulumi config set --secret --path "$1"
+    pulumi config get --path "$1" </dev/null >/dev/null 2>&1 && return
+    printf '%s\\n%s (Enter skips it): ' "$2" "$1"
+    IFS= read -rs value
+    echo
+    [[ -z "$value" ]] || printf %s "$value" | pulumi config set --secret --path "$1"
 }}
 """
 

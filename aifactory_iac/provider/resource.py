@@ -46,6 +46,8 @@ class Resource(Properties):
 
     site: str = ""
     """The name of the site that it belongs to."""
+    accepts_findings: bool = Field(default=False, exclude=True)
+    """Whether that site does. It is for a policy to judge, and no reason for an update."""
 
     @classmethod
     def token(cls) -> str:

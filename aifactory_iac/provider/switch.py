@@ -20,6 +20,7 @@ from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
 from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.releases import WrongReleaseError
 from aifactory_iac.drivers.nvue.secrets import look_up
+from aifactory_iac.drivers.nvue.strandings import NEW_ADDRESSES, REMOVALS
 from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.errors import DeviceError
@@ -198,9 +199,10 @@ def _secrets(config: Config) -> dict[str, str]:
 
 def _options(run: Run) -> Options:
     config = run.config
+    by_setting = {REMOVALS: config.allow_removal, NEW_ADDRESSES: config.allow_address_change}
     return Options(
         keep=[tuple(path.split()) for path in config.switch_keep if path.strip()],
-        allow=config.switch_allow,
+        allow=(*config.switch_allow, *(word for word, is_set in by_setting.items() if is_set)),
         backups=config.backups.resolve(),
         secrets=_secrets(config),
         timing=Timing(

@@ -6,7 +6,7 @@ These run before the program has any resource, so neither `--skip-preview` nor `
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import IPv4Network
 
-from aifactory_iac.errors import InputError, first_few
+from aifactory_iac.errors import InputError, first_few, quoted
 from aifactory_iac.provider.config import Config
 from aifactory_iac.pulumi.history import Held, History
 
@@ -28,10 +28,20 @@ def require_same_target(history: History, config: Config) -> None:
     raise InputError(cause, remedy, key=("aifactory:lab",))
 
 
+def require_room_for(site: str, history: History, config: Config) -> None:
+    """A site that is new to a stack may be in the wrong stack, or stand in another's place."""
+    if (others := history.unclaimed_sites()) and not _may_remove(history, config):
+        cause = f"this stack holds the site {quoted(others[0])}, and nothing of {quoted(site)}"
+        remedy = (
+            "Nothing was changed. Select the right stack. To rename a site, keep its addresses."
+            " To add one to a program, declare it after the others."
+        )
+        raise InputError(cause, remedy)
+
+
 def require_released(leaving: Sequence[Held], history: History, config: Config) -> None:
     """Pulumi's own protection objects only after every other change has been made."""
-    last = Config.of({"allowRemoval": history.settings.get("allowRemoval", False)})
-    if not leaving or (config.allow_removal and last.allow_removal):
+    if not leaving or _may_remove(history, config):
         return
     names = first_few([held.device for held in leaving], _MOST_SHOWN)
     cause = f"the update would remove {names} from the stack"
@@ -40,6 +50,11 @@ def require_released(leaving: Sequence[Held], history: History, config: Config) 
         " and `pulumi up` with the site as it was, and then remove them."
     )
     raise InputError(cause, remedy)
+
+
+def _may_remove(history: History, config: Config) -> bool:
+    last = Config.of({"allowRemoval": history.settings.get("allowRemoval", False)})
+    return config.allow_removal and last.allow_removal
 
 
 def require_no_moves(moves: Iterable[str], config: Config) -> None:
@@ -59,8 +74,11 @@ def moved_pools(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]
 
 
 def moved_addresses(held: Held, host: str, addresses: Mapping[str, str]) -> Iterator[str]:
+    holders = {address: interface for interface, address in addresses.items()}
     for interface, old in held.outputs.get("addresses", {}).items():
         if addresses.get(interface, old) != old:
             yield f"{held.device} {interface} from {old} to {addresses[interface]}"
+        elif holders.get(old, interface) != interface:
+            yield f"{held.device} {old} from {interface} to {holders[old]}"
     if held.host != host and "addresses" not in held.outputs:
         yield f"{held.device} from {held.host} to {host}"

@@ -1,5 +1,7 @@
 """What the stack held when this command began, and which device each of its resources is."""
 
+import json
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -57,6 +59,7 @@ class History:
         self.checks: list[Held] = []
         self.resources: list[Held] = []
         """Those with a device behind them."""
+        self._claimed: set[str] = set()
         for urn, resource in state.items():
             package, _, kind = resource["type"].rpartition(":")
             held = Held(urn, kind, resource.get("outputs") or {})
@@ -74,12 +77,18 @@ class History:
         for held in self.resources:
             if own := held.outputs.get("site") or (site if held.name in names else only_site):
                 sites[own].append(held)
-        return [
-            held
+        own_sites = [
+            name
             for name, members in sites.items()
             if name == site or any(member.host in hosts for member in members)
-            for held in members
         ]
+        self._claimed.update(own_sites)
+        return [held for name in own_sites for held in sites[name]]
+
+    def unclaimed_sites(self) -> list[str]:
+        """Those of the state that the program has not declared so far."""
+        named = {str(checks.outputs["site"]) for checks in self.checks}
+        return sorted(named - self._claimed) if self.resources else []
 
 
 _by_command: WeakKeyDictionary[pulumi.Resource, History] = WeakKeyDictionary()
@@ -93,9 +102,25 @@ def read_history() -> History:
     if root not in _by_command:
         names = pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()
         stack = names[-1] if names[0] == _NO_ORGANIZATION else "/".join(names)
-        answer = pulumi.runtime.invoke(_READ_STATE, {"stackName": stack}).value
-        _by_command[root] = History((answer or {}).get("outputs", {}))
+        _by_command[root] = History({} if _is_untouched(stack) else _state_of(stack))
     return _by_command[root]
+
+
+def _state_of(stack: str) -> Mapping[str, Values]:
+    answer = pulumi.runtime.invoke(_READ_STATE, {"stackName": stack}).value
+    return dict((answer or {}).get("outputs", {}))
+
+
+def _is_untouched(stack: str) -> bool:
+    """Asked for the state of a stack that has had no update, the CLI 3.125 crashes."""
+    if not pulumi.runtime.is_dry_run():
+        return False
+    command = ["pulumi", "stack", "export", "--non-interactive", f"--stack={stack}"]
+    try:
+        exported = subprocess.run(command, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return not (json.loads(exported).get("deployment") or {}).get("resources")
 
 
 def matches(resources: Iterable[Held], places: Sequence[Place]) -> dict[Place, Held]:

@@ -14,6 +14,9 @@ def _report_failures(resource: ResourceValidationArgs, report: ReportViolation) 
     if resource.resource_type == Checks.token():
         for failure in resource.props.get("failures", ()):
             report(failure, None)
+    # With `--target`, the policy is shown the device and not the checks.
+    elif resource.props.get("acceptsFindings"):
+        report("Its site accepts a finding, which `aifactory check` lists.", None)
 
 
 # Every device depends on the checks, so even without a preview none is reached.

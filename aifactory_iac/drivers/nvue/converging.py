@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aifactory_iac.drivers.consent import ConsentError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import bonds, hand_made, health, known_issues, moves
+from aifactory_iac.drivers.nvue import bonds, hand_made, health, known_issues, moves, strandings
 from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.documents import write_backup
@@ -52,6 +52,8 @@ class Options:
     """The words by which the operator consents to what would be refused."""
     planned: Container[str] | None = None
     """The ids and names of the site's devices. Without them, any neighbour counts as staying."""
+    build: str = ""
+    """The fingerprint of the output that the config is from."""
     behind: Behind = field(default_factory=Behind)
     is_vetted: bool = False
     """Whether the moves, and the loss of what was made by hand, have been judged already."""
@@ -105,9 +107,16 @@ def refusals(
     """What needs the operator's word. A new switch has only a factory's settings."""
     if health.is_new(before) or options.is_vetted:
         return []
+    planned, allow = options.planned, options.allow
+    removals, new_addresses = (
+        strandings.word_for(what, options.build)
+        for what in (strandings.REMOVALS, strandings.NEW_ADDRESSES)
+    )
     found = (
-        moves.refusal(client, before, after, options.planned, options.allow),
-        hand_made.refusal(client.name, before, removed, after, references, options.allow),
+        moves.refusal(client, before, after, planned, allow),
+        strandings.removals(client, before, after, planned, removals, allow),
+        strandings.new_addresses(client.name, before, after, new_addresses, allow),
+        hand_made.refusal(client.name, before, removed, after, references, allow),
     )
     return [refusal for refusal in found if refusal]
 

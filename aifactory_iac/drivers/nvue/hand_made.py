@@ -5,9 +5,9 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
-from aifactory_iac.drivers.nvue.keeping import LOGINS
 from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
 from aifactory_iac.errors import first_few
 from aifactory_iac.nvue_identity import IDENTITY, Identity
@@ -16,15 +16,15 @@ from aifactory_iac.nvue_snippets import Snippet
 
 RECORD = Snippet("aifactory-applied", "/etc/aifactory.applied")
 
-# Accounts have a note of their own, which says whose each is.
-_NEVER_BY_HAND = (RECORD.path, IDENTITY.path, NOTE, LOGINS)
+_NEVER_BY_HAND = (RECORD.path, IDENTITY.path, NOTE)
 # Sorts of setting that a switch with no list may have from a run, though its new config has none.
 _ONCE_WRITTEN = (
     ("system", "global", "anycast-mac"),
     ("acl", "*", "rule", "*", "match", "ip", "tcp", "state"),
-    ("maintenance", "unit", "all-protocols", "mode"),
-    ("interface", "*", "link", "state", "down"),
 )
+# What follows one of these is a thing that someone may have added, of a sort that we write too.
+_LISTS = {"interface", "vrf", "vlan", "neighbor", "authorized-key", "user"}
+_SHUT = ("link", "state", "down")
 _KEYWORD = re.compile(r"[a-z-]+")
 _MOST_SHOWN = 8
 
@@ -74,7 +74,11 @@ def refusal(
     staying = {line for _, line in _lines(after, references)} if removed else set()
     if (ours := recorded(before)) is None:
         sorts = {*_sorts(after, ()), *_ONCE_WRITTEN}
-        going = (line for path, line in _lines(removed, references) if not _is_of(path, sorts))
+        going = (
+            line
+            for path, line in _lines(removed, references)
+            if not _is_of(path, sorts) or _is_unknown_thing(path, after) or path[2:] == _SHUT
+        )
     else:
         going = (line for _, line in _lines(removed, references) if line not in ours)
     lost = sorted(set(going) - staying)
@@ -107,6 +111,16 @@ def _sorts(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
 def _is_of(path: KeyPath, sorts: Collection[KeyPath]) -> bool:
     general = tuple(map(_general, path))
     return any(general[:length] in sorts for length in range(1, len(path) + 1))
+
+
+def _is_unknown_thing(path: KeyPath, config: Tree) -> bool:
+    """Whether the setting is of a port, a VLAN, a peer or a key that `config` does not have."""
+    if path[0] == "interface":
+        path = path[:2]
+    return any(
+        key in _LISTS and name not in branch(config, *path[:depth])
+        for depth, (key, name) in enumerate(pairwise(path), 1)
+    )
 
 
 def _general(key: str) -> str:

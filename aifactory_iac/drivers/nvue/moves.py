@@ -67,6 +67,31 @@ def recabled(before: Tree, after: Tree) -> list[Move]:
     return [Move(port, end, new.get(port, "")) for port, end in old.items() if new.get(port) != end]
 
 
+def moved_and_dropped(
+    before: Tree, after: Tree, planned: Container[str] | None
+) -> tuple[list[Move], list[Move]]:
+    """The links to devices that the plan still has, whose ids and names are `planned`; the rest."""
+    neighbours = {end.partition(" ")[0] for end in far_ends(before, after)[1].values()}
+    moved: list[Move] = []
+    dropped: list[Move] = []
+    for move in recabled(before, after):
+        stays = move.device in neighbours or planned is None or move.device in planned
+        (moved if stays else dropped).append(move)
+    return moved, dropped
+
+
+def still_cabled(client: Client, moves: list[Move], after: Tree) -> list[Move]:
+    if not moves:
+        return []
+    states, heard = client.interfaces("link/oper-status"), client.interfaces("lldp/neighbor")
+    return [
+        move
+        for move in moves
+        if branch(states, move.port, "link").get("oper-status") == "up"
+        and not _has_moved(branch(heard, move.port, "lldp", "neighbor"), move, after)
+    ]
+
+
 def refusal(
     client: Client,
     before: Tree,
@@ -74,26 +99,11 @@ def refusal(
     planned: Container[str] | None,
     allowed: Collection[str],
 ) -> ConsentError | None:
-    """`planned` holds the ids and names of the site's devices. A link to any other may go."""
     name, (_, new) = client.name, far_ends(before, after)
-    neighbours = {end.partition(" ")[0] for end in new.values()}
-    moves = [
-        move
-        for move in recabled(before, after)
-        if move.device in neighbours or planned is None or move.device in planned
-    ]
+    moves, _ = moved_and_dropped(before, after, planned)
     word = word_for(name, "moves", map(" ".join, moves))
     moves = [move for move in moves if not is_allowed(f"{name}:{move.port}", allowed)]
-    if not moves or is_allowed(word, allowed):
-        return None
-    states, heard = client.interfaces("link/oper-status"), client.interfaces("lldp/neighbor")
-    live = [
-        move
-        for move in moves
-        if branch(states, move.port, "link").get("oper-status") == "up"
-        and not _has_moved(branch(heard, move.port, "lldp", "neighbor"), move, after)
-    ]
-    if not live:
+    if is_allowed(word, allowed) or not (live := still_cabled(client, moves, after)):
         return None
     ports = {end: port for port, end in new.items()}
     lines = [f"{m.port} to {m.old} ({_fate(m, ports)})" for m in live]

@@ -16,6 +16,8 @@ _RESET, _BMC_RESET = "ComputerSystem.Reset", "Manager.Reset"
 class Power(StrEnum):
     UNCHANGED = "unchanged"
     STARTED = "started"
+    STARTED_ONCE = "started-once"
+    """Started if no run has seen it on. Otherwise someone has stopped it on purpose."""
     STOPPED = "stopped"
 
 
@@ -24,6 +26,13 @@ def is_off(work: Work) -> bool:
 
 
 def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
+    if wanted is Power.STARTED_ONCE:
+        wanted = Power.UNCHANGED if work.record.get("has_run") else Power.STARTED
+        if wanted is Power.UNCHANGED and is_off(work):
+            work.outcome.is_left_off = True
+            work.outcome.notes.append("its host was stopped, and stays off until `power` starts it")
+    if wanted is not Power.UNCHANGED and work.client.endpoint.site and not is_off(work):
+        work.remember("has_run", True)
     if wanted is Power.STOPPED and not is_off(work):
         work.outcome.found["power"] = Power.STARTED.value
         work.change("power: on -> off", lambda: stop(work))
@@ -31,6 +40,7 @@ def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
         work.outcome.found["power"] = Power.STOPPED.value
         require_rack(work, rack)
         work.change("power: off -> on", lambda: _start(work))
+        work.remember("has_run", bool(work.client.endpoint.site))
         # This boot brings in what was staged.
         work.outcome.pending.clear()
 

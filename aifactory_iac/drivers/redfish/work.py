@@ -39,6 +39,7 @@ class Outcome:
     firmware: dict[str, str] = field(default_factory=dict)
     mismatches: list[str] = field(default_factory=list)
     """The firmware that is not as asked."""
+    is_left_off: bool = False
     found: dict[str, Any] = field(default_factory=dict)
     """The settings that were not as asked, by their field's name, with the values they had."""
 

@@ -5,6 +5,8 @@
 
 - name: Power on, each NVL72 rack's switch trays before its compute trays
   ansible.builtin.import_playbook: power.yml
+  vars:
+    site_starts_new_hosts_only: true
 
 - name: Publish the image for the DPUs, if the site has one
   ansible.builtin.import_playbook: dpu_image.yml
@@ -22,8 +24,9 @@
     - name: Wait for SSH
       vars:
         site_bmc: "{{ hostvars[inventory_hostname ~ '-bmc'] | default({}) }}"
-        # Its BMC dropped out of this run. So it runs already, or it is not going to.
-        site_is_left: "{{ site_bmc.bmc_result is defined and site_bmc.bmc_start | default({'failed': true}) is failed }}"
+        site_start: "{{ site_bmc.bmc_start | default({'failed': true}) }}"
+        # Its BMC dropped out of this run, or left it off. So it runs already, or it is not going to.
+        site_is_left: "{{ site_bmc.bmc_result is defined and (site_start is failed or site_start.is_left_off | default(false)) }}"
       ansible.builtin.wait_for_connection:
         timeout: "{{ 10 if site_is_left else site_boot_seconds | default(1800) }}"
       when: "'nodes' not in aifactory_managed_elsewhere and not ansible_check_mode"

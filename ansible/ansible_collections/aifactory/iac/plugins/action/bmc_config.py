@@ -38,5 +38,6 @@ class ActionModule(RedfishAction):
         if reboot:
             self.require_order("batches")
         is_node = "node_bmcs" in neighbours.variables["group_names"]
-        rack = neighbours.checked_rack() if is_node and (reboot or power is Power.STARTED) else None
+        may_start = reboot or power in (Power.STARTED, Power.STARTED_ONCE)
+        rack = neighbours.checked_rack() if is_node and may_start else None
         return redfish.converge(endpoint, wanted, replace(options, reboot=reboot, rack=rack))

@@ -45,6 +45,7 @@ class ActionModule(ControllerAction):
             planned=PlannedDevices(Path(arguments["devices"]).resolve())
             if arguments["devices"]
             else None,
+            build=str(variables.get("aifactory_fingerprint", "")),
             behind=_behind(switch, arguments["behind"], variables),
         )
         source = Path(arguments["src"]).resolve()

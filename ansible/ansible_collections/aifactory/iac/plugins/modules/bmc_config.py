@@ -27,9 +27,9 @@ options:
     type: dict
     default: {}
   power:
-    description: The state of the host.
+    description: The state of the host. V(started-once) leaves one off that a run has seen on.
     type: str
-    choices: [unchanged, started, stopped]
+    choices: [unchanged, started, started-once, stopped]
     default: unchanged
   reboot:
     description: Whether to power-cycle a running host for what is pending.

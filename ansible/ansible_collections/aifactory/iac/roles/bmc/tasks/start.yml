@@ -14,6 +14,6 @@
     task_seconds: "{{ bmc_task_seconds }}"
     shutdown_seconds: "{{ bmc_shutdown_seconds }}"
     boot_seconds: "{{ bmc_boot_seconds }}"
-    power: started
+    power: "{{ 'started-once' if site_starts_new_hosts_only | default(false) else 'started' }}"
   register: bmc_start
   when: "'bmcs' not in aifactory_managed_elsewhere | default([])"
