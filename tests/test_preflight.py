@@ -35,7 +35,8 @@ def test_every_secret_of_a_role_or_a_stack_is_in_the_forms():
         for name, option in spec.get("options", {}).items()
         if option.get("no_log")
     }
-    for_later = {"switch_old_password", "bmc_accounts", "dpu_accounts"}
+    for_later = {f"{role}_old_password" for role in ("switch", "dpu_arm", "nvlink")}
+    for_later |= {"bmc_accounts", "dpu_accounts"}
     assert hidden - for_later - {"switch_secrets"} == NO_SECRETS.keys()
     logins = {secret.variable for secret in SECRETS if secret.is_login}
     assert set(SECRET_KEYS) == {*map(to_camel, logins | for_later), "secrets"}

@@ -55,9 +55,16 @@ SECRETS = (
     *_logins("bmc", "bmcs", "the servers' BMCs"),
     *_logins("dpu", "dpus", "the DPUs' BMCs"),
     Secret(
+        "dpu_arm_password",
+        ("dpu_arms",),
+        "The password that the DPUs' Arm sides are to have.",
+        "bmcs",
+        is_login=True,
+    ),
+    Secret(
         "nvlink_password",
         ("nvlink_switches",),
-        "The password of the NVLink switch trays.",
+        "The secret of the NVLink switch trays, from `aifactory password --new-secret`.",
         "bmcs",
         is_login=True,
     ),
