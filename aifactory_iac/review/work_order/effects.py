@@ -121,7 +121,10 @@ _RULES = (
     Rule(r"dpus/[\w-]+\.json", _ARM_SIDES, ("dpus",), lambda _, come: bool(come)),
     Rule(r"dpus/", groups=("dpus",)),
     Rule(r"dpus\.", _DPU_MODE, ("dpus",), _is_set),
-    Rule(r"node_(firmware|pci)\.", _ADAPTERS, ("nodes",), _is_set),
+    Rule(r"node_(firmware|pci)\.|spectrum_x\.firmware$", _ADAPTERS, ("nodes",), _is_set),
+    Rule(r"spectrum_x\b|rdma_names\.|node_arm_ports\.", _INTERFACES, ("nodes",)),
+    # A job that runs keeps its settings, and a port that has its name is not sought again.
+    Rule(r"job_environment\.|node_cards$", groups=("nodes",)),
     Rule(r"netplan\..*\.nameservers\."),
     Rule(r"netplan\..*\.(addresses|routes|routing-policy)$", READDRESSED, when=_takes_away),
     Rule(r"netplan\.vlans\.", _INTERFACES, when=_takes_away),
