@@ -37,17 +37,17 @@ def test_every_secret_of_a_role_or_a_stack_is_in_the_forms():
     }
     for_later = {f"{role}_old_password" for role in ("switch", "dpu_arm", "nvlink")}
     for_later |= {"bmc_accounts", "dpu_accounts"}
-    assert hidden - for_later - {"switch_secrets"} == NO_SECRETS.keys()
+    assert hidden - for_later - {"switch_secrets", "provisioning_password_hash"} == NO_SECRETS.keys()
     logins = {secret.variable for secret in SECRETS if secret.is_login}
     assert set(SECRET_KEYS) == {*map(to_camel, logins | for_later), "secrets"}
 
 
-def test_the_form_has_what_this_site_needs_and_no_value(cli, site_file, tmp_path):
+def test_the_form_has_what_this_site_needs_and_no_value(cli, tmp_path):
     assert cli("init", "--architecture", "gb300-nvl72", "--units", "1").code == 0
     assert {"nvlink_password", "dpu_old_password", "slurm_munge_key"} <= form(tmp_path).keys()
     assert set(form(tmp_path).values()) == {""}
     (tmp_path / "secrets.yml").unlink()
-    site_file(**SITE, managed_elsewhere=["bmcs", "scheduler"])
+    built(tmp_path, SITE | {"managed_elsewhere": ["bmcs", "scheduler"]})
     assert cli("init", "--secrets").code == 0
     assert form(tmp_path) == {"switch_password": "", "switch_secrets": {"tacacs_key": ""}}
 
@@ -91,8 +91,7 @@ def test_one_pass_lists_all_that_is_in_the_way(site):
     pins = site.folder / "lab/pins"
     (pins / "t-ns-p01-leaf01.pem").write_text((pins / "t-u001-n01-bmc.pem").read_text())
     (pins / "t-ns-p01-leaf02.pem").unlink()
-    with site.without("t-u001-n01-bmc"):
-        play = preflight(site, "-e", "@secrets.yml", *vault, bmc_tls="verify")
+    play = preflight(site, "-e", "@secrets.yml", *vault, bmc_tls="verify", dpu_port=1)
     assert play.code == 2
     for finding in (
         "is older than the site file",
@@ -101,7 +100,7 @@ def test_one_pass_lists_all_that_is_in_the_way(site):
         "`switch_secrets.tacacs_key` has no value",
         "does not match the pin: t-ns-p01-leaf01. ",
         "There is no pin: t-ns-p01-leaf02. ",
-        "(No answer|port is closed): t-u001-n01-bmc. ",
+        "port is closed: t-u001-n01-dpu-bmc. ",
         r"not trusted: .* and \d+ more. .* `bmc_tls` to `pin-new`",
     ):
         assert re.search(finding, play.text), play.text

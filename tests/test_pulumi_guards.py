@@ -144,7 +144,7 @@ def reboots(settings, **keys):
 
 def test_reboots_are_announced_in_order_and_spare_this_machine(monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "T-admin01.example.com")
-    keys = {"bmcs": {"nodes": BIOS, "support": BIOS}, "dpus": {"mode": "nic"}}
+    keys = {"bmcs": {"nodes": BIOS, "support": BIOS}, "dpus": {"host_rshim": True, "mode": "nic", "zero_trust": False}}
     spared, order = reboots({"allowReboot": True, "rebootBatchSize": 2}, **keys)
     nodes = "t-u001-n01, t-u001-n02; then t-u001-n03"
     assert spared.startswith("t-admin01 runs Pulumi")

@@ -16,6 +16,7 @@ class Secret(NamedTuple):
     groups: tuple[str, ...]
     """Those of the inventory whose hosts need it."""
     about: str
+    """It starts with "The"."""
     unless_elsewhere: str = ""
     """The word of `managed_elsewhere` that makes it needless."""
     is_login: bool = False
@@ -71,7 +72,7 @@ SECRETS = (
     Secret(
         "slurm_munge_key",
         ("slurm_controllers", "slurm_logins", "slurm_workers"),
-        "Slurm's munge key, from `openssl rand -hex 64`.",
+        "The munge key of Slurm, from `openssl rand -hex 64`.",
         "scheduler",
     ),
     Secret(
@@ -88,7 +89,7 @@ def needed(
 ) -> list[Secret]:
     """For the hosts of these groups. `named` are those that the site file has as `secret:NAME`."""
     own = (
-        Secret(f"switch_secrets.{name}", ("switches",), f"What secret:{name} in the site file is.")
+        Secret(f"switch_secrets.{name}", ("switches",), f"The site file's secret:{name}.")
         for name in named
     )
     return [

@@ -118,7 +118,7 @@ class _Site:
             if lacking and not secret.is_optional:
                 cause = f"`{self._settings.name_of(secret)}` has no value"
                 for name in [""] if len(lacking) == len(users) else lacking:
-                    yield Finding(cause, secret.about, name)
+                    yield Finding(cause, f"It is the {secret.about.removeprefix('The ')}", name)
 
     def devices(self, seconds: float) -> Iterator[Finding]:
         asked = [
