@@ -12,7 +12,7 @@ import yaml
 
 from aifactory_iac.intent.day_zero import Start, starts
 from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.switch_passwords import first_password, hash_of, new_site_secret
+from aifactory_iac.switch_passwords import first_password, hash_of, new_site_secret, own_password
 from tests.hosts import Host
 from tests.labs import ENVIRONMENT, built, require_root
 from tests.sites import ROOT, plan
@@ -84,6 +84,9 @@ class Server(Host):
 
     def patch(self, device, port):
         return next(c for c in self.plan.cables_of[device] if c.label == f"{device}:{port}")
+
+    def own_hash(self, switch, secret=SECRET):
+        return hash_of(own_password(secret, f"t/{self.plan.device[switch].id}"))
 
     def ztp(self, address, *environment):
         """Fetches and runs the script as a switch at `address`. `nv` is a stand-in that tells."""
@@ -173,7 +176,7 @@ def test_ztp_gives_any_other_switch_a_name_a_password_and_a_filter(server):
     assert server.ztp(address).stdout.splitlines() == [
         "nv set system hostname t-ew2-p01-leaf03",
         "nv set system security password-hardening expiration -1",
-        f"nv set system aaa user cumulus hashed-password {hash_of(first_password(SECRET))}",
+        f"nv set system aaa user cumulus hashed-password {server.own_hash('t-ew2-p01-leaf03')}",
         "nv config apply --assume-yes",
         "nv config save",
         *(server.folder / "generated/provisioning/first-login.yaml").read_text().splitlines(),
@@ -225,7 +228,7 @@ def test_only_ethernet_switches_get_ztp_and_each_only_its_own_config(server):
     }
     assert {"bmc", "dpu-bmc", "mgmt", "eth0"} <= {a.interface for a in sources.values()}
     paths = ["cumulus-ztp", "/cumulus-ztp", "seed/../cumulus-ztp", "%63umulus-ztp", "ztp.csv"]
-    paths += ["first-login.yaml"]
+    paths += ["first-login.yaml", "password-hash"]
     configs = {f"switches/{name}.yaml": name for name in starts(planned)}
     urls = [f"http://{server.address}:8080/{path}" for path in (*paths, *configs)]
     curl = ("curl", "-s", "--path-as-is", "--noproxy", "*", "--write-out", "%{stderr}%{http_code} ")
@@ -237,10 +240,16 @@ def test_only_ethernet_switches_get_ztp_and_each_only_its_own_config(server):
 
 
 @pytest.mark.thorough
-def test_a_site_with_a_chosen_password_gives_its_hash(server):
+def test_a_chosen_password_is_not_given_away_unless_its_hash_is_named(server):
+    switch = "t-ew2-p01-leaf03"
+    address = dotted_quad(server.plan.oob_address(switch, "eth0").ip)
     try:
-        assert server.play(switch_password="chosen", provisioning_password_hash=HASH).code == 0
-        assert HASH in server.run("cat", "/srv/aifactory/cumulus-ztp").stdout
+        assert server.play(switch_password="chosen").code == 0
+        assert server.own_hash(switch, "chosen") in server.ztp(address).stdout
+        assert "$6$" not in server.fetch("cumulus-ztp", address).stdout
+        play = server.play(switch_password="chosen", provisioning_password_hash=HASH)
+        assert "helps to open the others" in play.text
+        assert f"hashed-password {HASH}\n" in server.ztp(address).stdout
     finally:
         server.play()
 
@@ -270,6 +279,7 @@ def test_a_server_gets_its_own_seed_and_not_the_ztp_script(server):
 def test_the_hash_is_never_printed(server):
     assert SECRET not in server.first_run.text
     assert hash_of(first_password(SECRET))[-40:] not in server.first_run.text
+    assert server.own_hash("t-ns-p01-leaf01")[-40:] not in server.first_run.text
 
 
 @pytest.mark.thorough
@@ -289,7 +299,8 @@ def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(server):
     ("variables", "message"),
     [
         ({"switch_password": "", "provisioning_password_hash": "hunter2"}, "is not a hash"),
-        ({"switch_password": "hunter2"}, "aifactory password --new-secret"),
+        ({"switch_password": ""}, "aifactory password --new-secret"),
+        ({"switch_password": "hunter2", "switch_username": "ops"}, "no password for `cumulus`"),
         ({"provisioning_boot_files": {"x86_64": "a,b"}}, "takes a plain path"),
         ({"provisioning_macs": {"t-nobody": KNOWN_MAC}}, "t-nobody is not in the inventory"),
         ({"provisioning_macs": {BMC: 41135085296}}, f"{BMC} has no MAC like"),

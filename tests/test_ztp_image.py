@@ -52,11 +52,10 @@ def ztp(tmp_path):
     templates = jinja2.Environment()
     templates.filters["quote"] = shlex.quote
     template = (COLLECTION / "roles/provisioning/templates/cumulus-ztp.j2").read_text()
-    script = templates.from_string(template).render(
-        provisioning_url=url, provisioning_first_hash="$6$x"
-    )
+    variables = {"provisioning_url": url, "provisioning_first_hash": "$6$x"}
 
     def run(release, **environment):
+        script = templates.from_string(template).render(variables)
         (tmp_path / "lsb-release").write_text(f"DISTRIB_RELEASE={release}\n")
         command = [tools / "bash", "-c", script.replace("/etc/lsb-release", "lsb-release")]
         environment["PATH"] = tools
@@ -65,7 +64,7 @@ def ztp(tmp_path):
         )
         return done.returncode, done.stdout.splitlines()
 
-    run.served = served
+    run.served, run.variables = served, variables
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     with server:
         yield run
@@ -122,3 +121,12 @@ def test_ztp_takes_the_image_from_a_usb_stick(ztp):
     shutil.copy(ztp.served / f"switches/{SWITCH}.yaml", ztp.served / "config.yaml")
     assert ztp("5.11.0", ZTP_USB_MOUNTPOINT=ztp.served) == (0, INSTALLED)
     assert ztp("5.17.0", ZTP_USB_MOUNTPOINT=ztp.served)[1][-1] == "nv config save"
+
+
+def test_a_stick_gives_its_switch_its_own_password_and_no_other_switch_any(ztp):
+    ztp.variables |= {"provisioning_first_hash": "", "provisioning_usb_hashes": {SWITCH: "$6$own"}}
+    shutil.copy(ztp.served / f"switches/{SWITCH}.yaml", ztp.served / "config.yaml")
+    lines = ztp("5.17.0", ZTP_USB_MOUNTPOINT=ztp.served)[1]
+    assert "nv set system aaa user cumulus hashed-password $6$own" in lines
+    shutil.copy(ztp.served / "switches/t-ns-p01-leaf02.yaml", ztp.served / "config.yaml")
+    assert ztp("5.16.0", ZTP_USB_MOUNTPOINT=ztp.served) == (1, [])

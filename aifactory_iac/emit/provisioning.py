@@ -8,6 +8,7 @@ from aifactory_iac.intent.admin import dns_servers, ntp_servers
 from aifactory_iac.intent.day_zero import Reservation, Start, loans, reservations, starts
 from aifactory_iac.intent.nvue.acls import first_login
 from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.nvue_identity import Identity
 from aifactory_iac.plan import Address, AddressKind, Cable, Plan, Subnet, VrfName
 from aifactory_iac.plan.upkeep import release_of
 
@@ -17,6 +18,7 @@ def files(plan: Plan) -> Iterator[File]:
     dnsmasq = (*_dnsmasq(plan, planned), *_by_mac(planned, plan.identities.macs))
     yield File("provisioning/dnsmasq.conf", HEADING + "\n".join([*dnsmasq, ""]))
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
+    yield File("provisioning/switch-ids.csv", "\n".join([*_identities(plan), ""]))
     yield File("provisioning/servers.conf", HEADING + "".join(_servers(planned)))
     yield File("provisioning/first-login.yaml", HEADING + dump([{"set": first_login(plan)}]))
 
@@ -108,6 +110,13 @@ def _ztp(plan: Plan) -> Iterator[str]:
         start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
         ip = dotted_quad(plan.oob_address(name, "eth0").ip)
         yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'},{image(name)}"
+
+
+def _identities(plan: Plan) -> Iterator[str]:
+    """What each switch's password is derived for."""
+    yield "switch,identity"
+    for switch in plan.ethernet_switches:
+        yield f"{switch.name},{Identity(plan.blueprint.slug, switch.id).label}"
 
 
 def _servers(planned: list[Reservation]) -> Iterator[str]:

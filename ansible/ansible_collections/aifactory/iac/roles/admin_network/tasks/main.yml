@@ -17,6 +17,11 @@
     fail_msg: With a local connection, name the server that you are on, such as `--limit {{ ansible_play_hosts[0] }}`.
     quiet: true
 
+- name: Check that this is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Look at the server's addresses
   aifactory.iac.host_services:
   register: admin_network_before

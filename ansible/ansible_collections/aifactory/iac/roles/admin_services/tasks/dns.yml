@@ -7,21 +7,19 @@
   register: admin_services_names
 
 # dnsmasq serves /etc/hosts too, and would tell the site that this server is at 127.0.1.1.
-- name: Take the server's name off the loopback addresses
-  vars:
-    admin_services_own_name: '{{ inventory_hostname | regex_escape }}(\.\S+)?(?=\s|$)'
+- name: Resolve the server's name to its in-band address
+  ansible.builtin.lineinfile:
+    path: /etc/hosts
+    regexp: ^127\.0\.1\.1\s|^(?!127\.|::1\s|\s*\#).*\s{{ inventory_hostname | regex_escape }}$
+    line: >-
+      {{ aifactory_interfaces.bond0.address | split('/') | first }}
+      {{ (inventory_hostname ~ '.' ~ aifactory_domain ~ ' ') if aifactory_domain else '' }}{{ inventory_hostname }}
+
+- name: Take that name off the loopback addresses
   ansible.builtin.replace:
     path: /etc/hosts
-    regexp: "{{ item.regexp }}"
-    replace: "{{ item.replace }}"
-  loop:
-    - regexp: ^127\.0\.1\.1(?=[ \t].*\b{{ admin_services_own_name }})
-      replace: "{{ aifactory_interfaces.bond0.address | split('/') | first }}"
-    - regexp: ^((?:127\.|::1)\S*.*?)(?:[ \t]+{{ admin_services_own_name }})+
-      replace: \1
-  loop_control:
-    label: /etc/hosts
-  register: admin_services_own_hosts
+    regexp: ^((?:127\.|::1)\S*.*?)(?:[ \t]+{{ inventory_hostname | regex_escape }}(\.\S+)?(?=\s|$))+
+    replace: \1
 
 - name: Configure DNS
   ansible.builtin.template:
@@ -34,13 +32,13 @@
 - name: Look for a restart of dnsmasq that an earlier run did not get to
   aifactory.iac.stale_programs:
     programs:
-      dnsmasq: [/etc/aifactory/hosts, /etc/dnsmasq.d/aifactory-dns.conf]
+      dnsmasq: [/etc/hosts, /etc/aifactory/hosts, /etc/dnsmasq.d/aifactory-dns.conf]
   register: admin_services_running
 
 - name: Run dnsmasq
   vars:
     admin_services_is_due: >-
-      {{ [admin_services_names, admin_services_own_hosts, admin_services_dns_file] | select('changed') + admin_services_running.stale }}
+      {{ [admin_services_names, admin_services_dns_file] | select('changed') + admin_services_running.stale }}
   ansible.builtin.service:
     name: dnsmasq
     state: "{{ 'restarted' if admin_services_is_due else 'started' }}"

@@ -22,6 +22,11 @@
          if admin_services_refused else 'admin_services_log_gigabytes must be 1 or more.' }}
     quiet: true
 
+- name: Check that this is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Look at what the server already runs
   aifactory.iac.host_services:
     addresses: "{{ aifactory_admin.addresses }}"

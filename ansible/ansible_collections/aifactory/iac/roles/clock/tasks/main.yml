@@ -8,6 +8,11 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
+- name: Check that this is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Look at how the server keeps time
   aifactory.iac.host_services:
   register: clock_host

@@ -4,15 +4,15 @@ argument_specs:
     short_description: Serve DHCP by OOB port or MAC, and ZTP, from the admin servers
     description:
       - Sets up dnsmasq, which gives each management port its planned address, and nginx, which serves the ZTP script.
-      - The script sets a switch's name and first password. A switch that carries OOB also gets its whole config.
-      - It is for Debian and Ubuntu. The server must have its own planned addresses already.
+      - The script sets a switch's name and password. A switch that carries OOB also gets its whole config.
+      - It is for Debian and Ubuntu. The server must have its management addresses, which C(aifactory.iac.admin) gives it.
     author: The aifactory project
     options:
       provisioning_password_hash:
         description:
-          - For a site whose secret is a password that you chose, its hash as C(openssl passwd -6) prints it.
-          - It is not used if C(switch_password), or else E(AIFACTORY_SWITCH_PASSWORD), is a secret from
-            C(aifactory password --new-secret). The switches' first password is then derived from that.
+          - One hash for all new switches, as C(openssl passwd -6) prints it.
+          - Without it, each switch gets its own password from C(switch_password), or else E(AIFACTORY_SWITCH_PASSWORD).
+          - It is not used if that is a secret from C(aifactory password --new-secret).
         type: str
         default: ""
         no_log: true

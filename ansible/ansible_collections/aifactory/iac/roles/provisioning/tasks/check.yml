@@ -1,12 +1,19 @@
 ---
-- name: Check that the first password is a hash
+- name: Check that the switches have a password
   ansible.builtin.assert:
-    that: provisioning_first_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
+    that: provisioning_derives_passwords or provisioning_password_hash is match('\$(5|6|y)\$[A-Za-z0-9./$=]+\Z')
     fail_msg: >-
       {{ 'provisioning_password_hash is not a hash. Make one with `openssl passwd -6`.' if provisioning_password_hash else
-         'The switches have no first password. Set AIFACTORY_SWITCH_PASSWORD, or switch_password, to a secret from'
-         ~ ' `aifactory password --new-secret`. A password that you chose needs its hash in provisioning_password_hash.' }}
+         'The switches have no password for `cumulus`. Set AIFACTORY_SWITCH_PASSWORD, or switch_password, to a secret from'
+         ~ ' `aifactory password --new-secret`.' }}
     quiet: true
+
+- name: Report that all new switches share a password
+  ansible.builtin.debug:
+    msg: >-
+      Each new switch gets provisioning_password_hash, so one that is captured helps to open the others.
+      Remove that variable, and each gets its own password from the site's secret.
+  when: not provisioning_derives_passwords
 
 - name: Check the MAC addresses
   vars:

@@ -11,6 +11,11 @@
 - name: Check the settings
   ansible.builtin.import_tasks: check.yml
 
+- name: Check that this is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Install dnsmasq and nginx
   ansible.builtin.apt:
     name: "{{ provisioning_packages }}"

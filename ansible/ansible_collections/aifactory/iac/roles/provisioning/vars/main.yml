@@ -9,9 +9,22 @@ provisioning_carriers: >-
 provisioning_switches: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^([0-9.]+),([^,]+),') }}
-provisioning_first_hash: >-
-  {{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD'))
-     | aifactory.iac.first_password_hash or provisioning_password_hash }}
+provisioning_secret: "{{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD')) }}"
+provisioning_generated_hash: "{{ provisioning_secret | aifactory.iac.first_password_hash }}"
+provisioning_first_hash: "{{ provisioning_generated_hash or provisioning_password_hash }}"
+provisioning_login: "{{ switch_username | default(hostvars[groups.switches[0] | default(inventory_hostname)].switch_username) | default('cumulus') }}"
+# With another login than `cumulus`, a password that was chosen is that account's, and no secret of the site.
+provisioning_derives_passwords: >-
+  {{ provisioning_generated_hash != ''
+     or (provisioning_secret != '' and provisioning_password_hash == '' and provisioning_login == 'cumulus') }}
+provisioning_identities: >-
+  {{ dict(lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/switch-ids.csv')
+          | regex_findall('(?m)^([^,]+),(.+/.+)$')) }}
+provisioning_usb_switches: >-
+  {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv') | regex_findall('(?m)^[^,]+,([^,]+),usb,') }}
+provisioning_usb_hashes: >-
+  {{ provisioning_secret | aifactory.iac.switch_password_hashes(provisioning_identities, provisioning_usb_switches)
+     if provisioning_derives_passwords else {} }}
 provisioning_tray_secret: "{{ nvlink_password | default(lookup('ansible.builtin.env', 'AIFACTORY_NVLINK_PASSWORD')) }}"
 provisioning_has_tray_secret: "{{ provisioning_tray_secret | aifactory.iac.first_password_hash != '' }}"
 provisioning_images: >-
