@@ -23,7 +23,7 @@ TWO_ADMINS = [{"name": "admin", "count": 2, "admin": True}]
         ("gb300-nvl72", {}, ZERO_TRUST),
         ("superpod-gb200", {}, ZERO_TRUST),
         ("superpod-b200", {}, {"mode": "nic"}),
-        ("hgx-b300", {}, {}),
+        ("hgx-b300", {}, {"mode": "nic"}),
         ("gb300-nvl72", {"mode": "nic"}, {"mode": "nic"}),
         (
             "gb300-nvl72",
@@ -81,6 +81,15 @@ def commission(site):
         bmc.accounts.passwords["root"] = site.lab.controllers.bmc_password
         bmc.accounts.must_change.clear()
     return site.lab.controllers.bmcs
+
+
+def running(site):
+    """The same, with the nodes on."""
+    bmcs = commission(site)
+    for bmc in bmcs.values():
+        if bmc.cards:
+            bmc.store.edit(bmc.system)["PowerState"] = "On"
+    return bmcs
 
 
 def play(site, name, *arguments, **variables):
@@ -177,7 +186,7 @@ def test_a_deleted_line_is_unstaged_and_a_setting_that_is_not_made_fails(tmp_pat
 def test_an_image_that_never_shows_its_version_is_installed_once(tmp_path):
     dpus = {"bfb": {"url": "http://images.invalid/bf-3.0.bfb", "version": "3.0"}}
     with bench(tmp_path, architecture="hgx-b300", nodes=2, dpus=dpus) as site:
-        cards = [card for bmc in commission(site).values() for card in bmc.cards]
+        cards = [card for bmc in running(site).values() for card in bmc.cards]
         for card in cards:
             card.quirks.task_polls = 0
         for _ in range(2):
@@ -188,7 +197,7 @@ def test_an_image_that_never_shows_its_version_is_installed_once(tmp_path):
 
 def test_dpus_wait_for_leave_and_then_go_a_few_nodes_at_a_time(tmp_path):
     with bench(tmp_path, architecture="superpod-b200", nodes=3, support=TWO_ADMINS) as site:
-        bmcs = commission(site)
+        bmcs = running(site)
         nodes = [bmcs[f"t-u001-n0{number}-bmc"] for number in (1, 2, 3)]
 
         def modes():
@@ -207,7 +216,7 @@ def test_dpus_wait_for_leave_and_then_go_a_few_nodes_at_a_time(tmp_path):
         result = play(site, "dpus", dpu_allow_reboot=True, dpu_batch_size=1)
         assert (result.code, modes()) == (0, [{"NicMode"}] * 3)
         assert result.text.count("Power-cycle the nodes of one batch]") == 2
-        assert [node.resets for node in nodes] == [["On"]] * 3
+        assert [node.resets for node in nodes] == [["GracefulShutdown", "On"]] * 3
 
 
 def test_nodes_are_cycled_in_batches_and_then_other_machines_alone():
@@ -252,6 +261,7 @@ def test_compute_trays_start_only_in_racks_that_are_ready(tmp_path):
         assert re.search(f"{names[2]}: it may not start.*switch07 is not ready", result.text)
         assert PASSWORD.split()[0] not in result.text
 
+        bmcs[names[1]].store.edit(bmcs[names[1]].system)["PowerState"] = "On"
         result = play(site, "dpus", "--limit", "t-u002-n01-dpu-bmc", dpu_allow_reboot=True)
         assert "it may not start" in result.error("t-u002-n01-dpu-bmc")
         assert bmcs[names[1]].resets == []

@@ -13,9 +13,11 @@ argument_specs:
       dpu_arm_password:
         description: The one that it is to have. By default from AIFACTORY_DPU_ARM_PASSWORD.
         type: str
+        no_log: true
       dpu_arm_old_password:
         description: The last one. The factory's is tried anyway. By default from AIFACTORY_DPU_ARM_OLD_PASSWORD.
         type: str
+        no_log: true
       dpu_arm_ssh_keys:
         description: Public keys that may log in to the account.
         type: list
