@@ -70,6 +70,7 @@ class _Component(pulumi.ComponentResource):
             aliases=[design.held[name].urn] if name in design.held else [],
         )
         inputs = intent.values() | {"site": design.plan.site.name, "failure": None}
+        inputs |= {"acceptsFindings": True} if design.checks.failures else {}
         resource = pulumi.CustomResource(
             intent.token(), design.resource_name(name), inputs, options
         )

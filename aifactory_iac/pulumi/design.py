@@ -46,6 +46,8 @@ class Design(Intents):
         self.held = {place.name: own for place, own in matches(self._own, places).items()}
         """By its name in the plan, each device's resource in the stack's state."""
         guards.require_same_target(history, config)
+        if not self._own:
+            guards.require_room_for(site.site.name, history, config)
         self._require_kept(self.held.values())
         guards.require_no_moves(self._moves(), config)
 
