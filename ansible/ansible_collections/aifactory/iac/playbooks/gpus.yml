@@ -1,0 +1,7 @@
+---
+- name: Set up the GPUs
+  hosts: nodes
+  gather_facts: false
+  become: true
+  roles:
+    - aifactory.iac.gpu

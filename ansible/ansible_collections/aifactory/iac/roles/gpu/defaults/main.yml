@@ -1,0 +1,4 @@
+---
+gpu_health_ignore: []
+gpu_boot_seconds: 900
+gpu_node_exporter: true

@@ -1,0 +1,32 @@
+---
+- name: Find the packages of this driver
+  aifactory.iac.gpu_packages:
+    driver: "{{ gpu_host.driver }}"
+    of_driver: "{{ gpu_driver_packages }}"
+    others: "{{ gpu_other_packages }}"
+  register: gpu_installing
+
+- name: Remove those of another driver branch
+  ansible.builtin.apt:
+    name: "{{ gpu_installing.remove }}"
+    state: absent
+    allow_change_held_packages: true
+  when: gpu_installing.remove != [] and not ansible_check_mode
+
+- name: Install them
+  ansible.builtin.apt:
+    name: "{{ gpu_installing.install }}"
+    allow_downgrade: true
+    allow_change_held_packages: true
+    install_recommends: false
+    # Never at the cost of the driver.
+    fail_on_autoremove: true
+    policy_rc_d: 101
+  when: gpu_installing.install != [] and not ansible_check_mode
+
+- name: Keep apt from upgrading them without the driver
+  ansible.builtin.dpkg_selections:
+    name: "{{ item | split('=') | first }}"
+    selection: hold
+  loop: "{{ gpu_installing.install | select('search', '=') }}"
+  when: not ansible_check_mode

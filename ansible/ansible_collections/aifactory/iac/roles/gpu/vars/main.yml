@@ -1,0 +1,32 @@
+---
+gpu_scheduler: "{{ aifactory_node_scheduler | default(aifactory_scheduler) }}"
+# An NVL72 rack's Fabric Manager runs on its switch trays.
+gpu_nvswitch: "{{ 0 if aifactory_gpus.nvlink_racks else gpu_host.nvswitch }}"
+gpu_masks_imex: >-
+  {{ aifactory_gpus.nvlink_racks and gpu_scheduler == 'kubernetes' and 'scheduler' not in aifactory_managed_elsewhere }}
+
+# A daemon that runs fits the loaded driver, and a new package would restart it.
+gpu_driver_packages: >-
+  {{ ((['nvidia-fabricmanager'] if gpu_nvswitch else [])
+      + (['nvidia-imex'] if aifactory_gpus.nvlink_racks else [])
+      + ([] if gpu_host.has_persistenced else ['nvidia-persistenced']))
+     | reject('in', gpu_host.running) }}
+gpu_other_packages: >-
+  {{ (['nvlsm', 'infiniband-diags'] if gpu_nvswitch == 5 and 'nvidia-fabricmanager' not in gpu_host.running else [])
+     + (['prometheus-node-exporter'] if gpu_node_exporter | bool and 9100 not in gpu_host.listening else []) }}
+# A dry run installs nothing, so it may find no service to ask about.
+gpu_is_installed: "{{ not (ansible_check_mode and gpu_installing is changed) }}"
+
+# The open driver shares GPU memory through DMA-BUF, which needs no module.
+gpu_modules: >-
+  {{ ['nvidia_uvm'] + (['ib_umad'] if gpu_nvswitch == 5 else [])
+     + (['nvidia_peermem'] if aifactory_gpus.ports and not gpu_host.is_open else []) }}
+gpu_health_settings:
+  gpus: "{{ aifactory_gpus.count }}"
+  nvlink_fabric: "{{ aifactory_gpus.nvlink_racks or gpu_nvswitch > 0 }}"
+  fabric_manager: "{{ gpu_nvswitch > 0 }}"
+  ports: "{{ aifactory_gpus.ports }}"
+  ignore: "{{ gpu_health_ignore }}"
+  boot_seconds: "{{ gpu_boot_seconds | int }}"
+
+gpu_imex_waits: "{{ gpu_imex_rack in gpu_imex_busy_racks and not gpu_imex.has_list }}"
