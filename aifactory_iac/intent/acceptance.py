@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
-from aifactory_iac.intent.servers import ROCE_DSCP
+from aifactory_iac.intent.nccl import ROCE_TRAFFIC_CLASS
+from aifactory_iac.intent.slurm import block_size, by_rack
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 
 PASS_PERCENT = 90
+NVLINK_GBYTES = 675
+"""Bus bandwidth within a rack: three quarters of NVLink 5's 900, which no tray's rails reach."""
 RING_SETTINGS = {
     "NCCL_ALGO": "Ring",
     # Between the trays of a rack, NVLink would take the traffic off the rails.
@@ -20,7 +24,6 @@ _PAYLOAD = 4096
 _ROCE_OVERHEAD = 20 + 14 + 20 + 8 + 12 + 4 + 4
 # The routing and transport headers, and two checksums.
 _INFINIBAND_OVERHEAD = 8 + 12 + 4 + 2
-_ECN_CAPABLE = 2
 
 
 class RailTest(NamedTuple):
@@ -48,7 +51,7 @@ class Pair(NamedTuple):
 
 def traffic_class(plan: Plan) -> int:
     is_roce = plan.blueprint.rails and not plan.blueprint.rails_on_infiniband
-    return ROCE_DSCP * 4 + _ECN_CAPABLE if is_roce else 0
+    return ROCE_TRAFFIC_CLASS if is_roce else 0
 
 
 def rail_tests(plan: Plan) -> list[RailTest]:
@@ -93,6 +96,39 @@ def groups(plan: Plan) -> list[Group]:
 
 def present(plan: Plan, nodes: Sequence[Device]) -> list[Device]:
     return [node for node in nodes if node.name not in plan.absent]
+
+
+def slurm_jobs(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
+    """One, unless the racks lack a rack's worth of trays.
+
+    Block topology gives a job no more racks than full ones would need to hold it.
+    """
+    if not plan.blueprint.architecture.integrated_rack:
+        return [list(nodes)]
+    size = block_size(plan.nodes_of("slurm"))
+    jobs: list[list[Device]] = [[]]
+    empty = 0
+    for trays in by_rack(nodes).values():
+        empty += size - len(trays)
+        if empty >= size:
+            jobs.append([])
+            empty = size - len(trays)
+        jobs[-1] += trays
+    return jobs
+
+
+def rail_rings(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
+    """Sets of nodes with no NVLink between them: on NVL72, one tray of each rack."""
+    if not plan.blueprint.architecture.integrated_rack:
+        return [list(nodes)] if len(nodes) > 1 else []
+    rings = ([tray for tray in trays if tray] for trays in zip_longest(*by_rack(nodes).values()))
+    return [ring for ring in rings if len(ring) > 1]
+
+
+def nvlink_domains(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
+    """The trays of each NVL72 rack that has several."""
+    racks = by_rack(nodes if plan.blueprint.architecture.integrated_rack else ())
+    return [trays for trays in racks.values() if len(trays) > 1]
 
 
 def pairs(plan: Plan, group: Group) -> Iterator[Pair]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from aifactory_iac.intent.additions import Additions
@@ -49,13 +50,18 @@ def by_rack(nodes: Iterable[Device]) -> Racks:
     return racks
 
 
+def block_size(trays: Iterable[Device]) -> int:
+    """That of the fullest rack."""
+    return max(map(len, by_rack(trays).values()), default=0)
+
+
 def empty_slots(racks: Racks) -> dict[str, list[str]]:
     """Made-up nodes that bring each rack to the size of the fullest.
 
     Slurm 23.11 stops at blocks of unequal size, and 24.05 and 24.11 at one under `BlockSizes`.
     No server has an underscore in its name.
     """
-    size = max(map(len, racks.values()), default=0)
+    size = block_size(chain(*racks.values()))
     return {
         rack: [f"{rack}_empty{slot:02}" for slot in range(1, size - len(trays) + 1)]
         for rack, trays in racks.items()
@@ -90,7 +96,7 @@ def additions(plan: Plan) -> Additions:
         "nvlink_racks": plan.blueprint.architecture.integrated_rack is not None,
     }
     if variables["nvlink_racks"]:
-        variables["block_size"] = max(map(len, by_rack(cluster.workers).values()))
+        variables["block_size"] = block_size(cluster.workers)
     return Additions(
         site_variables={"aifactory_slurm": variables},
         groups={name: [server.name for server in members] for name, members in groups.items()},

@@ -9,15 +9,19 @@ from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.emit.readable_yaml import dump_readable
 from aifactory_iac.emit.yaml_text import HEADING
 from aifactory_iac.intent.acceptance import (
+    NVLINK_GBYTES,
     PASS_PERCENT,
-    RING_SETTINGS,
     Group,
     RailTest,
     bus_gbytes,
     groups,
+    nvlink_domains,
     pairs,
     present,
+    rail_rings,
     rail_tests,
+    slurm_jobs,
+    traffic_class,
 )
 from aifactory_iac.intent.kubernetes.acceptance import nccl_job, rdma_pods
 from aifactory_iac.intent.kubernetes.nodes import node_name
@@ -35,8 +39,10 @@ def files(plan: Plan) -> Iterator[File]:
     for group in every_group:
         suffix = f"-{group.partition}" if group.partition else ""
         nodes = present(plan, group.nodes)
-        if group.scheduler == "slurm" and len(nodes) > 1:
-            yield File(f"acceptance/slurm/nccl{suffix}.sbatch", _batch_job(plan, nodes))
+        if group.scheduler == "slurm":
+            for number, members in enumerate(j for j in slurm_jobs(plan, nodes) if len(j) > 1):
+                name = f"nccl{suffix}.{number + 1}" if number else f"nccl{suffix}"
+                yield File(f"acceptance/slurm/{name}.sbatch", _batch_job(plan, members))
         elif group.scheduler == "kubernetes":
             for pod, members in groupby(nodes, lambda node: node.pod):
                 yield from _manifests(plan, f"{suffix}-pod{pod:02}", list(members))
@@ -70,6 +76,12 @@ def _end(plan: Plan, group: Group, node: Device) -> tuple[str, str]:
     return node.name, in_band_address(plan, node)
 
 
+def _node_sets(sets: list[list[Device]]) -> str:
+    """The items of a shell array, each a host list."""
+    items = "".join(f"    '{hostlist(n.name for n in nodes)}'\n" for nodes in sets)
+    return items and f"\n{items}"
+
+
 def _batch_job(plan: Plan, nodes: list[Device]) -> str:
     gpus = plan.blueprint.server.gpus
     # Only newer releases of nccl-tests can split by anything but a mask.
@@ -80,8 +92,12 @@ def _batch_job(plan: Plan, nodes: list[Device]) -> str:
         NODES=len(nodes),
         NODE_LIST=hostlist(node.name for node in nodes),
         GPUS=gpus,
-        SETTINGS=" ".join([split, *(f"{key}={value}" for key, value in RING_SETTINGS.items())]),
-        EXPECTED=bus_gbytes(plan),
+        SPLIT=split,
+        TRAFFIC_CLASS=traffic_class(plan),
+        RAIL_GBYTES=bus_gbytes(plan),
+        RAIL_RINGS=_node_sets(rail_rings(plan, nodes)),
+        NVLINK_GBYTES=NVLINK_GBYTES,
+        NVLINK_DOMAINS=_node_sets(nvlink_domains(plan, nodes)),
     )
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures RDMA writes between the nodes of pairs.csv, in both directions, on each rail of rails.csv.
+# Measures RDMA writes from GPU to GPU between the nodes of pairs.csv, both ways, on each rail of rails.csv.
 #
 #   bash rdma.sh [plane1-rail1 ...]
 #
@@ -9,12 +9,37 @@ cd "$(dirname "$0")"
 
 : "${PASS_PERCENT:=@PASS_PERCENT@}" "${PAIRS_AT_ONCE:=32}" "${PERFTEST_OPTIONS:=}" "${PAIRS:=pairs.csv}"
 
+# Runs on a node: prints the GPU that shares most PCI bridges with a port, or else its processor.
+nearest_gpu() {
+    local port gpu path shared score best=-1 nearest
+    port=$(realpath "/sys/class/net/$1/device")
+    for gpu in $(nvidia-smi --query-gpu=pci.bus_id --format=csv,noheader | grep -oiE '[0-9a-f]{4}:..:..\..$'); do
+        path=$(realpath "/sys/bus/pci/devices/${gpu,,}") shared=$port
+        while [[ $path != "$shared"/* ]]; do shared=${shared%/*}; done
+        shared=${shared//[!\/]/}
+        score=$((2 * ${#shared}))
+        [[ $(<"$path/numa_node") != "$(<"$port/numa_node")" ]] || score=$((score + 1))
+        if ((score > best)); then best=$score nearest=$gpu; fi
+    done
+    [[ ${nearest:-} ]] && echo "$nearest"
+}
+
 # Runs on a node: finds the port's adapter and RoCE v2 address, and sends to `peer` or else listens.
 measure() {
-    local interface=$1 class=$2 options=$3 peer=${4:-} adapter type gid
+    local interface=$1 class=$2 options=$3 peer=${4:-} adapter type gid gpu own
     adapter=$(ls "/sys/class/net/$interface/device/infiniband") || return
     local command=(ib_write_bw -d "$adapter" -s 1048576 -q 8 -D 10 -F --report_gbits)
+    gpu=$(nearest_gpu "$interface") || { echo "$HOSTNAME shows no GPU" >&2 && return 1; }
+    if [[ $(ib_write_bw --help) != *--use_cuda_bus_id* ]]; then
+        echo "$HOSTNAME needs a perftest with CUDA support" >&2 && return 1
+    fi
+    command+=("--use_cuda_bus_id=$gpu")
+    [[ -d /sys/module/nvidia_peermem ]] || command+=(--use_cuda_dmabuf)
     if ((class)); then
+        own=${NCCL_IB_TC:-$(sed -n 's/^NCCL_IB_TC=//p' /etc/nccl.conf | head -n 1)}
+        if [[ $own != "$class" ]]; then
+            echo "Jobs on $HOSTNAME are not lossless: NCCL_IB_TC is ${own:-not set}, and must be $class" >&2 && return 1
+        fi
         for type in "/sys/class/infiniband/$adapter"/ports/1/gid_attrs/types/*; do
             gid=${type%/gid_attrs/*}/gids/${type##*/}
             if grep -qs 'RoCE v2' "$type" && grep -qs '^0000:0000:0000:0000:0000:ffff:' "$gid"; then
@@ -54,7 +79,7 @@ measure_on() {
     local way address program
     read -r way address <<<"$1"
     shift
-    program="$(declare -f measure); measure ${*@Q}"
+    program="$(declare -f nearest_gpu measure); measure ${*@Q}"
     if [[ $way == ssh ]]; then
         ssh -o BatchMode=yes -o ConnectTimeout=10 "$address" bash <<<"$program"
     else
