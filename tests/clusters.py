@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
@@ -43,3 +44,49 @@ def play(folder, *arguments, environment=(), **variables):
         cwd=folder,
         **dict(environment),
     )
+
+
+class ApiServer:
+    def __init__(self, folder):
+        self.folder, self.config = folder, folder / "kubeconfig"
+        self.environment = {"PATH": PATH, "KUBECACHEDIR": str(folder / "cache")}
+
+    def run(self, program, *arguments):
+        return tool(program, "--kubeconfig", self.config, *arguments, **self.environment)
+
+    def kubectl(self, *arguments):
+        result = self.run("kubectl", *arguments)
+        assert result.code == 0, result.text
+        return result.text
+
+    def send(self, document, *arguments):
+        (self.folder / "sent.json").write_text(json.dumps(document))
+        return self.run("kubectl", *arguments, "-f", self.folder / "sent.json")
+
+    def get(self, *arguments):
+        return json.loads(self.kubectl("get", *arguments, "-ojson"))
+
+    def play(self, folder, *arguments, **variables):
+        variables["kubernetes_kubeconfig"] = str(self.config)
+        return play(folder, *arguments, environment=self.environment, **variables)
+
+
+@contextmanager
+def api_server(folder, shared, *flags):
+    """With the CRDs of the operators."""
+    require_programs()
+    try:
+        started = tool(SCENARIO / "api-server", "up", folder, *flags)
+        assert started.code == 0, started.text
+        server, data = ApiServer(folder), shared / "data"
+        # The last are of the very releases that the site installs, and win.
+        folders = (data / name for name in ("kubernetes", "dra", "operators/crds"))
+        crds = {path.name: path for own in folders for path in own.glob("*.yaml")}
+        server.kubectl("create", *(f"--filename={path}" for path in crds.values()))
+        server.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        for namespace in ("nvidia-network-operator", "metallb-system"):
+            server.kubectl("create", "namespace", namespace, "--save-config")
+        server.kubectl("create", "serviceaccount", "default")
+        yield server
+    finally:
+        tool(SCENARIO / "api-server", "down", folder)

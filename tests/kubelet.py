@@ -7,13 +7,16 @@ certificate as a kubelet does, registers its node and the mirror pods, and repor
 import base64
 import json
 import re
+import ssl
 import subprocess
 import threading
 import time
 from contextlib import suppress
 from copy import deepcopy
+from http.client import HTTPException
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
 import yaml
 
@@ -71,7 +74,11 @@ def register(name):
 def answers(probe):
     get = probe["httpGet"]
     url = f"{get['scheme'].lower()}://{get['host']}:{get['port']}{get['path']}"
-    return not subprocess.call(["curl", "-skfo/dev/null", "--noproxy", "*", "--max-time", "3", url])
+    # Like the kubelet's, this probe checks no certificate.
+    opener = build_opener(ProxyHandler({}), HTTPSHandler(context=ssl._create_unverified_context()))
+    with suppress(OSError, HTTPException), opener.open(url, timeout=10):
+        return True
+    return False
 
 
 class StaticPod:
@@ -79,7 +86,7 @@ class StaticPod:
         self.name, self.text = file.stem, file.read_text()
         self.pod = yaml.safe_load(self.text)
         self.container = self.pod["spec"]["containers"][0]
-        self.process, self.is_mirrored, self.reported = None, False, None
+        self.process, self.mirror, self.reported = None, None, None
 
     def keep_running(self):
         if self.process is None or self.process.poll() is not None:
@@ -87,8 +94,6 @@ class StaticPod:
             known = [word for word in self.container["command"] if not word.startswith(unknown)]
             with Path(f"/var/log/{self.name}.log").open("a") as log:
                 self.process = subprocess.Popen(known, stdout=log, stderr=log)
-            with Path("/var/log/starts").open("a") as starts:
-                print(time.time(), self.name, file=starts)
 
     def stop(self):
         self.process.terminate()
@@ -106,8 +111,8 @@ class StaticPod:
 
     def report(self, node):
         name = f"{self.name}-{node['name']}"
-        kubectl = ("kubectl", "--kubeconfig", CONFIG, "-nkube-system", "--request-timeout=5s")
-        if not self.is_mirrored:
+        kubectl = ("kubectl", "--kubeconfig", CONFIG, "-nkube-system", "--request-timeout=20s")
+        if not self.mirror:
             pod = deepcopy(self.pod)
             metadata = pod["metadata"]
             owner = {"apiVersion": "v1", "kind": "Node", "controller": True}
@@ -116,11 +121,12 @@ class StaticPod:
             metadata.setdefault("annotations", {})["kubernetes.io/config.mirror"] = "stand-in"
             pod["spec"]["nodeName"] = node["name"]
             run(*kubectl, "delete", "pod", name, "--ignore-not-found", "--force", "--wait=false")
-            create(CONFIG, pod)
-            self.is_mirrored = True
+            self.mirror = create(CONFIG, pod)
         if (is_ready := self.is_ready()) != self.reported:
-            patch = {"status": {"conditions": [{"type": "Ready", "status": str(is_ready)}]}}
-            run(*kubectl, "patch", "pod", name, "--subresource=status", "-p", json.dumps(patch))
+            self.mirror["metadata"].pop("resourceVersion", None)
+            self.mirror["status"]["conditions"] = [{"type": "Ready", "status": str(is_ready)}]
+            path = f"/api/v1/namespaces/kube-system/pods/{name}/status"
+            run(*kubectl, "replace", "--raw", path, "-f-", text=json.dumps(self.mirror))
             self.reported = is_ready
 
 

@@ -126,7 +126,8 @@ def cluster(tmp_path_factory):
     for file in (cluster.folder / "generated/kubernetes").glob("*.yaml"):
         if file.stem not in ("namespace", "nodes"):
             file.unlink()
-    (cluster.folder / "generated/kubernetes/metallb/pool.yaml").unlink()
+    for name in ("metallb/pool", "admission/imex", "namespaced/imex", "spectrum-x/template"):
+        (cluster.folder / f"generated/kubernetes/{name}.yaml").unlink()
     try:
         for host in reversed(HOSTS):
             cluster.boot(host, programs)
@@ -165,6 +166,47 @@ def test_the_hosts_are_prepared(cluster):
     assert cluster.on(WORKER, "sysctl --values net.ipv4.ip_forward") == "1\n"
     releases = cluster.on(FIRST, "helm list -Aq --kubeconfig /etc/kubernetes/admin.conf")
     assert set(releases.split()) == set(stand_in_charts(cluster.folder))
+
+
+def test_the_api_server_runs_the_policies_for_pods(cluster):
+    policies = cluster.kubectl("get mutatingadmissionpolicies -oname", SECOND, "admin")
+    assert "/aifactory-nccl" in policies
+
+
+def test_the_units_are_sound(cluster):
+    for host, name in ((FIRST, "aifactory-control-plane"), (WORKER, "aifactory-cordon")):
+        units = f"/etc/systemd/system/{name}.*"
+        assert cluster.on(host, f"systemd-analyze verify --recursive-errors=no {units}") == ""
+
+
+def test_a_worker_cordons_itself_while_it_is_unhealthy_and_lifts_no_other_cordon(cluster):
+    def after(check, *options):
+        cluster.on(WORKER, f"printf '#!/bin/sh\\n{check}' >/run/check")
+        cluster.on(WORKER, "install /run/check /usr/local/sbin/aifactory-health")
+        unit = cluster.on(WORKER, "cat /etc/systemd/system/aifactory-cordon.service")
+        cluster.on(WORKER, " ".join([re.search("ExecStart=(.*)", unit)[1], *options]))
+        node = json.loads(cluster.kubectl(f"get node {WORKER} -ojson"))
+        messages = [own["message"] for own in node["status"].get("conditions", ())]
+        return node["spec"].get("unschedulable", False), messages
+
+    def admin(command):
+        cluster.kubectl(command, FIRST, "admin")
+
+    bad, good, at_once = "echo 3 of 4 GPUs; exit 1", "exit 0", "--quiet-seconds=0"
+    passes = "the health check passes"
+    assert not after("exit 2")[0]
+    admin(f"label node {WORKER} aifactory/health-check=off")
+    assert not after(bad)[0]
+    admin(f"label node {WORKER} aifactory/health-check-")
+    closed, messages = after(bad)
+    assert (closed, "3 of 4 GPUs" in messages) == (True, True)
+    closed, messages = after(good)
+    assert (closed, passes in messages) == (True, True)
+    assert not after(good, at_once)[0]
+    admin(f"cordon {WORKER}")
+    assert after(bad)[0]
+    assert after(good, at_once)[0]
+    admin(f"uncordon {WORKER}")
 
 
 def test_no_token_or_key_is_shown_or_left_behind(cluster):

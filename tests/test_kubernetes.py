@@ -5,11 +5,13 @@ from ipaddress import ip_address, ip_interface, ip_network
 from itertools import pairwise
 
 import pytest
+import yaml
 
 from aifactory_iac.emit import kubernetes
 from aifactory_iac.intent.kubernetes.nodes import nodes
+from aifactory_iac.intent.spectrum_x import is_spectrum_x
 from aifactory_iac.ipv4 import dotted_quad
-from tests.clusters import PATH, SCENARIO, documents, play, require_programs, stand_in_charts
+from tests.clusters import PATH, api_server, documents, play, stand_in_charts
 from tests.labs import built, tool
 from tests.sites import PUBLISHED_UNITS, plan, rows
 
@@ -187,38 +189,10 @@ def test_each_ports_pool_holds_the_workers_addresses_and_none_of_slurms(tmp_path
         assert ports == [interface]
 
 
-class ApiServer:
-    def __init__(self, folder):
-        self.config = folder / "kubeconfig"
-        self.environment = {"PATH": PATH, "KUBECACHEDIR": str(folder / "cache")}
-
-    def run(self, program, *arguments):
-        return tool(program, "--kubeconfig", self.config, *arguments, **self.environment)
-
-    def kubectl(self, *arguments):
-        result = self.run("kubectl", *arguments)
-        assert result.code == 0, result.text
-        return result.text
-
-    def play(self, folder, *arguments, **variables):
-        variables["kubernetes_kubeconfig"] = str(self.config)
-        return play(folder, *arguments, environment=self.environment, **variables)
-
-
 @pytest.fixture(scope="module")
 def api(shared, tmp_path_factory):
-    require_programs()
-    folder = tmp_path_factory.mktemp("api")
-    try:
-        started = tool(SCENARIO / "api-server", "up", folder)
-        assert started.code == 0, started.text
-        server = ApiServer(folder)
-        server.kubectl("create", "-f", shared / "data/kubernetes")
-        server.kubectl("wait", "--for=condition=Established", "crd", "--all")
-        server.kubectl("create", "namespace", "nvidia-network-operator", "--save-config")
+    with api_server(tmp_path_factory.mktemp("api"), shared) as server:
         yield server
-    finally:
-        tool(SCENARIO / "api-server", "down", folder)
 
 
 @on_the_api_server
@@ -230,8 +204,13 @@ def test_the_api_server_and_kubeadm_accept_every_file(api, tmp_path, name):
     assert len(accepted.splitlines()) == len(documents(tmp_path))
     assert accepted.count("pool.nv-ipam") == len(planned.rails)
     assert accepted.count("node/") == planned.blueprint.nodes
-    tests = tmp_path / "generated/acceptance/kubernetes"
-    accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-Rf", tests)
+    others = [path for path in folder.glob("*/") if path.name not in ("helm", "kubeadm")]
+    others += [tmp_path / "generated/acceptance/kubernetes"]
+    files = (f"--filename={path}" for path in others)
+    accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-R", *files)
+    assert "Warning" not in accepted
+    assert ("nicconfigurationtemplate" in accepted) == is_spectrum_x(planned)
+    assert ("computedomain" in accepted) == bool(planned.blueprint.architecture.integrated_rack)
     assert "job.batch/nccl-pod01" in accepted
     assert ("daemonset.apps/rdma-pod01" in accepted) == bool(planned.rails)
     config = folder / "kubeadm/cluster.yaml"
@@ -286,6 +265,33 @@ def test_the_role_fills_an_existing_cluster_once(api, tmp_path):
     assert run().hosts("changed")
     values = api.run("helm", "get", "values", "gpu-operator", "-ngpu-operator", "-ojson").text
     assert json.loads(values)["driver"] == {"enabled": False}
+
+
+def unknown_keys(values, defaults, path=""):
+    """Helm takes any key without a word. A map that is empty by default takes them all."""
+    for key, value in values.items():
+        if key not in defaults:
+            yield path + key
+        elif isinstance(value, dict) and defaults[key] and not key.endswith("Selector"):
+            yield from unknown_keys(value, defaults[key], f"{path}{key}.")
+
+
+@pytest.mark.parametrize("architecture", ["gb300-nvl72", "superpod-b200"])
+def test_every_value_is_one_of_its_charts(shared, architecture):
+    charts = {
+        file.stem: yaml.safe_load(file.read_text())
+        for file in (shared / "data/operators/values").iterdir()
+    }
+    charts["network-operator"]["sriov-network-operator"] = charts["sriov-network-operator"]
+    files = dict(kubernetes.files(plan(architecture, units=1, **ON)))
+    checked = [
+        (name, list(unknown_keys(yaml.safe_load(text), defaults)))
+        for name, defaults in charts.items()
+        for path, text in files.items()
+        if path.startswith(f"kubernetes/helm/{name}")
+    ]
+    assert len(checked) >= 3
+    assert [(name, unknown) for name, unknown in checked if unknown] == []
 
 
 def test_the_role_leaves_a_scheduler_that_is_managed_elsewhere(tmp_path):

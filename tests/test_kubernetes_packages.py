@@ -13,7 +13,7 @@ THROWAWAY = COLLECTION / "extensions/molecule/throwaway-host"
 # Empty packages. The relations are those of Docker's.
 FRESH_IMAGE = """
 set -e
-dpkg --purge --force-depends containerd
+dpkg --purge --force-depends containerd kubectl
 rm -rf /var/lib/apt/lists/* /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*
 mkdir /srv/repository && cd /srv/repository
 package() {

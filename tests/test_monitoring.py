@@ -1,6 +1,7 @@
 """Prometheus's targets and rules, against the real promtool and the real Prometheus."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -25,6 +26,14 @@ pytestmark = pytest.mark.xdist_group("monitoring")
 COLLECTORS = {"monitoring": {"collectors": ["10.48.0.5"]}}
 LEAF, TRAY, RACK = "t-ew2-p01-leaf03", "t-u001-n04", "gpu-u001-1"
 PORT_STATE, LEAK = "nvswitch_interface_oper_state", "redfish_chassis_leak_detector_health"
+PORTS = [f"ew{rail}p{plane}" for rail in (1, 2, 3, 4) for plane in (1, 2)]
+PORT_VALUES = {
+    "up": "1x10",
+    "speed_bytes": "50000000000x10",
+    "carrier_changes_total": "1 2 3x8",
+    "receive_errs_total": "0+1x10",
+}
+GPU_FAULTS = ("ROW_REMAP_FAILURE", "UNCORRECTABLE_REMAPPED_ROWS", "PCIE_REPLAY_COUNTER")
 
 
 def written(planned, folder):
@@ -60,6 +69,7 @@ def test_promtool_accepts_it_and_every_switch_and_bmc_is_a_target(architecture, 
     assert "WARNING" not in checked.text
     for job, groups in (
         ("switches", {"switches", "infiniband_switches"}),
+        ("nodes", {"nodes"}),
         ("bmcs", {"bmcs", "dpus", "power_shelves", "cdus", "storage_servers"}),
     ):
         wanted = [h.variables["ansible_host"] for h in hosts(planned) if groups & set(h.groups)]
@@ -188,16 +198,99 @@ def test_silence_and_faults_fire(folder):
     assert_firing(folder, inputs, ("alertname", "device", "rack"), expected)
 
 
+def test_a_tray_whose_scrape_is_late_is_not_hidden_by_its_rack(folder):
+    rack = {"job": "leak-detectors", "rack": RACK}
+    inputs = [
+        series("up", "0x10", **rack, device=TRAY),
+        series("up", "1x10", **rack, device="switch"),
+        series(LEAK, "1x10", **rack, device="switch"),
+    ]
+    assert_firing(folder, inputs, ("alertname", "device"), [("LeakScrapeFailing", TRAY)])
+
+
+def node(name, ports=PORTS, gpus=4, changed=()):
+    """A healthy node's series. The first of each metric in `changed` has other values."""
+    first = {"job": "gpus", "device": name, "gpu": 0}
+    usual = [("up", "1x10", {"job": job, "device": name}) for job in ("nodes", "gpus")]
+    usual += [("DCGM_FI_DEV_GPU_TEMP", "60x10", first | {"gpu": gpu}) for gpu in range(gpus)]
+    usual += [(f"DCGM_FI_DEV_{metric}", "0x10", first) for metric in GPU_FAULTS]
+    usual += [
+        (f"node_network_{metric}", values, {"device": name, "exported_device": port})
+        for port in ports
+        for metric, values in PORT_VALUES.items()
+    ]
+    changed = dict(changed)
+    return [series(metric, changed.pop(metric, values), **own) for metric, values, own in usual]
+
+
+def test_each_fault_of_a_gpu_or_a_rail_fires_its_own_alert(folder):
+    faults = {
+        "NodeUnreachable": {"up": "0x10"},
+        "GpuHot": {"DCGM_FI_DEV_GPU_TEMP": "91x10"},
+        "GpuMemoryFailed": {"DCGM_FI_DEV_ROW_REMAP_FAILURE": "0 0 1x8"},
+        "GpuMemoryError": {"DCGM_FI_DEV_UNCORRECTABLE_REMAPPED_ROWS": "2 2 3x8"},
+        "GpuPcieErrors": {"DCGM_FI_DEV_PCIE_REPLAY_COUNTER": "0+50x10"},
+        "RailDown": {"node_network_up": "0x10", "node_network_speed_bytes": "-125000x10"},
+        "RailSlow": {"node_network_speed_bytes": "25000000000x10"},
+        "RailFlapping": {"node_network_carrier_changes_total": "0+2x10"},
+        "RailErrors": {"node_network_receive_errs_total": "0+50x10"},
+    }
+    inputs = [own for name, changed in faults.items() for own in node(name, changed=changed)]
+    inputs += node("GpuMissing", gpus=3) + node("RailMissing", ports=PORTS[1:])
+    inputs += node("well", changed={"DCGM_FI_DEV_UNCORRECTABLE_REMAPPED_ROWS": "2x10"})
+    inputs += [
+        series("node_network_up", "0x10", device="well", exported_device="ew1p1v0"),
+        series("DCGM_FI_DEV_XID_ERRORS", "31x10", device="well", err_code=31),
+        series("DCGM_FI_DEV_XID_ERRORS", "79x10", device="GpuXid", err_code=79),
+        series("up", "0x10", device="GpusSilent", job="gpus"),
+        *(own for own in node("GpusSilent") if 'job="gpus"' not in own["series"]),
+    ]
+    names = [*faults, "GpuMissing", "RailMissing", "GpuXid", "GpusSilent"]
+    assert_firing(folder, inputs, ("alertname", "device"), [(name, name) for name in names])
+
+
+def test_a_narrow_or_noisy_infiniband_link_fires(tmp_path):
+    folder = written(plan("superpod-b200", nodes=1), tmp_path)
+    inputs = [
+        series(f"node_infiniband_{metric}", values, device="n", exported_device=f"mlx5_{port}")
+        for port, state, rate, errors in (
+            ("ew1p1", 4, 400, "7x10"),
+            ("ew2p1", 4, 200, "0x10"),
+            ("ew3p1", 1, 10, "0x10"),
+            ("ew4p1", 4, 400, "0+50x10"),
+        )
+        for metric, values in (
+            ("state_id", f"{state}x10"),
+            ("rate_bytes_per_second", f"{rate * 125_000_000}x10"),
+            ("port_errors_received_total", errors),
+        )
+    ]
+    expected = [("RailSlow", "mlx5_ew2p1"), ("RailErrors", "mlx5_ew4p1")]
+    assert_firing(folder, inputs, ("alertname", "exported_device"), expected)
+
+
+def test_an_exporter_that_no_node_has_is_one_alert(folder):
+    inputs = [series("up", "0x10", job=job, device=n) for job in ("nodes", "gpus") for n in "ab"]
+    expected = [("ExporterDown", "nodes"), ("ExporterDown", "gpus")]
+    assert_firing(folder, inputs, ("alertname", "job"), expected)
+
+
 @contextmanager
 def exporters(leaking):
-    """One stand-in for all three. It only answers, and asks no device."""
+    """One stand-in for all. It only answers, and asks no device."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             query = parse_qs(urlsplit(self.path).query)
             [target], modules = query.get("target", [""]), query.get("module")
             text = f'{PORT_STATE}{{net_host_name="{LEAF}.example.net",interface="swp1s1"}} 2\n'
-            if modules == ["chassis"]:
+            if "collect[]" in query:
+                text = "".join(
+                    f'node_network_up{{device="{p}"}} {int(p != "ew2p1")}\n' for p in PORTS
+                )
+            elif self.path == "/metrics?job=gpus":
+                text = "".join(f'DCGM_FI_DEV_GPU_TEMP{{gpu="{gpu}"}} 60\n' for gpu in range(4))
+            elif modules == ["chassis"]:
                 text = f'{LEAK}{{leak_detector_id="leakage1"}} {3 if target == leaking else 1}\n'
             elif modules:
                 text = f"probe_success {int(target.endswith(':22'))}\n"
@@ -234,6 +327,7 @@ def test_prometheus_scrapes_labels_and_alerts(rack, tmp_path):
         for job in settings["scrape_configs"]:
             job |= {"scrape_interval": "3s", "scrape_timeout": "3s"}
             job["relabel_configs"] = [
+                {"source_labels": ["job"], "target_label": "__param_job"},
                 *job.get("relabel_configs", ()),
                 {"target_label": "__address__", "replacement": stand_in},
             ]
@@ -243,11 +337,13 @@ def test_prometheus_scrapes_labels_and_alerts(rack, tmp_path):
         wanted = {
             f"{TRAY} in {RACK} reports a leak at leakage1",
             f"swp1s1 of {LEAF} in {rack.device[LEAF].rack} is down",
+            f"ew2p1 of {TRAY} in {RACK} is down",
         }
         with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
             try:
                 assert eventually(lambda: wanted <= summaries(), 60), summaries()
-                assert not [text for text in summaries() - wanted if "telemetry" not in text]
+                others = summaries() - wanted
+                assert not [text for text in others if not re.search("telemetry|^ew2p1", text)]
             finally:
                 server.kill()
 

@@ -15,6 +15,7 @@ from aifactory_iac.intent.netplan import MTU
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Address, Plan, Rail, Subnet
+from aifactory_iac.plan.once import once_a_plan
 
 _NAMESPACE = NETWORK_OPERATOR.namespace
 _IMAGES = "nvcr.io/nvidia/mellanox"
@@ -47,16 +48,37 @@ def rail_objects(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
         return
     infiniband = plan.blueprint.rails_on_infiniband
     yield "namespace", [manifest("v1", "Namespace", _NAMESPACE)]
-    yield "nic-cluster-policy", [_nic_cluster_policy(ports, infiniband=infiniband)]
+    yield "nic-cluster-policy", [nic_cluster_policy(plan)]
     for port in ports:
         if infiniband:
             yield port.name, _ipoib(port)
-        elif plan.site.east_west.addressing == "routed":
-            yield port.name, _routed(port)
-        else:
+        elif is_bridged(plan):
             yield port.name, list(_bridged(plan, port))
+        else:
+            yield port.name, _routed(port)
 
 
+def is_bridged(plan: Plan) -> bool:
+    return plan.site.east_west.addressing != "routed" and not plan.blueprint.rails_on_infiniband
+
+
+def rail_networks(plan: Plan, pod: str) -> str:
+    """A pod's annotation for every rail, each under its port's name. `pod` is like `pod1`."""
+    suffix = f"-{pod}" if is_bridged(plan) else ""
+    return ", ".join(f"default/{port.name}{suffix}@{port.interface}" for port in _ports(plan))
+
+
+def rail_resources(plan: Plan) -> list[str]:
+    vendor = "rdma" if plan.blueprint.rails_on_infiniband else "nvidia.com"
+    return [f"{vendor}/{port.resource}" for port in _ports(plan)]
+
+
+def image(name: str) -> Tree:
+    version = f"network-operator-v{NETWORK_OPERATOR.version}"
+    return {"image": name, "repository": _IMAGES, "version": version}
+
+
+@once_a_plan
 def _ports(plan: Plan) -> list[_Port]:
     workers = plan.nodes_of("kubernetes")
     by_interface = defaultdict(list)
@@ -71,20 +93,15 @@ def _ports(plan: Plan) -> list[_Port]:
     ]
 
 
-def _nic_cluster_policy(ports: list[_Port], *, infiniband: bool) -> Tree:
+def nic_cluster_policy(plan: Plan) -> Tree:
     """It has no driver: the hosts have their own, which names the ports and sets their QoS."""
-
-    def image(name: str) -> Tree:
-        version = f"network-operator-v{NETWORK_OPERATOR.version}"
-        return {"image": name, "repository": _IMAGES, "version": version}
-
     plugins = {"cniPlugins": image("plugins"), "multus": image("multus-cni")}
     spec = {"nvIpam": image("nvidia-k8s-ipam"), "secondaryNetwork": plugins}
-    if infiniband:
+    if plan.blueprint.rails_on_infiniband:
         plugins["ipoib"] = image("ipoib-cni")
         shares = [
             {"resourceName": p.resource, "rdmaHcaMax": 63, "selectors": {"ifNames": [p.interface]}}
-            for p in ports
+            for p in _ports(plan)
         ]
         config = json.dumps({"configList": shares})
         spec["rdmaSharedDevicePlugin"] = image("k8s-rdma-shared-dev-plugin") | {"config": config}

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aifactory_iac.intent.kubernetes.objects import manifest
 from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import KubernetesCluster, Plan
 
 _NVIDIA = "https://helm.ngc.nvidia.com/nvidia"
@@ -39,7 +37,9 @@ def releases(plan: Plan, cluster: KubernetesCluster) -> Iterator[tuple[Release, 
         # Only the control plane is in the load balancers' subnet.
         speaker = {"nodeSelector": _CONTROL_PLANE, "ignoreExcludeLB": True}
         yield METALLB, {"speaker": speaker | {"frr": {"enabled": False}}}
-    yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}}
+    # On the host's network, the DCGM exporter is where Prometheus asks a Slurm node too.
+    exporter = {"dcgmExporter": {"hostNetwork": True}}
+    yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}} | exporter
     if plan.rails:
         yield NETWORK_OPERATOR, _network_operator(ethernet=not plan.blueprint.rails_on_infiniband)
     if plan.blueprint.architecture.integrated_rack:
@@ -55,14 +55,3 @@ def _network_operator(*, ethernet: bool) -> Tree:
         # That plugin would change the adapters' firmware settings, and reboot the node.
         values["sriov-network-operator"] = {"sriovOperatorConfig": {"disablePlugins": ["mellanox"]}}
     return values
-
-
-def load_balancer_objects(addresses: range) -> list[Tree]:
-    api, name, namespace = "metallb.io/v1beta1", "in-band", METALLB.namespace
-    span = f"{dotted_quad(addresses[0])}-{dotted_quad(addresses[-1])}"
-    return [
-        manifest(api, "IPAddressPool", name, namespace, addresses=[span]),
-        manifest(
-            api, "L2Advertisement", name, namespace, ipAddressPools=[name], interfaces=["bond0"]
-        ),
-    ]

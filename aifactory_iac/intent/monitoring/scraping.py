@@ -1,6 +1,6 @@
 """The configs of Prometheus and of the OpenTelemetry collector beside it."""
 
-from aifactory_iac.intent.monitoring.targets import BMCS, LEAK_DETECTORS, SWITCHES
+from aifactory_iac.intent.monitoring.targets import BMCS, GPUS, LEAK_DETECTORS, NODES, SWITCHES
 from aifactory_iac.intent.nvue.telemetry import OTLP_PORT
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
@@ -9,6 +9,10 @@ ALERTS_FILE = "alerts.yml"
 
 # Each at its own default port, on the server that runs Prometheus.
 _BLACKBOX, _REDFISH, _COLLECTOR = "127.0.0.1:9115", "127.0.0.1:9610", "127.0.0.1:8889"
+_NODE_EXPORTER, _DCGM_EXPORTER = 9100, 9400
+_NODE_COLLECTORS = ["infiniband", "netclass", "netdev"]
+_LEAK_SECONDS = 180
+"""The exporter walks every chassis, one request at a time, and a late scrape gives nothing."""
 
 
 def prometheus(plan: Plan, jobs: set[str]) -> Tree:
@@ -16,13 +20,18 @@ def prometheus(plan: Plan, jobs: set[str]) -> Tree:
     asking = (
         _through(_BLACKBOX, "/probe", SWITCHES, ["tcp_connect"], seconds=30, suffix=":22"),
         _through(_REDFISH, "/redfish", BMCS, ["system", "manager"], seconds=120),
-        _through(_REDFISH, "/redfish", LEAK_DETECTORS, ["chassis"], seconds=60),
+        _through(_REDFISH, "/redfish", LEAK_DETECTORS, ["chassis"], seconds=_LEAK_SECONDS),
+    )
+    on_nodes = (
+        _on_nodes(NODES, _NODE_EXPORTER) | {"params": {"collect[]": _NODE_COLLECTORS}},
+        _on_nodes(GPUS, _DCGM_EXPORTER),
     )
     return {
         "global": {"evaluation_interval": "30s", "external_labels": {"site": plan.blueprint.slug}},
         "rule_files": [ALERTS_FILE],
         "scrape_configs": [
             *(job for job in asking if job["job_name"] in jobs),
+            *(on_nodes if NODES in jobs else ()),
             *([_telemetry()] if plan.site.monitoring.collectors else []),
         ],
     }
@@ -43,6 +52,18 @@ def _through(
             _copy("__address__", "instance"),
             _copy("__address__", "__param_target") | {"replacement": f"${{1}}{suffix}"},
             {"target_label": "__address__", "replacement": exporter},
+        ],
+    }
+
+
+def _on_nodes(job: str, port: int) -> Tree:
+    return {
+        "job_name": job,
+        "scrape_interval": "60s",
+        "scrape_timeout": "30s",
+        "file_sd_configs": [{"files": [f"targets/{NODES}/*.json"]}],
+        "relabel_configs": [
+            _copy("__address__", "__address__") | {"replacement": f"${{1}}:{port}"}
         ],
     }
 

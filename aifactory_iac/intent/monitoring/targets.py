@@ -8,6 +8,8 @@ from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Plan
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"
+NODES, GPUS = "nodes", "gpus"
+"""Both jobs ask the targets of the first."""
 
 Labels = tuple[tuple[str, str], ...]
 # A plain tuple, since a large site has 100,000 of them.
@@ -25,6 +27,8 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
                 if port in kinds and kinds[port] != "host":
                     jobs = (BMCS, LEAK_DETECTORS) if is_wet and kinds[port] == "bmc" else (BMCS,)
                     yield jobs, device, dotted_quad(ip), (("port", port),)
+                elif port in kinds and device.role == "node":
+                    yield (NODES,), device, dotted_quad(ip), ()
 
 
 def _switch(plan: Plan, switch: Device, ports: Ports) -> Target:

@@ -8,3 +8,8 @@ kubernetes_kubeadm_options: []
 kubernetes_timeout: 600
 kubernetes_renew_certificates: true
 kubernetes_restart_api: false
+kubernetes_pod_defaults: true
+kubernetes_job_namespaces: [default]
+kubernetes_health_check: true
+kubernetes_spectrum_x_nodes: []
+kubernetes_reboots_at_once: ""

@@ -59,3 +59,29 @@ argument_specs:
           - No pod is touched. With fewer than two servers, the API is away until it has started again.
         type: bool
         default: false
+      kubernetes_pod_defaults:
+        description: Whether to apply the admission policies that give pods with GPUs their NCCL settings, names and IMEX channel.
+        type: bool
+        default: true
+      kubernetes_job_namespaces:
+        description: The namespaces that get the Service for the names of a Job's pods and, on NVL72, a ComputeDomain. They must exist.
+        type: list
+        elements: str
+        default: [default]
+      kubernetes_health_check:
+        description: Whether a worker cordons itself while it fails the health check that the role C(gpu) installs.
+        type: bool
+        default: true
+      kubernetes_spectrum_x_nodes:
+        description:
+          - The workers in service, or groups of them, that may get the adapters' Spectrum-X profile or a new one.
+          - NVIDIA's operator then evicts their pods and reboots them. The workers of a new cluster need not be named.
+        type: list
+        elements: str
+        default: []
+      kubernetes_reboots_at_once:
+        description:
+          - How many workers NVIDIA's operator may drain and reboot at once, as a number or a percentage.
+          - Empty gives 10% in a new cluster, and 1 from the time that a worker in service is named.
+        type: raw
+        default: ""

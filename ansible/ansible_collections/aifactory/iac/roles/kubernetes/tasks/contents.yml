@@ -1,6 +1,11 @@
 ---
 - name: List the cluster's nodes
-  ansible.builtin.command: kubectl get nodes --output=jsonpath={.items[*].metadata.name}
+  ansible.builtin.command:
+    argv:
+      - kubectl
+      - get
+      - nodes
+      - --output=jsonpath={range .items[*]}{.metadata.name},{.metadata.labels.aifactory/worker},{.metadata.labels.aifactory/spectrum-x}{"\n"}{end}
   register: kubernetes_nodes
   changed_when: false
   check_mode: false
@@ -9,7 +14,7 @@
   when: (kubernetes_files ~ '/nodes.yaml') is file
   vars:
     kubernetes_planned: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/nodes.yaml') | from_yaml_all }}"
-    kubernetes_absent: "{{ kubernetes_planned | map(attribute='metadata.name') | difference(kubernetes_nodes.stdout.split()) | sort }}"
+    kubernetes_absent: "{{ kubernetes_planned | map(attribute='metadata.name') | difference(kubernetes_nodes.stdout | regex_findall('(?m)^[^,]+')) | sort }}"
     # Applying the others would make nodes that no machine stands behind.
     kubernetes_present: "{{ kubernetes_planned | rejectattr('metadata.name', 'in', kubernetes_absent) }}"
   block:
@@ -18,11 +23,15 @@
         msg: "Not in the cluster, and so not labelled: {{ kubernetes_absent | join(', ') }}"
       when: kubernetes_absent | length > 0
 
+    - name: Plan the rollout of the Spectrum-X profile
+      ansible.builtin.import_tasks: rollout.yml
+      when: kubernetes_is_spectrum_x
+
     - name: Apply the labels
       ansible.builtin.import_tasks: apply.yml
       vars:
         kubernetes_what: the labels
-        kubernetes_manifests: "{{ {'apiVersion': 'v1', 'kind': 'List', 'items': kubernetes_present} | to_json }}"
+        kubernetes_manifests: "{{ {'apiVersion': 'v1', 'kind': 'List', 'items': kubernetes_rollout.nodes if kubernetes_is_spectrum_x else kubernetes_present} | to_json }}"
       when: kubernetes_present | length > 0
 
 - name: List the Helm releases
@@ -50,6 +59,18 @@
     kubernetes_has_metallb: "{{ not kubernetes_is_existing and kubernetes_charts.metallb.enabled | default(true) }}"
     kubernetes_paths: >-
       {{ query('ansible.builtin.fileglob', kubernetes_files ~ '/*.yaml') | reject('search', '/nodes.yaml$') | sort
-         + ([kubernetes_files ~ '/metallb/pool.yaml'] | select('file') if kubernetes_has_metallb else []) }}
-    kubernetes_manifests: "{{ query('ansible.builtin.file', *kubernetes_paths) | join('\n---\n') }}"
+         | map('regex_replace', '/(?=nic-cluster-policy.yaml$)', '/spectrum-x/' if kubernetes_has_nic_operator else '/')
+         + (query('ansible.builtin.fileglob', kubernetes_files ~ '/metallb/*.yaml') | sort if kubernetes_has_metallb else []) }}
+    kubernetes_manifests: "{{ query('ansible.builtin.file', *kubernetes_paths) | join(kubernetes_separator) }}"
   when: kubernetes_paths | length > 0
+
+- name: Apply the Spectrum-X profile
+  ansible.builtin.import_tasks: apply.yml
+  vars:
+    kubernetes_what: the Spectrum-X profile
+    kubernetes_manifests: "{{ ([kubernetes_limit] + kubernetes_rollout.templates) | map('to_json') | join }}"
+  when: kubernetes_has_nic_operator
+
+- name: Set the defaults of pods
+  ansible.builtin.import_tasks: pod_defaults.yml
+  when: kubernetes_pod_defaults

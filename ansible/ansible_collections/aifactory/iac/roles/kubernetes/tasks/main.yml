@@ -23,6 +23,10 @@
       ansible.builtin.include_tasks: kubeadm.yml
       when: not kubernetes_is_existing
 
+    - name: Find the adapters that get the Spectrum-X profile
+      ansible.builtin.include_tasks: adapters.yml
+      when: kubernetes_is_spectrum_x and 'kubernetes_workers' in group_names
+
     - name: Fill the cluster
       ansible.builtin.include_tasks:
         file: contents.yml
@@ -33,3 +37,14 @@
           run_once: true
       run_once: true  # noqa: run-once[task]
       when: kubernetes_is_existing or kubernetes_members | length > 0 or not ansible_check_mode
+
+    - name: Watch the workers' health
+      ansible.builtin.include_tasks: health.yml
+      when: not kubernetes_is_existing and 'kubernetes_workers' in group_names
+
+    - name: Name a worker whose rails were not found
+      ansible.builtin.debug:
+        msg: >-
+          Pending: the Spectrum-X profile. {{ inventory_hostname }} needs the PCI addresses of {{ kubernetes_rails | join(', ') }}
+          in node_pci, and then its name in kubernetes_spectrum_x_nodes.
+      when: inventory_hostname | lower in kubernetes_rollout.unknown | default([])

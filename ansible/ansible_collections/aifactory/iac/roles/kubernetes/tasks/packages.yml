@@ -2,6 +2,7 @@
 - name: List the installed packages
   ansible.builtin.command:
     argv: [dpkg-query, --show, "--showformat=${db:Status-Status} ${Package}\\n"]
+    expand_argument_vars: false
   register: kubernetes_dpkg
   changed_when: false
   check_mode: false

@@ -4,9 +4,12 @@
     kubernetes_current: >-
       {{ kubernetes_deployed.stdout | from_json | selectattr('name', '==', kubernetes_release.name)
          | selectattr('namespace', '==', kubernetes_release.namespace) }}
+    kubernetes_spectrum_x_values: >-
+      {{ lookup('ansible.builtin.file', kubernetes_files ~ '/helm/network-operator-spectrum-x.yaml') | from_yaml
+         if kubernetes_release.name == 'network-operator' and kubernetes_has_nic_operator else {} }}
     kubernetes_values: >-
       {{ lookup('ansible.builtin.file', kubernetes_files ~ '/helm/' ~ kubernetes_release.name ~ '.yaml') | from_yaml
-         | combine(kubernetes_release.get('values', {}), recursive=true) }}
+         | combine(kubernetes_spectrum_x_values, kubernetes_release.get('values', {}), recursive=true) }}
     kubernetes_is_due: >-
       {{ kubernetes_current | length == 0
          or kubernetes_current[0].chart is not search('-v?' ~ kubernetes_release.version | string | trim('v') | regex_escape ~ '$')

@@ -27,3 +27,14 @@ kubernetes_environment:
 
 kubernetes_planned_releases: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/helm/releases.yaml') | from_yaml }}"
 kubernetes_server_side: [--server-side, --force-conflicts, --field-manager=aifactory, --filename=-]
+kubernetes_separator: "\n---\n"
+
+kubernetes_is_spectrum_x: "{{ (kubernetes_files ~ '/spectrum-x/template.yaml') is file }}"
+kubernetes_has_nic_operator: "{{ kubernetes_is_spectrum_x and kubernetes_rollout.profiles | length > 0 }}"
+# The first port of each rail's adapter.
+kubernetes_rails: >-
+  {{ query('ansible.builtin.fileglob', kubernetes_files ~ '/plane1-rail*.yaml') | map('regex_replace', '.*rail(\d+).yaml$', 'ew\1p1') | sort }}
+kubernetes_maintenance: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/spectrum-x/maintenance.yaml') | from_yaml }}"
+kubernetes_at_once: "{{ kubernetes_reboots_at_once or kubernetes_rollout.at_once }}"
+kubernetes_limit: >-
+  {{ kubernetes_maintenance | combine({'spec': {'maxParallelOperations': kubernetes_at_once if '%' in kubernetes_at_once | string else kubernetes_at_once | int}}) }}
