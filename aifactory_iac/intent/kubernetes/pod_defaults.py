@@ -24,7 +24,7 @@ RAILS = "aifactory/rails"
 JOBS = "gpu-jobs"
 """The subdomain of an Indexed Job's pods, and their Service."""
 _JOBS_LABEL = "aifactory/subdomain"
-_NETWORKS = "k8s.v1.cni.cncf.io/networks"
+NETWORKS = "k8s.v1.cni.cncf.io/networks"
 _VOLUME, _FOLDER = "aifactory-settings", "/etc/aifactory"
 _CHANNEL = "imex-channel"
 
@@ -113,14 +113,14 @@ def _rails(plan: Plan) -> list[Tree]:
     when = {
         "has-gpus": _IS_GPU_POD,
         "asks": f'{label}.matches("^pod[0-9]+$")' if is_bridged(plan) else f'{label} == "all"',
-        "names-no-network": f'!object.metadata.?annotations[?"{_NETWORKS}"].hasValue()',
+        "names-no-network": f'!object.metadata.?annotations[?"{NETWORKS}"].hasValue()',
     }
     first = f"object.spec.containers.map(c, {_HAS_GPUS}).indexOf(true)"
     limits = (
         f'"/spec/containers/" + string({first}) + "/resources/limits/" + jsonpatch.escapeKey(r)'
     )
     patches = (
-        set_metadata("annotations", _NETWORKS, Cel(networks.replace("@POD@", f'" + {label} + "'))),
+        set_metadata("annotations", NETWORKS, Cel(networks.replace("@POD@", f'" + {label} + "'))),
         f"{literal(rail_resources(plan))}.map(r,\n{add(Cel(limits), '1')})",
     )
     return pod_policy("aifactory-rails", when, patches)

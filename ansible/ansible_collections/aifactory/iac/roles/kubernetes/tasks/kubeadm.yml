@@ -1,4 +1,9 @@
 ---
+- name: Check that it is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Look whether the host has joined
   ansible.builtin.stat:
     path: /etc/kubernetes/kubelet.conf
