@@ -246,6 +246,32 @@ def test_another_address_or_range_is_refused_before_any_change(cluster):
     assert not refused.hosts("changed")
 
 
+def test_a_new_clusters_worker_gets_the_profile_for_the_adapters_that_it_has(cluster, shared):
+    slots = [f"000{rail}:03:00.0" for rail in (3, 4, 5, 6)]
+    ports = "".join(
+        f" && mkdir ew{rail}p1 {slot} && ln -s ../{slot} ew{rail}p1/device"
+        for rail, slot in enumerate(slots, 1)
+    )
+    cluster.on(WORKER, f"mount -t tmpfs net /sys/class/net && cd /sys/class/net{ports}")
+    cluster.kubectl(f"label node {WORKER} aifactory/worker-", FIRST, "admin")
+    crds = f"-f {shared}/data/operators/crds -f {shared}/data/dra"
+    crds += "".join(f" -f {path}" for path in shared.glob("data/kubernetes/[ns]*.yaml"))
+    cluster.kubectl(f"create {crds}", FIRST, "admin")
+    built(cluster.folder, SITE)
+
+    result = cluster.play(hosts=[WORKER], kubernetes_timeout=60)
+    cluster.on(WORKER, "umount /sys/class/net")
+    assert result.code == 0, result.text[-3000:]
+    kinds = "nicconfigurationtemplates,maintenanceoperatorconfigs,computedomains"
+    template, limit, _ = json.loads(cluster.kubectl(f"get {kinds} -A -ojson", FIRST, "admin"))[
+        "items"
+    ]
+    assert template["spec"]["nicSelector"] == {"nicType": "1023", "pciAddresses": slots}
+    assert limit["spec"]["maxParallelOperations"] == "10%"
+    labels = json.loads(cluster.kubectl(f"get node {WORKER} -ojson"))["metadata"]["labels"]
+    assert template["spec"]["nodeSelector"].items() <= labels.items()
+
+
 def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluster):
     def stored():
         read = "get cm kubeadm-config -nkube-system -ojsonpath={.data.ClusterConfiguration}"

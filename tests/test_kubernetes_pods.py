@@ -4,9 +4,11 @@ import json
 from copy import deepcopy
 
 import pytest
+import yaml
 
 from tests.clusters import api_server
 from tests.labs import built, eventually
+from tests.sites import ROOT
 
 pytestmark = pytest.mark.xdist_group("admission")
 
@@ -103,6 +105,21 @@ def test_a_pod_without_a_channel_tells_nccl_to_do_without(api, document):
     assert "resourceClaims" not in made["spec"]
     settings = read(made, "/etc/nccl.conf")
     assert (settings["NCCL_MNNVL_ENABLE"], settings["NCCL_IB_TC"]) == ("0", "106")
+
+
+def test_a_pod_on_the_hosts_network_meets_its_peers_over_the_bond(api):
+    made = admitted(api, pod(spec={"hostNetwork": True}))
+    assert read(made, "/etc/nccl.conf")["NCCL_SOCKET_IFNAME"] == "=bond0"
+
+
+def test_the_job_in_the_docs_needs_nothing_more(api):
+    text = (ROOT / "docs/kubernetes-jobs.md").read_text().split("```")[1].removeprefix("yaml")
+    template = admitted(api, yaml.safe_load(text))["spec"]["template"]
+    index = {"annotations": {"batch.kubernetes.io/job-completion-index": "0"}}
+    made = admitted(api, pod(metadata=template["metadata"] | index) | {"spec": template["spec"]})
+    assert f"--master-addr=train-0.{made['spec']['subdomain']} " in text
+    assert made["metadata"]["annotations"][NETWORKS].count("@") == len(RAILS)
+    assert "NCCL_MNNVL_ENABLE" not in read(made, "/etc/nccl.conf")
 
 
 def test_what_a_user_sets_stays(api):

@@ -26,6 +26,7 @@ JOBS = "gpu-jobs"
 _JOBS_LABEL = "aifactory/subdomain"
 NETWORKS = "k8s.v1.cni.cncf.io/networks"
 _VOLUME, _FOLDER = "aifactory-settings", "/etc/aifactory"
+_INTERFACE = "NCCL_SOCKET_IFNAME"
 _CHANNEL = "imex-channel"
 
 _HAS_GPUS = f'{limit_of("c", GPU)} != "0"'
@@ -57,11 +58,14 @@ def _settings(plan: Plan) -> list[Tree]:
     The files are the pod's own annotations, since a ConfigMap serves only its namespace.
     """
     settings = job_environment(plan, in_pod=True)
-    nccl, ucx = (_lines(settings, prefix) for prefix in ("NCCL_", "UCX_"))
+    on_host = settings | {_INTERFACE: job_environment(plan)[_INTERFACE]}
+    usual, shared = (literal(_lines(own, "NCCL_")) for own in (settings, on_host))
+    nccl = f"object.spec.?hostNetwork.orValue(false) ? {shared} : {usual}"
+    ucx = _lines(settings, "UCX_")
     if plan.blueprint.architecture.integrated_rack:
         # Without an IMEX channel NCCL fails, even on one tray, unless it is told to do without.
-        nccl = Cel(f'{literal(nccl)} + ({_HAS_CLAIMS} ? "" : "NCCL_MNNVL_ENABLE=0\\n")')
-    files = {"nccl.conf": nccl} | ({"ucx.conf": ucx} if ucx else {})
+        nccl = f'({nccl}) + ({_HAS_CLAIMS} ? "" : "NCCL_MNNVL_ENABLE=0\\n")'
+    files = {"nccl.conf": Cel(nccl)} | ({"ucx.conf": ucx} if ucx else {})
     items = [
         {"path": name, "fieldRef": {"fieldPath": f"metadata.annotations['aifactory/{name}']"}}
         for name in files
