@@ -46,8 +46,8 @@ def policies(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
 def namespace_objects(plan: Plan) -> Iterator[tuple[str, Tree]]:
     """What each namespace with multi-node jobs needs once."""
     # Ranks must find each other before any of them is ready.
-    headless = {"clusterIP": "None", "publishNotReadyAddresses": True}
-    yield "job-names", manifest("v1", "Service", JOBS, selector={_JOBS_LABEL: JOBS}, **headless)
+    spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": {_JOBS_LABEL: JOBS}}
+    yield "job-names", manifest("v1", "Service", JOBS) | {"spec": spec}
     if plan.blueprint.architecture.integrated_rack:
         yield "imex", _compute_domain()
 
