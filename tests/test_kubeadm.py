@@ -160,8 +160,6 @@ def test_every_host_joins_with_its_role_labels_and_pod_prefix(cluster):
 
 
 def test_the_hosts_are_prepared(cluster):
-    assert cluster.on(WORKER, "readlink /etc/systemd/system/nvidia-imex.service") == "/dev/null\n"
-    assert "nvidia-imex" not in cluster.on(FIRST, "ls /etc/systemd/system")
     assert "SystemdCgroup = true" in cluster.on(WORKER, "containerd config dump")
     assert cluster.on(WORKER, "sysctl --values net.ipv4.ip_forward") == "1\n"
     releases = cluster.on(FIRST, "helm list -Aq --kubeconfig /etc/kubernetes/admin.conf")

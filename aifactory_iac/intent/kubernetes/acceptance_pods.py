@@ -6,7 +6,7 @@ They bring no NCCL tuning, name service or IMEX claim: they get what a user's po
 from collections.abc import Sequence
 from itertools import groupby
 
-from aifactory_iac.intent.acceptance import PASS_PERCENT, bus_gbytes
+from aifactory_iac.intent.acceptance import NVLINK_GBYTES, PASS_PERCENT, bus_gbytes
 from aifactory_iac.intent.kubernetes.admission import GPU
 from aifactory_iac.intent.kubernetes.nodes import node_name
 from aifactory_iac.intent.kubernetes.objects import manifest
@@ -19,8 +19,6 @@ from aifactory_iac.plan import Device, Plan
 _NAMESPACE = "default"
 _IMAGE = "nvcr.io/nvidia/pytorch:25.10-py3"
 _TIME_LIMIT_SECONDS = 1800
-_NVLINK_GBYTES = 600.0
-"""The bus bandwidth to expect in a rack: two thirds of a GPU's 900 GB/s each way."""
 
 
 def rdma_pods(plan: Plan, name: str, nodes: Sequence[Device]) -> Tree:
@@ -52,7 +50,7 @@ def nvlink_jobs(plan: Plan, name: str, nodes: Sequence[Device], program: str) ->
     """One for the trays that each rack has. With no rails, only NVLink can make it pass."""
     if not plan.blueprint.architecture.integrated_rack:
         return []
-    settings = {"OVER": "nvlink", "EXPECTED_GBYTES": _NVLINK_GBYTES}
+    settings = {"OVER": "nvlink", "EXPECTED_GBYTES": NVLINK_GBYTES}
     racks = (list(trays) for _, trays in groupby(nodes, lambda node: node.rack))
     jobs = [
         _job(plan, f"{name}-{number}", trays, name, settings)

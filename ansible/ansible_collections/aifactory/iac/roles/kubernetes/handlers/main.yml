@@ -8,12 +8,6 @@
     daemon_reload: true
   when: ansible_facts.service_mgr == 'systemd'
 
-- name: Stop the host's IMEX
-  ansible.builtin.systemd_service:
-    name: nvidia-imex
-    state: stopped
-  when: ansible_facts.service_mgr == 'systemd' and not ansible_check_mode
-
 - name: Restart containerd
   ansible.builtin.service:
     name: containerd

@@ -52,17 +52,6 @@
   changed_when: kubernetes_running.stale is truthy
   notify: [Reload systemd for Kubernetes, Restart containerd]
 
-- name: Leave IMEX to the DRA driver
-  ansible.builtin.file:
-    src: /dev/null
-    dest: /etc/systemd/system/nvidia-imex.service
-    state: link
-    follow: false
-  when:
-    - "'kubernetes_workers' in group_names"
-    - "'nvidia-dra-driver-gpu' in kubernetes_planned_releases | map(attribute='name')"
-  notify: [Reload systemd for Kubernetes, Stop the host's IMEX]
-
 - name: Run containerd and the kubelet
   ansible.builtin.service:
     name: "{{ item }}"
