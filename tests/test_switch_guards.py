@@ -282,3 +282,8 @@ def test_two_runs_take_turns(site, names):
     assert max(together) == 1
     assert sum(bool(outcome.commands) for outcome in outcomes) == len(set(names))
     assert len(outcomes) == 2
+
+
+def test_a_port_that_the_site_file_shuts_is_not_also_up():
+    shut = plan(**SITE, nvue={"switches": {LEAF: nvue("interface swp1s0 link state down")}})
+    assert at(config(shut, LEAF), "interface", "swp1s0", "link", "state") == {"down": {}}

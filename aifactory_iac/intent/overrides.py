@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from aifactory_iac.errors import KeyPath, quoted, suggest
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.nvue_secrets import PREFIX, is_reference, is_secret
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.upkeep import entries_for, roles_of
@@ -19,7 +19,18 @@ _LISTS = ("order", "ciphers", "macs", "-algorithms")
 
 def overrides_for(site: Site, switch: Device) -> Iterator[Override]:
     """From the most general to the switch's own, so that the closest one wins."""
-    return entries_for(switch, "nvue", site.nvue.roles, site.nvue.switches)
+    entries = entries_for(switch, "nvue", site.nvue.roles, site.nvue.switches)
+    return ((key, _with_one_state(tree)) for key, tree in entries)
+
+
+def _with_one_state(tree: Tree) -> Tree:
+    """NVUE writes a link's state as a set of one, so `down` takes the place of `up`."""
+    for name in at(tree, "interface"):
+        if (state := at(tree, "interface", name, "link", "state")) in ({"up": {}}, {"down": {}}):
+            own = tree["interface"][name]
+            link = own["link"] | {"state": {"up": None, "down": None} | state}
+            tree = tree | {"interface": tree["interface"] | {name: own | {"link": link}}}
+    return tree
 
 
 def all_overrides(site: Site) -> Iterator[Override]:

@@ -55,7 +55,7 @@ def _by_a_drain(reading: Reading, port: str) -> bool:
     """A drain shuts the members of bonds, and the `maintenance` proof judges that."""
     site, switch = reading.plan.site, reading.switch
     own = (at(tree, "interface", port, "link", "state") for _, tree in overrides_for(site, switch))
-    is_shut_anyway = any("down" in state for state in own)
+    is_shut_anyway = any(state.get("down") is not None for state in own)
     return is_drained(site, switch) and port in reading.bond_of and not is_shut_anyway
 
 
