@@ -9,6 +9,7 @@ from aifactory_iac.catalog import Appliance
 from aifactory_iac.intent import (
     admin,
     controllers,
+    gpus,
     identities,
     kubernetes,
     nvlink,
@@ -95,7 +96,7 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @once_a_plan
 def _additions(plan: Plan) -> list[Additions]:
-    devices = (admin, controllers, identities, nvlink, secrets, servers)
+    devices = (admin, controllers, gpus, identities, nvlink, secrets, servers)
     parts = (*devices, subnet_managers, slurm, kubernetes, upkeep)
     return [part.additions(plan) for part in parts]
 

@@ -52,7 +52,9 @@ _SLURM = Effect(
     "node",
     "The queue may be lost, or nodes drained.",
 )
-_IMEX = Effect("scheduler", "Restarting IMEX on {}", "node", "Their NVLink jobs break.")
+_IMEX = Effect(
+    "scheduler", "Restarting IMEX on {}", "node", "Drain each rack: its trays wait for that."
+)
 _NMX_C = Effect(
     "restarted",
     "Restarting NMX-C with another topology under {}",
@@ -130,9 +132,11 @@ _RULES = (
     Rule(r"netplan\.vlans\.", _INTERFACES, when=_takes_away),
     Rule(r"netplan\.", _INTERFACES),
     Rule(r"slurm\.(primary|state_folder)", _SLURM, ("slurm_workers",), _alters),
-    Rule(r"slurm\.(hardware_known|nvlink_racks)$", groups=("slurm_workers",)),
+    Rule(r"slurm\.(hardware_known|nvlink_racks|block_size)$", groups=("slurm_workers",)),
     Rule(r"nvlink\.topology$", _NMX_C, ("nodes",), lambda was, now: bool(was and now)),
     Rule(r"nvlink\.servers\.", groups=("nvlink_switches",)),
+    # The role `gpu` restarts nothing, and a change of these is judged where it acts.
+    Rule(r"gpus\.|node_scheduler$", groups=("nodes",)),
     Rule(r"kubernetes_api$", _KUBERNETES, ("kubernetes_workers",), _alters),
     Rule(r"infiniband\.[\w-]+\.pkey$", _PARTITION, when=_alters),
     Rule(r"infiniband\.[\w-]+\.partition$|infiniband_ports$", groups=("infiniband_hosts",)),
@@ -157,7 +161,7 @@ _RULES = (
         ),
     ),
     Rule(r"slurm/imex/(?P<rack>[^/]+)/", _IMEX, ("slurm_workers",)),
-    Rule(r"slurm/(gres|topology)\.conf|kubernetes/nodes\.yaml"),
+    Rule(r"slurm/(gres\.conf|topology\.conf|hosts)|kubernetes/nodes\.yaml"),
     Rule(
         r"kubernetes/",
         _KUBERNETES,

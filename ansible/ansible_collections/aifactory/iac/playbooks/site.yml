@@ -34,6 +34,9 @@
 - name: Set up the servers' networking
   ansible.builtin.import_playbook: nodes.yml
 
+- name: Set up the GPUs
+  ansible.builtin.import_playbook: gpus.yml
+
 - name: Set up InfiniBand
   ansible.builtin.import_playbook: subnet_managers.yml
 
