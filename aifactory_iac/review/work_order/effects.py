@@ -162,6 +162,9 @@ _RULES = (
     ),
     Rule(r"slurm/imex/(?P<rack>[^/]+)/", _IMEX, ("slurm_workers",)),
     Rule(r"slurm/(gres\.conf|topology\.conf|hosts)|kubernetes/nodes\.yaml"),
+    # Only pods that are made from now on feel these.
+    Rule(r"kubernetes/(admission/|namespaced/|metallb/local-traffic)"),
+    Rule(r"kubernetes/spectrum-x/template", _ADAPTERS, ("kubernetes_workers",)),
     Rule(
         r"kubernetes/",
         _KUBERNETES,
