@@ -135,7 +135,7 @@ def test_a_value_changed_by_hand_counts(site, setting):
 @pytest.mark.parametrize(
     "setting",
     [
-        "interface swp64 link mtu=9216",
+        "interface swp65 link mtu=9216",
         "interface swp1s0 link state down",
         "maintenance unit all-protocols mode=enabled",
         "system aaa user cumulus ssh authorized-key oncall type=ssh-ed25519",
