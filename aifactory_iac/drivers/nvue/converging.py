@@ -7,7 +7,15 @@ from pathlib import Path
 
 from aifactory_iac.drivers.consent import ConsentError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import bonds, hand_made, health, known_issues, moves, strandings
+from aifactory_iac.drivers.nvue import (
+    bonds,
+    hand_made,
+    health,
+    known_issues,
+    moves,
+    strandings,
+    way_out,
+)
 from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.documents import write_backup
@@ -116,6 +124,7 @@ def refusals(
         moves.refusal(client, before, after, planned, allow),
         strandings.removals(client, before, after, planned, removals, allow),
         strandings.new_addresses(client.name, before, after, new_addresses, allow),
+        way_out.refusal(client.name, before, after, allow),
         hand_made.refusal(client.name, before, removed, after, references, allow),
     )
     return [refusal for refusal in found if refusal]

@@ -34,6 +34,12 @@
 - name: Set up the servers' networking
   ansible.builtin.import_playbook: nodes.yml
 
+- name: Set up NTP, DNS, syslog and OOB's way out
+  ansible.builtin.import_playbook: admin_services.yml
+
+- name: Set the servers' clocks
+  ansible.builtin.import_playbook: clocks.yml
+
 - name: Set up the GPUs
   ansible.builtin.import_playbook: gpus.yml
 
