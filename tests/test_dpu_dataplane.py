@@ -1,6 +1,7 @@
 """A BlueField's Arm side as real Open vSwitch, between a node's bond and real FRR leaves."""
 
 import json
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -11,6 +12,8 @@ from tests.labs import bench, eventually, require_root
 pytestmark = pytest.mark.thorough
 
 NODE, ARM, ADMIN = "t-u001-n01", "t-u001-n01-dpu-arm", "t-admin01"
+# A leaf that has lost its partner keeps its bonds only while it has an uplink to an OOB leaf.
+WITH_OOB = (Network.NORTH_SOUTH, Network.OOB)
 # One card for one bond, as on an NVL72 tray, in the smallest site that has one.
 SMALL = {
     "architecture": "rtx-pro-2-2-1-na",
@@ -41,8 +44,8 @@ def partnered(site, device, bond="bond0"):
     return {
         port
         for port, own in states.items()
-        if "distributing" in own["ad_actor_oper_port_state_str"]
-        and "distributing" in own["ad_partner_oper_port_state_str"]
+        if own["mii_status"] == "UP"
+        and {"in_sync", "distributing"} <= set(own["ad_partner_oper_port_state_str"])
     }
 
 
@@ -68,7 +71,10 @@ def assert_survives_each_leaf(site, device, members):
     for (leaf, _), lost in zip(leaves(site, "ns1", "ns2"), members, strict=True):
         assert eventually(lambda: partnered(site, device) == set(members), 300)
         with site.without(leaf):
-            assert eventually(lambda lost=lost: partnered(site, device) == set(members) - {lost})
+            left = set(members) - {lost}
+            assert eventually(lambda left=left: partnered(site, device) == left), run(
+                site, device, "cat", "/proc/net/bonding/bond0"
+            ).output
             assert eventually(lambda: carries_jumbo_frames(site, "bond0"))
 
 
@@ -87,8 +93,7 @@ def test_through_a_card_as_it_ships_no_bond_forms(tmp_path):
 
 
 def test_a_card_that_bonds(tmp_path):
-    networks = (Network.NORTH_SOUTH, Network.OOB)
-    with running(tmp_path, networks, **SMALL, dpus={"mode": "dpu"}) as site:
+    with running(tmp_path, WITH_OOB, **SMALL, dpus={"mode": "dpu"}) as site:
         assert eventually(lambda: partnered(site, ARM) == {"p0", "p1"})
         assert run(site, NODE, "ip", "link", "show", "ns2").code
         assert eventually(lambda: carries_jumbo_frames(site, "bond0"))
@@ -104,12 +109,35 @@ def test_a_card_that_bonds(tmp_path):
 
 
 def test_cards_that_pass_through(tmp_path):
-    keys = SMALL | {"architecture": "superpod-gb200", "nodes": 18}
-    keys["absent"] = [f"t-u001-n{n:02}" for n in range(2, 19)]
-    with running(tmp_path, **keys) as site:
+    """The tray of `superpod-gb200`, without the eight racks' worth of leaves of its unit."""
+    (tmp_path / "tray.yaml").write_text(
+        "{kind: server, extends: dgx-gb200-tray, east_west: null, pci: null}"
+    )
+    design = {"kind": "architecture", "extends": SMALL["architecture"], "server": "tray"}
+    (tmp_path / "small.yaml").write_text(json.dumps(design))
+    with running(
+        tmp_path, WITH_OOB, **SMALL | {"architecture": "small"}, dpus={"mode": "dpu"}
+    ) as site:
         assert eventually(lambda: partnered(site, NODE) == {"ns1", "ns2"})
         assert eventually(lambda: partnered(site, NODE, "bond1") == {"st1", "st2"})
         assert eventually(lambda: carries_jumbo_frames(site, "bond0"))
         heard = eventually(lambda: heard_on(site, *leaves(site, "ns1")[0]))
         assert [(name, description) for name, _, description in heard] == [(NODE, "ns1")]
         assert_survives_each_leaf(site, NODE, ("ns1", "ns2"))
+
+
+def test_a_bond_that_is_right_is_left_alone_and_one_that_is_not_is_repaired(tmp_path):
+    require_root("vtysh", "ovs-vswitchd", "ethtool")
+    with bench(tmp_path, [Network.NORTH_SOUTH], **SMALL, dpus={"mode": "dpu"}) as site:
+        folder = tmp_path / "generated/dpus"
+
+        def changes():
+            command = f"{sys.executable} {folder}/aifactory-arm links <{folder}/dpu-arm.json"
+            return json.loads(run(site, ARM, "sh", "-c", command).output)["changes"]
+
+        assert changes() == []
+        run(site, ARM, "ip", "link", "set", "p1", "nomaster")
+        assert changes()[0] == "bond0: add p1"
+        run(site, ARM, "ip", "link", "set", "bond0", "type", "bond", "xmit_hash_policy", "layer2")
+        assert changes()[1:3] == ["bond0: add p0", "bond0: add p1"]
+        assert changes() == []
