@@ -17,7 +17,7 @@ from aifactory_iac.provider.properties import Values
 from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
-NODE_PLAYBOOKS = ("nodes",)
+NODE_PLAYBOOKS = ("nodes", "gpus")
 """Those that a server gets, in order. Each chooses its own groups."""
 _LAST_CHANCE_SECONDS = 10
 
