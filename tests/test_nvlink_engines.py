@@ -34,6 +34,7 @@ def run_in(site, **settings):
     return Run(Config.of({"lab": site.folder / "lab", "nvlinkSeconds": 5, **settings}))
 
 
+@pytest.mark.thorough
 def test_ansible_brings_up_one_rack_though_the_other_has_a_dead_tray(tmp_path):
     with racks(tmp_path) as site:
         site.lab.set_failed(DEAD, True)

@@ -221,7 +221,7 @@ def test_partitions_of_placeholders_are_refused(fabric):
 
 @on_one_fabric
 def test_a_pair_with_no_ufm_installed_is_told_so(fabric):
-    both = fabric.play([UFM, "t-ufm02"], "-e", f"@{UFM}/variables.yml")
+    both = fabric.play([UFM, "t-ufm02"], "-e", f"@{UFM}/variables.yml", aifactory_id="ufm01")
     assert "No manager of east-west has UFM's files" in both.error(UFM)
 
 

@@ -17,6 +17,11 @@
     quiet: true
   when: "'subnet_managers' in group_names"
 
+- name: Make sure that it is the right server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+
 - name: Set up the subnet manager
   ansible.builtin.include_tasks: "{{ 'ufm' if subnet_manager_runs_ufm else 'opensm' }}.yml"
   when: "'subnet_managers' in group_names"
