@@ -5,6 +5,7 @@ The hosts cannot run containers, so the kubelet is a stand-in and kubeadm skips 
 
 import json
 import re
+import shlex
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -96,9 +97,10 @@ class Cluster:
         return tool(THROWAWAY, "exec", self.folder / host, *command.split())
 
     def age(self, host, days):
-        ca = "-CA ca.crt -CAkey ca.key"
-        sign = f"openssl x509 -in apiserver.crt {ca} -days {days} -out new && mv new apiserver.crt"
-        self.on(host, f"cd /etc/kubernetes/pki && {sign}")
+        x509 = "openssl x509 -copy_extensions copy"
+        ask = f"{x509} -x509toreq -in apiserver.crt -key apiserver.key"
+        sign = f"{x509} -req -CA ca.crt -CAkey ca.key -days {days} -out new"
+        self.on(host, f"cd /etc/kubernetes/pki && {ask} | {sign} && mv new apiserver.crt")
 
     def serves_for(self, host, days):
         served = "openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null"
@@ -277,8 +279,8 @@ def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluste
 
     made, own = stored(), {"name": "profiling", "value": "false"}
     older = yaml.safe_dump(made | {"apiServer": {"extraArgs": [own]}})
-    patch = json.dumps({"data": {"ClusterConfiguration": older}})
-    cluster.kubectl(f"patch cm kubeadm-config -nkube-system -p '{patch}'", FIRST, "admin")
+    patch = shlex.quote(json.dumps({"data": {"ClusterConfiguration": older}}))
+    cluster.kubectl(f"patch cm kubeadm-config -nkube-system -p {patch}", FIRST, "admin")
     for host in (FIRST, SECOND):
         edit = "/--runtime-config/d; s/--feature-gates.*/--profiling=false/"
         cluster.on(host, f"sed -i '{edit}' {PODS}/kube-apiserver.yaml")
@@ -301,7 +303,9 @@ def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluste
 def test_a_server_that_does_not_start_with_a_flag_gets_its_old_ones(cluster):
     before = cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml")
     add = f"/usr/local/sbin/aifactory-control-plane --timeout=20 --add-flag=--no --node={SECOND}"
-    assert "has its old flags again" in cluster.on(SECOND, f"{add} || true")
+    assert eventually(cluster.is_healthy, 300)
+    said = cluster.on(SECOND, f"{add} || true")
+    assert "has its old flags again" in said, said
     assert cluster.on(SECOND, f"cat {PODS}/kube-apiserver.yaml") == before
     assert eventually(cluster.is_healthy, 300)
 

@@ -31,7 +31,8 @@
       ansible.builtin.import_tasks: apply.yml
       vars:
         kubernetes_what: the labels
-        kubernetes_manifests: "{{ {'apiVersion': 'v1', 'kind': 'List', 'items': kubernetes_rollout.nodes if kubernetes_is_spectrum_x else kubernetes_present} | to_json }}"
+        kubernetes_items: "{{ kubernetes_rollout.nodes if kubernetes_is_spectrum_x else kubernetes_present }}"
+        kubernetes_manifests: "{{ {'apiVersion': 'v1', 'kind': 'List', 'items': kubernetes_items} | to_json }}"
       when: kubernetes_present | length > 0
 
 - name: List the Helm releases

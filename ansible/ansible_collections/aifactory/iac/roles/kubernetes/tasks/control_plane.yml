@@ -57,6 +57,7 @@
         kubernetes_new: "{{ kubernetes_arguments | reject('in', kubernetes_own) }}"
         kubernetes_patch:
           data:
-            ClusterConfiguration: "{{ kubernetes_stored | combine({'apiServer': {'extraArgs': kubernetes_own + kubernetes_new}}, recursive=true) | to_nice_yaml }}"
+            ClusterConfiguration: >-
+              {{ kubernetes_stored | combine({'apiServer': {'extraArgs': kubernetes_own + kubernetes_new}}, recursive=true) | to_nice_yaml }}
       changed_when: true
       when: kubernetes_new | length > 0 and kubernetes_restart_api and not ansible_check_mode

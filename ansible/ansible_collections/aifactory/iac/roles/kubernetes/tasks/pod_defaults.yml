@@ -10,7 +10,10 @@
 - name: Give pods their defaults
   vars:
     kubernetes_api: "{{ kubernetes_served.stdout | regex_findall('(?m)^mutatingadmissionpolicies +(\\S+/v1(?:beta1)?) ') }}"
-    kubernetes_left_out: "{{ [] if kubernetes_charts['nvidia-dra-driver-gpu'].enabled | default(true) else ['imex.yaml'] }}"
+    kubernetes_all: "{{ query('ansible.builtin.fileglob', kubernetes_files ~ '/' ~ kubernetes_folder ~ '/*.yaml') | sort }}"
+    kubernetes_has_dra: "{{ kubernetes_charts['nvidia-dra-driver-gpu'].enabled | default(true) }}"
+    kubernetes_chosen: "{{ kubernetes_all if kubernetes_has_dra else kubernetes_all | reject('search', '/imex.yaml$') }}"
+    kubernetes_texts: "{{ query('ansible.builtin.file', *kubernetes_chosen) }}"
   block:
     - name: Apply what each namespace of jobs needs
       ansible.builtin.include_tasks: apply.yml
@@ -19,18 +22,16 @@
         loop_var: kubernetes_namespace
       vars:
         kubernetes_what: the namespace {{ kubernetes_namespace }}
-        kubernetes_paths: "{{ query('ansible.builtin.fileglob', kubernetes_files ~ '/namespaced/*.yaml') | map('basename') | reject('in', kubernetes_left_out) | sort }}"
-        kubernetes_objects: "{{ query('ansible.builtin.file', *[kubernetes_files ~ '/namespaced/'] | product(kubernetes_paths) | map('join')) | map('from_yaml') }}"
-        kubernetes_manifests: "{{ kubernetes_objects | map('combine', {'metadata': {'namespace': kubernetes_namespace}}, recursive=true) | map('to_json') | join }}"
+        kubernetes_folder: namespaced
+        kubernetes_place: "{{ {'metadata': {'namespace': kubernetes_namespace}} }}"
+        kubernetes_manifests: "{{ kubernetes_texts | map('from_yaml') | map('combine', kubernetes_place, recursive=true) | map('to_json') | join }}"
 
     - name: Apply the admission policies
       ansible.builtin.import_tasks: apply.yml
       vars:
         kubernetes_what: the admission policies
-        kubernetes_paths: "{{ query('ansible.builtin.fileglob', kubernetes_files ~ '/admission/*.yaml') | map('basename') | reject('in', kubernetes_left_out) | sort }}"
-        kubernetes_manifests: >-
-          {{ query('ansible.builtin.file', *[kubernetes_files ~ '/admission/'] | product(kubernetes_paths) | map('join'))
-             | join(kubernetes_separator) | replace('admissionregistration.k8s.io/v1beta1', kubernetes_api | first) }}
+        kubernetes_folder: admission
+        kubernetes_manifests: "{{ kubernetes_texts | join(kubernetes_separator) | replace('admissionregistration.k8s.io/v1beta1', kubernetes_api | first) }}"
       when: kubernetes_api | length > 0
 
     - name: Refuse to leave pods in the lossy class unnoticed

@@ -32,7 +32,7 @@
       template: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/spectrum-x/template.yaml') | from_yaml }}"
       profiles: "{{ dict(kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),.*,(.+)$')) }}"
       new: "{{ [] if kubernetes_is_existing else kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),,') }}"
-      adapters: "{{ dict(ansible_play_hosts | map('extract', hostvars) | selectattr('kubernetes_adapters', 'defined') | map(attribute='kubernetes_adapters')) }}"
+      adapters: "{{ dict(ansible_play_hosts | intersect(groups.kubernetes_workers) | map('extract', hostvars, 'kubernetes_adapters')) }}"
       named: "{{ query('ansible.builtin.inventory_hostnames', kubernetes_spectrum_x_nodes | join(',')) | map('lower') if kubernetes_spectrum_x_nodes else [] }}"
       at_once: "{{ kubernetes_in_force.stdout }}"
 

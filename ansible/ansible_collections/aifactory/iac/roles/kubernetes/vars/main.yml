@@ -37,4 +37,5 @@ kubernetes_rails: >-
 kubernetes_maintenance: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/spectrum-x/maintenance.yaml') | from_yaml }}"
 kubernetes_at_once: "{{ kubernetes_reboots_at_once or kubernetes_rollout.at_once }}"
 kubernetes_limit: >-
-  {{ kubernetes_maintenance | combine({'spec': {'maxParallelOperations': kubernetes_at_once if '%' in kubernetes_at_once | string else kubernetes_at_once | int}}) }}
+  {{ kubernetes_maintenance
+     | combine({'spec': {'maxParallelOperations': kubernetes_at_once if '%' in kubernetes_at_once | string else kubernetes_at_once | int}}) }}
