@@ -14,3 +14,7 @@
     - name: Find the GPU Operator's release
       ansible.builtin.command: helm status gpu-operator --namespace=gpu-operator
       changed_when: false
+
+    - name: Find the pods' defaults
+      ansible.builtin.command: kubectl get mutatingadmissionpolicybinding/aifactory-nccl service/gpu-jobs
+      changed_when: false
