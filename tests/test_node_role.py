@@ -250,7 +250,8 @@ def test_a_kubernetes_worker_is_split_and_its_dpu_is_left_to_the_arm_side(tmp_pa
     site = {"architecture": "gb300-nvl72", "units": 1, "scheduler": "kubernetes"}
     with racked(tmp_path, site, TRAY | {DPU: "B3220"}) as node:
         node.alter(DPU, is_restricted=True)
-        assert "still has ns2" in node.play().error(NODE)
+        play = node.play()
+        assert (play.hosts("failed"), f"{NODE} still has ns2" in play.text) == ({NODE}, True)
         bonded = node.card(DPU)["next"] | {"NUM_OF_PF": 1}
         node.alter(DPU, next=bonded)
         node.run("systemctl", "reboot")

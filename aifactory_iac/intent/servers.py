@@ -10,8 +10,6 @@ from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_DSCP, ROCE_PRIORITY
 from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
 
-__all__ = ["ROCE_DSCP", "additions"]
-
 _SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
 _NIC_MODE = ("INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1")
 _BOTH_PORTS = ("HIDE_PORT2_PF=0", "NUM_OF_PF=2")

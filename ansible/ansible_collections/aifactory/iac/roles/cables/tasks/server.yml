@@ -14,10 +14,19 @@
       failed_when: false
       when: cables_packages | length > 0
 
+    # A new image has no package lists.
+    - name: Fetch apt's lists, and try again
+      ansible.builtin.apt:
+        name: "{{ cables_packages }}"
+        update_cache: true
+      register: cables_retrying
+      failed_when: false
+      when: cables_installing is reachable and 'msg' in cables_installing and not ansible_check_mode
+
     - name: Let it listen  # noqa: no-handler
       ansible.builtin.wait_for:
         timeout: "{{ cables_listen_seconds }}"
-      when: cables_installing is changed and not ansible_check_mode
+      when: (cables_installing is changed or cables_retrying is changed) and not ansible_check_mode
 
     - name: Ask for its neighbours
       ansible.builtin.command:

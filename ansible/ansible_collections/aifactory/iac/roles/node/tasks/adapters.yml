@@ -58,13 +58,10 @@
     quiet: true
   when: node_holds or node_adapters.pending == {}
 
-- name: Say why the network must wait for the DPU
-  vars:
-    node_message: >-
+- name: Say why the network must wait for the DPU, and stop a new server there
+  ansible.builtin.debug:
+    msg: >-
       {{ inventory_hostname }} still has {{ node_unhidden | join(', ') }}, which its DPU hides once that has the bond.
       Its network is not changed. Run aifactory.iac.dpu_arms with dpu_allow_reboot=true first.
-  ansible.builtin.assert:
-    that: node_in_service or ansible_check_mode
-    fail_msg: "{{ node_message }}"
-    success_msg: "{{ node_message }}"
+  failed_when: not (node_in_service or ansible_check_mode)
   when: node_unhidden != []

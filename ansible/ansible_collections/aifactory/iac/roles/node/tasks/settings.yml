@@ -14,6 +14,23 @@
       {{ aifactory_interfaces.bond0.address | split('/') | first }}
       {{ (inventory_hostname ~ '.' ~ aifactory_domain ~ ' ') if aifactory_domain else '' }}{{ inventory_hostname }}
 
+# With no search domain, systemd-resolved never asks DNS for a name that has no dot.
+- name: Resolve the other servers' names in a site with no domain
+  when: not aifactory_domain
+  block:
+    - name: Make the folder for systemd-resolved's settings
+      ansible.builtin.file:
+        path: /etc/systemd/resolved.conf.d
+        state: directory
+        mode: "0755"
+
+    - name: Send names with no dot to DNS
+      ansible.builtin.copy:
+        content: "[Resolve]\nResolveUnicastSingleLabel=yes\n"
+        dest: /etc/systemd/resolved.conf.d/aifactory.conf
+        mode: "0644"
+      notify: Restart systemd-resolved if it runs
+
 - name: Keep each port's ARP to itself
   ansible.builtin.copy:
     src: arp.conf
