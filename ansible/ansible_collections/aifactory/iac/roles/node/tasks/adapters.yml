@@ -1,6 +1,6 @@
 ---
 # A server other than a GPU server may be the one that runs this, so it always counts.
-- name: See whether the server is in service
+- name: See whether the server is in service  # noqa: risky-shell-pipe
   ansible.builtin.shell: >-
     test {{ aifactory_role | quote }} != node
     || test -e /etc/netplan/70-aifactory.yaml

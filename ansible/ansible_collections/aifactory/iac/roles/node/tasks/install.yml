@@ -1,5 +1,5 @@
 ---
-- name: Look for {{ node_programs | map('basename') | join(' and ') }}
+- name: Look for {{ node_programs | map('basename') | join(' and ') }}  # noqa: command-instead-of-shell
   ansible.builtin.shell: "{{ node_programs | map('regex_replace', '^', 'command -v ') | join(' && ') }}"
   register: node_search
   changed_when: false
