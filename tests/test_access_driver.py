@@ -131,7 +131,10 @@ def test_what_is_taken_out_goes_and_what_was_never_named_stays(site):
         "tacacs": TACACS | {"servers": "tacacs.example.net"},
         "users": {"cumulus": {"ssh_keys": public_key(2)}},
     }
-    push(site, fewer)
+    [stray] = push(site, fewer, check=True).refusals
+    assert stray.cause.count("`") == 2
+    assert "authorized-key stray" in stray.cause
+    push(site, fewer, allow=[stray.word])
     assert list(system(site, "aaa", "tacacs", "server")) == ["tacacs.example.net"]
     assert set(system(site, "aaa", "user")) == {"cumulus", "ops"}
     [key] = system(site, "aaa", "user", "cumulus", "ssh", "authorized-key").values()

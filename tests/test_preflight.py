@@ -136,4 +136,5 @@ def test_a_server_is_asked_for_the_programs_that_no_role_installs(tmp_path):
     built(tmp_path, SITE)
     with Host(tmp_path, "t-u001-n01", "aifactory.iac.preflight", ALL_SECRETS) as host:
         assert "`nvidia-smi` is not installed: t-u001-n01. " in host.play().text
-        assert "No login by SSH: t-u001-n01. " in host.play(ansible_port=1).text
+        cut_off = host.play(ansible_ssh_args="-o ProxyCommand=false")
+        assert "No login by SSH: t-u001-n01. " in cut_off.text
