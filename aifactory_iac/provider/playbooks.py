@@ -58,7 +58,11 @@ class _Log:
             self.report.pending += result.get("pending") or []
         elif kind in ("runner_on_failed", "runner_on_unreachable"):
             if not data.get("ignore_errors"):
-                self.failures.append(f"{where}: {result.get('msg', 'failed')}".rstrip("."))
+                # Of a command, the message is only that it failed.
+                said = " ".join(str(result.get("stderr") or "").split()) or result.get(
+                    "msg", "failed"
+                )
+                self.failures.append(f"{where}: {said}".rstrip("."))
         elif kind in ("error", "verbose") and (text := event.get("stdout", "").strip()):
             self.remarks.append(text)
         # Results may hold secrets, so no event is kept.

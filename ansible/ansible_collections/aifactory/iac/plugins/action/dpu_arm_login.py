@@ -1,7 +1,9 @@
 """Gets into a BlueField's Arm side, before Ansible's own connection can."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ansible_collections.aifactory.iac.plugins.modules.dpu_arm_login import DOCUMENTATION
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
@@ -20,11 +22,12 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        name, option = variables["inventory_hostname"], self._connection.get_option
+        name = variables["inventory_hostname"]
+        option: Callable[[str], Any] = self._connection.get_option
         if not (password := arguments["password"]):
             raise no_password(name, "dpu_arm")
         old_password = arguments["old_password"] or ""
-        pin = host_key_file(Path(arguments["pins"]).resolve(), variables.get("aifactory_id", name))
+        pin = host_key_file(Path(arguments["pins"]).resolve(), variables["aifactory_id"])
         if arguments["is_new"] and not self._task.check_mode:
             forget(name, pin)
         login = Login(
