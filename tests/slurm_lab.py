@@ -17,6 +17,7 @@ DATABASE_PASSWORD = "db-s3cret;$(x)%{{1}}=`"
 
 # Folders to copy over a server's root, for software that Debian lacks. See docs/slurm.md.
 OTHER_SLURMS = [folder for folder in os.environ.get("TEST_SLURM_ROOTS", "").split(":") if folder]
+CONTAINER_PACKAGES = os.environ.get("TEST_PYXIS_PACKAGES", "").split()
 
 
 class Servers:
@@ -45,14 +46,15 @@ class Servers:
         assert result.code == 0, result.text
         return result.text
 
-    def play(self, *arguments, hosts=(), **variables):
+    def play(self, *arguments, hosts=(), playbook="slurm", **variables):
         secrets = {"slurm_munge_key": MUNGE_KEY, "slurm_database_password": DATABASE_PASSWORD}
         defaults = yaml.safe_load((MOLECULE / "slurm/vars/lab.yml").read_text())
         variables = {"ansible_become": False} | defaults | secrets | variables
         lines = (f"{name}: !unsafe {json.dumps(value)}\n" for name, value in variables.items())
         (self.folder / "variables.yml").write_text("".join(lines))
         return tool(
-            *("ansible-playbook", "aifactory.iac.slurm", "--limit", ",".join(hosts or self.names)),
+            *("ansible-playbook", f"aifactory.iac.{playbook}"),
+            *("--limit", ",".join(hosts or self.names)),
             *("-i", "generated/ansible/inventory", "-i", "lab", "-e", "@variables.yml", *arguments),
             cwd=self.folder,
         )

@@ -153,6 +153,7 @@ def test_what_is_no_fault(healthy, state):
     assert health(healthy) == (0, "")
 
 
+@pytest.mark.thorough
 def test_a_link_that_bounces_once_is_no_fault(healthy):
     down, up = (set_port("ew1p1", "state", state) for state in ("1: DOWN", "4: ACTIVE"))
     script = f"{down}; (sleep 3; {up}) & /usr/local/sbin/aifactory-health"

@@ -206,7 +206,7 @@ def test_each_slurm_rack_has_an_imex_list_of_its_own_trays():
         ]
         for unit, trays in ((1, 18), (3, 5))
     }
-    assert len(files_of(plan("hgx-b300", units=1))) == 3
+    assert len(files_of(plan("hgx-b300", units=1))) == 4
 
 
 def groups(**counts):

@@ -32,6 +32,9 @@ def files(plan: Plan) -> Iterator[File]:
         ("topology.conf", _blocks(racks) if racks else _tree(plan, workers)),
     ):
         yield File(f"slurm/{name}", HEADING + _text(lines))
+    servers = {s.name: s for s in (*cluster.controllers, *cluster.logins, *workers)}
+    hosts = (f"{in_band_address(plan, server)} {name}" for name, server in servers.items())
+    yield File("slurm/hosts", _text(hosts))
     for name, trays in racks.items():
         addresses = (in_band_address(plan, tray) for tray in trays)
         yield File(f"slurm/imex/{name}/nodes_config.cfg", _text(addresses))

@@ -10,19 +10,29 @@ _OUT = {"DOWN", "FAIL"}
 _UNFIT = {"NOT_RESPONDING", "INVALID_REG", "UNKNOWN"}
 # What slurmctld says of a node that was pulled. Nobody has chosen to keep that one out.
 _OWN_REASONS = ("Not responding", "Node unexpectedly rebooted")
+# The health check resumes its nodes at any moment. So a drain takes them over, keeps that
+# reason behind its own, and gives them back.
+_HEALTH = "aifactory-health:"
+_BEHIND = " + "
 
 
 class Slurm(Scheduler):
     def nodes(self, names: Sequence[str]) -> list[Node]:
         return [
-            Node(name, reason, "DRAIN" in states, not states & _UNFIT)
+            Node(
+                name,
+                reason.partition(_BEHIND + _HEALTH)[0],
+                "DRAIN" in states and not reason.startswith(_HEALTH),
+                not states & _UNFIT,
+            )
             for name, states, reason in self._show(names)
         ]
 
     def close(self, nodes: Sequence[Node]) -> None:
         for reason in sorted({node.holder for node in nodes}):
             names = [node.name for node in nodes if node.holder == reason]
-            self._update(names, "State=DRAIN", f"Reason={reason or self.holder}")
+            behind = self.holder + _BEHIND if reason.startswith(_HEALTH) else ""
+            self._update(names, "State=DRAIN", f"Reason={behind}{reason or self.holder}")
 
     def busy(self, names: Sequence[str]) -> list[str]:
         return [name for name, states, _ in self._show(names) if states & _BUSY]
@@ -31,7 +41,14 @@ class Slurm(Scheduler):
         """Slurm runs nothing but jobs."""
 
     def open(self, names: Sequence[str]) -> None:
-        self._update(names, "State=RESUME")
+        fit = []
+        for name, _, reason in self._show(names):
+            if faults := reason.partition(_BEHIND + _HEALTH)[2]:
+                self._update([name], "State=DRAIN", f"Reason={_HEALTH}{faults}")
+            else:
+                fit.append(name)
+        if fit:
+            self._update(fit, "State=RESUME")
 
     def _update(self, names: Sequence[str], *settings: str) -> None:
         self._ask("scontrol", "update", f"NodeName={','.join(names)}", *settings)

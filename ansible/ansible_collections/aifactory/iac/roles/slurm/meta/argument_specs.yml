@@ -27,6 +27,28 @@ argument_specs:
         description: Whether to set up IMEX on the trays of NVL72 racks.
         type: bool
         default: true
+      slurm_health_check:
+        description: Whether Slurm drains a node in which the health check of the role C(gpu) finds a fault.
+        type: bool
+        default: true
+      slurm_downloads:
+        description: Debian packages to download and install in this order, such as those of enroot and pyxis.
+        type: list
+        elements: dict
+        default: []
+        options:
+          url:
+            description: Where the server gets the package.
+            type: str
+            required: true
+          sha256:
+            description: Its checksum. A package with another is not installed.
+            type: str
+            required: true
+      slurm_container_folder:
+        description: Where a worker keeps images and containers. It must be on a disk of the worker's own.
+        type: str
+        default: /var/lib/pyxis
       slurm_settings:
         description: Keys of C(slurm.conf), which replace the generated ones. A list gives a line for each item.
         type: dict

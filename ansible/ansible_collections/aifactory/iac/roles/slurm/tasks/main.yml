@@ -13,6 +13,12 @@
 - name: Check the secrets
   ansible.builtin.import_tasks: check.yml
 
+- name: Check that this is the planned server
+  ansible.builtin.import_role:
+    name: aifactory.iac.node
+    tasks_from: identity
+  when: "'nodes' not in aifactory_managed_elsewhere"
+
 - name: Install Slurm
   ansible.builtin.import_tasks: packages.yml
 
@@ -23,8 +29,7 @@
       mariadbd: [/etc/mysql/conf.d/aifactory-slurm.cnf]
       slurmdbd: [/etc/slurm/slurmdbd.conf]
       slurmctld: "{{ slurm_shared_files }}"
-      slurmd: "{{ slurm_shared_files }}"
-      nvidia-imex: [/etc/nvidia-imex/nodes_config.cfg]
+      slurmd: "{{ slurm_shared_files + ['/etc/slurm/plugstack.conf.d/aifactory-pyxis.conf'] }}"
   register: slurm_running
 
 - name: Ask a worker about itself
@@ -38,9 +43,27 @@
   ansible.builtin.import_tasks: accounting.yml
   when: slurm_keeps_accounts
 
+# Included, so that its task for all trays does not fall to a controller and get skipped.
 - name: Set up IMEX
-  ansible.builtin.import_tasks: imex.yml
+  ansible.builtin.include_role:
+    name: aifactory.iac.gpu
+    tasks_from: imex
+  vars:
+    gpu_imex_rack: "{{ aifactory_rack }}"
+    gpu_imex_nodes: "{{ aifactory_generated }}/slurm/imex/{{ aifactory_rack }}/nodes_config.cfg"
+    gpu_imex_shared_channel: "{{ not slurm_has_imex_plugin }}"
   when: slurm_is_worker and slurm_runs_imex
+
+- name: Resolve the servers' names to their in-band addresses
+  ansible.builtin.import_tasks: names.yml
+  when: "'nodes' not in aifactory_managed_elsewhere"
+
+- name: Prepare a worker for jobs
+  ansible.builtin.import_tasks: worker.yml
+  when: slurm_is_worker
+
+- name: Set up containers
+  ansible.builtin.import_tasks: containers.yml
 
 - name: Write the config
   ansible.builtin.import_tasks: config.yml

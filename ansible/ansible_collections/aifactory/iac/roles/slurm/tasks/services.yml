@@ -33,9 +33,25 @@
 - name: Run slurmd
   ansible.builtin.service:
     name: slurmd
-    state: "{{ 'restarted' if slurm_files is changed or 'slurmd' in slurm_running.stale else 'started' }}"
+    state: "{{ 'restarted' if slurm_files is changed or slurm_plugstack | default({}) is changed or 'slurmd' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_is_worker
+
+- name: Ask srun for its options
+  ansible.builtin.command: srun --help
+  register: slurm_options
+  changed_when: false
+  failed_when: false
+  when: slurm_loads_pyxis and not ansible_check_mode
+
+- name: Report a pyxis that Slurm refuses
+  ansible.builtin.assert:
+    that: "'--container-image' in slurm_options.stdout"
+    fail_msg: >-
+      Slurm {{ slurm_release }} runs, but does not load pyxis, which works only with the release that it was made for.
+      Install a package for this one. {{ slurm_options.stderr }}
+    quiet: true
+  when: slurm_options is not skipped
 
 - name: Check that a controller answers
   ansible.builtin.command: sinfo --summarize

@@ -25,8 +25,15 @@ slurm_sample: >-
 slurm_release: "{{ slurm_own_version.stdout | default('') | regex_findall(slurm_release_pattern) | first | default('') }}"
 slurm_release_pattern: '(?m)^slurm\S* (\d+\.\d+)'
 # During an upgrade the controllers are ahead of the workers.
-slurm_oldest_release: >-
-  {{ (slurm_own_version.stdout | default('') ~ '\n' ~ slurm_probe.stdout | default(''))
-     | regex_findall(slurm_release_pattern) | min | default('') }}
+slurm_worker_release: "{{ slurm_probe.stdout | default('') | regex_findall(slurm_release_pattern) | first | default('') }}"
+slurm_oldest_release: "{{ [slurm_release, slurm_worker_release] | select | min | default('') }}"
 slurm_has_imex_plugin: "{{ slurm_oldest_release == '' or slurm_oldest_release is version('24.05', '>=') }}"
 slurm_hardware: "{{ slurm_probe.stdout | default('') | regex_findall('(\\w+)=(\\d+)') }}"
+
+slurm_hosts: "{{ lookup('ansible.builtin.file', aifactory_generated ~ '/slurm/hosts') }}"
+slurm_checks_health: "{{ slurm_health_check | bool and 'healthcheckprogram' not in slurm_settings | map('lower') }}"
+slurm_health_options: "{{ '' if not slurm_runs_imex else '--imex' if slurm_has_imex_plugin else '--imex --imex-channel' }}"
+
+slurm_enroot_mounts: "{{ ['/etc/enroot/mounts.d'] + (['/usr/local/etc/enroot/mounts.d'] if slurm_local_enroot.stat.exists else []) }}"
+slurm_download_folder: /var/cache/aifactory
+slurm_loads_pyxis: "{{ slurm_pyxis.stdout not in ['', 'own'] }}"

@@ -1,0 +1,50 @@
+---
+- name: Look for an enroot that was installed from source
+  ansible.builtin.stat:
+    path: /usr/local/etc/enroot
+  register: slurm_local_enroot
+
+- name: Make the folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0755"
+  loop: "{{ ['/etc/slurm', '/etc/systemd/system/slurmd.service.d'] + slurm_enroot_mounts }}"
+
+- name: Give tasks the settings of UCX and NVSHMEM
+  ansible.builtin.copy:
+    src: task-prolog
+    dest: /etc/slurm/aifactory-task-prolog
+    mode: "0755"
+
+# Even before enroot is there: a container that lacks the task prolog does not start.
+- name: Give containers the settings, the RDMA devices and the IMEX channel
+  ansible.builtin.copy:
+    src: enroot.fstab
+    dest: "{{ item }}/50-aifactory.fstab"
+    mode: "0644"
+  loop: "{{ slurm_enroot_mounts }}"
+
+- name: Let the health check drain and resume the node
+  ansible.builtin.template:
+    src: health-check.j2
+    dest: /etc/slurm/aifactory-health-check
+    mode: "0755"
+
+- name: Keep a booting node from jobs until it is healthy
+  ansible.builtin.copy:
+    content: |
+      # Written by aifactory.iac.slurm
+      {% if slurm_checks_health %}
+      [Service]
+      ExecStartPre=-/usr/local/sbin/aifactory-health --wait {{ slurm_health_options }}
+      TimeoutStartSec=infinity
+      {% endif %}
+    dest: /etc/systemd/system/slurmd.service.d/aifactory.conf
+    mode: "0644"
+  register: slurm_unit
+
+- name: Reload systemd  # noqa: no-handler
+  ansible.builtin.shell: "[ ! -d /run/systemd/system ] || systemctl daemon-reload"
+  changed_when: true
+  when: slurm_unit is changed
