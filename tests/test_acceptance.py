@@ -3,18 +3,16 @@
 import csv
 import os
 import shutil
-import sys
 from collections import Counter
 
 import pytest
-import yaml
 
-from aifactory_iac.emit import acceptance, kubernetes
+from aifactory_iac.emit import acceptance
 from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.intent.acceptance import bus_gbytes, rail_tests
 from tests.labs import tool
 from tests.outside import require
-from tests.sites import PUBLISHED_UNITS, plan
+from tests.sites import plan
 
 # `ssh` and `kubectl exec` run the program here, with /sys and /etc in the test's folder.
 STAND_INS = {
@@ -50,20 +48,6 @@ STAND_INS = {
         exit "${CODE:-0}"
     """,
 }
-TORCH = """
-import sys, time
-from types import SimpleNamespace as Namespace
-
-clock, float32, distributed = [0.0], None, sys.modules[__name__]
-sys.modules["torch.distributed"], time.perf_counter = distributed, lambda: clock[0]
-cuda = Namespace(set_device=id, synchronize=int)
-init_process_group, destroy_process_group, new_group = id, int, tuple
-get_world_size, zeros = lambda: 16, lambda count, **_: 4 * count
-
-def all_reduce(size, group):
-    assert group == (1, 5, 9, 13)
-    clock[0] += size * 2 * 3 / 4 / float(sys.argv[1])
-"""
 
 
 def files_of(planned):
@@ -236,39 +220,3 @@ def test_servers_make_one_ring_which_may_run_in_a_container(run, tmp_path):
     assert result == (0, "ok: rails of t-u001-n01,t-u001-n02: 95.1 GB/s, of 49.7 expected\n")
     calls = (tmp_path / "calls").read_text().splitlines()
     assert ["--container-image=a#b" in call for call in calls] == [True, True]
-
-
-@pytest.mark.parametrize(("gbytes", "code"), [(95, 0), (80, 1)])
-def test_the_pods_program_judges_the_bus_bandwidth(tmp_path, gbytes, code):
-    files = files_of(plan("gb300-nvl72", nodes=4, scheduler="kubernetes"))
-    program, _, job = yaml.safe_load_all(files["kubernetes/nccl/nccl-pod01.yaml"])
-    (tmp_path / "test.py").write_text(program["data"]["all_reduce.py"])
-    (tmp_path / "torch.py").write_text(TORCH)
-    [container] = job["spec"]["template"]["spec"]["containers"]
-    variables = {variable["name"]: variable["value"] for variable in container["env"]}
-    variables |= {"LOCAL_RANK": "1", "LOCAL_WORLD_SIZE": "4"}
-    result = tool(sys.executable, tmp_path / "test.py", gbytes * 1e9, **variables)
-    assert result.code == code
-    assert f"{gbytes}.0 GB/s of 98.0 expected" in result.text
-
-
-@pytest.mark.parametrize(
-    "keys",
-    [
-        *({"architecture": a} for a in PUBLISHED_UNITS),
-        {"east_west": {"addressing": "vlan-per-rail"}},
-    ],
-    ids=str,
-)
-def test_the_pods_ask_for_the_networks_and_resources_that_the_cluster_has(keys):
-    planned = plan(**keys, nodes=2, scheduler="kubernetes")
-    cluster = "".join(text for _, text in kubernetes.files(planned))
-    *_, job = yaml.safe_load_all(files_of(planned)["kubernetes/nccl/nccl-pod01.yaml"])
-    template = job["spec"]["template"]
-    networks = "".join(template["metadata"].get("annotations", {}).values()).split()
-    limits = template["spec"]["containers"][0]["resources"]["limits"]
-    assert limits.pop("nvidia.com/gpu") == planned.blueprint.server.gpus
-    assert len(networks) == len(limits) == len(planned.rails)
-    for network, resource in zip(networks, limits, strict=True):
-        assert f"Network\nmetadata:\n  name: {network.partition('@')[0]}\n" in cluster
-        assert resource.partition("/")[2] in cluster

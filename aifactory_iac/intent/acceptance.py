@@ -12,12 +12,6 @@ from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 PASS_PERCENT = 90
 NVLINK_GBYTES = 675
 """Bus bandwidth within a rack: three quarters of NVLink 5's 900, which no tray's rails reach."""
-RING_SETTINGS = {
-    "NCCL_ALGO": "Ring",
-    # Between the trays of a rack, NVLink would take the traffic off the rails.
-    "NCCL_MNNVL_ENABLE": "0",
-    "NCCL_NVLS_ENABLE": "0",
-}
 
 _PAYLOAD = 4096
 # Preamble and gap, Ethernet, IPv4, UDP, the transport header, and two checksums.

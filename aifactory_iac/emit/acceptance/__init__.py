@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from importlib import resources
-from itertools import groupby
 
+from aifactory_iac.emit import kubernetes_acceptance
 from aifactory_iac.emit.folder import File
 from aifactory_iac.emit.hostlist import hostlist
-from aifactory_iac.emit.readable_yaml import dump_readable
 from aifactory_iac.emit.yaml_text import HEADING
 from aifactory_iac.intent.acceptance import (
     NVLINK_GBYTES,
@@ -23,7 +22,6 @@ from aifactory_iac.intent.acceptance import (
     slurm_jobs,
     traffic_class,
 )
-from aifactory_iac.intent.kubernetes.acceptance import nccl_job, rdma_pods
 from aifactory_iac.intent.kubernetes.nodes import node_name
 from aifactory_iac.intent.slurm import in_band_address
 from aifactory_iac.plan import Device, Plan
@@ -44,8 +42,7 @@ def files(plan: Plan) -> Iterator[File]:
                 name = f"nccl{suffix}.{number + 1}" if number else f"nccl{suffix}"
                 yield File(f"acceptance/slurm/{name}.sbatch", _batch_job(plan, members))
         elif group.scheduler == "kubernetes":
-            for pod, members in groupby(nodes, lambda node: node.pod):
-                yield from _manifests(plan, f"{suffix}-pod{pod:02}", list(members))
+            yield from kubernetes_acceptance.files(plan, group.partition, nodes)
 
 
 def _source(name: str) -> str:
@@ -99,13 +96,3 @@ def _batch_job(plan: Plan, nodes: list[Device]) -> str:
         NVLINK_GBYTES=NVLINK_GBYTES,
         NVLINK_DOMAINS=_node_sets(nvlink_domains(plan, nodes)),
     )
-
-
-def _manifests(plan: Plan, suffix: str, nodes: list[Device]) -> Iterator[File]:
-    suffix = suffix.lower().replace("_", "-")
-    tests = {"rdma": [rdma_pods(plan, f"rdma{suffix}", nodes)]} if plan.blueprint.rails else {}
-    if len(nodes) > 1:
-        tests["nccl"] = nccl_job(plan, f"nccl{suffix}", nodes, _source("all_reduce.py.in"))
-    for test, objects in tests.items():
-        text = HEADING + "---\n".join(map(dump_readable, objects))
-        yield File(f"acceptance/kubernetes/{test}/{test}{suffix}.yaml", text)
