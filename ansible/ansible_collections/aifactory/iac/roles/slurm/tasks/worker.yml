@@ -9,7 +9,7 @@
     path: "{{ item }}"
     state: directory
     mode: "0755"
-  loop: "{{ ['/etc/slurm', '/etc/systemd/system/slurmd.service.d'] + slurm_enroot_mounts }}"
+  loop: "{{ ['/etc/slurm', '/etc/systemd/system/slurmd.service.d'] + slurm_enroot_folders | product(['mounts.d', 'hooks.d']) | map('join', '/') | list }}"
 
 - name: Give tasks the settings of UCX and NVSHMEM
   ansible.builtin.copy:
@@ -20,10 +20,16 @@
 # Even before enroot is there: a container that lacks the task prolog does not start.
 - name: Give containers the settings, the RDMA devices and the IMEX channel
   ansible.builtin.copy:
-    src: enroot.fstab
-    dest: "{{ item }}/50-aifactory.fstab"
-    mode: "0644"
-  loop: "{{ slurm_enroot_mounts }}"
+    src: "{{ item.1.src }}"
+    dest: "{{ item.0 }}/{{ item.1.dest }}"
+    mode: "{{ item.1.mode }}"
+  vars:
+    slurm_enroot_files:
+      - {src: enroot.fstab, dest: mounts.d/50-aifactory.fstab, mode: "0644"}
+      - {src: enroot-hook, dest: hooks.d/50-aifactory.sh, mode: "0755"}
+  loop: "{{ slurm_enroot_folders | product(slurm_enroot_files) }}"
+  loop_control:
+    label: "{{ item.0 }}/{{ item.1.dest }}"
 
 - name: Let the health check drain and resume the node
   ansible.builtin.template:

@@ -34,6 +34,11 @@ slurm_hosts: "{{ lookup('ansible.builtin.file', aifactory_generated ~ '/slurm/ho
 slurm_checks_health: "{{ slurm_health_check | bool and 'healthcheckprogram' not in slurm_settings | map('lower') }}"
 slurm_health_options: "{{ '' if not slurm_runs_imex else '--imex' if slurm_has_imex_plugin else '--imex --imex-channel' }}"
 
-slurm_enroot_mounts: "{{ ['/etc/enroot/mounts.d'] + (['/usr/local/etc/enroot/mounts.d'] if slurm_local_enroot.stat.exists else []) }}"
+slurm_enroot_folders: "{{ ['/etc/enroot'] + (['/usr/local/etc/enroot'] if slurm_local_enroot.stat.exists else []) }}"
+# Some releases start a task prolog through slurmstepd, whose libraries no container has.
+# The worker answers 1 if it has no pyxis.
+slurm_runs_task_prolog: >-
+  {{ slurm_sample_pyxis.rc | default(2) == 1
+     or slurm_sample_pyxis.stdout | default('') is search(' (?!24[.]11[.][0-6]$|25[.]05[.][01]$)[0-9]+[.][0-9]+') }}
 slurm_download_folder: /var/cache/aifactory
 slurm_loads_pyxis: "{{ slurm_pyxis.stdout not in ['', 'own'] }}"
