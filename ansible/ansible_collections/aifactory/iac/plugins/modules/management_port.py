@@ -270,6 +270,7 @@ def plan_change(module: AnsibleModule) -> Tree:
         "files": {path: f"{text}\n" for path, text in files.items()},
         "renames": {} if port.name == _NAME else {port.name: _NAME},
         "gateways": [*gateways.values(), *peers],
+        "bonds": {},
     }
     return {"port": port.name, "change": change}
 
