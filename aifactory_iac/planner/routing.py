@@ -6,6 +6,7 @@ from aifactory_iac.ipv4 import Prefix, merged
 from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, Vrf, VrfName
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
 from aifactory_iac.planner.addressing.demand import as_index
+from aifactory_iac.planner.addressing.scheme import FIRST_HOST, SHARED_HOSTS
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.planner.roster import Position, Roster
 from aifactory_iac.planner.shape import Fabric, Series, Shape
@@ -15,6 +16,8 @@ from aifactory_iac.planner.wiring import Wiring, tracked_links
 _SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
 _FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0x6000}
 _STORAGE_MACS = 0x8000
+# In the admin servers' subnet: after the hosts, and the two addresses that ZTP may lease.
+_VRRP_HOST = FIRST_HOST + SHARED_HOSTS + 2
 
 
 def route(
@@ -63,12 +66,18 @@ class _Routing:
         self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
         pools = [p for n, p in space.prefixes.items() if shape.blueprint.planes or n != "east-west"]
         self._private = tuple(merged([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
-        first_admin = book.admins[VrfName.OOB][0]
-        self._bastion_leaf = next(
+        admins = book.admins[VrfName.OOB]
+        # A tool that manages the admin servers would not run VRRP between them.
+        if len(admins) > 1 and "dhcp" not in site.managed_elsewhere:
+            self._oob_next_hop = admins[0].subnet.prefix.first + _VRRP_HOST
+        else:
+            admins, self._oob_next_hop = admins[:1], admins[0].ip
+        ports = {(admin.device, admin.interface) for admin in admins}
+        self._admin_leaves = {
             cable.b_device
             for _, cable in wiring.management
-            if (cable.a_device, cable.a_port) == first_admin[:2]
-        )
+            if (cable.a_device, cable.a_port) in ports
+        }
         self._bonded = {end for a in today.attachments if a.segment for end, _ in a.ends()}
 
     def router(self, switch: Position, fabric: Fabric) -> Router:
@@ -101,8 +110,8 @@ class _Routing:
         default_via = 0
         if name == VrfName.EXIT:
             default_via = self._book.firewall
-        elif name == VrfName.OOB and switch == self._bastion_leaf:
-            default_via = servers[0]
+        elif name == VrfName.OOB and switch in self._admin_leaves:
+            default_via = self._oob_next_hop
         # A route for every BMC would overflow an OOB leaf, and an extra hop costs it little.
         host_routes = name not in (VrfName.OOB, VrfName.HOSTS)
         return self._space.numbers.vrf(name)._replace(

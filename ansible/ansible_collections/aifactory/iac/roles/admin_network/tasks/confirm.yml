@@ -9,8 +9,6 @@
 
 # A local connection outlives any change, and the operator's session needs its address.
 - name: Wait for the new addresses, and for all the old ones
-  vars:
-    admin_network_wanted: "{{ admin_network_addresses + admin_network_before.interfaces | list }}"
   aifactory.iac.host_services:
   register: admin_network_after
   until: admin_network_wanted is subset(admin_network_after.interfaces.keys())
@@ -20,8 +18,7 @@
 
 - name: Confirm the change, or else wait until it is undone
   vars:
-    admin_network_lacking: >-
-      {{ (admin_network_addresses + admin_network_before.interfaces | list) | reject('in', admin_network_after.interfaces) }}
+    admin_network_lacking: "{{ admin_network_wanted | reject('in', admin_network_after.interfaces) }}"
   block:
     - name: Wait for the outcome
       ansible.builtin.command: >-
@@ -38,6 +35,6 @@
         that: admin_network_lacking == [] and admin_network_outcome.rc == 0
         fail_msg: >-
           {{ inventory_hostname }} is back on its old network config:
-          {{ admin_network_outcome.stderr or 'with the new one it lacked ' ~ admin_network_lacking | join(', ') }}.
-          /run/aifactory-network.outcome there says more.
+          {{ admin_network_outcome.stderr or 'with the new one it did not have all of ' ~ admin_network_wanted | join(', ') }}.
+          Check that its netplan files give it the addresses that it has now.
         quiet: true

@@ -27,5 +27,5 @@
   register: admin_network_before
 
 - name: Set up the management port
-  ansible.builtin.import_tasks: port.yml
+  ansible.builtin.include_tasks: port.yml
   when: admin_network_addresses is not subset(admin_network_before.interfaces.keys())
