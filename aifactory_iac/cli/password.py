@@ -28,7 +28,7 @@ def password(
         typer.Argument(metavar="[SWITCH]", help="An Ethernet switch or an NVLink switch tray."),
     ] = None,
     first: Annotated[
-        bool, typer.Option("--first", help="Print the password that ZTP sets on every switch.")
+        bool, typer.Option("--first", help="Print the password of a switch that lacks its own.")
     ] = False,
     new_secret: Annotated[
         bool, typer.Option("--new-secret", help="Print a new random secret for a site.")
