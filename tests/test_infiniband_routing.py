@@ -136,6 +136,15 @@ def test_crossed_cables_hide_no_root(tmp_path, names):
     assert guids_in(fabric.find_roots(netlist, names=names)) == fabric.roots
 
 
+def test_a_manager_that_is_plugged_into_a_spine_makes_no_leaf_a_root(tmp_path):
+    fabric = Fabric("two tiers", tmp_path)
+    netlist = fabric.netlist()
+    _, own = netlist.links()[0]
+    netlist.swap(own, (SPINE, own[1]))
+    assert guids_in(fabric.find_roots(netlist)) <= fabric.roots
+
+
+@thorough
 def test_a_root_that_is_off_stays_and_one_that_was_replaced_goes(tmp_path):
     fabric = Fabric("two tiers", tmp_path)
     installed, netlist = fabric.find_roots(fabric.netlist()), fabric.netlist()

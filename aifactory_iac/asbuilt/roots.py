@@ -71,7 +71,16 @@ def _places(
     while (neighbours := _by_cables(places, by_name)).keys() - places.keys():
         places = neighbours | places
     # A switch that was first reached over a wrong cable is now outvoted by its other links.
-    return places | neighbours | known
+    guessed = (places | neighbours).items()
+    # If the manager itself is on a spine, all is upside down, and leaves would become roots.
+    return {
+        n: name for n, name in guessed if _has_hosts(by_name[name]) or not _has_hosts(n)
+    } | known
+
+
+def _has_hosts(switch: Node) -> bool:
+    peers = (link.peer for link in switch.links.values())
+    return any(not (peer.is_switch or peer.is_inside_switch) for peer in peers)
 
 
 def _leaf_of(
