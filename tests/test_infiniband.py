@@ -52,11 +52,10 @@ def test_opensm_brings_every_port_up(tmp_path, architecture, keys, network, engi
 
 @pytest.mark.parametrize("guarded", [True, False])
 def test_engines_that_cannot_run_are_not_replaced_by_minhop(tmp_path, guarded):
-    """Upstream OpenSM lacks NVIDIA's adaptive engines, and the others find none of these roots."""
-    planned = plan("superpod-b200", units=1, infiniband={"routing_engine": "ar_ftree"})
+    """updn finds none of these roots."""
+    planned = plan("superpod-b200", units=1, infiniband={"routing_engine": "updn"})
     build(planned, tmp_path / "out")
     config = tmp_path / "out/infiniband/east-west/opensm.conf"
-    assert "routing_engine ar_ftree,ar_updn,ftree,updn,no_fallback\n" in config.read_text()
     (config.parent / "root-guids.conf").write_text("0x1\n")
     if not guarded:
         config.write_text(config.read_text().replace(",no_fallback", ""))

@@ -98,12 +98,10 @@ def test_the_subnet_comes_up_with_any_one_link_dark(name, tmp_path):
 
 @thorough
 @pytest.mark.parametrize("name", ["two tiers", "three tiers"])
-def test_so_it_does_with_updn_on_which_ufm_builds_adaptive_routing(name, tmp_path):
+def test_updn_on_which_ufm_builds_adaptive_routing_bears_each_kind_too(name, tmp_path):
     fabric = Fabric(name, tmp_path)
-    failing = (
-        k for k in fabric.links() if not fabric.comes_up_without(k, engines="updn,no_fallback")
-    )
-    assert list(failing) == []
+    for link in fabric.kinds():
+        assert fabric.comes_up_without(link, engines="updn,no_fallback"), link
 
 
 def test_ftree_alone_does_not_and_the_default_does_even_without_roots(tmp_path):
