@@ -144,6 +144,7 @@ def test_the_outside_gets_no_service(site):
     assert "from outside" not in logged(site, "_unknown")
 
 
+@pytest.mark.thorough
 def test_a_server_takes_the_outsides_time_through_the_admin_servers(site):
     assert eventually(lambda: all(tracking(admin)[0] == OUTSIDE for admin in site.admins), 60)
     # The clock is this machine's and is never set, so the role would wait in vain.
@@ -275,11 +276,10 @@ class TestInTheLab:
             assert eventually(lambda: leaves_by(1 - lost))
 
     def test_it_survives_the_loss_of_the_first_servers_leaf(self, lab):
-        switch = "t-ns-p01-leaf02"
-        assert lab.plan.managed_through[switch] == LEAVES[1]
+        """Nothing listens out there, so a refusal is the answer."""
+        connect = (f"{ADMINS[1]}-bmc", "busybox", "nc", "-w2", OUTSIDE, "8000")
         with lab.without(LEAVES[0]):
-            ping = (switch, "ping", "-c1", "-W1", "-I", "mgmt", OUTSIDE)
-            assert eventually(lambda: " 1 received" in lab.on(*ping), 240)
+            assert eventually(lambda: "Connection refused" in lab.on(*connect), 240)
 
 
 @pytest.mark.thorough
@@ -339,7 +339,7 @@ def test_what_the_operator_set_up_is_left_as_it_is(tmp_path):
 @pytest.mark.parametrize(
     "variables",
     [
-        {"admin_services_ntp_servers": ["a\nallow"]},
+        pytest.param({"admin_services_ntp_servers": ["a\nallow"]}, marks=pytest.mark.thorough),
         {"admin_services_outside": ["192.0.2.0/24 -j ACCEPT"]},
     ],
 )

@@ -1,5 +1,6 @@
 """What the admin servers do for the site: time, names, logs, and OOB's way to outside services."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -54,9 +55,8 @@ def dns_servers(plan: Plan, vrf: str) -> list[str]:
 def names(plan: Plan) -> Iterator[Name]:
     """A server's own name is its in-band address, since jobs connect to that."""
     taken = plan.device.keys()
-    for device in plan.devices:
-        addresses = [a for a in plan.addresses_of[device.name] if _is_named(device, a)]
-        own = min(addresses, key=lambda a: _rank(device, a), default=None)
+    for device, addresses in _named(plan):
+        own = min(addresses, key=lambda a: _rank(device, a))
         for address in addresses:
             name = f"{device.name}-{address.interface.replace('.', '-')}"
             if address is own or name not in taken:
@@ -65,18 +65,22 @@ def names(plan: Plan) -> Iterator[Name]:
 
 def senders(plan: Plan) -> Iterator[Name]:
     """Whose log a line from each address belongs in. A controller has a log of its own."""
-    for device in plan.devices:
-        for address in plan.addresses_of[device.name]:
-            if _is_named(device, address):
-                is_own = address.subnet.vrf != VrfName.OOB or address.interface == device.own_port
-                yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
+    for device, addresses in _named(plan):
+        for address in addresses:
+            is_own = address.subnet.vrf != VrfName.OOB or address.interface == device.own_port
+            yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
 
 
-def _is_named(device: Device, address: Address) -> bool:
-    """Not the rails, of which a large site has a million, and which nobody reaches by name."""
-    is_uplink = device.role == "edge" and address.subnet.network is not Network.OOB
-    is_rail = address.subnet.network is Network.EAST_WEST
-    return address.kind is AddressKind.HOST and not (is_rail or is_uplink)
+@once_a_plan
+def _named(plan: Plan) -> list[tuple[Device, list[Address]]]:
+    """Not the rails, of which a large site has a million, nor the customer's end of an uplink."""
+    found = defaultdict(list)
+    host, rails = AddressKind.HOST, Network.EAST_WEST
+    for address in plan.addresses:
+        subnet = address.subnet
+        if address.kind is host and subnet.network is not rails and subnet.vrf != VrfName.EXIT:
+            found[address.device].append(address)
+    return [(device, found[device.name]) for device in plan.devices if device.name in found]
 
 
 def _rank(device: Device, address: Address) -> tuple[bool, bool]:
