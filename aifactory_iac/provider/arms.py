@@ -23,7 +23,7 @@ class DpuArm(Played, PowerCycled):
     """The Arm side of a BlueField in DPU mode: its password, firmware settings and links."""
 
     in_force: bool = False
-    """The program asks for true. As an output, it is false while its settings wait for a power cycle."""
+    """Asked for as true. As an output, false while its settings wait for a power cycle."""
     program_digest: str = ""
     """Of the program that the card is given, so that a new release of it is an update."""
     host_bmc: Device | None = None
