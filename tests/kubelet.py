@@ -92,6 +92,9 @@ class StaticPod:
         if self.process is None or self.process.poll() is not None:
             unknown = TOO_NEW if self.name == "etcd" else ()
             known = [word for word in self.container["command"] if not word.startswith(unknown)]
+            if self.name == "kube-controller-manager":
+                # This sends no heartbeat, for which that controller would mark its pods unready.
+                known.append("--controllers=-node-lifecycle-controller")
             with Path(f"/var/log/{self.name}.log").open("a") as log:
                 self.process = subprocess.Popen(known, stdout=log, stderr=log)
 
