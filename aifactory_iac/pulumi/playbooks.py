@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from aifactory_iac.emit import dpus, infiniband, kubernetes, slurm
+from aifactory_iac.emit import admin, dpus, infiniband, kubernetes, slurm
 from aifactory_iac.emit.folder import File
 from aifactory_iac.plan import Plan
 
@@ -27,6 +27,8 @@ class Playbook(NamedTuple):
 # In the order in which they run.
 PLAYBOOKS = (
     Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_image"),
+    Playbook("admin_services", ("admin",), "dhcp", (admin.files,)),
+    Playbook("clocks", ("nodes", "support", "ufm", "admin"), "nodes"),
     Playbook(
         "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)
     ),

@@ -20,6 +20,7 @@ from aifactory_iac.lab.dataplane.netplan import server_links
 from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
 from aifactory_iac.lab.forwarding import ConfigError
+from aifactory_iac.lab.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Device, Network, Purpose
 
@@ -51,6 +52,7 @@ class Dataplane:
             if switch.network in networks
         }
         self._check_choice()
+        self._daemons = SwitchDaemons()
         self._veths: list[str] = []
         self._ports: dict[str, list[str]] = defaultdict(list)
         self._owners: dict[str, Device] = {}
@@ -82,6 +84,7 @@ class Dataplane:
 
     def load(self, switch: str, config: Tree) -> None:
         old, new = self._setups[switch], translate(switch, config, self._ports[switch])
+        self._daemons.load(switch, config)
         if new == old and new.links.shut == old.links.shut:
             return
         same_daemons = routers.daemons_for(old.frr) == routers.daemons_for(new.frr)
@@ -163,6 +166,8 @@ class Dataplane:
         if device not in self._owners:
             cause = f"the data plane has no {quoted(device)}"
             raise InputError(cause, suggest(device, self._owners))
+        if device in self and command[0] in CLIENTS:
+            return self._box.do([("enter", device), *self._daemons.steps(device, command)])
         if command[0] == "vtysh":
             command = ["vtysh", "--pathspace", device, *command[1:]]
         elif command[0] in lldp.CLIENTS:
