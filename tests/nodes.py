@@ -13,6 +13,7 @@ NODE = "t-u001-n01"
 RAILS = [f"{domain}:03:00" for domain in ("0000", "0002", "0010", "0012")]
 DPU = "0016:01:00"
 TRAY = dict.fromkeys(RAILS, "ConnectX-8") | {DPU: "B3240"}
+SUPERNICS = {"0000:11:00": "B3140H", "0000:20:00": "B3220", "0000:91:00": "B3140H"}
 CARDS = "/usr/local/lib/stand-ins/cards.py"
 
 

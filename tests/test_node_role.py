@@ -8,7 +8,7 @@ import yaml
 
 from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.ipv4 import dotted_quad
-from tests.nodes import DPU, NODE, RAILS, TRAY, racked
+from tests.nodes import DPU, NODE, RAILS, SUPERNICS, TRAY, racked
 
 PCI = {
     f"ew{n}p{plane}": f"{slot}.{plane - 1}" for n, slot in enumerate(RAILS, 1) for plane in (1, 2)
@@ -209,7 +209,6 @@ def test_another_sites_config_changes_nothing(node, first_run):
 
 
 ONE_RAIL_A_GPU = {"architecture": "rtx-pro-2-2-3-400", "nodes": 2}
-SUPERNICS = {"0000:11:00": "B3140H", "0000:20:00": "B3220", "0000:91:00": "B3140H"}
 
 
 @pytest.mark.thorough

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.nodes import NODE, TRAY, racked
+from tests.nodes import NODE, SUPERNICS, racked
 from tests.slurm_lab import DATABASE_PASSWORD, MOLECULE, MUNGE_KEY, servers
 from tests.stacks import stack_in
 
@@ -16,8 +16,12 @@ def write_program(folder, component, variables):
 
 
 def test_a_node_is_configured_and_repaired(tmp_path):
-    keys = {"architecture": "gb300-nvl72", "units": 1, "managed_elsewhere": ["bmcs"]}
-    with racked(tmp_path, keys, TRAY) as node, stack_in(tmp_path) as stack:
+    keys = {"architecture": "rtx-pro-2-2-3-400", "nodes": 2, "managed_elsewhere": ["bmcs"]}
+    with racked(tmp_path, keys, SUPERNICS) as node, stack_in(tmp_path) as stack:
+        # Its GPUs, without the ports and the modprobe that come with them.
+        node.run(MOLECULE / "gpu/gpu-server", "2", "none")
+        node.run("umount", "/sys/class/net", "/sys/bus/pci")
+        node.run("ln", "-sf", "/usr/local/lib/stand-ins/system.py", "/usr/local/sbin/modprobe")
         way_in = yaml.safe_load((node.host / "variables.yml").read_text()) | node.variables
         write_program(tmp_path, "Unit('u', 'site.yaml', 1", way_in | {"ansible_become": False})
         only = ("--target", f"**::{NODE}", "--target", "**::t-u001-checks", "--target", "**::u")

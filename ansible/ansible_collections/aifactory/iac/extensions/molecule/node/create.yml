@@ -13,5 +13,5 @@
       loop:
         - [aifactory, build, site.yaml, --out, "{{ molecule_ephemeral_directory }}/generated"]
         - [./throwaway-host, up, "{{ host }}"]
-        - "{{ ['./throwaway-host', 'exec', host, playbook_dir ~ '/rack-server', '10.48.2.11/24', '10.48.2.1'] + cards }}"
+        - "{{ ['./throwaway-host', 'exec', host, playbook_dir ~ '/rack-server', '10.48.4.11/24', '10.48.4.1'] + cards }}"
       changed_when: true

@@ -94,7 +94,9 @@ def ipmitool(*words):
 
 
 def modprobe(module):
-    Path("/run/modules", module).mkdir(parents=True, exist_ok=True)
+    for folder in ("/run/modules", "/sys/module"):
+        with suppress(OSError):
+            Path(folder, module).mkdir(parents=True)
 
 
 if __name__ == "__main__":
