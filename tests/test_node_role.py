@@ -191,23 +191,6 @@ def test_names_and_spectrum_x_are_back_after_a_boot_and_a_restart_costs_no_link(
     node.run("netplan", "apply")
 
 
-@pytest.mark.thorough
-def test_a_bond_that_does_not_work_is_not_confirmed(node, first_run):
-    config = yaml.safe_load((node.folder / f"generated/netplan/{NODE}.yaml").read_text())
-    config["network"]["bonds"]["bond0"]["mtu"] = 1500
-    (node.folder / "other.yaml").write_text(yaml.safe_dump(config))
-    other = {"node_netplan": str(node.folder / "other.yaml"), "node_rollback_seconds": 60}
-    error = node.play(node_require_bonds=True, **other).error(NODE)
-    assert re.search("back on its old network config: .*bond0.*node_require_bonds", error)
-
-
-@pytest.mark.thorough
-def test_another_sites_config_changes_nothing(node, first_run):
-    play = node.play(aifactory_slug="ams1")
-    assert "add 'ams1:was-t' to node_allow" in play.error(NODE)
-    assert play.hosts("changed") == set()
-
-
 ONE_RAIL_A_GPU = {"architecture": "rtx-pro-2-2-3-400", "nodes": 2}
 
 
@@ -269,6 +252,16 @@ def test_a_support_server_needs_no_addresses_and_gets_no_firmware(tmp_path):
         assert play.code == 0, play.text[-3000:]
         assert f"alias {DPU}.1" in node.run("ip", "link", "show", "ns2").stdout
         assert "mlxconfig" not in node.read("/var/log/nvidia-tools")
+
+
+@pytest.mark.thorough
+def test_a_dead_bond_is_not_confirmed_and_another_sites_config_changes_nothing(tmp_path):
+    with racked(tmp_path, ONE_RAIL_A_GPU, {DPU: "ConnectX-7-dual"}, "t-admin01") as node:
+        error = node.play(node_require_bonds=True, node_rollback_seconds=60).error(node.name)
+        assert re.search("back on its old network config: .*bond0.*node_require_bonds", error)
+        play = node.play(aifactory_slug="ams1")
+        assert "add 'ams1:was-t' to node_allow" in play.error(node.name)
+        assert play.hosts("changed") == set()
 
 
 @pytest.mark.thorough
