@@ -237,10 +237,12 @@ def test_ufm_gets_adaptive_routing_back_with_roots_and_partitions_and_keeps_the_
 
     play = fabric.play([UFM], site="real")
     assert (play.code, "when you restart it" in play.text) == (0, True), play.text
-    assert fabric.run(UFM, f"cat {conf}/opensm/opensm.conf").splitlines()[:4] == [
+    assert fabric.run(UFM, f"cat {conf}/opensm/opensm.conf").splitlines() == [
         "qos TRUE",
         "routing_engine ar_updn,ftree,updn,no_fallback",
         "partition_config_file own",
+        "connect_roots TRUE",
+        "use_ucast_cache TRUE",
         f"root_guid_file {conf}/opensm/root_guid.conf",
     ]
     assert "\n0xb8" in fabric.run(UFM, f"cat {conf}/opensm/root_guid.conf")

@@ -17,8 +17,9 @@
     quiet: true
   when: "'subnet_managers' in group_names"
 
+# `end_role` would stop skipping at the end of an imported role.
 - name: Make sure that it is the right server
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
 
