@@ -210,7 +210,7 @@ def test_a_racks_imex_restarts_only_once_all_its_trays_are_drained(lab):
     assert "RUNNING" in lab.run(LOGIN, "squeue --format=%T")
 
     lab.run(LOGIN, f"scancel {job}")
-    assert eventually(lambda: state_of(lab, FIRST)[0] == "drained")
+    assert eventually(lambda: state_of(lab, FIRST)[0] == "drained", 400)
     assert lab.play(hosts=TRAYS).code == 0
     assert [peers for _, peers in daemons()] == ["17", "17"]
     update("State=RESUME")

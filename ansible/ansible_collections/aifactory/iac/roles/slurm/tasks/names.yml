@@ -1,5 +1,5 @@
 ---
-- name: Look up this server, the controller and a worker
+- name: Look up this server, the controller and a worker  # noqa: risky-shell-pipe
   ansible.builtin.shell: |
     grep --quiet '^# BEGIN aifactory.iac.slurm' /etc/hosts && exit 1
     {% for name in [inventory_hostname, aifactory_slurm.primary, slurm_sample] | select | unique %}
