@@ -14,7 +14,7 @@
   ansible.builtin.import_tasks: check.yml
 
 - name: Check that this is the planned server
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
   when: "'nodes' not in aifactory_managed_elsewhere"
