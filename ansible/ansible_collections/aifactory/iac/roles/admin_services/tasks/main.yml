@@ -23,7 +23,7 @@
     quiet: true
 
 - name: Check that this is the right server
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
 

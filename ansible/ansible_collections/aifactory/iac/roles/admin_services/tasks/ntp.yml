@@ -1,6 +1,6 @@
 ---
 - name: Configure and run chrony
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.clock
     tasks_from: chrony
   vars:

@@ -9,7 +9,7 @@
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
 - name: Check that this is the right server
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
 

@@ -12,7 +12,7 @@
   ansible.builtin.import_tasks: check.yml
 
 - name: Check that this is the right server
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
 
