@@ -127,6 +127,8 @@ _RULES = (
     Rule(r"spectrum_x\b|rdma_names\.|node_arm_ports\.", _INTERFACES, ("nodes",)),
     # A job that runs keeps its settings, and a port that has its name is not sought again.
     Rule(r"job_environment\.|node_cards$", groups=("nodes",)),
+    # A server in service never gets these.
+    Rule(r"node_first_firmware\.", groups=("nodes",)),
     Rule(r"netplan\..*\.nameservers\."),
     Rule(r"netplan\..*\.(addresses|routes|routing-policy)$", READDRESSED, when=_takes_away),
     Rule(r"netplan\.vlans\.", _INTERFACES, when=_takes_away),
