@@ -26,6 +26,7 @@ pytestmark = pytest.mark.xdist_group("pulumi changes")
 
 OLD = Path(__file__).with_name("first_release")
 OOB, RENAMED = "t-oob-p01-leaf01", "t-oob1-leaf1"
+NEW = {"t-admin-services", "t-clocks"}
 NAMING = {"switch": "{site}-{fabric}{pod}-{kind}{index}", "node": "gpu{number}"}
 BIOS = {"bios": {"BootTimeout": "9"}}
 
@@ -44,7 +45,7 @@ def site(tmp_path_factory):
         state["deployment"]["secrets_providers"] = site.stack.state["secrets_providers"]
         (folder / "state.json").write_text(json.dumps(state))
         site.stack.run("stack", "import", "--file", "state.json")
-        site.stack.set(lab="lab", pins="pins")
+        site.stack.set(lab="lab", pins="pins", switchAllow=["way-out:10.62.255.205"])
         site.bmcs = site.lab.controllers.bmcs
         yield site
 
@@ -62,13 +63,14 @@ def test_its_pin_still_refuses_another_certificate(site, tmp_path):
 
 
 def test_its_first_preview_replaces_and_deletes_nothing_even_with_new_names(site):
-    assert site.stack.steps("preview").keys() == {"update"}
+    first = site.stack.steps("preview")
+    assert (first.keys(), first["create"]) == ({"create", "update"}, NEW)
     file = site.folder / "site.yaml"
     kept = file.read_text()
     file.write_text(kept + yaml.safe_dump({"naming": NAMING}))
     steps = site.stack.steps("preview")
     file.write_text(kept)
-    assert steps.keys() == {"update"}
+    assert (steps.keys(), steps["create"]) == ({"create", "update"}, NEW)
     assert {RENAMED, "gpu1-bmc"} <= steps["update"]
 
 
@@ -102,7 +104,7 @@ def test_a_guard_fires_before_the_first_change(site, keys, options, message):
 
 def test_its_backup_can_be_restored_after_an_update(site):
     site.stack.set(allowRemoval=True, wipeSwitches=True)
-    assert site.stack.steps("up").keys() == {"update"}
+    assert site.stack.steps("up").keys() == {"create", "update"}
     converge(site.endpoint(OOB), read_config(OLD / "backup.yaml"), Options(timing=Timing(settle=0)))
     assert "192.0.2.1" not in site.switches[OOB].applied["system"]["ntp"]["server"]
     site.commission()

@@ -62,7 +62,7 @@ def test_growth_updates_only_the_switches_that_gain_a_cable(architecture, units,
     ends = {end for c in set(after.cables) - set(before.cables) for end in (c.a_device, c.b_device)}
     plugged = ends & {switch.name for switch in before.switches}
     assert len(plugged) < len(before.switches)
-    assert updated(before, after) == {*plugged, scheduler}
+    assert updated(before, after) == {*plugged, "admin_services", "clocks", scheduler}
 
 
 def test_a_setting_updates_only_those_who_read_it():

@@ -28,6 +28,7 @@ SITE = {
 }
 FIRST, SECOND, LATER = "t-ns-p01-leaf01", "t-ns-p01-leaf02", "t-ew1-p01-leaf01"
 BMC = "t-u001-n01-bmc"
+CLUSTERS = ("t-admin-services", "t-clocks", "t-slurm")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,7 @@ def resources(plan, units):
 
 def test_up_builds_the_site(site):
     steps = site.stack.steps("up")
-    assert steps == {"create": {*site.switches, *resources(site.plan, (0, 1)), "t-slurm"}}
+    assert steps == {"create": {*site.switches, *resources(site.plan, (0, 1)), *CLUSTERS}}
     assert not site.sessions_down()
     assert {bmc.status()["state"] for bmc in site.lab.controllers.bmcs.values()} == {"configured"}
 
@@ -143,7 +144,7 @@ def test_a_new_unit_updates_only_its_switches_and_the_cluster(site):
     plugged = {c.b_device for c in site.plan.cables if c.a_device in new} & old
     steps = site.stack.steps("up")
     assert steps["create"] == resources(site.plan, (2,)) | set(site.switches) - old
-    assert steps["update"] == {*plugged, "t-slurm"}
+    assert steps["update"] == {*plugged, *CLUSTERS}
     assert steps.keys() == {"create", "update"}
 
 
