@@ -30,7 +30,7 @@ def planned(**keys):
 def state_of(site, settings=None, without=()):
     """As an `up` leaves it."""
     design = Design(site, Config(), History({}))
-    own = {design.cluster_name(n) if n == "slurm" else n: r for n, r in every_resource(site)}
+    own = {n if hasattr(r, "host") else design.cluster_name(n): r for n, r in every_resource(site)}
     state = {"urn::pulumi:providers:aifactory::default": {"type": "", "outputs": settings or {}}}
     for name, resource in (own | {f"{site.site.name}-checks": design.checks}).items():
         outputs = resource.values() | {"site": site.site.name}
@@ -144,7 +144,10 @@ def reboots(settings, **keys):
 
 def test_reboots_are_announced_in_order_and_spare_this_machine(monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "T-admin01.example.com")
-    keys = {"bmcs": {"nodes": BIOS, "support": BIOS}, "dpus": {"host_rshim": True, "mode": "nic", "zero_trust": False}}
+    keys = {
+        "bmcs": {"nodes": BIOS, "support": BIOS},
+        "dpus": {"host_rshim": True, "mode": "nic", "zero_trust": False},
+    }
     spared, order = reboots({"allowReboot": True, "rebootBatchSize": 2}, **keys)
     nodes = "t-u001-n01, t-u001-n02; then t-u001-n03"
     assert spared.startswith("t-admin01 runs Pulumi")

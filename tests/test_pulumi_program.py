@@ -69,7 +69,8 @@ def test_the_order_is_oob_fabrics_in_waves_bmcs_dpus_nodes_and_the_scheduler(sta
     assert all(switches <= earlier(name) for name in preview.named("Bmc"))
     assert trays <= earlier("t-u001-n07-bmc")
     assert "t-u001-n07-bmc" in earlier("t-u001-n07-dpu-bmc")
-    assert "t-u001-n07-dpu-bmc" in earlier("t-u001-n07")
+    assert "t-u001-n07-dpu-bmc" in earlier("t-u001-n07-dpu-arm")
+    assert "t-u001-n07-dpu-arm" in earlier("t-u001-n07")
     assert preview.named("Node") <= earlier("t-slurm")
     assert all(preview.states[name]["protect"] for name in switches | preview.named("Node"))
 
@@ -86,6 +87,8 @@ def test_reboots_go_from_the_switch_trays_to_the_nodes_and_then_the_support_serv
     for first, then in pairwise(order):
         assert f"t-{first}-bmc" in earlier(f"t-{then}-bmc")
     assert "t-u001-n01-bmc" not in earlier("t-u001-n04-bmc")
+    assert {"t-u001-n18-dpu-bmc", "t-u001-n04-dpu-arm"} <= earlier("t-u001-n05-dpu-arm")
+    assert "t-u001-n01-dpu-arm" not in earlier("t-u001-n04-dpu-arm")
 
 
 @pytest.mark.thorough
