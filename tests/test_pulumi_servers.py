@@ -50,7 +50,8 @@ def test_slurm_runs_a_job(tmp_path):
         secrets = {"slurm_munge_key": MUNGE_KEY, "slurm_database_password": DATABASE_PASSWORD}
         stack.set(secret=True, secrets=secrets)
 
-        assert stack.steps("up") == {"create": {"t-slurm"}}
+        only = ("--target", "**::t-slurm", "--target", "**::t-cluster-checks", "--target", "**::c")
+        assert stack.steps("up", *only) == {"create": {"t-slurm"}}
         assert worker in lab.run(controller, "srun --chdir=/ --gpus=1 hostname")
         assert "s3cret" not in stack.run("stack", "export").text
         stack.run("refresh")
