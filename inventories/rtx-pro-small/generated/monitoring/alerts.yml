@@ -133,3 +133,98 @@ groups:
       severity: warning
     annotations:
       summary: '{{ $labels.device }} in {{ $labels.rack }} reports a fault in its manager'
+- name: gpus
+  rules:
+  - alert: NodeUnreachable
+    expr: up{job="nodes"} == 0 and on () max(up{job="nodes"}) == 1
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.device }} in {{ $labels.rack }} does not answer'
+  - alert: GpusSilent
+    expr: up{job="gpus"} == 0 and on (device) up{job="nodes"} == 1 and on () max(up{job="gpus"}) == 1
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.device }} in {{ $labels.rack }} reports on no GPU'
+  - alert: GpuMissing
+    expr: up{job="gpus"} == 1 unless on (device) count by (device) (group by (device, gpu) (DCGM_FI_DEV_GPU_TEMP)) >= 8
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.device }} in {{ $labels.rack }} lacks one of 8 GPUs'
+  - alert: GpuXid
+    expr: DCGM_FI_DEV_XID_ERRORS{err_code!~"13|31|43|45|68|109"} > 0
+    for: 0s
+    labels:
+      severity: critical
+    annotations:
+      summary: 'GPU {{ $labels.gpu }} of {{ $labels.device }} in {{ $labels.rack }} reports Xid {{ $labels.err_code }}: {{ $labels.err_msg }}'
+  - alert: GpuMemoryFailed
+    expr: DCGM_FI_DEV_ROW_REMAP_FAILURE > 0
+    for: 0s
+    labels:
+      severity: critical
+    annotations:
+      summary: GPU {{ $labels.gpu }} of {{ $labels.device }} in {{ $labels.rack }} cannot remap a bad row of its memory
+  - alert: GpuMemoryError
+    expr: increase(DCGM_FI_DEV_UNCORRECTABLE_REMAPPED_ROWS[1h]) > 0
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: GPU {{ $labels.gpu }} of {{ $labels.device }} in {{ $labels.rack }} had an uncorrectable memory error, and needs a reset
+  - alert: GpuHot
+    expr: DCGM_FI_DEV_GPU_TEMP > 85
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: GPU {{ $labels.gpu }} of {{ $labels.device }} in {{ $labels.rack }} is at {{ $value }} degrees Celsius
+  - alert: GpuPcieErrors
+    expr: increase(DCGM_FI_DEV_PCIE_REPLAY_COUNTER[1h]) > 100
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: GPU {{ $labels.gpu }} of {{ $labels.device }} in {{ $labels.rack }} resends packets on PCIe
+- name: adapters
+  rules:
+  - alert: RailDown
+    expr: node_network_up{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"} == 0
+    for: 2m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.exported_device }} of {{ $labels.device }} in {{ $labels.rack }} is down'
+  - alert: RailMissing
+    expr: up{job="nodes"} == 1 unless on (device) count by (device) (node_network_up{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"}) == 4
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.device }} in {{ $labels.rack }} lacks one of its 4 rail ports'
+  - alert: RailSlow
+    expr: (node_network_speed_bytes{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"} and node_network_up{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"} == 1) < 50000000000
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.exported_device }} of {{ $labels.device }} in {{ $labels.rack }} runs below 400G'
+  - alert: RailFlapping
+    expr: increase(node_network_carrier_changes_total{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"}[1h]) > 5
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.exported_device }} of {{ $labels.device }} in {{ $labels.rack }} keeps losing its link'
+  - alert: RailErrors
+    expr: increase(node_network_receive_errs_total{exported_device=~"(ew1p1|ew2p1|ew3p1|ew4p1)"}[1h]) > 100
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.exported_device }} of {{ $labels.device }} in {{ $labels.rack }} receives damaged packets'

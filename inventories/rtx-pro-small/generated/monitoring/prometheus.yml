@@ -47,3 +47,30 @@ scrape_configs:
     replacement: ${1}
   - target_label: __address__
     replacement: 127.0.0.1:9610
+- job_name: nodes
+  scrape_interval: 60s
+  scrape_timeout: 30s
+  file_sd_configs:
+  - files:
+    - targets/nodes/*.json
+  relabel_configs:
+  - source_labels:
+    - __address__
+    target_label: __address__
+    replacement: ${1}:9100
+  params:
+    collect[]:
+    - infiniband
+    - netclass
+    - netdev
+- job_name: gpus
+  scrape_interval: 60s
+  scrape_timeout: 30s
+  file_sd_configs:
+  - files:
+    - targets/nodes/*.json
+  relabel_configs:
+  - source_labels:
+    - __address__
+    target_label: __address__
+    replacement: ${1}:9400

@@ -937,7 +937,7 @@
             0.0.0.0/0:
               address-family: ipv4-unicast
               via:
-                10.62.255.11:
+                10.62.255.205:
                   type: ipv4-address
       default:
         router:

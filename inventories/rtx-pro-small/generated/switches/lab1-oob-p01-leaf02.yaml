@@ -697,6 +697,8 @@
                 redistribute:
                   connected:
                     state: enabled
+                  static:
+                    state: enabled
                 state: enabled
                 route-export:
                   to-evpn:
@@ -709,6 +711,12 @@
                 aspath-ignore: enabled
             router-id: 10.63.255.248
             state: enabled
+          static:
+            0.0.0.0/0:
+              address-family: ipv4-unicast
+              via:
+                10.62.255.205:
+                  type: ipv4-address
       default:
         router:
           bgp:

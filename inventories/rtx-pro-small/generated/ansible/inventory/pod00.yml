@@ -29,6 +29,8 @@
   }},
   "dpus": {"hosts": {
   }},
+  "dpu_arms": {"hosts": {
+  }},
   "ufm": {"hosts": {
   }},
   "nvlink_switches": {"hosts": {

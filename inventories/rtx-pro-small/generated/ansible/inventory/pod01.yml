@@ -27,6 +27,8 @@
     "lab1-u001-n03-dpu-bmc": {"ansible_host": "10.48.2.16", "aifactory_id": "u001-n03-dpu-bmc", "aifactory_device": "lab1-u001-n03", "aifactory_address": "10.48.2.16/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n03-bmc"},
     "lab1-u001-n04-dpu-bmc": {"ansible_host": "10.48.2.18", "aifactory_id": "u001-n04-dpu-bmc", "aifactory_device": "lab1-u001-n04", "aifactory_address": "10.48.2.18/23", "aifactory_gateway": "10.48.2.1", "aifactory_host_bmc": "lab1-u001-n04-bmc"}
   }},
+  "dpu_arms": {"hosts": {
+  }},
   "ufm": {"hosts": {
   }},
   "nvlink_switches": {"hosts": {
