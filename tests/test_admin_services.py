@@ -277,7 +277,9 @@ class TestInTheLab:
 
     def test_it_survives_the_loss_of_the_first_servers_leaf(self, lab):
         """Nothing listens out there, so a refusal is the answer."""
-        connect = (f"{ADMINS[1]}-bmc", "busybox", "nc", "-w2", OUTSIDE, "8000")
+        [cable] = (own for own in lab.plan.cables_of[ADMINS[0]] if own.a_port == "bmc")
+        assert cable.b_device == LEAVES[1]
+        connect = (f"{ADMINS[0]}-bmc", "busybox", "nc", "-w2", OUTSIDE, "8000")
         with lab.without(LEAVES[0]):
             assert eventually(lambda: "Connection refused" in lab.on(*connect), 240)
 
