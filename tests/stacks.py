@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,17 +12,15 @@ from tests.outside import require
 
 CACHE = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache") / "aifactory/pulumi/bin"
 CLI = shutil.which("pulumi") or shutil.which("pulumi", path=CACHE)
-HAS_LANGUAGE_HOST = bool(CLI and shutil.which("pulumi-language-python"))
-_RUN_THE_PROGRAM = ("up", "preview")
 
 
 class Stack:
     def __init__(self, folder):
-        self.folder, self.client, self.policy = folder, [], "policy"
+        self.folder = folder
         # The provider is not on PATH: the project has to name it.
         path = (folder for folder in os.get_exec_path() if Path(folder) != BIN)
         self.environment = {
-            "PATH": os.pathsep.join(path),
+            "PATH": os.pathsep.join([*path, str(Path(CLI).parent)]),
             "PULUMI_BACKEND_URL": f"file://{folder}",
             "PULUMI_CONFIG_PASSPHRASE": "of the stack",
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
@@ -32,9 +29,8 @@ class Stack:
         }
 
     def command(self, verb, *arguments):
-        client = self.client if verb in _RUN_THE_PROGRAM else []
         now = ["--yes", "--skip-preview"] if verb in ("up", "refresh", "destroy") else []
-        return [CLI, verb, *arguments, *client, *now, "--non-interactive", "--color=never"]
+        return [CLI, verb, *arguments, *now, "--non-interactive", "--color=never"]
 
     def attempt(self, *arguments):
         return tool(*self.command(*arguments), cwd=self.folder, **self.environment)
@@ -97,22 +93,9 @@ class Steps(dict):
 @contextmanager
 def stack_in(folder):
     """`folder` holds the site file."""
-    require(CLI, "the Pulumi CLI is not installed; .ci/pulumi builds it")
+    require(CLI, "the Pulumi CLI is not installed; .ci/pulumi fetches it")
     written = tool("aifactory", "init", "--pulumi", cwd=folder)
     assert written.code == 0, written.text
     stack = Stack(folder)
     stack.run("stack", "init", "dev")
-    if HAS_LANGUAGE_HOST:
-        yield stack
-        return
-    # Without a language host, the engine can start a policy pack only as an executable.
-    stack.policy = folder / "run-policy"
-    stack.policy.write_text(f'#!/bin/sh\nexec "{sys.executable}" -u policy/__main__.py "$1"\n')
-    stack.policy.chmod(0o755)
-    host = [sys.executable, Path(__file__).with_name("pulumi_host.py")]
-    with subprocess.Popen(host, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            stack.client = [f"--client=127.0.0.1:{process.stdout.readline().strip()}"]
-            yield stack
-        finally:
-            process.kill()
+    yield stack

@@ -235,7 +235,7 @@ def test_growth_that_moves_cables_is_refused_and_has_a_safe_way_through(site):
     for name in (*OOB, *PAIR):
         allowed |= words_of(name)
         site.engine.turn(name, allowed)
-        assert not differs(site, name)
+        assert not converge(site.endpoint(name), config(after, name), Options(check=True)).commands
         if name == FIRST:
             too_early = site.engine.turn(SECOND, allowed | words_of(SECOND))
             assert f"its partner {FIRST}" in too_early.text or "cut OOB off" in too_early.text

@@ -1,10 +1,8 @@
 """The forms for a site's secrets, and the playbook that lists what would stop a run."""
 
 import json
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,7 +13,7 @@ from aifactory_iac.provider.config import SECRET_KEYS
 from tests.hosts import Host
 from tests.labs import bench, built, require_root, tool
 from tests.sites import COLLECTION, contents
-from tests.stacks import CLI, stack_in
+from tests.stacks import stack_in
 
 ACCESS = {"tacacs": {"servers": ["192.0.2.1"], "secret": "secret:tacacs_key"}}
 SITE = {"architecture": "hgx-b200", "nodes": 1, "access": ACCESS}
@@ -37,7 +35,9 @@ def test_every_secret_of_a_role_or_a_stack_is_in_the_forms():
     }
     for_later = {f"{role}_old_password" for role in ("switch", "dpu_arm", "nvlink")}
     for_later |= {"bmc_accounts", "dpu_accounts"}
-    assert hidden - for_later - {"switch_secrets", "provisioning_password_hash"} == NO_SECRETS.keys()
+    assert (
+        hidden - for_later - {"switch_secrets", "provisioning_password_hash"} == NO_SECRETS.keys()
+    )
     logins = {secret.variable for secret in SECRETS if secret.is_login}
     assert set(SECRET_KEYS) == {*map(to_camel, logins | for_later), "secrets"}
 
@@ -109,8 +109,7 @@ def test_one_pass_lists_all_that_is_in_the_way(site):
 
 def test_a_stack_is_asked_for_each_secret_once_and_is_then_ready(site):
     with stack_in(site.folder) as stack:
-        path = os.pathsep.join([str(Path(CLI).parent), os.environ["PATH"]])
-        site.environment = stack.environment | {"PATH": path}
+        site.environment = stack.environment
         stack.set(pins="lab/pins", tls="pinned")
         stack.set(secret=True, switchPassword="there already")
         play = preflight(site, preflight_stack="dev")

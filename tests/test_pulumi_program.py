@@ -147,7 +147,7 @@ def test_the_policy_refuses_a_site_that_accepts_a_finding(stack):
     keys = {**SMALL, "nvue": {"roles": {"north-south": LEAK}}}
     names = (finding.message.rpartition("[")[2][:-1] for finding in check_plan(plan(**keys)))
     write_site(stack.folder, **keys, accept=dict.fromkeys(names, "It is meant."))
-    refusal = stack.attempt("up", "--policy-pack", stack.policy)
+    refusal = stack.attempt("up", "--policy-pack", "policy")
     assert refusal.code
     assert "plan-passes-its-checks" in refusal.text
     assert "Accepted: It is meant." in refusal.text
@@ -163,7 +163,7 @@ def test_a_target_does_not_get_past_the_policy(tmp_path):
         names = (finding.message.rpartition("[")[2][:-1] for finding in check_plan(plan(**keys)))
         write_site(stack.folder, **keys, accept=dict.fromkeys(names, "It is meant."))
         target = ("--target", "**::t-ns-p01-leaf01")
-        refusal = stack.attempt("up", "--policy-pack", stack.policy, *target)
+        refusal = stack.attempt("up", "--policy-pack", "policy", *target)
     assert refusal.code
     assert "Its site accepts a finding" in refusal.text
 
@@ -171,7 +171,7 @@ def test_a_target_does_not_get_past_the_policy(tmp_path):
 @pytest.mark.thorough
 def test_the_policy_lets_a_sound_plan_pass(stack):
     write_site(stack.folder, **SMALL)
-    assert "aifactory@" in stack.run("preview", "--policy-pack", stack.policy).text
+    assert "aifactory@" in stack.run("preview", "--policy-pack", "policy").text
 
 
 def test_a_bad_site_file_gets_its_usual_error(stack):

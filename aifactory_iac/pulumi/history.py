@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,6 +14,7 @@ import pulumi
 from aifactory_iac.provider.properties import Values
 
 _READ_STATE = "pulumi:pulumi:readStackResourceOutputs"
+_RETRIES = 3
 _PROVIDER = "pulumi:providers:aifactory::default"
 # What a backend of files calls its one organization, which is no part of its stacks' names.
 _NO_ORGANIZATION = "organization"
@@ -107,8 +110,16 @@ def read_history() -> History:
 
 
 def _state_of(stack: str) -> Mapping[str, Values]:
-    answer = pulumi.runtime.invoke(_READ_STATE, {"stackName": stack}).value
-    return dict((answer or {}).get("outputs", {}))
+    def read() -> Mapping[str, Values]:
+        answer = pulumi.runtime.invoke(_READ_STATE, {"stackName": stack}).value
+        return dict((answer or {}).get("outputs", {}))
+
+    # A file backend may be writing the state just then. The SDK raises a bare Exception.
+    for _ in range(_RETRIES):
+        with suppress(Exception):
+            return read()
+        time.sleep(1)
+    return read()
 
 
 def _is_untouched(stack: str) -> bool:

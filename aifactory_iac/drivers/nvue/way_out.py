@@ -6,6 +6,7 @@ from ipaddress import IPv4Network, ip_address
 
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.nvue_identity import Identity
 
 _SERVICES = (
     *(("system", name, "server") for name in ("dns", "ntp", "syslog")),
@@ -16,6 +17,9 @@ _SERVICES = (
 
 def refusal(name: str, before: Tree, after: Tree, allowed: Collection[str]) -> ConsentError | None:
     """A site that uses only the admin servers has nothing to lose."""
+    # A backup from before the shared address leads to a server's own, which is always there.
+    if not Identity.of(after):
+        return None
     for hop in sorted(_next_hops(after) - _next_hops(before)):
         outside = next(_servers_beyond(before, hop), None)
         if outside and not is_allowed(word := f"way-out:{hop}", allowed):
