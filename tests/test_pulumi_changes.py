@@ -105,7 +105,7 @@ def test_a_guard_fires_before_the_first_change(site, keys, options, message):
 def test_its_backup_can_be_restored_after_an_update(site):
     site.stack.set(allowRemoval=True, wipeSwitches=True)
     assert site.stack.steps("up").keys() == {"create", "update"}
-    options = Options(timing=Timing(settle=0), allow=["way-out:10.62.255.11"])
+    options = Options(timing=Timing(settle=0))
     converge(site.endpoint(OOB), read_config(OLD / "backup.yaml"), options)
     assert "192.0.2.1" not in site.switches[OOB].applied["system"]["ntp"]["server"]
     site.commission()
