@@ -162,30 +162,6 @@ def test_the_health_check_cannot_resume_a_node_during_maintenance(lab):
 
 
 @pytest.mark.thorough
-def test_a_container_gets_the_settings_the_rdma_devices_and_the_imex_channel(lab):
-    if not CONTAINER_PACKAGES:
-        pytest.skip("TEST_PYXIS_PACKAGES names no packages of enroot and pyxis")
-    downloads = [
-        {"url": file.as_uri(), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
-        for file in map(Path, CONTAINER_PACKAGES)
-    ]
-    play = lab.play(hosts=[FIRST], slurm_downloads=downloads)
-    assert play.code == 0, play.text[-5000:]
-    for name in (PRIMARY, FIRST):
-        lab.run(name, "useradd --uid 2000 user")
-    lab.run(FIRST, IMAGE)
-    shown = (
-        "test ! -e /etc/slurm/slurm.conf && read nccl </etc/nccl.conf && cd /dev &&"
-        " echo $nccl $UCX_IB_TRAFFIC_CLASS $PMIX_RANK infiniband/* nvidia-caps-imex-channels/*"
-    )
-    job = f"srun --mpi=pmix -w {FIRST} -D / --container-image=/srv/image.sqsh sh -c '{shown}'"
-    seen = "NCCL_IB_TC=106 106 0 infiniband/uverbs0 nvidia-caps-imex-channels/channel"
-    for settings in ("", "ENROOT_RESTRICT_DEV=y"):
-        user = f"setpriv --reuid=user --regid=user --init-groups env HOME=/tmp {settings}"
-        assert re.search(seen + r"[1-9]", lab.run(FIRST, f"{user} {job}"))
-
-
-@pytest.mark.thorough
 def test_a_download_with_another_checksum_is_not_installed(lab):
     package = {"url": "file:///srv/nvidia/nvlsm_2025.06.6-1.deb", "sha256": "0" * 64}
     assert "did not match" in lab.play(hosts=[FIRST], slurm_downloads=[package]).text
@@ -274,3 +250,28 @@ def test_the_backup_runs_once_it_shares_the_state_and_takes_over_the_queue(lab):
     lab.run(LOGIN, "scontrol takeover")
     assert eventually(lambda: lab.attempt(PRIMARY, "pidof slurmctld").code == 1)
     assert eventually(lambda: job in lab.attempt(LOGIN, "squeue -h --format=%i").text.split())
+
+
+# Last, since pyxis changes slurm.conf for every host.
+@pytest.mark.thorough
+def test_a_container_gets_the_settings_the_rdma_devices_and_the_imex_channel(lab):
+    if not CONTAINER_PACKAGES:
+        pytest.skip("TEST_PYXIS_PACKAGES names no packages of enroot and pyxis")
+    downloads = [
+        {"url": file.as_uri(), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
+        for file in map(Path, CONTAINER_PACKAGES)
+    ]
+    play = lab.play(hosts=[FIRST], slurm_downloads=downloads)
+    assert play.code == 0, play.text[-5000:]
+    for name in (PRIMARY, FIRST):
+        lab.run(name, "useradd --uid 2000 user")
+    lab.run(FIRST, IMAGE)
+    shown = (
+        "test ! -e /etc/slurm/slurm.conf && read nccl </etc/nccl.conf && cd /dev &&"
+        " echo $nccl $UCX_IB_TRAFFIC_CLASS $PMIX_RANK infiniband/* nvidia-caps-imex-channels/*"
+    )
+    job = f"srun --mpi=pmix -w {FIRST} -D / --container-image=/srv/image.sqsh sh -c '{shown}'"
+    seen = "NCCL_IB_TC=106 106 0 infiniband/uverbs0 nvidia-caps-imex-channels/channel"
+    for settings in ("", "ENROOT_RESTRICT_DEV=y"):
+        user = f"setpriv --reuid=user --regid=user --init-groups env HOME=/tmp {settings}"
+        assert re.search(seen + r"[1-9]", lab.run(FIRST, f"{user} {job}"))
