@@ -239,3 +239,15 @@ def test_a_node_that_a_broken_power_cycle_left_off_is_started(node):
     node.cycle(mode="nic")
     assert node.host.store.edit(node.host.bmc.system)["PowerState"] == "On"
     assert node.card["Mode"] == "NicMode"
+
+
+def test_a_card_whose_node_has_just_started_is_given_time_to_boot(node):
+    def converge(**booting):
+        silences = iter(range(8))
+        node.dpu.meddle = lambda _, answer: answer() if next(silences, None) is None else None
+        options = Options(timing=Timing(boot=60), records=node.dpu.records)
+        return bluefield.converge(node.dpu.endpoint, Settings(), Card(), options, **booting)
+
+    with pytest.raises(DeviceError):
+        converge()
+    assert converge(is_booting=True).changes == []

@@ -44,6 +44,8 @@ class Run:
         """Those whose NVLink switch trays have been asked."""
         self.left_out: set[str] = set()
         """The servers whose BMC or DPU has failed, while the others go on."""
+        self.started: set[str] = set()
+        """The servers that it has powered on, whose DPUs are still booting."""
         self.cancelled = threading.Event()
 
     @cached_property

@@ -17,12 +17,17 @@ from aifactory_iac.errors import DeviceError
 # One to leave NIC mode, and one for what needs the Arm cores.
 _MOST_CYCLES = 2
 _CYCLING = "cycling_for_dpus"
+_LONGEST_BMC_BOOT = 300
 
 
-def converge(endpoint: Endpoint, bmc: Settings, card: Card, options: Options) -> Outcome:
+def converge(
+    endpoint: Endpoint, bmc: Settings, card: Card, options: Options, *, is_booting: bool = False
+) -> Outcome:
     """What needs a power cycle is reported as pending. It is not even staged, or an unplanned
-    reboot would bring it in."""
+    reboot would bring it in. A card `is_booting` if its node has just been started."""
     with arrive(endpoint, options) as work:
+        if is_booting:
+            patiently(lambda: work.client.root, bool, min(options.timing.boot, _LONGEST_BMC_BOOT))
         if enter(work, options.old_password):
             set_controller(work, bmc)
             with work.step():

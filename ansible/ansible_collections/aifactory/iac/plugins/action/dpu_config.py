@@ -44,7 +44,8 @@ class ActionModule(RedfishAction):
     ) -> Outcome:
         card = _card(arguments["settings"])
         wanted = replace(wanted, firmware=arguments["settings"].get("firmware", {}))
-        outcome = bluefield.converge(endpoint, wanted, card, options)
+        is_booting = arguments["is_booting"]
+        outcome = bluefield.converge(endpoint, wanted, card, options, is_booting=is_booting)
         if not arguments["host_bmc"]:
             return outcome
         self.require_order("batches")

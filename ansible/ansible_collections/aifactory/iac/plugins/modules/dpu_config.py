@@ -24,6 +24,10 @@ options:
         and C(firmware).
     type: dict
     default: {}
+  is_booting:
+    description: Whether its node has just been started. Its BMC then gets five minutes to answer.
+    type: bool
+    default: false
   host_bmc:
     description:
       - A host of the inventory, through which the node is power-cycled if anything is pending.

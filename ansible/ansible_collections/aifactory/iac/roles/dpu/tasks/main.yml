@@ -33,6 +33,7 @@
         gateway: "{{ aifactory_gateway | default(omit) }}"
         ntp: "{{ aifactory_ntp }}"
         ipmi: "{{ dpu_ipmi }}"
+        is_booting: "{{ not ansible_check_mode and 'power: off -> on' in hostvars[aifactory_host_bmc | default('')].bmc_start.changes | default([]) }}"
       register: dpu_result
       changed_when: >-
         dpu_result.changes | default([]) is truthy
