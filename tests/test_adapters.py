@@ -140,6 +140,7 @@ def test_mlxconfig_takes_every_setting_and_diff_knows_each(shared, architecture,
 
 
 NIC_MODE = ["INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1"]
+BOTH_PORTS = ["HIDE_PORT2_PF=0", "NUM_OF_PF=2"]
 PLAIN_ETHERNET = {
     "scheduler": "kubernetes",
     "east_west": {"adapter": "ConnectX-7", "fabric": "ethernet"},
@@ -157,7 +158,8 @@ PLAIN_ETHERNET = {
         ("hgx-b200", {"scheduler": "kubernetes"}, "ew1p1", ["LINK_TYPE_P1=2"]),
         ("gb200-nvl72", PLAIN_ETHERNET, "ew1p1", ["LINK_TYPE_P1=2", "SRIOV_EN=1", "NUM_OF_VFS=8"]),
         ("gb300-nvl72", {}, "ns1", None),
-        ("hgx-b300", {}, "ns1", ["HIDE_PORT2_PF=0", "NUM_OF_PF=2", "LINK_TYPE=2"]),
+        ("hgx-b300", {}, "ns1", ["LINK_TYPE=2"]),
+        ("hgx-b300", {"dpus": {"mode": "nic"}}, "ns1", [*BOTH_PORTS, "LINK_TYPE=2"]),
         ("superpod-gb200", {}, "ns1", None),
         ("superpod-gb200", {}, "ns2", ["LINK_TYPE=2", *NIC_MODE]),
     ],

@@ -23,7 +23,7 @@ TWO_ADMINS = [{"name": "admin", "count": 2, "admin": True}]
         ("gb300-nvl72", {}, ZERO_TRUST),
         ("superpod-gb200", {}, ZERO_TRUST),
         ("superpod-b200", {}, {"mode": "nic"}),
-        ("hgx-b300", {}, {"mode": "nic"}),
+        ("hgx-b300", {}, {}),
         ("gb300-nvl72", {"mode": "nic"}, {"mode": "nic"}),
         (
             "gb300-nvl72",

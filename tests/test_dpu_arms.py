@@ -9,11 +9,13 @@ from ipaddress import ip_interface
 import pytest
 
 from aifactory_iac import InputError, check_plan
+from aifactory_iac.catalog import bond_cards
 from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.drivers.netbox import Kind
 from aifactory_iac.emit import dpus
 from aifactory_iac.export.netbox import records
 from aifactory_iac.intent.hosts import hosts
+from aifactory_iac.intent.servers import additions
 from aifactory_iac.ipv4 import dotted_quad
 from tests import test_day_zero as day_zero
 from tests.floors import Floor, as_lldpctl, neighbour
@@ -65,8 +67,17 @@ def test_mlxconfig_takes_the_firmware_settings(architecture, shared):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architecture):
     planned = plan(architecture, units=1)
-    mode = planned.site.dpus.over(planned.blueprint.architecture.dpus).mode
-    assert mode == ("dpu" if planned.arm_sides else "nic")
+    to_nic_mode = additions(planned).site_variables["aifactory_node_first_firmware"]
+    cabled = [card for card in bond_cards(planned.blueprint.server) if card.bmc]
+    assert sorted((len(planned.arm_sides), len(to_nic_mode))) == [0, len(cabled)]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"dpus": {"mode": "dpu", "manage_arm": False}}, {"managed_elsewhere": ["bmcs"]}]
+)
+def test_a_card_that_another_tool_runs_keeps_its_mode(keys):
+    variables = additions(plan("hgx-b300", units=1, **keys)).site_variables
+    assert variables["aifactory_node_first_firmware"] == {}
 
 
 @pytest.mark.parametrize(("architecture", "units"), [("gb300-nvl72", 2), ("superpod-b200", 5)])

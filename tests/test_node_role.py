@@ -154,6 +154,8 @@ def test_two_reboots_put_the_split_and_then_the_rest_in_force(node, first_run):
     assert node.card(DPU)["current"] == node.card(DPU)["default"] | {
         "LINK_TYPE_P1": 2,
         "LINK_TYPE_P2": 2,
+        "INTERNAL_CPU_MODEL": 1,
+        "INTERNAL_CPU_OFFLOAD_ENGINE": 1,
     }
 
 
@@ -206,16 +208,36 @@ def test_a_server_in_service_waits_for_the_word(tmp_path):
         assert node.read("/var/lib/cards.json") == cards
         assert node.read("/var/log/resets") + node.read(SERVICE) == ""
         assert nccl(node)["NCCL_IB_HCA"] == "=mlx5_0,mlx5_3"
+        renumber = ("sed", "-i", "s/table: 1/table: 2/g", "/etc/netplan/70-aifactory.yaml")
+        node.run(*renumber)
         assert node.play().hosts("changed") == set()
 
         play = node.play(node_allow_reboot=True)
         assert play.code == 0, play.text[-3000:]
         assert node.read("/var/log/resets").splitlines() == ["reboot", "reboot", "power cycle"]
         assert nccl(node)["NCCL_IB_HCA"] == "=mlx5_ew1p1,mlx5_ew2p1"
+        assert "table: 2" not in node.read("/etc/netplan/70-aifactory.yaml")
+        assert "INTERNAL_CPU_OFFLOAD_ENGINE" not in node.card("0000:20:00")["next"]
         assert algorithms(node) == ["mlx5_ew1p1", "mlx5_ew2p1"]
 
         assert node.play(node_spectrum_x=False).code == 0
         assert (algorithms(node), node.read(SERVICE)) == ([], "")
+
+
+@pytest.mark.thorough
+def test_a_new_server_gets_nic_mode_and_its_bond_before_it_needs_a_package(tmp_path):
+    dms = "/opt/mellanox/doca/services/dms"
+    with racked(tmp_path, ONE_RAIL_A_GPU, SUPERNICS) as node:
+        node.alter("0000:20:00", needs="power cycle")
+        node.run("mv", dms, f"{dms}.away")
+        assert "needs doca-dms and doca-spcx-cc" in node.play().error(NODE)
+        assert node.card("0000:20:00")["current"]["INTERNAL_CPU_OFFLOAD_ENGINE"] == 1
+        assert "bond0" in node.read("/etc/netplan/70-aifactory.yaml")
+
+        node.run("mv", f"{dms}.away", dms)
+        play = node.play()
+        assert (play.code, "so this waits" in play.text) == (0, False), play.text[-3000:]
+        assert algorithms(node) == ["mlx5_ew1p1", "mlx5_ew2p1"]
 
 
 @pytest.mark.thorough

@@ -32,6 +32,7 @@ def additions(plan: Plan) -> Additions:
             "aifactory_node_pci": dict(server.pci),
             "aifactory_node_cards": [own for card in cards if (own := _likeness(card))],
             "aifactory_node_firmware": dict(_rail_firmware(plan)) | dict(_bond_firmware(plan)),
+            "aifactory_node_first_firmware": dict(_first_firmware(plan)),
             "aifactory_node_arm_ports": {
                 "owned": [port for side in plan.arm_sides for port in side.ports],
                 "hidden": [port for side in plan.arm_sides for port in side.hidden_ports],
@@ -93,6 +94,16 @@ def _bond_firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
             if is_ours and (blueprint.storage_fabric or not is_storage):
                 link_type = _LINK_TYPES[is_storage and blueprint.storage_on_infiniband]
                 yield port, [*both, f"LINK_TYPE={link_type}", *nic_mode]
+
+
+def _first_firmware(plan: Plan) -> Iterator[tuple[str, list[str]]]:
+    """For a new server alone. A BlueField ships in DPU mode, through which no bond forms. In a
+    server that is in service, such a card has been set up on purpose."""
+    site, blueprint = plan.site, plan.blueprint
+    mode = site.dpus.over(blueprint.architecture.dpus).mode
+    if mode != "dpu" and "bmcs" not in site.managed_elsewhere:
+        cards = (card for card in bond_cards(blueprint.server) if card.bmc and card.adapter)
+        yield from ((min(card.ports, key=card.ports.__getitem__), [*_NIC_MODE]) for card in cards)
 
 
 def _spectrum_x(plan: Plan) -> Tree:

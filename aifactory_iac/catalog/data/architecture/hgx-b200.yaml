@@ -14,10 +14,8 @@ east_west:
   consolidated_up_to_units: 3
   consolidated_by_default: true
 north_south: {nodes_per_pair: 32, uplinks: 32}
-dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
   nodes_per_unit, published_units: NVIDIA's enterprise-ras automation, 2-8-9-400
   east_west: that automation for one switch pair up to 12 nodes; the rest is our choice, as HGX B300
   units_per_pod, north_south, rack_budget: our choice, as for HGX B300
-  dpus: our choice; a card in DPU mode needs its Arm side set up before the host's bond forms

@@ -13,7 +13,6 @@ east_west:
   consolidated_up_to_units: 3
 north_south: {nodes_per_pair: 32, uplinks: 32}
 oob: {nodes_per_leaf: 8}
-dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
   nodes_per_unit, published_units: "NVIDIA Reference Architectures: Deep Dive"
@@ -21,4 +20,3 @@ sources:
   north_south: the pairs are derived likewise; 32 uplinks are our choice, 1:1 with all a leaf serves
   units_per_pod: our choice, the nodes of 64 east-west leaves
   rack_budget: our choice, one unit a rack
-  dpus: our choice; a card in DPU mode needs its Arm side set up before the host's bond forms

@@ -15,7 +15,6 @@ east_west:
   consolidated_by_default: true
 north_south: {nodes_per_pair: 32, uplinks: 32}
 oob: {nodes_per_leaf: 8}
-dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
   nodes_per_unit, published_units: "NVIDIA Reference Architectures: Deep Dive"
@@ -23,4 +22,3 @@ sources:
   north_south: our choice, as for HGX B300
   oob: the switch counts of NVIDIA's enterprise-ras automation
   units_per_pod, rack_budget: our choice
-  dpus: our choice; a card in DPU mode needs its Arm side set up before the host's bond forms

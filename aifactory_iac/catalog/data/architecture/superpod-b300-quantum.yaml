@@ -14,7 +14,6 @@ east_west:
 north_south: {nodes_per_pair: 36, uplinks: 32, support_servers: 5, border_leaves_past_units: 4}
 storage: {fabric: infiniband, gbytes_per_node: 80, least_gbytes_per_node: 80, nodes_per_pair: 24}
 oob: {spines: dedicated}
-dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
   nodes_per_unit, published_units, east_west: DGX SuperPOD B300 Quantum-X800 RA (RA-11339-001)
@@ -22,4 +21,3 @@ sources:
   units_per_pod: our choice, the units of 72 east-west leaves
   north_south, oob: our choice
   rack_budget: our choice, for the RA's four systems a rack
-  dpus: our choice; a card in DPU mode needs its Arm side set up before the host's bond forms

@@ -13,7 +13,6 @@ east_west:
 north_south: {nodes_per_pair: 32, uplinks: 32, support_servers: 5, border_leaves_past_units: 4}
 storage: {fabric: roce, gbytes_per_node: 75, least_gbytes_per_node: 40}
 oob: {spines: dedicated}
-dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
   nodes_per_unit, published_units, east_west: DGX SuperPOD B300 Spectrum-4 RA (RA-11337-001)
@@ -21,4 +20,3 @@ sources:
   units_per_pod: our choice, the units of 64 east-west leaves
   north_south, oob: our choice
   rack_budget: our choice, for the RA's four systems a rack
-  dpus: our choice; a card in DPU mode needs its Arm side set up before the host's bond forms

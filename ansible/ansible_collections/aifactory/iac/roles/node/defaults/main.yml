@@ -1,7 +1,8 @@
 ---
 node_netplan: "{{ aifactory_generated }}/netplan/{{ inventory_hostname }}.yaml"
 node_pci: "{{ aifactory_node_pci if aifactory_role == 'node' else {} }}"
-node_firmware: "{{ aifactory_node_firmware | combine(node_profile_firmware, list_merge='append') if aifactory_role == 'node' else {} }}"
+node_firmware: >-
+  {{ aifactory_node_firmware | combine(node_profile_firmware, node_first_firmware, list_merge='append') if aifactory_role == 'node' else {} }}
 node_spectrum_x: true
 node_allow_reboot: false
 node_batch_size: 4

@@ -16,7 +16,7 @@ argument_specs:
         description: Each data port's PCI address, by its name in the plan. By default the catalog's. Others are found by their cards.
         type: dict
       node_firmware:
-        description: By port, settings for C(mlxconfig). By default the split into planes, the link types and Spectrum-X's.
+        description: By port, settings for C(mlxconfig). By default the split into planes, the link types, Spectrum-X's, and NIC mode on a new server.
         type: dict
       node_spectrum_x:
         description: Whether Spectrum-X rails get NVIDIA's profile. On Kubernetes, NVIDIA's operator applies it instead.

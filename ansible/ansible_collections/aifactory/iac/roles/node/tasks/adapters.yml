@@ -29,13 +29,10 @@
          'Check its cards, or give the PCI address of each port in node_pci. Its other interfaces are ' ~ node_ports.others | to_json ~ '.' }}
     quiet: true
 
-- name: Install DOCA's programs for Spectrum-X, before the adapters depend on them
-  ansible.builtin.include_tasks: install.yml
-  vars:
-    node_packages: [doca-dms, doca-spcx-cc]
-    node_programs: "{{ node_spectrum_x_programs }}"
-    node_remedy: Add DOCA's repository to its image, or set node_spectrum_x to false.
-  when: node_runs_spectrum_x and not node_holds
+# A new server reaches no package source before its bond is up.
+- name: Install DOCA's programs for Spectrum-X, before a server in service is rebooted for it
+  ansible.builtin.include_tasks: doca.yml
+  when: node_runs_spectrum_x and node_in_service and not node_holds
 
 - name: Set the firmware, and reset the server until that is in force
   ansible.builtin.import_tasks: firmware.yml
@@ -65,3 +62,7 @@
       Its network is not changed. Run aifactory.iac.dpu_arms with dpu_allow_reboot=true first.
   failed_when: not (node_in_service or ansible_check_mode)
   when: node_unhidden != []
+
+- name: Note that, for a caller that runs the role again after the power cycle
+  ansible.builtin.set_fact:
+    node_awaits_dpu: "{{ node_unhidden != [] }}"

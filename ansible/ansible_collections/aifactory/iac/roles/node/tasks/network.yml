@@ -9,14 +9,24 @@
   ansible.builtin.command: flock /run/aifactory-network.lock true
   changed_when: false
 
+- name: Read the network of a server in service
+  ansible.builtin.slurp:
+    src: /etc/netplan/70-aifactory.yaml
+  register: node_present
+  failed_when: false
+  when: node_holds
+
 - name: Compare the network with the plan
   ansible.builtin.copy:
     content: "{{ item.value }}"
     dest: /etc/{{ item.key }}
     mode: "{{ '0600' if 'netplan' in item.key else '0644' }}"
   vars:
+    node_texts: ["{{ node_present.content | default('') | b64decode }}", "{{ lookup('ansible.builtin.file', node_netplan, rstrip=false) }}"]
+    # `netplan apply` takes a bond down for a moment, and a routing table's number is not worth that.
+    node_is_alike: "{{ node_texts | map('regex_replace', 'table: [0-9]+', '') | unique(case_sensitive=true) | length == 1 }}"
     node_files:
-      netplan/70-aifactory.yaml: "{{ lookup('ansible.builtin.file', node_netplan, rstrip=false) }}"
+      netplan/70-aifactory.yaml: "{{ node_texts[0 if node_is_alike else 1] }}"
       udev/rules.d/70-aifactory-names.rules: "{{ lookup('ansible.builtin.template', 'names.rules.j2') }}"
   loop: "{{ node_files | dict2items }}"
   loop_control:

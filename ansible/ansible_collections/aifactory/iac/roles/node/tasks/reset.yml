@@ -17,6 +17,7 @@
   vars:
     node_packages: [ipmitool]
     node_programs: [ipmitool]
+    node_remedy: A new server reaches no package source yet, so add it to the image. Or cycle the power with the BMC, and run this again.
   when: node_vain_resets > 0
 
 - name: Reboot, or cycle the power if a reboot was not enough

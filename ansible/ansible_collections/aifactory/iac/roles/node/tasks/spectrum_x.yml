@@ -1,4 +1,7 @@
 ---
+- name: Install what it needs
+  ansible.builtin.import_tasks: doca.yml
+
 - name: See whether Spectrum-X runs with today's settings
   ansible.builtin.command:
     argv: [cmp, --quiet, "{{ node_spectrum_x_file }}", /run/aifactory-spectrum-x/applied.json]

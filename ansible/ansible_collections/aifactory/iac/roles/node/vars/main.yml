@@ -12,11 +12,11 @@ node_takes_profile: >-
   {{ node_spectrum_x | bool and aifactory_spectrum_x != {} and node_network.ethernets.ew1p1.addresses is defined }}
 node_profile_firmware: "{{ dict.fromkeys(aifactory_rdma_names, aifactory_spectrum_x.firmware) if node_takes_profile else {} }}"
 node_runs_spectrum_x: "{{ node_takes_profile and 'USER_PROGRAMMABLE_CC=1' in node_firmware.ew1p1 | default([]) }}"
-node_spectrum_x_programs: [/opt/mellanox/doca/services/dms/dmsd, /opt/mellanox/doca/tools/doca_spcx_cc]
 node_spectrum_x_file: /etc/aifactory-spectrum-x.json
 node_rdma_file: /etc/udev/rules.d/70-aifactory-rdma.rules
 
 # These follow from what the tasks have seen.
-node_in_service: "{{ node_service.rc == 0 }}"
+node_in_service: "{{ node_service.rc | default(0) == 0 }}"
+node_first_firmware: "{{ {} if node_in_service else aifactory_node_first_firmware }}"
 node_holds: "{{ node_in_service and not node_allow_reboot | bool }}"
 node_unhidden: "{{ node_arm_ports.hidden | select('in', node_ports.found) }}"
