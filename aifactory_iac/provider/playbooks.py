@@ -39,6 +39,10 @@ class Report:
     """The tasks that changed something, or in check mode would."""
     pending: list[str] = field(default_factory=list)
     """What its tasks say is waiting for a power cycle."""
+    messages: list[str] = field(default_factory=list)
+    """What its tasks print for the operator."""
+    flags: set[str] = field(default_factory=set)
+    """The facts that they set to true."""
 
 
 @dataclass
@@ -56,6 +60,10 @@ class _Log:
         if kind == "runner_on_ok":
             self.report.changed += [where] if result.get("changed") else []
             self.report.pending += result.get("pending") or []
+            facts = result.get("ansible_facts") or {}
+            self.report.flags |= {name for name, value in facts.items() if value is True}
+            if data.get("task_action") == "ansible.builtin.debug" and "msg" in result:
+                self.report.messages.append(str(result["msg"]))
         elif kind in ("runner_on_failed", "runner_on_unreachable"):
             if not data.get("ignore_errors"):
                 # Of a command, the message is only that it failed.

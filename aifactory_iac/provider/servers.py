@@ -4,6 +4,8 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -13,7 +15,7 @@ from aifactory_iac.errors import DeviceError
 from aifactory_iac.provider.collection import has_playbook, passwords_of, roles_of
 from aifactory_iac.provider.config import Config
 from aifactory_iac.provider.playbooks import Job, Report, play
-from aifactory_iac.provider.properties import Values
+from aifactory_iac.provider.properties import Change, Values
 from aifactory_iac.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.provider.run import Device, Run, digest
 
@@ -57,11 +59,15 @@ class Played(Resource):
         """Each group's hosts, with their variables."""
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        self._play(run, self._plays(run, not before or "failure" in before), check=False)
-        return Seen()
+        is_first = not before or "failure" in before
+        return self._seen(self._play(run, self._plays(run, is_first), check=False))
 
     def observe(self, run: Run) -> Seen:
-        return Seen(drift=tuple(self._play(run, self._plays(run, False), check=True).changed))
+        report = self._play(run, self._plays(run, False), check=True)
+        return replace(self._seen(report), drift=tuple(report.changed))
+
+    def _seen(self, report: Report) -> Seen:
+        return Seen()
 
     def credentials(self, config: Config) -> str:
         return digest(self._owner(), map(repr, sorted(self._secrets(config).items())))
@@ -114,12 +120,26 @@ class Node(Played, Device):
     """By interface."""
 
     def apply(self, run: Run, before: Values | None) -> Seen:
-        try:
-            return super().apply(run, before)
-        except DeviceError as error:
-            if self.device in run.left_out:
-                raise LeftOutError(self.device, error.cause, error.remedy) from None
-            raise
+        # Each server has an Ansible of its own, so the role's batches would hold none back.
+        may_reboot = self.variables.get("node_allow_reboot", "false") != "false"
+        turn = run.reboots.passage(self.device, alone=self.group != "nodes")
+        with turn if may_reboot and self.device not in run.left_out else nullcontext():
+            try:
+                return super().apply(run, before)
+            except DeviceError as error:
+                if self.device in run.left_out:
+                    raise LeftOutError(self.device, error.cause, error.remedy) from None
+                raise
+
+    def changes(self, outputs: Values, config: Config) -> dict[str, Change]:
+        """The update that may cycle its DPU also gives it the network that waits for that."""
+        return super().changes(outputs | ({"pending": {}} if config.allow_reboot else {}), config)
+
+    def _seen(self, report: Report) -> Seen:
+        seen = Seen(warnings=tuple(report.messages))
+        if "node_awaits_dpu" in report.flags:
+            return replace(seen, instead={"files": None}, pending={"files": self.files})
+        return seen
 
     def _playbooks(self) -> tuple[str, ...]:
         return NODE_PLAYBOOKS
