@@ -16,6 +16,12 @@ SCENARIO = COLLECTION / "extensions/molecule/kubernetes"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "aifactory/kubernetes"
 PATH = f"{CACHE}/bin:{ENVIRONMENT['PATH']}"
 PROGRAMS = "etcd helm kube-apiserver kube-controller-manager kube-scheduler kubeadm kubectl"
+OPERATOR_FILES = os.getenv("OPERATOR_FILES")
+_KINDS_WITHOUT_A_CRD = (
+    ("metallb.io", "v1beta1", "IPAddressPool"),
+    ("metallb.io", "v1beta1", "L2Advertisement"),
+    ("maintenance.nvidia.com", "v1alpha1", "MaintenanceOperatorConfig"),
+)
 
 
 def require_programs():
@@ -71,6 +77,45 @@ class ApiServer:
         return play(folder, *arguments, environment=self.environment, **variables)
 
 
+def _crds(data):
+    """NVIDIA's. Those of the installed releases win, if `OPERATOR_FILES` has them in `crds/`."""
+    files = [*data.glob("kubernetes/*.yaml"), *data.glob("dra/*.yaml")]
+    files += [*data.glob("spectrum-x/*nicconfigurationtemplates.yaml")]
+    files += Path(OPERATOR_FILES).glob("crds/*.yaml") if OPERATOR_FILES else ()
+    read = (_without_platform_type(yaml.load(f.read_text(), yaml.CSafeLoader)) for f in files)
+    crds = (*(_of_any_shape(*kind) for kind in _KINDS_WITHOUT_A_CRD), *read)
+    return {crd["metadata"]["name"]: crd for crd in crds}.values()
+
+
+def _without_platform_type(part):
+    """The operator's main branch requires a field that the release which we install lacks."""
+    if isinstance(part, list):
+        return [_without_platform_type(p) for p in part if not _asks_for_platform_type(p)]
+    if isinstance(part, dict):
+        return {key: _without_platform_type(value) for key, value in part.items()}
+    return part
+
+
+def _asks_for_platform_type(rule):
+    return isinstance(rule, dict) and "has(self.platformType)" in rule.get("rule", "")
+
+
+def _of_any_shape(group, version, kind):
+    plural, anything = f"{kind.lower()}s", {"x-kubernetes-preserve-unknown-fields": True}
+    schema = {"openAPIV3Schema": {"type": "object", **anything}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+        },
+    }
+
+
 @contextmanager
 def api_server(folder, shared, *flags):
     """With the CRDs of the operators."""
@@ -78,11 +123,9 @@ def api_server(folder, shared, *flags):
     try:
         started = tool(SCENARIO / "api-server", "up", folder, *flags)
         assert started.code == 0, started.text
-        server, data = ApiServer(folder), shared / "data"
-        # The last are of the very releases that the site installs, and win.
-        folders = (data / name for name in ("kubernetes", "dra", "operators/crds"))
-        crds = {path.name: path for own in folders for path in own.glob("*.yaml")}
-        server.kubectl("create", *(f"--filename={path}" for path in crds.values()))
+        server = ApiServer(folder)
+        (folder / "crds.json").write_text("".join(map(json.dumps, _crds(shared / "data"))))
+        server.kubectl("create", f"--filename={folder / 'crds.json'}")
         server.kubectl("wait", "--for=condition=Established", "crd", "--all")
         for namespace in ("nvidia-network-operator", "metallb-system"):
             server.kubectl("create", "namespace", namespace, "--save-config")

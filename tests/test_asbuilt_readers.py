@@ -138,7 +138,7 @@ def test_a_dump_gives_its_links(file, encoding, form):
     file.write_text(LOGGED[form], encoding, newline="\r\n")
     leaf, spine = ibnetdiscover.read_switches(file)
     assert (leaf.name, leaf.guid) == (LEAF, 0xA)
-    assert leaf.links[64] == (spine, 1, 0, (200, "2xNDR"))
+    assert leaf.links[64] == (spine, 1, 0, (200, "2xNDR", 1))
     assert (leaf.links[1].peer.name, leaf.links[1].port_guid) == (NODE, 0x11)
     assert inspect(file).adapters == 1
 

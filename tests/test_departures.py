@@ -136,7 +136,8 @@ def test_an_absent_node_takes_only_its_own_rows_away(changes, name):
         elif not path.startswith(TOTALS):
             # A pool of a subnet that the nodes share now excludes this one's address.
             # Another node's BMC takes its place among those that a rollout tries.
-            rest = (line for line in new if "aifactory_behind" not in line)
+            # Slurm's blocks are as large as the fullest rack.
+            rest = (line for line in new if not re.search("aifactory_behind|block_size", line))
             assert all(line.split()[-1] in own for line in rest), (path, new)
     for switch in switches & set(before.routers):
         ports = {cable.b_port for cable in cables if cable.b_device == switch}
@@ -152,7 +153,7 @@ def test_an_absent_node_takes_only_its_own_rows_away(changes, name):
     )
     assert problems(after) == problems(before)
     assert summarize(after).gpus == summarize(before).gpus - before.blueprint.server.gpus
-    clusters = {before.site.scheduler, "subnet_managers"}
+    clusters = {before.site.scheduler, "subnet_managers", "admin_services", "clocks"}
     assert updated(after, before) - clusters == switches & set(before.routers)
 
 
@@ -203,7 +204,7 @@ def test_a_moved_link_changes_only_its_port(changes, name):
     cables = [cable for cable in before.cables if moved(cable) != cable]
     ends = {end for c in cables for end in (c.a_device, c.b_device)} & set(before.routers)
     # A switch names the far end of each link in that port's description.
-    assert updated(before, after) - {"subnet_managers"} == ends
+    assert updated(before, after) - {"subnet_managers", "admin_services", "clocks"} == ends
     spares = set(moves.values())
     for path, (_, new) in changes(before, after).items():
         if path.startswith("switches/"):

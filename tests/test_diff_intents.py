@@ -41,7 +41,7 @@ def firmware(version):
 
 # The keys of the old site, those that the new one sets over them, and what that disturbs.
 EDITS = {
-    "scheduler": ({}, K8S, "handed-over readdressed rebooted rescheduled"),
+    "scheduler": ({}, K8S, "handed-over readdressed rescheduled"),
     "dpu-mode": ({}, {"dpus": {"mode": "dpu"}}, "interfaces rebooted"),
     "dpu-image": (
         {"dpus": {"mode": "dpu"}},

@@ -3,6 +3,7 @@
 import json
 from ipaddress import ip_address, ip_interface, ip_network
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,7 +12,7 @@ from aifactory_iac.emit import kubernetes
 from aifactory_iac.intent.kubernetes.nodes import nodes
 from aifactory_iac.intent.spectrum_x import is_spectrum_x
 from aifactory_iac.ipv4 import dotted_quad
-from tests.clusters import PATH, api_server, documents, play, stand_in_charts
+from tests.clusters import OPERATOR_FILES, PATH, api_server, documents, play, stand_in_charts
 from tests.labs import built, tool
 from tests.sites import PUBLISHED_UNITS, plan, rows
 
@@ -276,11 +277,12 @@ def unknown_keys(values, defaults, path=""):
             yield from unknown_keys(value, defaults[key], f"{path}{key}.")
 
 
+@pytest.mark.skipif(not OPERATOR_FILES, reason="OPERATOR_FILES names no folder with `values/`")
 @pytest.mark.parametrize("architecture", ["gb300-nvl72", "superpod-b200"])
-def test_every_value_is_one_of_its_charts(shared, architecture):
+def test_every_value_is_one_of_its_charts(architecture):
     charts = {
         file.stem: yaml.safe_load(file.read_text())
-        for file in (shared / "data/operators/values").iterdir()
+        for file in Path(OPERATOR_FILES, "values").iterdir()
     }
     charts["network-operator"]["sriov-network-operator"] = charts["sriov-network-operator"]
     files = dict(kubernetes.files(plan(architecture, units=1, **ON)))
