@@ -199,9 +199,11 @@ class Bmc(Controller):
             self._settings(run), bios=self.bios, boot_order=self.boot_order, power=power
         )
         rack = self._checked_rack(run) if is_first or options.reboot else None
-        return redfish.converge(
-            self._endpoint(run, "bmc", self), wanted, replace(options, rack=rack)
-        )
+        endpoint = self._endpoint(run, "bmc", self)
+        outcome = redfish.converge(endpoint, wanted, replace(options, rack=rack))
+        if "power: off -> on" in outcome.changes:
+            run.started.add(self.server)
+        return outcome
 
     def _cycle(self, run: Run, options: Options, alone: bool) -> None:
         with run.reboots.passage(self.device, alone=alone):
@@ -229,8 +231,10 @@ class Dpu(Controller):
 
     def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome:
         with self._server_lock(run):
-            endpoint = self._endpoint(run, "dpu", self)
-            return bluefield.converge(endpoint, self._settings(run), self._card(), options)
+            endpoint, is_booting = self._endpoint(run, "dpu", self), self.server in run.started
+            return bluefield.converge(
+                endpoint, self._settings(run), self._card(), options, is_booting=is_booting
+            )
 
     def _cycle(self, run: Run, options: Options, alone: bool) -> None:
         if not self.host_bmc:
