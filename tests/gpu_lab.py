@@ -20,7 +20,7 @@ def prepare_trays(lab, *trays):
     """Leaves servers of a Slurm lab as the roles `node` and `gpu` would."""
     for tray in trays:
         lab.run(tray, f"{gpu_server(lab.plan, 'rack')}; echo '{NCCL_CONF}' >/etc/nccl.conf")
-    play = lab.play(hosts=trays, playbook="gpus", gpu_node_exporter=False)
+    play = lab.play(hosts=trays, playbook="gpus", gpu_node_exporter=False, gpu_dcgm_exporter=False)
     assert play.code == 0, play.text[-5000:]
 
 

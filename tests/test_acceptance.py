@@ -157,6 +157,12 @@ def test_each_rail_is_measured_both_ways(run, tmp_path, scheduler, sender, peer)
     assert f"{sender} -d mlx5_32 {options} {peer}\n" in (tmp_path / "calls").read_text()
 
 
+def test_an_xdr_ports_management_device_is_passed_over(run, tmp_path):
+    (tmp_path / "sys/class/net/ew1p1/device/infiniband/smi1").mkdir(parents=True)
+    run(plan("superpod-b300-quantum", nodes=2), "rdma.sh", "plane1-rail1")
+    assert (tmp_path / "calls").read_text().count(" -d mlx5_11 -s ") == 4
+
+
 def test_a_slow_or_dead_port_fails_and_is_named(run):
     planned = plan("gb300-nvl72", nodes=3)
     faults = {"SLOW": "10.64.0.11 mlx5_11", "DEAD": "10.64.0.13 mlx5_21", "PAIRS_AT_ONCE": "1"}

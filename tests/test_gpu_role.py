@@ -82,6 +82,15 @@ def test_fabric_manager_has_the_drivers_version_though_a_newer_is_on_offer(hgx):
     assert health(hgx) == (0, "")
 
 
+def test_apt_upgrades_neither_the_driver_nor_its_daemons(hgx):
+    assert "libnvidia-compute/" in hgx.sh("apt list --upgradable")
+    assert "Inst " not in hgx.sh("apt-get --simulate dist-upgrade")
+
+
+def test_the_exporters_run(hgx):
+    assert len(hgx.sh("pidof node-exporter dcgm-exporter").split()) == 2
+
+
 def test_systemd_enables_ubuntus_static_persistence_unit(hgx):
     unit = "[Unit]\nStopWhenUnneeded=true\n[Service]\nExecStart=/usr/bin/nvidia-persistenced"
     hgx.sh(f"""
@@ -151,6 +160,18 @@ def test_a_fault_is_named(healthy, fault, reason):
 def test_what_is_no_fault(healthy, state):
     healthy.sh(set_gpus(**state))
     assert health(healthy) == (0, "")
+
+
+def test_an_xdr_port_is_not_judged_by_its_management_device(healthy):
+    healthy.sh("""
+        cd /sys/class/net/ew1p1/device/infiniband
+        mkdir -p smi1/ports/1; echo '2: INIT' >smi1/ports/1/state
+    """)
+    beside = health(healthy, "--once")
+    healthy.sh("rm -r /sys/class/net/ew1p1/device/infiniband/mlx5_*")
+    alone = health(healthy, "--once")
+    healthy.sh("rm -r /sys/class/net/ew1p1/device/infiniband/smi1")
+    assert (beside, alone) == ((0, ""), (1, "ew1p1: has no RDMA device"))
 
 
 @pytest.mark.thorough
@@ -241,6 +262,31 @@ def test_a_kubernetes_tray_has_imex_masked_and_no_fabric_manager(tmp_path):
         assert "fabricmanager" not in host.sh(NVIDIAS)
         assert host.sh("readlink /etc/systemd/system/nvidia-imex.service") == "/dev/null\n"
         assert health(host) == (0, "")
+        assert host.attempt("pidof dcgm-exporter").returncode == 1
+
+
+@pytest.mark.thorough
+def test_a_worker_whose_driver_the_operator_brings_is_left_alone(tmp_path):
+    with server(tmp_path, "board", architecture="hgx-b300", scheduler="kubernetes") as host:
+        host.sh("rm /usr/bin/nvidia-smi")
+        charts = {"gpu-operator": {"values": {"driver": {"enabled": True}}}}
+        assert host.converge(kubernetes_charts=charts).hosts("changed") == set()
+
+
+@pytest.mark.thorough
+def test_ubuntus_built_modules_are_not_held_and_an_exporter_displaces_nothing(tmp_path):
+    with server(tmp_path, "board", architecture="hgx-b300") as host:
+        host.sh("""
+            cd /run; mkdir -p own/DEBIAN
+            printf '%s\\n' 'Package: linux-modules-nvidia-580-server-generic' 'Version: 6.8.0-1' \\
+                'Architecture: all' 'Maintainer: lab' 'Description: stand-in' \\
+                'Conflicts: datacenter-gpu-manager-exporter' >own/DEBIAN/control
+            dpkg-deb --build own; dpkg --install own.deb
+        """)
+        assert "The GPUs' alerts are blind" in host.converge().text
+        assert f"ii nvidia-fabricmanager={DRIVER}-1" in host.sh(NVIDIAS)
+        assert host.sh("apt-mark showhold 'nvidia-*' 'libnvidia-*'") == ""
+        assert host.converge().hosts("changed") == set()
 
 
 @pytest.mark.thorough

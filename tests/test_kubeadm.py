@@ -288,7 +288,7 @@ def test_an_older_cluster_gets_new_flags_only_when_told_and_keeps_its_own(cluste
     assert eventually(lambda: "mutatingadm" not in cluster.kubectl(served, FIRST, "admin"))
     assert eventually(cluster.is_healthy, 300)
 
-    waiting = cluster.play(hosts=[FIRST, SECOND])
+    waiting = cluster.play(hosts=[FIRST, SECOND], kubernetes_restart_api="false")
     assert (waiting.code, waiting.hosts("changed")) == (0, set()), waiting.text[-3000:]
     assert "Set kubernetes_restart_api" in waiting.text
 

@@ -68,6 +68,12 @@ def test_the_program_judges_bandwidth_and_way(trays, tmp_path, test, gbytes, log
     assert (result.code, words in result.text) == (code, True), result.text
 
 
+def test_each_test_runs_in_an_image_that_has_its_program(trays):
+    images = [container(objects(trays, test)[-1])["image"] for test in ("rdma", "nccl", "nvlink")]
+    assert images[0].startswith("nvcr.io/nvidia/doca/doca:full-rt-cuda")
+    assert all("/pytorch:" in image for image in images[1:])
+
+
 def test_a_job_sets_no_tuning_and_fails_where_pods_get_none(trays, tmp_path):
     _, job = objects(trays, "nvlink")
     assert not [own for own in container(job)["env"] if own["name"].startswith("NCCL_")]

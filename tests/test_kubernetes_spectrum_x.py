@@ -120,7 +120,7 @@ def test_the_role_brings_the_operator_to_a_cluster_in_service_only_when_told(sha
         assert made["spec"]["nodeSelector"].items() <= labels.items()
         assert not run().hosts("changed")
 
-        run(kubernetes_spectrum_x_nodes=["unit_001"], kubernetes_reboots_at_once="5%")
+        run(kubernetes_spectrum_x_nodes="unit_001", kubernetes_reboots_at_once="5%")
         assert state() == (True, True, ["5%"], [f"node/{first}", f"node/{second}"])
         typo = api.play(tmp_path, f"--limit={first}", kubernetes_spectrum_x_nodes=["unit_1"])
         assert (typo.code, "They have 'unit_1'" in typo.text) == (2, True)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.emit import acceptance, slurm
+from aifactory_iac.emit import acceptance, admin, slurm
 from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.intent.slurm import additions
 from aifactory_iac.ipv4 import dotted_quad
@@ -47,6 +47,14 @@ def files_of(planned):
 
 def address_of(planned, name):
     return next(dotted_quad(a.ip) for a in planned.addresses_of[name] if a.interface == "bond0")
+
+
+@pytest.mark.parametrize("services", [{}, {"domain": "example.org"}])
+def test_the_names_are_listed_as_the_site_resolves_them(services):
+    """Otherwise the role `node` and this one would each rewrite the server's own line."""
+    planned = plan(nodes=2, services=services)
+    in_dns = dict(admin.files(planned))["provisioning/hosts"].splitlines()
+    assert set() < set(files_of(planned)["hosts"].splitlines()) < set(in_dns)
 
 
 @pytest.fixture(scope="module", params=["", *OTHER_SLURMS], ids=lambda root: root or "Debian's")

@@ -32,9 +32,7 @@ def files(plan: Plan) -> Iterator[File]:
         ("topology.conf", _blocks(racks) if racks else _tree(plan, workers)),
     ):
         yield File(f"slurm/{name}", HEADING + _text(lines))
-    servers = {s.name: s for s in (*cluster.controllers, *cluster.logins, *workers)}
-    hosts = (f"{in_band_address(plan, server)} {name}" for name, server in servers.items())
-    yield File("slurm/hosts", _text(hosts))
+    yield File("slurm/hosts", _text(_hosts(plan, cluster)))
     for name, trays in racks.items():
         addresses = (in_band_address(plan, tray) for tray in trays)
         yield File(f"slurm/imex/{name}/nodes_config.cfg", _text(addresses))
@@ -46,6 +44,15 @@ def _text(lines: Iterable[str]) -> str:
 
 def _names(nodes: Iterable[Device]) -> str:
     return hostlist(node.name for node in nodes)
+
+
+def _hosts(plan: Plan, cluster: Cluster) -> Iterator[str]:
+    """Each line is the one that the role `node` keeps in that server's own /etc/hosts."""
+    domain = plan.services.domain
+    servers = {s.name: s for s in (*cluster.controllers, *cluster.logins, *cluster.workers)}
+    for name, server in servers.items():
+        full_name = f"{name}.{domain} " if domain else ""
+        yield f"{in_band_address(plan, server)} {full_name}{name}"
 
 
 def _settings(plan: Plan, cluster: Cluster, racks: Racks) -> Iterator[str]:

@@ -17,14 +17,17 @@ from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Device, Plan
 
 _NAMESPACE = "default"
-_IMAGE = "nvcr.io/nvidia/pytorch:25.10-py3"
+_PYTORCH = "nvcr.io/nvidia/pytorch:25.10-py3"
+_PERFTEST = "nvcr.io/nvidia/doca/doca:full-rt-cuda13.0.0-3.4.0-runtime-host"
+"""NVIDIA's Launch Kit runs perftest with CUDA in it, with our release of the Network Operator."""
 _TIME_LIMIT_SECONDS = 1800
 
 
 def rdma_pods(plan: Plan, name: str, nodes: Sequence[Device]) -> Tree:
     """One on each node, which waits for `rdma.sh`."""
     labels = {"app": "aifactory-rdma", "aifactory/test": name}
-    template = _template(plan, nodes, labels, {"command": ["sleep", "infinity"]})
+    container = {"image": _PERFTEST, "command": ["sleep", "infinity"]}
+    template = _template(plan, nodes, labels, container)
     template["spec"]["terminationGracePeriodSeconds"] = 0
     _add_rails(plan, template, nodes[0].pod)
     selector = {"matchLabels": labels}
@@ -76,6 +79,7 @@ def _job(plan: Plan, name: str, nodes: Sequence[Device], program: str, settings:
     )
     variables = settings | {"PASS_PERCENT": PASS_PERCENT}
     container = {
+        "image": _PYTORCH,
         "command": ["sh", "-c", launcher],
         "env": [{"name": key, "value": str(value)} for key, value in variables.items()],
         "volumeMounts": [
@@ -109,7 +113,6 @@ def _template(plan: Plan, nodes: Sequence[Device], labels: Tree, container: Tree
     """A pod with all of a node's GPUs."""
     own = {
         "name": "test",
-        "image": _IMAGE,
         **container,
         "resources": {"limits": {GPU: plan.blueprint.server.gpus}},
         "securityContext": {"capabilities": {"add": ["IPC_LOCK"]}},

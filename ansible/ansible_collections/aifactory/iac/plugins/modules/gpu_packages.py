@@ -33,6 +33,11 @@ options:
     type: list
     elements: str
     required: true
+  optional:
+    description: Packages that are left out if no source has them, or if they would displace others.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = """
@@ -44,8 +49,18 @@ EXAMPLES = """
 """
 
 RETURN = """
+has:
+  description: Which of the optional packages are installed, or are to be.
+  returned: success
+  type: list
+  elements: str
 install:
   description: What is missing, as apt takes it.
+  returned: success
+  type: list
+  elements: str
+hold:
+  description: What must be held once that is installed, so that apt never upgrades only a part.
   returned: success
   type: list
   elements: str
@@ -87,6 +102,22 @@ class Packages:
         )
         return [(name, version) for name, version, origin in rows if origin.endswith("Packages")]
 
+    def can_add(self, name: str) -> bool:
+        code, _, _ = self._module.run_command(
+            ["apt-get", "install", "--simulate", "--no-remove", "--no-install-recommends", name]
+        )
+        return bool(code == 0)
+
+    def to_hold(self, added: list[str]) -> list[str]:
+        """The driver too, since NVIDIA's daemons do not depend on it.
+
+        Ubuntu's ready-built modules must follow the kernel, and it upgrades its daemons with them.
+        """
+        if not added or any(name.startswith("linux-modules-nvidia-") for name in self.installed):
+            return []
+        driver = (name for name, own in self.installed.items() if upstream(own) == self.driver)
+        return sorted({*added, *driver})
+
     def fetch_lists(self) -> None:
         """A source that is down matters only if it has what is missing."""
         self._module.run_command(["apt-get", "update"])
@@ -102,15 +133,21 @@ def main() -> None:
         "driver": {"type": "str", "required": True},
         "of_driver": names,
         "others": names,
+        "optional": {"type": "list", "elements": "str", "default": []},
     }
     module = AnsibleModule(options, supports_check_mode=True)
     packages = Packages(module)
     exact = [name for name in module.params["of_driver"] if not packages.fits(name)]
     others = [name for name in module.params["others"] if name not in packages.installed]
+    optional = [name for name in module.params["optional"] if name not in packages.installed]
+    if (exact or others or optional) and not module.check_mode:
+        packages.fetch_lists()
+    others += filter(packages.can_add, optional)
+    has = [name for name in module.params["optional"] if name in (*packages.installed, *others)]
     if module.check_mode or not (exact or others):
-        module.exit_json(changed=bool(exact or others), install=exact + others, remove=[])
+        missing = exact + others
+        module.exit_json(changed=bool(missing), has=has, install=missing, remove=[], hold=[])
 
-    packages.fetch_lists()
     found = {name: packages.offer(name) for name in exact}
     lacking = [f"{name} {packages.driver}" for name, offer in found.items() if not offer]
     lacking += [name for name in others if not packages.offers(name)]
@@ -125,7 +162,9 @@ def main() -> None:
         for name in packages.installed_as(package)
         if name != offer.partition("=")[0]
     ]
-    module.exit_json(changed=True, install=[*found.values(), *others], remove=remove)
+    hold = packages.to_hold([offer.partition("=")[0] for offer in found.values()])
+    install = [*found.values(), *others]
+    module.exit_json(changed=True, has=has, install=install, remove=remove, hold=hold)
 
 
 if __name__ == "__main__":

@@ -132,7 +132,9 @@ def port_fault(port: str, gbps: int) -> str:
     interface = Path("/sys/class/net", port)
     if not interface.exists():
         return "is missing"
-    rdma = next(interface.glob("device/infiniband/*/ports/1"), None)
+    # On XDR a port has a second device, `smi`, which shows its planes to the subnet manager.
+    devices = interface.glob("device/infiniband/*")
+    rdma = next((own / "ports/1" for own in devices if not own.name.startswith("smi")), None)
     if rdma is None:
         return "has no RDMA device"
     state = read(rdma / "state").rpartition(" ")[2]

@@ -21,6 +21,10 @@ argument_specs:
         description: Whether to install Prometheus's node exporter, unless another program has its port.
         type: bool
         default: true
+      gpu_dcgm_exporter:
+        description: Whether to install NVIDIA's dcgm-exporter outside Kubernetes, unless another program has its port.
+        type: bool
+        default: true
   imex:
     short_description: Run IMEX on the trays of NVL72 racks
     description:

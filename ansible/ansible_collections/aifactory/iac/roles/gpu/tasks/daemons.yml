@@ -44,3 +44,17 @@
     state: started
     enabled: true
   when: "'prometheus-node-exporter' in gpu_other_packages and gpu_is_installed"
+
+- name: Run the GPUs' exporter
+  ansible.builtin.service:
+    name: nvidia-dcgm-exporter
+    state: started
+    enabled: true
+  when: gpu_installing.has != [] and gpu_is_installed
+
+- name: Say that the GPUs have no exporter
+  ansible.builtin.debug:
+    msg: >-
+      The GPUs' alerts are blind: apt has no datacenter-gpu-manager-exporter that goes with this server's packages.
+      Add NVIDIA's CUDA repository, and remove a DCGM that is older than release 4.
+  when: gpu_lacks_dcgm_exporter and gpu_installing.has == [] and not ansible_check_mode

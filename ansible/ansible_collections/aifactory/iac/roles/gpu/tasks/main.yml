@@ -8,6 +8,10 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere"
 
+- name: Leave the GPUs to a GPU Operator that brings the driver
+  ansible.builtin.meta: end_role
+  when: gpu_has_operators_driver
+
 - name: Check that this is the planned server
   ansible.builtin.include_role:
     name: aifactory.iac.node

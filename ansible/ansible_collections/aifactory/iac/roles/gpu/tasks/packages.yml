@@ -4,6 +4,7 @@
     driver: "{{ gpu_host.driver }}"
     of_driver: "{{ gpu_driver_packages }}"
     others: "{{ gpu_other_packages }}"
+    optional: "{{ ['datacenter-gpu-manager-exporter'] if gpu_lacks_dcgm_exporter else [] }}"
   register: gpu_installing
 
 - name: Remove those of another driver branch
@@ -24,9 +25,8 @@
     policy_rc_d: 101
   when: gpu_installing.install != [] and not ansible_check_mode
 
-- name: Keep apt from upgrading them without the driver
-  ansible.builtin.dpkg_selections:
-    name: "{{ item | split('=') | first }}"
-    selection: hold
-  loop: "{{ gpu_installing.install | select('search', '=') }}"
-  when: not ansible_check_mode
+- name: Keep apt from upgrading them or the driver alone
+  ansible.builtin.command:
+    argv: "{{ ['apt-mark', 'hold'] + gpu_installing.hold }}"
+  changed_when: true
+  when: gpu_installing.hold != []

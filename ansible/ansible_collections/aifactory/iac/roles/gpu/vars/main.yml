@@ -1,5 +1,7 @@
 ---
 gpu_scheduler: "{{ aifactory_node_scheduler | default(aifactory_scheduler) }}"
+gpu_has_operators_driver: >-
+  {{ gpu_scheduler == 'kubernetes' and kubernetes_charts['gpu-operator']['values'].driver.enabled | default(false) | bool }}
 # An NVL72 rack's Fabric Manager runs on its switch trays.
 gpu_nvswitch: "{{ 0 if aifactory_gpus.nvlink_racks else gpu_host.nvswitch }}"
 gpu_masks_imex: >-
@@ -14,6 +16,8 @@ gpu_driver_packages: >-
 gpu_other_packages: >-
   {{ (['nvlsm', 'infiniband-diags'] if gpu_nvswitch == 5 and 'nvidia-fabricmanager' not in gpu_host.running else [])
      + (['prometheus-node-exporter'] if gpu_node_exporter | bool and 9100 not in gpu_host.listening else []) }}
+# On Kubernetes the GPU Operator runs it.
+gpu_lacks_dcgm_exporter: "{{ gpu_dcgm_exporter | bool and gpu_scheduler != 'kubernetes' and 9400 not in gpu_host.listening }}"
 # A dry run installs nothing, so it may find no service to ask about.
 gpu_is_installed: "{{ not (ansible_check_mode and gpu_installing is changed) }}"
 

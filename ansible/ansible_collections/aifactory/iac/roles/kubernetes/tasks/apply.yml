@@ -21,7 +21,7 @@
     stdin: "{{ kubernetes_manifests }}"
   register: kubernetes_applied
   until: kubernetes_applied is success
-  retries: "{{ kubernetes_timeout // 10 }}"
+  retries: "{{ kubernetes_timeout | int // 10 }}"
   delay: 10
   changed_when: true
   when: kubernetes_difference.rc != 0 and not ansible_check_mode

@@ -74,4 +74,4 @@
 
 - name: Set the defaults of pods
   ansible.builtin.import_tasks: pod_defaults.yml
-  when: kubernetes_pod_defaults
+  when: kubernetes_pod_defaults | bool

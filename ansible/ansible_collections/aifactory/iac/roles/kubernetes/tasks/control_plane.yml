@@ -9,7 +9,7 @@
       options: []
       schedule: [OnCalendar=daily, RandomizedDelaySec=6h, Persistent=true]
       limit: 55min
-      enabled: "{{ kubernetes_renew_certificates }}"
+      enabled: "{{ kubernetes_renew_certificates | bool }}"
 
 - name: Give a running cluster the flags that came after its init
   when: kubernetes_joined.stat.exists or (kubernetes_members | length > 0 and not ansible_check_mode)
@@ -37,8 +37,8 @@
         msg: >-
           Pending: the API server lacks {{ kubernetes_flags | join(' ') }}, so pods get no NCCL settings.
           Set kubernetes_restart_api to restart the API servers with them, one at a time.
-      changed_when: ansible_check_mode and kubernetes_restart_api
-      when: kubernetes_flags | length > 0 and (ansible_check_mode or not kubernetes_restart_api)
+      changed_when: ansible_check_mode and kubernetes_restart_api | bool
+      when: kubernetes_flags | length > 0 and (ansible_check_mode or not kubernetes_restart_api | bool)
 
     - name: Restart the API server with them
       ansible.builtin.command:
@@ -47,7 +47,7 @@
              + kubernetes_flags | map('regex_replace', '^', '--add-flag=') }}
       throttle: 1
       changed_when: true
-      when: kubernetes_flags | length > 0 and kubernetes_restart_api and not ansible_check_mode
+      when: kubernetes_flags | length > 0 and kubernetes_restart_api | bool and not ansible_check_mode
 
     - name: Store them for kubeadm's joins and upgrades
       ansible.builtin.command:
@@ -60,4 +60,4 @@
             ClusterConfiguration: >-
               {{ kubernetes_stored | combine({'apiServer': {'extraArgs': kubernetes_own + kubernetes_new}}, recursive=true) | to_nice_yaml }}
       changed_when: true
-      when: kubernetes_new | length > 0 and kubernetes_restart_api and not ansible_check_mode
+      when: kubernetes_new | length > 0 and kubernetes_restart_api | bool and not ansible_check_mode

@@ -15,4 +15,4 @@
       options: [--check=/usr/local/sbin/aifactory-health]
       schedule: [OnActiveSec=1min, OnUnitInactiveSec=1min, RandomizedDelaySec=30s]
       limit: 5min
-      enabled: "{{ kubernetes_health_check and kubernetes_check.stat.exists }}"
+      enabled: "{{ kubernetes_health_check | bool and kubernetes_check.stat.exists }}"

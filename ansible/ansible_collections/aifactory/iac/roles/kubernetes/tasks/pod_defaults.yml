@@ -17,7 +17,7 @@
   block:
     - name: Apply what each namespace of jobs needs
       ansible.builtin.include_tasks: apply.yml
-      loop: "{{ kubernetes_job_namespaces }}"
+      loop: "{{ kubernetes_namespaces }}"
       loop_control:
         loop_var: kubernetes_namespace
       vars:

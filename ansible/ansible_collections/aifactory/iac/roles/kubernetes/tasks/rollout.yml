@@ -8,7 +8,7 @@
       kubernetes_spectrum_x_nodes takes workers or their groups, and kubernetes_reboots_at_once a number
       or a percentage above 0. They have '{{ item }}' and '{{ kubernetes_reboots_at_once }}'.
     quiet: true
-  loop: "{{ kubernetes_spectrum_x_nodes or ['all'] }}"
+  loop: "{{ kubernetes_named or ['all'] }}"
 
 - name: Read how many nodes may be in maintenance at once
   ansible.builtin.command:
@@ -33,7 +33,7 @@
       profiles: "{{ dict(kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),.*,(.+)$')) }}"
       new: "{{ [] if kubernetes_is_existing else kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),,') }}"
       adapters: "{{ dict(ansible_play_hosts | intersect(groups.kubernetes_workers) | map('extract', hostvars, 'kubernetes_adapters')) }}"
-      named: "{{ query('ansible.builtin.inventory_hostnames', kubernetes_spectrum_x_nodes | join(',')) | map('lower') if kubernetes_spectrum_x_nodes else [] }}"
+      named: "{{ query('ansible.builtin.inventory_hostnames', kubernetes_named | join(',')) | map('lower') if kubernetes_named else [] }}"
       at_once: "{{ kubernetes_in_force.stdout }}"
 
 - name: Name the workers that wait for the profile

@@ -29,6 +29,10 @@ kubernetes_planned_releases: "{{ lookup('ansible.builtin.file', kubernetes_files
 kubernetes_server_side: [--server-side, --force-conflicts, --field-manager=aifactory, --filename=-]
 kubernetes_separator: "\n---\n"
 
+# `-e name=a,b` gives text, which an argument spec accepts as a list and passes on as it is.
+kubernetes_namespaces: "{{ [kubernetes_job_namespaces] | flatten | join(',') | split(',') | select }}"
+kubernetes_named: "{{ [kubernetes_spectrum_x_nodes] | flatten | join(',') | split(',') | select }}"
+
 kubernetes_is_spectrum_x: "{{ (kubernetes_files ~ '/spectrum-x/template.yaml') is file }}"
 kubernetes_has_nic_operator: "{{ kubernetes_is_spectrum_x and kubernetes_rollout.profiles | length > 0 }}"
 # The first port of each rail's adapter.
