@@ -1,5 +1,6 @@
 """The roles `admin_services` and `clock`, and what their real daemons then do. In order."""
 
+import json
 import re
 import time
 
@@ -9,7 +10,7 @@ from aifactory_iac.intent.admin import additions, dns_servers, names, ntp_server
 from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Network
 from tests.admins import ADMINS, NODE, OUTSIDE, admin_site, ip, serve_in_lab, write
-from tests.labs import bench, eventually, require_root
+from tests.labs import bench, built, eventually, require_root, tool
 from tests.sites import config, plan
 
 pytestmark = pytest.mark.xdist_group("admin-services")
@@ -398,3 +399,13 @@ def test_every_device_and_controller_has_one_name_and_one_log(architecture):
     managed = {cable.a_device for cable in planned.cables if cable.purpose == "management"}
     assert managed <= {name for _, name in listed}
     assert managed < {name for _, name in senders(planned)} <= {name for _, name in listed}
+
+
+def test_no_clock_is_pointed_at_admin_servers_that_another_tool_manages(tmp_path):
+    built(tmp_path, {"architecture": "hgx-b200", "nodes": 1, "managed_elsewhere": ["dhcp"]})
+    play = tool(
+        *("ansible-playbook", "-i", "generated/ansible/inventory", "aifactory.iac.clocks"),
+        *("--limit", "nodes", "-e", json.dumps({"ansible_ssh_args": "-o ProxyCommand=false"})),
+        cwd=tmp_path,
+    )
+    assert play.code == 0, play.text

@@ -300,6 +300,7 @@ def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(server):
     [
         ({"switch_password": "", "provisioning_password_hash": "hunter2"}, "is not a hash"),
         ({"switch_password": ""}, "aifactory password --new-secret"),
+        ({"switch_password": None}, "aifactory password --new-secret"),
         ({"switch_password": "hunter2", "switch_username": "ops"}, "no password for `cumulus`"),
         ({"provisioning_boot_files": {"x86_64": "a,b"}}, "takes a plain path"),
         ({"provisioning_macs": {"t-nobody": KNOWN_MAC}}, "t-nobody is not in the inventory"),

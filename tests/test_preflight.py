@@ -2,13 +2,15 @@
 
 import json
 import re
+import socket
 import subprocess
 
 import pytest
 import yaml
 from pydantic.alias_generators import to_camel
 
-from aifactory_iac.intent.secrets import SECRETS
+from aifactory_iac.emit.secret_templates import vault_text
+from aifactory_iac.intent.secrets import SECRETS, Secret
 from aifactory_iac.provider.config import SECRET_KEYS
 from tests.hosts import Host
 from tests.labs import bench, built, require_root, tool
@@ -50,6 +52,20 @@ def test_the_form_has_what_this_site_needs_and_no_value(cli, tmp_path):
     built(tmp_path, SITE | {"managed_elsewhere": ["bmcs", "scheduler"]})
     assert cli("init", "--secrets").code == 0
     assert form(tmp_path) == {"switch_password": "", "switch_secrets": {"tacacs_key": ""}}
+
+
+def test_ansible_reads_each_secret_as_it_was_typed_in_the_form(tmp_path):
+    typed = ["0123456", "yes", "1_0.50", "{{ it }}", ""]
+    secrets = [Secret(f"own.key{n}" if n % 2 else f"key{n}", (), "") for n in range(len(typed))]
+    secrets.sort(key=lambda secret: secret.variable)
+    values = iter(typed)
+    text = re.sub("(?m)''$", lambda _: f"'{next(values)}'", vault_text(secrets))
+    (tmp_path / "secrets.yml").write_text(text)
+    names = ", ".join(secret.variable for secret in secrets)
+    copy = f"dest=read.json content={{{{ [{names}] | to_json }}}}"
+    read = tool("ansible", "localhost", "-m", "copy", "-a", copy, "-e@secrets.yml", cwd=tmp_path)
+    assert read.code == 0, read.text
+    assert json.loads((tmp_path / "read.json").read_text()) == typed
 
 
 def test_a_form_that_may_be_filled_in_is_kept(cli, tmp_path):
@@ -130,6 +146,24 @@ def test_a_stack_is_asked_for_each_secret_once_and_is_then_ready(site):
         assert "typed" not in stack.run("preview", "--diff").text
 
 
+def test_an_arm_side_must_have_its_port_open(tmp_path):
+    built(tmp_path, {"architecture": "gb200-nvl72", "nodes": 1})
+
+    def asked(server):
+        own = dict(zip(("ansible_host", "ansible_port"), server.getsockname(), strict=True))
+        return tool(
+            *("ansible-playbook", "-i", "generated/ansible/inventory", "aifactory.iac.preflight"),
+            *("--limit", "dpu_arms", "-e", json.dumps(ALL_SECRETS | own)),
+            cwd=tmp_path,
+        )
+
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        assert "port is closed: t-u001-n01-dpu-arm. " in asked(server).text
+        server.listen()
+        assert asked(server).code == 0
+
+
 def test_a_server_is_asked_for_the_programs_that_no_role_installs(tmp_path):
     require_root("sshd")
     built(tmp_path, SITE)
@@ -137,3 +171,9 @@ def test_a_server_is_asked_for_the_programs_that_no_role_installs(tmp_path):
         assert "`nvidia-smi` is not installed: t-u001-n01. " in host.play().text
         cut_off = host.play(ansible_ssh_args="-o ProxyCommand=false")
         assert "No login by SSH: t-u001-n01. " in cut_off.text
+        asking = tmp_path / "sudo"
+        asking.write_text("#!/bin/sh\necho 'sudo: a password is required' >&2\nexit 1\n")
+        asking.chmod(0o755)
+        sudo = {"ansible_become": True, "ansible_become_user": "nobody"}
+        refused = host.play(**sudo, ansible_become_exe=str(asking))
+        assert "Ansible cannot work as root: t-u001-n01. " in refused.text, refused.text

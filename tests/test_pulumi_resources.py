@@ -241,6 +241,7 @@ def test_a_secret_reaches_the_role_and_no_file_or_error(tmp_path, monkeypatch):
     monkeypatch.setattr(playbooks.ansible_runner, "run", spy)
     tasks = [
         {"copy": {"content": "{{ token }}", "dest": str(tmp_path / "token")}},
+        {"copy": {"content": "{{ pin | to_json }}", "dest": str(tmp_path / "pin")}},
         {"name": "Blurt", "fail": {"msg": "it is {{ token }}"}},
     ]
     inventory = {
@@ -251,12 +252,13 @@ def test_a_secret_reaches_the_role_and_no_file_or_error(tmp_path, monkeypatch):
         [{"hosts": "all", "gather_facts": False, "tasks": tasks}],
         inventory,
         {},
-        {"token": SECRET},
+        {"token": SECRET, "pin": "0123456"},
         False,
     )
     with pytest.raises(DeviceError, match=r"here: Blurt: it is \*{8}\."):
         play(Run(Config()), "here", job)
     assert (tmp_path / "token").read_text() == SECRET
+    assert (tmp_path / "pin").read_text() == '"0123456"'
     assert len(written) > 3
     assert not any(b"hush" in content for content in written)
 

@@ -166,6 +166,15 @@ def test_both_managers_find_the_root_of_switches_that_have_no_names(fabric):
 
 @on_one_fabric
 @pytest.mark.thorough
+def test_the_roots_are_found_through_an_adapter_that_has_a_second_device(fabric):
+    smi, file = "/sys/class/net/st1/device/infiniband/smi0", "/etc/opensm/root-guids.conf"
+    roots = fabric.run(STANDBY, f"mkdir {smi}; cat {file}; rm {file}")
+    fabric.play([STANDBY])
+    assert fabric.run(STANDBY, f"rmdir {smi}; cat {file}") == roots
+
+
+@on_one_fabric
+@pytest.mark.thorough
 def test_a_subnet_that_is_up_is_routed_anew_only_by_consent(fabric):
     """As the first release left it."""
     released = (

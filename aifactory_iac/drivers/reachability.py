@@ -27,7 +27,8 @@ class Obstacle(Enum):
 class Service(NamedTuple):
     device: str
     address: tuple[str, int]
-    trust: Trust
+    trust: Trust | None
+    """None for a port without TLS."""
 
 
 def obstacles(services: Sequence[Service], seconds: float) -> list[Obstacle | None]:
@@ -39,6 +40,8 @@ def _obstacle(service: Service, seconds: float) -> Obstacle | None:
     device, address, trust = service
     try:
         with socket.create_connection(address, seconds) as plain:
+            if not trust:
+                return None
             is_unpinned = not trust.pin_file(device).exists()
             if is_unpinned and trust.mode is Mode.PINNED:
                 return Obstacle.NO_PIN

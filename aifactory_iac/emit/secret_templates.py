@@ -10,11 +10,14 @@ from aifactory_iac.plan import Plan
 
 VAULT_FILE, STACK_SCRIPT = "secrets.yml", "set-secrets.sh"
 
+# With `!unsafe` on a value itself, Ansible ignores the quotes, and reads '0123' as 83.
 _VAULT = f"""\
 # Encrypt this file before you fill it in:
 #   ansible-vault encrypt {VAULT_FILE} && ansible-vault edit {VAULT_FILE}
 # Then give it to each playbook with: -e @{VAULT_FILE} --ask-vault-pass
-# `!unsafe` keeps Ansible from reading braces in a value as a template.
+# Put each value between its quotes, and write a ' in it twice.
+# The next line keeps Ansible from reading braces in a value as a template.
+--- !unsafe
 """
 _STACK = f"""\
 #!/usr/bin/env bash
@@ -45,7 +48,7 @@ def vault_text(secrets: Sequence[Secret]) -> str:
             indent, key = ("  ", json.dumps(secret.name)) if mapping else ("", secret.name)
             yield f"\n{mapping}:" if mapping and mapping != last else ""
             yield f"{indent}# {secret.about}"
-            yield f"{indent}{key}: !unsafe ''"
+            yield f"{indent}{key}: ''"
             last = mapping
 
     return _VAULT + "\n".join(lines()) + "\n"

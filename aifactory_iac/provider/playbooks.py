@@ -132,8 +132,8 @@ def _piped(folder: Path, secrets: Mapping[str, str]) -> Iterator[Path]:
     """A named pipe that gives the secrets once. `!unsafe` keeps them from being templates."""
     pipe = folder / "secrets"
     os.mkfifo(pipe, 0o600)
-    entries = (f"{_quoted(name)}: !unsafe {_quoted(value)}" for name, value in secrets.items())
-    text = f"{{{', '.join(entries)}}}"
+    # With the tag on each value, Ansible would read "0123" as a number.
+    text = f"!unsafe {json.dumps(dict(secrets), ensure_ascii=False)}"
 
     def write() -> None:
         with suppress(BrokenPipeError):
@@ -148,7 +148,3 @@ def _piped(folder: Path, secrets: Mapping[str, str]) -> Iterator[Path]:
         while writer.is_alive():
             os.close(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK))
             writer.join(0.05)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -27,6 +27,7 @@ class Api(NamedTuple):
     role: str
     port: int
     answers_after: str
+    is_ssh: bool = False
 
 
 class Finding(NamedTuple):
@@ -40,11 +41,12 @@ _APIS = {
     "switches": Api("switch", 8765, "ZTP has run"),
     "bmcs": Api("bmc", 443, "its OOB leaf is up and DHCP has answered"),
     "dpus": Api("dpu", 443, f"{_POWER} its server"),
+    "dpu_arms": Api("dpu_arm", 22, "the playbook `dpus` has run", is_ssh=True),
     "nvlink_switches": Api("nvlink", 443, f"{_POWER} it"),
 }
 _OBSTACLES = {
     Obstacle.NO_ANSWER: ("No answer", "Check the cable. A new one answers once {after}."),
-    Obstacle.PORT_CLOSED: ("The API's port is closed", "A new one opens it once {after}."),
+    Obstacle.PORT_CLOSED: ("The port is closed", "A new one opens it once {after}."),
     Obstacle.UNTRUSTED: (
         "The certificate is not trusted",
         "Name its authority's file, or set `{tls}` to `pin-new`, to trust it on first use.",
@@ -131,7 +133,8 @@ class _Site:
         for (api, service), obstacle in zip(asked, met, strict=True):
             if obstacle:
                 cause, remedy = _OBSTACLES[obstacle]
-                tls, pins = self._settings.tls_setting(api.role), service.trust.pins
+                tls = self._settings.tls_setting(api.role)
+                pins = service.trust and service.trust.pins
                 remedy = remedy.format(after=api.answers_after, tls=tls, pins=pins)
                 yield Finding(cause, remedy, service.device)
 
@@ -143,7 +146,7 @@ class _Site:
                 remedy = f"A new one answers once {_POWER} it. Else try `ansible HOST -m ping`."
                 yield Finding("No login by SSH", remedy, name)
             elif "stdout_lines" not in result or result.get("rc"):
-                remedy = "It needs Python and sudo. `ansible HOST -b -m ping` tells the cause."
+                remedy = "It needs Python and sudo. If sudo asks for a password, give it with -K."
                 yield Finding("Ansible cannot work as root", remedy, name)
             else:
                 for line in result["stdout_lines"]:
@@ -151,6 +154,9 @@ class _Site:
                     yield Finding(f"`{program}` is not installed", f"It comes with {source}.", name)
 
     def _service(self, name: str, api: Api) -> Service:
-        host = self._variables["hostvars"][name].get("ansible_host", name)
+        own = self._variables["hostvars"][name]
+        host = str(own.get("ansible_host", name))
+        if api.is_ssh:
+            return Service(name, (host, int(own.get("ansible_port", api.port))), None)
         port = int(self._hosts.variable(name, f"{api.role}_port", api.port))
-        return Service(name, (str(host), port), self._settings.trust(name, api.role))
+        return Service(name, (host, port), self._settings.trust(name, api.role))

@@ -8,6 +8,10 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
+- name: Leave the clock as it is where no role has set up the servers that it would ask
+  ansible.builtin.meta: end_role
+  when: "'dhcp' in aifactory_managed_elsewhere | default([]) and aifactory_server_ntp is subset(aifactory_admin.addresses)"
+
 - name: Check that this is the right server
   ansible.builtin.include_role:
     name: aifactory.iac.node

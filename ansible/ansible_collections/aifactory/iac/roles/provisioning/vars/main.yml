@@ -9,7 +9,8 @@ provisioning_carriers: >-
 provisioning_switches: >-
   {{ lookup('ansible.builtin.file', aifactory_generated ~ '/provisioning/ztp.csv')
      | regex_findall('(?m)^([0-9.]+),([^,]+),') }}
-provisioning_secret: "{{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD')) }}"
+# A variable with no value is null, and no password may be derived from that word.
+provisioning_secret: "{{ switch_password | default(lookup('ansible.builtin.env', 'AIFACTORY_SWITCH_PASSWORD')) or '' }}"
 provisioning_generated_hash: "{{ provisioning_secret | aifactory.iac.first_password_hash }}"
 provisioning_first_hash: "{{ provisioning_generated_hash or provisioning_password_hash }}"
 provisioning_login: "{{ switch_username | default(hostvars[groups.switches[0] | default(inventory_hostname)].switch_username) | default('cumulus') }}"

@@ -6,12 +6,13 @@
   failed_when: false
 
 # It sends only directed queries, so it needs no subnet manager and disturbs none.
+# On XDR an adapter has two devices, and `smi` is the one that carries such queries.
 - name: Discover the fabric
   ansible.builtin.shell:
     cmd: >-
       timeout 600 ibnetdiscover
       {% if subnet_manager_discover_from %}
-      --Ca "$(ls /sys/class/net/{{ subnet_manager_discover_from | quote }}/device/infiniband)"
+      --Ca "$(cd /sys/class/net/{{ subnet_manager_discover_from | quote }}/device/infiniband && { ls | grep ^smi || ls; })"
       {% endif %}
   register: subnet_manager_fabric
   changed_when: false
