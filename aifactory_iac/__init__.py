@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from aifactory_iac.checks import check_plan
-    from aifactory_iac.emit import Changes, build
-    from aifactory_iac.errors import AifactoryError, BrokenPlanError, Finding, InputError
+    from aifactory_iac.common.errors import AifactoryError, BrokenPlanError, Finding, InputError
     from aifactory_iac.intent.nvue import switch_config
+    from aifactory_iac.outputs import Changes, build
     from aifactory_iac.plan import Plan
     from aifactory_iac.planner import plan_site
     from aifactory_iac.site import Site, load_site
@@ -32,8 +32,8 @@ __all__ = [
 
 _HOMES = {
     "checks": ("check_plan",),
-    "emit": ("Changes", "build"),
-    "errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
+    "outputs": ("Changes", "build"),
+    "common.errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
     "intent.nvue": ("switch_config",),
     "plan": ("Plan",),
     "planner": ("plan_site",),

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import yaml
 
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
 from tests.hosts import Host
 from tests.labs import ENVIRONMENT, built, require_root, tool
 from tests.sites import COLLECTION

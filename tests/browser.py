@@ -6,7 +6,7 @@ from itertools import count
 
 from playwright.sync_api import expect, sync_playwright
 
-from aifactory_iac.emit import report
+from aifactory_iac.outputs import report
 from tests.outside import require
 
 # The first has no window to paint, and so takes the least time.

@@ -5,7 +5,7 @@ import re
 import yaml
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.emit import infiniband
+from aifactory_iac.outputs import infiniband
 from tests.ibsim import simulated
 
 _TINY = {

@@ -14,15 +14,15 @@ from typing import NamedTuple
 import yaml
 
 from aifactory_iac import build, check_plan, load_site, plan_site, switch_config
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.passwords import own_password
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import at
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.intent.tree import at
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.inventory import write_inventory
-from aifactory_iac.nvue_identity import Identity
-from aifactory_iac.switch_passwords import own_password
 from tests.outside import require
 
 BIN = Path(sys.executable).parent

@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import contextmanager
 
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
 from tests.hosts import SCRIPT, Host
 from tests.labs import built, require_root
 from tests.sites import COLLECTION

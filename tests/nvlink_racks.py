@@ -3,12 +3,12 @@
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from aifactory_iac.common.passwords import new_site_secret
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Options, Rack, Settings, converge
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.intent.nvlink import additions
+from aifactory_iac.intent.controllers import inventory_vars
 from aifactory_iac.lab.devices import Lab
-from aifactory_iac.switch_passwords import new_site_secret
 
 SECRET, BY_HAND = new_site_secret(), "Typed-by-hand-1"
 FIRST, FIFTH, LAST = (f"t-u001-nvlink-switch0{number}" for number in (1, 5, 9))
@@ -24,7 +24,7 @@ class LabRack:
 
     @property
     def settings(self):
-        return Settings(**additions(self.lab.plan).site_variables["aifactory_nvlink"])
+        return Settings(**inventory_vars(self.lab.plan).site_variables["aifactory_nvlink"])
 
     def rack(self, secret=SECRET, old="", site="t"):
         trays = [

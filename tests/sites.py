@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 from aifactory_iac import Site, plan_site, switch_config
-from aifactory_iac.emit import tables
-from aifactory_iac.emit.jobs import service_files
+from aifactory_iac.outputs import tables
+from aifactory_iac.outputs.jobs import service_files
 from aifactory_iac.review import work_order as work_orders
 
 ROOT = Path(__file__).parent.parent

@@ -7,9 +7,9 @@ from collections import Counter
 
 import pytest
 
-from aifactory_iac.emit import acceptance
-from aifactory_iac.emit.hostlist import hostlist
 from aifactory_iac.intent.acceptance import bus_gbytes, rail_tests
+from aifactory_iac.outputs import acceptance
+from aifactory_iac.outputs.slurm import hostlist
 from tests.labs import tool
 from tests.outside import require
 from tests.sites import plan

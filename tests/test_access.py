@@ -7,13 +7,13 @@ import pytest
 import yaml
 
 from aifactory_iac import build
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import at
 from aifactory_iac.drivers.nvue import read_config
-from aifactory_iac.export.simulation import Simulation
-from aifactory_iac.intent.day_zero import starts
-from aifactory_iac.intent.tree import at
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.intent.ztp import starts
 from aifactory_iac.lab.dataplane.fabric import translate
 from aifactory_iac.lab.nvue import settings
+from aifactory_iac.outputs.simulation import Simulation
 from tests.access import ACCESS, LDAP, NVUE, RADIUS, TACACS, public_key
 from tests.sites import config, plan
 

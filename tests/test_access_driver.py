@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import hash_of
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.tree import at, merged
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.nvue import settings
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
-from aifactory_iac.switch_passwords import hash_of
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.run import Run
 from tests.access import ACCESS, NVUE, RADIUS, ROTATED, SECRETS, TACACS, leaks, leaks_in, public_key
 from tests.labs import PASSWORD, bench, eventually, tool
 from tests.sites import config, plan

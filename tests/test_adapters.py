@@ -16,9 +16,9 @@ from aifactory_iac.catalog import (
     rail_cards,
     varied,
 )
-from aifactory_iac.document import Document
 from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.intent.servers import additions
+from aifactory_iac.intent.nodes import inventory_vars
+from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.work_order.effects import UNKNOWN, rule_for
 from aifactory_iac.review.work_order.settings import differences
 from tests.sites import plan
@@ -67,7 +67,9 @@ def test_the_catalog_knows_the_adapters_of_its_servers(name):
 
 
 def variables(planned):
-    return {k.removeprefix("aifactory_"): v for k, v in additions(planned).site_variables.items()}
+    return {
+        k.removeprefix("aifactory_"): v for k, v in inventory_vars(planned).site_variables.items()
+    }
 
 
 def as_numbers(settings):

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from aifactory_iac.intent.admin import additions, dns_servers, names, ntp_servers, senders
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.intent.admin import dns_servers, inventory_vars, names, ntp_servers, senders
 from aifactory_iac.plan import Network
 from tests.admins import ADMINS, NODE, OUTSIDE, admin_site, ip, serve_in_lab, write
 from tests.labs import bench, built, eventually, require_root, tool
@@ -382,7 +382,7 @@ def test_each_vrf_is_told_of_servers_that_it_can_reach():
 
 def test_syslog_is_received_only_as_the_site_sends_it_to_the_admin_servers():
     def ports(*servers):
-        variables = additions(plan(**SMALL, services={"syslog": list(servers)})).site_variables
+        variables = inventory_vars(plan(**SMALL, services={"syslog": list(servers)})).site_variables
         return variables["aifactory_admin"]["syslog"]
 
     assert ports("192.0.2.7") == []

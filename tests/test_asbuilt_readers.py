@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aifactory_iac import InputError
-from aifactory_iac.asbuilt import lldp, text
+from aifactory_iac.asbuilt import text
 from aifactory_iac.asbuilt.inspection import inspect
 from aifactory_iac.asbuilt.verification import verify
-from aifactory_iac.site import ibnetdiscover
+from aifactory_iac.readers import ibnetdiscover, lldp
 from tests.floors import MAC, as_lldpctl, as_nvue, neighbour
 from tests.sites import plan
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aifactory_iac import InputError, load_site, plan_site
-from aifactory_iac.planner.fitting import fit
+from aifactory_iac.planner.capacity import fit
 from aifactory_iac.site import Site, resolve
 from tests.sites import ROOT, contents
 

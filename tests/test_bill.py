@@ -8,11 +8,10 @@ from collections import Counter
 import pytest
 
 from aifactory_iac.catalog import Catalog, Parts
-from aifactory_iac.document import Document
-from aifactory_iac.emit import bill
+from aifactory_iac.outputs import bill
+from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.bill import bill_of
-from aifactory_iac.site.bill import Bill
-from aifactory_iac.site.floor import Floor
+from aifactory_iac.site.sections.floor import Bill, Floor
 from tests.sites import ROOT, plan
 from tests.test_docs import keys_of
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers import bluefield
 from aifactory_iac.drivers.bluefield import Card
 from aifactory_iac.drivers.redfish import Options, Settings, Timing
-from aifactory_iac.errors import DeviceError
 from aifactory_iac.lab.server import Response
 from tests.bmcs import TIMING, serving
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Power, Settings
 from aifactory_iac.drivers.redfish.identity import word_for_rename
-from aifactory_iac.errors import DeviceError
 from tests.bmcs import PASSWORD, serving
 
 NAME, ID = "fra1-u001-n01-bmc", "u001-n01-bmc"

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from aifactory_iac.asbuilt.verification import verify
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.drivers.nvue.links import save_links
-from aifactory_iac.errors import InputError
 from tests.hosts import Host
 from tests.labs import PASSWORD, bench, built, eventually, require_root, tool
 from tests.test_own_catalog import TINY

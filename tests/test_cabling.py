@@ -8,10 +8,10 @@ from itertools import combinations
 import pytest
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.plan.ports import front_port
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.planner.floor import floor_of
+from aifactory_iac.planner.optics import parts_of, run_of, too_long
 from aifactory_iac.review.bill import bill_of
-from aifactory_iac.review.cabling import parts_of, run_of, too_long
-from aifactory_iac.review.floor import floor_of
 from tests.sites import PUBLISHED_UNITS, plan
 
 WIDE = {"racks_per_row": 2, "row_pitch_m": 23}

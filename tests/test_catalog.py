@@ -11,7 +11,7 @@ from aifactory_iac.catalog import (
     builtin_ids,
     varied,
 )
-from aifactory_iac.document import Document
+from aifactory_iac.readers.documents import Document
 
 NOT_FIGURES = {"description", "sources", "model", "server", "switch"}
 ENTRIES = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from aifactory_iac import BrokenPlanError, build, check_plan
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.common.addresses import Prefix
 from tests.sites import plan
 
 NODE, LEAF, SPINE = "t-u001-n01", "t-ew1-p01-leaf01", "t-ew1-p01-spine01"

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aifactory_iac import load_site, plan_site
+from aifactory_iac.checks.overrides import check_overrides
 from aifactory_iac.checks.rules import broken_rules
+from aifactory_iac.common.trees import has, merged
 from aifactory_iac.intent import nvue
-from aifactory_iac.intent.nvue.vetting import vet_overrides
-from aifactory_iac.intent.tree import has, merged
 from tests import strategies
 from tests.sites import EXAMPLES, PUBLISHED_UNITS, ROOT, plan
 
@@ -53,7 +53,7 @@ def overridden(overrides):
     """What the schema alone lets through."""
     switches = {name: tree_of(*lines) for name, lines in overrides.items()}
     planned = plan(units=5, nvue={"switches": switches})
-    vet_overrides(planned)
+    check_overrides(planned)
     return planned
 
 
@@ -399,7 +399,7 @@ def test_lanes_at_one_end(shared):
 
 def test_link_lanes_are_taken(shared):
     planned = plan_site(load_site(shared / "cases/link-lanes-refused/site.yaml"))
-    vet_overrides(planned)
+    check_overrides(planned)
     assert violations(planned) == []
 
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from aifactory_iac.checks.rules import Config, broken_in
-from aifactory_iac.intent.tree import merged
+from aifactory_iac.common.trees import merged
 from tests.sites import plan
 
 DESIGNS = ["2-4-3-200", "2-8-5-200", "2-8-9-400"]

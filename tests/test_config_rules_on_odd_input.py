@@ -9,11 +9,11 @@ from typing import Literal, get_args, get_origin
 from nvueschema.models.v5_16 import NvueConfig
 from pydantic import BaseModel
 
+from aifactory_iac.checks.nvue_schema import check_against_schema
 from aifactory_iac.checks.rules import broken_rules
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import merged, subtree
 from aifactory_iac.intent.nvue import generated
-from aifactory_iac.intent.nvue.schema import check_against_schema
-from aifactory_iac.intent.tree import merged, subtree
 from aifactory_iac.site import Site
 from tests.sites import plan
 

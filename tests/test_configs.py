@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from aifactory_iac import Site, build, load_site, plan_site, switch_config
-from aifactory_iac.emit.yaml_text import dump
+from aifactory_iac.outputs.yaml_text import dump
 from tests.sites import ROOT, config, plan
 
 KINDS_OF_SITE = [

@@ -6,9 +6,9 @@ import socket
 
 import pytest
 
-from aifactory_iac.drivers.power_turns import Due, batches
+from aifactory_iac.drivers.rollout.reboots import Due, batches
 from aifactory_iac.intent.controllers import dpu_settings
-from aifactory_iac.intent.hosts import hosts
+from aifactory_iac.intent.inventory import hosts
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from tests.labs import PASSWORD, bench
 from tests.sites import ROOT, plan

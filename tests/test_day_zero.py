@@ -10,9 +10,9 @@ from itertools import count
 import pytest
 import yaml
 
-from aifactory_iac.intent.day_zero import Start, starts
-from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.switch_passwords import first_password, hash_of, new_site_secret, own_password
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.passwords import first_password, hash_of, new_site_secret, own_password
+from aifactory_iac.intent.ztp import Start, starts
 from tests.hosts import Host
 from tests.labs import ENVIRONMENT, built, require_root
 from tests.sites import ROOT, plan

@@ -8,8 +8,8 @@ import pytest
 
 from aifactory_iac import InputError, build, check_plan
 from aifactory_iac.checks import validate
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.waves import turns
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Purpose
 from aifactory_iac.review.summary import summarize
 from tests.labs import bench, eventually, require_root

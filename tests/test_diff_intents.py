@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from aifactory_iac import InputError
 from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
-from aifactory_iac.emit import jobs
-from aifactory_iac.emit.folder import File
-from aifactory_iac.intent import servers
-from aifactory_iac.intent.additions import Additions
+from aifactory_iac.intent import nodes
+from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.outputs import jobs
+from aifactory_iac.outputs.files import File
 from tests.sites import nvue, plan, work_order
 
 NODES = [f"t-u001-n{number:02}" for number in range(1, 5)]
@@ -270,14 +270,14 @@ def test_a_switch_disturbs_the_nodes_below_it(switch, units):
 
 
 def test_a_new_kind_of_setting_or_file_is_compared_and_counts_as_disruptive(monkeypatch):
-    def additions(site):
+    def inventory_vars(site):
         own = {NODES[0]: {"aifactory_fan": site.site.cumulus}}
-        return Additions({"aifactory_colour": site.site.cumulus}, host_variables=own)
+        return InventoryVars({"aifactory_colour": site.site.cumulus}, host_variables=own)
 
     def files(site):
         yield File("cooling/pumps.conf", site.site.cumulus)
 
-    monkeypatch.setattr(servers, "additions", additions)
+    monkeypatch.setattr(nodes, "inventory_vars", inventory_vars)
     monkeypatch.setattr(jobs, "_EMITTERS", [[files]])
     order = work_order(plan(units=1, cumulus="5.16.0"), plan(units=1, cumulus="5.16.1"))
     assert {"colour", "fan"} <= {change.setting for change in order.settings if change.effect}

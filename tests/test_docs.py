@@ -8,7 +8,7 @@ from pydantic import BaseModel
 import aifactory_iac
 from aifactory_iac.catalog import Architecture, ServerModel, SwitchModel
 from aifactory_iac.checks import invariants
-from aifactory_iac.document.validation import _model_in
+from aifactory_iac.readers.validation import _model_in
 from tests.sites import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,15 +8,15 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import hash_of
 from aifactory_iac.drivers.bluefield.arm_login import Login, set_password
-from aifactory_iac.emit import dpus
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.hosts import hosts
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.controllers import PowerCycle
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
-from aifactory_iac.switch_passwords import hash_of
+from aifactory_iac.intent.inventory import hosts
+from aifactory_iac.outputs import dpus
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.controllers import PowerCycle
+from aifactory_iac.pulumi.provider.run import Run
 from tests.bmcs import commission
 from tests.hosts import Host
 from tests.labs import bench, built, require_root

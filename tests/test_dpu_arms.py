@@ -11,12 +11,12 @@ import pytest
 from aifactory_iac import InputError, check_plan
 from aifactory_iac.catalog import bond_cards
 from aifactory_iac.checks.invariants import broken_invariants
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.netbox import Kind
-from aifactory_iac.emit import dpus
-from aifactory_iac.export.netbox import records
-from aifactory_iac.intent.hosts import hosts
-from aifactory_iac.intent.servers import additions
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.intent.inventory import hosts
+from aifactory_iac.intent.nodes import inventory_vars
+from aifactory_iac.outputs import dpus
+from aifactory_iac.outputs.netbox import records
 from tests import test_day_zero as day_zero
 from tests.floors import Floor, as_lldpctl, neighbour
 from tests.hosts import Host
@@ -67,7 +67,7 @@ def test_mlxconfig_takes_the_firmware_settings(architecture, shared):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architecture):
     planned = plan(architecture, units=1)
-    to_nic_mode = additions(planned).site_variables["aifactory_node_first_firmware"]
+    to_nic_mode = inventory_vars(planned).site_variables["aifactory_node_first_firmware"]
     cabled = [card for card in bond_cards(planned.blueprint.server) if card.bmc]
     assert sorted((len(planned.arm_sides), len(to_nic_mode))) == [0, len(cabled)]
 
@@ -76,7 +76,7 @@ def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architectur
     "keys", [{"dpus": {"mode": "dpu", "manage_arm": False}}, {"managed_elsewhere": ["bmcs"]}]
 )
 def test_a_card_that_another_tool_runs_keeps_its_mode(keys):
-    variables = additions(plan("hgx-b300", units=1, **keys)).site_variables
+    variables = inventory_vars(plan("hgx-b300", units=1, **keys)).site_variables
     assert variables["aifactory_node_first_firmware"] == {}
 
 

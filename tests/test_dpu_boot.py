@@ -5,9 +5,9 @@ import json
 import pytest
 
 from aifactory_iac.lab.redfish import api
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.run import Run
 from tests.labs import bench
 
 NODE = "t-u001-n01"

@@ -7,15 +7,14 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.schedulers import Ended, Kubernetes, Slurm, drain, held, resume
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.hosts import hosts
+from aifactory_iac.intent.inventory import hosts
 from tests.bmcs import commission
-from tests.clusters import SCENARIO, require_programs
+from tests.clusters import SCENARIO, ApiServer, require_programs
 from tests.labs import ENVIRONMENT, bench, eventually, tool
 from tests.slurm_lab import servers
 from tests.test_firmware_role import IMAGES
-from tests.test_kubernetes import ApiServer
 
 pytestmark = pytest.mark.thorough
 

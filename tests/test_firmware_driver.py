@@ -8,15 +8,15 @@ from functools import partial
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
-from aifactory_iac.drivers.rack_turns import Member, turns
 from aifactory_iac.drivers.redfish import Options, Timing
 from aifactory_iac.drivers.redfish.images import Image
 from aifactory_iac.drivers.redfish.transport import Transport
 from aifactory_iac.drivers.redfish.updating import Machine, survey, update_rack
+from aifactory_iac.drivers.rollout.firmware import Member, turns
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
 from aifactory_iac.intent.controllers import bmc_settings, firmware_images
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.store import RedfishError

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from aifactory_iac import BrokenPlanError, InputError, build, check_plan, load_site, plan_site
-from aifactory_iac.checks import gate
+from aifactory_iac.checks import validation
 
 IMPORT = "{router: {bgp: {address-family: {ipv4-unicast: {route-import: {from-vrf: %s}}}}}}"
 LEAK = "nvue: {roles: {oob: {vrf: {HOSTS: %s}}}}" % (IMPORT % "{state: enabled, list: {OOB: {}}}")
@@ -137,7 +137,7 @@ def test_diff_shows_the_repair_of_an_invalid_site(cli, site_file):
 
 
 def test_plan_says_what_it_leaves_to_build(cli, site_file, monkeypatch):
-    monkeypatch.setattr(gate, "_MOST_LINKS_IF_QUICK", 10)
+    monkeypatch.setattr(validation, "_MOST_LINKS_IF_QUICK", 10)
     code, _, err = cli("plan", site_file(INVALID["a pair drained"]))
     assert code == 0
     assert "left to `build`" in err

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from aifactory_iac import build
-from aifactory_iac.site.ibnetdiscover import Discovered
+from aifactory_iac.readers.ibnetdiscover import Discovered
 from tests.ibsim import simulated
 from tests.outside import require
 from tests.sites import plan, rows

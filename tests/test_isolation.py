@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aifactory_iac.checks.configs import Configs
+from aifactory_iac.checks.nvue_schema import check_against_schema
 from aifactory_iac.checks.proofs.isolation import isolation
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.intent.nvue.schema import check_against_schema
-from aifactory_iac.intent.tree import merged
+from aifactory_iac.common.trees import merged
 from tests.sites import config, nvue, plan
 
 NS, OOB, EW = "t-ns-p01-leaf01", "t-oob-p01-leaf01", "t-ew1-p01-leaf01"

@@ -14,7 +14,7 @@ from ipaddress import ip_network
 import pytest
 import yaml
 
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
 from tests.clusters import play, require_programs, stand_in_charts
 from tests.labs import built, eventually, require_root, tool
 from tests.sites import COLLECTION, ROOT

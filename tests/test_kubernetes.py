@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from aifactory_iac.emit import kubernetes
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.kubernetes.nodes import nodes
 from aifactory_iac.intent.spectrum_x import is_spectrum_x
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.outputs import kubernetes
 from tests.clusters import OPERATOR_FILES, PATH, api_server, documents, play, stand_in_charts
 from tests.labs import built, tool
 from tests.sites import PUBLISHED_UNITS, plan, rows

@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from aifactory_iac.emit import kubernetes, kubernetes_acceptance
+from aifactory_iac.outputs import acceptance, kubernetes
 from tests.labs import tool
 from tests.sites import PUBLISHED_UNITS, plan
 
@@ -32,7 +32,7 @@ CLIQUE = "MNNVL 1 cliqueId 7ffe cliqueSize {} cliqueRank 1"
 
 
 def objects(planned, test):
-    files = dict(kubernetes_acceptance.files(planned, "", planned.nodes_of("kubernetes")))
+    files = dict(acceptance.files(planned, "", planned.nodes_of("kubernetes")))
     text = files.get(f"acceptance/kubernetes/{test}/{test}-pod01.yaml", "")
     return list(yaml.safe_load_all(text))
 

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from aifactory_iac.drivers.nic_operator import PROFILE, Worker, plan_rollout
-from aifactory_iac.emit import kubernetes
+from aifactory_iac.drivers.rollout.nic_operator import PROFILE, Worker, plan_rollout
+from aifactory_iac.outputs import kubernetes
 from tests.clusters import api_server
 from tests.labs import built
 from tests.sites import PUBLISHED_UNITS, plan

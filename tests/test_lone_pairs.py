@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from aifactory_iac import InputError, check_plan, load_site, plan_site
-from aifactory_iac.intent.tree import at
+from aifactory_iac.common.trees import at
 from aifactory_iac.plan import Purpose
 from tests.sites import config, plan
 

@@ -12,12 +12,12 @@ from itertools import count
 
 import pytest
 
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge
-from aifactory_iac.emit.freshness import require_fresh
-from aifactory_iac.emit.inventory import read_variables
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import at, merged
-from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.outputs.folder.freshness import require_fresh
+from aifactory_iac.outputs.inventory import read_variables
 from tests.labs import ENVIRONMENT, PASSWORD, bench, built, eventually
 from tests.sites import config, nvue, plan
 from tests.stacks import stack_in

@@ -14,9 +14,9 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 import yaml
 
-from aifactory_iac.emit import monitoring
-from aifactory_iac.intent.hosts import hosts
-from aifactory_iac.intent.nvue.schema import check_against_schema
+from aifactory_iac.checks.nvue_schema import check_against_schema
+from aifactory_iac.intent.inventory import hosts
+from aifactory_iac.outputs import monitoring
 from tests.labs import eventually, tool
 from tests.outside import require
 from tests.sites import PUBLISHED_UNITS, config, plan

@@ -11,8 +11,8 @@ import pytest
 
 from aifactory_iac.drivers.netbox import Changes, Kind, apply
 from aifactory_iac.drivers.netbox.kinds import RULES
-from aifactory_iac.export.netbox import records
 from aifactory_iac.lab.certificates import self_signed
+from aifactory_iac.outputs.netbox import records
 from tests.sites import plan
 
 TOKEN = "nbt_key.secret"

@@ -11,7 +11,7 @@ import yaml
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.drivers.netbox import Client, Kind, NetboxError, apply, compare
 from aifactory_iac.drivers.netbox.dependents import DEPENDENTS
-from aifactory_iac.export.netbox import records, tag_of
+from aifactory_iac.outputs.netbox import records, tag_of
 from tests import netbox as real
 
 pytestmark = [pytest.mark.thorough, pytest.mark.xdist_group("netbox")]

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.emit import servers
+from aifactory_iac.outputs import servers
 from tests.outside import require
 from tests.sites import PUBLISHED_UNITS, ROOT, plan, rows
 

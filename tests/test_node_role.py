@@ -6,8 +6,8 @@ import re
 import pytest
 import yaml
 
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.ipv4 import dotted_quad
 from tests.nodes import DPU, NODE, RAILS, SUPERNICS, TRAY, racked
 
 PCI = {

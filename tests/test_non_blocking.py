@@ -7,7 +7,7 @@ from dataclasses import replace
 import networkx as nx
 import pytest
 
-from aifactory_iac.checks.proofs.line_rate import worst_shares
+from aifactory_iac.checks.proofs.bisection import worst_shares
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.planner.sizing import clos
 from tests.sites import PUBLISHED_UNITS, WITHOUT_EAST_WEST, plan

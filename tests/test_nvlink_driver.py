@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import new_site_secret, tray_password
+from aifactory_iac.common.trees import at
 from aifactory_iac.drivers.nvlink import require_ready
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.tree import at
 from aifactory_iac.lab.nmx import ActionError
-from aifactory_iac.switch_passwords import new_site_secret, tray_password
 from tests.nvlink_racks import BY_HAND, FIFTH, FIRST, LAST, SECRET, lab_rack
 from tests.sites import plan
 

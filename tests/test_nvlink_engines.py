@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from aifactory_iac.common.passwords import tray_password
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.inventory import write_inventory
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
-from aifactory_iac.switch_passwords import tray_password
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.run import Run
 from tests.labs import PASSWORD, Bench, built
 from tests.nvlink_racks import BY_HAND, FIRST, LAST, SECRET
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.passwords import hash_of, tray_password
 from aifactory_iac.lab.nvos import Tray
-from aifactory_iac.switch_passwords import hash_of, tray_password
 from tests.hosts import Host
 from tests.labs import ENVIRONMENT, built, require_root
 from tests.nvlink_racks import FIRST, LAST, SECRET, lab_rack

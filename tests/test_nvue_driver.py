@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from aifactory_iac import InputError, switch_config
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.trial import Timing, Trial
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.tree import at, merged
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.nvue.settings import first_boot
 from tests.labs import PASSWORD, bench, eventually

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from aifactory_iac.emit import staging, user_files
+from aifactory_iac.outputs.folder import staging, user_files
 from tests.sites import contents
 
 

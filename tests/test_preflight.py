@@ -9,9 +9,9 @@ import pytest
 import yaml
 from pydantic.alias_generators import to_camel
 
-from aifactory_iac.emit.secret_templates import vault_text
 from aifactory_iac.intent.secrets import SECRETS, Secret
-from aifactory_iac.provider.config import SECRET_KEYS
+from aifactory_iac.outputs.secret_templates import vault_text
+from aifactory_iac.pulumi.provider.config import SECRET_KEYS
 from tests.hosts import Host
 from tests.labs import bench, built, require_root, tool
 from tests.sites import COLLECTION, contents

@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.provider.switch import from_stanzas
+from aifactory_iac.pulumi.provider.switch import from_stanzas
 from tests.labs import bench
 from tests.stacks import stack_in
 

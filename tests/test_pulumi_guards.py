@@ -5,12 +5,12 @@ from functools import cache
 
 import pytest
 
-from aifactory_iac.drivers.power_turns import Due, batches
-from aifactory_iac.errors import InputError
-from aifactory_iac.provider.config import Config
-from aifactory_iac.pulumi.design import Design
-from aifactory_iac.pulumi.history import History
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.drivers.rollout.reboots import Due, batches
+from aifactory_iac.pulumi.provider.config import Config
 from aifactory_iac.pulumi.reboots import Reboots
+from aifactory_iac.pulumi.stack import Design
+from aifactory_iac.pulumi.state import History
 from tests.sites import plan
 from tests.test_pulumi_resources import every_resource
 

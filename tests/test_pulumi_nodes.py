@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from aifactory_iac.provider import servers
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.playbooks import Report
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider import servers
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.playbooks import Report
+from aifactory_iac.pulumi.provider.run import Run
 from tests.nodes import DPU, NODE, RAILS, racked
 from tests.sites import plan
 

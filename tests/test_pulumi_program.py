@@ -10,7 +10,7 @@ import yaml
 
 from aifactory_iac import check_plan, load_site, plan_site
 from aifactory_iac.intent.waves import turns
-from aifactory_iac.provider.project import Environment, project_files
+from aifactory_iac.pulumi.project import Environment, project_files
 from tests.labs import BIN, bench
 from tests.sites import ROOT, plan
 from tests.stacks import stack_in

@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.errors import DeviceError, InputError
-from aifactory_iac.provider import playbooks
-from aifactory_iac.provider.config import KEYS, Config
-from aifactory_iac.provider.controllers import PowerCycle
-from aifactory_iac.provider.playbooks import Job, play
-from aifactory_iac.provider.run import Run
-from aifactory_iac.provider.switch import from_stanzas, stanzas
-from aifactory_iac.provider.turnstile import Turnstile
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.common.errors import DeviceError, InputError
+from aifactory_iac.drivers.rollout.limit import Turnstile
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider import playbooks
+from aifactory_iac.pulumi.provider.config import KEYS, Config
+from aifactory_iac.pulumi.provider.controllers import PowerCycle
+from aifactory_iac.pulumi.provider.playbooks import Job, play
+from aifactory_iac.pulumi.provider.run import Run
+from aifactory_iac.pulumi.provider.switch import from_stanzas, stanzas
 from tests.labs import bench, eventually
 from tests.sites import ROOT, plan
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from aifactory_iac import switch_config
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers import redfish
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, converge
@@ -12,7 +13,6 @@ from aifactory_iac.drivers.nvue.health import is_new
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.intent.controllers import controllers
-from aifactory_iac.intent.tree import at, merged
 from tests.labs import PASSWORD, bench, eventually
 from tests.stacks import stack_in
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Account, IncompleteError, Power, Settings
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
 from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from aifactory_iac.lab.server import Response

@@ -4,8 +4,8 @@ from ipaddress import IPv4Interface
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Account, IncompleteError, Settings, Timing
-from aifactory_iac.errors import DeviceError
 from aifactory_iac.lab.server import Response
 from tests.bmcs import serving
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Account, Settings, Timing
-from aifactory_iac.errors import DeviceError
 from aifactory_iac.lab.redfish.mockups import read_mockup
 from aifactory_iac.lab.server import Response, Server
 from tests.bmcs import Served, serving

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
 from tests.labs import bench, tool
 
 SITE = {"architecture": "hgx-b200", "nodes": 1}

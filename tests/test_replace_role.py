@@ -6,9 +6,9 @@ from copy import deepcopy
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError, InputError
 from aifactory_iac.drivers.newcomers import meet
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError, InputError
 from tests.bmcs import commission
 from tests.hosts import Host
 from tests.labs import PASSWORD, bench, built, require_root, tool

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.emit.report.packing import packed
+from aifactory_iac.outputs.report.encoding import packed
 from tests.browser import report_of
 from tests.sites import plan
 

@@ -9,9 +9,9 @@ import subprocess
 import pytest
 
 from aifactory_iac import switch_config
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import read_config
 from aifactory_iac.drivers.nvue.hand_made import without_record
-from aifactory_iac.intent.tree import at, merged
 from aifactory_iac.intent.waves import turns
 from tests.labs import ENVIRONMENT, PASSWORD, bench, eventually
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.nvue import Options, converge, health
 from aifactory_iac.drivers.nvue.bonds import segments
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.drain import drain_of
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.lab.dataplane.neighbours import OUTSIDE
 from aifactory_iac.plan import Network, Purpose
 from tests.labs import bench, eventually, require_root

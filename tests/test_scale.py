@@ -10,8 +10,8 @@ from dataclasses import replace
 import pytest
 
 from aifactory_iac import BrokenPlanError, InputError, build, check_plan, load_site, plan_site
-from aifactory_iac.emit import switches
-from aifactory_iac.planner.fitting import fit
+from aifactory_iac.outputs import switches
+from aifactory_iac.planner.capacity import fit
 from aifactory_iac.site import Site, resolve
 from tests.labs import eventually
 from tests.sites import contents, plan, switch_counts

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from aifactory_iac import InputError, load_site, plan_site
-from aifactory_iac.emit import infiniband, inventory, provisioning
+from aifactory_iac.outputs import infiniband, inventory, provisioning
+from aifactory_iac.readers.sheets import tables
+from aifactory_iac.readers.sheets.entries import Sheets
 from aifactory_iac.site import resolve
-from aifactory_iac.site.sheets import Sheets, tables
 from tests.sites import contents
 
 NODE, SPINE = "t-u001-n01", "t-ew1-p01-spine01"

@@ -14,10 +14,10 @@ import pytest
 import yaml
 
 from aifactory_iac import switch_config
-from aifactory_iac.export import air, containerlab, simulation
-from aifactory_iac.export.simulation import Simulation
+from aifactory_iac.common.trees import at
 from aifactory_iac.intent.nvue.acls import without_login_lists
-from aifactory_iac.intent.tree import at
+from aifactory_iac.outputs import air, containerlab, simulation
+from aifactory_iac.outputs.simulation import Simulation
 from tests.labs import require_root
 from tests.outside import require
 from tests.sites import PUBLISHED_UNITS, contents, plan

@@ -4,9 +4,9 @@ import pytest
 from pydantic import ValidationError
 
 from aifactory_iac import InputError, load_site, plan_site
-from aifactory_iac.errors import quoted
-from aifactory_iac.intent.hosts import CORE_GROUPS, hosts
-from aifactory_iac.intent.nvue.schema import check_against_schema
+from aifactory_iac.checks.nvue_schema import check_against_schema
+from aifactory_iac.common.errors import quoted
+from aifactory_iac.intent.inventory import CORE_GROUPS, hosts
 from tests.sites import plan
 
 SECRET = "hunter2"

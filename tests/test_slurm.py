@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.emit import acceptance, admin, slurm
-from aifactory_iac.emit.hostlist import hostlist
-from aifactory_iac.intent.slurm import additions
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.intent.slurm import inventory_vars
+from aifactory_iac.outputs import acceptance, provisioning, slurm
+from aifactory_iac.outputs.slurm import hostlist
 from tests.sites import PUBLISHED_UNITS, plan
 from tests.slurm_lab import OTHER_SLURMS, expand, records, servers
 
@@ -53,7 +53,7 @@ def address_of(planned, name):
 def test_the_names_are_listed_as_the_site_resolves_them(services):
     """Otherwise the role `node` and this one would each rewrite the server's own line."""
     planned = plan(nodes=2, services=services)
-    in_dns = dict(admin.files(planned))["provisioning/hosts"].splitlines()
+    in_dns = dict(provisioning.files(planned))["provisioning/hosts"].splitlines()
     assert set() < set(files_of(planned)["hosts"].splitlines()) < set(in_dns)
 
 
@@ -69,7 +69,7 @@ def controller(tmp_path_factory, request):
 
 def started(lab, planned, more=""):
     """Runs slurmctld on the files as they are. Gives its nodes, its topology and its log."""
-    name = additions(planned).groups["slurm_controllers"][0]
+    name = inventory_vars(planned).groups["slurm_controllers"][0]
     for file, text in files_of(planned).items():
         if file.endswith(".conf"):
             (lab.folder / file).write_text(text)
@@ -173,7 +173,7 @@ def test_no_switch_has_a_child_that_is_not_defined():
 )
 def test_with_no_slurm_node_there_are_no_files_and_so_no_empty_set_of_blocks(keys):
     planned = plan("gb300-nvl72", units=2, **keys)
-    assert (files_of(planned), dict(additions(planned).groups)) == ({}, {})
+    assert (files_of(planned), dict(inventory_vars(planned).groups)) == ({}, {})
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_blocks_are_of_one_size_and_have_only_keys_that_every_release_knows(keys
     for block in records(files["topology.conf"]):
         assert block.keys() == {"BlockName", "Nodes"}
         assert len(defined.intersection(expand(block["Nodes"]))) == size
-    assert additions(planned).site_variables["aifactory_slurm"]["block_size"] == size
+    assert inventory_vars(planned).site_variables["aifactory_slurm"]["block_size"] == size
 
 
 def test_gres_conf_names_no_thread_and_no_core():
@@ -235,7 +235,7 @@ def groups(**counts):
     ],
 )
 def test_which_servers_control_and_which_take_logins(keys, controllers, logins):
-    found = additions(plan(units=1, **keys)).groups
+    found = inventory_vars(plan(units=1, **keys)).groups
     assert found["slurm_controllers"] == [f"t-{name}" for name in controllers.split()]
     assert found["slurm_logins"] == [f"t-{name}" for name in logins.split()]
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from aifactory_iac.intent.hosts import hosts, site_variables
+from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.intent.subnet_managers import adapter_numbers
 from tests.infiniband_fabrics import as_delivered, discovered, real
 from tests.labs import built, eventually, require_root, tool

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge, hand_made, read_config
 from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.behind import behind
-from aifactory_iac.intent.tree import at, merged
-from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.intent.oob_paths import behind
 from tests.labs import bench, eventually
 from tests.sites import config, nvue, plan
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.nvue.bonds import members, segments
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.drain import drain_of
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.provider.switch import stanzas
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.switch import stanzas
 from tests.labs import bench
 from tests.sites import config, plan
 from tests.test_pulumi_resources import run_in, up

@@ -9,19 +9,19 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import first_password, new_site_secret, own_password
+from aifactory_iac.common.sha512_crypt import sha512_crypt
+from aifactory_iac.common.trees import merged
 from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.links import read_links
 from aifactory_iac.drivers.nvue.trial import Timing, Trial
 from aifactory_iac.drivers.tls import Mode
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.intent.tree import merged
 from aifactory_iac.lab.nvue import settings
-from aifactory_iac.provider.config import Config
-from aifactory_iac.provider.run import Run
-from aifactory_iac.pulumi.intents import Intents
-from aifactory_iac.sha512_crypt import sha512_crypt
-from aifactory_iac.switch_passwords import first_password, new_site_secret, own_password
+from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.run import Run
 from tests.labs import PASSWORD, bench, eventually
 from tests.outside import require
 from tests.sites import config, plan

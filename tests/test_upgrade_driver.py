@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError, InputError
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
@@ -12,10 +13,9 @@ from aifactory_iac.drivers.nvue.images import Image
 from aifactory_iac.drivers.nvue.trees import patched
 from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.drivers.nvue.upgrading import Upgrade, upgrade
-from aifactory_iac.errors import DeviceError, InputError
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.images import Fault
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.pulumi.inputs import Intents
 from tests.labs import bench, eventually
 from tests.sites import config
 from tests.test_pulumi_resources import run_in, up

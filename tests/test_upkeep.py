@@ -6,10 +6,10 @@ import pytest
 from nvueschema.models.v5_16 import NvueConfig
 
 from aifactory_iac import InputError, load_site, plan_site, switch_config
-from aifactory_iac.drivers.rollout import Pending, batches
-from aifactory_iac.emit import provisioning
-from aifactory_iac.intent.hosts import hosts, site_variables
-from aifactory_iac.intent.nvue.schema import check_against_schema
+from aifactory_iac.checks.nvue_schema import check_against_schema
+from aifactory_iac.drivers.rollout.waves import Pending, batches
+from aifactory_iac.intent.inventory import hosts, site_variables
+from aifactory_iac.outputs import provisioning
 from tests.sites import config, plan
 
 LEAF, SPINE = "t-ew1-p01-leaf01", "t-ew1-p01-spine01"

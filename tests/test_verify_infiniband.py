@@ -7,7 +7,7 @@ import pytest
 
 from aifactory_iac.asbuilt.inspection import inspect
 from aifactory_iac.asbuilt.verification import verify
-from aifactory_iac.emit import infiniband
+from aifactory_iac.outputs import infiniband
 from tests.ibsim import Netlist, simulated
 from tests.labs import built
 from tests.sites import plan

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.drivers.rollout import Pending, batches
+from aifactory_iac.drivers.rollout.waves import Pending, batches
 from aifactory_iac.intent.waves import turns
 from tests.sites import PUBLISHED_UNITS, plan, rows
 from tests.test_own_catalog import plan_with

@@ -2,9 +2,9 @@
 
 import pytest
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.errors import DeviceError
 from tests.labs import bench
 from tests.sites import config, plan
 

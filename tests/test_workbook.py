@@ -9,8 +9,8 @@ from zipfile import ZipFile
 import pytest
 from openpyxl import load_workbook
 
-from aifactory_iac.emit.workbook import book, write_workbook
-from aifactory_iac.review.schedule import chosen_racks, schedule
+from aifactory_iac.outputs.workbook import book, write_workbook
+from aifactory_iac.review.cable_schedule import chosen_racks, schedule
 from tests.outside import require
 from tests.sites import plan
 

@@ -5,8 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from aifactory_iac.emit.yaml_text import dump
-from aifactory_iac.intent.tree import Shared
+from aifactory_iac.common.trees import Shared
+from aifactory_iac.outputs.yaml_text import dump
 
 TRAPS = [
     "on",

@@ -11,8 +11,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import jinja2
 import pytest
 
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.nvue import read_config
-from aifactory_iac.ipv4 import dotted_quad
 from tests.labs import built
 from tests.outside import require
 from tests.sites import COLLECTION

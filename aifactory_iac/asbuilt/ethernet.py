@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aifactory_iac.asbuilt.bonds import bonds_of_servers, untangled
 from aifactory_iac.asbuilt.directory import Directory, mac_in
-from aifactory_iac.asbuilt.lldp import Link, Neighbour, read_ports
 from aifactory_iac.asbuilt.survey import (
     SECONDS_OF_DOUBT,
     Cabling,
@@ -17,8 +16,9 @@ from aifactory_iac.asbuilt.survey import (
     ends_of,
 )
 from aifactory_iac.asbuilt.wording import some
-from aifactory_iac.errors import InputError, shortened
+from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.plan import Cable, Plan
+from aifactory_iac.readers.lldp import Link, Neighbour, read_ports
 
 MOST_BIT_ERRORS = 1e-12
 MOST_BAD_FRAMES = 1e-6

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from aifactory_iac.asbuilt.comparison import Comparison
 from aifactory_iac.asbuilt.survey import End, Sighting, Survey, ends_of
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Cable, Plan
-from aifactory_iac.review.wording import counted
 
 Kind = Literal["missing", "miswired", "unexpected", "degraded"]
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from aifactory_iac.asbuilt.directory import Directory
 from aifactory_iac.asbuilt.survey import Cabling, End, Fault, Sighting, Survey
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.errors import InputError, shortened
+from aifactory_iac.catalog.ports import port_names
+from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.intent.subnet_managers import adapter_numbers
 from aifactory_iac.plan import Plan
-from aifactory_iac.plan.ports import port_names
-from aifactory_iac.site.ibnetdiscover import Link, Node, Rate, read_switches
+from aifactory_iac.readers.ibnetdiscover import Link, Node, Rate, read_switches
 
 _SIMULATED = "4xSDR"
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from aifactory_iac.asbuilt.rails import rails_of
 from aifactory_iac.asbuilt.tiers import tiers_of
-from aifactory_iac.site.ibnetdiscover import Node, read_switches
+from aifactory_iac.readers.ibnetdiscover import Node, read_switches
 
 _T = TypeVar("_T", int, float)
 _ROLES = ("leaf", "spine", "core")

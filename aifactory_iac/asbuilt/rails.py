@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from aifactory_iac.site.ibnetdiscover import Node
+from aifactory_iac.readers.ibnetdiscover import Node
 
 
 class Rails(NamedTuple):

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.intent.subnet_managers import is_placeholder
-from aifactory_iac.site.ibnetdiscover import Node, read_switches, switches_in
+from aifactory_iac.readers.ibnetdiscover import Node, read_switches, switches_in
 
 _HEADING = "# Written by aifactory.iac.subnet_manager, from the plan and ibnetdiscover.\n"
 _ROOT = re.compile(r"(?m)^0x([0-9a-f]{16}) # (\S+)$")

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from aifactory_iac.asbuilt.comparison import Comparison
 from aifactory_iac.asbuilt.findings import Finding, finding, place
 from aifactory_iac.asbuilt.survey import Survey, ends_of
+from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Cable, Purpose
-from aifactory_iac.review.wording import counted
 
 
 def not_seen(survey: Survey, chosen: Collection[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from aifactory_iac.asbuilt.findings import Kind
 from aifactory_iac.asbuilt.inspection import Inspection, Spot, Uneven
 from aifactory_iac.asbuilt.verification import Verdict
 from aifactory_iac.asbuilt.wording import some
-from aifactory_iac.review.wording import counted
+from aifactory_iac.common.wording import counted
 
 MOST_SHOWN = 200
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from aifactory_iac.site.ibnetdiscover import Node
+from aifactory_iac.readers.ibnetdiscover import Node
 
 Peers = Mapping[Node, frozenset[Node]]
 

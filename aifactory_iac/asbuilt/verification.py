@@ -12,9 +12,9 @@ from aifactory_iac.asbuilt.findings import Finding, Instructions
 from aifactory_iac.asbuilt.infiniband import survey_infiniband
 from aifactory_iac.asbuilt.silence import no_lldp_findings, not_seen, not_seen_findings
 from aifactory_iac.asbuilt.survey import Survey
-from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.wording import counted
 
 
 @dataclass

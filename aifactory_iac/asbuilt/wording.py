@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aifactory_iac.errors import shortened
+from aifactory_iac.common.errors import shortened
 
 
 def some(names: Sequence[str], most: int = 4) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog.hardware import AdapterModel, ServerModel
 from aifactory_iac.catalog.loading import Catalog, builtin_ids
-from aifactory_iac.document import Document
+from aifactory_iac.readers.documents import Document
 
 _PORTS_OF_A_CARD = 2
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word
-from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Height = Annotated[int, Field(ge=1, le=60)]
 EvenCount = Annotated[int, Field(ge=2, le=512, multiple_of=2)]

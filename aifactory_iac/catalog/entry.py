@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PrivateAttr
 
-from aifactory_iac.document import Document, InvalidError, Model, Text
-from aifactory_iac.errors import InputError, KeyPath, quoted
+from aifactory_iac.common.errors import InputError, KeyPath, quoted
+from aifactory_iac.readers.documents import Document
+from aifactory_iac.readers.validation import InvalidError, Model, Text
 
 
 def matching(pattern: str, remedy: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
-from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
 Chip = Annotated[

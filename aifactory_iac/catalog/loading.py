@@ -16,8 +16,9 @@ from aifactory_iac.catalog.hardware import (
     SwitchModel,
 )
 from aifactory_iac.catalog.parts import Parts
-from aifactory_iac.document import Document, read_document, validate
-from aifactory_iac.errors import KeyPath, quoted, suggest
+from aifactory_iac.common.errors import KeyPath, quoted, suggest
+from aifactory_iac.readers.documents import Document, read_document
+from aifactory_iac.readers.validation import validate
 
 E = TypeVar("E", bound=Entry)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, matching
-from aifactory_iac.document import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Metres = Annotated[int, Field(ge=1, le=100_000)]
 Lengths = Annotated[

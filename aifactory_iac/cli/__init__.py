@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-from aifactory_iac.errors import BrokenPlanError, InputError
+from aifactory_iac.common.errors import BrokenPlanError, InputError
 
 EXIT_FINDING = 1
 EXIT_BAD_INPUT = 2
@@ -17,7 +17,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    from aifactory_iac.cli.commands import app
+    from aifactory_iac.cli.app import app
 
     try:
         app(prog_name="aifactory")

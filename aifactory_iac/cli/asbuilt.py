@@ -11,7 +11,7 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.cli.common import AsJson, SiteFile
-from aifactory_iac.errors import InputError, printable
+from aifactory_iac.common.errors import InputError, printable
 
 app = typer.Typer()
 

@@ -9,14 +9,13 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.cli import printing
-from aifactory_iac.cli.common import AsJson, SiteFile, say
-from aifactory_iac.cli.progress_bar import progress_bar
-from aifactory_iac.errors import printable
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say
+from aifactory_iac.common.errors import printable
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.wording import counted
 
 if TYPE_CHECKING:
-    from aifactory_iac.checks.records import Proof
+    from aifactory_iac.checks.results import Proof
 
 app = typer.Typer()
 

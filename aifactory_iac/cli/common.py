@@ -1,15 +1,52 @@
 """What the commands share. Results go to stdout, and messages to stderr."""
 
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aifactory_iac.errors import printable
+from aifactory_iac.common.errors import printable
+from aifactory_iac.common.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
 
 SiteFile = Annotated[Path, typer.Argument(metavar="SITE", help="The site file.", readable=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Phase = Callable[[float, float], Progress]
+"""Gives the `Progress` of work that fills the bar from one share to another."""
+
+_QUIET_SECONDS = 0.3
 
 
 def say(message: str) -> None:
     typer.echo(printable(message), err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Phase]:
+    due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+    with ExitStack() as cleanup:
+        bar = cache(lambda: cleanup.enter_context(_bar()))
+
+        def show(step: str, done: float) -> None:
+            if time.monotonic() >= due:
+                bar().update(bar().task_ids[0], description=step, completed=done)
+
+        yield lambda start, end: lambda step, done: show(step, start + done * (end - start))
+
+
+def _bar() -> "Bar":
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}")
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    bar.add_task("", total=1)
+    return bar

@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import SiteFile, say
-from aifactory_iac.cli.progress_bar import progress_bar
-from aifactory_iac.errors import InputError, printable, quoted, suggest
+from aifactory_iac.cli.common import SiteFile, progress_bar, say
+from aifactory_iac.common.errors import InputError, printable, quoted, suggest
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Network, Plan
-from aifactory_iac.review.wording import counted
 
 if TYPE_CHECKING:
-    from aifactory_iac.emit.folder import File
-    from aifactory_iac.export.simulation import Simulation
+    from aifactory_iac.outputs.files import File
+    from aifactory_iac.outputs.simulation import Simulation
 
 app = typer.Typer(help="Hand the plan to NetBox or a simulator.", no_args_is_help=True)
 
@@ -46,8 +45,8 @@ def netbox(
 ) -> None:
     """Sync racks, devices, cables and addresses to NetBox. The token is read from NETBOX_TOKEN."""
     from aifactory_iac.drivers.netbox import Client, NetboxError, apply, compare
-    from aifactory_iac.export.netbox import records, tag_of
-    from aifactory_iac.export.netbox.wording import change_lines
+    from aifactory_iac.drivers.netbox.changes import change_lines
+    from aifactory_iac.outputs.netbox import records, tag_of
 
     if not (token := os.environ.get(_TOKEN, "").strip()):
         raise InputError(f"{_TOKEN} is not set", "Set it to an API token of NetBox.")
@@ -73,7 +72,7 @@ def air(
     site: SiteFile, out: Out = None, networks: Networks = None, servers: MostServers = None
 ) -> None:
     """Write a topology for NVIDIA Air, with the configs."""
-    from aifactory_iac.export.air import SERVER, SWITCH, TOPOLOGY, files
+    from aifactory_iac.outputs.air import SERVER, SWITCH, TOPOLOGY, files
 
     out = out or site.parent / "air"
     done = _simulate(site, out / TOPOLOGY, networks, servers, files)
@@ -89,7 +88,7 @@ def containerlab(
     site: SiteFile, out: Out = None, networks: Networks = None, servers: MostServers = None
 ) -> None:
     """Write a topology for containerlab, with the configs."""
-    from aifactory_iac.export.containerlab import TOPOLOGY, files
+    from aifactory_iac.outputs.containerlab import TOPOLOGY, files
 
     out = out or site.parent / "containerlab"
     _simulate(site, out / TOPOLOGY, networks, servers, files)
@@ -104,7 +103,7 @@ def dot(
     ] = None,
 ) -> None:
     """Print topology.dot, for the cable check of Cumulus Linux (PTM)."""
-    from aifactory_iac.export.cable_check import topology_dot
+    from aifactory_iac.outputs.ptm import topology_dot
 
     plan = _checked_plan(site)
     if switch is not None and switch not in plan.routers:
@@ -128,9 +127,9 @@ def _simulate(
     servers: int | None,
     files: Callable[["Simulation"], Iterable["File"]],
 ) -> "Simulation":
-    from aifactory_iac.emit.folder import write_folder
-    from aifactory_iac.emit.user_files import MANIFEST
-    from aifactory_iac.export.simulation import Simulation
+    from aifactory_iac.outputs.folder.user_files import MANIFEST
+    from aifactory_iac.outputs.folder.writing import write_folder
+    from aifactory_iac.outputs.simulation import Simulation
 
     out = topology.parent
     if (out / MANIFEST).exists() and not topology.exists():

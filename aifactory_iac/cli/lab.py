@@ -13,10 +13,10 @@ import typer
 import aifactory_iac
 from aifactory_iac.cli import printing
 from aifactory_iac.cli.common import AsJson, SiteFile, say
-from aifactory_iac.errors import InputError, quoted, suggest
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Network
-from aifactory_iac.review.wording import counted
 
 if TYPE_CHECKING:
     from aifactory_iac.lab.folder import LabFolder

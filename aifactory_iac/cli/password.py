@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.errors import InputError
-from aifactory_iac.nvue_identity import Identity
-from aifactory_iac.switch_passwords import (
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.passwords import (
     first_password,
     new_site_secret,
     own_password,
     tray_password,
 )
+from aifactory_iac.common.snippets import Identity
 
 app = typer.Typer()
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from aifactory_iac.catalog import Architecture
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.review import wording
-from aifactory_iac.review.summary import Summary
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.review.summary import Summary, fact_sentences, size_sentence, tier_rows
 
 
 def architectures_text(entries: Mapping[str, Architecture]) -> str:
@@ -31,14 +30,14 @@ def summary_text(summary: Summary) -> str:
         for p in summary.pools
     )
     sections = (
-        f"{summary.name}: {summary.architecture}\n{wording.size(summary)}",
+        f"{summary.name}: {summary.architecture}\n{size_sentence(summary)}",
         table_text(["network", "switches", *counts], networks),
         table_text(
             ["tier", ">most routes", ">most neighbours", ">most BGP sessions"],
-            wording.tier_rows(summary),
+            tier_rows(summary),
         ),
         table_text(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
-        "\n".join(wording.facts(summary)),
+        "\n".join(fact_sentences(summary)),
     )
     return "\n\n".join(sections)
 

@@ -4,14 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from aifactory_iac.checks.wording import listed
 from aifactory_iac.cli.printing import table_text
-from aifactory_iac.errors import printable, shortened
-from aifactory_iac.review.wording import counted
+from aifactory_iac.common.errors import printable, shortened
+from aifactory_iac.common.wording import counted, listed
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.disruption import Disruption
-from aifactory_iac.review.work_order.files import FileChange
-from aifactory_iac.review.work_order.settings import SettingChange
+from aifactory_iac.review.work_order.settings import FileChange, SettingChange
 from aifactory_iac.review.work_order.steps import steps
 from aifactory_iac.review.work_order.switches import SwitchChange
 

@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import SiteFile, say
-from aifactory_iac.cli.progress_bar import progress_bar
-from aifactory_iac.review.wording import counted
+from aifactory_iac.cli.common import SiteFile, progress_bar, say
+from aifactory_iac.common.wording import counted
 
 app = typer.Typer()
 
@@ -39,9 +38,9 @@ def workbook(
 ) -> None:
     """Write the installers' cable schedule and labels as an Excel workbook."""
     from aifactory_iac.checks import require_valid
-    from aifactory_iac.emit.workbook import write_workbook
-    from aifactory_iac.review.cabling import too_long
-    from aifactory_iac.review.schedule import chosen_racks
+    from aifactory_iac.outputs.workbook import write_workbook
+    from aifactory_iac.planner.optics import too_long
+    from aifactory_iac.review.cable_schedule import chosen_racks
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.1))

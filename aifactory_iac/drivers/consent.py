@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
 
-from aifactory_iac.errors import DeviceError
+from aifactory_iac.common.errors import DeviceError
 
 _FOR_SWITCHES = "`switch_allow` in Ansible, or to `aifactory:switchAllow` in Pulumi"
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.tls import Trust
-from aifactory_iac.errors import DeviceError
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from aifactory_iac.errors import DeviceError
+from aifactory_iac.common.errors import DeviceError
 
 
 def write_whole(device: str, file: Path, text: str) -> None:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.files import write_whole
-from aifactory_iac.errors import DeviceError
 
 _COPIES = "by-id"
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import DeviceError
 
 # Most of the time goes into waiting for devices that are off.
 _AT_ONCE = 128

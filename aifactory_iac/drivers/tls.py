@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.pins import follow_rename, pin_file, remember
-from aifactory_iac.errors import DeviceError
 
 
 class Mode(StrEnum):

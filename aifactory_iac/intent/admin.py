@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from aifactory_iac.intent.additions import Additions
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import Prefix, dotted_quad, merged
+from aifactory_iac.common.addresses import Prefix, dotted_quad, merged
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import Address, AddressKind, Device, Network, Plan, VrfName
-from aifactory_iac.plan.once import once_a_plan
+from aifactory_iac.plan.plan import cached_per_plan
 
 _MOST_SERVERS = 3
 """For one service. glibc reads no more name servers than this."""
@@ -23,7 +23,7 @@ class Name(NamedTuple):
     name: str
 
 
-def additions(plan: Plan) -> Additions:
+def inventory_vars(plan: Plan) -> InventoryVars:
     site, own = plan.site, _addresses(plan)
     ours = {dotted_quad(ip) for vrf in own.values() for ip in vrf}
     listeners = {(s.protocol, s.port) for s in plan.services.syslog if s.host in ours}
@@ -38,7 +38,7 @@ def additions(plan: Plan) -> Additions:
         "syslog": [f"{protocol}/{port}" for protocol, port in sorted(listeners)],
         "way_out": _way_out(plan),
     }
-    return Additions(
+    return InventoryVars(
         {"aifactory_admin": settings, "aifactory_server_ntp": ntp_servers(plan, VrfName.INBAND)}
     )
 
@@ -71,7 +71,7 @@ def senders(plan: Plan) -> Iterator[Name]:
             yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
 
 
-@once_a_plan
+@cached_per_plan
 def _named(plan: Plan) -> list[tuple[Device, list[Address]]]:
     """Not the rails, of which a large site has a million, nor the customer's end of an uplink."""
     found = defaultdict(list)
@@ -97,7 +97,7 @@ def _reachable(plan: Plan, vrf: str, named: list[str]) -> list[str]:
     return named or stand_ins
 
 
-@once_a_plan
+@cached_per_plan
 def _addresses(plan: Plan) -> dict[str, list[int]]:
     """The admin servers' own, by VRF. Their BMCs are not among them."""
     found: dict[str, list[int]] = {VrfName.OOB: [], VrfName.HOSTS: [], VrfName.INBAND: []}

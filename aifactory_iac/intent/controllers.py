@@ -1,16 +1,23 @@
-"""What BMCs and DPUs are to be set to, as the plain data that their drivers take."""
+"""What BMCs, DPUs and NVLink switch trays are to be set to, as their drivers take it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.intent.additions import Additions
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Tree, members
+from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.intent.nvue.interfaces import MTU
+from aifactory_iac.intent.nvue.qos import ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Address, Device, Plan
+from aifactory_iac.site.arm_sides import ArmSide
 
 _GROUPS = {"node": "node_bmcs", "support": "support_bmcs", "nvlink-switch": "nvlink_switch_bmcs"}
+_INFINIBAND, _ETHERNET = 1, 2
+_BOND = "bond0"
+# As on a server, whose bond the switches cannot tell from this one.
+_LACP = {"mode": "802.3ad", "lacp_rate": "fast", "miimon": 100, "xmit_hash_policy": "layer3+4"}
 
 
 class Controller(NamedTuple):
@@ -35,7 +42,7 @@ def controllers(plan: Plan) -> Iterator[Controller]:
                     yield Controller(f"{device.name}-{port}", kind, device, address)
 
 
-def additions(plan: Plan) -> Additions:
+def inventory_vars(plan: Plan) -> InventoryVars:
     found = list(controllers(plan))
     bmc_of = {c.device.name: c.name for c in reversed(found) if c.kind == "bmc"}
     is_static = plan.site.bmcs.addressing == "static"
@@ -60,7 +67,7 @@ def additions(plan: Plan) -> Additions:
         shared["aifactory_dpu_links"] = links
     if plan.arm_sides and (bfb := plan.site.dpus.bfb) and bfb.source:
         shared["aifactory_dpu_image"] = {"source": bfb.source, "path": bfb.path}
-    return Additions(shared, groups, variables)
+    return InventoryVars(shared, groups, variables)
 
 
 def bmc_settings(plan: Plan) -> Tree:
@@ -95,3 +102,49 @@ def dpu_settings(plan: Plan) -> Tree:
     if dpus.firmware:
         settings["firmware"] = dict(dpus.firmware)
     return settings
+
+
+def trays(plan: Plan) -> list[Device]:
+    return [device for device in plan.devices if device.role == "nvlink-switch"]
+
+
+def nvlink_vars(plan: Plan) -> InventoryVars:
+    rack, services = plan.blueprint.architecture.integrated_rack, plan.services
+    if not (rack and trays(plan)):
+        return InventoryVars()
+    servers = {
+        "dns": members(*map(dotted_quad, services.dns)),
+        "ntp": members(*services.ntp),
+        "syslog": {s.host: {"port": s.port, "protocol": s.protocol} for s in services.syslog},
+    }
+    return InventoryVars(
+        {"aifactory_nvlink": {"topology": rack.nvlink_topology, "servers": servers}}
+    )
+
+
+def arm_settings(side: ArmSide) -> Tree:
+    ethernet = {n - 1: port for port, n in side.ports.items() if port not in side.infiniband}
+    uplinks = {f"p{index}": port for index, port in sorted(ethernet.items())}
+    if side.bonds:
+        bonds = {_BOND: {"members": list(uplinks), "options": _LACP}}
+        bridges = {"ovsbr1": [_BOND, "pf0hpf"]}
+    else:
+        bonds = {}
+        bridges = {f"ovsbr{n + 1}": [f"p{n}", f"pf{n}hpf"] for n in sorted(ethernet)}
+    return {
+        "name": side.interface,
+        "firmware": _firmware(side),
+        "links": {"bonds": bonds, "bridges": bridges, "forward_bpdu": not side.bonds, "mtu": MTU},
+        "uplinks": uplinks,
+        "lossless_priorities": [ROCE_PRIORITY, STORAGE_PRIORITY],
+    }
+
+
+def _firmware(side: ArmSide) -> dict[str, int]:
+    settings = {
+        f"LINK_TYPE_P{number}": _INFINIBAND if port in side.infiniband else _ETHERNET
+        for port, number in sorted(side.ports.items(), key=lambda item: item[1])
+    }
+    if side.bonds:
+        return settings | {"LAG_RESOURCE_ALLOCATION": 1, "HIDE_PORT2_PF": 1, "NUM_OF_PF": 1}
+    return settings | ({"HIDE_PORT2_PF": 0, "NUM_OF_PF": 2} if len(side.ports) > 1 else {})

@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.intent.tree import Shared, Tree
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Shared, Tree
 from aifactory_iac.plan import Address, Device, Network, Plan, Purpose, Subnet, VrfName
 
 # Room for VXLAN under the switches' 9216.

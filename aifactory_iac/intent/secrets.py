@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pydantic.alias_generators import to_camel
 
-from aifactory_iac.intent.additions import Additions
-from aifactory_iac.nvue_secrets import names_in
+from aifactory_iac.common.secrets import names_in
+from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import Plan
 
 
@@ -103,6 +103,6 @@ def named_in_site(plan: Plan) -> list[str]:
     return sorted(set(names_in(plan.site.model_dump(mode="json", exclude_defaults=True))))
 
 
-def additions(plan: Plan) -> Additions:
+def inventory_vars(plan: Plan) -> InventoryVars:
     names = named_in_site(plan)
-    return Additions({"aifactory_switch_secrets": names} if names else {})
+    return InventoryVars({"aifactory_switch_secrets": names} if names else {})

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from aifactory_iac.intent.additions import Additions
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import Device, Plan, Purpose
 
 _CONTROLLERS = 2
@@ -79,9 +79,9 @@ def by_leaf(plan: Plan, nodes: Iterable[Device]) -> dict[str, list[Device]]:
     return groups
 
 
-def additions(plan: Plan) -> Additions:
+def inventory_vars(plan: Plan) -> InventoryVars:
     if not (cluster := cluster_of(plan)):
-        return Additions()
+        return InventoryVars()
     groups = {
         "slurm_controllers": cluster.controllers,
         "slurm_logins": cluster.logins,
@@ -97,7 +97,7 @@ def additions(plan: Plan) -> Additions:
     }
     if variables["nvlink_racks"]:
         variables["block_size"] = block_size(cluster.workers)
-    return Additions(
+    return InventoryVars(
         site_variables={"aifactory_slurm": variables},
         groups={name: [server.name for server in members] for name, members in groups.items()},
     )

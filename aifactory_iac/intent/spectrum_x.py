@@ -3,9 +3,9 @@
 from functools import cache
 
 from aifactory_iac.catalog import AdapterProfile, Catalog, rail_cards
-from aifactory_iac.document import Document
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.plan import Plan
+from aifactory_iac.readers.documents import Document
 
 _PARAMETER = "nvidia/cc/slot[id=0]/param[id={}]/config/value"
 _GAP = "ethernet/nvidia/config/inter-packet-gap"

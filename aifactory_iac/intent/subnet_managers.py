@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from aifactory_iac.intent.additions import Additions
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
 
 _TOP_PRIORITY = 15
@@ -27,9 +27,9 @@ def adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:
     return numbers
 
 
-def additions(plan: Plan) -> Additions:
+def inventory_vars(plan: Plan) -> InventoryVars:
     if not plan.infiniband:
-        return Additions()
+        return InventoryVars()
     # Storage servers are their vendor's to set up.
     ports = {n: p for n, p in adapter_numbers(plan).items() if plan.device[n].role != "storage"}
     managers = {
@@ -39,7 +39,7 @@ def additions(plan: Plan) -> Additions:
     }
     # A host's own are those among its interfaces, in this order.
     in_order = list(dict.fromkeys(port for own in ports.values() for port in own))
-    return Additions(
+    return InventoryVars(
         site_variables={"aifactory_infiniband_ports": in_order},
         groups={"subnet_managers": list(managers), "infiniband_hosts": list(ports)},
         host_variables=managers,

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import httpx
 
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.folder import LabFolder
 from aifactory_iac.plan import Plan

@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from hashlib import sha256
 from itertools import groupby
 
-from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.controllers import Controller, controllers
-from aifactory_iac.intent.tree import Tree
 from aifactory_iac.lab import nmx, nvlink_racks, nvos
 from aifactory_iac.lab.certificates import Identity, self_signed
 from aifactory_iac.lab.redfish import api, generic

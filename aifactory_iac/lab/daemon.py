@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from aifactory_iac.checks import require_valid
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.passwords import new_site_secret
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.folder import Door, LabFolder
@@ -28,7 +29,6 @@ from aifactory_iac.lab.server import HttpError, Request, Response
 from aifactory_iac.plan import Network
 from aifactory_iac.planner import plan_site
 from aifactory_iac.site import load_site
-from aifactory_iac.switch_passwords import new_site_secret
 
 _OPEN_FILES = 8192
 

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
-from aifactory_iac.errors import InputError, quoted, suggest
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.passwords import first_password
 from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
@@ -19,8 +20,7 @@ from aifactory_iac.lab.renames import Names, names_between, rekey
 from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
-from aifactory_iac.plan.upkeep import release_of
-from aifactory_iac.switch_passwords import first_password
+from aifactory_iac.plan.releases import release_of
 
 IMAGE = "image"
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
 
 _MARK = "# aifactory's lab. `aifactory lab down` removes this folder.\n*\n"
 

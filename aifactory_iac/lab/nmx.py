@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 
 NMX_C = "nmx-controller"
 

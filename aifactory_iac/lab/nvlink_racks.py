@@ -2,9 +2,9 @@
 
 from base64 import b64encode
 
+from aifactory_iac.common.passwords import is_generated, tray_password
 from aifactory_iac.lab.nvos import Tray
 from aifactory_iac.plan import Device, Plan
-from aifactory_iac.switch_passwords import is_generated, tray_password
 
 
 def prepare(tray: Tray, plan: Plan, device: Device, secret: str) -> None:

@@ -9,11 +9,11 @@ from functools import lru_cache
 from http import HTTPStatus
 from threading import Lock
 
-from aifactory_iac.intent.tree import Tree, at, merged
+from aifactory_iac.common.sha512_crypt import sha512_crypt
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.lab.nmx import ActionError, Cluster
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.server import HttpError, Request, Response
-from aifactory_iac.sha512_crypt import sha512_crypt
 
 _ANY, _STATE = ".*", "enabled|disabled"
 _ADDRESS, _HOST = r"[0-9.]+|[0-9a-f:]+", r"[\w.:-]+"

@@ -6,8 +6,8 @@ Cumulus Linux runs NTPsec, which would set this machine's clock. chrony with `-x
 import shutil
 from collections.abc import Iterator, Sequence
 
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Step
 

@@ -1,5 +1,6 @@
 """The Plan: every decision about a site, as immutable records."""
 
+from aifactory_iac.common.networks import Network
 from aifactory_iac.plan.plan import FullSize, Layout, Plan, PoolUse, Rail
 from aifactory_iac.plan.records import (
     Address,
@@ -11,7 +12,6 @@ from aifactory_iac.plan.records import (
     Identities,
     InfinibandFabric,
     KubernetesCluster,
-    Network,
     Partition,
     Peer,
     Purpose,

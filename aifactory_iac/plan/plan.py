@@ -1,13 +1,14 @@
 """The Plan, and the indexes that its readers share."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
-from aifactory_iac.ipv4 import Prefix
-from aifactory_iac.plan.dpus import ArmSide, arm_sides
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.networks import Network
 from aifactory_iac.plan.records import (
     Address,
     Attachment,
@@ -16,7 +17,6 @@ from aifactory_iac.plan.records import (
     Identities,
     InfinibandFabric,
     KubernetesCluster,
-    Network,
     Purpose,
     Rack,
     Router,
@@ -24,7 +24,10 @@ from aifactory_iac.plan.records import (
     TierLoad,
 )
 from aifactory_iac.site import Blueprint, Site
-from aifactory_iac.site.sections import Services
+from aifactory_iac.site.arm_sides import ArmSide, arm_sides
+from aifactory_iac.site.sections.services import Services
+
+T = TypeVar("T")
 
 
 class Layout(NamedTuple):
@@ -153,3 +156,16 @@ class Plan:
 
     def oob_address(self, device: str, port: str) -> Address:
         return next(address for address in self.addresses_of[device] if address.interface == port)
+
+
+def cached_per_plan(view: Callable[[Plan], T]) -> Callable[[Plan], T]:
+    """The answer goes with the plan, so it must not refer to the plan itself."""
+    answers: WeakKeyDictionary[Plan, T] = WeakKeyDictionary()
+
+    @wraps(view)
+    def remembered(plan: Plan) -> T:
+        if plan not in answers:
+            answers[plan] = view(plan)
+        return answers[plan]
+
+    return remembered

@@ -5,19 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance, Chassis, RackBudget, SwitchModel
-from aifactory_iac.ipv4 import Prefix, dotted_quad
-
-
-class Network(StrEnum):
-    EAST_WEST = "east-west"
-    NORTH_SOUTH = "north-south"
-    STORAGE = "storage"
-    OOB = "oob"
-
-    @property
-    def key(self) -> str:
-        """As site files and Ansible groups spell it."""
-        return self.replace("-", "_")
+from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.networks import Network
 
 
 class Purpose(StrEnum):

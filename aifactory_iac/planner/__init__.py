@@ -1,21 +1,26 @@
 """From a site to its Plan, one step after the other."""
 
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import FullSize, Plan
-from aifactory_iac.planner.absence import absent_nodes, of_those_present
 from aifactory_iac.planner.addressing import assign_addresses
-from aifactory_iac.planner.advice import advise
-from aifactory_iac.planner.fitting import fit, pool_use
-from aifactory_iac.planner.growth import bought_for_growth, keep_what_is_due, without
+from aifactory_iac.planner.capacity import fit, pool_use
+from aifactory_iac.planner.devices import name_devices
+from aifactory_iac.planner.forwarding_tables import tier_loads
+from aifactory_iac.planner.growth import (
+    absent_nodes,
+    bought_for_growth,
+    keep_what_is_due,
+    of_those_present,
+    without,
+)
 from aifactory_iac.planner.identities import identify, sheet_advice
 from aifactory_iac.planner.infiniband import infiniband_fabrics
 from aifactory_iac.planner.kubernetes import cluster_advice, plan_cluster
 from aifactory_iac.planner.racks import place
-from aifactory_iac.planner.roster import name_devices
 from aifactory_iac.planner.routing import route
-from aifactory_iac.planner.spare_ports import move_links
-from aifactory_iac.planner.tables import tier_loads
+from aifactory_iac.planner.warnings import advise
 from aifactory_iac.planner.wiring import wire
-from aifactory_iac.progress import Progress, unobserved
+from aifactory_iac.planner.wiring.spare_ports import move_links
 from aifactory_iac.site import Site, resolve
 
 __all__ = ["plan_site"]
@@ -30,18 +35,18 @@ def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
     progress("sizing", 0)
     blueprint = resolve(site)
     shape, space = fit(blueprint)
-    roster = name_devices(shape)
+    positions = name_devices(shape)
     progress("wiring", 0.1)
-    wiring, moved_from = move_links(site, roster, wire(shape, roster))
+    wiring, moved_from = move_links(site, positions, wire(shape, positions))
     progress("racking", 0.35)
-    floor = place(shape, roster)
+    floor = place(shape, positions)
     progress("addressing", 0.45)
-    addressing = assign_addresses(shape, roster, wiring, space)
-    due = keep_what_is_due(blueprint.slots, roster, wiring, floor, addressing)
+    addressing = assign_addresses(shape, positions, wiring, space)
+    due = keep_what_is_due(blueprint.slots, positions, wiring, floor, addressing)
     absent = absent_nodes(site, due)
     today = without(absent, due)
     progress("routing", 0.8)
-    routers = route(shape, roster, wiring, space, addressing, today)
+    routers = route(shape, positions, wiring, space, addressing, today)
     identities = of_those_present(identify(blueprint.sheets.entries, due), absent)
     infiniband = infiniband_fabrics(site, today, identities.guids)
     tiers = tier_loads(shape.layout, today, routers, infiniband)

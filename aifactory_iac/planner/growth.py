@@ -1,26 +1,28 @@
-"""From the site at its full size to the part that is built today."""
+"""From the site at its full size to the part that is built today, without its absent nodes."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from aifactory_iac.common.errors import suggest
 from aifactory_iac.plan import (
     Address,
     AddressKind,
     Attachment,
     Cable,
     Device,
+    Identities,
     Network,
     Rack,
     Subnet,
 )
 from aifactory_iac.planner.addressing import Addressing
+from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.racks import Floor
-from aifactory_iac.planner.roster import Roster
 from aifactory_iac.planner.shape import DoesNotFitError
 from aifactory_iac.planner.sizing import size_site
 from aifactory_iac.planner.wiring import Wiring
-from aifactory_iac.site import Blueprint
+from aifactory_iac.site import Blueprint, Site
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +36,9 @@ class Today:
 
 
 def keep_what_is_due(
-    nodes: int, roster: Roster, wiring: Wiring, floor: Floor, addressing: Addressing
+    nodes: int, positions: Positions, wiring: Wiring, floor: Floor, addressing: Addressing
 ) -> Today:
-    here = _due(nodes, roster, wiring)
+    here = _due(nodes, positions, wiring)
     devices = tuple(device for device in floor.devices if device.name in here)
     in_use = {device.rack for device in devices}
     racks = tuple(rack for rack in floor.racks if rack.name in in_use)
@@ -85,9 +87,9 @@ def bought_for_growth(
     return dict(+switches)
 
 
-def _due(nodes: int, roster: Roster, wiring: Wiring) -> set[str]:
+def _due(nodes: int, positions: Positions, wiring: Wiring) -> set[str]:
     """What is due, and every OOB leaf that any of it plugs into."""
-    here = {device.name for device in roster if device.due < nodes}
+    here = {device.name for device in positions if device.due < nodes}
     patches = [link.cable for link in wiring.management]
     while more := {c.b_device for c in patches if c.a_device in here} - here:
         here |= more
@@ -131,3 +133,37 @@ def _subnets(addresses: Iterable[Address]) -> tuple[Subnet, ...]:
         (s for s in subnets if s.prefix.length != 31), key=lambda s: order.index(s.network)
     )
     return (*few, *(subnet for subnet in subnets if subnet.prefix.length == 31))
+
+
+def absent_nodes(site: Site, due: Today) -> dict[str, list[Cable]]:
+    """Each with the cables that it would have."""
+    if not site.absent:
+        return {}
+    nodes = {device.name.lower(): device.name for device in due.devices if device.role == "node"}
+    absent: dict[str, list[Cable]] = {}
+    for place, written in enumerate(site.absent):
+        key = ("absent", place)
+        if not (name := nodes.get(written.strip().lower())):
+            cause = "no GPU node of this site has this name"
+            raise site.error(key, cause, suggest(written, nodes.values()))
+        if name in absent:
+            raise site.error(key, f"{name} is listed twice", "Remove one of them.")
+        absent[name] = []
+    if len(absent) == len(nodes):
+        raise site.error(("absent",), "this leaves the site no node", "Keep at least one.")
+    for cable in due.cables:
+        if cable.a_device in absent:
+            absent[cable.a_device].append(cable)
+    return absent
+
+
+def of_those_present(identities: Identities, absent: dict[str, list[Cable]]) -> Identities:
+    """A vendor's sheet may still list a node that has been sent back."""
+    if not absent:
+        return identities
+    serials, macs, guids = identities
+    return Identities(
+        {end: serial for end, serial in serials.items() if end[0] not in absent},
+        {end: mac for end, mac in macs.items() if end[0] not in absent},
+        {end: guid for end, guid in guids.items() if end[0] not in absent},
+    )

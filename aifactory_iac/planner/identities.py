@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.errors import printable, quoted, suggest
+from aifactory_iac.common.errors import printable, quoted, suggest
 from aifactory_iac.plan import Device, Identities
 from aifactory_iac.planner.growth import Today
+from aifactory_iac.readers.sheets.entries import Entry
+from aifactory_iac.readers.sheets.header import BMC_WORDS, Kind, squeezed
 from aifactory_iac.site import Blueprint
-from aifactory_iac.site.sheets import Entry, Kind
-from aifactory_iac.site.sheets.header import BMC_WORDS, squeezed
 
 End = tuple[str, str]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 
 from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.catalog.ports import port_number
 from aifactory_iac.plan import Cable, Device, InfinibandFabric, Network, Partition, Purpose
-from aifactory_iac.plan.ports import port_number
 from aifactory_iac.planner.growth import Today
+from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.site import Site
-from aifactory_iac.site.ibnetdiscover import Discovered
-from aifactory_iac.site.sheets import beside
+from aifactory_iac.site.sources import beside
 
 Guids = Mapping[tuple[str, str], int]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ipaddress import IPv4Address
 from itertools import takewhile
 
-from aifactory_iac.ipv4 import Prefix, dotted_quad, power_of_two
+from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
 from aifactory_iac.plan import Device, KubernetesCluster, Subnet
 from aifactory_iac.planner.addressing import Addressing, AddressSpace, scheme
 from aifactory_iac.site import Blueprint, Site

@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.errors import InputError, KeyPath, quoted
+from aifactory_iac.common.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
-from aifactory_iac.plan.dpus import arm_interface
 from aifactory_iac.planner.shape import FabricId, Series
 from aifactory_iac.site import Blueprint
+from aifactory_iac.site.arm_sides import arm_interface
 
 _FABRIC_WORDS = {
     Network.EAST_WEST: "ew",

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from aifactory_iac.catalog import Chassis, IntegratedRack
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.plan import Device, Rack
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.names import Namer
-from aifactory_iac.planner.roster import Position, Roster
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.site import Blueprint
 
@@ -57,18 +57,20 @@ class _Filling:
         self.weight_kg += chassis.weight_kg
 
 
-def place(shape: Shape, roster: Roster) -> Floor:
+def place(shape: Shape, positions: Positions) -> Floor:
     namer = Namer(shape.blueprint)
     if design := shape.blueprint.architecture.integrated_rack:
-        racks = list(_integrated_racks(shape, roster, design, namer))
+        racks = list(_integrated_racks(shape, positions, design, namer))
     else:
-        racks = list(_compute_racks(shape.blueprint, roster, namer))
+        racks = list(_compute_racks(shape.blueprint, positions, namer))
     placed = {device for rack in racks for device in rack.places}
-    racks += _network_racks(shape.blueprint, [d for d in roster if d not in placed], namer)
+    racks += _network_racks(shape.blueprint, [d for d in positions if d not in placed], namer)
 
     where = {device: (r.rack.name, unit) for r in racks for device, unit in r.places.items()}
     pods = {filling.rack.name: next(iter(filling.places)).hall for filling in racks}
-    return Floor([_device(p, *where[p]) for p in roster], [filling.rack for filling in racks], pods)
+    return Floor(
+        [_device(p, *where[p]) for p in positions], [filling.rack for filling in racks], pods
+    )
 
 
 def _device(position: Position, rack: str, rack_unit: int) -> Device:
@@ -97,10 +99,10 @@ def _compute_rack(
     return _Filling(Rack(name, blueprint.compute_rack))
 
 
-def _compute_racks(blueprint: Blueprint, roster: Roster, namer: Namer) -> Iterator[_Filling]:
+def _compute_racks(blueprint: Blueprint, positions: Positions, namer: Namer) -> Iterator[_Filling]:
     """A unit starts a new rack, so that it can be delivered and powered on its own."""
     number = 0
-    for _, nodes in groupby(roster.nodes, key=lambda node: node.unit):
+    for _, nodes in groupby(positions.nodes, key=lambda node: node.unit):
         racks: list[_Filling] = []
         for node in nodes:
             if not racks or racks[-1].exceeded_by(node.chassis):
@@ -112,22 +114,22 @@ def _compute_racks(blueprint: Blueprint, roster: Roster, namer: Namer) -> Iterat
 
 
 def _integrated_racks(
-    shape: Shape, roster: Roster, design: IntegratedRack, namer: Namer
+    shape: Shape, positions: Positions, design: IntegratedRack, namer: Namer
 ) -> Iterator[_Filling]:
     blueprint = shape.blueprint
     nodes, leaves = len(design.nodes), len(design.oob_leaves)
     part_units = [unit for part in design.parts for unit in part.positions]
     in_unit: Counter[int] = Counter()
-    for number, members in groupby(roster.nodes, key=lambda node: node.number // nodes):
-        trays, parts = list(members), roster.rack_parts[number]
+    for number, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
+        trays, parts = list(members), positions.rack_parts[number]
         in_unit[trays[0].unit] += 1
         filling = _compute_rack(blueprint, namer, trays[0], in_unit[trays[0].unit], number + 1)
         filling.places.update(zip(trays, design.nodes, strict=False))
         filling.places.update(zip(parts, part_units, strict=True))
         for index, unit in enumerate(design.oob_leaves):
-            filling.places[roster.switches[shape.oob.id, Series.LEAF, number * leaves + index]] = (
-                unit
-            )
+            filling.places[
+                positions.switches[shape.oob.id, Series.LEAF, number * leaves + index]
+            ] = unit
         if number == 0:
             _require_whole_rack(blueprint, filling)
         yield filling

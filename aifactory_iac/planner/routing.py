@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from aifactory_iac.ipv4 import Prefix, merged
+from aifactory_iac.common.addresses import Prefix, merged
 from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, Vrf, VrfName
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
 from aifactory_iac.planner.addressing.demand import as_index
 from aifactory_iac.planner.addressing.scheme import FIRST_HOST, SHARED_HOSTS
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.growth import Today
-from aifactory_iac.planner.roster import Position, Roster
 from aifactory_iac.planner.shape import Fabric, Series, Shape
 from aifactory_iac.planner.wiring import Wiring, tracked_links
 
@@ -22,7 +22,7 @@ _VRRP_HOST = FIRST_HOST + SHARED_HOSTS + 2
 
 def route(
     shape: Shape,
-    roster: Roster,
+    positions: Positions,
     wiring: Wiring,
     space: AddressSpace,
     addressing: Addressing,
@@ -33,7 +33,7 @@ def route(
     fabrics = {fabric.id: fabric for fabric in shape.fabrics}
     return {
         switch.name: routing.router(switch, fabrics[fabric])
-        for (fabric, *_), switch in roster.switches.items()
+        for (fabric, *_), switch in positions.switches.items()
         if switch.name in here and switch.name in addressing.loopbacks
     }
 

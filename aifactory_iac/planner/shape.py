@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.errors import KeyPath
+from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.plan import Layout, Network, Purpose
 from aifactory_iac.site import Blueprint, Group, ServerFabric
 

@@ -7,15 +7,15 @@ from typing import Literal
 import pulumi
 
 from aifactory_iac import plan
-from aifactory_iac.errors import quoted, suggest
+from aifactory_iac.common.errors import quoted, suggest
+from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.provider.controllers import PowerCycled
-from aifactory_iac.provider.resource import Gate, Resource
 from aifactory_iac.pulumi import outputs
-from aifactory_iac.pulumi.design import Design, Source, without_traceback
-from aifactory_iac.pulumi.intents import SERVER_GROUPS
+from aifactory_iac.pulumi.inputs import SERVER_GROUPS
+from aifactory_iac.pulumi.provider.controllers import PowerCycled
+from aifactory_iac.pulumi.provider.resource import Gate, Resource
 from aifactory_iac.pulumi.reboots import Reboots
-from aifactory_iac.review.wording import counted
+from aifactory_iac.pulumi.stack import Design, Source, without_traceback
 
 NetworkName = Literal["oob", "north-south", "storage", "east-west"]
 Variables = Mapping[str, object]

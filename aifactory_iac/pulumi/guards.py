@@ -6,9 +6,10 @@ These run before the program has any resource, so neither `--skip-preview` nor `
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import IPv4Network
 
-from aifactory_iac.errors import InputError, first_few, quoted
-from aifactory_iac.provider.config import Config
-from aifactory_iac.pulumi.history import Held, History
+from aifactory_iac.common.errors import InputError, quoted
+from aifactory_iac.common.wording import first_few
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.state import Held, History
 
 _MOST_SHOWN = 3
 

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Collection
 
-from aifactory_iac.emit.inventory import grouped
-from aifactory_iac.intent.hosts import BESIDE_INVENTORY
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.intent.inventory import BESIDE_INVENTORY
+from aifactory_iac.outputs.inventory import grouped
 from aifactory_iac.plan import AddressKind
-from aifactory_iac.pulumi.intents import Intents
+from aifactory_iac.pulumi.inputs import Intents
 
 Addresses = dict[str, dict[str, str]]
 Subnets = list[dict[str, str | int]]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from aifactory_iac.emit import admin, dpus, infiniband, kubernetes, slurm
-from aifactory_iac.emit.folder import File
+from aifactory_iac.outputs import dpus, infiniband, kubernetes, provisioning, slurm
+from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
 
 Stage = Literal["first", "last"]
@@ -14,7 +14,7 @@ class Playbook(NamedTuple):
     name: str
     groups: tuple[str, ...]
     """Its inventory. It is left out if they are all empty."""
-    chore: str = ""
+    area: str = ""
     """Its word in `managed_elsewhere`."""
     emitters: tuple[Callable[[Plan], Iterable[File]], ...] = ()
     """Of the generated files that its roles read."""
@@ -27,7 +27,7 @@ class Playbook(NamedTuple):
 # In the order in which they run.
 PLAYBOOKS = (
     Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_image"),
-    Playbook("admin_services", ("admin",), "dhcp", (admin.files,)),
+    Playbook("admin_services", ("admin",), "dhcp", (provisioning.name_files,)),
     Playbook("clocks", ("nodes", "support", "ufm", "admin"), "nodes"),
     Playbook(
         "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)

@@ -7,7 +7,7 @@ from pulumi_policy import (
     ResourceValidationPolicy,
 )
 
-from aifactory_iac.provider.resource import Checks
+from aifactory_iac.pulumi.provider.resource import Checks
 
 
 def _report_failures(resource: ResourceValidationArgs, report: ReportViolation) -> None:

@@ -8,11 +8,11 @@ from itertools import chain
 
 import pulumi
 
-from aifactory_iac.drivers.power_turns import Due, batches, is_this_machine
+from aifactory_iac.drivers.rollout.reboots import Due, batches, is_this_machine
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.provider.arms import DpuArm
-from aifactory_iac.provider.controllers import Dpu, PowerCycle, PowerCycled
-from aifactory_iac.pulumi.design import Design
+from aifactory_iac.pulumi.provider.arms import DpuArm
+from aifactory_iac.pulumi.provider.controllers import Dpu, PowerCycle, PowerCycled
+from aifactory_iac.pulumi.stack import Design
 
 _MOST_BATCHES_SHOWN = 20
 

@@ -7,8 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from aifactory_iac.plan import Device, Network, Plan
-from aifactory_iac.plan.once import once_a_plan
-from aifactory_iac.review.cabling import Part, Use, parts_of
+from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.planner.optics import Part, Use, parts_of
 
 CATEGORIES = ("server", "switch", "equipment", "rack", "transceiver", "fibre", "splitter", "copper")
 _SERVERS = ("node", "support", "storage", "ufm")
@@ -23,7 +23,7 @@ class Line(NamedTuple):
     spares: int
 
 
-@once_a_plan
+@cached_per_plan
 def bill_of(plan: Plan) -> tuple[Line, ...]:
     """One line for each category and part."""
     needed: Counter[tuple[str, str]] = Counter()

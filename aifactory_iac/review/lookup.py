@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Interface
 
-from aifactory_iac.errors import InputError, quoted, suggest
-from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Cable, Device, Plan, Subnet
-from aifactory_iac.review.cabling import run_of
-from aifactory_iac.review.loads import loads_of
+from aifactory_iac.planner.optics import run_of
 from aifactory_iac.review.paths import paths_between
+from aifactory_iac.review.rack_loads import loads_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
 
 

@@ -7,11 +7,11 @@ from hashlib import sha256
 from typing import Any
 
 from aifactory_iac.catalog import Appliance, Architecture, RackBudget, ServerModel, SwitchModel
-from aifactory_iac.site.groups import Group
+from aifactory_iac.readers.sheets.entries import Sheets
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.server_fabrics import ServerFabric
-from aifactory_iac.site.sheets import Sheets, beside, read_sheets
-from aifactory_iac.site.workloads import Bandwidth
+from aifactory_iac.site.server_fabrics import Bandwidth, ServerFabric
+from aifactory_iac.site.server_groups import Group
+from aifactory_iac.site.sources import beside, read_sheets
 
 UFM_LINKS = 4
 """Of both appliances together, to east-west."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from aifactory_iac.errors import KeyPath, dotted, quoted, suggest
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.errors import KeyPath, dotted, quoted, suggest
 from aifactory_iac.site.blueprint import Blueprint
-from aifactory_iac.site.pools import DEFAULT_POOLS
+from aifactory_iac.site.sections.pools import DEFAULT_POOLS
 
 MAX_EXTRA_VRFS = 7
 OPEN_VRFS = ("INBAND", "STORAGE")

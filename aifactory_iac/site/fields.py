@@ -14,9 +14,9 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema
 
-from aifactory_iac.document import InvalidError
-from aifactory_iac.errors import KeyPath, quoted
-from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.errors import KeyPath, quoted
+from aifactory_iac.readers.validation import InvalidError
 
 T = TypeVar("T")
 
@@ -28,6 +28,8 @@ CUMULUS_RELEASES = ("5.15", "5.16", "5.17", "5.18")
 _UNUSABLE = tuple(map(Prefix.parse, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")))
 _URL_WITH_PASSWORD = re.compile(r"://[^\s/:\[]{0,200}:(?![0-9]+/)\S{1,200}@")
 _DOMAIN_NAME = re.compile(r"(?!.*\.[0-9]+$)(?![0-9]+$)((?!-)[a-z0-9-]{1,63}(?<!-)(\.(?!$)|$))+")
+Speed = Annotated[int, Field(ge=1, le=1600)]
+GbpsPerGpu = Annotated[float, Field(gt=0, le=400)]
 
 
 def _text_schema(*examples: str) -> WithJsonSchema:

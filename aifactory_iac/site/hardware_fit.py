@@ -2,7 +2,7 @@
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.entry import Located
-from aifactory_iac.errors import KeyPath
+from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.site.blueprint import Blueprint
 
 

@@ -2,31 +2,47 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from aifactory_iac.catalog.entry import Label, Located
-from aifactory_iac.document import Choice, InvalidError, Text
-from aifactory_iac.errors import KeyPath
-from aifactory_iac.site import sections
-from aifactory_iac.site.accepted import Accepted
-from aifactory_iac.site.access import Access
-from aifactory_iac.site.bill import Bill
-from aifactory_iac.site.controllers import Bmcs, Dpus
-from aifactory_iac.site.departures import Absent, MovedPorts
-from aifactory_iac.site.fields import AsRange, Release, Several, refuse_url_passwords
-from aifactory_iac.site.floor import Floor
-from aifactory_iac.site.kubernetes import Kubernetes
-from aifactory_iac.site.maintenance import Drained
-from aifactory_iac.site.monitoring import Monitoring
-from aifactory_iac.site.naming import Naming
-from aifactory_iac.site.pools import Pools
-from aifactory_iac.site.releases import Releases
-from aifactory_iac.site.slurm import Slurm
+from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.readers.validation import Choice, InvalidError, Text
+from aifactory_iac.site.fields import AsRange, Many, Release, Several, refuse_url_passwords
+from aifactory_iac.site.sections import networks
+from aifactory_iac.site.sections.access import Access
+from aifactory_iac.site.sections.controllers import Bmcs, Dpus
+from aifactory_iac.site.sections.floor import Bill, Floor, Racks
+from aifactory_iac.site.sections.naming import Naming
+from aifactory_iac.site.sections.pools import Pools
+from aifactory_iac.site.sections.schedulers import Kubernetes, Slurm
+from aifactory_iac.site.sections.servers import Storage, SupportGroup
+from aifactory_iac.site.sections.services import Monitoring, Services
+from aifactory_iac.site.sections.switches import Drained, Nvue, Releases
 
+Absent = Many[Text]
+MovedPorts = dict[Text, Text]
+"""By `switch:port` as planned, the port of that switch that has the link instead."""
+_HOW = "Write one line for each finding: its name as the error gives it, a colon, and the reason."
+_NO_REASON = ("", "true", "false", "yes", "no")
 FORMAT = 1
 
 Size = Annotated[int, Field(ge=1)]
-Chore = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
+ManagedArea = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
+
+
+def _named_with_reasons(entries: Any) -> Any:
+    if not isinstance(entries, dict):
+        raise InvalidError("findings are accepted one by one, each with a reason", _HOW)
+    for name, reason in entries.items():
+        if "/" not in str(name) or "*" in str(name):
+            raise InvalidError("this is not the name of one finding", _HOW, (name,))
+        if not isinstance(reason, str) or reason.strip().lower() in _NO_REASON:
+            remedy = "Say in words why the site means to have it."
+            raise InvalidError("this finding has no reason", remedy, (name,))
+    return entries
+
+
+Accepted = Annotated[dict[Text, Text], BeforeValidator(_named_with_reasons)]
 
 
 class Site(Located):
@@ -59,30 +75,30 @@ class Site(Located):
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
     bmcs: Bmcs = Field(default_factory=Bmcs)
     dpus: Dpus = Field(default_factory=Dpus)
-    managed_elsewhere: Several[Chore] = ()
+    managed_elsewhere: Several[ManagedArea] = ()
     """What another tool, such as Base Command Manager, takes care of. Those roles do nothing."""
     workload: Annotated[Literal["training", "inference", "rag", "hpc"], Choice] | None = None
     """Sets the defaults for storage and uplink bandwidth."""
-    east_west: sections.EastWest = Field(default_factory=sections.EastWest)
-    infiniband: sections.Infiniband = Field(default_factory=sections.Infiniband)
-    oob: sections.Oob = Field(default_factory=sections.Oob)
-    support: Annotated[tuple[sections.SupportGroup, ...], Field(max_length=32)] | None = None
+    east_west: networks.EastWest = Field(default_factory=networks.EastWest)
+    infiniband: networks.Infiniband = Field(default_factory=networks.Infiniband)
+    oob: networks.Oob = Field(default_factory=networks.Oob)
+    support: Annotated[tuple[SupportGroup, ...], Field(max_length=32)] | None = None
     """Groups of support servers. Default: two `admin`, and the rest of the architecture's."""
-    storage: sections.Storage = Field(default_factory=sections.Storage)
-    uplink: sections.Uplink = Field(default_factory=sections.Uplink)
+    storage: Storage = Field(default_factory=Storage)
+    uplink: networks.Uplink = Field(default_factory=networks.Uplink)
     pools: Pools = Field(default_factory=Pools)
-    vlans: sections.Vlans = Field(default_factory=sections.Vlans)
+    vlans: networks.Vlans = Field(default_factory=networks.Vlans)
     as_numbers: AsRange = Field(default="4200000000-4200299999", validate_default=True)
     """Where the switches take their AS numbers from."""
     naming: Naming = Field(default_factory=Naming)
-    racks: sections.Racks = Field(default_factory=sections.Racks)
+    racks: Racks = Field(default_factory=Racks)
     """The budget of one rack."""
     floor: Floor = Field(default_factory=Floor)
     """Where the racks stand, which gives the cables' lengths."""
     bill: Bill = Field(default_factory=Bill)
     sheets: Several[Text] = ()
     """Vendors' lists of serial numbers, MACs and GUIDs: CSV or Excel files beside this one."""
-    services: sections.Services = Field(default_factory=sections.Services)
+    services: Services = Field(default_factory=Services)
     access: Access = Field(default_factory=Access)
     """Who may log in to switches and BMCs, and from where."""
     monitoring: Monitoring = Field(default_factory=Monitoring)
@@ -92,7 +108,7 @@ class Site(Located):
     """The nodes whose positions are empty."""
     ports: MovedPorts = Field(default_factory=dict)
     """The links that are on a spare port."""
-    nvue: sections.Nvue = Field(default_factory=sections.Nvue)
+    nvue: Nvue = Field(default_factory=Nvue)
     """Your own settings, merged into the generated switch configs."""
     accept: Accepted = Field(default_factory=dict)
     """The findings that the site means to have, each with the reason."""

@@ -9,13 +9,13 @@ from aifactory_iac.catalog import (
     SwitchModel,
     varied,
 )
-from aifactory_iac.errors import KeyPath, quoted, suggest
-from aifactory_iac.site import consistency, groups, hardware_fit, server_fabrics
+from aifactory_iac.common.errors import KeyPath, quoted, suggest
+from aifactory_iac.site import consistency, hardware_fit, server_fabrics, server_groups
 from aifactory_iac.site.blueprint import Blueprint
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.sections import RackLimits
-from aifactory_iac.site.slug import slug_of
-from aifactory_iac.site.workloads import bandwidth_of
+from aifactory_iac.site.naming_slug import slug_of
+from aifactory_iac.site.sections.floor import RackLimits
+from aifactory_iac.site.server_fabrics import bandwidth_of
 
 _NETWORK_RACK = RackBudget(height_u=48, power_kw=30, weight_kg=1000)
 
@@ -48,12 +48,12 @@ def resolve(site: Site) -> Blueprint:
 
     fabric = site.storage.fabric or architecture.storage.fabric
     apart, bandwidth = fabric != "north-south", bandwidth_of(site, architecture)
-    support = groups.support_groups(
+    support = server_groups.support_groups(
         site, architecture, appliance("support-server"), storage_fabric=apart
     )
-    support += (groups.ufm_group(appliance("ufm")),) if east_west.is_infiniband else ()
-    storage_gbps = server_fabrics.STORAGE_FABRIC_GBPS if apart else groups.DEFAULT_GBPS
-    storage = groups.storage_groups(site, appliance("storage-server"), storage_gbps)
+    support += (server_groups.ufm_group(appliance("ufm")),) if east_west.is_infiniband else ()
+    storage_gbps = server_fabrics.STORAGE_FABRIC_GBPS if apart else server_groups.DEFAULT_GBPS
+    storage = server_groups.storage_groups(site, appliance("storage-server"), storage_gbps)
     storage_fabric = None
     if apart:
         model = ethernet

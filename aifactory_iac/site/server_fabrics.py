@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import NamedTuple
 
 from aifactory_iac.catalog import Architecture, BondedAdapter, ServerModel, SwitchModel
-from aifactory_iac.site.groups import Group
 from aifactory_iac.site.model import Site
+from aifactory_iac.site.server_groups import Group
 
 STORAGE_FABRIC_GBPS = 400
 # A multiple of this has enough even divisors for the spine count to grow in small steps.
@@ -81,3 +82,32 @@ def storage_fabric(
         if group.mounts_storage or group.network == "storage"
     )
     return ServerFabric("storage", switch, gbps, uplinks, nodes, {"storage": adapter}, members)
+
+
+class Bandwidth(NamedTuple):
+    uplink_gbps_per_gpu: float
+    storage_gbps_per_gpu: float
+    storage_gbytes_per_node: float
+
+
+# docs/architectures.md says which figures are NVIDIA's.
+WORKLOADS = {
+    "training": Bandwidth(25, 25, 40),
+    "inference": Bandwidth(50, 12.5, 10),
+    "rag": Bandwidth(50, 25, 20),
+    "hpc": Bandwidth(25, 20, 25),
+}
+_NO_WORKLOAD = Bandwidth(0, 0, WORKLOADS["training"].storage_gbytes_per_node)
+
+
+def bandwidth_of(site: Site, architecture: Architecture) -> Bandwidth:
+    """A workload never lowers what the architecture reserves."""
+    workload = WORKLOADS[site.workload] if site.workload else _NO_WORKLOAD
+    design = architecture.north_south
+    return Bandwidth(
+        site.uplink.gbps_per_gpu or max(design.uplink_gbps_per_gpu, workload.uplink_gbps_per_gpu),
+        site.storage.gbps_per_gpu
+        or max(design.storage_gbps_per_gpu, workload.storage_gbps_per_gpu),
+        site.storage.gbytes_per_node
+        or max(architecture.storage.gbytes_per_node or 0, workload.storage_gbytes_per_node),
+    )

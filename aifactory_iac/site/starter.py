@@ -3,8 +3,9 @@
 from pathlib import Path
 from string import Template
 
-from aifactory_iac.document import Document, validate
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.readers.documents import Document
+from aifactory_iac.readers.validation import validate
 from aifactory_iac.site.model import FORMAT, Site
 from aifactory_iac.site.resolving import resolve
 

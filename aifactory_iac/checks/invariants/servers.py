@@ -1,4 +1,4 @@
-"""No server hangs on one switch, and only admin servers share a VRF with the BMCs."""
+"""Servers are dual-homed, their DPUs can be reached, and only admin servers reach the BMCs."""
 
 from collections.abc import Iterator
 
@@ -44,3 +44,18 @@ def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
             yield f"{name} is an admin server, but is not in {' and '.join(bmc_vrfs - vrfs)}"
         elif not plan.device[name].admin and bmc_vrfs & vrfs:
             yield f"{name} is no admin server, but is in {' and '.join(bmc_vrfs & vrfs)} with BMCs"
+
+
+def arm_sides(plan: Plan) -> Iterator[str]:
+    if not plan.arm_sides:
+        return
+    for attachment in plan.attachments:
+        node = attachment.links[0].a_device
+        ports = {link.a_port for link in attachment.links}
+        for side in plan.arm_sides if plan.device[node].role == "node" else ():
+            if side.bmc in ports:
+                own = [a.subnet for a in plan.addresses_of[node] if a.interface == side.interface]
+                if [plan.secondary_subnets.get(s, s) for s in own] != [attachment.untagged]:
+                    yield f"{node} {side.interface} needs one address in the VLAN of {side.bmc}"
+            elif side.bonds and ports & side.ports.keys() and ports != side.ports.keys():
+                yield f"{node} {side.interface} bonds other ports than its switches do"

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.bandwidth import bandwidth, shares
 from aifactory_iac.checks.proofs.bisection import bisection
-from aifactory_iac.checks.proofs.departures import departures
-from aifactory_iac.checks.proofs.drains import drained_switches, maintenance
+from aifactory_iac.checks.proofs.cable_reach import reach
+from aifactory_iac.checks.proofs.deviations import departures
 from aifactory_iac.checks.proofs.failures import losing, single_failures
 from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.isolation import isolation
 from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.maintenance import drained_switches, maintenance
 from aifactory_iac.checks.proofs.oversubscription import oversubscription
-from aifactory_iac.checks.proofs.reach import reach
 from aifactory_iac.checks.proofs.routing import routing
 from aifactory_iac.checks.proofs.traffic import every_traffic
-from aifactory_iac.checks.records import Proof
+from aifactory_iac.checks.results import Proof
 from aifactory_iac.plan import Plan
 
 __all__ = ["FLOWS", "SLOW", "prove", "without"]

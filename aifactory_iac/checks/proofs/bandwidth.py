@@ -9,8 +9,8 @@ from aifactory_iac.checks.proofs import traffic
 from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Side
-from aifactory_iac.checks.records import Fault, Proof, Table, finding_name
-from aifactory_iac.checks.wording import figure, listed, rounded
+from aifactory_iac.checks.results import Fault, Proof, Table, finding_name
+from aifactory_iac.common.wording import figure, listed, rounded
 from aifactory_iac.plan import Network
 from aifactory_iac.site import Blueprint
 

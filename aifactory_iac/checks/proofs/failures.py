@@ -5,14 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from aifactory_iac.checks.proofs.graph import Crowd, Graph, Loss, Part, head_count
+from aifactory_iac.checks.proofs.graph import EndpointClass, Graph, Loss, Part, head_count
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Side, every_traffic
-from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
-from aifactory_iac.checks.wording import figure, listed, percent, rounded
-from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.wording import counted, figure, listed, percent, rounded
 from aifactory_iac.plan import Device, Plan
-from aifactory_iac.review.wording import counted
 
 _HEADINGS = (
     *("traffic", "one lost of", ">these", "cuts off at most"),
@@ -29,7 +28,7 @@ _NOTES = (
 class _Failure(NamedTuple):
     graph: Graph
     loss: Loss
-    cut_off: list[Crowd]
+    cut_off: list[EndpointClass]
     total_gbps: int
     gbps_per_gpu: Fraction
 

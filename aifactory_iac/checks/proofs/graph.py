@@ -7,8 +7,8 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from aifactory_iac.checks.proofs import flow
-from aifactory_iac.checks.proofs.alike import Cells
+from aifactory_iac.checks.proofs import max_flow
+from aifactory_iac.checks.proofs.colour_refinement import Cells
 from aifactory_iac.checks.proofs.links import Links, height, tier
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic
 from aifactory_iac.plan import Cable, Device, Network, Purpose
@@ -18,7 +18,7 @@ Part = Device | Cable
 _TO_SWITCH, _FROM_SWITCH = attrgetter("b_device", "gbps"), attrgetter("a_device", "gbps")
 
 
-class Crowd(NamedTuple):
+class EndpointClass(NamedTuple):
     """Ends that are cabled alike to the same switches, as one vertex."""
 
     ends: Ends
@@ -32,7 +32,7 @@ class Crowd(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    cut_off: list[Crowd]
+    cut_off: list[EndpointClass]
     total_gbps: int
     gbps_per_gpu: Fraction
     """What every GPU that is not cut off can have at the same time."""
@@ -56,7 +56,7 @@ class Graph:
         ]
         self._heights = [height(switch) for switch in traffic.switches]
         self._top = max(self._heights, default=0)
-        self._crowds: dict[int, Crowd] = {}
+        self._crowds: dict[int, EndpointClass] = {}
         self._end_of: dict[Cable, int] = {}
         self._alone = [links.has_drained_partner(switch) for switch in traffic.switches]
         colours: list[Hashable] = [
@@ -82,10 +82,10 @@ class Graph:
             switches = frozenset(switch for switch, _ in legs)
             for crowd, stands_for in ((members[:1], len(members)), (members[1:], 0)):
                 if crowd:
-                    self._join(Crowd(ends, crowd, switches, stands_for), legs)
+                    self._join(EndpointClass(ends, crowd, switches, stands_for), legs)
                     yield ends.noun, ends.side, len(crowd), stands_for, len(legs)
 
-    def _join(self, crowd: Crowd, legs: list[tuple[str, int]]) -> None:
+    def _join(self, crowd: EndpointClass, legs: list[tuple[str, int]]) -> None:
         vertex, own = len(self._heights), dict[int, int]()
         for name, gbps in legs:
             switch = self._number[name]
@@ -158,11 +158,11 @@ class Graph:
         crowds = {cell: self._crowds[v] for cell, v in enumerate(firsts) if v in self._crowds}
         arcs = self._arcs(firsts, gbps, lost)
         receivers = {cell for cell, crowd in crowds.items() if crowd.ends.side is Side.RECEIVER}
-        arcs |= {_down(cell): {flow.SINK: flow.UNLIMITED} for cell in receivers}
+        arcs |= {_down(cell): {max_flow.SINK: max_flow.UNLIMITED} for cell in receivers}
 
-        arriving = flow.reached(flow.reversed_arcs(arcs), [flow.SINK])
+        arriving = max_flow.reached(max_flow.reversed_arcs(arcs), [max_flow.SINK])
         connected = {cell for cell in crowds.keys() - receivers if _up(cell) in arriving}
-        called = flow.reached(arcs, map(_up, connected))
+        called = max_flow.reached(arcs, map(_up, connected))
         connected |= {cell for cell in receivers if _down(cell) in called}
         cut_off = sorted(v for cell in crowds.keys() - connected for v in cells.members[cell])
 
@@ -171,7 +171,7 @@ class Graph:
             for cell in connected
             if crowds[cell].ends.side is Side.SENDER
         }
-        total, rate = flow.total_and_fair_rate(arcs, senders)
+        total, rate = max_flow.total_and_fair_rate(arcs, senders)
         return Outcome([self._crowds[v] for v in cut_off], total, rate and rate / self.traffic.gpus)
 
     def _arcs(
@@ -184,7 +184,7 @@ class Graph:
         for cell, own in enumerate(heights):
             if cell == lost:
                 continue
-            up = arcs[_up(cell)] = {_down(cell): flow.UNLIMITED} if own else {}
+            up = arcs[_up(cell)] = {_down(cell): max_flow.UNLIMITED} if own else {}
             down = arcs[_down(cell)] = {}
             for other, speed in gbps[cell].items():
                 if heights[other] < own:
@@ -198,7 +198,7 @@ class Graph:
                 # A pair's rails are each on one leaf, and must get across to the other.
                 is_alone = lost in partners or (own and self._alone[firsts[cell]])
                 crosses = self._is_pair_of_rails and not is_alone
-                up[flow.SINK] = sum(partners.values()) if crosses else flow.UNLIMITED
+                up[max_flow.SINK] = sum(partners.values()) if crosses else max_flow.UNLIMITED
         return arcs
 
     @cached_property
@@ -215,7 +215,7 @@ def _down(cell: int) -> int:
     return 2 * cell + 1
 
 
-def head_count(crowds: list[Crowd]) -> Counter[str]:
+def head_count(crowds: list[EndpointClass]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for crowd in crowds:
         counts[crowd.ends.noun] += len(crowd.members)

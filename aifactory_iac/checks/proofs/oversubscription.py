@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.links import Links, height, tier
-from aifactory_iac.checks.records import Fault, Figures, Proof, Table, finding_name
-from aifactory_iac.checks.wording import figure, rounded
+from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.common.wording import figure, rounded
 from aifactory_iac.plan import Device, Network, Purpose
 
 

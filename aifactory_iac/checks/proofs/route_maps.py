@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.trees import Tree, at
 
 _EVERYTHING = Prefix(0, 0)
 _UNSET = ("auto", "none")

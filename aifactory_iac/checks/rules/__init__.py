@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.checks.results import Violation
 from aifactory_iac.checks.rules import evpn, planned, ports, qos, references, routing, system
 from aifactory_iac.checks.rules.config import Config
 from aifactory_iac.checks.rules.fabric import Fabric
-from aifactory_iac.checks.rules.violation import Violation
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.plan import Device, Plan
 
 __all__ = ["Config", "Violation", "broken_in", "broken_rules"]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.hardware import Cages
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import Tree, at, subtree
-from aifactory_iac.plan.ports import front_port
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.checks.results import NvuePath, Violation
+from aifactory_iac.common.trees import Tree, at, subtree
 
 _DEFAULT_MTU = 9216
 _MOST_DIGITS = 10

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config, is_on, listed, ranges
 from aifactory_iac.checks.rules.routing import neighbours
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import at
+from aifactory_iac.common.trees import at
 
 SEGMENT = ("evpn", "multihoming", "segment")
 _RESERVED = ("system", "global", "reserved", "vlan", "internal")

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules import evpn
 from aifactory_iac.checks.rules.config import Config, Link, link_paths
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import at
+from aifactory_iac.common.trees import at
 from aifactory_iac.plan import Attachment, Plan, Purpose
 
 

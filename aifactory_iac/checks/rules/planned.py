@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator
 from ipaddress import IPv4Interface
 
 from aifactory_iac.catalog.hardware import Cages
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules import routing
 from aifactory_iac.checks.rules.config import Config, Link, link_paths, listed, number
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import at
-from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.trees import at
 from aifactory_iac.plan import Plan, Purpose
-from aifactory_iac.plan.ports import front_port
 
 
 def cabled_ports(plan: Plan, config: Config) -> Iterator[Violation]:

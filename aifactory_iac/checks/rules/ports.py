@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import filterfalse
 
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config, Link, has_lanes, link_paths, listed, number
 from aifactory_iac.checks.rules.routing import neighbours
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import at
-from aifactory_iac.plan.ports import front_port
+from aifactory_iac.common.trees import at
 
 # Linux's limit for a device's name, and a VRF is a device.
 _LONGEST_NAME = 15

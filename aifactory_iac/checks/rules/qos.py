@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config, Interfaces, is_on, listed, number, ranges
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.plan.ports import front_port
+from aifactory_iac.common.trees import Tree, at
 
 _COUNTERS = ("telemetry", "histogram", "counter", "counter-type")
 _MOST_COUNTERS = 2

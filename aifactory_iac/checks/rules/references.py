@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config
 from aifactory_iac.checks.rules.system import DEFAULT_ACLS
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.errors import quoted
-from aifactory_iac.intent.tree import Shared, Tree, at, subtree
-from aifactory_iac.nvue_secrets import is_reference
+from aifactory_iac.common.errors import quoted
+from aifactory_iac.common.secrets import is_reference
+from aifactory_iac.common.trees import Shared, Tree, at, subtree
 
 _POLICIES = {
     "route-map": ("advertise-map", "exist-map", "non-exist-map", "unsuppress-map"),

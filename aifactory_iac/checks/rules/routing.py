@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config, is_on, listed, number
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at
 
 ADAPTIVE = ("router", "adaptive-routing")
 _DEFAULT_MULTIPATHS = 64

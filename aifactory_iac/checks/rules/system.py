@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules.config import Config
-from aifactory_iac.checks.rules.violation import NvuePath, Violation
-from aifactory_iac.intent.tree import at
+from aifactory_iac.common.trees import at
 
 DEFAULT_ACLS = ("acl-default-dos", "acl-default-whitelist")
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pexpect
 
+from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, shortened
 
 FACTORY_PASSWORD = "ubuntu"
 

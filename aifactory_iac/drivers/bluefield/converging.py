@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rshim, unstage
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
@@ -12,7 +13,6 @@ from aifactory_iac.drivers.redfish.converging import arrive, set_controller
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 # One to leave NIC mode, and one for what needs the Arm cores.
 _MOST_CYCLES = 2

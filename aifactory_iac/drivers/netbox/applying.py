@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.drivers.netbox.changes import Changes
 from aifactory_iac.drivers.netbox.client import Client, NetboxError, batches
 from aifactory_iac.drivers.netbox.dependents import in_use
 from aifactory_iac.drivers.netbox.kinds import RULES, TAGS, Fields, Kind, Record, Ref
-from aifactory_iac.progress import Progress, unobserved
 
 BATCH = 100
 """Small enough to be written within a web server's usual timeout."""

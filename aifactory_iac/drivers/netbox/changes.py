@@ -1,9 +1,13 @@
 """What a sync is to do."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from aifactory_iac.drivers.netbox.kinds import Fields, Kind, Record, Ref
+
+_MOST_NAMED = 3
 
 
 class Stale(NamedTuple):
@@ -62,3 +66,28 @@ class Changes:
 
     def kept_of(self, kind: Kind) -> list[Stale]:
         return [one for one in self.kept if one.ref.kind is kind]
+
+
+def change_lines(changes: Changes) -> Iterator[str]:
+    for verb, reason, named in (
+        ("create", "", [record.ref for record in changes.create]),
+        (
+            "update",
+            "",
+            [r._replace(name=f"{r.name} ({', '.join(fields)})") for r, fields, _ in changes.update],
+        ),
+        ("delete", "", [stale.ref for stale in changes.delete]),
+        (
+            "keep",
+            ", on which others' objects depend",
+            [ref._replace(name=f"{ref.name} ({reason})") for ref, _, _, reason in changes.kept],
+        ),
+        ("use", ", without the tag and unchanged", changes.borrowed),
+    ):
+        names: dict[Kind, list[str]] = defaultdict(list)
+        for kind, name in named:
+            names[kind].append(name)
+        for kind in filter(names.__contains__, Kind):
+            own = names[kind]
+            shown = ", ".join(own[:_MOST_NAMED]) + (", ..." if len(own) > _MOST_NAMED else "")
+            yield f"{verb:<6} {len(own):>7,} {kind.plural}{reason}: {shown}"

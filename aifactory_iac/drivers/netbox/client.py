@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 
 import httpx
 
+from aifactory_iac.common.errors import AifactoryError, InputError, printable, quoted, shortened
 from aifactory_iac.drivers.netbox.kinds import Fields
-from aifactory_iac.errors import AifactoryError, InputError, printable, quoted, shortened
 
 T = TypeVar("T")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.drivers.netbox.changes import Changes
 from aifactory_iac.drivers.netbox.client import Client
 from aifactory_iac.drivers.netbox.conflicts import clear_the_way
 from aifactory_iac.drivers.netbox.deletions import sort_out
 from aifactory_iac.drivers.netbox.kinds import TAGS, Kind, Record
 from aifactory_iac.drivers.netbox.matching import RENAMING, Matching
-from aifactory_iac.progress import Progress, unobserved
 
 _PLACE = {"rack", "device_type"}
 """A device leaves its position while these change, and has to be given it again."""

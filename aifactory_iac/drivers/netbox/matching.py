@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from aifactory_iac.common.progress import Progress
 from aifactory_iac.drivers.netbox.changes import Changes, Stale
 from aifactory_iac.drivers.netbox.client import Client, NetboxError
 from aifactory_iac.drivers.netbox.kinds import RULES, Fields, Kind, Record, Ref, host_of
-from aifactory_iac.progress import Progress
 
 RENAMING = "~"
 """Follows a device's new name for as long as another may still have that."""

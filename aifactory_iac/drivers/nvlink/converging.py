@@ -3,6 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvlink import nmx
 from aifactory_iac.drivers.nvlink.marker import STARTING, Domain
@@ -17,8 +20,6 @@ from aifactory_iac.drivers.nvlink.rack import (
     wait_for_controller,
 )
 from aifactory_iac.drivers.nvlink.settings import change, marking, planned
-from aifactory_iac.drivers.nvue.trees import Tree
-from aifactory_iac.errors import DeviceError, first_few
 
 ADOPT = "adopt"
 

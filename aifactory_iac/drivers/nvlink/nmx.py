@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.drivers.nvlink.session import ActionError, Session
 from aifactory_iac.drivers.nvue.trees import branch
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, shortened
 
 _APP = "cluster/apps/nmx-controller"
 _FM_CONFIG = "sdn/config/apps/nmx-controller/type/fm_config"

@@ -7,16 +7,18 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from aifactory_iac.common.errors import DeviceError, shortened
+from aifactory_iac.common.passwords import is_generated
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
 from aifactory_iac.drivers.nvlink import nmx
 from aifactory_iac.drivers.nvlink.marker import Domain, Marker
 from aifactory_iac.drivers.nvlink.session import Session, session
 from aifactory_iac.drivers.nvue.login import DeniedError
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import branch
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, first_few, shortened
-from aifactory_iac.switch_passwords import is_generated
 
 ALLOW = "`nvlink_allow` in Ansible, or to `aifactory:nvlinkAllow` in Pulumi"
 

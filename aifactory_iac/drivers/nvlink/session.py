@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import httpx
 
+from aifactory_iac.common.errors import DeviceError, shortened
+from aifactory_iac.common.passwords import is_generated, tray_password
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision, connect
 from aifactory_iac.drivers.nvue.login import DeniedError, PlainLogin, Request
-from aifactory_iac.drivers.nvue.trees import MASK, Tree
+from aifactory_iac.drivers.nvue.trees import MASK
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, shortened
-from aifactory_iac.switch_passwords import is_generated, tray_password
 
 ADMIN = "admin"
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.nvlink.marker import Domain, Marker
 from aifactory_iac.drivers.nvlink.rack import Tray
 from aifactory_iac.drivers.nvlink.session import ADMIN, Session, encoded
-from aifactory_iac.drivers.nvue.trees import MASK, Tree, branch, commands, only_in, patched
+from aifactory_iac.drivers.nvue.trees import MASK, branch, commands, only_in, patched
 
 # Otherwise the password expires after 180 days, on all trays at once.
 _NEVER_EXPIRE = {"password-hardening": {"expiration": -1}}

@@ -1,7 +1,8 @@
 """A switch's bonds, and the Ethernet segments that it shares with its partner."""
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.nvue.client import Client
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import branch
 from aifactory_iac.drivers.waiting import patiently
 
 DEFAULT_STARTUP_DELAY = 180

@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from secrets import token_hex
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.snippets import Snippet
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.nvue_snippets import Snippet
 
 _CLAIM = Snippet("aifactory-claim", "/etc/aifactory.claim")
 

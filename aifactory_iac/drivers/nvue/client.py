@@ -10,12 +10,13 @@ from urllib.parse import quote
 import httpcore  # noqa: F401
 import httpx
 
+from aifactory_iac.common.errors import DeviceError, shortened
+from aifactory_iac.common.passwords import ACCOUNT
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
 from aifactory_iac.drivers.nvue.login import DeniedError, Login, PlainLogin, SiteLogin
 from aifactory_iac.drivers.nvue.login_record import record_file
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import DeviceError, shortened
-from aifactory_iac.switch_passwords import ACCOUNT
+from aifactory_iac.drivers.nvue.trees import branch
 
 APPLIED = "applied"
 

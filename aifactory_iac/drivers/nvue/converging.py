@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.secrets import Note
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import ConsentError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import (
@@ -30,7 +33,6 @@ from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.trees import (
     MASK,
     KeyPath,
-    Tree,
     clearing,
     commands,
     patched,
@@ -38,8 +40,6 @@ from aifactory_iac.drivers.nvue.trees import (
 )
 from aifactory_iac.drivers.nvue.trial import Timing, Trial, UnhealthyError
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.nvue_secrets import Note
 
 SAVE = "nv config save"
 RECORD = "# note on the switch which settings were applied"

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import yaml
 
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.secrets import Note
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.files import write_whole
-from aifactory_iac.drivers.nvue.trees import Tree, patched, without_secrets
-from aifactory_iac.errors import InputError
-from aifactory_iac.nvue_secrets import Note
+from aifactory_iac.drivers.nvue.trees import patched, without_secrets
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)

@@ -1,7 +1,8 @@
 """A drain: BGP's graceful shutdown, and the links of the multihomed bonds shut down."""
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.nvue import bonds
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import branch
 
 
 def drain_of(config: Tree) -> Tree:

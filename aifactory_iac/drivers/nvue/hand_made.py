@@ -7,12 +7,12 @@ import zlib
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from aifactory_iac.common.secrets import NOTE
+from aifactory_iac.common.snippets import IDENTITY, Identity, Snippet
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
-from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch, leaves, spelt
-from aifactory_iac.errors import first_few
-from aifactory_iac.nvue_identity import IDENTITY, Identity
-from aifactory_iac.nvue_secrets import NOTE
-from aifactory_iac.nvue_snippets import Snippet
+from aifactory_iac.drivers.nvue.trees import KeyPath, branch, leaves, spelt
 
 RECORD = Snippet("aifactory-applied", "/etc/aifactory.applied")
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.nvue import bonds
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.moves import recabled
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import branch
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import first_few
 
 _MOST_NAMED = 8
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
+from aifactory_iac.common.errors import quoted
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue.health import is_new
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import quoted
-from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.drivers.nvue.trees import branch
 
 _FACTORY_NAME = "cumulus"
 _CHECK = "It was not changed. Check its address and the inventory."

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote
 
+from aifactory_iac.common.errors import DeviceError, shortened
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue.client import Client, NotFoundError, RefusedError
 from aifactory_iac.drivers.nvue.releases import running_release
-from aifactory_iac.drivers.nvue.trees import Tree, branch
+from aifactory_iac.drivers.nvue.trees import branch
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, shortened
 
 _IMAGE = "system/image"
 _FILES = f"{_IMAGE}/files"

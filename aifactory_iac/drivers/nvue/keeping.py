@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from aifactory_iac.drivers.nvue.trees import KeyPath, Tree, branch
-from aifactory_iac.nvue_secrets import Note
+from aifactory_iac.common.secrets import Note
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.drivers.nvue.trees import KeyPath, branch
 
 LOGINS = ("system", "aaa")
 _WAYS_IN = (("system", "api"), ("system", "security"), ("system", "ssh-server"))

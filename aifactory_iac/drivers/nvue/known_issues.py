@@ -1,10 +1,11 @@
 """The open issues in NVIDIA's release notes that a change of config can meet."""
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.health import is_new
 from aifactory_iac.drivers.nvue.releases import is_before, running_release
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import DeviceError
+from aifactory_iac.drivers.nvue.trees import branch
 
 _FIXES_KEYS_AND_LEAKS = "5.17"
 

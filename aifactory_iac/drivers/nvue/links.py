@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvue.client import RefusedError, connect
-from aifactory_iac.drivers.nvue.trees import Tree, branch, patched
+from aifactory_iac.drivers.nvue.trees import branch, patched
 
 # A request each, to keep the answers small. Releases keep the counters in different places.
 _FIELDS = (

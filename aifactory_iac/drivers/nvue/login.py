@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import httpx
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import ACCOUNT, first_password, is_generated, own_password
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.login_record import FIRST, LoginRecord, locked
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.switch_passwords import ACCOUNT, first_password, is_generated, own_password
 
 Request = Callable[[str], httpx.Response]
 """Sends one request with this password."""

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
 from aifactory_iac.drivers.nvue.client import Client
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import first_few
-from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.drivers.nvue.trees import branch
 
 _MOST_SHOWN = 6
 

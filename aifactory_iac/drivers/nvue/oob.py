@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import health
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 _CONNECT_SECONDS = 3
 

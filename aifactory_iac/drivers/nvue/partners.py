@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import bonds, health
 from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.nvue.drain import is_drained
 from aifactory_iac.drivers.nvue.health import Health
-from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 
 class _Trouble(NamedTuple):

@@ -4,14 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.passwords import ACCOUNT, hash_of, is_generated
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import hand_made, health
 from aifactory_iac.drivers.nvue.login import Candidate, Login, SiteLogin
 from aifactory_iac.drivers.nvue.login_record import FIRST
-from aifactory_iac.drivers.nvue.trees import MASK, Tree, branch, patched
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.nvue_identity import Identity
-from aifactory_iac.switch_passwords import ACCOUNT, hash_of, is_generated
+from aifactory_iac.drivers.nvue.trees import MASK, branch, patched
 
 SETTING_IT = f"nv set system aaa user {ACCOUNT} hashed-password {MASK}"
 

@@ -2,8 +2,8 @@
 
 import re
 
+from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.drivers.nvue.client import Client, RefusedError
-from aifactory_iac.errors import DeviceError, shortened
 
 # From "Upgrade Requirements" in each release's notes.
 _OLDEST_THAT_CAN_INSTALL = {"5.15": "5.12", "5.16": "5.14", "5.17": "5.15", "5.18": "5.16"}

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Container
 
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue import moves
 from aifactory_iac.drivers.nvue.client import Client
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.errors import first_few
+from aifactory_iac.drivers.nvue.trees import branch
 
 REMOVALS, NEW_ADDRESSES = "removals", "new-addresses"
 

@@ -3,11 +3,10 @@
 import re
 import shlex
 from collections.abc import Collection, Iterator
-from typing import Any
 
-from aifactory_iac.nvue_secrets import is_reference, is_secret
+from aifactory_iac.common.secrets import is_reference, is_secret
+from aifactory_iac.common.trees import Tree
 
-Tree = dict[str, Any]
 KeyPath = tuple[str, ...]
 
 MASK = "********"

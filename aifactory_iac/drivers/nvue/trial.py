@@ -5,15 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvue import bonds, health
 from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Health
 from aifactory_iac.drivers.nvue.login import DeniedError
 from aifactory_iac.drivers.nvue.oob import Behind
-from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 _LOCKED_OUT = "the new config locks us out"
 _ALLOW_US = " If a filter did that, run from an admin server or name yours in `access.allow.api`."

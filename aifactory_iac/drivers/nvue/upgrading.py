@@ -7,6 +7,9 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.secrets import Note
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import write_whole
@@ -32,9 +35,7 @@ from aifactory_iac.drivers.nvue.releases import (
     running_release,
 )
 from aifactory_iac.drivers.nvue.secrets import Secrets
-from aifactory_iac.drivers.nvue.trees import Tree, clearing, commands, only_in, patched
-from aifactory_iac.errors import DeviceError
-from aifactory_iac.nvue_secrets import Note
+from aifactory_iac.drivers.nvue.trees import clearing, commands, only_in, patched
 
 _NO_EVPN = "EVPN"
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from ipaddress import IPv4Network, ip_address
 
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
-from aifactory_iac.drivers.nvue.trees import Tree, branch
-from aifactory_iac.nvue_identity import Identity
+from aifactory_iac.drivers.nvue.trees import branch
 
 _SERVICES = (
     *(("system", name, "server") for name in ("dns", "ntp", "syslog")),

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import (
@@ -16,7 +17,6 @@ from aifactory_iac.drivers.redfish.errors import (
 from aifactory_iac.drivers.redfish.identity import require_same_bmc
 from aifactory_iac.drivers.redfish.resources import Resource, link
 from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.errors import DeviceError
 
 
 @dataclass(frozen=True)

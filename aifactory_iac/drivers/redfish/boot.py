@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.drivers.redfish.errors import CommittedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, message_name, part
 from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.errors import quoted, suggest
 
 _SETTINGS = "@Redfish.Settings"
 _TRUTHS = {"true": True, "false": False}

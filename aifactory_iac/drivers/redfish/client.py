@@ -7,6 +7,7 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Self
 
+from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
 from aifactory_iac.drivers.redfish.errors import (
     CommittedError,
@@ -29,7 +30,6 @@ from aifactory_iac.drivers.redfish.resources import (
 )
 from aifactory_iac.drivers.redfish.transport import BUSY, Answer, Body, Transport
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError, shortened
 
 _ROOT = "/redfish/v1/"
 _MOST_PAGES = 1000

@@ -6,11 +6,11 @@ which name a run gave it.
 
 import re
 
+from aifactory_iac.common.errors import quoted
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.redfish.network import find_management_port
 from aifactory_iac.drivers.redfish.resources import part
 from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.errors import quoted
 
 _CHECK = "It was not changed. Check its address and the inventory."
 _WHERE = (

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from enum import StrEnum
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish.errors import ServerError
 from aifactory_iac.drivers.redfish.work import Work
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 _RESET, _BMC_RESET = "ComputerSystem.Reset", "Manager.Reset"
 

@@ -6,10 +6,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.resources import Resource, part
-from aifactory_iac.errors import DeviceError
 
 
 class Record:

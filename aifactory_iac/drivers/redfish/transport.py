@@ -13,9 +13,9 @@ from typing import NamedTuple
 import httpcore  # noqa: F401
 import httpx
 
+from aifactory_iac.common.errors import DeviceError, quoted
 from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
 from aifactory_iac.drivers.redfish.resources import Resource, part
-from aifactory_iac.errors import DeviceError, quoted
 
 BUSY = (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvlink import require_ready
@@ -19,7 +20,6 @@ from aifactory_iac.drivers.redfish.images import Image
 from aifactory_iac.drivers.redfish.power import Power
 from aifactory_iac.drivers.redfish.work import Outcome, Work
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 
 @dataclass(frozen=True)

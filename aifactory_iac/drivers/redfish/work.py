@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.records import Record
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, shows
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 _SECONDS_TO_SHOW = 10
 

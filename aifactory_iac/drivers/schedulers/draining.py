@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
 from aifactory_iac.drivers.waiting import patiently
-from aifactory_iac.errors import DeviceError
 
 
 class Turnout(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from aifactory_iac.common.errors import shortened
 from aifactory_iac.drivers.endpoint import UnreachableError
-from aifactory_iac.errors import shortened
 
 
 class Ended(NamedTuple):

@@ -6,14 +6,14 @@ They bring no NCCL tuning, name service or IMEX claim: they get what a user's po
 from collections.abc import Sequence
 from itertools import groupby
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.acceptance import NVLINK_GBYTES, PASS_PERCENT, bus_gbytes
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.admission import GPU
 from aifactory_iac.intent.kubernetes.nodes import node_name
-from aifactory_iac.intent.kubernetes.objects import manifest
 from aifactory_iac.intent.kubernetes.pod_defaults import JOBS, NETWORKS
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
 from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Device, Plan
 
 _NAMESPACE = "default"

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from aifactory_iac.intent.kubernetes.objects import manifest
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes import manifest
 
 GPU = "nvidia.com/gpu"
 _OPT_OUT = "aifactory/defaults"

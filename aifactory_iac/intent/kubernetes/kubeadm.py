@@ -1,7 +1,7 @@
 """What kubeadm needs to know of the cluster. The role adds what is a host's own."""
 
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.plan import KubernetesCluster
 
 _VERSION = "v1.34.3"

@@ -1,9 +1,9 @@
 """MetalLB's objects. Only the control plane is in the load balancers' subnet."""
 
-from aifactory_iac.intent.kubernetes.objects import manifest
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.releases import METALLB
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
 
 _ON_CONTROL_PLANE = "aifactory/pods-on-control-plane"
 

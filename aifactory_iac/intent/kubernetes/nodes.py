@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from aifactory_iac.intent.kubernetes.objects import manifest
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.plan import Network, Plan, Purpose
 
 WORKER = "aifactory/worker"

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.admission import (
     GPU,
     Cel,
@@ -14,10 +16,8 @@ from aifactory_iac.intent.kubernetes.admission import (
     pod_policy,
     set_metadata,
 )
-from aifactory_iac.intent.kubernetes.objects import manifest
 from aifactory_iac.intent.kubernetes.rails import is_bridged, rail_networks, rail_resources
 from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
 
 RAILS = "aifactory/rails"

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.nodes import POD, WORKER, node_name
-from aifactory_iac.intent.kubernetes.objects import manifest
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.netplan import MTU
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Address, Plan, Rail, Subnet
-from aifactory_iac.plan.once import once_a_plan
+from aifactory_iac.plan.plan import cached_per_plan
 
 _NAMESPACE = NETWORK_OPERATOR.namespace
 _IMAGES = "nvcr.io/nvidia/mellanox"
@@ -78,7 +78,7 @@ def image(name: str) -> Tree:
     return {"image": name, "repository": _IMAGES, "version": version}
 
 
-@once_a_plan
+@cached_per_plan
 def _ports(plan: Plan) -> list[_Port]:
     workers = plan.nodes_of("kubernetes")
     by_interface = defaultdict(list)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.plan import KubernetesCluster, Plan
 
 _NVIDIA = "https://helm.ngc.nvidia.com/nvidia"

@@ -5,12 +5,12 @@ label, and the role decides who gets that: see `drivers.nic_operator`.
 """
 
 from aifactory_iac.catalog import rail_cards
-from aifactory_iac.drivers.nic_operator import PROFILE
-from aifactory_iac.intent.kubernetes.objects import manifest
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.drivers.rollout.nic_operator import PROFILE
+from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.rails import image, nic_cluster_policy
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.spectrum_x import profile, rails_are_in_overlay
-from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import Plan
 
 _NO_ADAPTER = "ffff:ff:1f.7"

@@ -1,11 +1,12 @@
 """Everything that Prometheus asks, with the labels that say where it stands."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.intent.monitoring.ports import Ports
-from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan import Device, Plan
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.plan import Device, Plan, Purpose
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"
 NODES, GPUS = "nodes", "gpus"
@@ -15,6 +16,35 @@ Labels = tuple[tuple[str, str], ...]
 # A plain tuple, since a large site has 100,000 of them.
 Target = tuple[tuple[str, ...], Device, str, Labels]
 """The jobs that ask it, its device, its address, and its labels beside the device's own."""
+
+
+class Lane(NamedTuple):
+    """What a link is a part of. A plane or rail that does not apply is 0."""
+
+    network: str
+    plane: int
+    rail: int
+
+
+Ports = Mapping[str, Mapping[Lane, list[str]]]
+"""By switch, its cabled ports, but for those to management ports."""
+
+
+def cabled_ports(plan: Plan) -> Ports:
+    ports: dict[str, dict[tuple[str, int, int], list[str]]] = {
+        switch.name: defaultdict(list) for switch in plan.switches
+    }
+    uplink, management = Purpose.UPLINK, Purpose.MANAGEMENT
+    from_a_switch = {Purpose.FABRIC, Purpose.TRACKING, uplink}
+    for network, purpose, a, a_port, b, b_port, _, plane, rail in plan.cables:
+        if purpose is management:
+            continue
+        lane = network, plane, rail
+        if purpose in from_a_switch:
+            ports[a][lane].append(a_port)
+        if purpose is not uplink:
+            ports[b][lane].append(b_port)
+    return {name: {Lane(*lane): own[lane] for lane in own} for name, own in ports.items()}
 
 
 def targets(plan: Plan, ports: Ports) -> Iterator[Target]:

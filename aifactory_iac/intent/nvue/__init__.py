@@ -2,21 +2,17 @@
 
 from typing import Any
 
+from aifactory_iac.common.trees import Tree, merged
 from aifactory_iac.intent.nvue.access import access
-from aifactory_iac.intent.nvue.bgp import bgp, router
-from aifactory_iac.intent.nvue.dhcp import dhcp_relay
-from aifactory_iac.intent.nvue.identity import identity
+from aifactory_iac.intent.nvue.bgp import bgp, overlay, router
 from aifactory_iac.intent.nvue.interfaces import interfaces
-from aifactory_iac.intent.nvue.maintenance import maintenance
-from aifactory_iac.intent.nvue.overlay import overlay
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.nvue.system import system
+from aifactory_iac.intent.nvue.system import dhcp_relay, identity, maintenance, system
 from aifactory_iac.intent.nvue.telemetry import export
-from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree, merged
 from aifactory_iac.plan import Plan
-from aifactory_iac.plan.upkeep import release_of
+from aifactory_iac.plan.releases import release_of
 
 __all__ = ["document", "generated", "settings", "switch_config"]
 

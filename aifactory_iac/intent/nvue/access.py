@@ -4,19 +4,19 @@ from collections.abc import Hashable
 from functools import reduce
 from hashlib import sha256
 
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.secrets import NOTE, Note, is_reference, referring
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.intent.nvue import acls
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree, at, merged
-from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.nvue_secrets import NOTE, Note, is_reference, referring
 from aifactory_iac.plan import Plan
-from aifactory_iac.plan.once import once_a_plan
+from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.site import Site
-from aifactory_iac.site.access import FACTORY_ACCOUNT, Access, Keyed, Ldap, Snmp, User
+from aifactory_iac.site.sections.access import FACTORY_ACCOUNT, Access, Keyed, Ldap, Snmp, User
 
 
-@once_a_plan
+@cached_per_plan
 def _alike(plan: Plan) -> dict[Hashable, tuple[Tree, acls.Logins]]:
     """What the switches with the same overrides have in common. `access` fills it."""
     return {}

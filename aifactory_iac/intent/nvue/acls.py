@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.trees import Shared, Tree, at, members, merged
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.tree import Shared, Tree, at, members, merged
-from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Plan, Subnet, VrfName
-from aifactory_iac.plan.once import once_a_plan
+from aifactory_iac.plan.plan import cached_per_plan
 
 LOGINS = ("access-logins", "access-logins-v6")
 BINDINGS = {"system": {"control-plane": {"acl": {name: members("inbound") for name in LOGINS}}}}
@@ -135,7 +135,7 @@ def _udp_servers(plan: Plan) -> Iterator[tuple[Prefix, int]]:
             yield Prefix.parse(host), _NTP_PORT
 
 
-@once_a_plan
+@cached_per_plan
 def _admins(plan: Plan) -> list[Prefix]:
     legs = (plan.oob_address(d.name, d.own_port) for d in plan.devices if d.admin)
     return sorted({address.subnet.prefix for address in legs})

@@ -1,11 +1,12 @@
-"""BGP: the unnumbered underlay, each VRF, and the sessions to the customer."""
+"""BGP and EVPN: the unnumbered underlay, the overlay, each VRF, and the customer's sessions."""
 
 from functools import cache, lru_cache
 
-from aifactory_iac.intent.nvue import policy
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Shared, Tree, members
+from aifactory_iac.intent.nvue import route_maps
+from aifactory_iac.intent.nvue.interfaces import BRIDGE
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
-from aifactory_iac.intent.tree import Shared, Tree, members
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Peer, Vrf, VrfName
 
 _FABRIC = "fabric"
@@ -32,7 +33,7 @@ def router(switch: Switch) -> Tree:
         "adaptive-routing": ENABLED if own.adaptive_routing else {},
         "bfd": _BFD,
         "bgp": {"autonomous-system": own.asn, "router-id": dotted_quad(own.loopback), **ENABLED},
-        "policy": policy.policy(own.exit, is_leaf=switch.device.role == "leaf"),
+        "policy": route_maps.policy(own.exit, is_leaf=switch.device.role == "leaf"),
         "vrr": ENABLED if switch.vlan_addresses else {},
     }
     return {key: section for key, section in sections.items() if section}
@@ -67,7 +68,7 @@ def _underlay(switch: Switch) -> Tree:
 
 @cache
 def _fabric_group(evpn: bool) -> Shared:
-    ipv4 = {"policy": {"outbound": {"route-map": policy.WEIGHTED_ECMP}}, **ENABLED}
+    ipv4 = {"policy": {"outbound": {"route-map": route_maps.WEIGHTED_ECMP}}, **ENABLED}
     families = {"ipv4-unicast": ipv4} | ({"l2vpn-evpn": ENABLED} if evpn else {})
     group = {"address-family": families, "bfd": {"profile": _FABRIC}, "remote-as": "external"}
     return Shared({_FABRIC: group})
@@ -91,8 +92,8 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
     # The other switches learn the way out through INBAND, so EXIT stays on this one.
     if vrf.name != VrfName.EXIT:
         ipv4["route-export"] = {"to-evpn": ENABLED}
-    if own.exit and vrf.name in policy.LEAKS:
-        source, route_map = policy.LEAKS[vrf.name]
+    if own.exit and vrf.name in route_maps.LEAKS:
+        source, route_map = route_maps.LEAKS[vrf.name]
         leak = {"list": members(source), "route-map": route_map, **ENABLED}
         ipv4["route-import"] = {"from-vrf": leak}
     if own.exit and own.exit.peers and vrf.name == VrfName.EXIT:
@@ -109,8 +110,8 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
 
 def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
     filters = {
-        "inbound": {"route-map": policy.FROM_OUTSIDE},
-        "outbound": {"route-map": policy.TO_OUTSIDE},
+        "inbound": {"route-map": route_maps.FROM_OUTSIDE},
+        "outbound": {"route-map": route_maps.TO_OUTSIDE},
     }
     group = {
         "address-family": {"ipv4-unicast": {"policy": filters, **ENABLED}},
@@ -125,3 +126,25 @@ def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
         for peer in peers
     }
     return {"neighbor": neighbours, "peer-group": {_UPLINK: group}}
+
+
+def overlay(switch: Switch) -> Tree:
+    router = switch.router
+    if not router.vrfs:
+        return {"evpn": ENABLED} if router.evpn else {}
+    vlans = {str(a.subnet.vlan): {"vni": members(a.subnet.vni)} for a in switch.vlan_addresses}
+    # DHCP answers come back to the relaying switch's own VLAN address, so that is announced.
+    evpn = {"route-advertise": {"svi-ip": "enabled"}, **ENABLED}
+    vxlan = {
+        "arp-nd-suppress": "enabled",
+        "decapsulation": {"dscp": {"action": "preserve"}},
+        "encapsulation": {"dscp": {"action": "copy"}},
+        "flooding": {"head-end-replication": members("evpn"), **ENABLED},
+        "source": {"address": dotted_quad(router.loopback)},
+        **ENABLED,
+    }
+    return {
+        "bridge": {"domain": {BRIDGE: {"type": "vlan-aware", "vlan": vlans}}} if vlans else {},
+        "evpn": {"multihoming": ENABLED, **evpn} if router.segment_mac else evpn,
+        "nve": {"vxlan": vxlan},
+    }

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 from operator import attrgetter
 
+from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Extended, Shared, Tree, members
 from aifactory_iac.intent.nvue import telemetry
 from aifactory_iac.intent.nvue.qos import UNTRUSTED_PORT
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.tree import Extended, Shared, Tree, members
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Attachment, Cable, Network, Purpose, VrfName
-from aifactory_iac.plan.ports import front_port
 
 MTU = 9216
 BRIDGE = "br_default"

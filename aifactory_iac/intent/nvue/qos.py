@@ -1,7 +1,7 @@
 """Lossless RoCE, a lossless class of its own for storage, and neither for the customer."""
 
+from aifactory_iac.common.trees import Shared, Tree, members, merged
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
-from aifactory_iac.intent.tree import Shared, Tree, members, merged
 from aifactory_iac.plan import Network
 
 # Cumulus Linux's RoCE profile fixes these two.

@@ -5,9 +5,9 @@ from functools import cached_property
 from operator import itemgetter
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.intent.tree import Shared
+from aifactory_iac.catalog.ports import FrontPort, front_port
+from aifactory_iac.common.trees import Shared
 from aifactory_iac.plan import Address, AddressKind, Cable, Device, Network, Plan, Purpose, Router
-from aifactory_iac.plan.ports import FrontPort, front_port
 
 ENABLED = Shared({"state": "enabled"})
 MANAGEMENT_PORT = "eth0"

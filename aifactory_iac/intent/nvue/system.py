@@ -1,14 +1,17 @@
-"""The switch as a host: its name, the services it offers and those it uses."""
+"""The switch as a host: its name and identity, its services, DHCP relay and maintenance mode."""
 
 from functools import lru_cache
 
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Extended, Shared, Tree, at, members
 from aifactory_iac.intent.nvue import telemetry
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Extended, Shared, at, members
-from aifactory_iac.ipv4 import dotted_quad
-from aifactory_iac.plan.upkeep import release_of
-from aifactory_iac.site.sections import Services
+from aifactory_iac.plan import Plan, Vrf
+from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.plan.releases import is_drained, release_of
+from aifactory_iac.site.sections.services import Services
 
 # Every switch answers for the gateways with this, so that a host's ARP entry fits them all.
 # It is Cumulus Linux's default.
@@ -63,3 +66,68 @@ def _common(services: Services, release: str, names_mac: bool, is_lossless: bool
         "wjh": telemetry.DROPS,
     }
     return Shared({key: section for key, section in sections.items() if section})
+
+
+def dhcp_relay(switch: Switch) -> Tree:
+    relays = {vrf.name: relay for vrf in switch.router.vrfs if (relay := _relay(switch, vrf))}
+    return {"dhcp-relay": relays} if relays else {}
+
+
+def _relay(switch: Switch, vrf: Vrf) -> Tree:
+    if not vrf.dhcp_servers:
+        return {}
+    upstream = [f"vlan{vrf.vlan}_l3"]
+    downstream: list[str] = []
+    for address in switch.vlan_addresses:
+        if address.subnet.vrf == vrf.name:
+            has_servers = address.subnet.prefix.holds(vrf.dhcp_servers[0])
+            (upstream if has_servers else downstream).append(address.interface)
+    if not downstream:
+        return {}
+    # Group names are unique on the switch, since each one names a service.
+    group = f"admin-{vrf.name.lower()}"
+    servers = members(*map(dotted_quad, vrf.dhcp_servers))
+    return {
+        # Option 82 names the switch and the port, which tells the server who is asking.
+        "agent": {"remote-id": switch.device.name, **ENABLED, "use-pif-circuit-id": ENABLED},
+        "downstream-interface": {name: {"server-group-name": group} for name in downstream},
+        "server-group": {group: {"server": servers, "upstream-interface": members(*upstream)}},
+        "source-ip": "giaddress",
+    }
+
+
+def identity(switch: Switch) -> Tree:
+    plan, name = switch.plan, switch.device.name
+    ids = _ids_unlike_names(plan)
+    overridden = (at(tree, "interface") for _, tree in overrides_for(plan.site, switch.device))
+    described = {port for own in overridden for port in own if "description" in at(own, port)}
+    far_ends = {}
+    for _, _, a, a_port, b, b_port, *_ in plan.cables_of[name]:
+        port, peer, peer_port = (a_port, b, b_port) if a == name else (b_port, a, a_port)
+        if peer in ids or port in described:
+            far_ends[port] = f"{plan.device[peer].id} {peer_port}"
+    return Identity(plan.blueprint.slug, switch.device.id, far_ends).settings()
+
+
+@cached_per_plan
+def _ids_unlike_names(plan: Plan) -> set[str]:
+    site = plan.blueprint.slug
+    return {device.name for device in plan.devices if device.name != f"{site}-{device.id}"}
+
+
+def maintenance(switch: Switch, config: Tree) -> Tree:
+    """What to merge into `config`.
+
+    Maintenance mode moves routed traffic only. A server stops sending on a bond's link when it
+    loses the carrier, so the members are shut down, and not the bond.
+    """
+    if not is_drained(switch.plan.site, switch.device):
+        return {}
+    interfaces = at(config, "interface")
+    ports: Tree = {
+        port: {"link": {"state": {"up": None, "down": {}}}}
+        for name in interfaces
+        if at(interfaces, name, "evpn", "multihoming", "segment")
+        for port in at(interfaces, name, "bond", "member")
+    }
+    return {"interface": ports, "maintenance": {"unit": {"all-protocols": {"mode": "enabled"}}}}

@@ -1,10 +1,10 @@
 """Buffer and counter histograms, What Just Happened, and the export to OpenTelemetry."""
 
 from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Shared, Tree, members
 from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
-from aifactory_iac.intent.tree import Shared, Tree, members
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Device, Network
 
 OTLP_PORT = 4317

@@ -9,14 +9,14 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from aifactory_iac.emit.dpus import arm, program
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.dpus import arm_settings
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.controllers import arm_settings
 from aifactory_iac.lab.dataplane.sandbox import PATH, Step
+from aifactory_iac.outputs.dpus import arm, program
 from aifactory_iac.plan import Plan
-from aifactory_iac.plan.dpus import ArmSide, cards_in_dpu_mode
+from aifactory_iac.site.arm_sides import ArmSide, cards_in_dpu_mode
 
 _PROGRAM = "/run/aifactory-arm"
 # ovsdb-server insists on /tmp, which is read-only in user-mode Linux.

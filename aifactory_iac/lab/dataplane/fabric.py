@@ -8,20 +8,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from aifactory_iac.emit.servers import netplan_text
-from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
-from aifactory_iac.intent.tree import Tree, at
 from aifactory_iac.lab.dataplane import lldp, neighbours, routers
 from aifactory_iac.lab.dataplane.dpus import Dpu, dpus_of
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
-from aifactory_iac.lab.dataplane.netplan import server_links
 from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.wiring import Port, Wiring
+from aifactory_iac.outputs.ip_commands import server_links
+from aifactory_iac.outputs.servers import netplan_text
 from aifactory_iac.plan import Device, Network, Purpose
 
 MOST_ROUTERS = 100

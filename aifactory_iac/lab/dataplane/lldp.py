@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.dataplane.sandbox import Step
 
 CLIENTS = ("lldpcli", "lldpctl")

@@ -5,8 +5,8 @@ the customer's routers. They take their addresses from the plan.
 from collections.abc import Collection, Iterator
 
 from aifactory_iac.catalog import Appliance
+from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.netplan import SERVER_ROLES
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import AddressKind, Device, Plan
 
 OUTSIDE = "192.0.2.1"

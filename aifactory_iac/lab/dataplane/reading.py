@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from aifactory_iac.intent.overrides import leaves
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at, leaves
 from aifactory_iac.lab.forwarding import ConfigError
 
 NOT_TRANSLATED = {

@@ -18,7 +18,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
 
 Step = tuple[object, ...]
 """The name of a function of the agent, and its arguments."""

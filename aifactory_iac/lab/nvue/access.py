@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, ip_network
 
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.nvue import settings
 
 _API_PORT = 8765

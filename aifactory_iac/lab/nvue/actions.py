@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.server import HttpError
 

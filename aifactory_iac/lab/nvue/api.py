@@ -4,8 +4,8 @@ import math
 import time
 from http import HTTPStatus
 
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree, at, merged
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.nvue import actions, settings
 from aifactory_iac.lab.nvue.ports import Ports

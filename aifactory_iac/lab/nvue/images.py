@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from enum import StrEnum
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.nvue.settings import series
 from aifactory_iac.site.fields import CUMULUS_RELEASES
 

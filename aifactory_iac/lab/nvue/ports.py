@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Protocol
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.dataplane.neighbours import speaks_lldp
 from aifactory_iac.lab.wiring import Port, Wiring
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from aifactory_iac.intent.tree import Tree, at, merged
+from aifactory_iac.common.sha512_crypt import sha512_crypt
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
-from aifactory_iac.sha512_crypt import sha512_crypt
 
 FACTORY_USER = FACTORY_PASSWORD = "cumulus"
 

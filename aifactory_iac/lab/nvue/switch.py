@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from itertools import count
 
-from aifactory_iac.intent.tree import Tree, at
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.forwarding import ConfigError, Forwarding
 from aifactory_iac.lab.nvue import access, settings

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from http import HTTPStatus
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.redfish.mockups import ROOT
 from aifactory_iac.lab.redfish.quirks import Quirks
 from aifactory_iac.lab.redfish.store import RedfishError, Store, bad_value, check_shape

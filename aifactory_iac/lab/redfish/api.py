@@ -5,7 +5,7 @@ from collections.abc import Collection
 from copy import deepcopy
 from http import HTTPStatus
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.redfish.accounts import unauthorized
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.redfish.mockups import ROOT

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from secrets import token_hex
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.redfish.accounts import Accounts
 from aifactory_iac.lab.redfish.firmware import Firmware
 from aifactory_iac.lab.redfish.mockups import ROOT, Mockup

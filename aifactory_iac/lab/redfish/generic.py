@@ -3,11 +3,11 @@
 from ipaddress import IPv4Interface
 from uuid import uuid4
 
-from aifactory_iac.intent.tree import Tree
-from aifactory_iac.ipv4 import dotted_quad
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.redfish.mockups import ROOT, Mockup
 from aifactory_iac.plan import Address
-from aifactory_iac.site.controllers import Machine
+from aifactory_iac.site.sections.controllers import Machine
 
 _SYSTEM, _MANAGER = "/Systems/1", "/Managers/1"
 _BOOT_OPTIONS = ("UEFI Disk", "UEFI PXEv4", "UEFI HTTPv4")

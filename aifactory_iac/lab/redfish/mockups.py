@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from aifactory_iac.errors import InputError
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.trees import Tree
 
 ROOT = "/redfish/v1"
 

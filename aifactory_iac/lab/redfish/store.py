@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 from zlib import crc32
 
-from aifactory_iac.intent.tree import Tree
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.lab.redfish.mockups import Mockup
 from aifactory_iac.lab.server import HttpError, Response
 

@@ -1,13 +1,13 @@
 """Every address and VLAN of the site at its full size."""
 
-from aifactory_iac.planner.addressing.book import Addressing
 from aifactory_iac.planner.addressing.management import address_management
 from aifactory_iac.planner.addressing.rails import address_rails
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import address_bonds
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.addressing.switches import address_loopbacks, address_vlans
 from aifactory_iac.planner.addressing.uplinks import address_uplinks
-from aifactory_iac.planner.roster import Roster
+from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Wiring
 
@@ -15,13 +15,13 @@ __all__ = ["AddressSpace", "Addressing", "assign_addresses"]
 
 
 def assign_addresses(
-    shape: Shape, roster: Roster, wiring: Wiring, space: AddressSpace
+    shape: Shape, positions: Positions, wiring: Wiring, space: AddressSpace
 ) -> Addressing:
     site, book = shape.blueprint.site, Addressing()
     address_management(book, wiring, space)
     address_bonds(book, shape.blueprint, wiring, space)
     address_uplinks(book, site, wiring, space)
-    address_loopbacks(book, shape, roster, space)
+    address_loopbacks(book, shape, positions, space)
     address_rails(book, shape, wiring, space)
     address_vlans(book, site)
     return book

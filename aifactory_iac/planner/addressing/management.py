@@ -9,9 +9,9 @@ from collections import Counter
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.plan import Attachment, Subnet
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.book import Addressing
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.roster import Position
+from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.wiring import Wiring
 
 

@@ -1,9 +1,8 @@
 """The addresses of the GPU adapters: a /31 for each port, or a VLAN for each rail."""
 
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
-from aifactory_iac.planner.addressing.book import Addressing
-from aifactory_iac.planner.addressing.ipoib import address_ipoib_rails
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Wiring
@@ -38,3 +37,14 @@ def _routed(book: Addressing, wiring: Wiring, space: AddressSpace, vrf: str) -> 
         subnet = Subnet(network, purpose, vrf, Prefix(gateway, 31), gateway)
         book.addresses.append(Address(node.name, cable.a_port, host, gateway + 1, subnet))
         book.addresses.append(Address(cable.b_device, cable.b_port, link, gateway, subnet))
+
+
+def address_ipoib_rails(book: Addressing, wiring: Wiring, space: AddressSpace) -> None:
+    subnets = {rail: space.ipoib_rail(rail) for _, rail, _ in space.rails()}
+    for node, cable in wiring.rails:
+        book.host(node.name, cable.a_port, subnets[cable.rail], node.number)
+    for rail, (ufm, cable) in enumerate(wiring.managers, start=1):
+        subnet = subnets[rail]
+        book.addresses.append(
+            Address(ufm.name, cable.a_port, AddressKind.HOST, subnet.prefix.last - 1, subnet)
+        )

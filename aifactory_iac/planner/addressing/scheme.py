@@ -6,12 +6,12 @@ Changing one renumbers sites that are already built.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aifactory_iac.ipv4 import power_of_two
+from aifactory_iac.common.addresses import power_of_two
 from aifactory_iac.plan import Network, VrfName
-from aifactory_iac.plan.dpus import arm_sides
 from aifactory_iac.planner.shape import FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import east_west, oob
 from aifactory_iac.site import Blueprint
+from aifactory_iac.site.arm_sides import arm_sides
 
 FIRST_HOST = 11
 """The gateway is a subnet's first address, and the next nine are left to the site."""

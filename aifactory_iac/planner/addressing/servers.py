@@ -1,12 +1,11 @@
 """The addresses and VLANs of each server's bond."""
 
-from aifactory_iac.plan import Attachment, Network, Subnet, VrfName
+from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.book import Addressing
-from aifactory_iac.planner.addressing.ipoib import address_ipoib_storage
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.roster import Position
-from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.planner.devices import Position
+from aifactory_iac.planner.wiring import Bond, Wiring
 from aifactory_iac.site import Blueprint, Site
 
 BOND = "bond0"
@@ -84,3 +83,14 @@ def _subnet(server: Position, network: Network, space: AddressSpace) -> Subnet:
     else:
         kind = scheme.SUPPORT_IN_BAND if in_band else scheme.SUPPORT_STORAGE
     return space.shared_subnet(kind, server.number)
+
+
+def address_ipoib_storage(book: Addressing, bond: Bond, space: AddressSpace) -> None:
+    """Nodes count up from the bottom, and the shared servers down from the top."""
+    subnet, server = space.ipoib_storage(), bond.server
+    for port, link in enumerate(bond.links):
+        if server.role == "node":
+            book.host(server.name, link.a_port, subnet, server.number * len(bond.links) + port)
+        else:
+            ip = subnet.prefix.last - 1 - scheme.ipoib_place(server.role, server.number) - port
+            book.addresses.append(Address(server.name, link.a_port, AddressKind.HOST, ip, subnet))

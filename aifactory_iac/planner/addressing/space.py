@@ -1,18 +1,51 @@
 """Subnets and addresses as functions of a position and the pools, never of a count."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from aifactory_iac.ipv4 import Prefix, merged, power_of_two
+from aifactory_iac.common.addresses import Prefix, merged, power_of_two
 from aifactory_iac.plan import Network, Rail, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.blocks import Blocks, PoolFullError
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.numbers import Numbers
-from aifactory_iac.planner.shape import FabricId
+from aifactory_iac.planner.shape import DoesNotFitError, FabricId
 from aifactory_iac.site import Blueprint
-from aifactory_iac.site.pools import Pools
+from aifactory_iac.site.sections.pools import Pools
 
 __all__ = ["AddressSpace", "PoolFullError"]
+
+
+class PoolFullError(DoesNotFitError):
+    def __init__(self, network: Network) -> None:
+        super().__init__(f"the {network} pool is full")
+        self.network = network
+
+
+class Blocks:
+    def __init__(self, network: Network, reserved: Sequence[range]) -> None:
+        self._network, self._reserved = network, reserved
+
+    def up(self, within: range, size: int, number: int) -> int:
+        """The first address of the `number`th free block of `size`, counted from the bottom."""
+        taken = ((r[0] - within.start, r[-1] - within.start) for r in self._reserved)
+        return within.start + self._offset(len(within), size, number, taken)
+
+    def down(self, within: range, size: int, number: int) -> int:
+        """The same, counted from the top."""
+        top = within.stop // size * size
+        taken = ((top - 1 - r[-1], top - 1 - r[0]) for r in self._reserved)
+        return top - size - self._offset(top - within.start, size, number, taken)
+
+    def _offset(self, room: int, size: int, number: int, taken: Iterable[tuple[int, int]]) -> int:
+        passed = -1
+        for first, last in sorted((first // size, last // size) for first, last in taken):
+            first = max(first, passed + 1)
+            if first <= last and first <= number:
+                number += last - first + 1
+                passed = last
+        if (number + 1) * size > room:
+            raise PoolFullError(self._network)
+        return number * size
 
 
 class AddressSpace:

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from aifactory_iac.ipv4 import Prefix, power_of_two
+from aifactory_iac.common.addresses import Prefix, power_of_two
 from aifactory_iac.plan import Address, AddressKind, Subnet
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.book import Addressing
 from aifactory_iac.planner.addressing.demand import demand_of
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import extra_subnets
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.roster import Roster
+from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.site import Site
 
@@ -17,12 +17,14 @@ from aifactory_iac.site import Site
 _OVERHEAD = 4
 
 
-def address_loopbacks(book: Addressing, shape: Shape, roster: Roster, space: AddressSpace) -> None:
+def address_loopbacks(
+    book: Addressing, shape: Shape, positions: Positions, space: AddressSpace
+) -> None:
     subnets = {
         fabric: space.loopback_subnets(fabric, slot)
         for fabric, slot in demand_of(shape).loopback_slots.items()
     }
-    for (fabric, series, number), switch in roster.switches.items():
+    for (fabric, series, number), switch in positions.switches.items():
         if fabric not in subnets:
             continue
         ip = space.loopback(fabric, scheme.loopback_slot(series, number))

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from aifactory_iac.ipv4 import Prefix, dotted_quad, power_of_two
+from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.book import Addressing
+from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import BOND, segment_of
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.wiring import Wiring

@@ -1,6 +1,6 @@
 """Every cable of the site at its full size."""
 
-from aifactory_iac.planner.roster import Roster
+from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring.east_west import wire_east_west
 from aifactory_iac.planner.wiring.oob import wire_oob
@@ -11,11 +11,11 @@ from aifactory_iac.planner.wiring.tracking import tracked_links, wire_tracking_l
 __all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "tracked_links", "wire"]
 
 
-def wire(shape: Shape, roster: Roster) -> Wiring:
+def wire(shape: Shape, positions: Positions) -> Wiring:
     wiring = Wiring()
-    wire_east_west(wiring, shape, roster)
+    wire_east_west(wiring, shape, positions)
     for fabric in shape.pair_fabrics:
-        wire_pairs(wiring, shape, roster, fabric)
-    wire_oob(wiring, shape, roster)
-    wire_tracking_links(wiring, shape, roster)
+        wire_pairs(wiring, shape, positions, fabric)
+    wire_oob(wiring, shape, positions)
+    wire_tracking_links(wiring, shape, positions)
     return wiring

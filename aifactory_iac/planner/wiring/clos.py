@@ -3,29 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from aifactory_iac.plan import Cable, Purpose
-from aifactory_iac.planner.roster import Position, Roster
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Fabric
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 
 
-def fabric_cables(fabric: Fabric, roster: Roster) -> Iterator[Cable]:
+def fabric_cables(fabric: Fabric, positions: Positions) -> Iterator[Cable]:
     """A switch's links up start at its highest cage, and its links down at its lowest."""
     clos, gbps = fabric.clos, fabric.gbps
     up = leaf_uplinks(fabric)
     if not clos.has_spines:
-        first, second = roster.of(fabric, clos.leaf_runs())
+        first, second = positions.of(fabric, clos.leaf_runs())
         yield from mesh(fabric, [first], up, [second], up)
         return
 
     down = Faceplate(fabric.spine_model).take(fabric.spine_model.radix(gbps), gbps)
-    spine_groups = [roster.of(fabric, [group.spines]) for group in clos.groups if group.spines]
+    spine_groups = [positions.of(fabric, [group.spines]) for group in clos.groups if group.spines]
     for group, spines in zip(clos.groups, spine_groups, strict=True):
-        yield from mesh(fabric, roster.of(fabric, group.leaves), up, spines, down)
+        yield from mesh(fabric, positions.of(fabric, group.leaves), up, spines, down)
 
     up = Faceplate(fabric.spine_model).take(clos.spine_uplinks, gbps, from_top=True)
     for j, cores in enumerate(clos.cores):
         below = [spines[j] for spines in spine_groups if j < len(spines)]
-        yield from mesh(fabric, below, up, roster.of(fabric, [cores]), down)
+        yield from mesh(fabric, below, up, positions.of(fabric, [cores]), down)
 
 
 def leaf_uplinks(fabric: Fabric) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import Position, Roster, rail_port
+from aifactory_iac.planner.devices import Position, Positions, rail_port
 from aifactory_iac.planner.shape import Series, Shape, ceil_div
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
@@ -11,27 +11,27 @@ from aifactory_iac.planner.wiring.records import RailLink, Wiring
 from aifactory_iac.site.blueprint import UFM_LINKS
 
 
-def wire_east_west(wiring: Wiring, shape: Shape, roster: Roster) -> None:
+def wire_east_west(wiring: Wiring, shape: Shape, positions: Positions) -> None:
     architecture = shape.blueprint.architecture
     if not (design := architecture.east_west):
         return
     if shape.services.consolidated:
-        pair = roster.pair(shape.north_south, Series.LEAF, 0)
-        _rails(wiring, shape, roster, 1, pair, per_block=2, block=shape.services.room)
+        pair = positions.pair(shape.north_south, Series.LEAF, 0)
+        _rails(wiring, shape, positions, 1, pair, per_block=2, block=shape.services.room)
     for fabric in shape.east_west:
-        leaves = sorted(roster.of(fabric, fabric.clos.leaf_runs()), key=lambda leaf: leaf.number)
+        leaves = sorted(positions.of(fabric, fabric.clos.leaf_runs()), key=lambda leaf: leaf.number)
         if fabric.clos.has_spines:
             per_block, block = shape.blueprint.rails // design.rails_per_leaf, design.nodes_per_leaf
         else:
             per_block, block = 2, design.pair_up_to_units * architecture.nodes_per_unit
-        _rails(wiring, shape, roster, fabric.id.plane, leaves, per_block=per_block, block=block)
-        wiring.cables.extend(fabric_cables(fabric, roster))
+        _rails(wiring, shape, positions, fabric.id.plane, leaves, per_block=per_block, block=block)
+        wiring.cables.extend(fabric_cables(fabric, positions))
 
 
 def _rails(
     wiring: Wiring,
     shape: Shape,
-    roster: Roster,
+    positions: Positions,
     plane: int,
     leaves: Sequence[Position],
     *,
@@ -49,7 +49,7 @@ def _rails(
         (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
         for rail in range(adapters.count)
     ]
-    for node in roster.nodes:
+    for node in positions.nodes:
         first_leaf, slot = node.number // block * per_block, node.number % block
         for rail, own, leaf, first_port in rails:
             switch, port = leaves[first_leaf + leaf].name, ports[first_port + slot]
@@ -57,7 +57,7 @@ def _rails(
             wiring.cables.append(cable)
             wiring.rails.append(RailLink(node, cable))
 
-    managers = [server for server in roster.servers.values() if server.role == "ufm"]
+    managers = [server for server in positions.servers.values() if server.role == "ufm"]
     for link, (_, _, leaf, first_port) in enumerate(rails[:UFM_LINKS] if managers else ()):
         ufm, slot_given_up = managers[link % 2], blueprint.ufm_slot
         index = (

@@ -1,7 +1,7 @@
 """Handing out a switch's front-panel ports, a whole cage at a time."""
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.plan.ports import port_names
+from aifactory_iac.catalog.ports import port_names
 
 
 class NoFreeCageError(Exception):

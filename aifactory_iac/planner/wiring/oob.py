@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import Position, Roster
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.clos import fabric_cables, leaf_uplinks, mesh
@@ -17,41 +17,43 @@ Patch = tuple[Position, str, Position, int]
 """A device's port, and the leaf and port number that it goes to."""
 
 
-def wire_oob(wiring: Wiring, shape: Shape, roster: Roster) -> None:
+def wire_oob(wiring: Wiring, shape: Shape, positions: Positions) -> None:
     fabric, network, purpose = shape.oob, Network.OOB, Purpose.MANAGEMENT
-    leaves = roster.of(fabric, fabric.clos.leaf_runs())
+    leaves = positions.of(fabric, fabric.clos.leaf_runs())
     ports = Faceplate(fabric.leaf_model).take(fabric.leaf_model.radix(1), 1)
-    for patches in (_node_patches(shape, roster), _equipment_patches(shape, roster, leaves)):
+    for patches in (_node_patches(shape, positions), _equipment_patches(shape, positions, leaves)):
         for device, port, leaf, number in patches:
             cable = Cable(network, purpose, device.name, port, leaf.name, ports[number], 1)
             wiring.cables.append(cable)
             wiring.management.append(ManagementLink(device, cable))
 
     if fabric.clos.has_spines:
-        wiring.cables.extend(fabric_cables(fabric, roster))
+        wiring.cables.extend(fabric_cables(fabric, positions))
     else:
         series = Series.SPINE if shape.north_south.clos.has_spines else Series.LEAF
-        above = roster.pair(shape.north_south, series, 0)
+        above = positions.pair(shape.north_south, series, 0)
         down = oob_ports(shape, len(leaves))
         wiring.cables.extend(mesh(fabric, leaves, leaf_uplinks(fabric), above, down))
 
 
-def _node_patches(shape: Shape, roster: Roster) -> Iterator[Patch]:
+def _node_patches(shape: Shape, positions: Positions) -> Iterator[Patch]:
     architecture = shape.blueprint.architecture
     rack = architecture.integrated_rack
     nodes = len(rack.nodes) if rack else architecture.oob.nodes_per_leaf
     leaves = len(rack.oob_leaves) if rack else 1
-    for block, members in groupby(roster.nodes, key=lambda node: node.number // nodes):
-        devices = [*members, *(roster.rack_parts[block] if rack else ())]
+    for block, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
+        devices = [*members, *(positions.rack_parts[block] if rack else ())]
         own = [
-            roster.switches[shape.oob.id, Series.LEAF, block * leaves + i] for i in range(leaves)
+            positions.switches[shape.oob.id, Series.LEAF, block * leaves + i] for i in range(leaves)
         ]
         ports = ((device, port) for device in devices for port in device.management)
         for number, (device, port) in enumerate(ports):
             yield device, port, own[number % leaves], number // leaves
 
 
-def _equipment_patches(shape: Shape, roster: Roster, leaves: list[Position]) -> Iterator[Patch]:
+def _equipment_patches(
+    shape: Shape, positions: Positions, leaves: list[Position]
+) -> Iterator[Patch]:
     blueprint = shape.blueprint
     with_room = defaultdict(list)
     for leaf in leaves:
@@ -59,7 +61,7 @@ def _equipment_patches(shape: Shape, roster: Roster, leaves: list[Position]) -> 
             with_room[leaf.hall].append(leaf)
     chained = {leaf for hall in with_room.values() for leaf in hall}
     equipment: dict[int, list[tuple[Position, str, int]]] = defaultdict(list)
-    for device in (*roster.servers.values(), *roster.switches.values(), *roster.edges):
+    for device in (*positions.servers.values(), *positions.switches.values(), *positions.edges):
         if device not in chained:
             equipment[device.hall] += [
                 (device, port, n) for n, port in enumerate(device.management)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import Position, Roster, bond_ports, edge_of
+from aifactory_iac.planner.devices import Position, Positions, bond_ports, edge_of
 from aifactory_iac.planner.shape import Bank, Fabric, Series, Services, Shape
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
@@ -13,29 +13,29 @@ from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
 Pair = tuple[Position, Position]
 
 
-def wire_pairs(wiring: Wiring, shape: Shape, roster: Roster, fabric: Fabric) -> None:
+def wire_pairs(wiring: Wiring, shape: Shape, positions: Positions, fabric: Fabric) -> None:
     services = fabric.services
     assert services is not None
     design = services.design
     node_ports = _ports(services, services.node_banks)[-len(design.node_ports) :]
     for (network, adapter), ports in zip(design.node_ports.items(), node_ports, strict=True):
         each, own = adapter.ports // 2, bond_ports(network, adapter.ports, adapter.gbps)
-        for node in roster.nodes:
+        for node in positions.nodes:
             number, slot = divmod(node.number, design.nodes_per_pair)
-            pair = roster.pair(fabric, Series.LEAF, number)
+            pair = positions.pair(fabric, Series.LEAF, number)
             _bond(wiring, node, own, Network(network), pair, ports[slot * each :][:each])
 
     series = Series.SHARED_LEAF if services.on_border else Series.LEAF
     beside = () if services.on_border else services.node_banks
     edge_ports: Counter[Position] = Counter()
     for number, banks in enumerate(services.pairs):
-        pair = roster.pair(fabric, series, number)
+        pair = positions.pair(fabric, series, number)
         for bank, ports in zip(banks, _ports(services, beside + banks)[len(beside) :], strict=True):
             if bank.group:
-                _servers(wiring, roster, pair, bank, ports)
+                _servers(wiring, positions, pair, bank, ports)
             else:
-                _uplinks(wiring, shape, roster, pair, bank, ports, edge_ports)
-    wiring.cables.extend(fabric_cables(fabric, roster))
+                _uplinks(wiring, shape, positions, pair, bank, ports, edge_ports)
+    wiring.cables.extend(fabric_cables(fabric, positions))
 
 
 def oob_ports(shape: Shape, leaves: int) -> list[str]:
@@ -81,26 +81,28 @@ def _bond(
     wiring.bonds.append(Bond(server, links, pair[0].fabric.network))
 
 
-def _servers(wiring: Wiring, roster: Roster, pair: Pair, bank: Bank, ports: list[str]) -> None:
+def _servers(
+    wiring: Wiring, positions: Positions, pair: Pair, bank: Bank, ports: list[str]
+) -> None:
     group = bank.group
     assert group is not None
     each, own = group.ports // 2, bond_ports(group.network, group.ports, group.gbps)
     for slot, number in enumerate(bank.members):
-        server = roster.servers[group.role, number]
+        server = positions.servers[group.role, number]
         _bond(wiring, server, own, Network(group.network), pair, ports[slot * each :][:each])
 
 
 def _uplinks(
     wiring: Wiring,
     shape: Shape,
-    roster: Roster,
+    positions: Positions,
     pair: Pair,
     bank: Bank,
     ports: list[str],
     edge_ports: Counter[Position],
 ) -> None:
     for link, port in zip(bank.members, ports, strict=False):
-        edge = roster.edges[edge_of(shape.blueprint, link)]
+        edge = positions.edges[edge_of(shape.blueprint, link)]
         for side, switch in enumerate(pair):
             edge_ports[edge] += 1
             ends = (switch.name, port, edge.name, f"port{edge_ports[edge]}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aifactory_iac.plan import Cable, Network
-from aifactory_iac.planner.roster import Position
+from aifactory_iac.planner.devices import Position
 
 
 class RailLink(NamedTuple):

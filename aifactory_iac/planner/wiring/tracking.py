@@ -6,7 +6,7 @@ has neither OOB leaves below it nor routed customer uplinks gets a cable to an O
 """
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.roster import Position, Roster
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Bank, Fabric, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.faceplate import Faceplate, NoFreeCageError
@@ -26,7 +26,7 @@ def tracked_links(shape: Shape, fabric: Fabric) -> tuple[Purpose, ...]:
     return Purpose.FABRIC, Purpose.TRACKING
 
 
-def wire_tracking_links(wiring: Wiring, shape: Shape, roster: Roster) -> None:
+def wire_tracking_links(wiring: Wiring, shape: Shape, positions: Positions) -> None:
     gbps = shape.oob.gbps
     # Each fabric has its own port of the OOB leaves, so that neither moves the other's cable.
     for place, fabric in enumerate((shape.storage, shape.north_south)):
@@ -40,15 +40,15 @@ def wire_tracking_links(wiring: Wiring, shape: Shape, roster: Roster) -> None:
             cause = f"the {fabric.id.network} pair needs a tracking link to OOB, and {error}"
             remedy = "Use a switch with more ports, or a `grow_to` at which the pair has spines."
             raise shape.blueprint.site.error(shape.blueprint.site.size_key, cause, remedy) from None
-        pair = roster.pair(fabric, Series.LEAF, 0)
-        for leaf, switch in zip(_first_oob_leaves(shape, roster), pair, strict=True):
+        pair = positions.pair(fabric, Series.LEAF, 0)
+        for leaf, switch in zip(_first_oob_leaves(shape, positions), pair, strict=True):
             ends = (leaf.name, oob_port, switch.name, port)
             wiring.cables.append(Cable(Network.OOB, Purpose.TRACKING, *ends, gbps))
 
 
-def _first_oob_leaves(shape: Shape, roster: Roster) -> list[Position]:
+def _first_oob_leaves(shape: Shape, positions: Positions) -> list[Position]:
     """The two that take the admin servers, and so are built first."""
-    leaves = roster.of(shape.oob, shape.oob.clos.leaf_runs())
+    leaves = positions.of(shape.oob, shape.oob.clos.leaf_runs())
     return [leaf for leaf in leaves if oob.spare_ports(shape.blueprint, leaf.series)][:2]
 
 

@@ -6,11 +6,31 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from aifactory_iac.plan import Cable, Plan
-from aifactory_iac.review.cabling import run_of
+from aifactory_iac.planner.optics import run_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
-from aifactory_iac.review.work_order.renames import Renames
 
 Record = TypeVar("Record", bound=Hashable)
+
+
+class Renames:
+    """A device is known by its id, and failing that by its name."""
+
+    def __init__(self, old: Plan, new: Plan) -> None:
+        by_id = {device.id: device.name for device in new.devices}
+        taken = {by_id[device.id] for device in old.devices if device.id in by_id}
+        self._new_names = {}
+        for device in old.devices:
+            # One that goes must not pass for another that takes its name.
+            leaving = f"{device.name} (old)" if device.name in taken else device.name
+            if (name := by_id.get(device.id, leaving)) != device.name:
+                self._new_names[device.name] = name
+
+    def new_name(self, old_name: str) -> str:
+        return self._new_names.get(old_name, old_name)
+
+    def cable(self, old: Cable) -> Cable:
+        a, b = self.new_name(old.a_device), self.new_name(old.b_device)
+        return old._replace(a_device=a, b_device=b) if self._new_names else old
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from aifactory_iac.intent.identities import values_in
+from aifactory_iac.common.wording import counted
+from aifactory_iac.intent.inventory import values_in
 from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Plan, Purpose
-from aifactory_iac.review.wording import counted
-from aifactory_iac.review.work_order.changes import Changes, is_only_renamed
+from aifactory_iac.review.work_order.changes import Changes, Renames, is_only_renamed
 from aifactory_iac.review.work_order.effects import READDRESSED, Effect
 from aifactory_iac.review.work_order.intents import Intents
-from aifactory_iac.review.work_order.renames import Renames
 
 Causes = Iterator[tuple[Effect, Sequence[str]]]
 """Each effect, with devices that it is on."""

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from aifactory_iac.errors import InputError
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
-from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order.changes import only_in
 
 

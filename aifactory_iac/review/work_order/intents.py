@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from aifactory_iac.intent.hosts import Host, hosts, site_variables
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.hosts import Host
+from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
-from aifactory_iac.intent.tree import Tree
 from aifactory_iac.plan import InfinibandFabric, Plan
 
 _PREFIX = "aifactory_"

@@ -1,15 +1,19 @@
-"""The settings that differ on the servers, BMCs and DPUs that stay, and in the site file."""
+"""The settings and service files that differ on the hosts that stay."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from aifactory_iac.intent.tree import Shared, Tree, subtree
+from aifactory_iac.common.trees import Shared, Tree, subtree
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.work_order.effects import Effect, rule_for
 from aifactory_iac.review.work_order.intents import Intents
 
 Path = tuple[str, ...]
+Files = Callable[[Plan], Iterable[tuple[str, str]]]
+"""Gives the path and the text of each."""
 
 
 @dataclass(frozen=True)
@@ -76,3 +80,42 @@ def _branch(value: object) -> Tree | None:
     """A site file's list is a tuple, as is a subtree with a shared part."""
     is_extended = isinstance(value, tuple) and value and isinstance(value[-1], Shared)
     return subtree(value) if is_extended or isinstance(value, dict) else None
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    status: Literal["added", "removed", "changed"]
+    removed: list[str]
+    added: list[str]
+    """Lines. Both are empty for a file that comes or goes whole."""
+
+    @property
+    def effect(self) -> Effect | None:
+        """No role deletes a file that is no longer built, and a new one is for something new."""
+        rule = rule_for(self.path)
+        gone, come = ([x for x in lines if x[:1] != "#"] for lines in (self.removed, self.added))
+        return rule.effect if self.status == "changed" and rule.when(gone, come) else None
+
+    def hosts(self, old: Intents, new: Intents) -> list[str]:
+        """Those that it is for: a path may name their rack or their fabric."""
+        rule = rule_for(self.path)
+        hosts, found = staying(old, new, rule.groups), re.match(rule.pattern, self.path)
+        named = found.groupdict() if found else {}
+        if rack := named.get("rack"):
+            return [host for host in hosts if new.devices[host].rack == rack]
+        if fabric := named.get("fabric"):
+            return [host for host in hosts if host in new.partitions[fabric]]
+        return hosts
+
+
+def file_changes(old: Plan, new: Plan, files_of: Files) -> Iterator[FileChange]:
+    earlier = dict(files_of(old))
+    for path, text in files_of(new):
+        if (before := earlier.pop(path, None)) is None:
+            yield FileChange(path, "added", [], [])
+        elif before != text:
+            # In linear time, unlike difflib: a large site's files have 100,000 lines.
+            was, now = Counter(before.splitlines()), Counter(text.splitlines())
+            yield FileChange(path, "changed", [*(was - now).elements()], [*(now - was).elements()])
+    yield from (FileChange(path, "removed", [], []) for path in earlier)

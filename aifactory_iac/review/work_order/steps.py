@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from aifactory_iac.common.wording import counted
 from aifactory_iac.review.rows import Row
-from aifactory_iac.review.wording import counted
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.changes import is_only_renamed
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from aifactory_iac.common.trees import Tree, at, merged, subtree
 from aifactory_iac.drivers.nvue.trees import commands
 from aifactory_iac.intent.nvue import document
-from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import Tree, at, merged, subtree
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Plan
+from aifactory_iac.review.work_order.changes import Renames
 from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
-from aifactory_iac.review.work_order.renames import Renames
 
 # Each is matched with a setting's words. A change that none of them knows counts as disruptive.
 _HARMLESS = re.compile(

@@ -5,18 +5,17 @@ from collections.abc import Hashable, Iterator
 from itertools import permutations
 
 from aifactory_iac.checks.configs import Configs
+from aifactory_iac.checks.proofs.isolation.domains import Breach, Domain, Reader, vrf
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
-from aifactory_iac.checks.proofs.isolation.reading import Breach, Domain, Reader, vrf
 from aifactory_iac.checks.proofs.isolation.zones import Inference, Zones, Zoning
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.checks.records import Fault, Proof, Table, finding_name
+from aifactory_iac.checks.results import Fault, Proof, Table, finding_name
 from aifactory_iac.checks.rules import Violation
-from aifactory_iac.checks.wording import figure
-from aifactory_iac.intent.overrides import leaves, overrides_for
-from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.nvue_secrets import is_secret, referring
+from aifactory_iac.common.secrets import is_secret, referring
+from aifactory_iac.common.trees import Tree, at, leaves
+from aifactory_iac.common.wording import counted, figure
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
-from aifactory_iac.review.wording import counted
 
 _EXIT = {vrf(VrfName.INBAND), vrf(VrfName.EXIT)}
 _FILTERED = {one.name: f"{other.name}, filtered" for one, other in permutations(_EXIT)}

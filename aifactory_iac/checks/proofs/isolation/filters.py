@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from aifactory_iac.checks.proofs.isolation.reading import Breach, Path
+from aifactory_iac.checks.proofs.isolation.domains import Breach, Path
 from aifactory_iac.checks.proofs.route_maps import Filter, is_inside, route_map
-from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.ipv4 import Prefix
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.plan import Network, Plan, VrfName
 
 _LEAK = ("address-family", "ipv4-unicast", "route-import", "from-vrf")

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from aifactory_iac.checks.proofs.isolation.reading import Domain, vlan, vni, vrf
+from aifactory_iac.checks.proofs.isolation.domains import Domain, vlan, vni, vrf
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_VRF
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, Subnet, VrfName
 

@@ -5,20 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.proofs.routing import (
-    acls,
-    exits,
-    lossless,
-    overlay,
-    ports,
-    sessions,
-    steering,
-)
-from aifactory_iac.checks.proofs.routing.agreement import Agreement
+from aifactory_iac.checks.proofs.routing import acls, bgp, ecmp, evpn, ports, roce, uplinks
+from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.consistency import Agreement
 from aifactory_iac.checks.proofs.routing.prefixes import Prefixes
-from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
-from aifactory_iac.checks.records import Proof, Table
-from aifactory_iac.checks.wording import figure
+from aifactory_iac.checks.results import Proof, Table
+from aifactory_iac.common.wording import figure
 from aifactory_iac.plan import Cable, Device, Plan, Purpose
 
 _HEADINGS = ("network", ">switches", ">BGP links", ">VTEPs", ">links that carry nothing")
@@ -56,14 +48,14 @@ def _stops(configs: Configs) -> Iterator[Stop]:
         reading = Reading(configs.plan, switch, configs.of(switch))
         yield from ports.forwarding(reading)
         yield from ports.drained(reading)
-        yield from sessions.underlay(reading, configs)
+        yield from bgp.underlay(reading, configs)
         yield from prefixes.announced(reading)
-        yield from steering.equal_paths(reading)
+        yield from ecmp.equal_paths(reading)
         yield from agreement.add(reading)
-        yield from overlay.evpn(reading)
-        yield from exits.way_out(reading)
+        yield from evpn.evpn(reading)
+        yield from uplinks.way_out(reading)
         yield from acls.dropping(reading)
-        yield from lossless.roce(reading)
+        yield from roce.roce(reading)
 
     for switch in configs.switches:
         found = list(read(switch))

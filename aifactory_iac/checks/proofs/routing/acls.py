@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.route_maps import in_order, ipv4_prefix, is_inside
-from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
-from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.results import NvuePath
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.intent.nvue.qos import ROCE_DSCP, STORAGE_DSCP
-from aifactory_iac.intent.tree import Tree, at
-from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Cable, Network, Purpose, Subnet, VrfName
 
 Pools = list[Prefix] | None

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.checks.proofs.isolation.reading import Reader, vlan
-from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
+from aifactory_iac.checks.proofs.isolation.domains import Reader, vlan
+from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
-from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import at
 from aifactory_iac.intent.netplan import MTU as HOST_MTU
 from aifactory_iac.intent.nvue.interfaces import MTU
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT, MANAGEMENT_VRF
-from aifactory_iac.intent.overrides import overrides_for
-from aifactory_iac.intent.tree import at
-from aifactory_iac.ipv4 import dotted_quad
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Purpose, VrfName
-from aifactory_iac.plan.upkeep import is_drained
+from aifactory_iac.plan.releases import is_drained
 
 _ETHERNET_MTU = 1500
 _VXLAN_HEADERS = 50

@@ -8,13 +8,13 @@ from aifactory_iac.checks.proofs import route_maps
 from aifactory_iac.checks.proofs.isolation.zones import Zoning
 from aifactory_iac.checks.proofs.links import height
 from aifactory_iac.checks.proofs.route_maps import Filter, ipv4_prefix, is_inside, route_map
-from aifactory_iac.checks.proofs.routing.reading import Reading, Stop
-from aifactory_iac.checks.proofs.routing.sessions import EVPN, IPV4, Session, instance
+from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, Session, instance
+from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
-from aifactory_iac.checks.rules.violation import NvuePath
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.trees import at
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
-from aifactory_iac.intent.tree import at
-from aifactory_iac.ipv4 import Prefix
 from aifactory_iac.plan import Plan, Purpose, VrfName
 
 _DIRECTIONS = ("inbound", "outbound")

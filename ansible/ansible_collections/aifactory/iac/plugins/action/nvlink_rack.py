@@ -12,8 +12,8 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvlink import Options, Report, Settings, converge, require_ready
-from aifactory_iac.errors import DeviceError
 
 
 class ActionModule(ControllerAction):

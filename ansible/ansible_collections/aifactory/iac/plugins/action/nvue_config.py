@@ -16,14 +16,14 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
 from aifactory_iac.drivers.nvue.moves import PlannedDevices
 from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
-from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.nvue.trial import Timing
-from aifactory_iac.errors import DeviceError
 
 
 class ActionModule(ControllerAction):

@@ -7,10 +7,10 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome
 from aifactory_iac.drivers.nvue.images import Image
-from aifactory_iac.drivers.nvue.trees import Tree
 from aifactory_iac.drivers.nvue.upgrading import Upgrade, upgrade
 
 

@@ -7,7 +7,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.power_turns import Due, batches, is_this_machine
+from aifactory_iac.drivers.rollout.reboots import Due, batches, is_this_machine
 
 
 class ActionModule(ControllerAction):

@@ -17,10 +17,11 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.run_settings import 
     StackSettings,
 )
 
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.reachability import Obstacle, Service, obstacles
-from aifactory_iac.emit.freshness import require_fresh
-from aifactory_iac.errors import InputError, first_few
 from aifactory_iac.intent.secrets import needed
+from aifactory_iac.outputs.folder.freshness import require_fresh
 
 
 class Api(NamedTuple):

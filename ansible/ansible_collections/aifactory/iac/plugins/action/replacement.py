@@ -13,7 +13,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.errors import InputError, quoted, suggest
+from aifactory_iac.common.errors import InputError, quoted, suggest
 
 _KINDS = ("switches", "nodes", "nvlink_switches")
 _TRAYS_BMCS = ("node_bmcs", "nvlink_switch_bmcs")

@@ -8,7 +8,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.rollout import Pending, batches
+from aifactory_iac.drivers.rollout.waves import Pending, batches
 
 
 class ActionModule(ControllerAction):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from aifactory_iac.switch_passwords import hash_of
+from aifactory_iac.common.passwords import hash_of
 
 DOCUMENTATION = """
 name: crypt_hash

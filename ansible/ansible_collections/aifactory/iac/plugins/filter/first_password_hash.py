@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from aifactory_iac.switch_passwords import first_password, hash_of, is_generated
+from aifactory_iac.common.passwords import first_password, hash_of, is_generated
 
 DOCUMENTATION = """
 name: first_password_hash

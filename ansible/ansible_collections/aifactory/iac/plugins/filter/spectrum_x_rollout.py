@@ -3,7 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from aifactory_iac.drivers.nic_operator import PROFILE, Limit, Manifest, Worker, plan_rollout
+from aifactory_iac.drivers.rollout.nic_operator import (
+    PROFILE,
+    Limit,
+    Manifest,
+    Worker,
+    plan_rollout,
+)
 
 DOCUMENTATION = """
 name: spectrum_x_rollout

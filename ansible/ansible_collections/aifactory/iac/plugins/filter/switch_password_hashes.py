@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from aifactory_iac.switch_passwords import hash_of, own_password
+from aifactory_iac.common.passwords import hash_of, own_password
 
 DOCUMENTATION = """
 name: switch_password_hashes

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from aifactory_iac.switch_passwords import hash_of, is_generated, tray_password
+from aifactory_iac.common.passwords import hash_of, is_generated, tray_password
 
 DOCUMENTATION = """
 name: tray_password_hashes

@@ -10,8 +10,8 @@ from ansible.template import trust_as_template
 
 import aifactory_iac
 from aifactory_iac.checks import require_valid
-from aifactory_iac.emit.inventory import Inventory, inventory_of, read_inventory
-from aifactory_iac.intent.hosts import BESIDE_INVENTORY
+from aifactory_iac.intent.inventory import BESIDE_INVENTORY
+from aifactory_iac.outputs.inventory import Inventory, inventory_of, read_inventory
 from aifactory_iac.site import resolve
 
 DOCUMENTATION = """

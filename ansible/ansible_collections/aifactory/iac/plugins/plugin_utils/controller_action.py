@@ -11,10 +11,10 @@ import yaml
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
+from aifactory_iac.common.errors import AifactoryError
+from aifactory_iac.common.snippets import Identity
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import AifactoryError
-from aifactory_iac.nvue_identity import Identity
 
 Variables = dict[str, Any]
 

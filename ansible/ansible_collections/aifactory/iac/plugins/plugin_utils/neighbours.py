@@ -12,10 +12,10 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     trust_of,
 )
 
+from aifactory_iac.common.errors import DeviceError, quoted, suggest
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
 from aifactory_iac.drivers.tls import Mode
-from aifactory_iac.errors import DeviceError, quoted, suggest
 
 _USERNAMES = {"bmc": "root", "dpu": "root", "nvlink": "admin"}
 

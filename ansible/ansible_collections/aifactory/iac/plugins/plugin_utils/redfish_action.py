@@ -21,6 +21,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import (
     no_password,
 )
 
+from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.redfish import (
     Account,
@@ -30,7 +31,6 @@ from aifactory_iac.drivers.redfish import (
     Settings,
     Timing,
 )
-from aifactory_iac.errors import quoted, suggest
 
 SHARED_SPEC = argument_spec(ModuleDocFragment.DOCUMENTATION)
 

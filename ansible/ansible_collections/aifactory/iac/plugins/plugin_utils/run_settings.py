@@ -11,8 +11,8 @@ from ansible.errors import AnsibleError
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import Variables
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 
+from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.errors import InputError, quoted, suggest
 from aifactory_iac.intent.secrets import Secret
 
 

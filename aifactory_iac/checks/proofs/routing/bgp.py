@@ -1,0 +1,125 @@
+"""BGP comes up on every link between switches, with the address families that it needs."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from aifactory_iac.checks.configs import Configs
+from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.results import NvuePath
+from aifactory_iac.common.trees import Tree, at, leaves, merged
+from aifactory_iac.plan import Purpose, VrfName
+
+IPV4 = ("address-family", "ipv4-unicast")
+EVPN = ("address-family", "l2vpn-evpn")
+
+
+def instance(vrf: str) -> NvuePath:
+    return "vrf", vrf, "router", "bgp"
+
+
+@dataclass(frozen=True)
+class Session:
+    """A neighbour, with what it inherits from its peer group."""
+
+    vrf: str
+    name: str
+    own: Tree
+    group: Tree
+    values: Mapping[NvuePath, object]
+
+    @classmethod
+    def of(cls, reading: Reading, vrf: str, name: str) -> "Session":
+        own = at(reading.config, *instance(vrf), "neighbor", name)
+        # Most neighbours are alike, and each setting is asked of every one.
+        if (key := (vrf, repr(own))) not in reading.sessions:
+            group = at(reading.config, *instance(vrf), "peer-group", str(own.get("peer-group")))
+            settings = (*leaves(merged({}, group)), *leaves(merged({}, own)))
+            reading.sessions[key] = group, {p: v for p, v in settings if v not in ("auto", {})}
+        return cls(vrf, name, own, *reading.sessions[key])
+
+    def value(self, *path: str) -> object:
+        return self.values.get(path)
+
+    def paths(self, *path: str) -> list[NvuePath]:
+        bgp, group = instance(self.vrf), str(self.own.get("peer-group"))
+        return [(*bgp, "neighbor", self.name, *path), (*bgp, "peer-group", group, *path)]
+
+
+def instance_off(reading: Reading, vrf: str, dead: list[str]) -> Stop | None:
+    """Why BGP routes no IPv4 in a VRF."""
+    bgp = instance(vrf)
+    if not reading.is_on("router", "bgp"):
+        message = "BGP is off, so the switch has no route beyond its own ports."
+        return reading.stop("bgp-off", "", message, ("router", "bgp", "state"), dead=dead)
+    if not reading.is_on(*bgp):
+        message = f"BGP is off in VRF {vrf}, so it has no route beyond the switch's own ports."
+        return reading.stop("bgp-off", vrf, message, (*bgp, "state"), dead=dead)
+    if reading.value(*bgp, *IPV4, "state") == "disabled":
+        message = f"BGP has ipv4-unicast off in VRF {vrf}."
+        return reading.stop("ipv4-off", vrf, message, (*bgp, *IPV4, "state"), dead=dead)
+    return None
+
+
+def underlay(reading: Reading, configs: Configs) -> Iterator[Stop]:
+    plan, ports = reading.plan, reading.ports_for(Purpose.FABRIC)
+    if stop := instance_off(reading, VrfName.DEFAULT, ports):
+        yield stop
+        return
+    for port in ports:
+        session = Session.of(reading, VrfName.DEFAULT, port)
+        peer, peer_port = reading.far_end(port)
+        yield from down(reading, session, port, plan.routers[peer].asn)
+        has_evpn = reading.router.evpn and plan.routers[peer].evpn
+        if session.own and has_evpn and session.value(*EVPN, "state") != "enabled":
+            message = f"the session on {port} carries no EVPN routes."
+            yield reading.stop(
+                "no-evpn", port, message, *session.paths(*EVPN, "state"), dead=[port]
+            )
+        # Whichever end has one of these is read itself, and asks the other.
+        if session.value("passive-mode") == "enabled" or _password(session):
+            other = plan.device[peer]
+            far = Session.of(Reading(plan, other, configs.of(other)), VrfName.DEFAULT, peer_port)
+            yield from _disagreeing(reading, session, far, peer)
+
+
+def down(reading: Reading, session: Session, port: str, asn: int) -> Iterator[Stop]:
+    """Why a session to a peer in AS `asn`, or with 0 in any other AS, passes no IPv4 routes."""
+
+    def stop(what: str, problem: str, *path: str) -> Stop:
+        message = f"the BGP session on {port} {problem}."
+        return reading.stop(what, session.name, message, *session.paths(*path), dead=[port])
+
+    if not session.own:
+        yield stop("session-off", "is removed")
+        return
+    if session.value("state") == "disabled":
+        yield stop("session-off", "is disabled", "state")
+    if "enabled" in (session.own.get("shutdown"), session.group.get("shutdown")):
+        yield stop("session-off", "is shut down", "shutdown")
+    remote = str(session.value("remote-as") or "none")
+    if remote not in ("external", str(asn)) and (asn or not remote.isdecimal()):
+        far = f"AS {asn}" if asn else "another AS"
+        yield stop("remote-as", f"has `remote-as {remote}`, and its peer is in {far}", "remote-as")
+    if session.value(*IPV4, "state") == "disabled":
+        yield stop("no-ipv4", "has ipv4-unicast off", *IPV4, "state")
+    if session.name == port and session.value("capabilities", "extended-nexthop") == "disabled":
+        problem = "is unnumbered, and without `extended-nexthop` it passes no IPv4 routes"
+        yield stop("no-ipv4", problem, "capabilities", "extended-nexthop")
+
+
+def _disagreeing(reading: Reading, own: Session, far: Session, peer: str) -> Iterator[Stop]:
+    port = own.name
+    if own.value("passive-mode") == far.value("passive-mode") == "enabled":
+        message = f"the BGP session on {port} is passive at both ends, so neither opens it."
+        yield reading.stop("both-passive", port, message, *own.paths("passive-mode"), dead=[port])
+    if _password(own) and _password(own) != _password(far):
+        # Two secrets may hold the same password, so only a missing one is certain.
+        has = "names another secret" if _password(far) else "has none"
+        message = f"the BGP session on {port} has a password, and its far end on {peer} {has}."
+        dead = [] if _password(far) else [port]
+        yield reading.stop("password", port, message, *own.paths("password"), dead=dead)
+
+
+def _password(session: Session) -> object:
+    password = session.value("password")
+    return None if password == "none" else password

@@ -1,0 +1,100 @@
+"""One switch's final config beside its part of the plan, and what stops packets in it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from aifactory_iac.checks.proofs.route_maps import Filter
+from aifactory_iac.checks.results import NvuePath, Violation
+from aifactory_iac.common.trees import Tree, at, subtree
+from aifactory_iac.plan import Attachment, Cable, Device, Plan, Purpose, Router
+
+
+class Stop(NamedTuple):
+    violation: Violation
+    dead: tuple[Cable, ...]
+    """The links that are certain to carry nothing because of it."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    plan: Plan
+    switch: Device
+    config: Tree
+    sessions: dict[tuple[str, str], tuple[Tree, dict[NvuePath, object]]] = field(
+        default_factory=dict
+    )
+    """For `Session`: the peer group and the values of each sort of neighbour."""
+
+    def stop(
+        self, what: str, subject: str, message: str, *paths: NvuePath, dead: Iterable[str] = ()
+    ) -> Stop:
+        """`dead` names ports."""
+        name = self.switch.name
+        violation = Violation(what, name, subject, message, tuple((name, path) for path in paths))
+        return Stop(violation, tuple(self.cables[port] for port in dead))
+
+    def value(self, *path: str, default: object = None) -> object:
+        return at(self.config, *path[:-1]).get(path[-1], default)
+
+    def is_on(self, *path: str) -> bool:
+        """For a feature that is off unless it is turned on."""
+        return self.value(*path, "state") == "enabled"
+
+    @property
+    def router(self) -> Router:
+        return self.plan.routers[self.switch.name]
+
+    @cached_property
+    def policy(self) -> Tree:
+        return at(self.config, "router", "policy")
+
+    @cached_property
+    def filter(self) -> Callable[[Callable[[Tree, object], Filter], object], Filter]:
+        """A route map or a prefix list by its name, read once for all the sessions that use it."""
+        return cache(lambda read, name: read(self.policy, name))
+
+    @cached_property
+    def interfaces(self) -> dict[str, Tree]:
+        return {name: subtree(own) or {} for name, own in at(self.config, "interface").items()}
+
+    @cached_property
+    def bond_of(self) -> dict[str, str]:
+        bonds = (name for name, own in self.interfaces.items() if "bond" in own)
+        return {
+            port: bond for bond in bonds for port in at(self.interfaces, bond, "bond", "member")
+        }
+
+    @cached_property
+    def cables(self) -> dict[str, Cable]:
+        """By this switch's port."""
+        name = self.switch.name
+        return {c.a_port if c.a_device == name else c.b_port: c for c in self.plan.cables_of[name]}
+
+    @cached_property
+    def attachments(self) -> dict[str, Attachment]:
+        """By this switch's port."""
+        return {
+            port: attachment
+            for attachment in self.plan.attachments_of.get(self.switch.name, ())
+            for name, port in attachment.ends()
+            if name == self.switch.name
+        }
+
+    def ports_for(self, *purposes: Purpose) -> list[str]:
+        return [port for port, cable in self.cables.items() if cable.purpose in purposes]
+
+    def ports_in(self, vrf: str) -> list[str]:
+        """Those to servers whose untagged packets are routed in it."""
+        addresses = self.plan.addresses_of[self.switch.name]
+        rails = set(self.ports_for(Purpose.RAIL))
+        routed = [a.interface for a in addresses if a.subnet.vrf == vrf and a.interface in rails]
+        return routed + [port for port, own in self.attachments.items() if own.untagged.vrf == vrf]
+
+    def ports_on(self, vlan: int) -> list[str]:
+        return [port for port, own in self.attachments.items() if own.untagged.vlan == vlan]
+
+    def far_end(self, port: str) -> tuple[str, str]:
+        _, _, a, a_port, b, b_port, *_ = self.cables[port]
+        return (b, b_port) if a == self.switch.name else (a, a_port)

@@ -1,0 +1,108 @@
+"""The commands that review a plan: `diff` and `show`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import aifactory_iac
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say
+from aifactory_iac.cli.printing import table_text
+from aifactory_iac.common.errors import InputError, printable
+
+app = typer.Typer()
+_MOST_ROWS = 300
+_TABLES = ("links", "addresses", "subnets", "devices", "paths")
+
+
+@app.command()
+def diff(
+    old: Annotated[
+        str,
+        typer.Argument(metavar="OLD", help="A site file, a Git revision of NEW, or REVISION:PATH."),
+    ],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The site file.", readable=False)],
+    as_json: AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request.")] = False,
+    whole: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
+) -> None:
+    """Print the work order that turns one site into another; exit 1 if NEW is not valid."""
+    from aifactory_iac.checks import validate
+    from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
+    from aifactory_iac.outputs.jobs import service_files
+    from aifactory_iac.review.work_order import work_order
+    from aifactory_iac.site.revisions import earlier_site
+
+    if as_json and markdown:
+        raise InputError("--json and --markdown both set the format", "Keep one.")
+    site = aifactory_iac.load_site(new)
+    with earlier_site(old, new) as earlier, progress_bar() as phase:
+        before = aifactory_iac.plan_site(earlier, progress=phase(0, 0.2))
+        after = aifactory_iac.plan_site(site, progress=phase(0.2, 0.4))
+        # Only the new side is judged, so that the work order of a repair can be printed.
+        verdict = validate(after, progress=phase(0.4, 0.7))
+        order = work_order(before, after, service_files)
+    if as_json:
+        typer.echo(json.dumps(order, indent=2, default=vars))
+    else:
+        style = Markdown() if markdown else Terminal()
+        typer.echo(work_order_text(site.name, order, style, whole=whole))
+    for warning in after.warnings:
+        say(f"warning: {warning}")
+    verdict.require()
+
+
+@app.command()
+def show(
+    site: SiteFile,
+    thing: Annotated[
+        str,
+        typer.Argument(
+            metavar="THING", help="A device, DEVICE:PORT, cable label, address, prefix or rack."
+        ),
+    ],
+    other: Annotated[
+        str | None, typer.Argument(metavar="[NODE]", help="A second node: the paths between them.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what something is, and what it connects to."""
+    from aifactory_iac.review.lookup import look_between, look_up
+
+    with progress_bar() as phase:
+        plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.9))
+        answer = look_up(plan, thing) if other is None else look_between(plan, thing, other)
+    typer.echo(json.dumps(answer, indent=2) if as_json else "\n\n".join(_blocks(answer)))
+
+
+def _blocks(answer: dict[str, Any]) -> Iterator[str]:
+    facts = {key: value for key, value in answer.items() if key not in ("kind", *_TABLES) and value}
+    yield "\n".join(f"{key:<18} {_text(value)}" for key, value in facts.items())
+    for name, rows in ((name, answer[name]) for name in _TABLES if name in answer):
+        if not rows:
+            yield f"No {name}."
+            continue
+        columns = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+        cells = ([_text(row[key]) for key in columns] for row in rows[:_MOST_ROWS])
+        yield table_text([key.replace("_", " ") for key in columns], cells)
+        if len(rows) > _MOST_ROWS:
+            yield f"And {len(rows) - _MOST_ROWS:,} more {name}, which --json lists."
+
+
+def _text(value: Any) -> str:
+    """A record is its name, then a line for each detail. A list of lists is a path."""
+    match value:
+        case None:
+            return ""
+        case dict():
+            (_, name), *rest = value.items()
+            details = (f"\n  {key.replace('_', ' '):<16} {_text(v)}" for key, v in rest if v)
+            return f"{name}{''.join(details)}"
+        case [list(), *_]:
+            hops = (f"{first} (or {len(r):,} more)" if r else first for first, *r in value)
+            return " > ".join(hops)
+        case list():
+            return ", ".join(map(_text, value))
+    return printable(str(value))

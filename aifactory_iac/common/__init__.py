@@ -1,0 +1,1 @@
+"""What every other package may use. None of it knows a site."""

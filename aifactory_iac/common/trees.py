@@ -1,0 +1,68 @@
+"""Config trees: nested settings, and merging them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Tree = dict[str, Any]
+
+
+class Shared(dict[str, Any]):
+    """A subtree that many ports or switches have in common, so writers may cache its text.
+
+    It must never be changed in place.
+    """
+
+    __slots__ = ("texts",)
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self.texts: dict[str, str] = {}
+
+
+Extended = tuple[Tree, Shared]
+"""A subtree as a few settings of its own, followed by shared ones."""
+
+
+def subtree(value: object) -> Tree | None:
+    """The settings in a value, if it is not a leaf."""
+    if isinstance(value, tuple):
+        own, shared = value
+        return {**own, **shared}
+    return value if isinstance(value, dict) else None
+
+
+def at(tree: Tree, *path: str) -> Tree:
+    """The settings under `path`; none if it leads nowhere."""
+    for key in path:
+        tree = subtree(tree.get(key)) or {}
+    return tree
+
+
+def has(tree: Tree, path: tuple[str, ...]) -> bool:
+    return path[-1] in at(tree, *path[:-1])
+
+
+def members(*names: object) -> Tree:
+    """NVUE writes a set as a mapping to nothing."""
+    return {str(name): {} for name in names}
+
+
+def merged(base: Tree, over: Tree) -> Tree:
+    """`over` laid on `base`, changing neither. None removes a key."""
+    result = dict(base)
+    for key, value in over.items():
+        if value is None:
+            result.pop(key, None)
+        elif (inner := subtree(value)) is not None:
+            result[key] = merged(subtree(base.get(key)) or {}, inner)
+        else:
+            result[key] = value
+    return result
+
+
+def leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
+    for key, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, (*path, key))
+        else:
+            yield (*path, key), value

@@ -1,0 +1,36 @@
+"""Plurals, figures and lists, as messages print them."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import floor
+
+_PLURALS = {"leaf": "leaves", "switch": "switches", "address": "addresses"}
+_NAMES_SHOWN = 3
+
+
+def counted(count: int, noun: str) -> str:
+    *words, last = noun.split()
+    plural = _PLURALS.get(last) or (f"{last[:-1]}ves" if last.endswith("lf") else f"{last}s")
+    return " ".join([f"{count:,}", *words, last if count == 1 else plural])
+
+
+def figure(value: float | Fraction) -> str:
+    """Rounded down, so that a near miss never looks like enough."""
+    return f"{floor(round(float(value) * 10, 6)) / 10:,.1f}".removesuffix(".0")
+
+
+def percent(part: int, whole: int) -> str:
+    return f"{figure(Fraction(100 * part, whole))}%" if whole else ""
+
+
+def rounded(value: Fraction) -> float:
+    return round(float(value), 3)
+
+
+def listed(names: Sequence[str]) -> str:
+    return first_few(names, _NAMES_SHOWN)
+
+
+def first_few(things: Sequence[str], most: int) -> str:
+    more = f" and {len(things) - most:,} more" if len(things) > most else ""
+    return ", ".join(things[:most]) + more

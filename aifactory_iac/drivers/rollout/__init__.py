@@ -1,0 +1,1 @@
+"""Who goes when, for Ansible and Pulumi alike."""

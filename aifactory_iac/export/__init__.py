@@ -1,1 +1,0 @@
-"""The plan in the formats of other tools."""

@@ -1,0 +1,251 @@
+"""What Ansible knows of each thing that it can reach: its groups and its variables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from aifactory_iac.catalog import Appliance
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent import admin, controllers, secrets, slurm, subnet_managers
+from aifactory_iac.intent import nodes as gpu_nodes
+from aifactory_iac.intent.controllers import nvlink_vars
+from aifactory_iac.intent.hosts import Host, InventoryVars
+from aifactory_iac.intent.nodes import gpu_vars
+from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
+from aifactory_iac.intent.oob_paths import behind
+from aifactory_iac.intent.waves import Turn, turns
+from aifactory_iac.intent.ztp import loans
+from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.plan.releases import is_drained, nodes_on, release_of
+
+CORE_GROUPS = (
+    *("switches", "nodes", "support", "admin", "bmcs", "dpus", "dpu_arms", "ufm"),
+    *("nvlink_switches", "nvlink_switch_bmcs", "infiniband_hosts"),
+    *("slurm_controllers", "slurm_logins", "slurm_workers"),
+    *("kubernetes_control_plane", "kubernetes_workers"),
+)
+"""These exist even if they are empty, so that a playbook may name them."""
+BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
+"""The output folder, as the static inventory finds it."""
+
+_TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores"}
+_ROLE_GROUPS = {
+    "node": "nodes",
+    "support": "support",
+    "ufm": "ufm",
+    "storage": "storage_servers",
+    "nvlink-switch": "nvlink_switches",
+    "power-shelf": "power_shelves",
+    "cdu": "cdus",
+}
+
+
+def site_variables(plan: Plan) -> Tree:
+    services = plan.services
+    return {
+        "aifactory_site": plan.site.name,
+        "aifactory_slug": plan.blueprint.slug,
+        "aifactory_fingerprint": plan.blueprint.fingerprint,
+        "aifactory_generated": BESIDE_INVENTORY,
+        "aifactory_architecture": plan.blueprint.architecture.id,
+        "aifactory_scheduler": plan.site.scheduler,
+        "aifactory_cumulus": plan.site.cumulus,
+        "aifactory_domain": services.domain or "",
+        "aifactory_dns": [dotted_quad(server) for server in services.dns],
+        "aifactory_ntp": list(services.ntp),
+        "aifactory_storage_dscp": STORAGE_DSCP,
+        "aifactory_pools": {use.network.key: str(use.prefix) for use in plan.pools},
+        "aifactory_managed_elsewhere": list(plan.site.managed_elsewhere),
+        **{name: value for part in _features(plan) for name, value in part.site_variables.items()},
+    }
+
+
+def hosts(plan: Plan) -> Iterator[Host]:
+    parts, groups = _features(plan), defaultdict(list)
+    for part in parts:
+        for group, members in part.groups.items():
+            for name in members:
+                groups[name].append(group)
+    for host in _devices(plan):
+        for part in parts:
+            host.variables.update(part.host_variables.get(host.name, ()))
+        yield (
+            host._replace(groups=(*host.groups, *groups[host.name]))
+            if host.name in groups
+            else host
+        )
+
+
+@cached_per_plan
+def _features(plan: Plan) -> list[InventoryVars]:
+    features = (
+        admin.inventory_vars,
+        controllers.inventory_vars,
+        gpu_vars,
+        _identity_vars,
+        nvlink_vars,
+        secrets.inventory_vars,
+        gpu_nodes.inventory_vars,
+        subnet_managers.inventory_vars,
+        slurm.inventory_vars,
+        _kubernetes_vars,
+        _release_vars,
+    )
+    return [feature(plan) for feature in features]
+
+
+def _devices(plan: Plan) -> Iterator[Host]:
+    rollout, lent, at_stake = turns(plan), loans(plan), behind(plan)
+    for device in plan.devices:
+        if device.is_switch:
+            host = _switch(plan, device, rollout.get(device.name))
+            if own := at_stake.get(device.name):
+                lists = {kind: list(names) for kind, names in own._asdict().items()}
+                host.variables["aifactory_behind"] = lists
+            yield host
+        elif device.role != "edge" and isinstance(device.chassis, Appliance):
+            for host in _equipment(plan, device, device.chassis):
+                if loan := lent.get(host.name):
+                    host.variables["aifactory_first_leaf_address"] = dotted_quad(loan.ip)
+                yield host
+
+
+def _group(*words: object) -> str:
+    return "_".join(map(str, words)).replace("-", "_").lower()
+
+
+def _place(device: Device) -> tuple[str, ...]:
+    return _place_groups(device.pod, device.unit, device.rack)
+
+
+@lru_cache(maxsize=64)
+def _place_groups(pod: int, unit: int, rack: str) -> tuple[str, ...]:
+    return f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), _group("rack", rack)
+
+
+def _variables(plan: Plan, device: Device, port: str) -> Tree:
+    return {
+        "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+        "aifactory_id": device.id,
+        "aifactory_role": device.role,
+        "aifactory_model": device.model,
+        "aifactory_rack": device.rack,
+        "aifactory_rack_unit": device.rack_unit,
+    }
+
+
+def _switch(plan: Plan, switch: Device, turn: Turn | None) -> Host:
+    plane = (f"plane_{switch.plane}",) if switch.plane else ()
+    groups = (_TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
+    [port] = switch.ports
+    variables = _variables(plan, switch, port)
+    if turn is None:
+        return Host(switch.name, switch.pod, ("infiniband_switches", *groups), variables)
+    router = plan.routers[switch.name]
+    variables |= {
+        "aifactory_asn": router.asn,
+        "aifactory_loopback": dotted_quad(router.loopback),
+        "aifactory_config": f"{BESIDE_INVENTORY}/switches/{switch.name}.yaml",
+        "aifactory_wave": turn.wave,
+        "aifactory_partners": list(turn.partners),
+    }
+    return Host(switch.name, switch.pod, ("switches", *groups), variables)
+
+
+def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Host]:
+    """The device itself, at its host port or else its only one, and each controller beside it."""
+    ports = appliance.management
+    if not ports:
+        return
+    own = device.own_port
+    groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
+    groups += (
+        [_group(device.role, "group", device.group)]
+        if device.role in ("support", "storage")
+        else []
+    )
+    groups += ["admin"] if device.admin else []
+    variables = _variables(plan, device, own)
+    others = {port: f"{kind}s" for port, kind in ports.items() if port != own and kind != "host"}
+    if device.role == "node":
+        others |= {side.interface: "dpu_arms" for side in plan.arm_sides}
+    if device.role == "node" or device.group:
+        not_its_own = ports.keys() - {own} | others.keys()
+        variables["aifactory_interfaces"] = dict(_interfaces(plan, device, not_its_own))
+    yield Host(device.name, device.pod, tuple(groups), variables)
+
+    for port, group in others.items():
+        variables = {
+            "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+            "aifactory_id": f"{device.id}-{port}",
+            "aifactory_device": device.name,
+        }
+        yield Host(f"{device.name}-{port}", device.pod, (group, *_place(device)), variables)
+
+
+def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
+    for address in plan.addresses_of[device.name]:
+        if address.interface not in others:
+            gateway = address.subnet.gateway
+            route = {"gateway": dotted_quad(gateway)} if gateway else {}
+            yield address.interface, {"address": address.cidr, **route}
+
+
+def _kubernetes_vars(plan: Plan) -> InventoryVars:
+    if not (cluster := plan.kubernetes):
+        return InventoryVars()
+    return InventoryVars(
+        site_variables={"aifactory_kubernetes_api": dotted_quad(cluster.api_address)},
+        groups={
+            "kubernetes_control_plane": list(cluster.control_plane),
+            "kubernetes_workers": [node.name for node in plan.nodes_of("kubernetes")],
+        },
+    )
+
+
+def _identity_vars(plan: Plan) -> InventoryVars:
+    serials, macs, guids = plan.identities
+    spelt = {end: f"0x{guid:016x}" for end, guid in guids.items()}
+    variables: dict[str, Tree] = defaultdict(dict)
+    for word, values in (("serial", serials), ("mac", macs), ("guid", spelt)):
+        for (name, port), value in sorted(values.items()):
+            if host := _host_behind(plan.device[name], port):
+                variables[host][f"aifactory_{word}"] = value
+            else:
+                variables[name].setdefault(f"aifactory_port_{word}s", {})[port] = value
+    return InventoryVars(host_variables=dict(variables))
+
+
+def values_in(variables: Tree) -> Iterator[str]:
+    """The serial numbers, MACs and GUIDs among one host's variables."""
+    for word in ("serial", "mac", "guid"):
+        if own := variables.get(f"aifactory_{word}"):
+            yield own
+        yield from variables.get(f"aifactory_port_{word}s", {}).values()
+
+
+def _host_behind(device: Device, port: str) -> str | None:
+    if port in ("", device.own_port):
+        return device.name
+    ports = device.chassis.management if isinstance(device.chassis, Appliance) else {}
+    return f"{device.name}-{port}" if ports.get(port, "host") != "host" else None
+
+
+def _release_vars(plan: Plan) -> InventoryVars:
+    site, cordon = plan.site, set[str]()
+    variables: dict[str, Tree] = defaultdict(dict)
+    for switch in plan.ethernet_switches:
+        if (release := release_of(site, switch)).is_exact:
+            variables[switch.name]["aifactory_release"] = release.number
+        if is_drained(site, switch) and (nodes := nodes_on(switch, plan.cables_of[switch.name])):
+            variables[switch.name]["aifactory_cordon"] = nodes
+            cordon.update(nodes)
+    releases = sorted({site.cumulus, *(release for _, release in site.releases.entries())})
+    images = {release: site.releases.image(release) for release in releases}
+    return InventoryVars(
+        {"aifactory_images": images} if site.releases.images else {},
+        {"cordon": sorted(cordon)} if cordon else {},
+        dict(variables),
+    )

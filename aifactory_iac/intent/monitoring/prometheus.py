@@ -1,0 +1,100 @@
+"""The configs of Prometheus and of the OpenTelemetry collector beside it."""
+
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.monitoring.targets import BMCS, GPUS, LEAK_DETECTORS, NODES, SWITCHES
+from aifactory_iac.intent.nvue.telemetry import OTLP_PORT
+from aifactory_iac.plan import Plan
+
+ALERTS_FILE = "alerts.yml"
+
+# Each at its own default port, on the server that runs Prometheus.
+_BLACKBOX, _REDFISH, _COLLECTOR = "127.0.0.1:9115", "127.0.0.1:9610", "127.0.0.1:8889"
+_NODE_EXPORTER, _DCGM_EXPORTER = 9100, 9400
+_NODE_COLLECTORS = ["infiniband", "netclass", "netdev"]
+_LEAK_SECONDS = 180
+"""The exporter walks every chassis, one request at a time, and a late scrape gives nothing."""
+
+
+def prometheus(plan: Plan, jobs: set[str]) -> Tree:
+    """`jobs` are those that have targets."""
+    asking = (
+        _through(_BLACKBOX, "/probe", SWITCHES, ["tcp_connect"], seconds=30, suffix=":22"),
+        _through(_REDFISH, "/redfish", BMCS, ["system", "manager"], seconds=120),
+        _through(_REDFISH, "/redfish", LEAK_DETECTORS, ["chassis"], seconds=_LEAK_SECONDS),
+    )
+    on_nodes = (
+        _on_nodes(NODES, _NODE_EXPORTER) | {"params": {"collect[]": _NODE_COLLECTORS}},
+        _on_nodes(GPUS, _DCGM_EXPORTER),
+    )
+    return {
+        "global": {"evaluation_interval": "30s", "external_labels": {"site": plan.blueprint.slug}},
+        "rule_files": [ALERTS_FILE],
+        "scrape_configs": [
+            *(job for job in asking if job["job_name"] in jobs),
+            *(on_nodes if NODES in jobs else ()),
+            *([_telemetry()] if plan.site.monitoring.collectors else []),
+        ],
+    }
+
+
+def _through(
+    exporter: str, path: str, job: str, modules: list[str], *, seconds: int, suffix: str = ""
+) -> Tree:
+    """A job whose targets an exporter asks on Prometheus's behalf."""
+    return {
+        "job_name": job,
+        "scrape_interval": f"{seconds}s",
+        "scrape_timeout": f"{seconds - 5}s",
+        "metrics_path": path,
+        "params": {"module": modules},
+        "file_sd_configs": [{"files": [f"targets/{job}/*.json"]}],
+        "relabel_configs": [
+            _copy("__address__", "instance"),
+            _copy("__address__", "__param_target") | {"replacement": f"${{1}}{suffix}"},
+            {"target_label": "__address__", "replacement": exporter},
+        ],
+    }
+
+
+def _on_nodes(job: str, port: int) -> Tree:
+    return {
+        "job_name": job,
+        "scrape_interval": "60s",
+        "scrape_timeout": "30s",
+        "file_sd_configs": [{"files": [f"targets/{NODES}/*.json"]}],
+        "relabel_configs": [
+            _copy("__address__", "__address__") | {"replacement": f"${{1}}:{port}"}
+        ],
+    }
+
+
+def _telemetry() -> Tree:
+    return {
+        "job_name": "telemetry",
+        "scrape_interval": "30s",
+        "scrape_timeout": "25s",
+        "static_configs": [{"targets": [_COLLECTOR]}],
+        "metric_relabel_configs": [_copy("net_host_name", "device") | {"regex": "([^.]+).*"}],
+    }
+
+
+def _copy(source: str, target: str) -> Tree:
+    return {"source_labels": [source], "target_label": target}
+
+
+def collector(plan: Plan) -> Tree:
+    grpc: Tree = {"endpoint": f"0.0.0.0:{OTLP_PORT}"}
+    if plan.site.monitoring.certificate:
+        grpc["tls"] = {"cert_file": "/etc/otelcol/tls.crt", "key_file": "/etc/otelcol/tls.key"}
+    exporter = {
+        "endpoint": _COLLECTOR,
+        "add_metric_suffixes": False,
+        "metric_expiration": "2m",
+        # A switch gives its name as an attribute of the resource, and not of each sample.
+        "resource_to_telemetry_conversion": {"enabled": True},
+    }
+    return {
+        "receivers": {"otlp": {"protocols": {"grpc": grpc}}},
+        "exporters": {"prometheus": exporter},
+        "service": {"pipelines": {"metrics": {"receivers": ["otlp"], "exporters": ["prometheus"]}}},
+    }

@@ -1,0 +1,60 @@
+"""From a plan to files. Emitters format what the plan holds; they decide nothing."""
+
+from collections.abc import Iterator
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from aifactory_iac.checks import require_valid
+from aifactory_iac.common.progress import Progress, unobserved
+from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.folder.last_build import require_replaceable
+from aifactory_iac.outputs.folder.workers import tickets
+from aifactory_iac.outputs.folder.writing import Changes, compare_folder, write_folder
+from aifactory_iac.outputs.jobs import jobs_of
+from aifactory_iac.plan import Plan
+
+__all__ = ["Changes", "build"]
+
+# The share of the time that goes to the checks.
+_CHECKING = 0.4
+
+
+def build(
+    plan: Plan,
+    out: str | PathLike[str],
+    *,
+    check: bool = False,
+    processes: int = 1,
+    progress: Progress = unobserved,
+) -> Changes:
+    """Write the plan's files to `out`, all or nothing. With `check`, only say what would change.
+
+    Raises `BrokenPlanError` if the site is not valid, and `InputError` if an override is refused or
+    `out` cannot be written.
+    """
+    if processes < 1:
+        raise ValueError("a build takes at least one process")
+    examine = partial(require_valid, plan, lambda step, done: progress(step, done * _CHECKING))
+    if processes == 1:
+        examine()
+    else:
+        # Each process would otherwise make these indexes for itself.
+        _ = plan.cables_of, plan.addresses_of, plan.device
+    review, *jobs = jobs_of(plan)
+
+    def part(own: Iterator[int], is_first: bool) -> Iterator[File]:
+        # The other processes start at once. If the plan is refused, their files are dropped.
+        if is_first:
+            examine()
+            yield from review()
+        for number in own:
+            if is_first:
+                progress("writing files", _CHECKING + (1 - _CHECKING) * number / len(jobs))
+            yield from jobs[number]()
+
+    with tickets(len(jobs)) as shared:
+        parts = [partial(part, shared, number == 0) for number in range(processes)]
+        if check:
+            return compare_folder(Path(out), parts)
+        return write_folder(Path(out), parts, partial(require_replaceable, plan, Path(out)))

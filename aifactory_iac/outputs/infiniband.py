@@ -1,0 +1,126 @@
+"""For each InfiniBand fabric: OpenSM's files, and the expected topology for ibdiagnet and ibsim."""
+
+from collections.abc import Iterator, Sequence
+
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.catalog.ports import port_number
+from aifactory_iac.intent.subnet_managers import adapter_numbers
+from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.yaml_text import HEADING
+from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
+
+End = tuple[str, str]
+
+# MTU 5 is 4,096 bytes.
+_IPOIB = "ipoib,mtu=5"
+# OpenSM takes the first that it has and that fits. updn fits a tree with any links dark.
+_ENGINES = {
+    "ar-updn": "ar_updn,ftree,updn",
+    "ar-ftree": "ar_ftree,ar_updn,ftree,updn",
+    "ftree": "ftree,updn",
+    "updn": "updn",
+}
+_PLACEHOLDERS = (
+    "# {:,} GUIDs of this fabric are placeholders, which match fabric.net and no hardware.\n"
+    "# Name the output of ibnetdiscover under `infiniband.discovered` to get the real ones.\n"
+)
+
+
+def files(plan: Plan) -> Iterator[File]:
+    adapters = adapter_numbers(plan)
+    for fabric in plan.infiniband:
+        caveat = _PLACEHOLDERS.format(fabric.placeholders) if fabric.placeholders else ""
+        topology = _Topology(fabric, adapters)
+        for name, heading, lines in (
+            ("opensm.conf", "", _opensm(fabric)),
+            ("root-guids.conf", caveat, _roots(fabric)),
+            ("partitions.conf", caveat if fabric.partitions else "", _partitions(fabric)),
+            ("fabric.topo", "", topology.for_ibdiagnet()),
+            ("fabric.net", "", topology.for_ibsim()),
+        ):
+            text = HEADING + heading + "".join(f"{line}\n" for line in lines)
+            yield File(f"infiniband/{fabric.network}/{name}", text)
+
+
+def _opensm(fabric: InfinibandFabric) -> Iterator[str]:
+    yield "# Without no_fallback, OpenSM would quietly use minhop, which can deadlock a fat tree."
+    yield f"routing_engine {_ENGINES[fabric.routing_engine]},no_fallback"
+    yield "root_guid_file /etc/opensm/root-guids.conf"
+    yield "partition_config_file /etc/opensm/partitions.conf"
+    yield "# Routes between the roots, so that each switch can be managed from anywhere."
+    yield "connect_roots TRUE"
+    yield "# A host that reboots causes no new routing."
+    yield "use_ucast_cache TRUE"
+
+
+def _roots(fabric: InfinibandFabric) -> Iterator[str]:
+    for name in fabric.roots:
+        for guid in fabric.plane_guids.get(name, [fabric.guids[name, ""]]):
+            yield f"0x{guid:016x} # {name}"
+
+
+def _partitions(fabric: InfinibandFabric) -> Iterator[str]:
+    if not fabric.partitions:
+        yield f"Default=0x7fff,{_IPOIB} : ALL=full ;"
+        return
+    apart = {end for partition in fabric.partitions for end in partition.members}
+    others = [end for end in fabric.guids if end[1] and end not in apart]
+    yield "# Two limited members cannot talk, and the nodes of the partitions below are only that."
+    yield f"Default=0x7fff,{_IPOIB} : ALL=limited, ALL_SWITCHES=full, SELF=full ;"
+    for name, pkey, members in ((*fabric.rest, others), *fabric.partitions):
+        yield from _partition(fabric, f"{name}=0x{pkey:04x},indx0,{_IPOIB}", members)
+
+
+def _partition(fabric: InfinibandFabric, definition: str, members: Sequence[End]) -> Iterator[str]:
+    if members:
+        yield f"{definition},defmember=full :"
+    for end in members:
+        # OpenSM takes a semicolon on a line of its own as an error, and then drops all partitions.
+        closing = " ;" if end is members[-1] else ""
+        yield f"  0x{fabric.guids[end]:016x}{closing} # {' '.join(end)}"
+
+
+class _Topology:
+    def __init__(self, fabric: InfinibandFabric, adapters: dict[str, dict[str, int]]) -> None:
+        model = fabric.switches[0].chassis
+        assert isinstance(model, SwitchModel)
+        self._fabric, self._adapters, self._model = fabric, adapters, model
+        self._links: dict[str, dict[int, End]] = {switch.name: {} for switch in fabric.switches}
+        for c in fabric.cables:
+            self._links[c.b_device][port_number(model, c.b_port)] = c.a_device, c.a_port
+            if c.purpose is Purpose.FABRIC:
+                self._links[c.a_device][port_number(model, c.a_port)] = c.b_device, c.b_port
+
+    def for_ibdiagnet(self) -> Iterator[str]:
+        kind = self._model.part or self._model.model
+        for switch, links in self._links.items():
+            yield f"\n{kind} {switch}"
+            for number, (peer, port) in sorted(links.items()):
+                if peer in self._links:
+                    yield f"   P{number} -> {kind} {peer} P{port_number(self._model, port)}"
+                else:
+                    own = self._adapters[peer]
+                    yield f"   P{number} -> HCA_mlx5_{len(own) - 1} {peer} mlx5_{own[port]}/P1"
+
+    def for_ibsim(self) -> Iterator[str]:
+        """As `ibnetdiscover` writes it. The subnet manager attaches to the first adapter."""
+        guids, model = self._fabric.guids, self._model
+        hosts = [c for c in self._fabric.cables if c.purpose is not Purpose.FABRIC]
+        for cable in sorted(hosts, key=lambda c: c.a_device not in self._fabric.managers):
+            host, port = end = cable.a_device, cable.a_port
+            description = f"{host} mlx5_{self._adapters[host][port]}"
+            yield f'\ncaguid=0x{guids[end] - 1:016x}\nCa 1 {self._node(end)} # "{description}"'
+            yield f"[1] {self._node((cable.b_device, ''))}[{port_number(model, cable.b_port)}]"
+        ports = model.radix(max(model.cages[0].splits))
+        for switch, links in self._links.items():
+            yield f"\nswitchguid=0x{guids[switch, '']:016x}"
+            yield f'Switch {ports} {self._node((switch, ""))} # "{switch}"'
+            for number, (peer, port) in sorted(links.items()):
+                if peer in self._links:
+                    yield f"[{number}] {self._node((peer, ''))}[{port_number(model, port)}]"
+                else:
+                    yield f"[{number}] {self._node((peer, port))}[1]"
+
+    def _node(self, end: End) -> str:
+        guid = self._fabric.guids[end]
+        return f'"H-{guid - 1:016x}"' if end[1] else f'"S-{guid:016x}"'

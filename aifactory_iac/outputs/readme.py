@@ -1,0 +1,137 @@
+"""`plan/README.md`: the site for a reviewer, with a Mermaid diagram that Git hosts draw."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.wording import counted
+from aifactory_iac.outputs.files import File
+from aifactory_iac.plan import Device, Network, Plan, Purpose
+from aifactory_iac.review.summary import (
+    counted_equipment,
+    fact_sentences,
+    size_sentence,
+    summarize,
+    tier_rows,
+)
+
+_MOST_ROWS = 64
+
+
+class Box(NamedTuple):
+    id: str
+    label: str
+    style: str
+
+
+class Line(NamedTuple):
+    upper: str
+    lower: str
+    label: str
+    is_oob: bool
+
+
+class RackRow(NamedTuple):
+    name: str
+    contents: str
+    height_u: int
+    power_kw: float
+    weight_kg: float
+
+
+def files(plan: Plan) -> Iterator[File]:
+    # Imported here so that `aifactory plan` does not wait for it.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"text": _as_text, "ip": dotted_quad, "n": "{:,}".format}
+    summary = summarize(plan)
+    boxes, lines = _diagram(plan)
+    text = environment.get_template("README.md.j2").render(
+        summary=summary,
+        size=size_sentence(summary),
+        facts=fact_sentences(summary),
+        tiers=tier_rows(summary),
+        infiniband=plan.infiniband,
+        boxes=boxes,
+        lines=lines,
+        subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],
+        rails=plan.rails,
+        kubernetes=plan.kubernetes,
+        vrfs=sorted({vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}),
+        racks=list(_racks(plan)),
+        most_rows=_MOST_ROWS,
+    )
+    yield File("plan/README.md", text)
+
+
+def _as_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#&~])", r"\\\1", text)
+
+
+def _box_of(device: Device) -> str:
+    words = (device.network, str(device.plane or ""), device.role)
+    border = "border_" if device.role == "leaf" and not device.pod else ""
+    own = "_".join(filter(None, words)).replace("-", "_")
+    return own if device.network == Network.OOB else f"{border}{own}"
+
+
+def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
+    """One box for each tier of each network, whatever the size of the site."""
+    box_of = {device.name: _box_of(device) for device in plan.devices}
+    management = Purpose.MANAGEMENT
+    links = Counter(
+        [
+            (box_of[b], box_of[a], gbps, network)
+            for network, purpose, a, _, b, _, gbps, _, _ in plan.cables
+            if purpose is not management
+        ]
+    )
+    members = defaultdict(list)
+    for device in plan.devices:
+        members[box_of[device.name]].append(device)
+    lines = []
+    for (upper, lower, gbps, network), count in links.items():
+        # A link is named where it rides on another network's switches.
+        guest = f" {network}" if members[upper][0].network not in ("", network) else ""
+        lines.append(Line(upper, lower, f"{count:,} x {gbps}G{guest}", network is Network.OOB))
+    linked = {end for line in lines for end in line[:2]}
+    boxes = [_box(name, devices) for name, devices in members.items() if name in linked]
+
+    managed = len(plan.cables) - links.total()
+    boxes.append(Box("managed", "every management port", "server"))
+    lines.append(Line("oob_leaf", "managed", f"{managed:,} x 1G", is_oob=True))
+    return boxes, lines
+
+
+def _box(name: str, devices: list[Device]) -> Box:
+    first = devices[0]
+    if not first.is_switch:
+        return Box(name, counted_equipment(len(devices), first.role), "server")
+    network = f"{first.network} plane {first.plane}" if first.plane else first.network
+    noun = "border leaf" if name.startswith("border") else first.role
+    label = f"{network}<br>{counted(len(devices), noun)}, {first.model}"
+    return Box(name, label, Network(first.network).key)
+
+
+def _racks(plan: Plan) -> Iterator[RackRow]:
+    contents = defaultdict(list)
+    for device in plan.devices:
+        contents[device.rack].append(device.chassis)
+    for rack in plan.racks:
+        chassis = contents[rack.name]
+        models = Counter(item.model for item in chassis)
+        yield RackRow(
+            rack.name,
+            ", ".join(f"{count} {model}" for model, count in models.items()),
+            sum(item.height_u for item in chassis),
+            round(sum(item.power_kw for item in chassis), 1),
+            round(sum(item.weight_kg for item in chassis)),
+        )

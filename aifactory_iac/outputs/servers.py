@@ -1,0 +1,93 @@
+"""Each server's netplan file, and the tables for a tool that manages the servers instead."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.intent.netplan import Interface, Servers
+from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.yaml_text import HEADING, dump
+from aifactory_iac.plan import Address, Device, Plan, Subnet
+
+Rows = Iterator[tuple[object, ...]]
+
+_TYPES = {"ethernets": "physical", "bonds": "bond", "vlans": "vlan"}
+
+
+def netplan_files(plan: Plan) -> Iterator[File]:
+    servers = Servers(plan)
+    for server in servers.devices:
+        yield File(f"netplan/{server.name}.yaml", netplan_text(servers, server))
+
+
+def netplan_text(servers: Servers, server: Device) -> str:
+    return HEADING + dump(servers.netplan(server))
+
+
+def handover_files(plan: Plan) -> Iterator[File]:
+    if not plan.site.managed_elsewhere:
+        return
+    handover = _Handover(plan)
+    for name, columns, rows in (
+        ("nodes", "name,role,group,model,rack,rack_unit,pod,unit,scheduler", handover.nodes),
+        (
+            "interfaces",
+            "node,name,type,members,vlan,mtu,network,address,gateway,pci,switch,switch_port",
+            handover.interfaces,
+        ),
+        ("networks", "name,purpose,prefix,gateway,vlan,vrf", handover.networks),
+    ):
+        lines = (",".join(str(cell or "") for cell in row) for row in rows())
+        yield File(f"handover/{name}.csv", "\n".join([columns, *lines, ""]))
+
+
+class _Handover:
+    """A row for each interface, with all that it takes to create it; no table needs a join."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._servers = plan, Servers(plan)
+        self._rails = {f"plane {rail.plane} rail {rail.rail}": rail.prefix for rail in plan.rails}
+
+    def nodes(self) -> Rows:
+        for d in self._servers.devices:
+            scheduler = self._plan.site.scheduler_of(d.unit) if d.role == "node" else ""
+            yield d.name, d.role, d.group, d.model, d.rack, d.rack_unit, d.pod, d.unit, scheduler
+
+    def interfaces(self) -> Rows:
+        plan = self._plan
+        for server in self._servers.devices:
+            addresses = {a.interface: a for a in plan.addresses_of[server.name]}
+            far = {c.a_port: (c.b_device, c.b_port) for c in plan.cables_of[server.name]}
+            pci = plan.blueprint.server.pci if server.role == "node" else {}
+            own = {interface.name: interface for interface in self._servers.interfaces(server)}
+            others = {port: Interface(port, "bmc") for port in far if port not in own}
+            for side in plan.arm_sides if server.role == "node" else ():
+                others[side.interface] = Interface(side.interface, "dpu-arm")
+                others |= {port: Interface(port, "dpu-port") for port in side.hidden_ports}
+                far[side.interface] = far[side.bmc]
+            for name, interface in (own | others).items():
+                kind = _TYPES.get(interface.kind, interface.kind)
+                kind = "infiniband" if interface.is_infiniband else kind
+                link = kind, " ".join(interface.members), interface.vlan, interface.mtu
+                place = pci.get(name), *far.get(name, ("", ""))
+                yield server.name, name, *link, *self._addressing(addresses.get(name)), *place
+
+    def networks(self) -> Rows:
+        addresses = (a for d in self._servers.devices for a in self._plan.addresses_of[d.name])
+        for s in dict.fromkeys(self._network(address.subnet) for address in addresses):
+            yield _name(s), s.purpose, s.prefix, s.gateway and dotted_quad(s.gateway), s.vlan, s.vrf
+
+    def _addressing(self, address: Address | None) -> tuple[str, str, str]:
+        if address is None:
+            return "", "", ""
+        gateway = dotted_quad(address.subnet.gateway) if address.subnet.gateway else ""
+        return _name(self._network(address.subnet)), address.cidr, gateway
+
+    def _network(self, subnet: Subnet) -> Subnet:
+        """A routed rail is one network, not thousands of two addresses."""
+        if subnet.prefix.length == 31:
+            return subnet._replace(prefix=self._rails[subnet.purpose], gateway=0)
+        return subnet
+
+
+def _name(subnet: Subnet) -> str:
+    return f"{subnet.network}-{dotted_quad(subnet.prefix.first).replace('.', '-')}"

@@ -1,0 +1,21 @@
+"""One NVUE config for each switch."""
+
+from collections.abc import Iterable, Iterator
+
+from aifactory_iac.intent.nvue import document
+from aifactory_iac.intent.nvue.access import has_references, without_references
+from aifactory_iac.intent.ztp import starts
+from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.yaml_text import HEADING, dump
+from aifactory_iac.plan import Device, Plan
+
+
+def files(plan: Plan, switches: Iterable[Device]) -> Iterator[File]:
+    # ZTP applies a file as it stands, so it needs one without references.
+    by_ztp = starts(plan) if has_references(plan.site) else {}
+    for switch in switches:
+        header, body = document(plan, switch.name)
+        yield File(f"switches/{switch.name}.yaml", HEADING + dump([header, body]))
+        if switch.name in by_ztp:
+            first = {"set": without_references(body["set"])}
+            yield File(f"provisioning/switches/{switch.name}.yaml", HEADING + dump([header, first]))

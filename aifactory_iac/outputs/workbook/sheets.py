@@ -1,0 +1,95 @@
+"""The workbook's tables."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from aifactory_iac.common.errors import printable
+from aifactory_iac.common.progress import Progress
+from aifactory_iac.outputs.workbook.book import Book, Row, write_text
+from aifactory_iac.outputs.workbook.labels import STATIONERY
+from aifactory_iac.plan import Network, Plan
+from aifactory_iac.planner.floor import floor_of
+from aifactory_iac.planner.optics import End, run_of
+from aifactory_iac.review.bill import bill_of
+from aifactory_iac.review.cable_schedule import Pull, rack_numbers
+from aifactory_iac.review.rack_loads import loads_of, sum_of
+
+_SCHEDULE = (
+    *("Label", "Network", "Gb/s"),
+    *("A rack", "A U", "A device", "A port", "A optic"),
+    *("B rack", "B U", "B device", "B port", "B optic"),
+    *("Part", "Length m", "Connector", "Polarity", "Shared", "Trunk", "Colour", "Tray", "Done"),
+)
+_RACKS = (
+    *("Rack", "Number", "Pod", "x m", "y m", "Devices", "U used"),
+    *("Power kW", "Weight kg", "Heat to air kW", "Heat to liquid kW"),
+)
+_NOTES = {
+    "Cables, OOB": "One row for each link, listed once. Each rack starts a page.",
+    "A, B": "End A is nearer the servers. U is the lowest rack unit of the device.",
+    "Optic": "The transceiver in that port's cage. Ports of one cage share it.",
+    "Shared": "Rows with the same switch and the same cage/socket are legs of one cable.",
+    "Trunk": "Bundle these. It names the network and both racks' numbers; see Racks.",
+    "Polarity": "Type B is a crossover MPO fibre. Clean each connector before it goes in.",
+}
+
+
+def write_notes(book: Book, plan: Plan, facts: dict[str, str]) -> None:
+    sheet = next(book.sheets("Notes"))
+    book.frame(sheet)
+    sheet.set_column(0, 0, 16)
+    sheet.set_column(1, 1, 100)
+    sheet.set_default_row(20)
+    write_text(sheet, 0, 0, book.title, book.style(bold=True, font_size=14))
+    floor = plan.site.floor
+    labels = f"A row for each link. Print at 100% on {STATIONERY[book.paper].name}."
+    lines = [("", topic, text) for topic, text in (facts | _NOTES | {"Labels": labels}).items()]
+    for network in Network:
+        colour, tray = getattr(floor.colours, network.key), getattr(floor.trays, network.key)
+        lines.append((colour, network, f"Colour {colour}, tray {tray}."))
+    for row, (colour, topic, text) in enumerate(lines, 2):
+        write_text(sheet, row, 0, topic, book.style(colour, bold=True, font_size=11))
+        write_text(sheet, row, 1, text, book.style(font_size=11, indent=1))
+
+
+def write_racks(book: Book, plan: Plan, racks: Sequence[str]) -> None:
+    places, loads, numbers = floor_of(plan), loads_of(plan), rack_numbers(plan)
+    rows: list[Row] = [(rack, numbers[rack], *places[rack], *loads[rack]) for rack in racks]
+    rows.append(("In all", "", "", "", "", *sum_of(loads[rack] for rack in racks)))
+    book.table("Racks", _RACKS, [rows])
+
+
+def write_schedule(
+    book: Book, plan: Plan, name: str, pulls: Sequence[Pull], progress: Progress
+) -> None:
+    def pages() -> Iterator[list[Row]]:
+        done = 0
+        for _, of_rack in groupby(pulls, key=lambda pull: pull.rack):
+            progress(f"writing {name}", done / len(pulls))
+            rows = [_row(plan, pull) for pull in of_rack]
+            done += len(rows)
+            yield rows
+
+    book.table(name, _SCHEDULE, pages())
+
+
+def write_bill(book: Book, plan: Plan) -> None:
+    rows = [line._replace(description=printable(line.description)) for line in bill_of(plan)]
+    book.table("Bill", ("Category", "Part", "Description", "Quantity", "Spares included"), [rows])
+
+
+def _row(plan: Plan, pull: Pull) -> Row:
+    _, cable, a, b, trunk, colour, tray = pull
+    run = run_of(plan, cable)
+    part = run.cable.part if run.quantity == 1 else f"{run.quantity} x {run.cable.part}"
+    shared = f"{run.piece.partition(':')[2]} leg {run.leg}" if run.piece else ""
+    return (
+        *(cable.label, cable.network, cable.gbps),
+        *(a.rack, a.rack_unit, a.name, cable.a_port, _optic(run.a)),
+        *(b.rack, b.rack_unit, b.name, cable.b_port, _optic(run.b)),
+        *(part, run.length_m, run.connector, run.polarity, shared, trunk, colour, tray, ""),
+    )
+
+
+def _optic(end: End) -> str:
+    return " + ".join(part.part for part in end if part)

@@ -1,0 +1,120 @@
+"""Every link measured, and a medium chosen for every cage.
+
+Links that share a transceiver share its medium, so one long link can make its neighbours
+single-mode. The links that come by `grow_to` are measured too, so that none of them will ever ask
+for another part than today's.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
+
+from aifactory_iac.plan import Cable, Network, Plan, Purpose
+from aifactory_iac.plan.cabling import Medium
+from aifactory_iac.planner.optics.cages import Seat, mounts_of
+from aifactory_iac.planner.optics.parts import Cage, Cut, Stock
+
+Link = tuple[int, int, Cage, Cage, int, Cable]
+"""The cages at both ends by number and by kind, the metres between them, and the plan's row."""
+
+
+class Survey:
+    def __init__(self, plan: Plan) -> None:
+        self.stock = Stock(plan.site)
+        devices, later = plan.full_size.devices, []
+        if len(plan.devices) < len(devices):
+            here = plan.device
+            later = [
+                c for c in plan.full_size.cables if c.a_device not in here or c.b_device not in here
+            ]
+        self._mounts, cages = mounts_of(plan, self.stock, devices)
+        self._slack_mm = round(plan.site.floor.slack_m * 1000)
+
+        self.links: dict[tuple[Network, Purpose], list[Link]] = defaultdict(list)
+        """Today's."""
+        for kind, cables in groupby(plan.cables, key=itemgetter(0, 1)):
+            self.links[kind] += self.measure(cables)
+        self.longest = [0] * cages
+        """The longest link of each cage, in metres."""
+        self.media = [Medium.MULTIMODE] * cages
+        self.direct: dict[int, Cut] = {}
+        """The copper cables, by the switch's cage that each starts from."""
+
+        short: list[Link] = []
+        shared: list[Link] = []
+        for links in (*self.links.values(), self.measure(later)):
+            self._grade(links, short, shared)
+        self._spread_single_mode(short)
+        self._choose_copper(shared, plan.site.bill.direct_attach)
+
+    def measure(self, cables: Iterable[Cable]) -> list[Link]:
+        """Within a rack, straight up; else up to the tray, along the rows, across them and down."""
+        mounts, extra, links = self._mounts, self._slack_mm + 999, []
+        for cable in cables:
+            a_panel, a_first, a_rack, ax, ay, az, a_rise = mounts[cable.a_device]
+            b_panel, b_first, b_rack, bx, by, bz, b_rise = mounts[cable.b_device]
+            a, a_cage, _ = a_panel[cable.a_port, cable.gbps]
+            b, b_cage, _ = b_panel[cable.b_port, cable.gbps]
+            mm = abs(az - bz) if a_rack is b_rack else a_rise + abs(ax - bx) + abs(ay - by) + b_rise
+            links.append((a_first + a, b_first + b, a_cage, b_cage, (mm + extra) // 1000, cable))
+        return links
+
+    def seat(self, device: str, port: str, gbps: int) -> Seat:
+        panel, *_ = self._mounts[device]
+        return panel[port, gbps]
+
+    def _grade(self, links: list[Link], short: list[Link], shared: list[Link]) -> None:
+        """Note the cages that are past multimode, and the links that may yet be anything."""
+        longest, media, single_mode = self.longest, self.media, Medium.SINGLE_MODE
+        for link in links:
+            a, b, a_cage, b_cage, metres, _ = link
+            if metres > longest[a]:
+                longest[a] = metres
+            if metres > longest[b]:
+                longest[b] = metres
+            if metres > a_cage.multimode_m or metres > b_cage.multimode_m:
+                media[a] = media[b] = single_mode
+            else:
+                short.append(link)
+            if metres <= b_cage.shares_to_m or metres <= a_cage.shares_to_m:
+                shared.append(link)
+
+    def _spread_single_mode(self, short: list[Link]) -> None:
+        media = self.media
+        changed = True
+        while changed:
+            changed = False
+            for a, b, _, _, _, _ in short:
+                if media[a] is not media[b]:
+                    media[a] = media[b] = Medium.SINGLE_MODE
+                    changed = True
+            # Cages chain in the order of their links, so one sweep each way settles most.
+            short.reverse()
+
+    def _choose_copper(self, shared: list[Link], networks: tuple[str, ...]) -> None:
+        """One cable takes all the links of a cage, or none."""
+        by_head = defaultdict(list)
+        for link in shared:
+            if link[-1].network in networks:
+                link = from_head(link)
+                by_head[link[0]].append(link)
+        for head, links in by_head.items():
+            _, far, head_cage, far_cage, _, _ = links[0]
+            cut = self.stock.direct_attach(head_cage, far_cage, self.longest[head])
+            if not cut or any(link[3] is not far_cage for link in links):
+                continue
+            # A twin cage at the far end must have these links, and no other.
+            if far_cage.links > 1 and not (
+                {link[1] for link in links} == {far} and len(links) == far_cage.links
+            ):
+                continue
+            self.direct[head] = cut
+            for link in links:
+                self.media[head] = self.media[link[1]] = Medium.DIRECT_ATTACH
+
+
+def from_head(link: Link) -> Link:
+    """The link as seen from the end whose cage is split the most."""
+    a, b, a_cage, b_cage, metres, cable = link
+    return link if a_cage.links > b_cage.links else (b, a, b_cage, a_cage, metres, cable)

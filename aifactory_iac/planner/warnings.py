@@ -1,0 +1,111 @@
+"""Warnings: what builds, but departs from the reference architecture or outgrows a switch."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.common.errors import suggest
+from aifactory_iac.plan import Device, InfinibandFabric, Network, Purpose, TierLoad
+from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, roles_of
+from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.sizing.services import count_servers
+from aifactory_iac.site import Blueprint, Site
+
+
+def advise(
+    blueprint: Blueprint,
+    today: Today,
+    tiers: tuple[TierLoad, ...],
+    infiniband: tuple[InfinibandFabric, ...],
+) -> tuple[str, ...]:
+    return (
+        *_size(blueprint),
+        *_bandwidth(blueprint, today),
+        *_tables(tiers),
+        *_guids(blueprint, infiniband),
+        *upkeep_advice(blueprint.site, today),
+    )
+
+
+def _size(blueprint: Blueprint) -> Iterator[str]:
+    architecture, grow_to = blueprint.architecture, blueprint.site.grow_to
+    if blueprint.design_units > architecture.published_units:
+        yield (
+            f"{architecture.id} is published up to {architecture.published_units} units;"
+            f" {blueprint.design_units} extends its rules past that"
+        )
+    if grow_to and grow_to < blueprint.units:
+        yield f"the site has outgrown `grow_to: {grow_to}`, so cables may have moved"
+
+
+def _bandwidth(blueprint: Blueprint, today: Today) -> Iterator[str]:
+    gpus, design = blueprint.nodes * blueprint.server.gpus, blueprint.architecture.north_south
+    uplink = Purpose.UPLINK
+    uplink_gbps = sum([cable.gbps for cable in today.cables if cable.purpose is uplink])
+    storage_gbps = sum(
+        count_servers(blueprint, group, blueprint.slots) * group.ports * group.gbps
+        for group in blueprint.storage
+    )
+    for what, gbps, wanted in (
+        ("the uplink", uplink_gbps, design.uplink_gbps_per_gpu),
+        ("storage", storage_gbps, design.storage_gbps_per_gpu),
+    ):
+        if gbps < gpus * wanted:
+            yield f"{what} has {gbps / gpus:.3g} Gb/s a GPU; the architecture reserves {wanted:g}"
+
+
+def _tables(tiers: tuple[TierLoad, ...]) -> Iterator[str]:
+    for tier in tiers:
+        model = tier.model
+        for what, count, limit in (
+            ("LIDs" if model.is_infiniband else "routes", tier.routes, model.routes),
+            ("neighbours", tier.neighbours, model.neighbours),
+        ):
+            if limit and count > limit:
+                yield (
+                    f"each {tier.network} {tier.role} needs up to {count:,} {what},"
+                    f" past the {limit:,} of the {model.model}"
+                )
+
+
+def _guids(blueprint: Blueprint, fabrics: tuple[InfinibandFabric, ...]) -> Iterator[str]:
+    for fabric in fabrics if blueprint.site.infiniband.discovered else ():
+        if fabric.placeholders:
+            yield (
+                f"`infiniband.discovered` lacks {fabric.placeholders:,} of the {fabric.network}"
+                " GUIDs; check the switches' host names and the cables"
+            )
+
+
+def upkeep_advice(site: Site, today: Today) -> Iterator[str]:
+    """Raises `InputError` for a name that is no Ethernet switch's."""
+    if not site.maintenance and not any(site.releases.entries()):
+        return
+    switches = [d for d in today.devices if d.is_switch and not d.is_infiniband]
+    _check_releases(site, switches)
+    _check_maintenance(site, switches)
+    drained = {switch.name: switch for switch in switches if is_drained(site, switch)}
+    cables = [cable for cable in today.cables if cable.b_device in drained] if drained else []
+    for name, switch in drained.items():
+        if nodes := nodes_on(switch, cables):
+            yield f"{name} is drained; cordon the nodes with a rail on it: {', '.join(nodes)}"
+        elif (switch.network, switch.role) == (Network.OOB, "leaf"):
+            yield f"{name} is drained, but its management ports have no other switch to use"
+        else:
+            yield f"{name} is drained"
+
+
+def _check_releases(site: Site, switches: list[Device]) -> None:
+    used = {key for switch in switches for key, _ in release_entries(site, switch)}
+    for key, _ in site.releases.entries():
+        if key not in used:
+            kind = "role" if key[1] == "roles" else "name"
+            words = (w for s in switches for w in (roles_of(s) if kind == "role" else [s.name]))
+            cause = f"no Ethernet switch of this site has this {kind}"
+            raise site.error(key, cause, suggest(key[-1], dict.fromkeys(words)))
+
+
+def _check_maintenance(site: Site, switches: list[Device]) -> None:
+    names = {switch.name.lower(): switch.name for switch in switches}
+    for place, name in enumerate(site.maintenance):
+        if name.lower() not in names:
+            cause = "no Ethernet switch of this site has this name"
+            raise site.error(("maintenance", place), cause, suggest(name, names.values()))

@@ -1,0 +1,224 @@
+"""The inputs of each resource, from the hosts and files that Ansible is given."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from hashlib import sha256
+
+from aifactory_iac.drivers.redfish import Power
+from aifactory_iac.intent.hosts import Host
+from aifactory_iac.intent.inventory import hosts, site_variables
+from aifactory_iac.intent.netplan import Servers
+from aifactory_iac.intent.nvue import switch_config
+from aifactory_iac.outputs import dpus
+from aifactory_iac.outputs.servers import netplan_text
+from aifactory_iac.plan import Plan
+from aifactory_iac.plan.releases import release_of
+from aifactory_iac.pulumi.playbooks import PLAYBOOKS, Playbook, Stage
+from aifactory_iac.pulumi.provider.arms import DpuArm
+from aifactory_iac.pulumi.provider.collection import variables_of
+from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu, NvlinkRack
+from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
+from aifactory_iac.pulumi.provider.properties import Values, as_text
+from aifactory_iac.pulumi.provider.run import Device
+from aifactory_iac.pulumi.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
+from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas
+from aifactory_iac.pulumi.state import Place
+
+SERVER_GROUPS = ("nodes", "support", "ufm")
+# By a host's first group: its kind of resource, and its word in `managed_elsewhere`.
+_KINDS = {
+    "switches": ("SwitchConfig", ""),
+    "bmcs": ("Bmc", "bmcs"),
+    "dpus": ("Dpu", "bmcs"),
+    "dpu_arms": ("DpuArm", "bmcs"),
+    **dict.fromkeys(SERVER_GROUPS, ("Node", "nodes")),
+}
+
+
+class Intents:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.shared = site_variables(plan)
+        self.hosts = {host.name: host for host in hosts(plan)}
+        self.groups: dict[str, list[Host]] = defaultdict(list)
+        self._controllers: dict[tuple[str, str], list[Host]] = defaultdict(list)
+        self._neighbourhoods: dict[int, str] = {}
+        for host in self.hosts.values():
+            for group in host.groups:
+                self.groups[group].append(host)
+            if owner := host.variables.get("aifactory_device"):
+                self._controllers[owner, host.groups[0]].append(host)
+
+    def is_ours(self, area: str) -> bool:
+        return area not in self.plan.site.managed_elsewhere
+
+    @cached_property
+    def places(self) -> dict[str, Place]:
+        """By name, each resource of the whole site that has a device behind it."""
+        found = [Place("Cluster", own, self.cluster_name(own)) for own, *_ in self._playbooks]
+        for host in self.hosts.values():
+            kind, area = _KINDS.get(host.groups[0], ("", ""))
+            if kind and self.is_ours(area):
+                own = host.variables
+                found.append(Place(kind, own["aifactory_id"], host.name, own["ansible_host"]))
+        for rack in self.nvlink_domains.values():
+            found.append(Place("NvlinkDomain", rack.device_id, rack.device, rack.host))
+        return {place.name: place for place in found}
+
+    @cached_property
+    def nvlink_domains(self) -> dict[str, NvlinkDomain]:
+        """By the name of each rack's first switch tray."""
+        if not (self.is_ours("bmcs") and (settings := self.shared.get("aifactory_nvlink"))):
+            return {}
+        return {
+            rack.trays[0].device: NvlinkDomain(
+                **rack.trays[0].values(),
+                rack=rack.name,
+                trays=rack.trays,
+                slug=self.plan.blueprint.slug,
+                topology=settings["topology"],
+                servers=as_text(settings["servers"]),
+            )
+            for rack in self._nvlink_racks.values()
+        }
+
+    def cluster_name(self, playbook: str) -> str:
+        return f"{self.plan.site.name}-{playbook.replace('_', '-')}"
+
+    def switch(self, host: Host) -> SwitchConfig:
+        behind = host.variables.get("aifactory_behind", {})
+        return SwitchConfig(
+            **self._place(host.name).values(),
+            settings=stanzas(switch_config(self.plan, host.name)[1]["set"]),
+            cumulus=release_of(self.plan.site, self.plan.device[host.name]).accepted,
+            partners=tuple(map(self._place, host.variables["aifactory_partners"])),
+            carries_oob=self.plan.device[host.name].network in self.plan.layout.oob_carriers,
+            behind={kind: tuple(map(self._place, names)) for kind, names in behind.items()},
+            neighbourhood=self._neighbourhood(host.pod),
+        )
+
+    def bmcs(self, device: Host) -> Iterator[Bmc]:
+        for host in self._controllers[device.name, "bmcs"]:
+            by_group = self.shared["aifactory_bmcs"]
+            own: Values = next((by_group[group] for group in host.groups if group in by_group), {})
+            yield Bmc(**self._controller(host, device), **own, power=Power.STARTED)
+
+    def dpus(self, device: Host) -> Iterator[Dpu]:
+        cards = self._controllers[device.name, "dpus"]
+        for host in cards:
+            bmc = host.variables.get("aifactory_host_bmc")
+            yield Dpu(
+                **self._controller(host, device),
+                **self.shared["aifactory_dpus"],
+                host_bmc=self._place(bmc) if bmc else None,
+                siblings=tuple(self._place(card.name) for card in cards if card is not host),
+            )
+
+    def arms(self, device: Host, variables: Mapping[str, object]) -> Iterator[DpuArm]:
+        cards = self._controllers[device.name, "dpu_arms"]
+        for host in cards:
+            bmc = host.variables.get("aifactory_host_bmc")
+            yield DpuArm(
+                **self._part(host, device),
+                variables=as_variables(variables),
+                files=self._arm_files,
+                in_force=True,
+                program_digest=_program_digest(),
+                host_bmc=self._place(bmc) if bmc else None,
+                siblings=tuple(self._place(card.name) for card in cards if card is not host),
+            )
+
+    def node(self, host: Host, variables: Mapping[str, object]) -> Node:
+        netplan = netplan_text(self._servers, self.plan.device[host.name])
+        return Node(
+            **self._place(host.name).values(),
+            group=host.groups[0],
+            addresses=addresses_of(host),
+            variables=as_variables(
+                _read_by(self.shared | host.variables, *NODE_PLAYBOOKS), variables
+            ),
+            files={f"netplan/{host.name}.yaml": netplan},
+        )
+
+    def clusters(self, variables: Mapping[str, object], stage: Stage = "last") -> Iterator[Cluster]:
+        for name, groups, _, emitters, *_ in (p for p in self._playbooks if p.stage == stage):
+            members = [host for group in groups for host in self.groups[group]]
+            yield Cluster(
+                playbook=name,
+                hosts={host.name: as_text(_read_by(host.variables, name)) for host in members},
+                groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
+                variables=as_variables(_read_by(self.shared, name), variables),
+                files={path: text for emit in emitters for path, text in emit(self.plan)},
+            )
+
+    def _place(self, name: str) -> Device:
+        own = self.hosts[name].variables
+        return Device(device=name, host=own["ansible_host"], device_id=own["aifactory_id"])
+
+    def _neighbourhood(self, pod: int) -> str:
+        """A pod's switches reach into pod 0, and those of pod 0 to the switches of every pod."""
+        if pod not in self._neighbourhoods:
+            near = (d for d in self.plan.devices if d.pod in (0, pod) or (d.is_switch and not pod))
+            self._neighbourhoods[pod] = packed(word for d in near for word in (d.id, d.name))
+        return self._neighbourhoods[pod]
+
+    def _controller(self, host: Host, device: Host) -> Values:
+        return self._part(host, device) | {
+            "host_name": host.name,
+            "address": host.variables.get("aifactory_address"),
+            "gateway": host.variables.get("aifactory_gateway"),
+            "ntp": self.shared["aifactory_ntp"],
+            "ipmi": False,
+        }
+
+    def _part(self, host: Host, device: Host) -> Values:
+        rack = device.variables["aifactory_rack"]
+        return self._place(host.name).values() | {
+            "slug": self.plan.blueprint.slug,
+            "server": device.name,
+            "rack": self._nvlink_racks.get(rack) if "nodes" in device.groups else None,
+        }
+
+    @cached_property
+    def _arm_files(self) -> dict[str, str]:
+        """Without the program, which the provider adds: every card's state would hold a copy."""
+        return {path: text for path, text in dpus.files(self.plan) if path.endswith(".json")}
+
+    @cached_property
+    def _playbooks(self) -> list[Playbook]:
+        return [
+            playbook
+            for playbook in PLAYBOOKS
+            if self.is_ours(playbook.area)
+            and (not playbook.needs or playbook.needs in self.shared)
+            and any(self.groups[group] for group in playbook.groups)
+        ]
+
+    @cached_property
+    def _nvlink_racks(self) -> dict[str, NvlinkRack]:
+        trays = defaultdict(list)
+        for tray in self.groups["nvlink_switches"]:
+            trays[tray.variables["aifactory_rack"]].append(self._place(tray.name))
+        return {rack: NvlinkRack(name=rack, trays=tuple(own)) for rack, own in trays.items()}
+
+    @cached_property
+    def _servers(self) -> Servers:
+        return Servers(self.plan)
+
+
+@cache
+def _program_digest() -> str:
+    return sha256(dpus.program().encode()).hexdigest()
+
+
+def addresses_of(host: Host) -> dict[str, str]:
+    """A server's, by interface."""
+    interfaces = host.variables.get("aifactory_interfaces", {})
+    return {name: own["address"] for name, own in interfaces.items()}
+
+
+def _read_by(variables: Values, *playbooks: str) -> Values:
+    """Only these, or a change of any other setting would update every server."""
+    read = frozenset().union(*map(variables_of, playbooks))
+    return {name: value for name, value in variables.items() if name in read}

@@ -1,0 +1,96 @@
+"""What the resources of one `pulumi` command share: the way in to devices, and whose turn it is."""
+
+import hmac
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from pydantic import SecretStr
+from pydantic.alias_generators import to_camel
+
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvlink import Rack
+from aifactory_iac.drivers.rollout.limit import Turnstile
+from aifactory_iac.drivers.tls import Trust
+from aifactory_iac.pulumi.provider.config import Config, Role
+from aifactory_iac.pulumi.provider.lab import LabFolder
+from aifactory_iac.pulumi.provider.properties import Properties
+
+_PORTS = {"switch": 8765, "bmc": 443, "dpu": 443, "nvlink": 443}
+
+_DERIVED = ("switch", "nvlink")
+"""Whose passwords come from a secret, so that the old one is needed to log in at all."""
+
+
+class Device(Properties):
+    device: str
+    """Its name in the plan."""
+    host: str
+    """Its address on the out-of-band network."""
+    device_id: str = ""
+    """From its position. It stays the same when the device is renamed."""
+
+
+class Run:
+    def __init__(self, config: Config) -> None:
+        self.stack = config
+        self.switches = Turnstile(config.switch_batch_size)
+        self.reboots = Turnstile(config.reboot_batch_size, canary=False)
+        self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        """For what only one resource may do to a server or a rack at a time."""
+        self.racks: dict[str, Rack] = {}
+        """Those whose NVLink switch trays have been asked."""
+        self.left_out: set[str] = set()
+        """The servers whose BMC or DPU has failed, while the others go on."""
+        self.started: set[str] = set()
+        """The servers that it has powered on, whose DPUs are still booting."""
+        self.cancelled = threading.Event()
+
+    @cached_property
+    def _lab(self) -> LabFolder | None:
+        """Read on first use, so that a preview needs no lab."""
+        return LabFolder.read(self.stack.lab) if self.stack.lab else None
+
+    @cached_property
+    def config(self) -> Config:
+        return self._lab.under(self.stack) if self._lab else self.stack
+
+    def cancel(self) -> None:
+        """A switch that is on trial finishes it."""
+        self.cancelled.set()
+        for turnstile in (self.switches, self.reboots):
+            turnstile.close("the run was cancelled")
+
+    def address(self, role: Role, place: Device) -> tuple[str, int]:
+        if not self._lab:
+            return place.host, _PORTS[role]
+        if f"{role}_port" not in (own := self._lab.variables(place.device, place.device_id)):
+            remedy = "Run `aifactory lab up` again."
+            raise DeviceError(place.device, "the lab does not have it", remedy)
+        return own["ansible_host"], own[f"{role}_port"]
+
+    def endpoint(self, role: Role, place: Device) -> Endpoint:
+        config, name = self.config, place.device
+        (host, port), username = self.address(role, place), getattr(config, f"{role}_username")
+        if self._lab:
+            username = self._lab.variables(name, place.device_id).get(f"{role}_username", username)
+        if not (password := self.password(f"{role}_password")):
+            remedy = f"Run `pulumi config set --secret aifactory:{to_camel(f'{role}_password')}`."
+            raise DeviceError(name, "no password was given", remedy)
+        trust = Trust(config.tls, config.ca_file, config.pins.resolve(), lambda _: place.device_id)
+        return Endpoint(
+            *(name, host, port, username, password, trust, config.request_seconds),
+            old_password=self.password(f"{role}_old_password") if role in _DERIVED else "",
+            reattempt_seconds=config.reattempt_seconds,
+        )
+
+    def password(self, key: str) -> str:
+        return self.config.password(key)
+
+
+def digest(owner: str, secrets: Iterable[SecretStr | str | None]) -> str:
+    """Tells that a secret has changed. It is itself kept as a secret. Empty if there is none."""
+    texts = [s.get_secret_value() if isinstance(s, SecretStr) else s for s in secrets if s]
+    return hmac.new(owner.encode(), repr(texts).encode(), "sha256").hexdigest() if texts else ""

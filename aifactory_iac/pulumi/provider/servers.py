@@ -1,0 +1,189 @@
+"""Servers and clusters, which the collection's roles configure."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.pulumi.provider.collection import has_playbook, passwords_of, roles_of
+from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.playbooks import Job, Report, play
+from aifactory_iac.pulumi.provider.properties import Change, Values
+from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen
+from aifactory_iac.pulumi.provider.run import Device, Run, digest
+
+NODE_PLAYBOOKS = ("nodes", "gpus")
+"""Those that a server gets, in order. Each chooses its own groups."""
+_LAST_CHANCE_SECONDS = 10
+
+
+class Played(Resource):
+    variables: dict[str, str] = Field(default_factory=dict)
+    """For the role, each as JSON: Pulumi would lose the order of a mapping, which files keep."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """The generated files that the role reads, by path."""
+
+    @field_validator("files")
+    @classmethod
+    def _stay_in_their_folder(cls, files: dict[str, str]) -> dict[str, str]:
+        for path in map(PurePosixPath, files):
+            if path.is_absolute() or ".." in path.parts or not path.name:
+                raise ValueError(f"'{path}' is not a path below the output folder")
+        return files
+
+    @field_validator("variables", "hosts", check_fields=False)
+    @classmethod
+    def _are_json(cls, texts: dict[str, str]) -> dict[str, str]:
+        for text in texts.values():
+            json.loads(text)
+        return texts
+
+    @abstractmethod
+    def _playbooks(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def _owner(self) -> str: ...
+
+    def _plays(self, run: Run, is_first: bool) -> list[Values]:
+        return [{"import_playbook": f"aifactory.iac.{name}"} for name in self._playbooks()]
+
+    @abstractmethod
+    def _groups(self) -> dict[str, Values]:
+        """Each group's hosts, with their variables."""
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        is_first = not before or "failure" in before
+        return self._seen(self._play(run, self._plays(run, is_first), check=False))
+
+    def observe(self, run: Run) -> Seen:
+        report = self._play(run, self._plays(run, False), check=True)
+        return replace(self._seen(report), drift=tuple(report.changed))
+
+    def _seen(self, report: Report) -> Seen:
+        return Seen()
+
+    def credentials(self, config: Config) -> str:
+        return digest(self._owner(), map(repr, sorted(self._secrets(config).items())))
+
+    def _secrets(self, config: Config) -> dict[str, str]:
+        """Its roles' and Ansible's own variables, those that its variables name, and the
+        stack's passwords that its roles ask for."""
+        named = set(re.findall(r"\w+", " ".join(self.variables.values())))
+        roles = (role for playbook in self._playbooks() for role in roles_of(playbook))
+        prefixes = tuple(f"{role}_" for role in (*roles, "ansible"))
+        keys = {key for playbook in self._playbooks() for key in passwords_of(playbook)}
+        stacks = {key: config.password(key) for key in sorted(keys & Config.model_fields.keys())}
+        return {key: password for key, password in stacks.items() if password} | {
+            name: value.get_secret_value()
+            for name, value in config.secrets.items()
+            if name in named or name.startswith(prefixes)
+        }
+
+    def _defaults(self, run: Run) -> Values:
+        """Variables that follow from the stack's settings."""
+        return {}
+
+    def _files(self) -> dict[str, str]:
+        return self.files
+
+    def _play(self, run: Run, plays: list[Values], check: bool) -> Report:
+        if run.stack.lab:
+            # It has no servers, and their planned addresses must not be dialled.
+            return Report()
+        children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
+        variables = {name: json.loads(text) for name, text in self.variables.items()}
+        inventory = {"vars": self._defaults(run) | variables, "children": children}
+        return play(
+            run,
+            self._owner(),
+            Job(plays, inventory, self._files(), self._secrets(run.config), check),
+        )
+
+
+def as_variables(*sources: Mapping[str, object]) -> dict[str, str]:
+    """The last source wins."""
+    return {name: json.dumps(value) for source in sources for name, value in source.items()}
+
+
+class Node(Played, Device):
+    """A GPU server or a support server, as the playbooks for one server set it up."""
+
+    group: Literal["nodes", "support", "ufm"] = "nodes"
+    addresses: dict[str, str] = Field(default_factory=dict)
+    """By interface."""
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        # Each server has an Ansible of its own, so the role's batches would hold none back.
+        may_reboot = self.variables.get("node_allow_reboot", "false") != "false"
+        turn = run.reboots.passage(self.device, alone=self.group != "nodes")
+        with turn if may_reboot and self.device not in run.left_out else nullcontext():
+            try:
+                return super().apply(run, before)
+            except DeviceError as error:
+                if self.device in run.left_out:
+                    raise LeftOutError(self.device, error.cause, error.remedy) from None
+                raise
+
+    def changes(self, outputs: Values, config: Config) -> dict[str, Change]:
+        """The update that may cycle its DPU also gives it the network that waits for that."""
+        return super().changes(outputs | ({"pending": {}} if config.allow_reboot else {}), config)
+
+    def _seen(self, report: Report) -> Seen:
+        seen = Seen(warnings=tuple(report.messages))
+        if "node_awaits_dpu" in report.flags:
+            return replace(seen, instead={"files": None}, pending={"files": self.files})
+        return seen
+
+    def _playbooks(self) -> tuple[str, ...]:
+        return NODE_PLAYBOOKS
+
+    def _owner(self) -> str:
+        return self.device
+
+    def _plays(self, run: Run, is_first: bool) -> list[Values]:
+        # If its BMC was left out, it runs already or it is not going to.
+        seconds = (
+            _LAST_CHANCE_SECONDS if self.device in run.left_out else int(run.config.boot_seconds)
+        )
+        wait = {"ansible.builtin.wait_for_connection": {"timeout": seconds}}
+        boot = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "Wait for SSH", **wait}]}
+        return [*([boot] if is_first else []), *super()._plays(run, is_first)]
+
+    def _groups(self) -> dict[str, Values]:
+        return {self.group: {self.device: {"ansible_host": self.host}}}
+
+
+class Cluster(Played):
+    """One playbook, such as a scheduler's, on all of its servers at once."""
+
+    playbook: str
+    hosts: dict[str, str]
+    """By name: its variables as JSON."""
+    groups: dict[str, tuple[str, ...]]
+    """The hosts of each inventory group, in order."""
+
+    @field_validator("playbook")
+    @classmethod
+    def _is_of_the_collection(cls, playbook: str) -> str:
+        if not has_playbook(playbook):
+            raise ValueError(f"the collection has no playbook '{playbook}'")
+        return playbook
+
+    def _playbooks(self) -> tuple[str, ...]:
+        return (self.playbook,)
+
+    def _owner(self) -> str:
+        return self.playbook
+
+    def _groups(self) -> dict[str, Values]:
+        return {
+            group: {name: json.loads(self.hosts.get(name, "{}")) for name in names}
+            for group, names in self.groups.items()
+        }

@@ -1,0 +1,216 @@
+"""One Ethernet switch's whole config."""
+
+import base64
+import json
+import shlex
+import zlib
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.secrets import PREFIX, names_in
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.drivers.consent import as_one
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
+from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.keeping import LOGINS
+from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
+from aifactory_iac.drivers.nvue.passwords import identified
+from aifactory_iac.drivers.nvue.releases import WrongReleaseError
+from aifactory_iac.drivers.nvue.secrets import look_up
+from aifactory_iac.drivers.nvue.strandings import NEW_ADDRESSES, REMOVALS
+from aifactory_iac.drivers.nvue.trees import branch, patched
+from aifactory_iac.drivers.nvue.trial import Timing
+from aifactory_iac.pulumi.provider.config import Config, Role
+from aifactory_iac.pulumi.provider.properties import Values, as_text
+from aifactory_iac.pulumi.provider.resource import Resource, Seen
+from aifactory_iac.pulumi.provider.run import Device, Run, digest
+
+_MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"), LOGINS)
+_SNIPPETS = "system config"
+
+
+class SwitchConfig(Resource, Device):
+    """The NVUE config of a Spectrum switch, applied under its rollback timer."""
+
+    settings: dict[str, str]
+    """By the first two words of their path, such as `interface swp1`: the settings as JSON."""
+    cumulus: str = ""
+    """The release that it must run: 5.16.1, or 5.16 for any patch level."""
+    partners: tuple[Device, ...] = ()
+    """The switches that carry its traffic while it changes."""
+    carries_oob: bool = False
+    """Whether other devices are reached through it. Such a switch is never wiped."""
+    behind: dict[str, tuple[Device, ...]] = Field(default_factory=dict)
+    """What a change must not cut off: `oob_leaves`, `switches` and `bmcs`."""
+    neighbourhood: str = ""
+    """The ids and names of the devices that it could be cabled to, compressed."""
+
+    advisory = ("partners", "behind", "neighbourhood")
+
+    @model_validator(mode="after")
+    def _holds_a_config(self) -> Self:
+        if not from_stanzas(self.settings):
+            raise ValueError("`settings` is empty")
+        return self
+
+    def apply(self, run: Run, before: Values | None) -> Seen:
+        options = self._options(run, before)
+        survey = self._survey(run, options)
+        if survey.refusals:
+            # Like a failure, it keeps the other switches of the wave from starting.
+            run.switches.close(f"{self.device} was refused")
+            raise as_one(survey.refusals)
+        if survey.commands:
+            partners, behind = self._partners(run, before), self._behind(run)
+            options = replace(options, partners=partners, behind=behind)
+            # A new switch carries no traffic.
+            with nullcontext() if survey.was_new else run.switches.passage(self.device):
+                converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+        return Seen()
+
+    def observe(self, run: Run) -> Seen:
+        try:
+            survey = self._survey(run, self._options(run, None))
+        except WrongReleaseError as error:
+            return Seen({"cumulus": error.running})
+        warnings = tuple(str(refusal) for refusal in survey.refusals)
+        wanted = from_stanzas(self.settings)
+        held = stanzas(patched(_less(wanted, survey.added), survey.removed))
+        if held == self.settings:
+            return Seen(drift=tuple(survey.commands))
+        return Seen({"settings": dict.fromkeys(self.settings) | held}, warnings=warnings)
+
+    @classmethod
+    def release(cls, run: Run, outputs: Values) -> tuple[str, ...]:
+        if not run.stack.wipe_switches:
+            return ()
+        if outputs.get("carriesOob"):
+            return ("it keeps its config, because other devices are reached through it",)
+        place = Device(
+            device=outputs["device"], host=outputs["host"], device_id=outputs.get("deviceId", "")
+        )
+        options = _options(run)
+        keep, allow = (*options.keep, *_MANAGEMENT), (*options.allow, REMOVALS)
+        options = replace(options, keep=keep, allow=allow, planned=())
+        switch = identified(run.endpoint("switch", place), from_stanzas(outputs["settings"]), ())
+        converge(switch, {"system": {"hostname": place.device}}, options)
+        return ()
+
+    def credentials(self, config: Config) -> str:
+        # A preview asks this of every switch, and few stanzas have a reference.
+        referring = {path: text for path, text in self.settings.items() if PREFIX in path + text}
+        names, given = sorted(set(names_in(from_stanzas(referring)))), _secrets(config)
+        values = [f"{name}={look_up(name, given)}" for name in names]
+        # While an old secret is given, each switch is due for a password from the new one.
+        return digest(self.device, [*values, config.password("switch_old_password")])
+
+    def _survey(self, run: Run, options: Options) -> Outcome:
+        release = self.cumulus if run.config.check_release else ""
+        options = replace(options, check=True, release=release)
+        return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+
+    def _options(self, run: Run, before: Values | None) -> Options:
+        data = base64.b64decode(self.neighbourhood)
+        planned = set(zlib.decompress(data).decode().split()) if data else None
+        options = replace(_options(run), planned=planned)
+        if before and before["device"] != self.device and "deviceId" not in before:
+            # The switch has no id yet, but the stack knows what it was called.
+            word = f"{self.device}:was-{before['device']}"
+            return replace(options, allow=(*options.allow, word))
+        return options
+
+    def _other(self, run: Run, switch: Device) -> Endpoint:
+        own = Identity.of(from_stanzas({_SNIPPETS: self.settings.get(_SNIPPETS, "{}")}))
+        known = (Identity(own.site, switch.device_id).label,) if own and switch.device_id else ()
+        return replace(run.endpoint("switch", switch), identities=known)
+
+    def _behind(self, run: Run) -> Behind:
+        roles: dict[str, Role] = {"switches": "switch", "bmcs": "bmc"}
+        ports = (
+            ManagementPort(place.device, *run.address(role, place))
+            for kind, role in roles.items()
+            for place in self.behind.get(kind, ())
+        )
+        leaves = [self._other(run, leaf) for leaf in self.behind.get("oob_leaves", ())]
+        return Behind(leaves, list(ports))
+
+    def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:
+        """A partner that is still to get its first config has carried nothing, and comes later."""
+        if not run.config.check_partners:
+            return []
+        old = (before or {}).get("partners", ())
+        known = {partner.get("deviceId", partner["device"]) for partner in old}
+        endpoints = ((partner, self._other(run, partner)) for partner in self.partners)
+        return [
+            endpoint
+            for partner, endpoint in endpoints
+            if known & {partner.device_id, partner.device} or not _is_new(endpoint)
+        ]
+
+
+def packed(words: Iterable[str]) -> str:
+    return base64.b64encode(zlib.compress(" ".join(sorted(words)).encode(), 9)).decode()
+
+
+def stanzas(config: Tree) -> dict[str, str]:
+    result: dict[str, str] = {}
+    for section, content in config.items():
+        if isinstance(content, dict) and content:
+            result |= {shlex.join((section, key)): as_text(part) for key, part in content.items()}
+        else:
+            result[shlex.quote(section)] = as_text(content)
+    return result
+
+
+def from_stanzas(settings: dict[str, str]) -> Tree:
+    config: Tree = {}
+    for path, text in settings.items():
+        *above, key = shlex.split(path)
+        place = config
+        for word in above:
+            place = place.setdefault(word, {})
+        place[key] = json.loads(text)
+    return config
+
+
+def _less(config: Tree, missing: Tree) -> Tree:
+    """A branch goes with its last setting."""
+    return {
+        key: rest if key in missing else value
+        for key, value in config.items()
+        if key not in missing or (rest := _less(branch(config, key), branch(missing, key)))
+    }
+
+
+def _is_new(switch: Endpoint) -> bool:
+    with suppress(DeviceError), connect(switch) as client:
+        return health.is_new(client.config())
+    return False
+
+
+def _secrets(config: Config) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in config.secrets.items()}
+
+
+def _options(run: Run) -> Options:
+    config = run.config
+    by_setting = {REMOVALS: config.allow_removal, NEW_ADDRESSES: config.allow_address_change}
+    return Options(
+        keep=[tuple(path.split()) for path in config.switch_keep if path.strip()],
+        allow=(*config.switch_allow, *(word for word, is_set in by_setting.items() if is_set)),
+        backups=config.backups.resolve(),
+        secrets=_secrets(config),
+        timing=Timing(
+            apply=config.apply_seconds,
+            settle=config.settle_seconds,
+            health=config.health_seconds,
+            rollback=config.rollback_seconds,
+        ),
+    )

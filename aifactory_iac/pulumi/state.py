@@ -1,0 +1,158 @@
+"""What the stack held when this command began, and which device each of its resources is."""
+
+import json
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import pulumi
+
+from aifactory_iac.pulumi.provider.properties import Values
+
+_READ_STATE = "pulumi:pulumi:readStackResourceOutputs"
+_RETRIES = 3
+_PROVIDER = "pulumi:providers:aifactory::default"
+# What a backend of files calls its one organization, which is no part of its stacks' names.
+_NO_ORGANIZATION = "organization"
+
+
+class Place(NamedTuple):
+    """A resource that the plan asks for."""
+
+    kind: str
+    id: str
+    name: str
+    host: str = ""
+
+
+class Held(NamedTuple):
+    """A resource in the stack's state."""
+
+    urn: str
+    kind: str
+    outputs: Values
+
+    @property
+    def name(self) -> str:
+        return self.urn.rpartition("::")[2]
+
+    @property
+    def device(self) -> str:
+        return str(self.outputs.get("device", self.name))
+
+    @property
+    def id(self) -> str:
+        """Empty until its first update, if an earlier release made it."""
+        return str(self.outputs.get("deviceId") or self.outputs.get("playbook", ""))
+
+    @property
+    def host(self) -> str:
+        return str(self.outputs.get("host", ""))
+
+
+class History:
+    def __init__(self, state: Mapping[str, Values]) -> None:
+        """`state` has each resource's `type` and `outputs`, by URN."""
+        self.settings: Values = {}
+        """The stack's, as of its last update."""
+        self.checks: list[Held] = []
+        self.resources: list[Held] = []
+        """Those with a device behind them."""
+        self._claimed: set[str] = set()
+        for urn, resource in state.items():
+            package, _, kind = resource["type"].rpartition(":")
+            held = Held(urn, kind, resource.get("outputs") or {})
+            if _PROVIDER in urn:
+                self.settings = held.outputs
+            elif package == "aifactory:index" and kind != "Gate":
+                (self.checks if kind == "Checks" else self.resources).append(held)
+
+    def of_site(self, site: str, places: Sequence[Place]) -> list[Held]:
+        """A program may hold several sites. A site that was renamed is known by its addresses."""
+        named = {checks.outputs["site"] for checks in self.checks}
+        only_site = named.pop() if len(named) == 1 else ""
+        names, hosts = {place.name for place in places}, {place.host for place in places} - {""}
+        sites: dict[str, list[Held]] = defaultdict(list)
+        for held in self.resources:
+            if own := held.outputs.get("site") or (site if held.name in names else only_site):
+                sites[own].append(held)
+        own_sites = [
+            name
+            for name, members in sites.items()
+            if name == site or any(member.host in hosts for member in members)
+        ]
+        self._claimed.update(own_sites)
+        return [held for name in own_sites for held in sites[name]]
+
+    def unclaimed_sites(self) -> list[str]:
+        """Those of the state that the program has not declared so far."""
+        named = {str(checks.outputs["site"]) for checks in self.checks}
+        return sorted(named - self._claimed) if self.resources else []
+
+
+_by_command: WeakKeyDictionary[pulumi.Resource, History] = WeakKeyDictionary()
+
+
+def read_history() -> History:
+    """Once for each command, since the state changes as soon as the program has a resource."""
+    root = pulumi.runtime.get_root_resource()
+    if root is None:
+        return History({})
+    if root not in _by_command:
+        names = pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()
+        stack = names[-1] if names[0] == _NO_ORGANIZATION else "/".join(names)
+        _by_command[root] = History({} if _is_untouched(stack) else _state_of(stack))
+    return _by_command[root]
+
+
+def _state_of(stack: str) -> Mapping[str, Values]:
+    def read() -> Mapping[str, Values]:
+        answer = pulumi.runtime.invoke(_READ_STATE, {"stackName": stack}).value
+        return dict((answer or {}).get("outputs", {}))
+
+    # A file backend may be writing the state just then. The SDK raises a bare Exception.
+    for _ in range(_RETRIES):
+        with suppress(Exception):
+            return read()
+        time.sleep(1)
+    return read()
+
+
+def _is_untouched(stack: str) -> bool:
+    """Asked for the state of a stack that has had no update, the CLI 3.125 crashes."""
+    if not pulumi.runtime.is_dry_run():
+        return False
+    command = ["pulumi", "stack", "export", "--non-interactive", f"--stack={stack}"]
+    try:
+        exported = subprocess.run(command, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return not (json.loads(exported).get("deployment") or {}).get("resources")
+
+
+def matches(resources: Iterable[Held], places: Sequence[Place]) -> dict[Place, Held]:
+    """The resource that each place has had so far."""
+    by_id = {(place.kind, place.id): place for place in places}
+    found: dict[Place, Held] = {}
+    without_id: dict[str, list[Held]] = defaultdict(list)
+    for held in resources:
+        if not held.id:
+            without_id[held.kind].append(held)
+        elif place := by_id.get((held.kind, held.id)):
+            found[place] = held
+    for kind, members in without_id.items():
+        free = [place for place in places if place.kind == kind and place not in found]
+        found |= _matches_without_ids(members, free)
+    return found
+
+
+def _matches_without_ids(resources: Sequence[Held], places: Sequence[Place]) -> dict[Place, Held]:
+    """By name, unless addresses match more of them: then they are being renamed."""
+    names, hosts = {held.device: held for held in resources}, {h.host: h for h in resources}
+    by_name = {place: names[place.name] for place in places if place.name in names}
+    by_host = {place: hosts[place.host] for place in places if place.host in hosts}
+    return max(by_name, by_host, key=len)

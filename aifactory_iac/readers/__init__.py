@@ -1,0 +1,1 @@
+"""The files of users and devices, as plain records. Errors name the file and the line."""

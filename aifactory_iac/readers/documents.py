@@ -1,0 +1,192 @@
+"""YAML to plain data, with the line of every key.
+
+The data is built from the parser's events, for two reasons. Limits apply before the work is
+done. And no type is guessed: a scalar is text unless it is a plain integer or null, so `no`,
+`5.20` and `11:11` reach the model as they were written.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from aifactory_iac.common.errors import InputError, KeyPath, shortened
+from aifactory_iac.readers.text import read_text
+
+MAX_VALUES = 10_000
+MAX_DEPTH = 32
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_TEXT_TAG = "tag:yaml.org,2002:str"
+
+
+@dataclass(frozen=True)
+class Document:
+    file: Path | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+    blanks: tuple[KeyPath, ...] = ()
+    """The keys with nothing after them, which the data cannot tell from those with `null`."""
+
+    def line_of(self, key: KeyPath) -> int:
+        """The line of `key`, or of the nearest key around it that the file has."""
+        while key and key not in self.lines:
+            key = key[:-1]
+        return self.lines.get(key, 1)
+
+    def error(self, key: KeyPath, cause: str, remedy: str) -> InputError:
+        line = self.line_of(key) if self.file else None
+        return InputError(cause, remedy, file=self.file, line=line, key=key)
+
+
+def read_document(file: Path) -> Document:
+    text = read_text(file)
+    try:
+        return _Reader(file, YAML(typ="safe", pure=True).parse(text)).read()
+    except MarkedYAMLError as error:
+        raise _syntax_error(file, text, error) from None
+    # The scanner lets a bad escape or %YAML directive out as a built-in exception.
+    except (YAMLError, ValueError, OverflowError, AssertionError):
+        remedy = "Check its escapes and its %YAML line."
+        raise InputError("this is not valid YAML", remedy, file=file, line=1) from None
+
+
+def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> InputError:
+    unclosed = "quoted scalar" in str(error.context) or "simple key" in str(error.context)
+    mark = (error.context_mark if unclosed else error.problem_mark) or error.context_mark
+    lines = text.rstrip("\n").split("\n")
+    line = min(mark.line + 1 if mark else 1, len(lines))
+    if "\t" in lines[line - 1]:
+        return InputError("YAML takes no tab here", "Use spaces.", file=file, line=line)
+    return InputError(
+        f"this is not valid YAML: {shortened(str(error.problem))}",
+        "Check the indentation, colons, brackets and quotes here and on the line above.",
+        file=file,
+        line=line,
+    )
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    values: int
+    depth: int
+
+
+class _Reader:
+    def __init__(self, file: Path, stream: Iterator[events.Event]) -> None:
+        self._file = file
+        self._stream = stream
+        self._lines: dict[KeyPath, int] = {}
+        self._blanks: list[KeyPath] = []
+        self._anchors: dict[str, _Anchored] = {}
+        self._values = 0
+        self._deepest = 0
+
+    def read(self) -> Document:
+        data = None
+        for event in self._stream:
+            if not isinstance(event, events.NodeEvent):
+                continue
+            value = self._node(event, ())
+            if value is None:
+                continue
+            if data is not None:
+                raise self._error(event, "a second YAML document starts", "Keep one a file.")
+            if not isinstance(value, dict):
+                remedy = "Write one `key: value` a line, as `aifactory init` does."
+                raise self._error(event, "the file is not a mapping of keys to values", remedy)
+            data = value
+        if data is None:
+            remedy = "`aifactory init` writes a site file to start from."
+            raise InputError("the file is empty", remedy, file=self._file, line=1)
+        return Document(self._file, data, self._lines, tuple(self._blanks))
+
+    def _node(self, event: events.NodeEvent, key: KeyPath) -> Any:
+        if isinstance(event, events.AliasEvent):
+            return self._alias(event, key)
+        values_before, deepest_before = self._values, self._deepest
+        self._deepest = 0
+        self._count(event, values=1, depth=len(key))
+        if getattr(event, "tag", None) not in (None, _TEXT_TAG):
+            raise self._error(event, "YAML tags are not supported", "Remove the `!` tag.", key)
+        value: Any
+        if isinstance(event, events.ScalarEvent):
+            value = _scalar(event)
+            if key and value is None and not event.value:
+                self._blanks.append(key)
+        elif isinstance(event, events.SequenceStartEvent):
+            value = self._sequence(key)
+        else:
+            value = self._mapping(key)
+        if event.anchor:
+            size = self._values - values_before
+            self._anchors[event.anchor] = _Anchored(value, size, self._deepest - len(key))
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _alias(self, event: events.AliasEvent, key: KeyPath) -> Any:
+        if event.anchor not in self._anchors:
+            cause = f"the alias *{shortened(event.anchor)} names no earlier anchor"
+            raise self._error(event, cause, "Define it above, or put the text in quotes.", key)
+        anchored = self._anchors[event.anchor]
+        self._count(event, anchored.values, len(key) + anchored.depth)
+        return anchored.value
+
+    def _count(self, event: events.Event, values: int, depth: int) -> None:
+        self._values += values
+        self._deepest = max(self._deepest, depth)
+        if self._values > MAX_VALUES:
+            cause = f"the file has more than {MAX_VALUES:,} values, with its aliases expanded"
+            raise self._error(event, cause, "Shorten it, and put no aliases inside anchors.")
+        if depth > MAX_DEPTH:
+            cause = f"the file is nested more than {MAX_DEPTH} levels deep"
+            raise self._error(event, cause, "Check the indentation and the brackets.")
+
+    def _children(self) -> Iterator[events.NodeEvent]:
+        while isinstance(event := next(self._stream), events.NodeEvent):
+            yield event
+
+    def _sequence(self, key: KeyPath) -> list[Any]:
+        items = []
+        for index, event in enumerate(self._children()):
+            self._lines[*key, index] = _line(event)
+            items.append(self._node(event, (*key, index)))
+        return items
+
+    def _mapping(self, key: KeyPath) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        children = self._children()
+        for event in children:
+            if not isinstance(event, events.ScalarEvent):
+                remedy = "Put text that starts with a bracket in quotes."
+                raise self._error(event, "a key must be plain text", remedy, key)
+            inner = (*key, event.value)
+            if event.value in own:
+                remedy = f"It is also on line {self._lines[inner]}. Keep one of the two."
+                raise self._error(event, "this key is repeated", remedy, inner)
+            self._lines[inner] = _line(event)
+            own[event.value] = self._node(next(children), inner)
+            if event.value == "<<" and not isinstance(own["<<"], dict):
+                raise self._error(event, "`<<` takes one mapping", "Write `<<: *name`.", key)
+        inherited = own.pop("<<", {})
+        return {**inherited, **own}
+
+    def _error(self, event: events.Event, cause: str, remedy: str, key: KeyPath = ()) -> InputError:
+        return InputError(cause, remedy, file=self._file, line=_line(event), key=key)
+
+
+def _scalar(event: events.ScalarEvent) -> str | int | None:
+    text: str = event.value
+    if event.style or event.tag:
+        return text
+    if text in ("", "~", "null"):
+        return None
+    return int(text) if _INTEGER.fullmatch(text) else text
+
+
+def _line(event: events.Event) -> int:
+    return int(event.start_mark.line) + 1

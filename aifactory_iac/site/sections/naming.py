@@ -1,0 +1,59 @@
+"""The `naming` section: patterns that turn a position into a name."""
+
+import re
+from string import Formatter
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from aifactory_iac.common.errors import quoted, suggest
+from aifactory_iac.readers.validation import InvalidError, Model, Text
+
+
+def _pattern(words: str, numbers: str) -> Any:
+    """Accept only known placeholders and plain widths, so that a pattern can do nothing else."""
+    known = [*words.split(), *numbers.split()]
+
+    def check(pattern: str) -> str:
+        try:
+            parts = list(Formatter().parse(pattern))
+        except ValueError:
+            raise InvalidError(f"{quoted(pattern)} has an odd brace", "Close each {.") from None
+        for literal, name, width, conversion in parts:
+            if not re.fullmatch(r"[A-Za-z0-9-]*", literal):
+                cause = f"{quoted(literal)} cannot be part of a host name"
+                raise InvalidError(cause, "Use letters, digits and hyphens.")
+            if name is None:
+                continue
+            if name not in known:
+                raise InvalidError(f"{quoted(name)} is no placeholder here", suggest(name, known))
+            if conversion or (
+                width and (name in words.split() or not re.fullmatch(r"0\dd?", width))
+            ):
+                cause = f"the format of {{{name}}} is not supported"
+                raise InvalidError(cause, "Only numbers take one, as in {index:02}.")
+        return pattern
+
+    return AfterValidator(check)
+
+
+class Naming(Model):
+    node: Annotated[Text, _pattern("site", "pod unit index number")] = (
+        "{site}-u{unit:03}-n{index:02}"
+    )
+    switch: Annotated[Text, _pattern("site fabric kind", "pod index number")] = (
+        "{site}-{fabric}-p{pod:02}-{kind}{index:02}"
+    )
+    support: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
+    storage: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
+    ufm: Annotated[Text, _pattern("site", "index")] = "{site}-ufm{index:02}"
+    edge: Annotated[Text, _pattern("site", "index")] = "{site}-edge{index:02}"
+    rack_part: Annotated[Text, _pattern("site kind", "pod unit index")] = (
+        "{site}-u{unit:03}-{kind}{index:02}"
+    )
+    compute_rack: Annotated[Text, _pattern("site", "pod unit index number")] = (
+        "gpu-u{unit:03}-{index}"
+    )
+    network_rack: Annotated[Text, _pattern("site side", "pod index")] = (
+        "net-p{pod:02}-{side}{index:02}"
+    )

@@ -1,0 +1,53 @@
+"""The `slurm` and `kubernetes` sections."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from aifactory_iac.catalog.entry import Word, matching
+from aifactory_iac.readers.validation import Model, Text
+from aifactory_iac.site.fields import Address, Addresses, Pool, Units
+
+Folder = Annotated[
+    Text,
+    matching(
+        r"(/[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}){2,16}",
+        "Write a folder below a top one, in letters, digits and _.-, like /mnt/home/slurm.",
+    ),
+]
+
+
+class NodeHardware(Model):
+    sockets: Annotated[int, Field(ge=1, le=16)]
+    cores_per_socket: Annotated[int, Field(ge=1, le=512)]
+    threads_per_core: Annotated[int, Field(ge=1, le=4)]
+    memory_mib: Annotated[int, Field(ge=1, le=2**30)]
+    """Slurm drains a node that has less."""
+
+
+class Slurm(Model):
+    units: Units = ()
+    """With `scheduler: kubernetes`: the units whose nodes run Slurm instead."""
+    controllers: Word | None = None
+    """The support group whose first two servers are the controller and its backup."""
+    login: Word | None = None
+    """The support group that users log in to. Default: `login`, or else one spare server."""
+    state_folder: Folder = "/var/spool/slurmctld"
+    """Where the queue is kept. The backup runs only if both controllers share this folder."""
+    hardware: NodeHardware | None = None
+    """Of each GPU node, as `slurmd -C` prints it. Default: the role asks a node."""
+
+
+class Kubernetes(Model):
+    units: Units = ()
+    """With `scheduler: slurm`: the units whose nodes run Kubernetes instead."""
+    control_plane: Word | None = None
+    """A group of support servers. Default: the last three servers that are not `admin`."""
+    pod_subnet: Pool | None = None
+    """Each node takes a /25 of it. Default: 10.192.0.0/10, if that is free."""
+    service_subnet: Pool | None = None
+    """Default: 10.96.0.0/16, if that is free."""
+    api_address: Address | None = None
+    """What the control plane shares. Default: .203 of the support servers' in-band subnet."""
+    load_balancers: Addresses | None = None
+    """For services of type LoadBalancer. Default: .204 to .219 of that subnet."""

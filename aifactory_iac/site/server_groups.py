@@ -1,0 +1,120 @@
+"""Groups of support and storage servers, with their defaults and numbers filled in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from aifactory_iac.catalog import Appliance, Architecture
+from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.site.model import Site
+from aifactory_iac.site.sections.servers import StorageGroup, SupportGroup
+
+MAX_SUPPORT_SERVERS = 190
+"""The two numbers after them are the UFM appliances'."""
+# A group starts at a multiple of this, so it can grow that far without moving the next.
+_SPACING = 16
+_ADMIN_SERVERS = 2
+_STORAGE_PORTS = 4
+_UFM_APPLIANCES = 2
+DEFAULT_GBPS = 200
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Group:
+    role: str
+    name: str
+    key: KeyPath
+    appliance: Appliance
+    first: int
+    """The number of its first server among all of its role, from 0."""
+    count: int | None
+    """None for the storage group that is sized by bandwidth."""
+    ports: int
+    gbps: int
+    network: str
+    admin: bool = False
+    mounts_storage: bool = False
+
+
+def support_groups(
+    site: Site, architecture: Architecture, server: Appliance, *, storage_fabric: bool
+) -> tuple[Group, ...]:
+    design = architecture.north_south
+    wanted = site.support
+    if wanted is None:
+        wanted = (SupportGroup(name="admin", count=_ADMIN_SERVERS, admin=True),)
+        if others := design.support_servers - _ADMIN_SERVERS:
+            wanted += (SupportGroup(name="support", count=others, storage=not storage_fabric),)
+    if not any(group.admin for group in wanted):
+        remedy = "Add `admin: true` to the group that provisions the site."
+        raise site.error(("support",), "no server is marked `admin`, so none reaches a BMC", remedy)
+    groups = tuple(_numbered("support", ("support",), wanted, server, design.support_ports))
+    for group in groups:
+        if group.first + (group.count or 0) > MAX_SUPPORT_SERVERS:
+            cause = f"its servers would be numbered past {MAX_SUPPORT_SERVERS}, the limit"
+            remedy = f"Groups start {_SPACING} apart: use fewer, or set `first` to close the gaps."
+            raise site.error(group.key, cause, remedy)
+    _refuse_clashes(site, groups)
+    return groups
+
+
+def ufm_group(appliance: Appliance) -> Group:
+    first, key = MAX_SUPPORT_SERVERS, ("architecture",)
+    return Group(
+        "ufm", "ufm", key, appliance, first, _UFM_APPLIANCES, 2, DEFAULT_GBPS, "north-south"
+    )
+
+
+def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[Group, ...]:
+    wanted = site.storage.groups
+    if wanted is None:
+        wanted = (StorageGroup(name="storage"),)
+    groups = tuple(
+        _numbered("storage", ("storage", "groups"), wanted, server, _STORAGE_PORTS, storage_gbps)
+    )
+    for second in [group for group in groups if group.count is None][1:2]:
+        remedy = "Only one group can be sized by bandwidth. Give this one a `count`."
+        raise site.error(second.key, "a second group has no `count`", remedy)
+    _refuse_clashes(site, groups)
+    return groups
+
+
+def _numbered(
+    role: str,
+    key: KeyPath,
+    wanted: Sequence[SupportGroup] | Sequence[StorageGroup],
+    server: Appliance,
+    default_ports: int,
+    storage_gbps: int = DEFAULT_GBPS,
+) -> Iterator[Group]:
+    following = 0
+    # The group without a count grows with the site, so it comes last.
+    for index in sorted(range(len(wanted)), key=lambda i: wanted[i].count is None):
+        group = wanted[index]
+        first = group.first - 1 if group.first else following
+        following = max(following, -(-(first + (group.count or 0)) // _SPACING) * _SPACING)
+        own = group.model_dump(include={"height_u", "power_kw", "weight_kg"}, exclude_none=True)
+        network = group.network if isinstance(group, StorageGroup) else "north-south"
+        yield Group(
+            role=role,
+            name=group.name,
+            key=(*key, index),
+            appliance=server.model_copy(update=own),
+            first=first,
+            count=group.count,
+            ports=group.ports or default_ports,
+            gbps=group.gbps or (storage_gbps if network == "storage" else DEFAULT_GBPS),
+            network=network,
+            admin=isinstance(group, SupportGroup) and group.admin,
+            mounts_storage=isinstance(group, SupportGroup) and group.storage,
+        )
+
+
+def _refuse_clashes(site: Site, groups: Sequence[Group]) -> None:
+    for one, other in combinations(groups, 2):
+        if one.name == other.name:
+            raise site.error((*other.key, "name"), "this name is used twice", "Rename one group.")
+        lower, upper = sorted((one, other), key=lambda group: group.first)
+        if lower.count is None or lower.first + lower.count > upper.first:
+            cause = f"its servers' numbers run into those of `{one.name}`"
+            raise site.error((*other.key, "first"), cause, "Raise or remove `first`.")
