@@ -7,10 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from aifactory_iac.catalog.loading import CatalogFolder
     from aifactory_iac.checks import check_plan
+    from aifactory_iac.checks.context import Check, CheckContext
+    from aifactory_iac.checks.results import Fault, Proof
     from aifactory_iac.common.errors import AifactoryError, BrokenPlanError, Finding, InputError
     from aifactory_iac.intent.nvue import switch_config
     from aifactory_iac.outputs import Changes, build
+    from aifactory_iac.outputs.files import File, Output
     from aifactory_iac.plan import Plan
     from aifactory_iac.planner import plan_site
     from aifactory_iac.site import Site, load_site
@@ -18,10 +22,17 @@ if TYPE_CHECKING:
 __all__ = [
     "AifactoryError",
     "BrokenPlanError",
+    "CatalogFolder",
     "Changes",
+    "Check",
+    "CheckContext",
+    "Fault",
+    "File",
     "Finding",
     "InputError",
+    "Output",
     "Plan",
+    "Proof",
     "Site",
     "build",
     "check_plan",
@@ -31,7 +42,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "catalog.loading": ("CatalogFolder",),
     "checks": ("check_plan",),
+    "checks.context": ("Check", "CheckContext"),
+    "checks.results": ("Fault", "Proof"),
+    "outputs.files": ("File", "Output"),
     "outputs": ("Changes", "build"),
     "common.errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
     "intent.nvue": ("switch_config",),

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.sites import COLLECTION
+from tests.sites import COLLECTION, compute
 
 GPU_SERVER = COLLECTION / "extensions/molecule/gpu/gpu-server"
 DRIVER = "580.82.07"
@@ -13,7 +13,7 @@ def gpu_server(planned, fabric):
     """The shell command that gives a host the GPUs and rails of the plan's nodes."""
     node = next(device for device in planned.devices if device.role == "node")
     ports = (f"{c.a_port}:{c.gbps}" for c in planned.cables_of[node.name] if c.rail)
-    return f"{GPU_SERVER} {planned.blueprint.server.gpus} {fabric} {' '.join(ports)}"
+    return f"{GPU_SERVER} {compute(planned).server.gpus} {fabric} {' '.join(ports)}"
 
 
 def prepare_trays(lab, *trays):

@@ -147,7 +147,7 @@ class Bench:
         return Endpoint(name, "127.0.0.1", port, "cumulus", password, trust, reattempt_seconds=0)
 
     def own_password(self, name):
-        identity = Identity(self.plan.blueprint.slug, self.plan.device[name].id)
+        identity = Identity(self.plan.slug, self.plan.device[name].id)
         return own_password(self.lab.password, identity.label)
 
     def forget_logins(self):

@@ -71,3 +71,9 @@ def config(planned, switch):
 def contents(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+def compute(planned):
+    """Its one group of nodes."""
+    [group] = planned.compute_groups
+    return group

@@ -2,7 +2,8 @@
 
 from hypothesis import strategies as st
 
-from aifactory_iac.site import Site, resolve
+from aifactory_iac.site import Site
+from aifactory_iac.site.resolving import resolve
 from tests.sites import ENTERPRISE, RTX_PRO, SUPERPODS, WITHOUT_EAST_WEST
 
 SPEEDS = st.sampled_from([25, 100, 200, 400])

@@ -12,7 +12,7 @@ from aifactory_iac.outputs import acceptance
 from aifactory_iac.outputs.slurm import hostlist
 from tests.labs import tool
 from tests.outside import require
-from tests.sites import plan
+from tests.sites import compute, plan
 
 # `ssh` and `kubectl exec` run the program here, with /sys and /etc in the test's folder.
 STAND_INS = {
@@ -107,8 +107,8 @@ def run(tmp_path):
 )
 def test_the_bandwidth_to_expect(architecture, rails, gbps, gbytes):
     planned = plan(architecture, nodes=2)
-    assert [test.expected_gbps for test in rail_tests(planned)] == [gbps] * rails
-    assert bus_gbytes(planned) == gbytes
+    assert [test.expected_gbps for test in rail_tests(planned, compute(planned))] == [gbps] * rails
+    assert bus_gbytes(planned, compute(planned)) == gbytes
 
 
 @pytest.mark.parametrize("nodes", [2, 3, 8, 9])

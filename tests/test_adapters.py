@@ -16,12 +16,12 @@ from aifactory_iac.catalog import (
     rail_cards,
     varied,
 )
+from aifactory_iac.intent.controllers import inventory_vars
 from aifactory_iac.intent.nccl import job_environment
-from aifactory_iac.intent.nodes import inventory_vars
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.work_order.effects import UNKNOWN, rule_for
 from aifactory_iac.review.work_order.settings import differences
-from tests.sites import plan
+from tests.sites import compute, plan
 
 
 def server(name, **changes):
@@ -182,7 +182,10 @@ def test_an_own_server_file_alone_says_how_its_adapters_are_split(tmp_path, spli
 
 def test_a_job_is_told_its_planes_its_class_and_adaptive_routing():
     planned = plan("gb300-nvl72", units=1)
-    on_host, in_pod = job_environment(planned), job_environment(planned, in_pod=True)
+    on_host, in_pod = (
+        job_environment(planned, compute(planned)),
+        job_environment(planned, compute(planned), in_pod=True),
+    )
     listed = on_host.pop("NCCL_IB_HCA").split(",")
     assert (len(listed), listed[0], listed[-1]) == (8, "=mlx5_ew1p1:1:0:0", "mlx5_ew4p2:1:3:1")
     assert on_host.pop("UCX_NET_DEVICES") == ",".join(f"mlx5_ew{n}p1:1" for n in range(1, 5))

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from aifactory_iac import InputError, load_site, plan_site
 from aifactory_iac.planner.capacity import fit
-from aifactory_iac.site import Site, resolve
+from aifactory_iac.site import Site
+from aifactory_iac.site.resolving import resolve
 from tests.sites import ROOT, contents
 
 HEAD = "format: 1\nname: fra1\narchitecture: hgx-b300\n"

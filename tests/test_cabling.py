@@ -9,8 +9,8 @@ import pytest
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.checks.proofs.cable_reach import too_long
 from aifactory_iac.planner.floor import floor_of
-from aifactory_iac.planner.optics import parts_of, run_of, too_long
 from aifactory_iac.review.bill import bill_of
 from tests.sites import PUBLISHED_UNITS, plan
 
@@ -19,7 +19,7 @@ WIDE = {"racks_per_row": 2, "row_pitch_m": 23}
 
 
 def runs(planned):
-    return {cable.label: run_of(planned, cable) for cable in planned.cables}
+    return {cable.label: planned.cabling.run_of(cable) for cable in planned.cables}
 
 
 def with_first_rack_at(metres, **keys):
@@ -67,7 +67,7 @@ def test_switches_reach_500_m():
         planned = plan(units=1, floor={"racks": {"net-p01-b01": {"x_m": 0.6, "y_m": metres}}})
         cable = next(c for c in planned.cables if c[:2] == ("north-south", "fabric"))
         far = any(line.startswith(f"{cable.label} ") for _, line in too_long(planned))
-        return far, [part.part for part in run_of(planned, cable).parts]
+        return far, [part.part for part in planned.cabling.run_of(cable).parts]
 
     assert between_planes_racks(300) == (False, ["MMS4X00-NM", "OS2-MPO-350M", "MMS4X00-NM"])
     assert between_planes_racks(500)[0]
@@ -76,7 +76,7 @@ def test_switches_reach_500_m():
 def test_copper_is_for_short_links_of_the_networks_that_allow_it():
     def copper(**bill):
         planned = plan("gb300-nvl72", units=2, bill=bill)
-        found = [(cable, run_of(planned, cable)) for cable in planned.cables]
+        found = [(cable, planned.cabling.run_of(cable)) for cable in planned.cables]
         direct = [(cable, run) for cable, run in found if run.medium == "direct-attach"]
         assert all(run.length_m <= 3 and run.parts == (run.cable,) for _, run in direct)
         return {(cable.network, run.cable.part[:7]) for cable, run in direct}
@@ -114,7 +114,7 @@ def test_the_bill_is_what_the_links_take_one_by_one(keys):
     planned = plan(**keys)
     things, in_cage = {}, defaultdict(set)
     for cable in planned.cables:
-        run = run_of(planned, cable)
+        run = planned.cabling.run_of(cable)
         assert run.length_m >= run.route_m
         for copy in range(run.quantity):
             assert things.setdefault((run.piece or cable.label, copy), run.cable) == run.cable
@@ -129,7 +129,7 @@ def test_the_bill_is_what_the_links_take_one_by_one(keys):
                 things[cage, front_port(port).lane // 4] = end.breakout
     assert {len(fitted) for fitted in in_cage.values()} == {1}
     counted = Counter()
-    for use, count in parts_of(planned).items():
+    for use, count in planned.cabling.parts.items():
         counted[use.part] += count
     assert counted == Counter(things.values())
 
@@ -140,11 +140,11 @@ def test_two_split_cages_meet_through_a_second_splitter(site_file, tmp_path):
     )
     planned = plan_site(load_site(tmp_path / site_file("", "slow", "units: 1")))
     cables = [c for c in planned.cables if c[:2] == ("north-south", "fabric")]
-    parts = [part.part for part in run_of(planned, cables[0]).parts]
+    parts = [part.part for part in planned.cabling.run_of(cables[0]).parts]
     assert parts == ["MMA4Z00-NS", "MFP7E20-N003", "MFP7E20-N005", "MMA4Z00-NS"]
     splitters = sum(
         count
-        for (network, use, part), count in parts_of(planned).items()
+        for (network, use, part), count in planned.cabling.parts.items()
         if (network, use, part.category) == ("north-south", "between switches", "splitter")
     )
     assert splitters == len(cables)

@@ -11,7 +11,7 @@ from aifactory_iac.intent.controllers import dpu_settings
 from aifactory_iac.intent.inventory import hosts
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from tests.labs import PASSWORD, bench
-from tests.sites import ROOT, plan
+from tests.sites import ROOT, compute, plan
 
 ZERO_TRUST = {"mode": "dpu", "zero_trust": True, "host_rshim": False}
 TWO_ADMINS = [{"name": "admin", "count": 2, "admin": True}]
@@ -39,7 +39,12 @@ TWO_ADMINS = [{"name": "admin", "count": 2, "admin": True}]
     ],
 )
 def test_the_site_overrides_the_architectures_dpu_settings(architecture, own, settings):
-    assert dpu_settings(plan(architecture, nodes=1, dpus=own)) == settings
+    assert (
+        dpu_settings(
+            plan(architecture, nodes=1, dpus=own), compute(plan(architecture, nodes=1, dpus=own))
+        )
+        == settings
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from aifactory_iac.intent.waves import turns
 from aifactory_iac.plan import Purpose
 from aifactory_iac.review.summary import summarize
 from tests.labs import bench, eventually, require_root
-from tests.sites import config, contents, plan, rows
+from tests.sites import compute, config, contents, plan, rows
 from tests.slurm_lab import expand
 from tests.test_pulumi_resources import updated
 
@@ -63,7 +63,7 @@ def changes(tmp_path_factory):
     def lines(planned):
         folder = tmp_path_factory.mktemp("built") / "generated"
         build(planned, folder)
-        fingerprint = planned.blueprint.fingerprint
+        fingerprint = planned.sources.fingerprint
         return {
             path: Counter(
                 re.sub(rf"(?m)'?{fingerprint}'?|^# .*|,$", "", data.decode()).splitlines()
@@ -152,7 +152,7 @@ def test_an_absent_node_takes_only_its_own_rows_away(changes, name):
         turns(before),
     )
     assert problems(after) == problems(before)
-    assert summarize(after).gpus == summarize(before).gpus - before.blueprint.server.gpus
+    assert summarize(after).gpus == summarize(before).gpus - compute(before).server.gpus
     clusters = {before.site.scheduler, "subnet_managers", "admin_services", "clocks"}
     assert updated(after, before) - clusters == switches & set(before.routers)
 

@@ -13,15 +13,15 @@ from aifactory_iac.catalog import bond_cards
 from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.netbox import Kind
+from aifactory_iac.intent.controllers import inventory_vars
 from aifactory_iac.intent.inventory import hosts
-from aifactory_iac.intent.nodes import inventory_vars
 from aifactory_iac.outputs import dpus
 from aifactory_iac.outputs.netbox import records
 from tests import test_day_zero as day_zero
 from tests.floors import Floor, as_lldpctl, neighbour
 from tests.hosts import Host
 from tests.labs import built, require_root
-from tests.sites import PUBLISHED_UNITS, config, plan, rows, work_order
+from tests.sites import PUBLISHED_UNITS, compute, config, plan, rows, work_order
 
 NODE = "t-u001-n01"
 DPU_MODE = {"dpus": {"mode": "dpu"}}
@@ -68,7 +68,7 @@ def test_mlxconfig_takes_the_firmware_settings(architecture, shared):
 def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architecture):
     planned = plan(architecture, units=1)
     to_nic_mode = inventory_vars(planned).site_variables["aifactory_node_first_firmware"]
-    cabled = [card for card in bond_cards(planned.blueprint.server) if card.bmc]
+    cabled = [card for card in bond_cards(compute(planned).server) if card.bmc]
     assert sorted((len(planned.arm_sides), len(to_nic_mode))) == [0, len(cabled)]
 
 

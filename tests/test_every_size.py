@@ -3,7 +3,7 @@
 import pytest
 
 from aifactory_iac import check_plan
-from tests.sites import ENTERPRISE, RTX_PRO, SUPERPODS, plan, rows, switch_counts
+from tests.sites import ENTERPRISE, RTX_PRO, SUPERPODS, compute, plan, rows, switch_counts
 
 BRIDGED = {"east_west": {"addressing": "vlan-per-rail"}}
 
@@ -21,7 +21,7 @@ def test_whole_units(architecture, largest, switch):
 def test_part_filled_units_get_the_switches_of_whole_ones(architecture):
     for nodes in (1, 3, 5, 17, 19, 31):
         planned = plan(architecture, nodes=nodes)
-        whole = plan(architecture, units=planned.blueprint.units)
+        whole = plan(architecture, units=compute(planned).units)
         assert check_plan(planned) == []
         assert sum(device.role == "node" for device in planned.devices) == nodes
         assert planned.switches == whole.switches

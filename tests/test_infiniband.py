@@ -11,7 +11,7 @@ from aifactory_iac import build
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from tests.ibsim import simulated
 from tests.outside import require
-from tests.sites import plan, rows
+from tests.sites import compute, plan, rows
 
 ERRORS = re.compile(r".* ERR(?:OR)?\b.*")
 CX7 = {"east_west": {"adapter": "connectx-7", "fabric": "infiniband"}}
@@ -197,7 +197,7 @@ def test_ufm_takes_the_last_slot_of_unit_1(architecture, last, first_port, last_
 
 def test_nodes_counts_real_systems():
     sizes = [
-        (p.blueprint.units, sum(d.role == "node" for d in p.devices))
+        (compute(p).units, sum(d.role == "node" for d in p.devices))
         for p in (plan("superpod-b200", nodes=n) for n in (30, 31, 32, 63))
     ]
     assert sizes == [(1, 30), (1, 31), (2, 32), (2, 63)]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from aifactory_iac.checks.builtin import isolation
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.nvue_schema import check_against_schema
-from aifactory_iac.checks.proofs.isolation import isolation
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.common.trees import merged

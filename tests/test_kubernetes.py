@@ -14,7 +14,7 @@ from aifactory_iac.intent.spectrum_x import is_spectrum_x
 from aifactory_iac.outputs import kubernetes
 from tests.clusters import OPERATOR_FILES, PATH, api_server, documents, play, stand_in_charts
 from tests.labs import built, tool
-from tests.sites import PUBLISHED_UNITS, plan, rows
+from tests.sites import PUBLISHED_UNITS, compute, plan, rows
 
 ON = {"scheduler": "kubernetes"}
 BRIDGED = {"east_west": {"addressing": "vlan-per-rail"}}
@@ -130,7 +130,7 @@ def test_labels_follow_the_cables(architecture, units, tiers):
     planned = plan(architecture, units=units, **ON)
     cables = {(row["a_device"], row["b_device"]) for row in rows(planned, "cables")}
     labelled = {node["metadata"]["name"]: node["metadata"]["labels"] for node in nodes(planned)}
-    assert len(labelled) == planned.blueprint.nodes
+    assert len(labelled) == compute(planned).nodes
     for name, labels in labelled.items():
         path = [name, *(value for key, value in labels.items() if key.startswith(TIER))]
         assert [planned.device[s].role for s in path[1:]] == ["leaf", "spine", "core"][:tiers]
@@ -204,14 +204,14 @@ def test_the_api_server_and_kubeadm_accept_every_file(api, tmp_path, name):
     accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-f", folder)
     assert len(accepted.splitlines()) == len(documents(tmp_path))
     assert accepted.count("pool.nv-ipam") == len(planned.rails)
-    assert accepted.count("node/") == planned.blueprint.nodes
+    assert accepted.count("node/") == compute(planned).nodes
     others = [path for path in folder.glob("*/") if path.name not in ("helm", "kubeadm")]
     others += [tmp_path / "generated/acceptance/kubernetes"]
     files = (f"--filename={path}" for path in others)
     accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-R", *files)
     assert "Warning" not in accepted
-    assert ("nicconfigurationtemplate" in accepted) == is_spectrum_x(planned)
-    assert ("computedomain" in accepted) == bool(planned.blueprint.architecture.integrated_rack)
+    assert ("nicconfigurationtemplate" in accepted) == is_spectrum_x(planned, compute(planned))
+    assert ("computedomain" in accepted) == bool(compute(planned).architecture.integrated_rack)
     assert "job.batch/nccl-pod01" in accepted
     assert ("daemonset.apps/rdma-pod01" in accepted) == bool(planned.rails)
     config = folder / "kubeadm/cluster.yaml"

@@ -7,7 +7,7 @@ import yaml
 
 from aifactory_iac.outputs import acceptance, kubernetes
 from tests.labs import tool
-from tests.sites import PUBLISHED_UNITS, plan
+from tests.sites import PUBLISHED_UNITS, compute, plan
 
 TORCH = """
 import os, sys, time
@@ -108,10 +108,10 @@ def test_the_pods_ask_for_the_networks_and_resources_that_the_cluster_has(keys):
     _, job = objects(planned, "nccl")
     networks = "".join(job["spec"]["template"]["metadata"].get("annotations", {}).values()).split()
     limits = container(job)["resources"]["limits"]
-    assert limits.pop("nvidia.com/gpu") == planned.blueprint.server.gpus
+    assert limits.pop("nvidia.com/gpu") == compute(planned).server.gpus
     assert len(networks) == len(limits) == len(planned.rails)
     for network, resource in zip(networks, limits, strict=True):
         name = network.partition("@")[0].removeprefix("default/")
         assert f"Network\nmetadata:\n  name: {name}\n" in cluster
         assert resource.partition("/")[2] in cluster
-    assert bool(objects(planned, "nvlink")) == bool(planned.blueprint.architecture.integrated_rack)
+    assert bool(objects(planned, "nvlink")) == bool(compute(planned).architecture.integrated_rack)

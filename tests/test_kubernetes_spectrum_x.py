@@ -9,7 +9,7 @@ from aifactory_iac.drivers.rollout.nic_operator import PROFILE, Worker, plan_rol
 from aifactory_iac.outputs import kubernetes
 from tests.clusters import api_server
 from tests.labs import built
-from tests.sites import PUBLISHED_UNITS, plan
+from tests.sites import PUBLISHED_UNITS, compute, plan
 
 FILE = "kubernetes/spectrum-x/template.yaml"
 SLOTS, OTHER_SLOTS = ["0000:18:00.0", "0000:40:00.0"], ["0000:19:00.0", "0000:40:00.0"]
@@ -29,7 +29,7 @@ def template():
 def test_the_operators_own_profile_has_what_the_template_asks_for(shared, architecture):
     """The CRD does not check this, and the operator then sets nothing and reports success."""
     planned, template = template_of(architecture)
-    if not planned.rails or planned.blueprint.rails_on_infiniband:
+    if not planned.rails or compute(planned).rails_on_infiniband:
         assert template is None
     if template is None:
         return
@@ -38,9 +38,9 @@ def test_the_operators_own_profile_has_what_the_template_asks_for(shared, archit
     profile = yaml.safe_load((shared / f"data/spectrum-x/{own['version']}.yaml").read_text())
     steps = profile["mlxConfig"][own["multiplaneMode"]][selector["nicType"]]
     split = steps["breakout"][own["numberOfPlanes"]] if "breakout" in steps else {"NUM_OF_PF": 1}
-    assert int(split["NUM_OF_PF"]) == planned.blueprint.server.east_west.ports
+    assert int(split["NUM_OF_PF"]) == compute(planned).server.east_west.ports
     assert int(steps["postBreakout"]["NUM_OF_VFS"]) == asked["numVfs"]
-    others = {own for port, own in planned.blueprint.server.pci.items() if port[:2] != "ew"}
+    others = {own for port, own in compute(planned).server.pci.items() if port[:2] != "ew"}
     assert selector["pciAddresses"]
     assert not others & set(selector["pciAddresses"])
 

@@ -19,7 +19,7 @@ from aifactory_iac.intent.inventory import hosts
 from aifactory_iac.outputs import monitoring
 from tests.labs import eventually, tool
 from tests.outside import require
-from tests.sites import PUBLISHED_UNITS, config, plan
+from tests.sites import PUBLISHED_UNITS, compute, config, plan
 
 pytestmark = pytest.mark.xdist_group("monitoring")
 
@@ -74,7 +74,7 @@ def test_promtool_accepts_it_and_every_switch_and_bmc_is_a_target(architecture, 
     ):
         wanted = [h.variables["ansible_host"] for h in hosts(planned) if groups & set(h.groups)]
         assert sorted(t["targets"][0] for t in targets(folder, job)) == sorted(wanted)
-    is_wet = planned.blueprint.architecture.integrated_rack is not None
+    is_wet = compute(planned).architecture.integrated_rack is not None
     assert bool(targets(folder, "leak-detectors")) == is_wet
 
 

@@ -10,7 +10,8 @@ import pytest
 import yaml
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.outputs import servers
+from aifactory_iac.outputs import handover
+from aifactory_iac.outputs.configs import netplan_files
 from tests.outside import require
 from tests.sites import PUBLISHED_UNITS, ROOT, plan, rows
 
@@ -23,7 +24,7 @@ SITES = {
 
 
 def files_of(planned):
-    return {Path(file.path).stem: file.text for file in servers.netplan_files(planned)}
+    return {Path(file.path).stem: file.text for file in netplan_files(planned)}
 
 
 def interfaces(text):
@@ -111,7 +112,7 @@ def test_elsewhere_the_host_speaks_lacp(architecture, keys):
 
 def test_the_handover_tables_say_which_port_the_dpu_hides():
     planned = plan("gb300-nvl72", units=1, managed_elsewhere=["nodes"])
-    text = next(f.text for f in servers.files(planned) if f.path.endswith("interfaces.csv"))
+    text = next(f.text for f in handover.files(planned) if f.path.endswith("interfaces.csv"))
     own = {r["name"]: r for r in csv.DictReader(io.StringIO(text)) if r["node"] == "t-u001-n01"}
     assert (own["bond0"]["members"], own["ns2"]["type"]) == ("ns1", "dpu-port")
     assert own["dpu-arm"]["address"] == planned.oob_address("t-u001-n01", "dpu-arm").cidr
@@ -133,10 +134,11 @@ def test_kubernetes_workers_leave_the_rails_addresses_to_their_pods():
 
 @pytest.mark.parametrize("architecture", ["superpod-b200", "superpod-b300-spectrum"])
 def test_a_site_that_is_managed_elsewhere_gets_tables_for_that_tool(architecture):
-    assert list(servers.files(plan(architecture, units=1))) == []
+    assert list(handover.files(plan(architecture, units=1))) == []
     planned = plan(architecture, units=1, managed_elsewhere=["nodes"])
     tables = {
-        Path(f.path).stem: list(csv.DictReader(io.StringIO(f.text))) for f in servers.files(planned)
+        Path(f.path).stem: list(csv.DictReader(io.StringIO(f.text)))
+        for f in handover.files(planned)
     }
     names = {row["name"] for row in tables["nodes"]}
     assert {(r["node"], r["name"], r["address"]) for r in tables["interfaces"] if r["address"]} == {

@@ -9,6 +9,7 @@ import yaml
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.nccl import job_environment
 from tests.nodes import DPU, NODE, RAILS, SUPERNICS, TRAY, racked
+from tests.sites import compute
 
 PCI = {
     f"ew{n}p{plane}": f"{slot}.{plane - 1}" for n, slot in enumerate(RAILS, 1) for plane in (1, 2)
@@ -131,7 +132,7 @@ def test_roce_and_nccl_match_the_switches(node, first_run):
     assert "mlnx_qos --interface ew1p2 --trust dscp --pfc 0,0,0,1,0,0,0,0" in calls
     assert "mlnx_qos --interface ns1 --trust dscp --pfc 0,0,0,1,1,0,0,0" in calls
     assert {"cma_roce_tos -d mlx5_ew1p1 -t 106", "cma_roce_tos -d mlx5_0 -t 138"} <= set(calls)
-    assert nccl(node) == job_environment(node.plan) | {"NCCL_DEBUG": "WARN"}
+    assert nccl(node) == job_environment(node.plan, compute(node.plan)) | {"NCCL_DEBUG": "WARN"}
 
 
 def nccl(node):

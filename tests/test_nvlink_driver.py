@@ -10,7 +10,7 @@ from aifactory_iac.common.trees import at
 from aifactory_iac.drivers.nvlink import require_ready
 from aifactory_iac.lab.nmx import ActionError
 from tests.nvlink_racks import BY_HAND, FIFTH, FIRST, LAST, SECRET, lab_rack
-from tests.sites import plan
+from tests.sites import compute, plan
 
 PLAN = plan("gb300-nvl72", nodes=1)
 GB300, GB200 = "gb300_nvl72r1_c2g4_topology", "gb200_nvl72r1_c2g4_topology"
@@ -49,7 +49,7 @@ def set_cluster(tray, state):
     [("gb300-nvl72", GB300), ("gb200-nvl72", GB200), ("superpod-gb200", GB200)],
 )
 def test_the_catalog_names_the_topology(architecture, topology):
-    rack = plan(architecture, nodes=1).blueprint.architecture.integrated_rack
+    rack = compute(plan(architecture, nodes=1)).architecture.integrated_rack
     assert rack.nvlink_topology == topology
 
 

@@ -9,12 +9,11 @@ from operator import attrgetter
 import pytest
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.checks.proofs.bandwidth import bandwidth, shares
-from aifactory_iac.checks.proofs.bisection import bisection
+from aifactory_iac.checks.builtin import bandwidth, bisection, oversubscription
+from aifactory_iac.checks.proofs.bandwidth import shares
 from aifactory_iac.checks.proofs.failures import losing, single_failures
 from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.links import Links
-from aifactory_iac.checks.proofs.oversubscription import oversubscription
 from aifactory_iac.checks.proofs.traffic import every_traffic
 from tests.brute_force import Network
 from tests.sites import plan

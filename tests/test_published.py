@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from aifactory_iac import check_plan
-from tests.sites import RTX_PRO, WITHOUT_EAST_WEST, plan, rows, switch_counts
+from tests.sites import RTX_PRO, WITHOUT_EAST_WEST, compute, plan, rows, switch_counts
 
 
 def figures(planned, network):
@@ -27,7 +27,7 @@ def test_the_published_table(shared):
     assert len(table) >= 20
     for row in table:
         planned = plan(row["architecture"], units=int(row["units"]))
-        ours = figures(planned, row["network"]) | {"planes": planned.blueprint.planes}
+        ours = figures(planned, row["network"]) | {"planes": compute(planned).planes}
         published = {column: int(row[column]) for column in ours if row[column]}
         assert check_plan(planned) == []
         assert {column: ours[column] for column in published} == published, row["source"]
@@ -111,7 +111,7 @@ def test_where_the_layout_changes(architecture, keys, east_west):
 @pytest.mark.parametrize("units", [1, 3, 8, 40])
 def test_bandwidth_is_reserved_for_the_uplink_and_storage(architecture, units):
     planned = plan(architecture, units=units)
-    gpus = planned.blueprint.nodes * planned.blueprint.server.gpus
+    gpus = compute(planned).gpus
     edges = {device.name for device in planned.devices if device.role == "edge"}
     assert sum(c.gbps for c in planned.cables if c.b_device in edges) >= 25 * gpus
     assert sum(c.gbps for c in planned.cables if c.network == "storage") >= 12.5 * gpus

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from aifactory_iac.outputs.report.encoding import packed
 from tests.browser import report_of
-from tests.sites import plan
+from tests.sites import compute, plan
 
 
 def unpacked(tokens):
@@ -66,7 +66,7 @@ def test_one_more_node_reads_as_lines_in_a_diff():
 )
 def test_at_this_rate_100_800_gpus_stay_under_10_mb(architecture, units):
     planned = plan(architecture, units=units, name="a-site-with-a-rather-long-name")
-    gpus = planned.blueprint.nodes * planned.blueprint.server.gpus
+    gpus = compute(planned).gpus
     text = report_of(planned)
     tables = sum(map(len, re.findall(r'(?s)<script type="application/json".*?</script>', text)))
     assert len(text) + tables * 100_800 / gpus < 10_000_000

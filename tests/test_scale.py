@@ -10,9 +10,10 @@ from dataclasses import replace
 import pytest
 
 from aifactory_iac import BrokenPlanError, InputError, build, check_plan, load_site, plan_site
-from aifactory_iac.outputs import switches
+from aifactory_iac.outputs import configs
 from aifactory_iac.planner.capacity import fit
-from aifactory_iac.site import Site, resolve
+from aifactory_iac.site import Site
+from aifactory_iac.site.resolving import resolve
 from tests.labs import eventually
 from tests.sites import contents, plan, switch_counts
 
@@ -93,9 +94,9 @@ def test_two_processes_write_what_one_does(tmp_path):
 def test_a_worker_that_fails_leaves_the_last_output(tmp_path, monkeypatch, failure):
     out, mark = tmp_path / "out", tmp_path / "mark"
     build(plan(units=1), out)
-    before, parent, files = contents(out), os.getpid(), switches.files
+    before, parent, files = contents(out), os.getpid(), configs.files
     monkeypatch.setattr(
-        switches,
+        configs,
         "files",
         lambda *a: files(*a) if os.getpid() == parent else mark.touch() or failure(),
     )

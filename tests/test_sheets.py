@@ -15,7 +15,7 @@ from aifactory_iac import InputError, load_site, plan_site
 from aifactory_iac.outputs import infiniband, inventory, provisioning
 from aifactory_iac.readers.sheets import tables
 from aifactory_iac.readers.sheets.entries import Sheets
-from aifactory_iac.site import resolve
+from aifactory_iac.site.sources import fingerprint_of
 from tests.sites import contents
 
 NODE, SPINE = "t-u001-n01", "t-ew1-p01-spine01"
@@ -131,7 +131,7 @@ SAVED = {
 def test_files_as_people_save_them_give_the_clean_result(site, form):
     planned = plan_site(site(SAVED[form]))
     assert planned.identities == CLEAN
-    assert bool(planned.blueprint.sheets.unread) == (form == "more-columns")
+    assert bool(planned.sources.sheets.unread) == (form == "more-columns")
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_a_rack_position_does_not_hand_a_mac_to_another_switch(cli, site_file, t
 
 def test_saving_a_sheet_in_another_way_keeps_the_fingerprint(site):
     forms = ("plain", "semicolons", "utf-16", "workbook")
-    assert len({resolve(site(SAVED[form])).fingerprint for form in forms}) == 1
+    assert len({fingerprint_of(site(SAVED[form])) for form in forms}) == 1
 
 
 @pytest.mark.parametrize(
@@ -254,9 +254,9 @@ def test_a_changed_sheet_makes_the_output_stale(cli, site):
     built = yaml.safe_load(
         Path("generated/ansible/inventory/group_vars/all/00-aifactory.yml").read_text()
     )
-    assert built["aifactory_fingerprint"] == resolve(site(text())).fingerprint
+    assert built["aifactory_fingerprint"] == fingerprint_of(site(text()))
     changed = site(text().replace("S-001", "S-002"))
-    assert inventory.read_inventory(Path("generated"), resolve(changed).fingerprint) is None
+    assert inventory.read_inventory(Path("generated"), fingerprint_of(changed)) is None
     assert cli("build", "site.yaml", "--check").code == 1
 
 
@@ -264,7 +264,7 @@ def test_a_changed_dump_changes_the_fingerprint(site, tmp_path):
     fingerprints = set()
     for dump in ("one", "another"):
         (tmp_path / "seen.txt").write_text(dump)
-        fingerprints.add(resolve(site(more="infiniband: {discovered: seen.txt}")).fingerprint)
+        fingerprints.add(fingerprint_of(site(more="infiniband: {discovered: seen.txt}")))
     assert len(fingerprints) == 2
 
 

@@ -11,7 +11,7 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.slurm import inventory_vars
 from aifactory_iac.outputs import acceptance, provisioning, slurm
 from aifactory_iac.outputs.slurm import hostlist
-from tests.sites import PUBLISHED_UNITS, plan
+from tests.sites import PUBLISHED_UNITS, compute, plan
 from tests.slurm_lab import OTHER_SLURMS, expand, records, servers
 
 HARDWARE = {"sockets": 2, "cores_per_socket": 56, "threads_per_core": 2, "memory_mib": 2_000_000}
@@ -110,7 +110,7 @@ def test_slurmctld_starts_and_shows_the_planned_nodes_and_topology(controller, k
     workers = {node.name: node for node in planned.nodes_of("slurm")}
     nodes, topology, log = started(controller, planned)
 
-    gres = f"gpu:{planned.blueprint.server.gpus}"
+    gres = f"gpu:{compute(planned).server.gpus}"
     assert {n["NodeName"]: (n["NodeAddr"], n["Gres"]) for n in nodes} == {
         name: (address_of(planned, name), gres) for name in workers
     }
@@ -118,7 +118,7 @@ def test_slurmctld_starts_and_shows_the_planned_nodes_and_topology(controller, k
         assert {(n["CPUTot"], n["RealMemory"]) for n in nodes} == {("224", "2000000")}
     assert not [word for word in ("lack access", "Invalid", "no switch can") if word in log], log
 
-    if planned.blueprint.architecture.integrated_rack:
+    if compute(planned).architecture.integrated_rack:
         racks = defaultdict(set)
         for name, node in workers.items():
             racks[node.rack].add(name)
@@ -147,7 +147,7 @@ def test_sbatch_accepts_the_nccl_job(controller, name):
     # `--test-only` would need a slurmd on every node.
     *_, log = started(controller, planned, f"sbatch --hold {job}; scontrol --oneliner show job")
     [queued] = (record for record in records(log) if "JobId" in record and "JobName" in record)
-    names, gpus = [d.name for d in planned.nodes_of("slurm")], planned.blueprint.server.gpus
+    names, gpus = [d.name for d in planned.nodes_of("slurm")], compute(planned).server.gpus
     assert list(expand(queued["ReqNodeList"])) == names
     assert queued["NumTasks"] == str(gpus * len(names))
     assert queued["TresPerNode"] == f"gres/gpu:{gpus}"

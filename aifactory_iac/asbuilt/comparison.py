@@ -8,12 +8,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from aifactory_iac.asbuilt.survey import SECONDS_OF_DOUBT, SILENCE, End, Sighting, Survey, ends_of
-from aifactory_iac.catalog import Appliance
-from aifactory_iac.intent.netplan import SERVER_ROLES
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Purpose
 
 # Their owners name them, not the plan.
-_FOREIGN_ROLES = ("edge", "storage")
+_FOREIGN_ROLES = (Role.EDGE, Role.STORAGE)
 _NOTHING: dict[str, Sighting] = {}
 
 
@@ -123,9 +122,9 @@ class _Judge:
 
     def _is_controller(self, cable: Cable, end: End) -> bool:
         device = self._devices[end[0]]
-        if cable.purpose is not Purpose.MANAGEMENT or not isinstance(device.chassis, Appliance):
+        if cable.purpose is not Purpose.MANAGEMENT or device.is_switch:
             return device.is_infiniband and cable.purpose is Purpose.MANAGEMENT
-        return device.chassis.management.get(end[1]) != "host" or device.role not in SERVER_ROLES
+        return device.management.get(end[1]) != "host" or not device.role.is_server
 
     @cached_property
     def _heard(self) -> set[End]:

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from aifactory_iac.asbuilt.rails import rails_of
 from aifactory_iac.asbuilt.tiers import tiers_of
+from aifactory_iac.common.networks import TIERS
 from aifactory_iac.readers.ibnetdiscover import Node, read_switches
 
 _T = TypeVar("_T", int, float)
-_ROLES = ("leaf", "spine", "core")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def inspect(file: Path) -> Inspection:
         adapters=len(adapters),
         tiers=[
             Tier(
-                _ROLES[index] if index < len(_ROLES) else f"tier {index + 1} switch",
+                TIERS[index] if index < len(TIERS) else f"tier {index + 1} switch",
                 sorted(titles[switch] for switch in tier),
                 _usual(fabric.links(switch, above).total() for switch in tier),
             )

@@ -7,7 +7,6 @@ from aifactory_iac.asbuilt.comparison import Comparison
 from aifactory_iac.asbuilt.findings import Finding, finding, place
 from aifactory_iac.asbuilt.survey import Survey, ends_of
 from aifactory_iac.common.wording import counted
-from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Cable, Purpose
 
 
@@ -27,7 +26,7 @@ def not_seen_findings(
     plan = survey.cabling.plan
     in_doubt = {end for c in comparison.unchecked for end in (c.a_device, c.b_device)}
     if chosen and not survey.is_infiniband:
-        servers = {name for name in chosen if plan.device[name].role in SERVER_ROLES}
+        servers = {name for name in chosen if plan.device[name].role.is_server}
         in_doubt |= servers - _heard(survey)
     for name in silent:
         device = plan.device[name]

@@ -1,6 +1,6 @@
 """Hardware and reference architectures, as YAML data."""
 
-from aifactory_iac.catalog.adapters import Card, adapter_named, bond_cards, rail_cards
+from aifactory_iac.catalog.adapters import Card, bond_cards, rail_cards
 from aifactory_iac.catalog.architecture import Architecture, IntegratedRack, RackBudget
 from aifactory_iac.catalog.hardware import (
     AdapterModel,
@@ -35,7 +35,6 @@ __all__ = [
     "ServerModel",
     "SwitchModel",
     "Transceiver",
-    "adapter_named",
     "bond_cards",
     "builtin_ids",
     "rail_cards",

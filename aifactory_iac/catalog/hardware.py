@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
+from aifactory_iac.catalog.ports import SYSTEMS, front_port
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
@@ -147,7 +148,7 @@ class SwitchModel(Chassis):
     cages: tuple[Cages, ...] = Field(min_length=1)
     """In front-panel order; cages are numbered from 1 across the runs."""
     system: Annotated[Literal["cumulus", "mlnx-os", "nvos"], Choice] = "cumulus"
-    """Its operating system, which names the ports. All but Cumulus Linux are InfiniBand."""
+    """Its operating system, which names the ports."""
     part: Label | None = None
     """What `ibdiagnet` calls it, if not by its model."""
     chip: Chip | None = None
@@ -161,7 +162,7 @@ class SwitchModel(Chassis):
 
     @property
     def is_infiniband(self) -> bool:
-        return self.system != "cumulus"
+        return SYSTEMS[self.system].is_infiniband
 
     @property
     def adaptive_routing_gbps(self) -> tuple[int, ...]:
@@ -170,7 +171,7 @@ class SwitchModel(Chassis):
 
     @property
     def management_port(self) -> str:
-        return "mgmt0" if self.system == "mlnx-os" else "eth0"
+        return SYSTEMS[self.system].management_port
 
     def cages_for(self, gbps: int) -> Cages | None:
         return next((run for run in self.cages if gbps in run.splits), None)
@@ -184,6 +185,12 @@ class SwitchModel(Chassis):
         """Its ports in half of its cages: a cage faces up or down, never both."""
         run = self.cages_for(gbps)
         return run.ports_in(run.count // 2, gbps) if run else 0
+
+    def port_number(self, name: str) -> int:
+        """An InfiniBand port as the subnet manager counts it, from 1."""
+        place = front_port(name, self.system)
+        assert place is not None
+        return (place.cage - 1) * max(self.cages[0].splits.values()) + (place.lane or 0) + 1
 
     def run_of(self, cage: int) -> Cages | None:
         for run in self.cages:

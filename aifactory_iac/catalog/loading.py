@@ -1,10 +1,11 @@
-"""Catalog entries by id: the built-in ones, then the files beside a site file."""
+"""Catalog entries by id: those of the plugins, then the files beside a site file."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from aifactory_iac.catalog.architecture import Architecture
 from aifactory_iac.catalog.entry import Entry
@@ -17,12 +18,11 @@ from aifactory_iac.catalog.hardware import (
 )
 from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
+from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
 from aifactory_iac.readers.documents import Document, read_document
 from aifactory_iac.readers.validation import validate
 
 E = TypeVar("E", bound=Entry)
-
-_DATA = Path(__file__).parent / "data"
 _KINDS: dict[type[Entry], str] = {
     Architecture: "architecture",
     ServerModel: "server",
@@ -36,8 +36,19 @@ _SUFFIXES = (".yaml", ".yml")
 _MAX_ANCESTORS = 8
 
 
+class CatalogFolder(Protocol):
+    """A catalog plugin."""
+
+    def __call__(self) -> Path:
+        """A folder of files such as `server/NAME.yaml`: one subfolder for each `kind`."""
+
+
+def builtin_folder() -> Path:
+    return Path(__file__).parent / "data"
+
+
 def builtin_ids(model: type[Entry]) -> list[str]:
-    return sorted(file.stem for file in (_DATA / _KINDS[model]).glob("*.yaml"))
+    return list(Catalog().files(model))
 
 
 def varied(entry: E, changes: dict[str, Any]) -> E:
@@ -52,12 +63,32 @@ def _entry(model: type[E], document: Document) -> E:
 
 
 class Catalog:
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+    def __init__(self, site_file: Document | None = None, packages: Sequence[str] = ()) -> None:
+        """The built-in entries, those of the plugins in `packages`, and the files beside a site."""
+        site_file = site_file or Document()
+        self._folder = site_file.file.parent if site_file.file else None
+        plugins = find_plugins(PluginKind.CATALOG, packages, site_file.error).values()
+        self._plugins = [(plugin, _folder_of(plugin)) for plugin in plugins]
+
+    def files(self, model: type[Entry]) -> dict[str, Path]:
+        """By id, those of the plugins."""
+        kind, found = _KINDS[model], dict[str, Path]()
+        for plugin, folder in self._plugins:
+            files = (file for file in (folder / kind).glob("*") if file.suffix in _SUFFIXES)
+            for file in sorted(files, key=lambda file: file.stem):
+                if found.setdefault(_folded(file.stem), file) != file:
+                    raise plugin.error(f"has the {kind} {quoted(file.stem)}, which exists already")
+        return found
 
     def load(self, model: type[E], name: str, asker: Document, key: KeyPath) -> E:
         """The entry called `name`. If there is none, the error points at `key` in `asker`."""
         return _entry(model, self._document(model, name, asker, key, ancestors=0))
+
+    def adapter(self, label: str) -> AdapterModel | None:
+        """By a word of the label, so `ConnectX-8 SuperNIC` is a ConnectX-8."""
+        known = self.files(AdapterModel)
+        name = next((word for word in label.lower().split() if word in known), None)
+        return self.load(AdapterModel, name, Document(), ()) if name else None
 
     def _document(
         self, model: type[Entry], name: str, asker: Document, key: KeyPath, ancestors: int
@@ -77,9 +108,9 @@ class Catalog:
         return replace(document, data=data)
 
     def _find(self, model: type[Entry], name: str, asker: Document, key: KeyPath) -> Document:
-        kind, known = _KINDS[model], builtin_ids(model)
-        if (folded := name.strip().lower().replace("_", "-")) in known:
-            return _builtin(kind, folded)
+        kind, known = _KINDS[model], self.files(model)
+        if _folded(name) in known:
+            return _installed(known[_folded(name)])
         if self._folder and re.fullmatch(r"(\./)?\w[\w .-]{0,99}", name):
             names = [name] if name.endswith(_SUFFIXES) else [name + end for end in _SUFFIXES]
             for file in (self._folder / candidate for candidate in names):
@@ -89,9 +120,21 @@ class Catalog:
         raise asker.error(key, f"there is no {kind} {quoted(name)}", remedy)
 
 
+def _folder_of(plugin: Plugin) -> Path:
+    with plugin.loaded() as catalog:
+        folder = catalog()
+    if not (isinstance(folder, Path) and folder.is_dir()):
+        raise plugin.error("does not return the path of a folder")
+    return folder
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
 @cache
-def _builtin(kind: str, name: str) -> Document:
-    return read_document(_DATA / kind / f"{name}.yaml")
+def _installed(file: Path) -> Document:
+    return read_document(file)
 
 
 def _overlaid(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -1,16 +1,34 @@
-"""The names of front-panel ports, as each operating system writes them."""
+"""The names of ports: a server's in the plan, and a switch's in its operating system."""
 
 import re
 from functools import cache
 from typing import NamedTuple
 
-from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.common.networks import Network
 
-_CUMULUS = re.compile(r"swp([1-9][0-9]{0,2})(?:s([0-7]))?")
-_INFINIBAND = {
-    "mlnx-os": ("IB1/{}/{}", re.compile(r"IB1/([1-9][0-9]{0,2})/([1-8])")),
-    "nvos": ("sw{}p{}", re.compile(r"sw([1-9][0-9]{0,2})p([1-8])")),
+
+class System(NamedTuple):
+    """A switch's operating system."""
+
+    is_infiniband: bool
+    management_port: str
+    port_pattern: re.Pattern[str]
+    port_format: str
+    """Takes the cage and the lane."""
+    first_lane: int
+    whole_cage_format: str = ""
+    """Where a cage that is not split has a name without a lane."""
+
+
+_CAGE = "([1-9][0-9]{0,2})"
+SYSTEMS = {
+    "cumulus": System(
+        False, "eth0", re.compile(rf"swp{_CAGE}(?:s([0-7]))?"), "swp{}s{}", 0, "swp{}"
+    ),
+    "mlnx-os": System(True, "mgmt0", re.compile(rf"IB1/{_CAGE}/([1-8])"), "IB1/{}/{}", 1),
+    "nvos": System(True, "eth0", re.compile(rf"sw{_CAGE}p([1-8])"), "sw{}p{}", 1),
 }
+BOND_PORT_PREFIXES = {Network.NORTH_SOUTH: "ns", Network.STORAGE: "st"}
 
 
 class FrontPort(NamedTuple):
@@ -21,22 +39,23 @@ class FrontPort(NamedTuple):
 
 @cache
 def front_port(name: str, system: str = "cumulus") -> FrontPort | None:
-    if system in _INFINIBAND:
-        parts = _INFINIBAND[system][1].fullmatch(name)
-        return FrontPort(int(parts[1]), int(parts[2]) - 1) if parts else None
-    parts = _CUMULUS.fullmatch(name)
-    return FrontPort(int(parts[1]), int(parts[2]) if parts[2] else None) if parts else None
+    own = SYSTEMS[system]
+    if not (parts := own.port_pattern.fullmatch(name)):
+        return None
+    return FrontPort(int(parts[1]), int(parts[2]) - own.first_lane if parts[2] else None)
 
 
 @cache
 def port_names(cage: int, split: int, system: str) -> tuple[str, ...]:
-    if system in _INFINIBAND:
-        return tuple(_INFINIBAND[system][0].format(cage, lane + 1) for lane in range(split))
-    return (f"swp{cage}",) if split == 1 else tuple(f"swp{cage}s{lane}" for lane in range(split))
+    own = SYSTEMS[system]
+    if split == 1 and own.whole_cage_format:
+        return (own.whole_cage_format.format(cage),)
+    return tuple(own.port_format.format(cage, own.first_lane + lane) for lane in range(split))
 
 
-def port_number(model: SwitchModel, name: str) -> int:
-    """An InfiniBand port as the subnet manager counts it, from 1."""
-    place = front_port(name, model.system)
-    assert place is not None
-    return (place.cage - 1) * max(model.cages[0].splits.values()) + (place.lane or 0) + 1
+def rail_port(rail: int, plane: int) -> str:
+    return f"ew{rail}p{plane}"
+
+
+def bond_ports(network: Network, count: int) -> list[str]:
+    return [f"{BOND_PORT_PREFIXES[network]}{number}" for number in range(1, count + 1)]

@@ -31,7 +31,6 @@ class Accepted(NamedTuple):
 
 
 class Proof(NamedTuple):
-    name: str
     title: str
     summary: str
     """One line."""
@@ -44,6 +43,8 @@ class Proof(NamedTuple):
     """What the table is made of, for programs."""
     accepted: tuple[Accepted, ...] = ()
     """The faults that the site file means to have."""
+    name: str = ""
+    """That of its check's entry point."""
 
     @property
     def passed(self) -> bool:

@@ -1,27 +1,27 @@
 """The one answer to whether a site is valid, for every command and for both engines."""
 
-from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, cast
 from weakref import WeakKeyDictionary
 
-from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.invariants import broken_invariants
+from aifactory_iac.checks.context import CheckContext
 from aifactory_iac.checks.overrides import check_overrides
-from aifactory_iac.checks.proofs import FLOWS, SLOW, prove
-from aifactory_iac.checks.results import Accepted, Fault, Proof
-from aifactory_iac.checks.rules import broken_rules
+from aifactory_iac.checks.proofs.failures import losing
+from aifactory_iac.checks.results import Accepted, Fault, Proof, finding_name
 from aifactory_iac.common.errors import BrokenPlanError, Finding
+from aifactory_iac.common.plugins import Plugin, PluginKind
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import Plan
-from aifactory_iac.planner.floor import floor_of
-from aifactory_iac.planner.optics.parts import Stock
 
 # Up to these sizes, the work adds little to a command's time.
 _MOST_CONFIGS_READ = 32
 _MOST_CONFIGS_READ_IF_THOROUGH = 4000
 _MOST_LINKS_IF_QUICK = 20_000
-_QUICK_PROOFS = 2
+
+# These follow packets over the links that `routing` leaves.
+_FLOWS = ("oversubscription", "bisection", "bandwidth", "failures", "maintenance")
+_SLOW = (*_FLOWS, "reach", "departures")
+_ORDER = ("invariants", "rules", "routing", "isolation", *_SLOW)
 # The share of the time that goes to the invariants.
 _INVARIANTS = 0.4
 
@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
         """Why the site is not valid. What only follows from dead links is left out."""
         failed = [proof for proof in self.proofs if not proof.passed]
         if any(proof.name == "routing" for proof in failed):
-            failed = [proof for proof in failed if proof.name not in FLOWS]
+            failed = [proof for proof in failed if proof.name not in _FLOWS]
         found = (Finding(p.name, f"{fault} [{fault.name}]") for p in failed for fault in p.faults)
         return list(self.broken or found)
 
@@ -61,24 +61,21 @@ def validate(
     if plan in _verdicts and not thorough:
         return _verdicts[plan]
     check_overrides(plan)
-    # Every command refuses the same site files, whether or not it uses the floor and the parts.
-    floor_of(plan)
-    Stock(plan.site)
-    broken = broken_invariants(plan, progress=lambda step, done: progress(step, done * _INVARIANTS))
-    proofs = [_invariants(broken)]
-    if broken:
-        return Verdict(tuple(proofs), broken=tuple(broken))
-    is_cut_short = quick and len(plan.cables) > _MOST_LINKS_IF_QUICK
     most = _MOST_CONFIGS_READ_IF_THOROUGH if thorough else _MOST_CONFIGS_READ
+    context = CheckContext(plan, most, lambda step, done: progress(step, done * _INVARIANTS))
+    left_out = _SLOW if quick and len(plan.cables) > _MOST_LINKS_IF_QUICK else ()
     reasons = {name.lower(): reason for name, reason in plan.site.accept.items()}
-    progress("reading configs", _INVARIANTS)
-    for proof in _proofs(Configs(plan, every=len(plan.ethernet_switches) <= most), is_cut_short):
-        proofs.append(_accepting(proof, reasons))
-        progress("proving", _INVARIANTS + (1 - _INVARIANTS) * len(proofs) / (len(SLOW) + 4))
-    verdict = Verdict(tuple(proofs), SLOW if is_cut_short else ())
+    checks = plan.site.find_plugins(PluginKind.CHECK)
+    proofs: list[Proof] = []
+    for name in (name for name in dict.fromkeys((*_ORDER, *checks)) if name not in left_out):
+        proofs.append(_accepting(_run(checks[name], context), reasons))
+        if context.broken:
+            return Verdict(tuple(proofs), broken=tuple(context.broken))
+        progress("proving", _INVARIANTS + (1 - _INVARIANTS) * len(proofs) / len(checks))
+    verdict = Verdict(tuple(proofs), left_out)
     if not verdict.findings:
         _refuse_stale(plan, verdict)
-    if not is_cut_short and not thorough:
+    if not left_out and not thorough:
         _verdicts[plan] = verdict
     return verdict
 
@@ -96,17 +93,22 @@ def check_plan(plan: Plan, *, progress: Progress = unobserved) -> list[Finding]:
     return validate(plan, progress=progress).findings
 
 
-def _invariants(broken: list[Finding]) -> Proof:
-    faults = tuple(Fault("", f"{check}: {message}") for check, message in broken)
-    summary = f"Ports, rails, addresses and racks are {'not ' if faults else ''}sound."
-    return Proof("invariants", "Invariants", summary, faults=faults)
+def prove_without(plan: Plan, part: str) -> Proof:
+    """What one more switch or cable cuts off, on top of the drains and dead links of today."""
+    return losing(CheckContext(plan).links_in_service, part)
 
 
-def _proofs(configs: Configs, is_cut_short: bool) -> Iterator[Proof]:
-    faults = configs.faults("rules", broken_rules(configs.plan, configs.switches, configs.of))
-    summary = f"{'Not every' if faults else 'Every'} config keeps the rules of the Cumulus manual."
-    yield Proof("rules", "Config rules", summary, faults=faults, notes=(f"From {configs.source}.",))
-    yield from islice(prove(configs), _QUICK_PROOFS if is_cut_short else None)
+def _run(check: Plugin, context: CheckContext) -> Proof:
+    name = check.entry_point.name
+    with check.loaded() as prove:
+        proof = prove(context)
+        if check.is_builtin:
+            return cast(Proof, proof)._replace(name=name)
+        if not isinstance(proof, Proof):
+            raise check.error("does not return a Proof")
+        # Each finding's name starts with its check's, so that `accept` cannot mistake it.
+        faults = (Fault(finding_name(name, f.name or "all"), str(f.message)) for f in proof.faults)
+        return Proof(str(proof.title), str(proof.summary), faults=tuple(faults), name=name)
 
 
 def _accepting(proof: Proof, reasons: Mapping[str, str]) -> Proof:

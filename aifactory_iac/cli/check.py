@@ -32,15 +32,14 @@ def check(
     ] = None,
 ) -> None:
     """Prove routing, isolation, bandwidth and redundancy; exit 1 if a proof fails."""
-    from aifactory_iac.checks import validate
-    from aifactory_iac.checks.proofs import without
+    from aifactory_iac.checks import prove_without, validate
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.35))
         verdict = validate(plan, quick=bool(lose), thorough=not lose, progress=phase(0.35, 1))
         proofs = list(verdict.proofs)
         if lose is not None:
-            proofs = [*(proof for proof in proofs if not proof.passed), without(plan, lose)]
+            proofs = [*(proof for proof in proofs if not proof.passed), prove_without(plan, lose)]
     failed = [proof.name for proof in proofs if not proof.passed]
     if as_json:
         typer.echo(_json(plan, proofs))

@@ -16,6 +16,7 @@ from aifactory_iac.common.passwords import (
     tray_password,
 )
 from aifactory_iac.common.snippets import Identity
+from aifactory_iac.plan import Role
 
 app = typer.Typer()
 
@@ -53,12 +54,12 @@ def _password_of(site: Path, name: str) -> str:
     from aifactory_iac.review.lookup import device_called
 
     plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
-    if (device := device_called(plan, name)).role == "nvlink-switch":
+    if (device := device_called(plan, name)).role is Role.NVLINK_SWITCH:
         return tray_password(_secret("AIFACTORY_NVLINK_PASSWORD"), device.id)
     if device not in plan.ethernet_switches:
         remedy = "Only those and NVLink switch trays have derived passwords."
         raise InputError(f"{device.name} is not an Ethernet switch", remedy)
-    return own_password(_secret(), Identity(plan.blueprint.slug, device.id).label)
+    return own_password(_secret(), Identity(plan.slug, device.id).label)
 
 
 def _secret(variable: str = "AIFACTORY_SWITCH_PASSWORD") -> str:

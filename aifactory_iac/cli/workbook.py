@@ -38,15 +38,15 @@ def workbook(
 ) -> None:
     """Write the installers' cable schedule and labels as an Excel workbook."""
     from aifactory_iac.checks import require_valid
+    from aifactory_iac.checks.proofs.cable_reach import too_long
     from aifactory_iac.outputs.workbook import write_workbook
-    from aifactory_iac.planner.optics import too_long
     from aifactory_iac.review.cable_schedule import chosen_racks
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.1))
         racks = chosen_racks(plan, pod or (), rack or ())
         require_valid(plan, phase(0.1, 0.2))
-        out = out or site.parent / f"{plan.blueprint.slug}-cabling.xlsx"
+        out = out or site.parent / f"{plan.slug}-cabling.xlsx"
         links = write_workbook(plan, out, racks, paper, phase(0.2, 1))
     for _, example in islice(too_long(plan), 1):
         say(f"warning: {example}. For all such links, run: aifactory check")

@@ -1,9 +1,10 @@
-"""IPv4 as integers: a large plan holds too many addresses for `ipaddress` objects."""
+"""IPv4 as integers, since a large plan has millions of addresses. netaddr serves the edges."""
 
 from collections.abc import Iterable
-from ipaddress import IPv4Address, IPv4Network, collapse_addresses
 from socket import inet_ntoa
 from typing import NamedTuple
+
+from netaddr import AddrFormatError, IPNetwork, cidr_merge
 
 
 def dotted_quad(address: int) -> str:
@@ -20,11 +21,14 @@ class Prefix(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Prefix":
-        return cls.of(IPv4Network(text))
+        """A prefix or one address. Raises `ValueError`, also if it has host bits."""
+        if (network := parse_network(text)).ip != network.network:
+            raise ValueError(f"{text} does not start its prefix")
+        return cls.of(network)
 
     @classmethod
-    def of(cls, network: IPv4Network) -> "Prefix":
-        return cls(int(network.network_address), network.prefixlen)
+    def of(cls, network: IPNetwork) -> "Prefix":
+        return cls(network.first, network.prefixlen)
 
     @classmethod
     def sized(cls, first: int, size: int) -> "Prefix":
@@ -33,6 +37,10 @@ class Prefix(NamedTuple):
     @classmethod
     def around(cls, address: int, length: int) -> "Prefix":
         return cls(address >> (32 - length) << (32 - length), length)
+
+    @property
+    def cidr(self) -> IPNetwork:
+        return IPNetwork((self.first, self.length), version=4)
 
     @property
     def size(self) -> int:
@@ -57,7 +65,14 @@ class Prefix(NamedTuple):
         return f"{dotted_quad(self.first)}/{self.length}"
 
 
-def merged(prefixes: Iterable[Prefix]) -> list[Prefix]:
+def parse_network(text: str) -> IPNetwork:
+    """An IPv4 address, with or without a length. Raises `ValueError`."""
+    try:
+        return IPNetwork(text, version=4)
+    except AddrFormatError as error:
+        raise ValueError(error) from None
+
+
+def merge_prefixes(prefixes: Iterable[Prefix]) -> list[Prefix]:
     """The fewest prefixes that cover the same addresses."""
-    networks = (IPv4Network((IPv4Address(p.first), p.length)) for p in prefixes)
-    return [Prefix.of(network) for network in collapse_addresses(networks)]
+    return list(map(Prefix.of, cidr_merge([prefix.cidr for prefix in prefixes])))

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.intent.nccl import ROCE_TRAFFIC_CLASS
 from aifactory_iac.intent.slurm import block_size, by_rack
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
+from aifactory_iac.site import ComputeGroup
 
 PASS_PERCENT = 90
 NVLINK_GBYTES = 675
@@ -43,37 +45,37 @@ class Pair(NamedTuple):
     other: Device
 
 
-def traffic_class(plan: Plan) -> int:
-    is_roce = plan.blueprint.rails and not plan.blueprint.rails_on_infiniband
+def traffic_class(compute: ComputeGroup) -> int:
+    is_roce = compute.rails and not compute.rails_on_infiniband
     return ROCE_TRAFFIC_CLASS if is_roce else 0
 
 
-def rail_tests(plan: Plan) -> list[RailTest]:
-    rails = sorted((c for c in _links(plan) if c.rail), key=lambda c: (c.plane, c.rail))
-    own_class = traffic_class(plan)
+def rail_tests(plan: Plan, compute: ComputeGroup) -> list[RailTest]:
+    rails = sorted(plan.rails_of(compute), key=lambda c: (c.plane, c.rail))
+    own_class = traffic_class(compute)
     return [
         RailTest(
-            f"plane{c.plane}-rail{c.rail}", c.a_port, own_class, c.gbps, _payload(plan, c.gbps)
+            f"plane{c.plane}-rail{c.rail}", c.a_port, own_class, c.gbps, _payload(compute, c.gbps)
         )
         for c in rails
     ]
 
 
-def bus_gbytes(plan: Plan) -> float:
+def bus_gbytes(plan: Plan, compute: ComputeGroup) -> float:
     """Of a ring with one GPU of each node, while each other GPU is in such a ring too."""
-    gbps = sum(cable.gbps for cable in _links(plan))
-    return round(_payload(plan, gbps) / plan.blueprint.server.gpus / 8, 1)
+    gbps = sum(cable.gbps for cable in _links(plan, compute))
+    return round(_payload(compute, gbps) / compute.server.gpus / 8, 1)
 
 
-def _links(plan: Plan) -> list[Cable]:
+def _links(plan: Plan, compute: ComputeGroup) -> list[Cable]:
     """What a node's GPUs send over. Every node has the same."""
-    cables = plan.cables_of[next(d.name for d in plan.devices if d.role == "node")]
+    cables = plan.cables_of[plan.nodes[0].name]
     bond = [c for c in cables if (c.network, c.purpose) == (Network.NORTH_SOUTH, Purpose.SERVER)]
-    return [cable for cable in cables if cable.rail] or bond
+    return plan.rails_of(compute) or bond
 
 
-def _payload(plan: Plan, line_gbps: int) -> float:
-    overhead = _INFINIBAND_OVERHEAD if plan.blueprint.rails_on_infiniband else _ROCE_OVERHEAD
+def _payload(compute: ComputeGroup, line_gbps: int) -> float:
+    overhead = _INFINIBAND_OVERHEAD if compute.rails_on_infiniband else _ROCE_OVERHEAD
     return round(line_gbps * _PAYLOAD / (_PAYLOAD + overhead), 1)
 
 
@@ -83,7 +85,7 @@ def groups(plan: Plan) -> list[Group]:
     partition_of = {u: p.name for p in reversed(site.infiniband.partitions) for u in p.units}
     members = defaultdict(list)
     for node in plan.full_size.devices:
-        if node.role == "node" and (node.name in plan.device or node.name in plan.absent):
+        if node.role is Role.NODE and (node.name in plan.device or node.name in plan.absent):
             members[site.scheduler_of(node.unit), partition_of.get(node.unit, "")].append(node)
     return [Group(*key, nodes) for key, nodes in members.items()]
 
@@ -97,7 +99,7 @@ def slurm_jobs(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
 
     Block topology gives a job no more racks than full ones would need to hold it.
     """
-    if not plan.blueprint.architecture.integrated_rack:
+    if not any(plan.compute_of(node).has_nvlink_racks for node in nodes):
         return [list(nodes)]
     size = block_size(plan.nodes_of("slurm"))
     jobs: list[list[Device]] = [[]]
@@ -113,7 +115,7 @@ def slurm_jobs(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
 
 def rail_rings(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
     """Sets of nodes with no NVLink between them: on NVL72, one tray of each rack."""
-    if not plan.blueprint.architecture.integrated_rack:
+    if not any(plan.compute_of(node).has_nvlink_racks for node in nodes):
         return [list(nodes)] if len(nodes) > 1 else []
     rings = ([tray for tray in trays if tray] for trays in zip_longest(*by_rack(nodes).values()))
     return [ring for ring in rings if len(ring) > 1]
@@ -121,7 +123,7 @@ def rail_rings(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
 
 def nvlink_domains(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
     """The trays of each NVL72 rack that has several."""
-    racks = by_rack(nodes if plan.blueprint.architecture.integrated_rack else ())
+    racks = by_rack(node for node in nodes if plan.compute_of(node).has_nvlink_racks)
     return [trays for trays in racks.values() if len(trays) > 1]
 
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from aifactory_iac.common.addresses import Prefix, dotted_quad, merged
+from netaddr import valid_ipv4
+
+from aifactory_iac.common.addresses import dotted_quad, merge_prefixes
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import Address, AddressKind, Device, Network, Plan, VrfName
@@ -31,7 +32,7 @@ def inventory_vars(plan: Plan) -> InventoryVars:
     settings = {
         "addresses": sorted(ours),
         "peers": [dotted_quad(ip) for ip in own[VrfName.OOB][:_MOST_SERVERS]],
-        "networks": [str(p) for p in merged([*(use.prefix for use in plan.pools), *extra])],
+        "networks": [str(p) for p in merge_prefixes([*(use.prefix for use in plan.pools), *extra])],
         "pods": [str(plan.kubernetes.pod_subnet)] if plan.kubernetes else [],
         "ntp": [host for host in site.services.ntp if host not in ours],
         "dns": [host for host in map(dotted_quad, site.services.dns) if host not in ours],
@@ -101,7 +102,7 @@ def _reachable(plan: Plan, vrf: str, named: list[str]) -> list[str]:
 def _addresses(plan: Plan) -> dict[str, list[int]]:
     """The admin servers' own, by VRF. Their BMCs are not among them."""
     found: dict[str, list[int]] = {VrfName.OOB: [], VrfName.HOSTS: [], VrfName.INBAND: []}
-    for admin in (device for device in plan.devices if device.admin):
+    for admin in plan.admin_servers:
         for address in plan.addresses_of[admin.name]:
             vrf = address.subnet.vrf
             if vrf in found and (vrf != VrfName.OOB or address.interface == admin.own_port):
@@ -110,14 +111,14 @@ def _addresses(plan: Plan) -> dict[str, list[int]]:
 
 
 def _way_out(plan: Plan) -> Tree:
-    first = next(device for device in plan.devices if device.admin)
+    first = plan.admin_servers[0]
     vrfs = plan.routers[plan.managed_through[first.name]].vrfs
     next_hop = next(vrf.default_via for vrf in vrfs if vrf.name == VrfName.OOB)
     is_shared = next_hop not in _addresses(plan)[VrfName.OOB]
     switches = {plan.oob_address(s.name, s.own_port).subnet.prefix for s in plan.switches}
     return {
         "shared_address": dotted_quad(next_hop) if is_shared else "",
-        "switches": [str(prefix) for prefix in merged(sorted(switches))],
+        "switches": [str(prefix) for prefix in merge_prefixes(sorted(switches))],
         "for_switches": sorted({a for host in _used_by_switches(plan) if (a := _address(host))}),
         "for_all": [
             {"to": _address(host), "protocol": protocol, "port": port}
@@ -152,6 +153,4 @@ def _used_by_controllers(plan: Plan) -> Iterator[tuple[str, str, int]]:
 
 def _address(host: str) -> str:
     """Empty for a name, which no filter can match."""
-    with suppress(ValueError):
-        return dotted_quad(Prefix.parse(host).first)
-    return ""
+    return host if valid_ipv4(host) else ""

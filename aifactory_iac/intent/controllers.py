@@ -4,16 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree, members
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.intent.nvue.interfaces import MTU
 from aifactory_iac.intent.nvue.qos import ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Address, Device, Plan
-from aifactory_iac.site.arm_sides import ArmSide
+from aifactory_iac.site import ComputeGroup
+from aifactory_iac.site.compute import ArmSide
 
-_GROUPS = {"node": "node_bmcs", "support": "support_bmcs", "nvlink-switch": "nvlink_switch_bmcs"}
+_GROUPS = {
+    Role.NODE: "node_bmcs",
+    Role.SUPPORT: "support_bmcs",
+    Role.NVLINK_SWITCH: "nvlink_switch_bmcs",
+}
 _INFINIBAND, _ETHERNET = 1, 2
 _BOND = "bond0"
 # As on a server, whose bond the switches cannot tell from this one.
@@ -35,14 +40,13 @@ class Controller(NamedTuple):
 def controllers(plan: Plan) -> Iterator[Controller]:
     """Those beside a host. An appliance with no host port is its own controller, and not ours."""
     for device in plan.devices:
-        if isinstance(device.chassis, Appliance) and "host" in device.chassis.management.values():
-            for port, kind in device.chassis.management.items():
-                if kind != "host":
-                    address = plan.oob_address(device.name, port)
-                    yield Controller(f"{device.name}-{port}", kind, device, address)
+        if "host" in device.management.values():
+            for port, kind in device.controllers.items():
+                address = plan.oob_address(device.name, port)
+                yield Controller(f"{device.name}-{port}", kind, device, address)
 
 
-def inventory_vars(plan: Plan) -> InventoryVars:
+def inventory_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
     found = list(controllers(plan))
     bmc_of = {c.device.name: c.name for c in reversed(found) if c.kind == "bmc"}
     is_static = plan.site.bmcs.addressing == "static"
@@ -57,15 +61,15 @@ def inventory_vars(plan: Plan) -> InventoryVars:
             own["aifactory_host_bmc"] = bmc_of[device.name]
         elif kind == "bmc" and device.role in _GROUPS:
             groups[_GROUPS[device.role]].append(name)
-    for node in (name for name in bmc_of if plan.device[name].role == "node"):
-        for side in plan.arm_sides:
+    for node in bmc_of:
+        for side in plan.arm_sides_of(plan.device[node]):
             variables[f"{node}-{side.interface}"] = {"aifactory_host_bmc": bmc_of[node]}
-    shared = {"aifactory_bmcs": bmc_settings(plan), "aifactory_dpus": dpu_settings(plan)}
+    shared = {"aifactory_bmcs": bmc_settings(plan), "aifactory_dpus": dpu_settings(plan, compute)}
     if images := firmware_images(plan):
         shared["aifactory_firmware_images"] = images
-    if links := {s.interface: "bond" if s.bonds else "pass-through" for s in plan.arm_sides}:
+    if links := {s.interface: "bond" if s.bonds else "pass-through" for s in compute.arm_sides}:
         shared["aifactory_dpu_links"] = links
-    if plan.arm_sides and (bfb := plan.site.dpus.bfb) and bfb.source:
+    if compute.arm_sides and (bfb := plan.site.dpus.bfb) and bfb.source:
         shared["aifactory_dpu_image"] = {"source": bfb.source, "path": bfb.path}
     return InventoryVars(shared, groups, variables)
 
@@ -93,9 +97,9 @@ def firmware_images(plan: Plan) -> Tree:
     }
 
 
-def dpu_settings(plan: Plan) -> Tree:
+def dpu_settings(plan: Plan, compute: ComputeGroup) -> Tree:
     dpus = plan.site.dpus
-    settings = dpus.over(plan.blueprint.architecture.dpus).model_dump(exclude_none=True)
+    settings = compute.dpus.model_dump(exclude_none=True)
     if bfb := dpus.bfb:
         version = bfb.version or bfb.url.rpartition("/")[2].removesuffix(".bfb")
         settings |= {"bfb_url": bfb.url, "bfb_version": version}
@@ -105,11 +109,11 @@ def dpu_settings(plan: Plan) -> Tree:
 
 
 def trays(plan: Plan) -> list[Device]:
-    return [device for device in plan.devices if device.role == "nvlink-switch"]
+    return [device for device in plan.devices if device.role is Role.NVLINK_SWITCH]
 
 
-def nvlink_vars(plan: Plan) -> InventoryVars:
-    rack, services = plan.blueprint.architecture.integrated_rack, plan.services
+def nvlink_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
+    rack, services = compute.architecture.integrated_rack, plan.services
     if not (rack and trays(plan)):
         return InventoryVars()
     servers = {

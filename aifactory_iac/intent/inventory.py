@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent import admin, controllers, secrets, slurm, subnet_managers
-from aifactory_iac.intent import nodes as gpu_nodes
-from aifactory_iac.intent.controllers import nvlink_vars
 from aifactory_iac.intent.hosts import Host, InventoryVars
-from aifactory_iac.intent.nodes import gpu_vars
+from aifactory_iac.intent.nodes import adapter_vars, gpu_vars
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.oob_paths import behind
 from aifactory_iac.intent.waves import Turn, turns
-from aifactory_iac.intent.ztp import loans
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_of
@@ -30,26 +27,26 @@ CORE_GROUPS = (
 BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
 """The output folder, as the static inventory finds it."""
 
-_TIERS = {"leaf": "leaves", "spine": "spines", "core": "cores"}
+_TIERS = {Role.LEAF: "leaves", Role.SPINE: "spines", Role.CORE: "cores"}
 _ROLE_GROUPS = {
-    "node": "nodes",
-    "support": "support",
-    "ufm": "ufm",
-    "storage": "storage_servers",
-    "nvlink-switch": "nvlink_switches",
-    "power-shelf": "power_shelves",
-    "cdu": "cdus",
+    Role.NODE: "nodes",
+    Role.SUPPORT: "support",
+    Role.UFM: "ufm",
+    Role.STORAGE: "storage_servers",
+    Role.NVLINK_SWITCH: "nvlink_switches",
+    Role.POWER_SHELF: "power_shelves",
+    Role.CDU: "cdus",
 }
 
 
 def site_variables(plan: Plan) -> Tree:
-    services = plan.services
+    services, [compute] = plan.services, plan.compute_groups
     return {
         "aifactory_site": plan.site.name,
-        "aifactory_slug": plan.blueprint.slug,
-        "aifactory_fingerprint": plan.blueprint.fingerprint,
+        "aifactory_slug": plan.slug,
+        "aifactory_fingerprint": plan.sources.fingerprint,
         "aifactory_generated": BESIDE_INVENTORY,
-        "aifactory_architecture": plan.blueprint.architecture.id,
+        "aifactory_architecture": compute.architecture.id,
         "aifactory_scheduler": plan.site.scheduler,
         "aifactory_cumulus": plan.site.cumulus,
         "aifactory_domain": services.domain or "",
@@ -80,24 +77,25 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @cached_per_plan
 def _features(plan: Plan) -> list[InventoryVars]:
-    features = (
-        admin.inventory_vars,
-        controllers.inventory_vars,
-        gpu_vars,
-        _identity_vars,
-        nvlink_vars,
-        secrets.inventory_vars,
-        gpu_nodes.inventory_vars,
-        subnet_managers.inventory_vars,
-        slurm.inventory_vars,
-        _kubernetes_vars,
-        _release_vars,
-    )
-    return [feature(plan) for feature in features]
+    # The site's variables have room for one group.
+    [compute] = plan.compute_groups
+    return [
+        admin.inventory_vars(plan),
+        controllers.inventory_vars(plan, compute),
+        gpu_vars(plan, compute),
+        _identity_vars(plan),
+        controllers.nvlink_vars(plan, compute),
+        secrets.inventory_vars(plan),
+        adapter_vars(plan, compute),
+        subnet_managers.inventory_vars(plan),
+        slurm.inventory_vars(plan),
+        _kubernetes_vars(plan),
+        _release_vars(plan),
+    ]
 
 
 def _devices(plan: Plan) -> Iterator[Host]:
-    rollout, lent, at_stake = turns(plan), loans(plan), behind(plan)
+    rollout, leases, at_stake = turns(plan), plan.bootstrap_leases, behind(plan)
     for device in plan.devices:
         if device.is_switch:
             host = _switch(plan, device, rollout.get(device.name))
@@ -105,10 +103,10 @@ def _devices(plan: Plan) -> Iterator[Host]:
                 lists = {kind: list(names) for kind, names in own._asdict().items()}
                 host.variables["aifactory_behind"] = lists
             yield host
-        elif device.role != "edge" and isinstance(device.chassis, Appliance):
-            for host in _equipment(plan, device, device.chassis):
-                if loan := lent.get(host.name):
-                    host.variables["aifactory_first_leaf_address"] = dotted_quad(loan.ip)
+        elif device.role is not Role.EDGE and device.management:
+            for host in _equipment(plan, device):
+                if lease := leases.get(host.name):
+                    host.variables["aifactory_first_leaf_address"] = dotted_quad(lease.ip)
                 yield host
 
 
@@ -129,7 +127,7 @@ def _variables(plan: Plan, device: Device, port: str) -> Tree:
     return {
         "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
         "aifactory_id": device.id,
-        "aifactory_role": device.role,
+        "aifactory_role": device.role.value,
         "aifactory_model": device.model,
         "aifactory_rack": device.rack,
         "aifactory_rack_unit": device.rack_unit,
@@ -154,25 +152,21 @@ def _switch(plan: Plan, switch: Device, turn: Turn | None) -> Host:
     return Host(switch.name, switch.pod, ("switches", *groups), variables)
 
 
-def _equipment(plan: Plan, device: Device, appliance: Appliance) -> Iterator[Host]:
+def _equipment(plan: Plan, device: Device) -> Iterator[Host]:
     """The device itself, at its host port or else its only one, and each controller beside it."""
-    ports = appliance.management
-    if not ports:
-        return
     own = device.own_port
     groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
     groups += (
         [_group(device.role, "group", device.group)]
-        if device.role in ("support", "storage")
+        if device.role in (Role.SUPPORT, Role.STORAGE)
         else []
     )
     groups += ["admin"] if device.admin else []
     variables = _variables(plan, device, own)
-    others = {port: f"{kind}s" for port, kind in ports.items() if port != own and kind != "host"}
-    if device.role == "node":
-        others |= {side.interface: "dpu_arms" for side in plan.arm_sides}
-    if device.role == "node" or device.group:
-        not_its_own = ports.keys() - {own} | others.keys()
+    others = {port: f"{kind}s" for port, kind in device.controllers.items()}
+    others |= {side.interface: "dpu_arms" for side in plan.arm_sides_of(device)}
+    if device.role is Role.NODE or device.group:
+        not_its_own = device.management.keys() - {own} | others.keys()
         variables["aifactory_interfaces"] = dict(_interfaces(plan, device, not_its_own))
     yield Host(device.name, device.pod, tuple(groups), variables)
 
@@ -229,8 +223,7 @@ def values_in(variables: Tree) -> Iterator[str]:
 def _host_behind(device: Device, port: str) -> str | None:
     if port in ("", device.own_port):
         return device.name
-    ports = device.chassis.management if isinstance(device.chassis, Appliance) else {}
-    return f"{device.name}-{port}" if ports.get(port, "host") != "host" else None
+    return f"{device.name}-{port}" if port in device.controllers else None
 
 
 def _release_vars(plan: Plan) -> InventoryVars:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Shared, Tree
 from aifactory_iac.plan import Address, Device, Network, Plan, Purpose, Subnet, VrfName
 
@@ -13,7 +13,6 @@ from aifactory_iac.plan import Address, Device, Network, Plan, Purpose, Subnet, 
 MTU = 9000
 # InfiniBand's 4,096 less IPoIB's header.
 IPOIB_MTU = 4092
-SERVER_ROLES = ("node", "support", "ufm", "storage")
 
 _POOLED = (Network.STORAGE, Network.OOB)
 _FIRST_TABLE = 101
@@ -50,14 +49,16 @@ class Servers:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self.devices = [device for device in plan.devices if device.role in SERVER_ROLES]
+        self.devices = [device for device in plan.devices if device.role.is_server]
         self._infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
         self._bonds = {a.links[0]: a for a in plan.attachments if a.segment}
-        self._hidden = {port for side in plan.arm_sides for port in side.hidden_ports}
+        self._tagged = {
+            a.links[0]: a.tagged for a in plan.attachments if a.tagged and not a.segment
+        }
         self._rails = {(rail.plane, rail.rail): str(rail.prefix) for rail in plan.rails}
         self._pools = {use.network: str(use.prefix) for use in plan.pools}
         self._hosts = [subnet for subnet in plan.subnets if subnet.vrf == VrfName.HOSTS]
-        admins = [a for d in plan.devices if d.admin for a in plan.addresses_of[d.name]]
+        admins = [a for d in plan.admin_servers for a in plan.addresses_of[d.name]]
         self._admin_hosts = [s for s in self._hosts if any(a.subnet == s for a in admins)]
         # The admin servers' OOB addresses are out of a server's reach; their in-band ones are not.
         in_band = [a.ip for a in admins if a.subnet.vrf == VrfName.INBAND][:2]
@@ -71,7 +72,7 @@ class Servers:
 
     def _with_tables(self, server: Device) -> Iterator[tuple[int, Interface]]:
         """A routing table's number follows from the cabling, whatever the VLANs and the DPUs."""
-        hidden = self._hidden if server.role == "node" else set()
+        hidden = {port for side in self._plan.arm_sides_of(server) for port in side.hidden_ports}
         extra = {vlan.id for vlan in self._plan.site.vlans.extra}
         table = _FIRST_TABLE
         for interface in self.cabled(server):
@@ -94,8 +95,7 @@ class Servers:
                 yield Interface(port, "ethernets", mtu, rail=rail)
             elif _is_own_port(server, port):
                 yield Interface(port, "ethernets")
-                tagged = (a for a in addresses if a.interface.startswith(f"{port}."))
-                yield from (_vlan(port, address.subnet, 0) for address in tagged)
+                yield from (_vlan(port, subnet, 0) for subnet in self._tagged.get(cable, ()))
             if cable.purpose is Purpose.SERVER and (bond := self._bonds.get(cable)):
                 name = next(a.interface for a in addresses if a.subnet == bond.untagged)
                 yield Interface(name, "bonds", MTU, tuple(link.a_port for link in bond.links))
@@ -105,7 +105,7 @@ class Servers:
         addresses = {a.interface: a for a in self._plan.addresses_of[server.name]}
         # Kubernetes hands a rail's address to the pod that gets the adapter.
         lends_rails = (
-            server.role == "node" and self._plan.site.scheduler_of(server.unit) == "kubernetes"
+            server.role is Role.NODE and self._plan.site.scheduler_of(server.unit) == "kubernetes"
         )
         sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
         routed: set[object] = set()
@@ -152,7 +152,7 @@ class Servers:
 
 def _is_own_port(server: Device, port: str) -> bool:
     """Not a controller's. A storage server has one port, for whatever manages it."""
-    ports = server.chassis.management if isinstance(server.chassis, Appliance) else {}
+    ports = server.management
     return len(ports) == 1 or ports.get(port) == "host"
 
 

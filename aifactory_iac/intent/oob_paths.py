@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Appliance
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network, Plan, Purpose
 
 # Of the leaves that hang on a switch, those whose management ports are tried too.
@@ -24,7 +24,7 @@ def behind(plan: Plan) -> dict[str, Behind]:
     below: dict[str, list[str]] = defaultdict(list)
     carriers = plan.layout.oob_carriers
     switches = [switch for switch in plan.ethernet_switches if switch.network in carriers]
-    leaves = {s.name for s in switches if (s.network, s.role) == (Network.OOB, "leaf")}
+    leaves = {s.name for s in switches if (s.network, s.role) == (Network.OOB, Role.LEAF)}
     for name in (switch.name for switch in switches):
         for cable in plan.cables_of[name]:
             if cable.purpose is Purpose.FABRIC and cable.b_device == name:
@@ -59,7 +59,5 @@ def _switches_on(plan: Plan, leaf: str, but: str) -> Iterator[str]:
 
 def _bmcs_on(plan: Plan, leaf: str) -> Iterator[str]:
     for _, purpose, name, port, *_ in plan.cables_of[leaf]:
-        device = plan.device[name]
-        ports = device.chassis.management if isinstance(device.chassis, Appliance) else {}
-        if purpose is Purpose.MANAGEMENT and ports.get(port) == "bmc" and port != device.own_port:
+        if purpose is Purpose.MANAGEMENT and plan.device[name].controllers.get(port) == "bmc":
             yield f"{name}-{port}"

@@ -1,46 +1,19 @@
-"""The Slurm cluster: which server does what, and how the nodes hang together."""
+"""The Slurm cluster's topology, and its part of the inventory."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.hosts import InventoryVars
-from aifactory_iac.plan import Device, Plan, Purpose
-
-_CONTROLLERS = 2
-_LOGIN_GROUP = "login"
-_IN_BAND = "bond0"
+from aifactory_iac.plan import Device, Plan, Purpose, VrfName
 
 Racks = dict[str, list[Device]]
 
 
-class Cluster(NamedTuple):
-    controllers: list[Device]
-    """The primary, then its backup if there is one."""
-    logins: list[Device]
-    workers: list[Device]
-
-
-def cluster_of(plan: Plan) -> Cluster | None:
-    """None if no node runs Slurm."""
-    # Admin servers come last: they reach every BMC.
-    servers = sorted((d for d in plan.devices if d.role == "support"), key=lambda d: d.admin)
-    settings = plan.site.slurm
-    controllers = [server for server in servers if server.group == settings.controllers]
-    logins = [server for server in servers if server.group == (settings.login or _LOGIN_GROUP)]
-    if not (workers := plan.nodes_of("slurm")):
-        return None
-    others = [server for server in servers if server not in logins]
-    controllers = (controllers or others or servers)[:_CONTROLLERS]
-    spare = [server for server in others if server not in controllers and not server.admin]
-    return Cluster(controllers, logins or spare[:1] or controllers[:1], workers)
-
-
 def in_band_address(plan: Plan, server: Device) -> str:
     addresses = plan.addresses_of[server.name]
-    return dotted_quad(next(a.ip for a in addresses if a.interface == _IN_BAND))
+    return dotted_quad(next(a.ip for a in addresses if a.subnet.vrf == VrfName.INBAND))
 
 
 def by_rack(nodes: Iterable[Device]) -> Racks:
@@ -71,16 +44,16 @@ def empty_slots(racks: Racks) -> dict[str, list[str]]:
 
 def by_leaf(plan: Plan, nodes: Iterable[Device]) -> dict[str, list[Device]]:
     """Nodes that share their first leaf share all the others, so it stands for the group."""
-    purpose = Purpose.RAIL if plan.blueprint.rails else Purpose.SERVER
     groups = defaultdict(list)
     for node in nodes:
+        purpose = Purpose.RAIL if plan.compute_of(node).rails else Purpose.SERVER
         leaf = next(c.b_device for c in plan.cables_of[node.name] if c.purpose is purpose)
         groups[leaf].append(node)
     return groups
 
 
 def inventory_vars(plan: Plan) -> InventoryVars:
-    if not (cluster := cluster_of(plan)):
+    if not (cluster := plan.slurm):
         return InventoryVars()
     groups = {
         "slurm_controllers": cluster.controllers,
@@ -93,7 +66,7 @@ def inventory_vars(plan: Plan) -> InventoryVars:
         "primary_address": in_band_address(plan, primary),
         "state_folder": plan.site.slurm.state_folder,
         "hardware_known": plan.site.slurm.hardware is not None,
-        "nvlink_racks": plan.blueprint.architecture.integrated_rack is not None,
+        "nvlink_racks": any(plan.compute_of(node).has_nvlink_racks for node in cluster.workers),
     }
     if variables["nvlink_racks"]:
         variables["block_size"] = block_size(cluster.workers)

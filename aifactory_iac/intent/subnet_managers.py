@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
+from aifactory_iac.plan.records import PLACEHOLDER_BIT
 
 _TOP_PRIORITY = 15
-# No maker's GUID has this bit, and every placeholder does.
-_LOCALLY_ADMINISTERED = 0x02 << 56
 
 
 def is_placeholder(guid: int) -> bool:
-    return bool(guid & _LOCALLY_ADMINISTERED)
+    return bool(guid & PLACEHOLDER_BIT)
 
 
 def adapter_numbers(plan: Plan) -> dict[str, dict[str, int]]:
@@ -31,7 +31,9 @@ def inventory_vars(plan: Plan) -> InventoryVars:
     if not plan.infiniband:
         return InventoryVars()
     # Storage servers are their vendor's to set up.
-    ports = {n: p for n, p in adapter_numbers(plan).items() if plan.device[n].role != "storage"}
+    ports = {
+        n: p for n, p in adapter_numbers(plan).items() if plan.device[n].role is not Role.STORAGE
+    }
     managers = {
         name: {"aifactory_subnet_manager": duty}
         for fabric in plan.infiniband
@@ -60,7 +62,7 @@ def _duties(fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
             "priority": max(_TOP_PRIORITY - rank, 1),
             "port": port,
             "guid": f"0x{fabric.guids[name, port]:016x}" if is_real(name, port) else "",
-            "has_spines": any(switch.role != "leaf" for switch in fabric.switches),
+            "has_spines": any(switch.role is not Role.LEAF for switch in fabric.switches),
             "roots_known": roots_known,
             "members_known": members_known,
         }

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from typing import NamedTuple
 
+from aifactory_iac.common.networks import TIERS
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 
 Team = tuple[str, ...]
@@ -12,7 +13,6 @@ Team = tuple[str, ...]
 
 # OOB can rescue the rest, so it is touched last.
 _NETWORKS = (Network.EAST_WEST, Network.STORAGE, Network.NORTH_SOUTH, Network.OOB)
-_ROLES = ("leaf", "spine", "core")
 _SHARES_OF_A_TEAM = 4
 
 
@@ -74,7 +74,7 @@ def _around_switch(
 
 def _around_server(plan: Plan, name: str, cables: Iterable[Cable]) -> Iterator[frozenset[str]]:
     # With two planes a rail has a second leaf. With one, only the node's other rails are left.
-    by_rail = plan.blueprint.planes > 1
+    by_rail = any(compute.planes > 1 for compute in plan.compute_groups)
     switches: dict[tuple[str, int], set[str]] = defaultdict(set)
     for network, purpose, a, _, b, _, _, _, rail in cables:
         if purpose is not Purpose.MANAGEMENT:
@@ -100,7 +100,7 @@ def _couples(plan: Plan, team: Team) -> Iterator[tuple[str, str]]:
 
 
 def _kind(switch: Device) -> tuple[int, int, int]:
-    return _NETWORKS.index(Network(switch.network)), switch.plane, _ROLES.index(switch.role)
+    return _NETWORKS.index(Network(switch.network)), switch.plane, TIERS.index(switch.role)
 
 
 def _waves(plan: Plan, teams: Iterable[Team]) -> dict[str, int]:
@@ -112,7 +112,7 @@ def _waves(plan: Plan, teams: Iterable[Team]) -> dict[str, int]:
             teams_of[name].append((room, taken))
     canary, *others = sorted(plan.ethernet_switches, key=_kind)
     # Every switch is reached through the leaves of the admin servers, so each goes alone.
-    gateways = {plan.managed_through[device.name] for device in plan.devices if device.admin}
+    gateways = {plan.managed_through[device.name] for device in plan.admin_servers}
 
     slots = {canary.name: Slot(_kind(canary), False, -1)}
     for place, switch in enumerate(others):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from aifactory_iac.plan import Address, AddressKind, Cable, Network, Plan, Purpose
+from aifactory_iac.plan import Address, Cable, Network, Plan, Purpose, SubnetKind
 
 
 class Start(StrEnum):
@@ -17,13 +17,6 @@ class Start(StrEnum):
     """It asks through a switch that is up already."""
 
 
-class Loan(NamedTuple):
-    """An address that an admin server lends to its own leaf, for as long as ZTP takes."""
-
-    switch: str
-    ip: int
-
-
 class Reservation(NamedTuple):
     cable: Cable
     address: Address
@@ -31,22 +24,11 @@ class Reservation(NamedTuple):
 
 def reservations(plan: Plan) -> Iterator[Reservation]:
     """Every management port that asks by DHCP. The admin servers answer, so they cannot."""
-    own_subnets = {address.subnet for address in _admin_addresses(plan)}
     for cable in plan.cables:
         if cable.purpose is Purpose.MANAGEMENT:
             address = plan.oob_address(cable.a_device, cable.a_port)
-            if address.subnet not in own_subnets:
+            if address.subnet.kind is not SubnetKind.ADMIN_SERVERS:
                 yield Reservation(cable, address)
-
-
-def loans(plan: Plan) -> dict[str, Loan]:
-    """For the first two admin servers, the addresses that follow the last one's."""
-    admins = _admin_addresses(plan)
-    last = max(address.ip for address in admins if address.subnet == admins[0].subnet)
-    return {
-        admin.device: Loan(plan.managed_through[admin.device], last + number)
-        for number, admin in enumerate(admins[:2], start=1)
-    }
 
 
 def starts(plan: Plan) -> dict[str, Start]:
@@ -57,7 +39,7 @@ def starts(plan: Plan) -> dict[str, Start]:
             neighbours[cable.a_device][cable.b_device] = None
             neighbours[cable.b_device][cable.a_device] = None
     through = plan.managed_through
-    first = next(iter(loans(plan).values())).switch
+    first = next(iter(plan.bootstrap_leases.values())).switch
     started, joined = {first: Start.FRONT_PANEL}, {first}
     while len(started) < len(neighbours):
         waiting = [name for name in neighbours if name not in started]
@@ -70,13 +52,3 @@ def starts(plan: Plan) -> dict[str, Start]:
         while linked := [n for n in started.keys() - joined if joined & neighbours[n].keys()]:
             joined.update(linked)
     return started
-
-
-def _admin_addresses(plan: Plan) -> list[Address]:
-    return [
-        address
-        for device in plan.devices
-        if device.admin
-        for address in plan.addresses_of[device.name]
-        if address.interface == "mgmt" and address.kind is AddressKind.HOST
-    ]

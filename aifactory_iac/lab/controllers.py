@@ -6,6 +6,7 @@ from hashlib import sha256
 from itertools import groupby
 
 from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.controllers import Controller, controllers
 from aifactory_iac.lab import nmx, nvlink_racks, nvos
@@ -121,7 +122,7 @@ class Controllers:
         own = [self.bmcs[c.name] for c in members if c.kind == "bmc"]
         for bmc in own:
             bmc.cards = [self.bmcs[c.name] for c in members if c.kind == "dpu"]
-        if own and device.role == "nvlink-switch":
+        if own and device.role is Role.NVLINK_SWITCH:
             tray = self.trays[device.name] = nvos.Tray(own[0])
             nvlink_racks.prepare(tray, self._plan, device, self.tray_secret)
             yield device.name, tray.answer

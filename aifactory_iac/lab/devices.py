@@ -126,7 +126,7 @@ class Lab(ExitStack):
         address = plan.oob_address(name, "eth0").cidr
         switch = Switch(name, release, address, first_password(self.password), self._behind(name))
         # The lab's requests stand for those of the first admin server.
-        admin = next(device for device in plan.devices if device.admin)
+        admin = plan.admin_servers[0]
         switch.client = dotted_quad(plan.oob_address(admin.name, admin.own_port).ip)
         service = partial(answer, switch, self._ports)
         if name in self.listeners:

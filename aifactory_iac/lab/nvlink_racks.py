@@ -9,7 +9,7 @@ from aifactory_iac.plan import Device, Plan
 
 def prepare(tray: Tray, plan: Plan, device: Device, secret: str) -> None:
     """As ZTP leaves it. With a password in place of a secret, as if set up by hand and in use."""
-    rack = plan.blueprint.architecture.integrated_rack
+    rack = plan.compute_of(device).architecture.integrated_rack
     topology = rack.nvlink_topology if rack else ""
     fm_config = f"MNNVL_TOPOLOGY={topology}\n"
     admin = {"password": b64encode(tray_password(secret, device.id).encode()).decode()}
@@ -21,7 +21,7 @@ def prepare(tray: Tray, plan: Plan, device: Device, secret: str) -> None:
             "security": {"password-hardening": {"expiration": -1}},
             "aaa": {"user": {"admin": admin, "monitor": {"state": "disabled"}}},
         }
-        marker = f"aifactory:{plan.blueprint.slug}/{device.id}"
+        marker = f"aifactory:{plan.slug}/{device.id}"
         tray.configure({"system": system, "interface": {"eth0": {"description": marker}}})
         return
     tray.configure({"system": {"aaa": {"user": {"admin": admin}}}})

@@ -1,4 +1,4 @@
-"""From a plan to files. Emitters format what the plan holds; they decide nothing."""
+"""From a plan to files. Outputs format what the plan holds; they decide nothing."""
 
 from collections.abc import Iterator
 from functools import partial

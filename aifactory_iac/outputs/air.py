@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from aifactory_iac.catalog.ports import front_port
+from aifactory_iac.common.networks import TIERS
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.outputs import ptm
 from aifactory_iac.outputs.files import File
@@ -20,7 +21,7 @@ TOPOLOGY = "topology.json"
 
 _UBUNTU = "generic/ubuntu2404"
 _GRID = 275
-_TIERS = ("core", "spine", "leaf")
+_TIERS = TIERS[::-1]
 _SERVERS_IN_A_ROW = 16
 _ZTP = """\
 #!/bin/bash

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from aifactory_iac.common.errors import printable
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
-from aifactory_iac.planner.floor import Place, floor_of
 from aifactory_iac.review.bill import Line, bill_of, uses_of
 from aifactory_iac.review.rack_loads import Load, loads_of, total_load
 
@@ -21,9 +20,9 @@ def files(plan: Plan) -> Iterator[File]:
         ("network", "use", "category", "part", "quantity"),
         ((u.network, u.use, u.part.category, u.part.part, count) for u, count in uses_of(plan)),
     )
-    places = floor_of(plan)
-    racks = ((rack, *places[rack], *load) for rack, load in loads_of(plan).items())
-    yield _table("racks", ("rack", *Place._fields, *Load._fields), racks)
+    loads = loads_of(plan)
+    racks = ((r.name, r.pod, r.x_m, r.y_m, *loads[r.name]) for r in plan.racks)
+    yield _table("racks", ("rack", "pod", "x_m", "y_m", *Load._fields), racks)
     yield _table("totals", ("racks", *Load._fields), [(len(plan.racks), *total_load(plan))])
 
 

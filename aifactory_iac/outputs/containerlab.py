@@ -67,6 +67,6 @@ def _topology(simulation: Simulation, cables: list[Cable]) -> Tree:
     }
     links = [{"endpoints": [cable.label, f"{cable.b_device}:{cable.b_port}"]} for cable in cables]
     return {
-        "name": plan.blueprint.slug,
+        "name": plan.slug,
         "topology": {"kinds": kinds, "nodes": nodes, "links": links},
     }

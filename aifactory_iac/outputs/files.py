@@ -1,8 +1,18 @@
 """What an output is made of."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from aifactory_iac.plan import Plan
 
 
 class File(NamedTuple):
     path: str
+    """Relative, with `/` between its folders."""
     text: str
+
+
+class Output(Protocol):
+    """An output plugin. The same plan must give the same files."""
+
+    def __call__(self, plan: Plan, /) -> Iterable[File]: ...

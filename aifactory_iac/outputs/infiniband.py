@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import port_number
 from aifactory_iac.intent.subnet_managers import adapter_numbers
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING
@@ -63,11 +62,9 @@ def _partitions(fabric: InfinibandFabric) -> Iterator[str]:
     if not fabric.partitions:
         yield f"Default=0x7fff,{_IPOIB} : ALL=full ;"
         return
-    apart = {end for partition in fabric.partitions for end in partition.members}
-    others = [end for end in fabric.guids if end[1] and end not in apart]
     yield "# Two limited members cannot talk, and the nodes of the partitions below are only that."
     yield f"Default=0x7fff,{_IPOIB} : ALL=limited, ALL_SWITCHES=full, SELF=full ;"
-    for name, pkey, members in ((*fabric.rest, others), *fabric.partitions):
+    for name, pkey, members in (fabric.rest, *fabric.partitions):
         yield from _partition(fabric, f"{name}=0x{pkey:04x},indx0,{_IPOIB}", members)
 
 
@@ -87,9 +84,9 @@ class _Topology:
         self._fabric, self._adapters, self._model = fabric, adapters, model
         self._links: dict[str, dict[int, End]] = {switch.name: {} for switch in fabric.switches}
         for c in fabric.cables:
-            self._links[c.b_device][port_number(model, c.b_port)] = c.a_device, c.a_port
+            self._links[c.b_device][model.port_number(c.b_port)] = c.a_device, c.a_port
             if c.purpose is Purpose.FABRIC:
-                self._links[c.a_device][port_number(model, c.a_port)] = c.b_device, c.b_port
+                self._links[c.a_device][model.port_number(c.a_port)] = c.b_device, c.b_port
 
     def for_ibdiagnet(self) -> Iterator[str]:
         kind = self._model.part or self._model.model
@@ -97,7 +94,7 @@ class _Topology:
             yield f"\n{kind} {switch}"
             for number, (peer, port) in sorted(links.items()):
                 if peer in self._links:
-                    yield f"   P{number} -> {kind} {peer} P{port_number(self._model, port)}"
+                    yield f"   P{number} -> {kind} {peer} P{self._model.port_number(port)}"
                 else:
                     own = self._adapters[peer]
                     yield f"   P{number} -> HCA_mlx5_{len(own) - 1} {peer} mlx5_{own[port]}/P1"
@@ -110,14 +107,14 @@ class _Topology:
             host, port = end = cable.a_device, cable.a_port
             description = f"{host} mlx5_{self._adapters[host][port]}"
             yield f'\ncaguid=0x{guids[end] - 1:016x}\nCa 1 {self._node(end)} # "{description}"'
-            yield f"[1] {self._node((cable.b_device, ''))}[{port_number(model, cable.b_port)}]"
+            yield f"[1] {self._node((cable.b_device, ''))}[{model.port_number(cable.b_port)}]"
         ports = model.radix(max(model.cages[0].splits))
         for switch, links in self._links.items():
             yield f"\nswitchguid=0x{guids[switch, '']:016x}"
             yield f'Switch {ports} {self._node((switch, ""))} # "{switch}"'
             for number, (peer, port) in sorted(links.items()):
                 if peer in self._links:
-                    yield f"[{number}] {self._node((peer, ''))}[{port_number(model, port)}]"
+                    yield f"[{number}] {self._node((peer, ''))}[{model.port_number(port)}]"
                 else:
                     yield f"[{number}] {self._node((peer, port))}[1]"
 

@@ -19,29 +19,32 @@ _ALLOCATION = '  - {{nodeName: "{nodeName}", prefix: {prefix}, gateway: {gateway
 
 
 def files(plan: Plan) -> Iterator[File]:
+    [compute] = plan.compute_groups
     if not (cluster := plan.kubernetes):
         return
     if labelled := list(map(dump, nodes(plan))):
         yield _file("nodes", labelled)
-    for name, objects in rail_objects(plan):
+    for name, objects in rail_objects(plan, compute):
         yield _file(name, map(_text, objects))
-    yield _file("kubeadm/cluster", map(_text, kubeadm_config(plan.blueprint.slug, cluster)))
+    yield _file("kubeadm/cluster", map(_text, kubeadm_config(plan.slug, cluster)))
     if cluster.load_balancers:
         pool = load_balancers.load_balancer_objects(cluster.load_balancers)
         yield _file("metallb/pool", map(_text, pool))
         yield _file(
             "metallb/local-traffic", map(dump_readable, load_balancers.local_traffic_policy())
         )
-    for name, objects in pod_defaults.policies(plan):
+    for name, objects in pod_defaults.policies(plan, compute):
         yield _file(f"admission/{name}", map(dump_readable, objects))
-    for name, document in pod_defaults.namespace_objects(plan):
+    for name, document in pod_defaults.namespace_objects(compute):
         yield _file(f"namespaced/{name}", [_text(document)])
-    if labelled and is_spectrum_x(plan):
-        yield _file("spectrum-x/nic-cluster-policy", [_text(spectrum_x.cluster_policy(plan))])
+    if labelled and is_spectrum_x(plan, compute):
+        yield _file(
+            "spectrum-x/nic-cluster-policy", [_text(spectrum_x.cluster_policy(plan, compute))]
+        )
         yield _file("spectrum-x/maintenance", [_text(spectrum_x.maintenance_limit())])
-        yield _file("spectrum-x/template", [_text(spectrum_x.template(plan))])
+        yield _file("spectrum-x/template", [_text(spectrum_x.template(plan, compute))])
         yield _file("helm/network-operator-spectrum-x", [dump(spectrum_x.helm_values())])
-    wanted = dict(releases(plan, cluster))
+    wanted = dict(releases(plan, compute, cluster))
     yield _file("helm/releases", [dump([release._asdict() for release in wanted])])
     for release, values in wanted.items():
         yield _file(f"helm/{release.name}", [dump(values)])

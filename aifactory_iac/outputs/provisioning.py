@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from aifactory_iac.catalog import Appliance
+from netaddr import valid_ipv4
+
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.intent.admin import dns_servers, names, ntp_servers, senders
 from aifactory_iac.intent.controllers import trays
 from aifactory_iac.intent.nvue.acls import first_login
-from aifactory_iac.intent.ztp import Reservation, Start, loans, reservations, starts
+from aifactory_iac.intent.ztp import Reservation, Start, reservations, starts
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Address, AddressKind, Cable, Plan, Subnet, VrfName
@@ -64,10 +65,10 @@ def _dnsmasq(plan: Plan, planned: list[Reservation]) -> Iterator[str]:
 
 
 def _arm_sides(plan: Plan, planned: list[Reservation]) -> Iterator[tuple[Cable, Address]]:
-    behind = {side.bmc: side.interface for side in plan.arm_sides}
     for cable, _ in planned:
-        if cable.a_port in behind and plan.device[cable.a_device].role == "node":
-            yield cable, plan.oob_address(cable.a_device, behind[cable.a_port])
+        for side in plan.arm_sides_of(plan.device[cable.a_device]):
+            if side.bmc == cable.a_port:
+                yield cable, plan.oob_address(cable.a_device, side.interface)
 
 
 def _shared_vlans(plan: Plan) -> Iterator[str]:
@@ -82,7 +83,7 @@ def _services(plan: Plan, subnet: Subnet, tag: str) -> Iterator[str]:
     """Left alone, dnsmasq would name only itself, and a lease outlives the server that gave it."""
     yield f"dhcp-option=tag:{tag},option:dns-server,{','.join(dns_servers(plan, subnet.vrf))}"
     # The option takes no names.
-    if ntp := [host for host in ntp_servers(plan, subnet.vrf) if host.replace(".", "").isdigit()]:
+    if ntp := list(filter(valid_ipv4, ntp_servers(plan, subnet.vrf))):
         yield f"dhcp-option=tag:{tag},option:ntp-server,{','.join(ntp)}"
 
 
@@ -95,7 +96,7 @@ def _by_mac(planned: list[Reservation], macs: Mapping[tuple[str, str], str]) -> 
 
 
 def _tag_and_mask(subnet: Subnet) -> tuple[str, str]:
-    return f"net-{dotted_quad(subnet.prefix.first)}", dotted_quad((1 << 32) - subnet.prefix.size)
+    return f"net-{dotted_quad(subnet.prefix.first)}", str(subnet.prefix.cidr.netmask)
 
 
 def _ztp(plan: Plan) -> Iterator[str]:
@@ -106,20 +107,20 @@ def _ztp(plan: Plan) -> Iterator[str]:
         return f"{release},{plan.site.releases.image(release)}"
 
     yield "address,switch,start,carries_oob,release,image"
-    for loan in loans(plan).values():
-        yield f"{dotted_quad(loan.ip)},{loan.switch},{Start.FRONT_PANEL},yes,{image(loan.switch)}"
+    for leaf, ip in plan.bootstrap_leases.values():
+        yield f"{dotted_quad(ip)},{leaf},{Start.FRONT_PANEL},yes,{image(leaf)}"
     carriers = starts(plan)
     for name in {**carriers, **dict.fromkeys(switch.name for switch in plan.ethernet_switches)}:
         start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
-        ip = dotted_quad(plan.oob_address(name, "eth0").ip)
-        yield f"{ip},{name},{start},{'yes' if name in carriers else 'no'},{image(name)}"
+        ip = plan.oob_address(name, plan.device[name].own_port).ip
+        yield f"{dotted_quad(ip)},{name},{start},{'yes' if name in carriers else 'no'},{image(name)}"
 
 
 def _identities(plan: Plan) -> Iterator[str]:
     """What each switch's password is derived for."""
     yield "switch,identity"
     for switch in plan.ethernet_switches:
-        yield f"{switch.name},{Identity(plan.blueprint.slug, switch.id).label}"
+        yield f"{switch.name},{Identity(plan.slug, switch.id).label}"
 
 
 def _servers(planned: list[Reservation]) -> Iterator[str]:
@@ -153,8 +154,7 @@ def _nvlink_trays(plan: Plan) -> Iterator[File]:
     rows = [
         f"{dotted_quad(plan.oob_address(tray.name, port).ip)},{tray.name},{tray.id}\n"
         for tray in trays(plan)
-        if isinstance(tray.chassis, Appliance)
-        for port, kind in tray.chassis.management.items()
+        for port, kind in tray.management.items()
         if kind == "host"
     ]
     if rows:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Cable, Plan, Purpose
 
 FILE = "topology.dot"
@@ -27,4 +26,4 @@ def is_checked(plan: Plan, cable: Cable) -> bool:
         return False
     device = plan.device[cable.a_device]
     is_own_port = cable.purpose is not Purpose.MANAGEMENT or cable.a_port == device.own_port
-    return device.name in plan.routers or (device.role in SERVER_ROLES and is_own_port)
+    return device.name in plan.routers or (device.role.is_server and is_own_port)

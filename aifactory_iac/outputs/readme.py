@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Device, Network, Plan, Purpose
@@ -78,9 +79,12 @@ def _as_text(text: str) -> str:
 
 def _box_of(device: Device) -> str:
     words = (device.network, str(device.plane or ""), device.role)
-    border = "border_" if device.role == "leaf" and not device.pod else ""
     own = "_".join(filter(None, words)).replace("-", "_")
-    return own if device.network == Network.OOB else f"{border}{own}"
+    return f"border_{own}" if _is_border_leaf(device) else own
+
+
+def _is_border_leaf(device: Device) -> bool:
+    return device.role is Role.LEAF and not device.pod and device.network is not Network.OOB
 
 
 def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
@@ -116,7 +120,7 @@ def _box(name: str, devices: list[Device]) -> Box:
     if not first.is_switch:
         return Box(name, counted_equipment(len(devices), first.role), "server")
     network = f"{first.network} plane {first.plane}" if first.plane else first.network
-    noun = "border leaf" if name.startswith("border") else first.role
+    noun = "border leaf" if _is_border_leaf(first) else first.role
     label = f"{network}<br>{counted(len(devices), noun)}, {first.model}"
     return Box(name, label, Network(first.network).key)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.trees import Tree, at, merged
-from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
+from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import document
 from aifactory_iac.intent.nvue.access import without_references
 from aifactory_iac.intent.nvue.acls import without_login_lists
@@ -78,7 +78,7 @@ def _first(plan: Plan, cabled: set[str], most: int | None) -> list[Device]:
     seen: Counter[str] = Counter()
     servers = []
     for device in plan.devices:
-        if device.role in SERVER_ROLES and device.name in cabled:
+        if device.role.is_server and device.name in cabled:
             seen[device.role] += 1
             if most is None or seen[device.role] <= most:
                 servers.append(device)

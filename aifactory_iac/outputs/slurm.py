@@ -2,21 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from aifactory_iac.intent.slurm import (
-    Cluster,
-    Racks,
-    by_leaf,
-    by_rack,
-    cluster_of,
-    empty_slots,
-    in_band_address,
-)
+from aifactory_iac.intent.slurm import Racks, by_leaf, by_rack, empty_slots, in_band_address
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING
-from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan import Device, Plan, SlurmCluster
 
 _LONGEST_CLUSTER_NAME = 40
 # Slurm's manual allows a range only at a name's end, and a long number would overflow in it.
@@ -24,10 +16,10 @@ _NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,9})")
 
 
 def files(plan: Plan) -> Iterator[File]:
-    if not (cluster := cluster_of(plan)):
+    if not (cluster := plan.slurm):
         return
-    workers, rack = cluster.workers, plan.blueprint.architecture.integrated_rack
-    racks = by_rack(workers if rack else ())
+    workers = cluster.workers
+    racks = by_rack(node for node in workers if plan.compute_of(node).has_nvlink_racks)
     for name, lines in (
         ("slurm.conf", _settings(plan, cluster, racks)),
         ("gres.conf", _gres(plan, workers)),
@@ -48,7 +40,7 @@ def _names(nodes: Iterable[Device]) -> str:
     return hostlist(node.name for node in nodes)
 
 
-def _hosts(plan: Plan, cluster: Cluster) -> Iterator[str]:
+def _hosts(plan: Plan, cluster: SlurmCluster) -> Iterator[str]:
     """Each line is the one that the role `node` keeps in that server's own /etc/hosts."""
     domain = plan.services.domain
     servers = {s.name: s for s in (*cluster.controllers, *cluster.logins, *cluster.workers)}
@@ -57,8 +49,8 @@ def _hosts(plan: Plan, cluster: Cluster) -> Iterator[str]:
         yield f"{in_band_address(plan, server)} {full_name}{name}"
 
 
-def _settings(plan: Plan, cluster: Cluster, racks: Racks) -> Iterator[str]:
-    yield f"ClusterName={plan.blueprint.slug[:_LONGEST_CLUSTER_NAME]}"
+def _settings(plan: Plan, cluster: SlurmCluster, racks: Racks) -> Iterator[str]:
+    yield f"ClusterName={plan.slug[:_LONGEST_CLUSTER_NAME]}"
     for server in cluster.controllers:
         yield f"SlurmctldHost={server.name}({in_band_address(plan, server)})"
     yield from (
@@ -86,27 +78,28 @@ def _settings(plan: Plan, cluster: Cluster, racks: Racks) -> Iterator[str]:
     yield "\nPartitionName=gpu Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
 
 
-def _nodes(plan: Plan, workers: list[Device]) -> Iterator[str]:
+def _nodes(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
     if hardware := plan.site.slurm.hardware:
         yield (
             f"NodeName=DEFAULT Sockets={hardware.sockets}"
             f" CoresPerSocket={hardware.cores_per_socket}"
             f" ThreadsPerCore={hardware.threads_per_core} RealMemory={hardware.memory_mib}"
         )
-    gres = f"gpu:{plan.blueprint.server.gpus}"
     for nodes in _by_unit(workers):
         addresses = hostlist(in_band_address(plan, node) for node in nodes)
-        yield f"NodeName={_names(nodes)} NodeAddr={addresses} Gres={gres}"
+        gpus = plan.compute_of(nodes[0]).server.gpus
+        yield f"NodeName={_names(nodes)} NodeAddr={addresses} Gres=gpu:{gpus}"
 
 
-def _by_unit(nodes: list[Device]) -> Iterator[list[Device]]:
+def _by_unit(nodes: Sequence[Device]) -> Iterator[list[Device]]:
     return (list(members) for _, members in groupby(nodes, lambda node: node.unit))
 
 
-def _gres(plan: Plan, workers: list[Device]) -> Iterator[str]:
-    devices = hostlist(f"/dev/nvidia{index}" for index in range(plan.blueprint.server.gpus))
+def _gres(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
     yield "# Which cores are near a GPU differs by server, and only the server can tell."
     for nodes in _by_unit(workers):
+        gpus = range(plan.compute_of(nodes[0]).server.gpus)
+        devices = hostlist(f"/dev/nvidia{index}" for index in gpus)
         yield f"NodeName={_names(nodes)} Name=gpu File={devices}"
 
 
@@ -118,7 +111,7 @@ def _blocks(racks: Racks) -> Iterator[str]:
         yield f"BlockName={rack} Nodes={hostlist(names)}"
 
 
-def _tree(plan: Plan, workers: list[Device]) -> Iterator[str]:
+def _tree(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
     """No switch has an underscore in its name, so the made-up parents cannot clash with one."""
     pods = defaultdict(list)
     yield "# Each leaf stands for all the leaves that its nodes share."

@@ -56,6 +56,6 @@ def _addresses(plan: Plan) -> Rows:
 
 def _subnets(plan: Plan) -> Rows:
     cell = _Numbers()
-    for network, purpose, vrf, prefix, gateway, vlan, vni in plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in plan.subnets:
         router = dotted_quad(gateway) if gateway else ""
         yield network, purpose, vrf, cell[vlan], cell[vni], str(prefix), router

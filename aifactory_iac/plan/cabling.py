@@ -1,7 +1,11 @@
 """A link as a thing that is bought and pulled."""
 
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+from aifactory_iac.plan import Network
+from aifactory_iac.plan.records import Cable
 
 
 class Medium(StrEnum):
@@ -46,3 +50,30 @@ class Run(NamedTuple):
     def parts(self) -> tuple[Part, ...]:
         """From end `a` to end `b`."""
         return tuple(filter(None, (*self.a, self.cable, *reversed(self.b))))
+
+
+class Use(NamedTuple):
+    network: Network
+    use: str
+    part: Part
+
+
+class TooLong(NamedTuple):
+    """A link that is longer than any part for one of its cages reaches."""
+
+    cable: Cable
+    route_m: int
+    connector: str
+    reach_m: int
+
+
+class Cabling(Protocol):
+    """The planner's choice of parts. A million links take seconds, so it is made on first use."""
+
+    def run_of(self, cable: Cable) -> Run: ...
+
+    def too_long(self) -> Iterator[TooLong]: ...
+
+    @property
+    def parts(self) -> Mapping[Use, int]:
+        """How many of each part each network takes, and where."""

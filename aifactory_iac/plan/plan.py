@@ -4,73 +4,54 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.common.networks import Network
+from aifactory_iac.common.networks import Network, Role
+from aifactory_iac.plan.cabling import Cabling
 from aifactory_iac.plan.records import (
     Address,
     Attachment,
+    BootstrapLease,
     Cable,
     Device,
+    FullSize,
     Identities,
     InfinibandFabric,
     KubernetesCluster,
+    Layout,
+    PoolUse,
     Purpose,
     Rack,
+    Rail,
     Router,
+    SlurmCluster,
     Subnet,
     TierLoad,
 )
-from aifactory_iac.site import Blueprint, Site
-from aifactory_iac.site.arm_sides import ArmSide, arm_sides
+from aifactory_iac.site import ComputeGroup, Site
+from aifactory_iac.site.compute import ArmSide
 from aifactory_iac.site.sections.services import Services
+from aifactory_iac.site.server_fabrics import Bandwidth, StorageNetwork
+from aifactory_iac.site.sources import Sources
 
 T = TypeVar("T")
 
 
-class Layout(NamedTuple):
-    consolidated: bool
-    border_leaves: bool
-    oob_spines: bool
-
-    @property
-    def oob_carriers(self) -> tuple[Network, ...]:
-        """The networks whose switches the management ports are reached through."""
-        return (Network.OOB,) if self.oob_spines else (Network.OOB, Network.NORTH_SOUTH)
-
-
-class Rail(NamedTuple):
-    plane: int
-    rail: int
-    prefix: Prefix
-    """Holds all of its addresses, at every size."""
-
-
-class PoolUse(NamedTuple):
-    network: Network
-    prefix: Prefix
-    shortest: int
-    """The prefix length of the smallest pool that would hold the site at `grow_to`."""
-
-
-class FullSize(NamedTuple):
-    """The site at `grow_to`, for what must be chosen today and still be right then."""
-
-    devices: Sequence[Device]
-    cables: Sequence[Cable]
-    rack_pods: Mapping[str, int]
-    """Every rack, with the pod that it stands with."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
-    blueprint: Blueprint
+    site: Site
+    slug: str
+    """The site's name as the start of a host name."""
+    sources: Sources
+    compute_groups: tuple[ComputeGroup, ...]
+    storage: StorageNetwork
+    bandwidth: Bandwidth
     layout: Layout
     devices: tuple[Device, ...]
     racks: tuple[Rack, ...]
     cables: tuple[Cable, ...]
+    cabling: Cabling
     subnets: tuple[Subnet, ...]
     addresses: tuple[Address, ...]
     attachments: tuple[Attachment, ...]
@@ -83,10 +64,13 @@ class Plan:
     rails: tuple[Rail, ...]
     services: Services
     """The site's, with the admin servers where it names none."""
-    bought_for_growth: Mapping[tuple[Network, str], int]
+    bought_for_growth: Mapping[tuple[Network, Role], int]
     """The switches, by network and role, that are here today only because of `grow_to`."""
     full_size: FullSize
     warnings: tuple[str, ...]
+    bootstrap_leases: Mapping[str, BootstrapLease]
+    """By admin server."""
+    slurm: SlurmCluster | None = None
     kubernetes: KubernetesCluster | None = None
     absent: Mapping[str, Sequence[Cable]] = field(default_factory=dict)
     """The nodes whose positions are empty, each with the cables that it would have."""
@@ -97,10 +81,6 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"
-
-    @property
-    def site(self) -> Site:
-        return self.blueprint.site
 
     @cached_property
     def device(self) -> Mapping[str, Device]:
@@ -115,9 +95,28 @@ class Plan:
         return tuple(switch for switch in self.switches if not switch.is_infiniband)
 
     @cached_property
-    def arm_sides(self) -> tuple[ArmSide, ...]:
-        """Those of each node."""
-        return arm_sides(self.blueprint)
+    def nodes(self) -> tuple[Device, ...]:
+        return tuple(device for device in self.devices if device.role is Role.NODE)
+
+    @cached_property
+    def admin_servers(self) -> tuple[Device, ...]:
+        return tuple(device for device in self.devices if device.admin)
+
+    @cached_property
+    def _compute_by_unit(self) -> Sequence[ComputeGroup]:
+        return [compute for compute in self.compute_groups for _ in range(compute.design_units)]
+
+    def compute_of(self, device: Device) -> ComputeGroup:
+        """Of a node, or of what else stands in a unit."""
+        return self._compute_by_unit[device.unit - 1]
+
+    def arm_sides_of(self, device: Device) -> tuple[ArmSide, ...]:
+        return self.compute_of(device).arm_sides if device.role is Role.NODE else ()
+
+    def rails_of(self, compute: ComputeGroup) -> list[Cable]:
+        """The east-west links of one of its nodes. All have the like."""
+        node = next(node for node in self.nodes if self.compute_of(node) is compute)
+        return [cable for cable in self.cables_of[node.name] if cable.rail]
 
     @cached_property
     def cables_of(self) -> Mapping[str, list[Cable]]:
@@ -150,9 +149,7 @@ class Plan:
         return {c.a_device: c.b_device for c in reversed(self.cables) if c.purpose is management}
 
     def nodes_of(self, scheduler: str) -> list[Device]:
-        built = range(1, self.blueprint.units + 1)
-        units = {unit for unit in built if self.site.scheduler_of(unit) == scheduler}
-        return [d for d in self.devices if d.role == "node" and d.unit in units]
+        return [node for node in self.nodes if self.site.scheduler_of(node.unit) == scheduler]
 
     def oob_address(self, device: str, port: str) -> Address:
         return next(address for address in self.addresses_of[device] if address.interface == port)

@@ -1,12 +1,15 @@
 """The rows of a plan. A number that does not apply is 0, and such a text is empty."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from aifactory_iac.catalog import Appliance, Chassis, RackBudget, SwitchModel
+from aifactory_iac.catalog import Appliance, Chassis, Management, RackBudget, SwitchModel
 from aifactory_iac.common.addresses import Prefix, dotted_quad
-from aifactory_iac.common.networks import Network
+from aifactory_iac.common.networks import Network, Role
+
+PLACEHOLDER_BIT = 0x02 << 56
+"""No maker's GUID has this bit, and every one that is made up does."""
 
 
 class Purpose(StrEnum):
@@ -36,13 +39,53 @@ class VrfName(StrEnum):
     HOSTS = "HOSTS"
 
 
+class SubnetKind(StrEnum):
+    """What a subnet is for. Its `purpose` says that in words, for people."""
+
+    NODES = "nodes"
+    NODE_HOSTS = "node hosts"
+    NODE_BMCS = "node BMCs"
+    ARM_SIDES = "DPU Arm sides"
+    RACK_EQUIPMENT = "rack equipment"
+    SWITCHES = "switches"
+    SHARED_SWITCHES = "shared switches"
+    ADMIN_SERVERS = "admin servers"
+    SUPPORT_SERVERS = "support servers"
+    SUPPORT_HOSTS = "support hosts"
+    SUPPORT_BMCS = "support BMCs"
+    STORAGE_SERVERS = "storage servers"
+    STORAGE_BMCS = "storage BMCs"
+    FIREWALLS = "firewalls"
+    UPLINK = "uplink"
+    RAIL = "rail"
+    IPOIB = "IPoIB"
+    LOOPBACKS = "loopbacks"
+    EXTRA_VLAN = "extra VLAN"
+
+
+class RackKind(StrEnum):
+    COMPUTE = "compute"
+    INTEGRATED = "integrated"
+    """A compute rack that is delivered whole."""
+    NETWORK = "network"
+
+
+class Port(NamedTuple):
+    network: Network
+    gbps: int
+    is_infiniband: bool = False
+    plane: int = 0
+    rail: int = 0
+
+
 class Device(NamedTuple):
     name: str
-    role: str
+    role: Role
     chassis: Chassis
-    ports: Mapping[str, int]
-    """Fixed ports and their speeds. A switch's front panel is in its chassis."""
-    network: str
+    ports: Mapping[str, Port]
+    """Its fixed ports. A switch's front panel is in its chassis."""
+    network: Network | Literal[""]
+    """A switch's."""
     plane: int
     pod: int
     unit: int
@@ -66,17 +109,34 @@ class Device(NamedTuple):
         return isinstance(self.chassis, SwitchModel) and self.chassis.is_infiniband
 
     @property
+    def management(self) -> Mapping[str, Management]:
+        """What answers behind each management port. A switch has none of these."""
+        return self.chassis.management if isinstance(self.chassis, Appliance) else {}
+
+    @property
+    def controllers(self) -> dict[str, Management]:
+        """The BMCs and DPUs beside its own port. The inventory calls each DEVICE-PORT."""
+        own = self.own_port
+        return {p: kind for p, kind in self.management.items() if p != own and kind != "host"}
+
+    @property
     def own_port(self) -> str:
         """The management port that its name stands for: its host's, or else its first."""
         if isinstance(self.chassis, SwitchModel):
             return self.chassis.management_port
-        ports = self.chassis.management if isinstance(self.chassis, Appliance) else {}
+        ports = self.management
         return min(ports, key=lambda port: ports[port] != "host", default="")
 
 
 class Rack(NamedTuple):
     name: str
+    kind: RackKind
     budget: RackBudget
+    pod: int
+    """The one that it stands with."""
+    x_m: float = 0
+    """Along the rows."""
+    y_m: float = 0
 
 
 class Cable(NamedTuple):
@@ -100,12 +160,14 @@ class Cable(NamedTuple):
 
 class Subnet(NamedTuple):
     network: Network
+    kind: SubnetKind
     purpose: str
     vrf: str
     prefix: Prefix
     gateway: int = 0
     vlan: int = 0
     vni: int = 0
+    pod: int = 0
 
 
 class Address(NamedTuple):
@@ -116,8 +178,13 @@ class Address(NamedTuple):
     subnet: Subnet
 
     @property
+    def is_svi(self) -> bool:
+        """Whether it is a switch's own in a VLAN."""
+        return self.kind is AddressKind.LINK and bool(self.subnet.vlan)
+
+    @property
     def cidr(self) -> str:
-        length = 32 if self.kind == "loopback" else self.subnet.prefix.length
+        length = 32 if self.kind is AddressKind.LOOPBACK else self.subnet.prefix.length
         return f"{dotted_quad(self.ip)}/{length}"
 
 
@@ -132,7 +199,7 @@ class Attachment(NamedTuple):
 
     def ends(self) -> list[tuple[str, str]]:
         """The switch and port of each link."""
-        if self.links[0].purpose == "uplink":
+        if self.links[0].purpose is Purpose.UPLINK:
             return [(link.a_device, link.a_port) for link in self.links]
         return [(link.b_device, link.b_port) for link in self.links]
 
@@ -205,10 +272,8 @@ class InfinibandFabric(NamedTuple):
     plane_guids: Mapping[str, tuple[int, ...]]
     """Of each root that is a Q3400, those of its four chips, once they are discovered."""
 
-    @property
-    def rest(self) -> tuple[str, int]:
-        """The name and key of the partition of the adapters that are in none of the site's."""
-        return ("Shared", 0x7FFE) if self.partitions else ("Default", 0x7FFF)
+    rest: Partition
+    """Of the adapters that are in none of the site's. With no others, it lists no members."""
 
 
 class Identities(NamedTuple):
@@ -225,13 +290,27 @@ class Identities(NamedTuple):
 class TierLoad(NamedTuple):
     """The most that any switch of one tier holds."""
 
-    network: str
-    role: str
+    network: Network
+    role: Role
     model: SwitchModel
     routes: int
     """IPv4 routes in all VRFs; for InfiniBand, LIDs."""
     neighbours: int
     sessions: int
+
+
+class BootstrapLease(NamedTuple):
+    """An address that an admin server gives to its own leaf, for as long as ZTP takes."""
+
+    switch: str
+    ip: int
+
+
+class SlurmCluster(NamedTuple):
+    controllers: tuple[Device, ...]
+    """The primary, then its backup if there is one."""
+    logins: tuple[Device, ...]
+    workers: tuple[Device, ...]
 
 
 class KubernetesCluster(NamedTuple):
@@ -243,3 +322,36 @@ class KubernetesCluster(NamedTuple):
     api_address: int
     load_balancers: range
     """Empty if the switches leave no room for the default."""
+
+
+class Layout(NamedTuple):
+    consolidated: bool
+    border_leaves: bool
+    oob_spines: bool
+
+    @property
+    def oob_carriers(self) -> tuple[Network, ...]:
+        """The networks whose switches the management ports are reached through."""
+        return (Network.OOB,) if self.oob_spines else (Network.OOB, Network.NORTH_SOUTH)
+
+
+class Rail(NamedTuple):
+    plane: int
+    rail: int
+    prefix: Prefix
+    """Holds all of its addresses, at every size."""
+
+
+class PoolUse(NamedTuple):
+    network: Network
+    prefix: Prefix
+    shortest: int
+    """The prefix length of the smallest pool that would hold the site at `grow_to`."""
+
+
+class FullSize(NamedTuple):
+    """The site at `grow_to`, for what must be chosen today and still be right then."""
+
+    devices: Sequence[Device]
+    cables: Sequence[Cable]
+    racks: Sequence[Rack]

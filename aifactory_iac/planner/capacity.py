@@ -11,7 +11,7 @@ from aifactory_iac.planner.addressing.demand import Demand, demand_of
 from aifactory_iac.planner.addressing.space import AddressSpace, PoolFullError
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import east_west, size_site
-from aifactory_iac.site import Blueprint
+from aifactory_iac.site.spec import SiteSpec
 
 MAX_GPUS = 300_000
 MAX_NODES = 80_000
@@ -19,35 +19,35 @@ MAX_NODES = 80_000
 _WIDEST_POOL = 8
 
 
-def fit(blueprint: Blueprint) -> tuple[Shape, AddressSpace]:
+def fit(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
     try:
-        return _attempt(blueprint, blueprint.design_units)
+        return _attempt(spec, spec.compute.design_units)
     except DoesNotFitError as error:
-        raise _explain(blueprint, error) from None
+        raise _explain(spec, error) from None
 
 
 def pool_use(shape: Shape) -> tuple[PoolUse, ...]:
-    blueprint, demand = shape.blueprint, demand_of(shape)
+    spec, demand = shape.spec, demand_of(shape)
     return tuple(
         PoolUse(
             network,
-            blueprint.site.pools.choice(network.key).prefix,
-            _shortest(blueprint, demand, network.key) or 0,
+            spec.site.pools.choice(network.key).prefix,
+            _shortest(spec, demand, network.key) or 0,
         )
         for network in demand.networks
     )
 
 
-def _most_units(blueprint: Blueprint) -> int:
-    nodes = min(MAX_NODES, MAX_GPUS // blueprint.server.gpus)
-    return nodes // blueprint.architecture.nodes_per_unit
+def _most_units(spec: SiteSpec) -> int:
+    nodes = min(MAX_NODES, MAX_GPUS // spec.compute.server.gpus)
+    return nodes // spec.compute.architecture.nodes_per_unit
 
 
-def _attempt(blueprint: Blueprint, units: int) -> tuple[Shape, AddressSpace]:
-    if units > _most_units(blueprint):
+def _attempt(spec: SiteSpec, units: int) -> tuple[Shape, AddressSpace]:
+    if units > _most_units(spec):
         raise DoesNotFitError(f"the limit is {MAX_GPUS:,} GPUs in {MAX_NODES:,} nodes")
-    shape = size_site(blueprint, units)
-    space = AddressSpace(blueprint, blueprint.site.pools)
+    shape = size_site(spec, units)
+    space = AddressSpace(spec, spec.site.pools)
     demand = demand_of(shape)
     for network in demand.networks:
         space.require(network, demand)
@@ -55,53 +55,53 @@ def _attempt(blueprint: Blueprint, units: int) -> tuple[Shape, AddressSpace]:
     return shape, space
 
 
-def _fails(step: Callable[[Blueprint, int], object], blueprint: Blueprint, units: int) -> bool:
+def _fails(step: Callable[[SiteSpec, int], object], spec: SiteSpec, units: int) -> bool:
     try:
-        step(blueprint, units)
+        step(spec, units)
     except DoesNotFitError:
         return True
     return False
 
 
-def _largest_that_fits(blueprint: Blueprint) -> int:
+def _largest_that_fits(spec: SiteSpec) -> int:
     """In units; 0 if none does."""
 
-    def last_good(step: Callable[[Blueprint, int], object], sizes: range) -> int:
-        good = bisect_left(sizes, True, key=partial(_fails, step, blueprint))
+    def last_good(step: Callable[[SiteSpec, int], object], sizes: range) -> int:
+        good = bisect_left(sizes, True, key=partial(_fails, step, spec))
         return sizes.start + (good - 1) * sizes.step
 
     # East-west alone is quick to size, and most other limits fall at the end of a pod.
-    most = min(blueprint.design_units - 1, _most_units(blueprint))
+    most = min(spec.compute.design_units - 1, _most_units(spec))
     most = last_good(east_west.planes, range(1, most + 1))
-    if not most or not _fails(_attempt, blueprint, most):
+    if not most or not _fails(_attempt, spec, most):
         return most
-    pod = blueprint.architecture.units_per_pod
+    pod = spec.compute.architecture.units_per_pod
     pods = last_good(_attempt, range(pod, most, pod))
-    if _fails(_attempt, blueprint, pods + 1):
+    if _fails(_attempt, spec, pods + 1):
         return pods
     return last_good(_attempt, range(pods + 1, min(pods + pod, most)))
 
 
-def _explain(blueprint: Blueprint, error: DoesNotFitError) -> InputError:
-    site, largest = blueprint.site, _largest_that_fits(blueprint)
+def _explain(spec: SiteSpec, error: DoesNotFitError) -> InputError:
+    site, largest = spec.site, _largest_that_fits(spec)
     if isinstance(error, PoolFullError):
-        error = _about_the_pool(blueprint, error.network.key, any_size_fits=bool(largest))
+        error = _about_the_pool(spec, error.network.key, any_size_fits=bool(largest))
     key, cause, remedy = error.key, error.cause, error.remedy
     if largest:
-        nodes = blueprint.nodes_in(largest * blueprint.architecture.nodes_per_unit)
+        nodes = spec.compute.nodes_in(largest * spec.compute.architecture.nodes_per_unit)
         remedy += f" The largest size that fits is {_units(largest)} ({nodes} nodes)."
     # A default is on no line of the file, so the line to point at is the size.
     if not key or key[0] not in site.model_fields_set:
         cause = f"{dotted(key)}: {cause}" if key else cause
         cause = f"the site is too large: {cause}" if largest else cause
-        key = ("grow_to",) if blueprint.design_units > blueprint.units else site.size_key
+        key = ("grow_to",) if spec.compute.design_units > spec.compute.units else site.size_key
     return site.error(key, cause, remedy.strip() or "Check the architecture's figures.")
 
 
-def _about_the_pool(blueprint: Blueprint, pool: str, *, any_size_fits: bool) -> DoesNotFitError:
-    pools, units = blueprint.site.pools, blueprint.design_units
+def _about_the_pool(spec: SiteSpec, pool: str, *, any_size_fits: bool) -> DoesNotFitError:
+    pools, units = spec.site.pools, spec.compute.design_units
     chosen = pools.choice(pool).key
-    length = _shortest(blueprint, demand_of(size_site(blueprint, units)), chosen or pool)
+    length = _shortest(spec, demand_of(size_site(spec, units)), chosen or pool)
     need = f"{_units(units)} need{'s' if units == 1 else ''} a /{length}."
     need = need if length else "No prefix there is wide enough."
     if chosen:
@@ -116,13 +116,13 @@ def _units(count: int) -> str:
     return f"{count} unit{'' if count == 1 else 's'}"
 
 
-def _shortest(blueprint: Blueprint, demand: Demand, key: str) -> int | None:
+def _shortest(spec: SiteSpec, demand: Demand, key: str) -> int | None:
     """The length of the smallest prefix at the place of `pools.<key>` that holds the site."""
-    pools = blueprint.site.pools
+    pools = spec.site.pools
     present = pools.site if key == "site" and pools.site else pools.choice(key).prefix
     for length in range(28, _WIDEST_POOL - 1, -1):
         trial = pools.model_copy(update={key: Prefix.around(present.first, length)})
-        space = AddressSpace(blueprint, trial)
+        space = AddressSpace(spec, trial)
         try:
             for network in demand.networks:
                 if trial.choice(network.key).key == key:

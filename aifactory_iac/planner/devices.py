@@ -4,15 +4,20 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from sys import maxsize
 
 from aifactory_iac.catalog import Appliance, Chassis
-from aifactory_iac.plan import Network, Purpose
+from aifactory_iac.catalog.ports import bond_ports, rail_port
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Network, Port, Purpose
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Fabric, FabricId, Run, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, count_servers
-from aifactory_iac.site import Blueprint, Group
+from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.site.server_groups import ServerGroup
+from aifactory_iac.site.spec import SiteSpec
 
 WHEN_NEEDED = maxsize
 """The `due` of an OOB leaf that comes only when something plugs into it."""
@@ -22,9 +27,9 @@ WHEN_NEEDED = maxsize
 class Position:
     name: str
     id: str
-    role: str
+    role: Role
     chassis: Chassis
-    ports: Mapping[str, int]
+    ports: Mapping[str, Port]
     number: int
     """Site-wide among its like, from 0."""
     pod: int
@@ -37,7 +42,7 @@ class Position:
     unit: int = 0
     fabric: FabricId | None = None
     series: Series = Series.LEAF
-    group: Group | None = None
+    group: ServerGroup | None = None
 
     @property
     def management(self) -> Iterable[str]:
@@ -49,7 +54,7 @@ class Positions:
     nodes: list[Position]
     rack_parts: list[list[Position]]
     """For each integrated rack."""
-    servers: dict[tuple[str, int], Position]
+    servers: dict[tuple[Role, int], Position]
     """Support and storage servers, by role and number."""
     edges: list[Position]
     switches: dict[tuple[FabricId, Series, int], Position] = field(repr=False)
@@ -69,28 +74,16 @@ class Positions:
         return first, second
 
 
-def rail_port(rail: int, plane: int) -> str:
-    return f"ew{rail}p{plane}"
-
-
-def numbered_ports(prefix: str, count: int, gbps: int) -> dict[str, int]:
-    return {f"{prefix}{number}": gbps for number in range(1, count + 1)}
-
-
-def bond_ports(network: str, count: int, gbps: int) -> dict[str, int]:
-    return numbered_ports("st" if network == Network.STORAGE else "ns", count, gbps)
-
-
-def edge_of(blueprint: Blueprint, uplink: int) -> int:
+def edge_of(spec: SiteSpec, uplink: int) -> int:
     """The edge router at the far end of each switch's `uplink`th link."""
-    settings = blueprint.site.uplink
+    settings = spec.site.uplink
     if settings.peers or settings.routing == "static":
         return uplink % settings.peer_count
     return uplink // UPLINKS_PER_EDGE_PAIR * 2 + uplink % 2
 
 
 def name_devices(shape: Shape) -> Positions:
-    namer = Namer(shape.blueprint)
+    namer = Namer(shape.spec)
     switches = {
         (fabric.id, switch.series, switch.number): switch
         for fabric in shape.fabrics
@@ -105,34 +98,45 @@ def name_devices(shape: Shape) -> Positions:
     )
 
 
-def _management(appliance: Appliance) -> dict[str, int]:
-    return dict.fromkeys(appliance.management, 1)
+def _management(ports: Iterable[str]) -> dict[str, Port]:
+    return dict.fromkeys(ports, Port(Network.OOB, 1))
+
+
+def _bond(fabric: ServerFabric, network: Network, count: int, gbps: int) -> dict[str, Port]:
+    return dict.fromkeys(
+        bond_ports(network, count), Port(network, gbps, fabric.switch.is_infiniband)
+    )
+
+
+def _numbered(prefix: str, count: int, port: Port) -> dict[str, Port]:
+    return {f"{prefix}{number}": port for number in range(1, count + 1)}
 
 
 def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
-    architecture, server = shape.blueprint.architecture, shape.blueprint.server
-    ports = _management(server)
-    for design in shape.blueprint.server_fabrics:
+    architecture, server = shape.spec.compute.architecture, shape.spec.compute.server
+    ports = _management(server.management)
+    for design in shape.spec.server_fabrics:
         for network, adapter in design.node_ports.items():
-            ports |= bond_ports(network, adapter.ports, adapter.gbps)
+            ports |= _bond(design, network, adapter.ports, adapter.gbps)
     if rails := server.east_west:
-        for rail in range(1, rails.count + 1):
-            ports |= {rail_port(rail, plane + 1): rails.gbps for plane in range(rails.ports)}
-    for number in (n for n in range(shape.nodes) if n != shape.blueprint.ufm_slot):
+        port = Port(Network.EAST_WEST, rails.gbps, shape.spec.compute.rails_on_infiniband)
+        for rail, plane in product(range(1, rails.count + 1), range(1, rails.ports + 1)):
+            ports[rail_port(rail, plane)] = port._replace(plane=plane, rail=rail)
+    for number in (n for n in range(shape.nodes) if n != shape.spec.compute.ufm_slot):
         unit, slot = divmod(number, architecture.nodes_per_unit)
         pod, index = divmod(number, architecture.nodes_per_pod)
         pod, unit = pod + 1, unit + 1
         named = namer.host("node", server, pod=pod, unit=unit, index=slot + 1, number=number + 1)
-        yield Position(*named, "node", server, ports, number, pod, pod, number, index, unit)
+        yield Position(*named, Role.NODE, server, ports, number, pod, pod, number, index, unit)
 
 
 def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
-    architecture = shape.blueprint.architecture
+    architecture = shape.spec.compute.architecture
     if not (rack := architecture.integrated_rack):
         return
     kinds = [
-        (part, appliance, _management(appliance))
-        for part, appliance in zip(rack.parts, shape.blueprint.rack_parts, strict=True)
+        (part, appliance, _management(appliance.management))
+        for part, appliance in zip(rack.parts, shape.spec.compute.rack_parts, strict=True)
     ]
     in_unit: Counter[tuple[int, str]] = Counter()
     for number, node in enumerate(range(0, shape.nodes, len(rack.nodes))):
@@ -146,18 +150,20 @@ def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
                     "rack_part", appliance, kind=part.role, pod=pod, unit=unit, index=index
                 )
                 parts.append(
-                    Position(*named, part.role, appliance, ports, number, pod, pod, node, unit=unit)
+                    Position(
+                        *named, Role(part.role), appliance, ports, number, pod, pod, node, unit=unit
+                    )
                 )
         yield parts
 
 
 def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
-    blueprint = shape.blueprint
-    ports = {fabric.leaf_model.management_port: 1}
-    in_racks = fabric.id.network is Network.OOB and blueprint.architecture.integrated_rack
+    spec = shape.spec
+    ports = _management([fabric.leaf_model.management_port])
+    in_racks = fabric.id.network is Network.OOB and spec.compute.architecture.integrated_rack
     for run in fabric.clos.runs():
         role = run.series.role
-        model = fabric.leaf_model if role == "leaf" else fabric.spine_model
+        model = fabric.leaf_model if role is Role.LEAF else fabric.spine_model
         for number in run.numbers:
             due, index = _switch_due(shape, fabric, run.series, number), number - run.base
             in_unit = in_racks and run.series is Series.LEAF
@@ -171,45 +177,48 @@ def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
                 hall=run.pod,
                 due=due,
                 index=index,
-                unit=due // blueprint.architecture.nodes_per_unit + 1 if in_unit else 0,
+                unit=due // spec.compute.architecture.nodes_per_unit + 1 if in_unit else 0,
                 fabric=fabric.id,
                 series=run.series,
             )
 
 
 def _switch_due(shape: Shape, fabric: Fabric, series: Series, number: int) -> int:
-    blueprint = shape.blueprint
-    architecture = blueprint.architecture
-    if series.role != "leaf":
+    spec = shape.spec
+    architecture = spec.compute.architecture
+    if series.role is not Role.LEAF:
         return 0
     if fabric.id.network is Network.OOB:
         if series is not Series.LEAF:
             return WHEN_NEEDED
         if rack := architecture.integrated_rack:
             return number // len(rack.oob_leaves) * len(rack.nodes)
-        return blueprint.unit_start(number * architecture.oob.nodes_per_leaf)
+        return spec.compute.unit_start(number * architecture.oob.nodes_per_leaf)
     if not fabric.clos.has_spines:
         return 0
     if services := fabric.services:
         if series is Series.SHARED_LEAF:
             return services.pairs[number // 2][0].due
-        return blueprint.unit_start(number // 2 * services.design.nodes_per_pair)
+        return spec.compute.unit_start(number // 2 * services.design.nodes_per_pair)
     assert architecture.east_west is not None
-    block = number // (blueprint.rails // architecture.east_west.rails_per_leaf)
-    return blueprint.unit_start(block * architecture.east_west.nodes_per_leaf)
+    block = number // (spec.compute.rails // architecture.east_west.rails_per_leaf)
+    return spec.compute.unit_start(block * architecture.east_west.nodes_per_leaf)
 
 
 def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
-    blueprint = shape.blueprint
-    legs = [leg for design in blueprint.server_fabrics for leg in design.groups]
-    for group in (*blueprint.support, *blueprint.storage):
+    spec = shape.spec
+    legs = [(design, leg) for design in spec.server_fabrics for leg in design.groups]
+    for group in (*spec.support, *spec.storage.groups):
         role, appliance = group.role, group.appliance
-        ports = _management(appliance)
-        for leg in (leg for leg in legs if (leg.role, leg.name) == (role, group.name)):
-            ports |= bond_ports(leg.network, leg.ports, leg.gbps)
-        if role == "ufm" and blueprint.server.east_west:
-            ports |= numbered_ports("ib", 2, blueprint.server.east_west.gbps)
-        for index in range(count_servers(blueprint, group, shape.nodes)):
+        ports = _management(appliance.management)
+        for design, leg in legs:
+            if (leg.role, leg.name) == (role, group.name):
+                ports |= _bond(design, leg.network, leg.ports, leg.gbps)
+        if role is Role.UFM and spec.compute.server.east_west:
+            ports |= _numbered(
+                "ib", 2, Port(Network.EAST_WEST, spec.compute.server.east_west.gbps, True)
+            )
+        for index in range(count_servers(spec, group, shape.nodes)):
             number = group.first + index
             named = namer.host(
                 role, appliance, group=group.name, index=index + 1, number=number + 1
@@ -218,24 +227,24 @@ def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
             yield Position(*named, role, appliance, ports, number, 0, hall, due, index, group=group)
 
 
-def _server_due(shape: Shape, group: Group, index: int) -> int:
+def _server_due(shape: Shape, group: ServerGroup, index: int) -> int:
     if group.count:
         return 0
-    blueprint, sizes = shape.blueprint, range(shape.nodes + 1)
-    needs_it = bisect_right(sizes, index, key=lambda n: count_servers(blueprint, group, n))
-    return blueprint.unit_start(needs_it - 1)
+    spec, sizes = shape.spec, range(shape.nodes + 1)
+    needs_it = bisect_right(sizes, index, key=lambda n: count_servers(spec, group, n))
+    return spec.compute.unit_start(needs_it - 1)
 
 
 def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:
-    blueprint = shape.blueprint
+    spec = shape.spec
     links: Counter[int] = Counter()
     due: dict[int, int] = {}
     for bank in shape.services.banks(Purpose.UPLINK):
-        for edge in (edge_of(blueprint, uplink) for uplink in bank.members):
+        for edge in (edge_of(spec, uplink) for uplink in bank.members):
             links[edge] += 2
             due.setdefault(edge, bank.due)
     for number in range(shape.edges):
-        ports = numbered_ports("port", links[number], blueprint.site.uplink.gbps)
-        ports |= _management(blueprint.edge)
-        named, hall = namer.host("edge", None, index=number + 1), oob.hall_of("edge", number)
-        yield Position(*named, "edge", blueprint.edge, ports, number, 0, hall, due[number], number)
+        ports = _numbered("port", links[number], Port(Network.NORTH_SOUTH, spec.site.uplink.gbps))
+        ports |= _management(spec.edge.management)
+        named, hall = namer.host("edge", None, index=number + 1), oob.hall_of(Role.EDGE, number)
+        yield Position(*named, Role.EDGE, spec.edge, ports, number, 0, hall, due[number], number)

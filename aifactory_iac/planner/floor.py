@@ -1,15 +1,14 @@
 """Where each rack stands. The floor is laid out for `grow_to`, so growth moves no rack."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import groupby, product
 from math import ceil, sqrt
+from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
-from aifactory_iac.plan import Plan
-from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.plan import Rack, RackKind
 from aifactory_iac.site import Site
 from aifactory_iac.site.sections.floor import Floor
 
@@ -19,9 +18,7 @@ _RACK_DEPTH_M = 0.6
 
 
 class Place(NamedTuple):
-    pod: int
     x_m: float
-    """Along the rows."""
     y_m: float
 
 
@@ -34,48 +31,42 @@ class _Block(NamedTuple):
     lanes: int = 1
 
 
-@cached_per_plan
-def floor_of(plan: Plan) -> Mapping[str, Place]:
-    """By rack, with the racks that come by `grow_to`."""
-    site, pods = plan.site, _racks_by_pod(plan)
-    largest = max(len(racks) for pod, racks in pods.items() if pod)
+def lay_out(site: Site, racks: Sequence[Rack]) -> list[Rack]:
+    """The same racks, each with its place."""
+    pods = _racks_by_pod(racks)
+    largest = max(len(own) for pod, own in pods.items() if pod)
     square = ceil(sqrt(largest * site.floor.row_pitch_m / site.floor.rack_width_m))
     per_row = site.floor.racks_per_row or max(_SHORTEST_ROW, square)
     places = {
-        rack: Place(pod, x, y)
-        for pod, block in _blocks(site.floor, pods, per_row)
-        for rack, (x, y) in zip(block.racks, _spots(site.floor, block, per_row), strict=False)
+        rack: Place(*spot)
+        for block in _blocks(site.floor, pods, per_row)
+        for rack, spot in zip(block.racks, _spots(site.floor, block, per_row), strict=False)
     }
-    left, top = min(p.x_m for p in places.values()), min(p.y_m for p in places.values())
+    left, top = map(min, zip(*places.values(), strict=True))
     places = {rack: _moved(place, -left, -top) for rack, place in places.items()}
     _follow_the_site(site, pods, places)
-    return places
+    return [rack._replace(x_m=places[rack.name].x_m, y_m=places[rack.name].y_m) for rack in racks]
 
 
-def _racks_by_pod(plan: Plan) -> dict[int, list[str]]:
+def _racks_by_pod(racks: Sequence[Rack]) -> dict[int, list[str]]:
     """Each pod's racks in the order that they stand in: its network racks amid the others."""
-    with_nodes = {device.rack for device in plan.full_size.devices if device.role == "node"}
-    members = defaultdict(list)
-    for rack, pod in plan.full_size.rack_pods.items():
-        members[pod].append(rack)
     pods = {}
-    for pod, racks in sorted(members.items()):
-        compute = [rack for rack in racks if rack in with_nodes]
-        network = [rack for rack in racks if rack not in with_nodes]
+    for pod, members in groupby(sorted(racks, key=attrgetter("pod")), attrgetter("pod")):
+        own = list(members)
+        compute = [rack.name for rack in own if rack.kind is not RackKind.NETWORK]
+        network = [rack.name for rack in own if rack.kind is RackKind.NETWORK]
         half = ceil(len(compute) / 2)
         pods[pod] = [*compute[:half], *network, *compute[half:]]
     return pods
 
 
-def _blocks(
-    floor: Floor, pods: Mapping[int, Sequence[str]], per_row: int
-) -> Iterator[tuple[int, _Block]]:
+def _blocks(floor: Floor, pods: Mapping[int, Sequence[str]], per_row: int) -> Iterator[_Block]:
     """The first pod as a square, and each other on the free ground that is nearest its middle."""
     (first, racks), *others = pods.items()
     lane_m, row_m = _lane_m(floor, per_row), floor.row_pitch_m
     lanes = 1 if first else max(1, round(sqrt(len(racks) / per_row * row_m / lane_m)))
     rows = ceil(len(racks) / (lanes * per_row))
-    yield first, _Block(racks, 0, 0, lanes)
+    yield _Block(racks, 0, 0, lanes)
 
     def front(lane: int, edge: int, way: int) -> tuple[float, int, int, int]:
         away = abs(lane - (lanes - 1) / 2) * lane_m + abs(edge + way - rows / 2) * row_m
@@ -86,11 +77,11 @@ def _blocks(
         top, bottom = (0, rows) if 0 <= lane < lanes else (rows // 2, rows // 2)
         fronts += [front(lane, top, -1), front(lane, bottom, 1)]
     heapq.heapify(fronts)
-    for pod, racks in others:
+    for _, racks in others:
         _, lane, edge, way = fronts[0]
         beyond = edge + way * ceil(len(racks) / per_row)
         heapq.heapreplace(fronts, front(lane, beyond, way))
-        yield pod, _Block(racks, lane, min(edge, beyond))
+        yield _Block(racks, lane, min(edge, beyond))
 
 
 def _lane_m(floor: Floor, per_row: int) -> float:
@@ -108,7 +99,7 @@ def _spots(floor: Floor, block: _Block, per_row: int) -> Iterator[tuple[float, f
 
 def _moved(place: Place, along: float, across: float) -> Place:
     # Adding 0 turns -0.0 into 0.0.
-    return Place(place.pod, round(place.x_m + along, 2) + 0, round(place.y_m + across, 2) + 0)
+    return Place(round(place.x_m + along, 2) + 0, round(place.y_m + across, 2) + 0)
 
 
 def _follow_the_site(
@@ -129,7 +120,7 @@ def _follow_the_site(
         key = moved_by[rack] = ("floor", "racks", rack)
         if rack not in places:
             raise site.error(key, f"there is no rack {quoted(rack)}", suggest(rack, places))
-        places[rack] = _moved(Place(places[rack].pod, 0, 0), spot.x_m, spot.y_m)
+        places[rack] = _moved(Place(0, 0), spot.x_m, spot.y_m)
     if moved_by:
         _require_room(site, places, moved_by)
 
@@ -139,11 +130,11 @@ def _require_room(site: Site, places: Mapping[str, Place], moved_by: Mapping[str
     width, depth = site.floor.rack_width_m - 0.011, _RACK_DEPTH_M - 0.011
     cells: dict[tuple[float, float], str] = {}
     for rack in (*(rack for rack in places if rack not in moved_by), *moved_by):
-        _, x, y = places[rack]
+        x, y = places[rack]
         column, row = x // width, y // depth
         for cell in product((column - 1, column, column + 1), (row - 1, row, row + 1)):
             if rack in moved_by and (other := cells.get(cell)):
-                _, other_x, other_y = places[other]
+                other_x, other_y = places[other]
                 if abs(x - other_x) < width and abs(y - other_y) < depth:
                     cause = f"{rack} would stand on {other}, at x_m {other_x:g}, y_m {other_y:g}"
                     raise site.error(moved_by[rack], cause, "Move one of them.")

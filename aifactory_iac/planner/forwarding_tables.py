@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import (
     AddressKind,
     Device,
@@ -29,17 +30,19 @@ def tier_loads(
     infiniband: tuple[InfinibandFabric, ...],
 ) -> tuple[TierLoad, ...]:
     loads = [*_ethernet(layout, today, routers), *_infiniband(infiniband)]
-    largest: dict[tuple[str, str], TierLoad] = {}
+    largest: dict[tuple[Network, Role], TierLoad] = {}
     for load in loads:
         other = largest.get(load[:2], load)
         largest[load[:2]] = TierLoad(*load[:3], *map(max, load[3:], other[3:]))
-    order = [*Network, "leaf", "spine", "core"]
+    order = [*Network, *TIERS]
     return tuple(largest[key] for key in sorted(largest, key=lambda k: [*map(order.index, k)]))
 
 
 def _load(switch: Device, routes: int, neighbours: int, sessions: int) -> TierLoad:
     assert isinstance(switch.chassis, SwitchModel)
-    return TierLoad(switch.network, switch.role, switch.chassis, routes, neighbours, sessions)
+    return TierLoad(
+        Network(switch.network), switch.role, switch.chassis, routes, neighbours, sessions
+    )
 
 
 def _infiniband(fabrics: tuple[InfinibandFabric, ...]) -> Iterator[TierLoad]:
@@ -53,7 +56,7 @@ def _ethernet(layout: Layout, today: Today, routers: Mapping[str, Router]) -> It
     switches = [device for device in today.devices if device.name in routers]
     shared = not layout.oob_spines
     domain_of: dict[str, Domain] = {
-        s.name: (Network.NORTH_SOUTH if shared and s.network == Network.OOB else s.network, s.plane)
+        s.name: (Network.NORTH_SOUTH if shared and s.network is Network.OOB else s.network, s.plane)
         for s in switches
     }
     fabric = Purpose.FABRIC

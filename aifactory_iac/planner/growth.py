@@ -1,16 +1,18 @@
 """From the site at its full size to the part that is built today, without its absent nodes."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from aifactory_iac.common.errors import suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import (
     Address,
     AddressKind,
     Attachment,
     Cable,
     Device,
+    FullSize,
     Identities,
     Network,
     Rack,
@@ -18,11 +20,11 @@ from aifactory_iac.plan import (
 )
 from aifactory_iac.planner.addressing import Addressing
 from aifactory_iac.planner.devices import Positions
-from aifactory_iac.planner.racks import Floor
 from aifactory_iac.planner.shape import DoesNotFitError
 from aifactory_iac.planner.sizing import size_site
 from aifactory_iac.planner.wiring import Wiring
-from aifactory_iac.site import Blueprint, Site
+from aifactory_iac.site import Site
+from aifactory_iac.site.spec import SiteSpec
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +38,15 @@ class Today:
 
 
 def keep_what_is_due(
-    nodes: int, positions: Positions, wiring: Wiring, floor: Floor, addressing: Addressing
+    nodes: int, positions: Positions, wiring: Wiring, full_size: FullSize, addressing: Addressing
 ) -> Today:
     here = _due(nodes, positions, wiring)
-    devices = tuple(device for device in floor.devices if device.name in here)
+    devices = tuple(device for device in full_size.devices if device.name in here)
     in_use = {device.rack for device in devices}
-    racks = tuple(rack for rack in floor.racks if rack.name in in_use)
+    racks = tuple(rack for rack in full_size.racks if rack.name in in_use)
     cables, attachments = tuple(wiring.cables), tuple(addressing.attachments)
     addresses = tuple(addressing.addresses)
-    if len(devices) < len(floor.devices):
+    if len(devices) < len(full_size.devices):
         return _only(devices, racks, cables, addresses, attachments)
     return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
 
@@ -67,18 +69,16 @@ def _only(
     here = {device.name for device in devices}
     cables = tuple(c for c in cables if c.a_device in here and c.b_device in here)
     attachments = tuple(a for a in attachments if a.links[0].a_device in here)
-    addresses = _in_use(addresses, here, cables, attachments)
+    addresses = _in_use(addresses, devices, cables, attachments)
     return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
 
 
-def bought_for_growth(
-    blueprint: Blueprint, devices: Iterable[Device]
-) -> dict[tuple[Network, str], int]:
-    if blueprint.design_units == blueprint.units:
+def bought_for_growth(spec: SiteSpec, devices: Iterable[Device]) -> dict[tuple[Network, Role], int]:
+    if spec.compute.design_units == spec.compute.units:
         return {}
-    switches = Counter((Network(d.network), d.role) for d in devices if d.is_switch)
+    switches = Counter((d.network, d.role) for d in devices if d.network)
     try:
-        fabrics = size_site(blueprint, blueprint.units).fabrics
+        fabrics = size_site(spec, spec.compute.units).fabrics
     except DoesNotFitError:
         return {}
     for fabric in fabrics:
@@ -98,11 +98,12 @@ def _due(nodes: int, positions: Positions, wiring: Wiring) -> set[str]:
 
 def _in_use(
     addresses: Iterable[Address],
-    here: set[str],
+    devices: Sequence[Device],
     cables: Iterable[Cable],
     attachments: Iterable[Attachment],
 ) -> tuple[Address, ...]:
     """Without a switch's addresses on the ports and VLANs that wait for their servers."""
+    is_switch = {device.name: device.is_switch for device in devices}
     live = {end for c in cables for end in ((c.a_device, c.a_port), (c.b_device, c.b_port))}
     live |= {
         (switch, f"vlan{subnet.vlan}")
@@ -113,11 +114,11 @@ def _in_use(
     return tuple(
         address
         for address in addresses
-        if address.device in here
+        if address.device in is_switch
         and (
             address.kind in (AddressKind.HOST, AddressKind.LOOPBACK)
             or (address.device, address.interface) in live
-            or address.interface.startswith("bond")
+            or (address.kind is AddressKind.GATEWAY and not is_switch[address.device])
         )
     )
 
@@ -139,7 +140,7 @@ def absent_nodes(site: Site, due: Today) -> dict[str, list[Cable]]:
     """Each with the cables that it would have."""
     if not site.absent:
         return {}
-    nodes = {device.name.lower(): device.name for device in due.devices if device.role == "node"}
+    nodes = {device.name.lower(): device.name for device in due.devices if device.role is Role.NODE}
     absent: dict[str, list[Cable]] = {}
     for place, written in enumerate(site.absent):
         key = ("absent", place)

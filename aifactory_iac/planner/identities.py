@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.errors import printable, quoted, suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, Identities
 from aifactory_iac.planner.growth import Today
-from aifactory_iac.readers.sheets.entries import Entry
+from aifactory_iac.readers.sheets.entries import Entry, Sheets
 from aifactory_iac.readers.sheets.header import BMC_WORDS, Kind, squeezed
-from aifactory_iac.site import Blueprint
 
 End = tuple[str, str]
 
@@ -36,11 +35,11 @@ def identify(entries: Iterable[Entry], today: Today) -> Identities:
     )
 
 
-def sheet_advice(blueprint: Blueprint, today: Today) -> Iterator[str]:
-    yield from blueprint.sheets.unread
+def sheet_warnings(sheets: Sheets, today: Today) -> Iterator[str]:
+    yield from sheets.unread
     finder = _Finder(today)
-    for entry in blueprint.sheets.entries:
-        if not entry.device and (device := finder.placed(entry)).role != "node":
+    for entry in sheets.entries:
+        if not entry.device and (device := finder.placed(entry)).role is not Role.NODE:
             yield (
                 f"The {entry.kind} in {printable(str(entry.row))} goes to {device.name} by its rack"
                 " position. Switches and shared servers move in their racks when the site changes,"
@@ -108,8 +107,7 @@ class _Finder:
         controllers = {
             f"{device.name}-{port}".lower(): (device, port)
             for device in devices
-            if isinstance(device.chassis, Appliance)
-            for port in device.chassis.management
+            for port in device.management
         }
         return controllers | {device.name.lower(): (device, "") for device in devices}
 
@@ -138,6 +136,6 @@ def _management_port(device: Device, word: str) -> str | None:
     """The port that a vendor's word stands for."""
     if word in _OWN_PORT:
         return device.own_port
-    if word in BMC_WORDS and isinstance(device.chassis, Appliance):
-        return next((p for p, kind in device.chassis.management.items() if kind == "bmc"), None)
+    if word in BMC_WORDS:
+        return next((p for p, kind in device.management.items() if kind == "bmc"), None)
     return None

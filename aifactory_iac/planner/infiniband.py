@@ -4,23 +4,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import port_number
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, InfinibandFabric, Network, Partition, Purpose
+from aifactory_iac.plan.records import PLACEHOLDER_BIT
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.site import Site
-from aifactory_iac.site.sources import beside
 
 Guids = Mapping[tuple[str, str], int]
 
 # Storage servers and border leaves make an uneven tree, which up/down routing suits better.
 _STORAGE_ENGINE = "updn"
-_LOCALLY_ADMINISTERED = 0x02 << 56
+_DEFAULT_PKEY, _SHARED_PKEY = 0x7FFF, 0x7FFE
 
 
-def infiniband_fabrics(site: Site, today: Today, listed: Guids) -> tuple[InfinibandFabric, ...]:
+def infiniband_fabrics(
+    site: Site, today: Today, discovered: Discovered, listed: Guids
+) -> tuple[InfinibandFabric, ...]:
     switches = [device for device in today.devices if device.is_infiniband]
-    discovered = _discovered(site)
     return tuple(
         _fabric(site, network, members, today, discovered, listed)
         for network in (Network.EAST_WEST, Network.STORAGE)
@@ -28,24 +29,12 @@ def infiniband_fabrics(site: Site, today: Today, listed: Guids) -> tuple[Infinib
     )
 
 
-def _discovered(site: Site) -> Discovered | None:
-    if not site.infiniband.discovered:
-        return None
-    discovered = Discovered()
-    for index, name in enumerate(site.infiniband.discovered):
-        if not beside(site, name).is_file():
-            remedy = "Save the output of `ibnetdiscover` beside the site file."
-            raise site.error(("infiniband", "discovered", index), "there is no such file", remedy)
-        discovered.add(beside(site, name))
-    return discovered
-
-
 def _fabric(
     site: Site,
     network: Network,
     switches: list[Device],
     today: Today,
-    seen: Discovered | None,
+    seen: Discovered,
     listed: Guids,
 ) -> InfinibandFabric:
     model = switches[0].chassis
@@ -54,10 +43,10 @@ def _fabric(
     cables = tuple(cable for cable in today.cables if cable.b_device in names)
     adapters = [cable for cable in cables if cable.purpose is not Purpose.FABRIC]
     real: dict[tuple[str, str], int | None] = {}
-    if seen:
+    if seen.switches:
         real = {(switch.name, ""): seen.switches.get(switch.name.lower()) for switch in switches}
         for c in adapters:
-            port = port_number(model, c.b_port)
+            port = model.port_number(c.b_port)
             real[c.a_device, c.a_port] = seen.adapters.get((c.b_device.lower(), port))
     if listed:
         # A sheet says whose a GUID is, wherever that adapter has been plugged in.
@@ -65,8 +54,9 @@ def _fabric(
         real = {end: guid for end, guid in real.items() if guid not in taken} | dict(listed)
     ends = (*((s.name, "") for s in switches), *((c.a_device, c.a_port) for c in adapters))
     east_west = network is Network.EAST_WEST
-    candidates = (d for d in today.devices if (d.role == "ufm" if east_west else d.admin))
+    candidates = (d for d in today.devices if (d.role is Role.UFM if east_west else d.admin))
     attached = {cable.a_device for cable in adapters}
+    partitions = tuple(_partitions(site, adapters, today)) if east_west else ()
     return InfinibandFabric(
         network=network,
         switches=tuple(switches),
@@ -76,35 +66,44 @@ def _fabric(
         roots=_roots(switches),
         guids={end: real.get(end) or _placeholder(*end) for end in ends},
         placeholders=sum(not real.get(end) for end in ends),
-        partitions=tuple(_partitions(site, adapters, today)) if east_west else (),
+        partitions=partitions,
+        rest=_rest(partitions, adapters),
         plane_guids=dict(_plane_guids(_roots(switches), seen, real)),
     )
 
 
 def _roots(switches: Sequence[Device]) -> tuple[str, ...]:
     """The top tier; of a lone pair, one switch."""
-    tiers = ([s.name for s in switches if s.role == role] for role in ("core", "spine"))
+    tiers = ([s.name for s in switches if s.role == role] for role in (Role.CORE, Role.SPINE))
     return tuple(next(filter(None, tiers), [switches[0].name]))
 
 
 def _plane_guids(
-    roots: Sequence[str], seen: Discovered | None, real: Mapping[tuple[str, str], int | None]
+    roots: Sequence[str], seen: Discovered, real: Mapping[tuple[str, str], int | None]
 ) -> Iterator[tuple[str, tuple[int, ...]]]:
     """Unless a sheet says that another switch now has the name."""
     for name in roots:
-        if seen and real.get((name, "")) in (guids := seen.planes.get(name.lower(), ())):
+        if real.get((name, "")) in (guids := seen.planes.get(name.lower(), ())):
             yield name, guids
 
 
 def _placeholder(device: str, port: str) -> int:
     """An adapter's first port has the GUID after the adapter's own, as in `ibsim`."""
     digest = int.from_bytes(blake2b(f"{device} {port}".encode(), digest_size=6).digest())
-    return _LOCALLY_ADMINISTERED | digest << 8 | bool(port)
+    return PLACEHOLDER_BIT | digest << 8 | bool(port)
 
 
 def _partitions(site: Site, adapters: Sequence[Cable], today: Today) -> Iterator[Partition]:
     for wanted in site.infiniband.partitions:
         units = set(wanted.units)
-        nodes = {d.name for d in today.devices if d.role == "node" and d.unit in units}
+        nodes = {d.name for d in today.devices if d.role is Role.NODE and d.unit in units}
         members = tuple((c.a_device, c.a_port) for c in adapters if c.a_device in nodes)
         yield Partition(wanted.name, wanted.pkey, members)
+
+
+def _rest(partitions: Sequence[Partition], adapters: Sequence[Cable]) -> Partition:
+    if not partitions:
+        return Partition("Default", _DEFAULT_PKEY, ())
+    apart = {end for partition in partitions for end in partition.members}
+    ends = ((cable.a_device, cable.a_port) for cable in adapters)
+    return Partition("Shared", _SHARED_PKEY, tuple(end for end in ends if end not in apart))

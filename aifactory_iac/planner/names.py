@@ -7,8 +7,8 @@ from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import FabricId, Series
-from aifactory_iac.site import Blueprint
-from aifactory_iac.site.arm_sides import arm_interface
+from aifactory_iac.site.compute import arm_interface
+from aifactory_iac.site.spec import SiteSpec
 
 _FABRIC_WORDS = {
     Network.EAST_WEST: "ew",
@@ -44,8 +44,8 @@ class Named(NamedTuple):
 
 
 class Namer:
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._site, self._slug = blueprint.site, blueprint.slug
+    def __init__(self, spec: SiteSpec) -> None:
+        self._site, self._slug = spec.site, spec.slug
         self._given = dict.fromkeys(_TAKEN, "")
 
     def name(self, pattern: str, **position: str | int) -> str:

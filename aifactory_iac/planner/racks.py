@@ -7,21 +7,14 @@ from itertools import groupby
 
 from aifactory_iac.catalog import Chassis, IntegratedRack
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.plan import Device, Rack
+from aifactory_iac.plan import Device, Rack, RackKind
 from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Series, Shape
-from aifactory_iac.site import Blueprint
+from aifactory_iac.site import Site
+from aifactory_iac.site.spec import SiteSpec
 
 _UNITS = {"height_u": "U", "power_kw": "kW", "weight_kg": "kg"}
-
-
-@dataclass(frozen=True, slots=True)
-class Floor:
-    devices: list[Device]
-    racks: list[Rack]
-    pods: dict[str, int]
-    """For each rack, the pod that it stands with."""
 
 
 @dataclass(slots=True)
@@ -57,31 +50,27 @@ class _Filling:
         self.weight_kg += chassis.weight_kg
 
 
-def place(shape: Shape, positions: Positions) -> Floor:
-    namer = Namer(shape.blueprint)
-    if design := shape.blueprint.architecture.integrated_rack:
+def place(shape: Shape, positions: Positions) -> tuple[list[Device], list[Rack]]:
+    namer = Namer(shape.spec)
+    if design := shape.spec.compute.architecture.integrated_rack:
         racks = list(_integrated_racks(shape, positions, design, namer))
     else:
-        racks = list(_compute_racks(shape.blueprint, positions, namer))
+        racks = list(_compute_racks(shape.spec, positions, namer))
     placed = {device for rack in racks for device in rack.places}
-    racks += _network_racks(shape.blueprint, [d for d in positions if d not in placed], namer)
+    racks += _network_racks(shape.spec, [d for d in positions if d not in placed], namer)
 
     where = {device: (r.rack.name, unit) for r in racks for device, unit in r.places.items()}
-    pods = {filling.rack.name: next(iter(filling.places)).hall for filling in racks}
-    return Floor(
-        [_device(p, *where[p]) for p in positions], [filling.rack for filling in racks], pods
-    )
+    return [_device(p, *where[p]) for p in positions], [filling.rack for filling in racks]
 
 
 def _device(position: Position, rack: str, rack_unit: int) -> Device:
-    network, plane = position.fabric or ("", 0)
     return Device(
         name=position.name,
         role=position.role,
         chassis=position.chassis,
         ports=position.ports,
-        network=network,
-        plane=plane,
+        network=position.fabric.network if position.fabric else "",
+        plane=position.fabric.plane if position.fabric else 0,
         pod=position.pod,
         unit=position.unit,
         rack=rack,
@@ -93,13 +82,14 @@ def _device(position: Position, rack: str, rack_unit: int) -> Device:
 
 
 def _compute_rack(
-    blueprint: Blueprint, namer: Namer, node: Position, index: int, number: int
+    spec: SiteSpec, namer: Namer, node: Position, index: int, number: int
 ) -> _Filling:
     name = namer.name("compute_rack", pod=node.pod, unit=node.unit, index=index, number=number)
-    return _Filling(Rack(name, blueprint.compute_rack))
+    kind = RackKind.INTEGRATED if spec.compute.has_nvlink_racks else RackKind.COMPUTE
+    return _Filling(Rack(name, kind, spec.compute.rack_budget, node.pod))
 
 
-def _compute_racks(blueprint: Blueprint, positions: Positions, namer: Namer) -> Iterator[_Filling]:
+def _compute_racks(spec: SiteSpec, positions: Positions, namer: Namer) -> Iterator[_Filling]:
     """A unit starts a new rack, so that it can be delivered and powered on its own."""
     number = 0
     for _, nodes in groupby(positions.nodes, key=lambda node: node.unit):
@@ -107,8 +97,8 @@ def _compute_racks(blueprint: Blueprint, positions: Positions, namer: Namer) -> 
         for node in nodes:
             if not racks or racks[-1].exceeded_by(node.chassis):
                 number += 1
-                racks.append(_compute_rack(blueprint, namer, node, len(racks) + 1, number))
-                _require_room(blueprint, racks[-1], node)
+                racks.append(_compute_rack(spec, namer, node, len(racks) + 1, number))
+                _require_room(spec.site, racks[-1], node)
             racks[-1].add(node)
         yield from racks
 
@@ -116,14 +106,14 @@ def _compute_racks(blueprint: Blueprint, positions: Positions, namer: Namer) -> 
 def _integrated_racks(
     shape: Shape, positions: Positions, design: IntegratedRack, namer: Namer
 ) -> Iterator[_Filling]:
-    blueprint = shape.blueprint
+    spec = shape.spec
     nodes, leaves = len(design.nodes), len(design.oob_leaves)
     part_units = [unit for part in design.parts for unit in part.positions]
     in_unit: Counter[int] = Counter()
     for number, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
         trays, parts = list(members), positions.rack_parts[number]
         in_unit[trays[0].unit] += 1
-        filling = _compute_rack(blueprint, namer, trays[0], in_unit[trays[0].unit], number + 1)
+        filling = _compute_rack(spec, namer, trays[0], in_unit[trays[0].unit], number + 1)
         filling.places.update(zip(trays, design.nodes, strict=False))
         filling.places.update(zip(parts, part_units, strict=True))
         for index, unit in enumerate(design.oob_leaves):
@@ -131,34 +121,32 @@ def _integrated_racks(
                 positions.switches[shape.oob.id, Series.LEAF, number * leaves + index]
             ] = unit
         if number == 0:
-            _require_whole_rack(blueprint, filling)
+            _require_whole_rack(spec.site, filling)
         yield filling
 
 
-def _network_racks(
-    blueprint: Blueprint, devices: list[Position], namer: Namer
-) -> Iterator[_Filling]:
+def _network_racks(spec: SiteSpec, devices: list[Position], namer: Namer) -> Iterator[_Filling]:
     """Two rows in each hall, so that no rack holds both planes or both halves of a pair."""
     rows: dict[tuple[int, str], list[_Filling]] = defaultdict(list)
     for device in sorted(devices, key=lambda device: device.due):
-        plane = device.fabric.plane if device.fabric and blueprint.planes == 2 else 0
+        plane = device.fabric.plane if device.fabric and spec.compute.planes == 2 else 0
         side = "ab"[plane - 1 if plane else device.index % 2]
         row = rows[device.hall, side]
         if not row or row[-1].exceeded_by(device.chassis):
             name = namer.name("network_rack", pod=device.hall, side=side, index=len(row) + 1)
-            row.append(_Filling(Rack(name, blueprint.network_rack)))
-            _require_room(blueprint, row[-1], device)
+            row.append(_Filling(Rack(name, RackKind.NETWORK, spec.network_rack, device.hall)))
+            _require_room(spec.site, row[-1], device)
         row[-1].add(device)
     for key in sorted(rows):
         yield from rows[key]
 
 
-def _require_room(blueprint: Blueprint, empty: _Filling, device: Position) -> None:
+def _require_room(site: Site, empty: _Filling, device: Position) -> None:
     if exceeded := empty.exceeded_by(device.chassis):
-        raise _over_budget(blueprint, empty.rack, f"one {device.chassis.model}", *exceeded)
+        raise _over_budget(site, empty.rack, f"one {device.chassis.model}", *exceeded)
 
 
-def _require_whole_rack(blueprint: Blueprint, filling: _Filling) -> None:
+def _require_whole_rack(site: Site, filling: _Filling) -> None:
     places = filling.places
     totals = {
         "height_u": max(unit + device.chassis.height_u - 1 for device, unit in places.items()),
@@ -167,15 +155,13 @@ def _require_whole_rack(blueprint: Blueprint, filling: _Filling) -> None:
     }
     for limit, total in totals.items():
         if total > getattr(filling.rack.budget, limit):
-            raise _over_budget(blueprint, filling.rack, "the rack as delivered", limit, total)
+            raise _over_budget(site, filling.rack, "the rack as delivered", limit, total)
 
 
-def _over_budget(
-    blueprint: Blueprint, rack: Rack, what: str, limit: str, need: float
-) -> InputError:
-    site, unit = blueprint.site, _UNITS[limit]
+def _over_budget(site: Site, rack: Rack, what: str, limit: str, need: float) -> InputError:
+    unit = _UNITS[limit]
     cause = f"a rack may take {getattr(rack.budget, limit):g} {unit}, and {what} takes {need:g}"
-    if rack.budget is not blueprint.compute_rack:
+    if rack.kind is RackKind.NETWORK:
         return site.error(("racks", limit), cause, f"Raise it to {need:g} or more.")
     own = getattr(site.racks.compute, limit) is not None
     key = ("racks", "compute", limit) if own else ("racks", limit)

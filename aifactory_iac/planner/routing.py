@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from aifactory_iac.common.addresses import Prefix, merged
+from aifactory_iac.common.addresses import Prefix, merge_prefixes
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, Vrf, VrfName
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
 from aifactory_iac.planner.addressing.demand import as_index
@@ -43,8 +44,8 @@ class _Routing:
         self, shape: Shape, wiring: Wiring, space: AddressSpace, book: Addressing, today: Today
     ) -> None:
         self._shape, self._space, self._book = shape, space, book
-        self._site = site = shape.blueprint.site
-        self._bridged = site.east_west.addressing == "vlan-per-rail"
+        self._site = site = shape.spec.site
+        self._bridged = shape.spec.compute.rails_are_bridged
 
         self._vrfs: dict[str, set[str]] = defaultdict(set)
         link, default = AddressKind.LINK, VrfName.DEFAULT
@@ -64,20 +65,19 @@ class _Routing:
 
         in_band = VrfName.INBAND
         self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
-        pools = [p for n, p in space.prefixes.items() if shape.blueprint.planes or n != "east-west"]
-        self._private = tuple(merged([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
+        pools = [
+            p
+            for n, p in space.prefixes.items()
+            if shape.spec.compute.planes or n is not Network.EAST_WEST
+        ]
+        self._private = tuple(merge_prefixes([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
         admins = book.admins[VrfName.OOB]
         # A tool that manages the admin servers would not run VRRP between them.
         if len(admins) > 1 and "dhcp" not in site.managed_elsewhere:
             self._oob_next_hop = admins[0].subnet.prefix.first + _VRRP_HOST
         else:
             admins, self._oob_next_hop = admins[:1], admins[0].ip
-        ports = {(admin.device, admin.interface) for admin in admins}
-        self._admin_leaves = {
-            cable.b_device
-            for _, cable in wiring.management
-            if (cable.a_device, cable.a_port) in ports
-        }
+        self._admin_leaves = {wiring.leaf_of(admin.device, admin.interface) for admin in admins}
         self._bonded = {end for a in today.attachments if a.segment for end, _ in a.ends()}
 
     def router(self, switch: Position, fabric: Fabric) -> Router:
@@ -86,7 +86,7 @@ class _Routing:
         index = as_index(fabric.clos, switch.series, switch.number)
         vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
         bonded = name in self._bonded
-        model = fabric.leaf_model if switch.series.role == "leaf" else fabric.spine_model
+        model = fabric.leaf_model if switch.series.role is Role.LEAF else fabric.spine_model
         return Router(
             asn=self._space.numbers.as_number(fabric.id, switch.series, index),
             loopback=self._book.loopbacks[name],
@@ -103,7 +103,9 @@ class _Routing:
 
     def _summaries(self, switch: str) -> tuple[Prefix, ...]:
         blocks = self._book.summaries.get(switch, {})
-        return tuple(block for block, node in blocks.items() if node < self._shape.blueprint.slots)
+        return tuple(
+            block for block, node in blocks.items() if node < self._shape.spec.compute.slots
+        )
 
     def _vrf(self, switch: str, name: str) -> Vrf:
         servers = tuple(address.ip for address in self._book.admins.get(name, ()))

@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Layout, Network, Purpose
-from aifactory_iac.site import Blueprint, Group, ServerFabric
+from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.site.server_groups import ServerGroup
+from aifactory_iac.site.spec import SiteSpec
 
 
 class DoesNotFitError(Exception):
@@ -37,10 +40,10 @@ class Series(IntEnum):
     """The spines of those, in three tiers."""
 
     @property
-    def role(self) -> str:
+    def role(self) -> Role:
         if self is Series.CORE:
-            return "core"
-        return "spine" if self in (Series.SPINE, Series.SHARED_SPINE) else "leaf"
+            return Role.CORE
+        return Role.SPINE if self in (Series.SPINE, Series.SHARED_SPINE) else Role.LEAF
 
 
 class FabricId(NamedTuple):
@@ -96,13 +99,13 @@ class Bank(NamedTuple):
     ports: int
     members: range = range(0)
     """The numbers of a group's servers, or of each switch's uplinks."""
-    group: Group | None = None
+    group: ServerGroup | None = None
     due: int = 0
     """How many nodes the site can have without it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Services:
+class ServicePorts:
     """Which pair takes the support servers, the storage and the uplinks."""
 
     design: ServerFabric
@@ -128,31 +131,31 @@ class Fabric:
     spine_model: SwitchModel
     gbps: int
     clos: Clos
-    services: Services | None = None
+    services: ServicePorts | None = None
     """For a fabric of switch pairs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    blueprint: Blueprint
+    spec: SiteSpec
     units: int
     east_west: tuple[Fabric, ...]
     """One a plane; none when consolidated."""
     north_south: Fabric
     storage: Fabric | None
     oob: Fabric
-    services: Services
+    services: ServicePorts
     """North-south's."""
     edges: int
 
     @property
     def nodes(self) -> int:
         """Positions, with one that UFM may take."""
-        return self.units * self.blueprint.architecture.nodes_per_unit
+        return self.units * self.spec.compute.architecture.nodes_per_unit
 
     @property
     def pods(self) -> int:
-        return ceil_div(self.units, self.blueprint.architecture.units_per_pod)
+        return ceil_div(self.units, self.spec.compute.architecture.units_per_pod)
 
     @property
     def fabrics(self) -> tuple[Fabric, ...]:

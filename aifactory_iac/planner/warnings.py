@@ -3,46 +3,48 @@
 from collections.abc import Iterator
 
 from aifactory_iac.common.errors import suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, InfinibandFabric, Network, Purpose, TierLoad
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, roles_of
 from aifactory_iac.planner.growth import Today
 from aifactory_iac.planner.sizing.services import count_servers
-from aifactory_iac.site import Blueprint, Site
+from aifactory_iac.site import Site
+from aifactory_iac.site.spec import SiteSpec
 
 
-def advise(
-    blueprint: Blueprint,
+def site_warnings(
+    spec: SiteSpec,
     today: Today,
     tiers: tuple[TierLoad, ...],
     infiniband: tuple[InfinibandFabric, ...],
 ) -> tuple[str, ...]:
     return (
-        *_size(blueprint),
-        *_bandwidth(blueprint, today),
+        *_size(spec),
+        *_bandwidth(spec, today),
         *_tables(tiers),
-        *_guids(blueprint, infiniband),
-        *upkeep_advice(blueprint.site, today),
+        *_guids(spec, infiniband),
+        *_drains(spec.site, today),
     )
 
 
-def _size(blueprint: Blueprint) -> Iterator[str]:
-    architecture, grow_to = blueprint.architecture, blueprint.site.grow_to
-    if blueprint.design_units > architecture.published_units:
+def _size(spec: SiteSpec) -> Iterator[str]:
+    architecture, grow_to = spec.compute.architecture, spec.site.grow_to
+    if spec.compute.design_units > architecture.published_units:
         yield (
             f"{architecture.id} is published up to {architecture.published_units} units;"
-            f" {blueprint.design_units} extends its rules past that"
+            f" {spec.compute.design_units} extends its rules past that"
         )
-    if grow_to and grow_to < blueprint.units:
+    if grow_to and grow_to < spec.compute.units:
         yield f"the site has outgrown `grow_to: {grow_to}`, so cables may have moved"
 
 
-def _bandwidth(blueprint: Blueprint, today: Today) -> Iterator[str]:
-    gpus, design = blueprint.nodes * blueprint.server.gpus, blueprint.architecture.north_south
+def _bandwidth(spec: SiteSpec, today: Today) -> Iterator[str]:
+    gpus, design = spec.compute.gpus, spec.compute.architecture.north_south
     uplink = Purpose.UPLINK
     uplink_gbps = sum([cable.gbps for cable in today.cables if cable.purpose is uplink])
     storage_gbps = sum(
-        count_servers(blueprint, group, blueprint.slots) * group.ports * group.gbps
-        for group in blueprint.storage
+        count_servers(spec, group, spec.compute.slots) * group.ports * group.gbps
+        for group in spec.storage.groups
     )
     for what, gbps, wanted in (
         ("the uplink", uplink_gbps, design.uplink_gbps_per_gpu),
@@ -66,8 +68,8 @@ def _tables(tiers: tuple[TierLoad, ...]) -> Iterator[str]:
                 )
 
 
-def _guids(blueprint: Blueprint, fabrics: tuple[InfinibandFabric, ...]) -> Iterator[str]:
-    for fabric in fabrics if blueprint.site.infiniband.discovered else ():
+def _guids(spec: SiteSpec, fabrics: tuple[InfinibandFabric, ...]) -> Iterator[str]:
+    for fabric in fabrics if spec.site.infiniband.discovered else ():
         if fabric.placeholders:
             yield (
                 f"`infiniband.discovered` lacks {fabric.placeholders:,} of the {fabric.network}"
@@ -75,7 +77,7 @@ def _guids(blueprint: Blueprint, fabrics: tuple[InfinibandFabric, ...]) -> Itera
             )
 
 
-def upkeep_advice(site: Site, today: Today) -> Iterator[str]:
+def _drains(site: Site, today: Today) -> Iterator[str]:
     """Raises `InputError` for a name that is no Ethernet switch's."""
     if not site.maintenance and not any(site.releases.entries()):
         return
@@ -87,7 +89,7 @@ def upkeep_advice(site: Site, today: Today) -> Iterator[str]:
     for name, switch in drained.items():
         if nodes := nodes_on(switch, cables):
             yield f"{name} is drained; cordon the nodes with a rail on it: {', '.join(nodes)}"
-        elif (switch.network, switch.role) == (Network.OOB, "leaf"):
+        elif (switch.network, switch.role) == (Network.OOB, Role.LEAF):
             yield f"{name} is drained, but its management ports have no other switch to use"
         else:
             yield f"{name} is drained"

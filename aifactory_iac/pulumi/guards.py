@@ -4,7 +4,8 @@ These run before the program has any resource, so neither `--skip-preview` nor `
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from ipaddress import IPv4Network
+
+from netaddr import IPNetwork
 
 from aifactory_iac.common.errors import InputError, quoted
 from aifactory_iac.common.wording import first_few
@@ -70,7 +71,7 @@ def require_no_moves(moves: Iterable[str], config: Config) -> None:
 def moved_pools(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
     """A stack may hold no server, and still readdress the switches that others' servers are on."""
     for network, prefix in old.items():
-        if not IPv4Network(prefix).subnet_of(IPv4Network(new.get(network, prefix))):
+        if IPNetwork(prefix) not in IPNetwork(new.get(network, prefix)):
             yield f"the pool {network} from {prefix} to {new[network]}"
 
 

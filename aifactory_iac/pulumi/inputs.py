@@ -11,7 +11,7 @@ from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
 from aifactory_iac.outputs import dpus
-from aifactory_iac.outputs.servers import netplan_text
+from aifactory_iac.outputs.configs import netplan_text
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 from aifactory_iac.pulumi.playbooks import PLAYBOOKS, Playbook, Stage
@@ -76,7 +76,7 @@ class Intents:
                 **rack.trays[0].values(),
                 rack=rack.name,
                 trays=rack.trays,
-                slug=self.plan.blueprint.slug,
+                slug=self.plan.slug,
                 topology=settings["topology"],
                 servers=as_text(settings["servers"]),
             )
@@ -142,14 +142,14 @@ class Intents:
         )
 
     def clusters(self, variables: Mapping[str, object], stage: Stage = "last") -> Iterator[Cluster]:
-        for name, groups, _, emitters, *_ in (p for p in self._playbooks if p.stage == stage):
+        for name, groups, _, outputs, *_ in (p for p in self._playbooks if p.stage == stage):
             members = [host for group in groups for host in self.groups[group]]
             yield Cluster(
                 playbook=name,
                 hosts={host.name: as_text(_read_by(host.variables, name)) for host in members},
                 groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
                 variables=as_variables(_read_by(self.shared, name), variables),
-                files={path: text for emit in emitters for path, text in emit(self.plan)},
+                files={path: text for output in outputs for path, text in output(self.plan)},
             )
 
     def _place(self, name: str) -> Device:
@@ -175,7 +175,7 @@ class Intents:
     def _part(self, host: Host, device: Host) -> Values:
         rack = device.variables["aifactory_rack"]
         return self._place(host.name).values() | {
-            "slug": self.plan.blueprint.slug,
+            "slug": self.plan.slug,
             "server": device.name,
             "rack": self._nvlink_racks.get(rack) if "nodes" in device.groups else None,
         }

@@ -32,9 +32,9 @@ def subnets(site: Intents) -> Subnets:
     result: Subnets = [
         {"network": "east-west", "purpose": f"plane {plane} rail {rail}", "prefix": str(prefix)}
         for plane, rail, prefix in site.plan.rails
-        if site.plan.site.east_west.addressing == "routed"
+        if not any(compute.rails_are_bridged for compute in site.plan.compute_groups)
     ]
-    for network, purpose, vrf, prefix, gateway, vlan, vni in site.plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in site.plan.subnets:
         if prefix.length < 31:
             row = {"network": network.value, "purpose": purpose, "prefix": str(prefix)}
             more: dict[str, str | int] = {

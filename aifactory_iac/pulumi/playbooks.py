@@ -1,11 +1,9 @@
 """The playbooks that run on many servers at once. Each is one resource of the kind `Cluster`."""
 
-from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from aifactory_iac.outputs import dpus, infiniband, kubernetes, provisioning, slurm
-from aifactory_iac.outputs.files import File
-from aifactory_iac.plan import Plan
+from aifactory_iac.outputs.files import Output
 
 Stage = Literal["first", "last"]
 
@@ -16,7 +14,7 @@ class Playbook(NamedTuple):
     """Its inventory. It is left out if they are all empty."""
     area: str = ""
     """Its word in `managed_elsewhere`."""
-    emitters: tuple[Callable[[Plan], Iterable[File]], ...] = ()
+    outputs: tuple[Output, ...] = ()
     """Of the generated files that its roles read."""
     stage: Stage = "last"
     """`first` is before the switches, and `last` after the servers."""

@@ -6,12 +6,17 @@ from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
-from aifactory_iac.plan import Device, Network, Plan
+from aifactory_iac.plan import Device, Network, Plan, RackKind
+from aifactory_iac.plan.cabling import Part, Use
 from aifactory_iac.plan.plan import cached_per_plan
-from aifactory_iac.planner.optics import Part, Use, parts_of
 
 CATEGORIES = ("server", "switch", "equipment", "rack", "transceiver", "fibre", "splitter", "copper")
-_SERVERS = ("node", "support", "storage", "ufm")
+
+_RACKS = {
+    RackKind.COMPUTE: ("compute", "for GPU nodes"),
+    RackKind.INTEGRATED: ("compute", "delivered whole"),
+    RackKind.NETWORK: ("network", "for switches and servers"),
+}
 
 
 class Line(NamedTuple):
@@ -28,7 +33,7 @@ def bill_of(plan: Plan) -> tuple[Line, ...]:
     """One line for each category and part."""
     needed: Counter[tuple[str, str]] = Counter()
     descriptions: dict[tuple[str, str], str] = {}
-    cabling = ((use.part, count) for use, count in parts_of(plan).items())
+    cabling = ((use.part, count) for use, count in plan.cabling.parts.items())
     for (category, part, description), count in (*_devices(plan), *_racks(plan), *cabling):
         needed[category, part] += count
         descriptions.setdefault((category, part), description)
@@ -48,7 +53,7 @@ def uses_of(plan: Plan) -> list[tuple[Use, int]]:
         network, use, (category, part, _) = counted[0]
         return list(Network).index(network), CATEGORIES.index(category), use, part
 
-    return sorted(parts_of(plan).items(), key=order)
+    return sorted(plan.cabling.parts.items(), key=order)
 
 
 def _devices(plan: Plan) -> Iterator[tuple[Part, int]]:
@@ -62,24 +67,13 @@ def _devices(plan: Plan) -> Iterator[tuple[Part, int]]:
 def _category(device: Device) -> str:
     if device.is_switch:
         return "switch"
-    return "server" if device.role in _SERVERS else "equipment"
+    return "server" if device.role.is_server else "equipment"
 
 
 def _racks(plan: Plan) -> Iterator[tuple[Part, int]]:
-    blueprint = plan.blueprint
-    compute = sum(rack.budget is blueprint.compute_rack for rack in plan.racks)
-    whole = blueprint.architecture.integrated_rack
-    for kind, purpose, budget, count in (
-        (
-            "compute",
-            "delivered whole" if whole else "for GPU nodes",
-            blueprint.compute_rack,
-            compute,
-        ),
-        ("network", "for switches and servers", blueprint.network_rack, len(plan.racks) - compute),
-    ):
-        size = f"{budget.height_u}U"
+    for (kind, budget), count in Counter((rack.kind, rack.budget) for rack in plan.racks).items():
+        (word, use), size = _RACKS[kind], f"{budget.height_u}U"
         description = (
-            f"{size} rack, {purpose}, up to {budget.power_kw:g} kW and {budget.weight_kg:g} kg"
+            f"{size} rack, {use}, up to {budget.power_kw:g} kW and {budget.weight_kg:g} kg"
         )
-        yield Part("rack", f"{kind}-rack-{size}", description), count
+        yield Part("rack", f"{word}-rack-{size}", description), count

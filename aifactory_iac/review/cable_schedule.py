@@ -29,7 +29,7 @@ class Pull(NamedTuple):
 
 def chosen_racks(plan: Plan, pods: Collection[int], names: Collection[str]) -> list[str]:
     """The racks of these pods and of these names, or all of them if there are neither."""
-    pod_of = {rack.name: plan.full_size.rack_pods[rack.name] for rack in plan.racks}
+    pod_of = {rack.name: rack.pod for rack in plan.racks}
     built = sorted(set(pod_of.values()))
     for pod in sorted(set(pods).difference(built)):
         raise InputError(f"no rack stands with pod {pod}", suggest("", map(str, built)))
@@ -43,7 +43,7 @@ def chosen_racks(plan: Plan, pods: Collection[int], names: Collection[str]) -> l
 
 def rack_numbers(plan: Plan) -> dict[str, int]:
     """Short names for trunks. They count the racks of `grow_to`, so growth changes none."""
-    return {rack: number for number, rack in enumerate(plan.full_size.rack_pods, 1)}
+    return {rack.name: number for number, rack in enumerate(plan.full_size.racks, 1)}
 
 
 def schedule(plan: Plan, racks: Sequence[str]) -> Iterator[Pull]:

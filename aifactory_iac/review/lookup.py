@@ -1,12 +1,11 @@
 """What a name, a port or an address is in a plan, and what it connects to."""
 
 from collections.abc import Iterable
-from ipaddress import IPv4Interface
 
-from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
 from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Plan, Subnet
-from aifactory_iac.planner.optics import run_of
 from aifactory_iac.review.paths import paths_between
 from aifactory_iac.review.rack_loads import loads_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
@@ -19,20 +18,20 @@ def look_up(plan: Plan, thing: str) -> Row:
     name, colon, port = thing.partition(":")
     if colon:
         return _port(plan, device_called(plan, name), port)
-    controllers = {f"{a.device}-{a.interface}": a for a in plan.addresses if "bmc" in a.interface}
+    controllers = {f"{d.name}-{port}": (d, port) for d in plan.devices for port in d.controllers}
     racks = [rack.name for rack in plan.racks]
     name = _one_of([*plan.device, *racks, *controllers], name, "there is no device or rack")
     if name in plan.device:
         return _device(plan, plan.device[name])
     if controller := controllers.get(name):
-        return _port(plan, plan.device[controller.device], controller.interface)
+        return _port(plan, *controller)
     return _rack(plan, name)
 
 
 def look_between(plan: Plan, source: str, target: str) -> Row:
     a, b = device_called(plan, source), device_called(plan, target)
     for device in (a, b):
-        if device.is_switch or device.role == "edge":
+        if device.is_switch or device.role is Role.EDGE:
             raise InputError(f"{device.name} is not a server", "Name two nodes or servers.")
     if a is b:
         raise InputError(f"both ends are {a.name}", "Name two different nodes.")
@@ -75,7 +74,7 @@ def _port(plan: Plan, device: Device, name: str) -> Row:
     answer: Row = {"kind": "port", "port": port, "device": device_row(plan, device)}
     ends = {(device.name, port)}
     if cable := cabled.get(port):
-        run = run_of(plan, cable)
+        run = plan.cabling.run_of(cable)
         parts = [part.part for part in run.parts]
         answer["cable"] = cable_row(cable) | {"length_m": run.length_m, "parts": parts}
         answer["links"] = [_link(plan, device, cable)]
@@ -130,12 +129,12 @@ def _rack(plan: Plan, name: str) -> Row:
 
 def _numbers(plan: Plan, text: str) -> Row:
     try:
-        written = IPv4Interface(text)
+        written = parse_network(text)
     except ValueError:
         remedy = "Write it as in 10.64.0.5 or 10.64.0.0/24."
         raise InputError(f"{quoted(text)} is not an IPv4 address or prefix", remedy) from None
-    is_prefix = written.ip == written.network.network_address and written.network.prefixlen < 32
-    wanted = Prefix.of(written.network) if is_prefix else Prefix(int(written.ip), 32)
+    is_prefix = written.ip == written.network and written.prefixlen < 32
+    wanted = Prefix.of(written) if is_prefix else Prefix(int(written.ip), 32)
     first, last = wanted.first, wanted.last
     held = sorted((a for a in plan.addresses if first <= a.ip <= last), key=lambda a: a.ip)
     subnets = [_subnet(subnet) for subnet in plan.subnets if subnet.prefix.overlaps(wanted)]

@@ -5,17 +5,18 @@ from collections import Counter
 from dataclasses import dataclass
 from operator import attrgetter
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Network, Plan, PoolUse, Purpose
 
-_EQUIPMENT = {
-    "support": "support server",
-    "storage": "storage server",
-    "edge": "customer router",
-    "nvlink-switch": "NVLink switch tray",
-    "power-shelf": "power shelf",
-    "cdu": "CDU",
-    "ufm": "UFM appliance",
+_EQUIPMENT: dict[str, str] = {
+    Role.SUPPORT: "support server",
+    Role.STORAGE: "storage server",
+    Role.EDGE: "customer router",
+    Role.NVLINK_SWITCH: "NVLink switch tray",
+    Role.POWER_SHELF: "power shelf",
+    Role.CDU: "CDU",
+    Role.UFM: "UFM appliance",
 }
 
 
@@ -87,22 +88,24 @@ class Summary:
 
 
 def summarize(plan: Plan) -> Summary:
-    blueprint, fabric = plan.blueprint, plan.blueprint.storage_fabric
-    gpus = blueprint.nodes * blueprint.server.gpus
+    [compute] = plan.compute_groups
+    gpus, fabric = compute.gpus, plan.storage.fabric
     links = Counter(map(attrgetter("network", "purpose"), plan.cables))
-    storage = (device for device in plan.devices if device.role == "storage")
-    storage_gbps = sum(gbps for d in storage for gbps in d.ports.values() if gbps > 1)
+    storage = (device for device in plan.devices if device.role is Role.STORAGE)
+    storage_gbps = sum(
+        p.gbps for d in storage for p in d.ports.values() if p.network is not Network.OOB
+    )
     ips = sorted({address.ip for address in plan.addresses})
     return Summary(
         name=plan.site.name,
-        architecture=blueprint.architecture.id,
-        units=blueprint.units,
-        nodes=blueprint.nodes,
+        architecture=compute.architecture.id,
+        units=compute.units,
+        nodes=compute.nodes,
         gpus=gpus,
-        pods=max(device.pod for device in plan.devices if device.role == "node"),
+        pods=max(device.pod for device in plan.nodes),
         grow_to=plan.site.grow_to,
         layout="consolidated" if plan.layout.consolidated else "dedicated",
-        planes=blueprint.planes,
+        planes=compute.planes,
         networks=[_network(plan, n, links) for n in Network if any(k[0] is n for k in links)],
         tiers=[
             TierSummary(network, role, routes, model.routes, neighbours, model.neighbours, sessions)
@@ -133,9 +136,9 @@ def _network(
     return NetworkSummary(
         network=network,
         switch_models=list(dict.fromkeys(switch.model for switch in switches)),
-        leaves=roles["leaf"],
-        spines=roles["spine"],
-        cores=roles["core"],
+        leaves=roles[Role.LEAF],
+        spines=roles[Role.SPINE],
+        cores=roles[Role.CORE],
         server_links=sum(links[network, purpose] for purpose in to_servers),
         switch_links=sum(links[network, purpose] for purpose in to_switches),
     )
@@ -185,7 +188,9 @@ def tier_rows(summary: Summary) -> list[tuple[str, ...]]:
 
 
 def fact_sentences(summary: Summary) -> list[str]:
-    others = [counted_equipment(n, role) for role, n in summary.equipment.items() if role != "node"]
+    others = [
+        counted_equipment(n, role) for role, n in summary.equipment.items() if role != Role.NODE
+    ]
     lines = [
         f"Also {', '.join(others)}.",
         f"{counted(summary.cables, 'link')}, {counted(summary.racks, 'rack')},"

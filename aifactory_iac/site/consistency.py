@@ -4,22 +4,25 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from netaddr import IPSet
+
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import KeyPath, dotted, quoted, suggest
-from aifactory_iac.site.blueprint import Blueprint
+from aifactory_iac.common.networks import Role
 from aifactory_iac.site.sections.pools import DEFAULT_POOLS
+from aifactory_iac.site.spec import SiteSpec
 
 MAX_EXTRA_VRFS = 7
 OPEN_VRFS = ("INBAND", "STORAGE")
 _CLOSED_VRFS = ("OOB", "HOSTS", "GPU", "EXIT", "DEFAULT", "MGMT")
 
 
-def check(blueprint: Blueprint) -> None:
-    _prefixes_are_disjoint(blueprint)
-    _extra_vlans_are_distinct(blueprint)
-    _options_suit_the_fabrics(blueprint)
-    _partitions_are_distinct(blueprint)
-    _schedulers_suit_the_site(blueprint)
+def check(spec: SiteSpec) -> None:
+    _prefixes_are_disjoint(spec)
+    _extra_vlans_are_distinct(spec)
+    _options_suit_the_fabrics(spec)
+    _partitions_are_distinct(spec)
+    _schedulers_suit_the_site(spec)
 
 
 class _Claim(NamedTuple):
@@ -28,11 +31,11 @@ class _Claim(NamedTuple):
     description: str
 
 
-def _claims(blueprint: Blueprint) -> Iterator[_Claim]:
-    site = blueprint.site
+def _claims(spec: SiteSpec) -> Iterator[_Claim]:
+    site = spec.site
     for name in DEFAULT_POOLS:
         prefix, key = site.pools.choice(name)
-        if name == "east_west" and not blueprint.planes:
+        if name == "east_west" and not spec.compute.planes:
             continue
         if key is None:
             yield _Claim(prefix, (), f"the default of pools.{name}")
@@ -48,27 +51,28 @@ def _claims(blueprint: Blueprint) -> Iterator[_Claim]:
             yield _Claim(subnet, ("kubernetes", name), f"kubernetes.{name}")
 
 
-def claimed_prefixes(blueprint: Blueprint) -> list[Prefix]:
-    """The pools, and every prefix that the site file names beside them."""
-    return [claim.prefix for claim in _claims(blueprint)]
+def claimed_addresses(spec: SiteSpec) -> IPSet:
+    """The pools, the reserved ranges, and every prefix that the site file names beside them."""
+    claims = (claim.prefix.cidr for claim in _claims(spec))
+    return IPSet([*claims, *spec.site.pools.reserved])
 
 
-def _prefixes_are_disjoint(blueprint: Blueprint) -> None:
-    site = blueprint.site
-    for pair in combinations(_claims(blueprint), 2):
+def _prefixes_are_disjoint(spec: SiteSpec) -> None:
+    site = spec.site
+    for pair in combinations(_claims(spec), 2):
         earlier, later = sorted(pair, key=lambda c: (bool(c.key), site.document.line_of(c.key)))
         if later.prefix.overlaps(earlier.prefix) and later.key != earlier.key:
             cause = f"{later.prefix} overlaps {earlier.prefix}, {earlier.description}"
             raise site.error(later.key, cause, "Move one of the two to a prefix of its own.")
-    for claim in _claims(blueprint):
-        for reserved in site.pools.reserved if claim.key[:1] not in ((), ("pools",)) else ():
-            if reserved[0] <= claim.prefix.last and claim.prefix.first <= reserved[-1]:
-                cause = f"{claim.prefix} overlaps a range in pools.reserved"
-                raise site.error(claim.key, cause, "Move it, or drop the reservation.")
+    reserved = IPSet(site.pools.reserved)
+    for prefix, key, _ in _claims(spec):
+        if key[:1] not in ((), ("pools",)) and reserved & IPSet(prefix.cidr):
+            cause = f"{prefix} overlaps a range in pools.reserved"
+            raise site.error(key, cause, "Move it, or drop the reservation.")
 
 
-def _extra_vlans_are_distinct(blueprint: Blueprint) -> None:
-    site = blueprint.site
+def _extra_vlans_are_distinct(spec: SiteSpec) -> None:
+    site = spec.site
     seen: dict[object, KeyPath] = {}
     vrfs: set[str] = set()
     for index, vlan in enumerate(site.vlans.extra):
@@ -80,7 +84,7 @@ def _extra_vlans_are_distinct(blueprint: Blueprint) -> None:
         if vlan.vrf in _CLOSED_VRFS:
             remedy = f"Use {' or '.join(OPEN_VRFS)}, or a new name."
             raise site.error((*key, "vrf"), f"no VLAN can be added to {vlan.vrf}", remedy)
-        if blueprint.storage_fabric and vlan.vrf == "STORAGE":
+        if spec.storage.fabric and vlan.vrf == "STORAGE":
             cause = "storage has its own switches, and more VLANs go on north-south"
             raise site.error((*key, "vrf"), cause, "Use INBAND, or a new name.")
         vrfs |= {vlan.vrf} - set(OPEN_VRFS)
@@ -89,10 +93,10 @@ def _extra_vlans_are_distinct(blueprint: Blueprint) -> None:
             raise site.error((*key, "vrf"), cause, "Put this VLAN in one of the others.")
 
 
-def _options_suit_the_fabrics(blueprint: Blueprint) -> None:
-    site, name = blueprint.site, blueprint.architecture.id
-    east_west, adapters = site.east_west, blueprint.server.east_west
-    infiniband = blueprint.rails_on_infiniband
+def _options_suit_the_fabrics(spec: SiteSpec) -> None:
+    site, name = spec.site, spec.compute.architecture.id
+    east_west, adapters = site.east_west, spec.compute.server.east_west
+    infiniband = spec.compute.rails_on_infiniband
     technology = "InfiniBand" if infiniband else "Ethernet"
     adapter = adapters.adapter if adapters else ""
     refusals: dict[KeyPath, tuple[object, str]] = {
@@ -109,16 +113,16 @@ def _options_suit_the_fabrics(blueprint: Blueprint) -> None:
             "east-west is InfiniBand, which has no VLANs",
         ),
         ("storage", "gbytes_per_node"): (
-            site.storage.gbytes_per_node and not blueprint.storage_fabric,
+            site.storage.gbytes_per_node and not spec.storage.fabric,
             "it sizes storage's own switches, and `storage.fabric` is north-south",
         ),
         ("support",): (
-            blueprint.storage_on_infiniband
-            and not any(group.admin and group.mounts_storage for group in blueprint.support),
+            spec.storage.on_infiniband
+            and not any(group.admin and group.mounts_storage for group in spec.support),
             "with `storage: false`, no admin server can manage the InfiniBand storage fabric",
         ),
         ("infiniband", "discovered"): (
-            site.infiniband.discovered and not (infiniband or blueprint.storage_on_infiniband),
+            site.infiniband.discovered and not (infiniband or spec.storage.on_infiniband),
             "the site has no InfiniBand fabric",
         ),
     }
@@ -129,8 +133,8 @@ def _options_suit_the_fabrics(blueprint: Blueprint) -> None:
             raise site.error(path, cause, "Remove this setting.")
 
 
-def _partitions_are_distinct(blueprint: Blueprint) -> None:
-    site = blueprint.site
+def _partitions_are_distinct(spec: SiteSpec) -> None:
+    site = spec.site
     seen: dict[tuple[str, object], KeyPath] = {}
     for index, partition in enumerate(site.infiniband.partitions):
         key = ("infiniband", "partitions", index)
@@ -139,18 +143,18 @@ def _partitions_are_distinct(blueprint: Blueprint) -> None:
             if (other := seen.setdefault(claim, key)) != key:
                 remedy = "Give each partition its own name, key and units."
                 raise site.error((*key, claim[0]), f"{dotted(other)} has this too", remedy)
-        if max(partition.units) > blueprint.design_units:
+        if max(partition.units) > spec.compute.design_units:
             cause = f"the site has no unit {max(partition.units)}"
-            raise site.error((*key, "units"), cause, f"Use 1 to {blueprint.design_units}.")
+            raise site.error((*key, "units"), cause, f"Use 1 to {spec.compute.design_units}.")
 
 
-def _schedulers_suit_the_site(blueprint: Blueprint) -> None:
-    site = blueprint.site
+def _schedulers_suit_the_site(spec: SiteSpec) -> None:
+    site = spec.site
     for name, units in (("slurm", site.slurm.units), ("kubernetes", site.kubernetes.units)):
-        if max(units, default=0) > blueprint.design_units:
+        if max(units, default=0) > spec.compute.design_units:
             cause = f"the site has no unit {max(units)}"
-            raise site.error((name, "units"), cause, f"Use 1 to {blueprint.design_units}.")
-    groups = [group.name for group in blueprint.support if group.role == "support"]
+            raise site.error((name, "units"), cause, f"Use 1 to {spec.compute.design_units}.")
+    groups = [group.name for group in spec.support if group.role is Role.SUPPORT]
     for place, group in (
         (("slurm", "controllers"), site.slurm.controllers),
         (("slurm", "login"), site.slurm.login),

@@ -1,9 +1,10 @@
 """The value types of a site file."""
 
 import re
-from ipaddress import IPv4Address, IPv4Network, ip_address
+from ipaddress import ip_address
 from typing import Annotated, Any, TypeVar
 
+from netaddr import IPAddress, IPRange, IPSet, valid_ipv4
 from pydantic import (
     BeforeValidator,
     Field,
@@ -14,7 +15,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema
 
-from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
 from aifactory_iac.common.errors import KeyPath, quoted
 from aifactory_iac.readers.validation import InvalidError
 
@@ -25,7 +26,7 @@ MAX_AS_NUMBER = 4_294_967_294
 MAX_VLAN = 3724
 CUMULUS_RELEASES = ("5.15", "5.16", "5.17", "5.18")
 
-_UNUSABLE = tuple(map(Prefix.parse, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3")))
+_UNUSABLE = IPSet(["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"])
 _URL_WITH_PASSWORD = re.compile(r"://[^\s/:\[]{0,200}:(?![0-9]+/)\S{1,200}@")
 _DOMAIN_NAME = re.compile(r"(?!.*\.[0-9]+$)(?![0-9]+$)((?!-)[a-z0-9-]{1,63}(?<!-)(\.(?!$)|$))+")
 Speed = Annotated[int, Field(ge=1, le=1600)]
@@ -41,40 +42,39 @@ def _prefix(value: Any) -> Prefix:
     try:
         if "/" not in text:
             raise ValueError(text)
-        prefix = Prefix.of(IPv4Network(text, strict=False))
+        network = parse_network(text)
     except ValueError:
         cause = f"{quoted(value)} is not an IPv4 prefix"
         raise InvalidError(cause, "Write it like 10.64.0.0/16.") from None
-    if int(IPv4Address(text.partition("/")[0])) != prefix.first:
-        raise InvalidError(f"{text} does not start its prefix", f"Did you mean {prefix}?")
-    return prefix
+    if network.ip != network.network:
+        raise InvalidError(f"{text} does not start its prefix", f"Did you mean {network.cidr}?")
+    return Prefix.of(network)
 
 
 def _usable_prefix(value: Any) -> Prefix:
     prefix = _prefix(value)
-    for unusable in filter(prefix.overlaps, _UNUSABLE):
-        cause = f"{prefix} overlaps {unusable}, which hosts cannot use"
-        raise InvalidError(cause, "Take a private prefix, such as one inside 10.0.0.0/8.")
+    for unusable in _UNUSABLE.iter_cidrs():
+        if IPSet(unusable) & IPSet(prefix.cidr):
+            cause = f"{prefix} overlaps {unusable}, which hosts cannot use"
+            raise InvalidError(cause, "Take a private prefix, such as one inside 10.0.0.0/8.")
     return prefix
 
 
 def _address(value: Any) -> int:
-    try:
-        return int(IPv4Address(str(value).strip()))
-    except ValueError:
-        cause = f"{quoted(value)} is not an IPv4 address"
-        raise InvalidError(cause, "Write it like 10.0.0.1.") from None
+    if not valid_ipv4(text := str(value).strip()):
+        raise InvalidError(f"{quoted(value)} is not an IPv4 address", "Write it like 10.0.0.1.")
+    return int(IPAddress(text))
 
 
-def _addresses(value: Any) -> range:
+def _addresses(value: Any) -> IPRange:
     if "/" in str(value):
         prefix = _prefix(value)
-        return range(prefix.first, prefix.last + 1)
+        return IPRange(prefix.first, prefix.last)
     first, _, last = str(value).partition("-")
-    addresses = range(_address(first), _address(last or first) + 1)
-    if not addresses:
+    start, end = _address(first), _address(last or first)
+    if start > end:
         raise InvalidError(f"{quoted(value)} runs backwards", "Write the lower address first.")
-    return addresses
+    return IPRange(start, end)
 
 
 def _numbers(lowest: int, highest: int, example: str) -> Any:
@@ -155,9 +155,9 @@ Address = Annotated[
     int, PlainValidator(_address), PlainSerializer(dotted_quad), _text_schema("10.0.0.1")
 ]
 Addresses = Annotated[
-    range,
+    IPRange,
     PlainValidator(_addresses),
-    PlainSerializer(lambda a: f"{dotted_quad(a[0])}-{dotted_quad(a[-1])}"),
+    PlainSerializer(str),
     _text_schema("10.64.0.0/24", "10.64.0.10-10.64.0.99"),
 ]
 VlanRange = Annotated[

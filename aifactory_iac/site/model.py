@@ -1,11 +1,13 @@
 """The site file's top level."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from aifactory_iac.catalog.entry import Label, Located
+from aifactory_iac.catalog.entry import Label, Located, matching
 from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
 from aifactory_iac.readers.validation import Choice, InvalidError, Text
 from aifactory_iac.site.fields import AsRange, Many, Release, Several, refuse_url_passwords
 from aifactory_iac.site.sections import networks
@@ -27,6 +29,14 @@ _NO_REASON = ("", "true", "false", "yes", "no")
 FORMAT = 1
 
 Size = Annotated[int, Field(ge=1)]
+
+Package = Annotated[
+    Text,
+    matching(
+        r"[A-Za-z0-9]([A-Za-z0-9._-]{0,78}[A-Za-z0-9])?", "Write a package's name, with no version."
+    ),
+    AfterValidator(lambda name: re.sub(r"[-_.]+", "-", name).lower()),
+]
 ManagedArea = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
 
 
@@ -110,6 +120,8 @@ class Site(Located):
     """The links that are on a spare port."""
     nvue: Nvue = Field(default_factory=Nvue)
     """Your own settings, merged into the generated switch configs."""
+    plugins: Several[Package] = ()
+    """Installed packages whose outputs, checks and catalogs the site uses."""
     accept: Accepted = Field(default_factory=dict)
     """The findings that the site means to have, each with the reason."""
 
@@ -142,6 +154,9 @@ class Site(Located):
         if unit in self.slurm.units:
             return "slurm"
         return "kubernetes" if unit in self.kubernetes.units else self.scheduler
+
+    def find_plugins(self, kind: PluginKind) -> dict[str, Plugin]:
+        return find_plugins(kind, self.plugins, self.error)
 
     @property
     def size_key(self) -> KeyPath:

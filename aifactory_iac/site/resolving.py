@@ -1,33 +1,43 @@
-"""From a site to its blueprint: look up what it names, and refuse what its design forbids."""
+"""From a site to its spec: look up what it names, and refuse what its design forbids."""
+
+import re
+import unicodedata
 
 from aifactory_iac.catalog import (
     Appliance,
     Architecture,
     Catalog,
+    Parts,
     RackBudget,
     ServerModel,
     SwitchModel,
+    bond_cards,
+    rail_cards,
     varied,
 )
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
 from aifactory_iac.site import consistency, hardware_fit, server_fabrics, server_groups
-from aifactory_iac.site.blueprint import Blueprint
+from aifactory_iac.site.compute import ComputeGroup, arm_sides_of
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.naming_slug import slug_of
 from aifactory_iac.site.sections.floor import RackLimits
-from aifactory_iac.site.server_fabrics import bandwidth_of
+from aifactory_iac.site.server_fabrics import StorageNetwork, bandwidth_of
+from aifactory_iac.site.spec import SiteSpec
 
 _NETWORK_RACK = RackBudget(height_u=48, power_kw=30, weight_kg=1000)
+# Unicode does not take these apart into a plain letter and an accent.
+_SPELLINGS = str.maketrans(
+    {"æ": "ae", "œ": "oe", "þ": "th", "ø": "o", "ð": "d", "đ": "d", "ħ": "h", "ł": "l"}
+    | {"\N{LATIN SMALL LETTER DOTLESS I}": "i"}
+)
 
 
-def resolve(site: Site) -> Blueprint:
-    file = site.document.file
-    catalog = Catalog(file.parent if file else None)
+def resolve(site: Site) -> SiteSpec:
+    catalog = Catalog(site.document, site.plugins)
     named = catalog.load(Architecture, site.architecture, site.document, ("architecture",))
     architecture = _variant(site, named)
 
     def appliance(name: str) -> Appliance:
-        return catalog.load(Appliance, name, architecture.document, ("integrated_rack", "parts"))
+        return catalog.load(Appliance, name, architecture.document, ())
 
     def switch(name: str, *key: str) -> SwitchModel:
         return catalog.load(SwitchModel, name, architecture.document, key)
@@ -63,30 +73,60 @@ def resolve(site: Site) -> Blueprint:
             site, architecture, server, model, support + storage, bandwidth.storage_gbytes_per_node
         )
 
-    parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
-    blueprint = Blueprint(
+    storage_network = StorageNetwork(storage, storage_fabric)
+    spec = SiteSpec(
         site=site,
-        slug=slug_of(site),
-        architecture=architecture,
-        server=server,
-        east_west_switch=east_west,
-        oob_switch=switch(architecture.oob.switch, "oob", "switch"),
+        slug=_slug(site),
+        compute=_compute_group(site, catalog, architecture, server, east_west, storage_network),
         north_south=server_fabrics.north_south_fabric(
             architecture, server, ethernet, support + storage, with_storage=not apart
         ),
-        storage_fabric=storage_fabric,
+        storage=storage_network,
+        oob_switch=switch(architecture.oob.switch, "oob", "switch"),
         edge=appliance("edge-router"),
-        rack_parts=tuple(appliance(part.appliance) for part in parts),
         support=support,
-        storage=storage,
         bandwidth=bandwidth,
-        planes=_planes(site, architecture),
-        compute_rack=_budget(architecture.rack_budget, site.racks, site.racks.compute),
         network_rack=_budget(_NETWORK_RACK, site.racks),
+        parts=catalog.load(Parts, site.bill.parts, site.document, ("bill", "parts")),
     )
-    hardware_fit.check(blueprint)
-    consistency.check(blueprint)
-    return blueprint
+    hardware_fit.check(spec)
+    consistency.check(spec)
+    return spec
+
+
+def _compute_group(
+    site: Site,
+    catalog: Catalog,
+    architecture: Architecture,
+    server: ServerModel,
+    east_west_switch: SwitchModel,
+    storage: StorageNetwork,
+) -> ComputeGroup:
+    dpus, cards = site.dpus.over(architecture.dpus), bond_cards(server, catalog)
+    in_dpu_mode = cards if dpus.mode == "dpu" and "bmcs" not in site.managed_elsewhere else ()
+    arm_sides = tuple(arm_sides_of(in_dpu_mode, storage_on_infiniband=storage.on_infiniband))
+    parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
+    key = ("integrated_rack", "parts")
+    return ComputeGroup(
+        architecture=architecture,
+        server=server,
+        rail_cards=rail_cards(server, catalog),
+        bond_cards=cards,
+        dpus=dpus,
+        cards_in_dpu_mode=arm_sides,
+        arm_sides=arm_sides if site.dpus.manage_arm else (),
+        east_west_switch=east_west_switch,
+        planes=_planes(site, architecture),
+        rails_are_bridged=site.east_west.addressing == "vlan-per-rail",
+        rack_parts=tuple(
+            catalog.load(Appliance, part.appliance, architecture.document, key) for part in parts
+        ),
+        rack_budget=_budget(architecture.rack_budget, site.racks, site.racks.compute),
+        wanted_units=site.units or 0,
+        wanted_nodes=site.nodes or 0,
+        absent_nodes=len(site.absent),
+        grow_to=site.grow_to or 0,
+    )
 
 
 def _variant(site: Site, architecture: Architecture) -> Architecture:
@@ -135,3 +175,16 @@ def _budget(default: RackBudget, *limits: RackLimits) -> RackBudget:
         own = limit.model_dump(include=set(RackLimits.model_fields), exclude_none=True)
         default = default.model_copy(update=own)
     return default
+
+
+def _slug(site: Site) -> str:
+    """A word in another script is left out, but never a letter of a Latin word."""
+    name = unicodedata.normalize("NFKD", site.name.casefold()).translate(_SPELLINGS)
+    for word in re.split(r"[ ._-]", name):
+        lost = [letter for letter in word if letter.islower() and not letter.isascii()]
+        if lost and re.search("[a-z]", word):
+            cause = f"a host name cannot hold its letter '{lost[0]}'"
+            raise site.error(("name",), cause, "Spell that with the letters a to z.")
+    if slug := re.sub(r"[^a-z0-9]+", "-", name.encode("ascii", "ignore").decode()).strip("-"):
+        return slug
+    raise site.error(("name",), "no host name can be made of it", "Add Latin letters or digits.")

@@ -5,8 +5,9 @@ from math import ceil
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Architecture, BondedAdapter, ServerModel, SwitchModel
+from aifactory_iac.common.networks import Network
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.server_groups import Group
+from aifactory_iac.site.server_groups import ServerGroup
 
 STORAGE_FABRIC_GBPS = 400
 # A multiple of this has enough even divisors for the spine count to grow in small steps.
@@ -15,14 +16,14 @@ _UPLINK_STEP = 8
 
 @dataclass(frozen=True, slots=True)
 class ServerFabric:
-    network: str
+    network: Network
     switch: SwitchModel
     gbps: int
     uplinks: int
     nodes_per_pair: int
-    node_ports: dict[str, BondedAdapter]
+    node_ports: dict[Network, BondedAdapter]
     """By the network that they are for."""
-    groups: tuple[Group, ...]
+    groups: tuple[ServerGroup, ...]
     """With the ports and speed that their servers have on this fabric."""
 
     @property
@@ -32,20 +33,38 @@ class ServerFabric:
         return min(own, 2 * self.uplinks * self.gbps / self.nodes_per_pair) / 8
 
 
+class StorageNetwork(NamedTuple):
+    groups: tuple[ServerGroup, ...]
+    fabric: ServerFabric | None
+    """None where storage is a VLAN on north-south."""
+
+    @property
+    def on_infiniband(self) -> bool:
+        return self.fabric is not None and self.fabric.switch.is_infiniband
+
+
 def north_south_fabric(
     architecture: Architecture,
     server: ServerModel,
     switch: SwitchModel,
-    groups: tuple[Group, ...],
+    groups: tuple[ServerGroup, ...],
     *,
     with_storage: bool,
 ) -> ServerFabric:
-    design, ports = architecture.north_south, {"north-south": server.north_south}
+    design, ports = architecture.north_south, {Network.NORTH_SOUTH: server.north_south}
     if with_storage and server.storage:
-        ports["storage"] = server.storage
-    groups = tuple(group for group in groups if with_storage or group.network != "storage")
+        ports[Network.STORAGE] = server.storage
+    groups = tuple(
+        group for group in groups if with_storage or group.network is not Network.STORAGE
+    )
     return ServerFabric(
-        "north-south", switch, design.gbps, design.uplinks, design.nodes_per_pair, ports, groups
+        Network.NORTH_SOUTH,
+        switch,
+        design.gbps,
+        design.uplinks,
+        design.nodes_per_pair,
+        ports,
+        groups,
     )
 
 
@@ -54,7 +73,7 @@ def storage_fabric(
     architecture: Architecture,
     server: ServerModel,
     switch: SwitchModel,
-    groups: tuple[Group, ...],
+    groups: tuple[ServerGroup, ...],
     gbytes_per_node: float,
 ) -> ServerFabric:
     """A server without storage ports of its own takes a second adapter like its first."""
@@ -75,13 +94,15 @@ def storage_fabric(
     uplinks = _UPLINK_STEP * ceil(round(links / _UPLINK_STEP, 6))
 
     members = tuple(
-        replace(group, ports=2, gbps=adapter.gbps, network="storage")
+        replace(group, ports=2, gbps=adapter.gbps, network=Network.STORAGE)
         if group.mounts_storage
         else group
         for group in groups
-        if group.mounts_storage or group.network == "storage"
+        if group.mounts_storage or group.network is Network.STORAGE
     )
-    return ServerFabric("storage", switch, gbps, uplinks, nodes, {"storage": adapter}, members)
+    return ServerFabric(
+        Network.STORAGE, switch, gbps, uplinks, nodes, {Network.STORAGE: adapter}, members
+    )
 
 
 class Bandwidth(NamedTuple):

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from aifactory_iac.catalog import Appliance, Architecture
 from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.networks import Network, Role
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections.servers import StorageGroup, SupportGroup
 
@@ -20,8 +21,8 @@ DEFAULT_GBPS = 200
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Group:
-    role: str
+class ServerGroup:
+    role: Role
     name: str
     key: KeyPath
     appliance: Appliance
@@ -31,14 +32,14 @@ class Group:
     """None for the storage group that is sized by bandwidth."""
     ports: int
     gbps: int
-    network: str
+    network: Network
     admin: bool = False
     mounts_storage: bool = False
 
 
 def support_groups(
     site: Site, architecture: Architecture, server: Appliance, *, storage_fabric: bool
-) -> tuple[Group, ...]:
+) -> tuple[ServerGroup, ...]:
     design = architecture.north_south
     wanted = site.support
     if wanted is None:
@@ -48,7 +49,7 @@ def support_groups(
     if not any(group.admin for group in wanted):
         remedy = "Add `admin: true` to the group that provisions the site."
         raise site.error(("support",), "no server is marked `admin`, so none reaches a BMC", remedy)
-    groups = tuple(_numbered("support", ("support",), wanted, server, design.support_ports))
+    groups = tuple(_numbered(Role.SUPPORT, ("support",), wanted, server, design.support_ports))
     for group in groups:
         if group.first + (group.count or 0) > MAX_SUPPORT_SERVERS:
             cause = f"its servers would be numbered past {MAX_SUPPORT_SERVERS}, the limit"
@@ -58,19 +59,27 @@ def support_groups(
     return groups
 
 
-def ufm_group(appliance: Appliance) -> Group:
+def ufm_group(appliance: Appliance) -> ServerGroup:
     first, key = MAX_SUPPORT_SERVERS, ("architecture",)
-    return Group(
-        "ufm", "ufm", key, appliance, first, _UFM_APPLIANCES, 2, DEFAULT_GBPS, "north-south"
+    return ServerGroup(
+        Role.UFM,
+        "ufm",
+        key,
+        appliance,
+        first,
+        _UFM_APPLIANCES,
+        2,
+        DEFAULT_GBPS,
+        Network.NORTH_SOUTH,
     )
 
 
-def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[Group, ...]:
+def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[ServerGroup, ...]:
     wanted = site.storage.groups
     if wanted is None:
         wanted = (StorageGroup(name="storage"),)
     groups = tuple(
-        _numbered("storage", ("storage", "groups"), wanted, server, _STORAGE_PORTS, storage_gbps)
+        _numbered(Role.STORAGE, ("storage", "groups"), wanted, server, _STORAGE_PORTS, storage_gbps)
     )
     for second in [group for group in groups if group.count is None][1:2]:
         remedy = "Only one group can be sized by bandwidth. Give this one a `count`."
@@ -80,13 +89,13 @@ def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[Gr
 
 
 def _numbered(
-    role: str,
+    role: Role,
     key: KeyPath,
     wanted: Sequence[SupportGroup] | Sequence[StorageGroup],
     server: Appliance,
     default_ports: int,
     storage_gbps: int = DEFAULT_GBPS,
-) -> Iterator[Group]:
+) -> Iterator[ServerGroup]:
     following = 0
     # The group without a count grows with the site, so it comes last.
     for index in sorted(range(len(wanted)), key=lambda i: wanted[i].count is None):
@@ -94,8 +103,8 @@ def _numbered(
         first = group.first - 1 if group.first else following
         following = max(following, -(-(first + (group.count or 0)) // _SPACING) * _SPACING)
         own = group.model_dump(include={"height_u", "power_kw", "weight_kg"}, exclude_none=True)
-        network = group.network if isinstance(group, StorageGroup) else "north-south"
-        yield Group(
+        network = Network(group.network) if isinstance(group, StorageGroup) else Network.NORTH_SOUTH
+        yield ServerGroup(
             role=role,
             name=group.name,
             key=(*key, index),
@@ -103,14 +112,14 @@ def _numbered(
             first=first,
             count=group.count,
             ports=group.ports or default_ports,
-            gbps=group.gbps or (storage_gbps if network == "storage" else DEFAULT_GBPS),
+            gbps=group.gbps or (storage_gbps if network is Network.STORAGE else DEFAULT_GBPS),
             network=network,
             admin=isinstance(group, SupportGroup) and group.admin,
             mounts_storage=isinstance(group, SupportGroup) and group.storage,
         )
 
 
-def _refuse_clashes(site: Site, groups: Sequence[Group]) -> None:
+def _refuse_clashes(site: Site, groups: Sequence[ServerGroup]) -> None:
     for one, other in combinations(groups, 2):
         if one.name == other.name:
             raise site.error((*other.key, "name"), "this name is used twice", "Rename one group.")

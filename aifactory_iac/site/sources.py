@@ -1,22 +1,85 @@
-"""The files that a site names beside its own."""
+"""All that a plan is made from: the site file, its catalog entries, and the files that it names."""
 
+import json
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.readers.sheets.entries import Sheets
 from aifactory_iac.site.model import Site
+from aifactory_iac.site.resolving import resolve
+from aifactory_iac.site.spec import SiteSpec
+
+_NAME_A_SHEET = "Name a CSV or Excel file, by its path from the site file."
+_SAVE_A_DUMP = "Save the output of `ibnetdiscover` beside the site file."
+# The entries stand for the words that name them, which can be spelt in several ways.
+_NAMES: Any = {
+    "architecture": True,
+    "server": True,
+    "switch": True,
+    "east_west": {"adapter"},
+    "sheets": True,
+}
 
 
-def beside(site: Site, name: str) -> Path:
-    """A file that the site names."""
-    return (site.document.file.parent if site.document.file else Path()) / name
+class Sources:
+    def __init__(self, spec: SiteSpec) -> None:
+        self._spec = spec
+        self.sheets = Sheets()
+        for file in _files(spec.site, ("sheets",), spec.site.sheets, _NAME_A_SHEET):
+            self.sheets.read(file)
+        self._digests = [sha256(dump.read_bytes()).hexdigest() for dump in _dumps(spec.site)]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the release, with any setting of the site, and with the files it names."""
+        text = json.dumps([version("aifactory-iac"), self.inputs], default=str, sort_keys=True)
+        return sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def inputs(self) -> Tree:
+        """What they say, apart from how it is spelt and saved."""
+        spec, compute = self._spec, self._spec.compute
+        entries = {
+            "architecture": compute.architecture,
+            "server": compute.server,
+            "switch": spec.switch,
+            "east_west.switch": compute.east_west_switch,
+            "oob.switch": spec.oob_switch,
+        }
+        return {
+            "site": spec.site.model_dump(exclude=_NAMES, exclude_defaults=True, warnings=False),
+            **{key: entry.model_dump(exclude_defaults=True) for key, entry in entries.items()},
+            "sheets": sorted({entry[1:] for entry in self.sheets.entries}),
+            "infiniband.discovered": self._digests,
+        }
 
 
-def read_sheets(site: Site) -> Sheets:
-    sheets = Sheets()
-    for index, name in enumerate(site.sheets):
-        file = beside(site, name)
-        if not file.is_file():
-            remedy = "Name a CSV or Excel file, by its path from the site file."
-            raise site.error(("sheets", index), "there is no such file", remedy)
-        sheets.read(file)
-    return sheets
+def fingerprint_of(site: Site) -> str:
+    """That of its plan, without the time that planning takes."""
+    return Sources(resolve(site)).fingerprint
+
+
+def read_discovered(site: Site) -> Discovered:
+    discovered = Discovered()
+    for dump in _dumps(site):
+        discovered.add(dump)
+    return discovered
+
+
+def _dumps(site: Site) -> Iterator[Path]:
+    return _files(site, ("infiniband", "discovered"), site.infiniband.discovered, _SAVE_A_DUMP)
+
+
+def _files(site: Site, key: KeyPath, names: Iterable[str], remedy: str) -> Iterator[Path]:
+    folder = site.document.file.parent if site.document.file else Path()
+    for index, name in enumerate(names):
+        if not (folder / name).is_file():
+            raise site.error((*key, index), "there is no such file", remedy)
+        yield folder / name

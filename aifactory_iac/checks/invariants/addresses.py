@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Address, AddressKind, Plan
 
 
@@ -45,7 +46,7 @@ def subnets_apart(plan: Plan) -> Iterator[str]:
         else:
             yield f"{subnet.prefix} ({subnet.purpose}) is outside the {subnet.network} pool"
         for reserved in site.pools.reserved:
-            if first <= reserved[-1] and reserved[0] <= last:
+            if first <= reserved.last and reserved.first <= last:
                 yield f"{subnet.prefix} ({subnet.purpose}) touches a reserved range"
 
 
@@ -71,9 +72,9 @@ def _as_numbers(plan: Plan) -> Iterator[str]:
         name, own = switch.name, asn[switch.name]
         if own not in plan.site.as_numbers:
             yield f"{name} has AS {own}, outside `as_numbers`"
-        elif switch.role == "leaf" and holders[own] > 1:
+        elif switch.role is Role.LEAF and holders[own] > 1:
             yield f"{name} shares AS {own} with another switch"
-        elif switch.role == "spine":
+        elif switch.role is Role.SPINE:
             above = {c.b_device for c in plan.cables_of[name] if c.a_device == name and c.gbps > 1}
             yield from (
                 f"{name} and {peer} are both AS {own}" for peer in above if asn[peer] == own

@@ -4,24 +4,32 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
+from aifactory_iac.catalog.architecture import EastWestDesign
+from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Network, Plan
+from aifactory_iac.site import ComputeGroup
 
 _ENDS = attrgetter("a_device", "b_device", "gbps", "rail")
-_TIERS = {"node": 0, "leaf": 1, "spine": 2, "core": 3}
+_TIERS = {role: tier for tier, role in enumerate((Role.NODE, *TIERS))}
 
 
 def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
-    blueprint, design = plan.blueprint, plan.blueprint.architecture.east_west
-    if design is None:
-        return
-    planes, rails = range(1, blueprint.planes + 1), range(1, blueprint.rails + 1)
+    for compute in plan.compute_groups:
+        if design := compute.architecture.east_west:
+            yield from _rails(plan, compute, design)
+
+
+def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterator[str]:
+    planes, rails = range(1, compute.planes + 1), range(1, compute.rails + 1)
     wanted = [(plane, rail) for plane in planes for rail in rails]
-    rack = blueprint.architecture.integrated_rack
-    has_spines = any(s.role == "spine" and s.network == Network.EAST_WEST for s in plan.switches)
+    rack = compute.architecture.integrated_rack
+    has_spines = any(s.role is Role.SPINE and s.network is Network.EAST_WEST for s in plan.switches)
     meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
     rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
-    for node in (device for device in plan.devices if device.role == "node"):
-        cables = [cable for cable in plan.cables_of[node.name] if cable.network == "east-west"]
+    for node in (node for node in plan.nodes if plan.compute_of(node) is compute):
+        cables = [
+            cable for cable in plan.cables_of[node.name] if cable.network is Network.EAST_WEST
+        ]
         if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
             yield f"{node.name} does not have one link on each rail of each plane"
         for cable in cables:
@@ -31,7 +39,7 @@ def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
             rails_of[cable.b_device].add((cable.plane, cable.rail))
 
     # The nodes of a unit, or of a rack that is delivered whole, are on as few leaves as hold them.
-    together = len(rack.nodes) if rack else blueprint.architecture.nodes_per_unit
+    together = len(rack.nodes) if rack else compute.architecture.nodes_per_unit
     aligned = together % design.nodes_per_leaf == 0 or design.nodes_per_leaf % together == 0
     most_leaves = -(-together // design.nodes_per_leaf) + (not aligned)
     for (unit, _, plane, rail), leaves in meeting_points.items():
@@ -39,7 +47,7 @@ def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
             yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
     for name, served in rails_of.items():
         leaf = plan.device[name]
-        if leaf.role != "leaf" or any(plane != (leaf.plane or 1) for plane, _ in served):
+        if leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):
             yield f"{name} takes a rail, but is not a leaf of that rail's plane"
         elif has_spines and len(served) > design.rails_per_leaf:
             yield f"{name} serves {len(served)} rails, and a leaf is for {design.rails_per_leaf}"
@@ -52,7 +60,7 @@ def non_blocking(plan: Plan) -> Iterator[str]:
     members = {
         switch.name: switch.plane or 1
         for switch in plan.switches
-        if switch.network == Network.EAST_WEST or switch.name in gpu_leaves
+        if switch.network is Network.EAST_WEST or switch.name in gpu_leaves
     }
     top = max((tiers[name] for name in members), default=0)
     neighbours: dict[str, dict[str, int]] = {name: {} for name in members}

@@ -73,8 +73,8 @@ def _speed_problems(device: Device, ends: Ends) -> Iterator[str]:
     cage_speeds: dict[int, int] = {}
     for port, gbps in ends:
         if port in device.ports:
-            if device.ports[port] != gbps:
-                yield f"{port} runs at {device.ports[port]}G, and its link at {gbps}G"
+            if device.ports[port].gbps != gbps:
+                yield f"{port} runs at {device.ports[port].gbps}G, and its link at {gbps}G"
         elif (place := _place(device, port)) and isinstance(model, SwitchModel):
             run = model.run_of(place.cage)
             split = run.splits.get(gbps, 0) if run else 0
@@ -85,7 +85,7 @@ def _speed_problems(device: Device, ends: Ends) -> Iterator[str]:
 
 
 def within_budget(plan: Plan) -> Iterator[str]:
-    budgets = dict(plan.racks)
+    budgets = {rack.name: rack.budget for rack in plan.racks}
     contents: dict[str, list[Device]] = defaultdict(list)
     for device in plan.devices:
         contents[device.rack].append(device)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.catalog import Appliance
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network, Plan
-
-_DUAL_HOMED = ("node", "support", "ufm", "storage", "edge")
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:
     for device in plan.devices:
         name = device.name
-        if device.role in _DUAL_HOMED:
-            cables = [c for c in plan.cables_of[name] if c.network not in ("east-west", "oob")]
-        elif device.role == "leaf" and device.network == Network.OOB:
+        if device.role.is_server or device.role is Role.EDGE:
+            cables = [
+                c for c in plan.cables_of[name] if c.network not in (Network.EAST_WEST, Network.OOB)
+            ]
+        elif device.role is Role.LEAF and device.network is Network.OOB:
             cables = [c for c in plan.cables_of[name] if c.a_device == name and c.gbps > 1]
         else:
             continue
@@ -22,7 +22,7 @@ def on_two_switches(plan: Plan) -> Iterator[str]:
             ends = {end for c in cables if c.network == network for end in (c.a_device, c.b_device)}
             if len(switches := ends - {name}) < 2:
                 yield f"{name} has {network} links to {len(switches)} switch(es), and needs two"
-        for port in device.chassis.management if isinstance(device.chassis, Appliance) else ():
+        for port in device.management:
             if not any(c.a_port == port and c.a_device == name for c in plan.cables_of[name]):
                 yield f"{name} {port} is not cabled to OOB"
 
@@ -33,11 +33,11 @@ def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
     for attachment in plan.attachments:
         link = attachment.links[0]
         device = plan.device[link.a_device]
-        kinds = device.chassis.management if isinstance(device.chassis, Appliance) else {}
+        kinds = device.management
         vrfs = {subnet.vrf for subnet in (attachment.untagged, *attachment.tagged)}
         if kinds.get(link.a_port) in ("bmc", "dpu"):
             bmc_vrfs |= vrfs
-        elif device.role in ("node", "support", "ufm", "storage"):
+        elif device.role.is_server:
             host_vrfs.setdefault(device.name, set()).update(vrfs)
     for name, vrfs in host_vrfs.items():
         if plan.device[name].admin and not bmc_vrfs <= vrfs:
@@ -47,12 +47,10 @@ def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
 
 
 def arm_sides(plan: Plan) -> Iterator[str]:
-    if not plan.arm_sides:
-        return
     for attachment in plan.attachments:
         node = attachment.links[0].a_device
-        ports = {link.a_port for link in attachment.links}
-        for side in plan.arm_sides if plan.device[node].role == "node" else ():
+        for side in plan.arm_sides_of(plan.device[node]):
+            ports = {link.a_port for link in attachment.links}
             if side.bmc in ports:
                 own = [a.subnet for a in plan.addresses_of[node] if a.interface == side.interface]
                 if [plan.secondary_subnets.get(s, s) for s in own] != [attachment.untagged]:

@@ -11,8 +11,8 @@ from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Side
 from aifactory_iac.checks.results import Fault, Proof, Table, finding_name
 from aifactory_iac.common.wording import figure, listed, rounded
-from aifactory_iac.plan import Network
-from aifactory_iac.site import Blueprint
+from aifactory_iac.plan import Network, Plan
+from aifactory_iac.site import ComputeGroup
 
 
 class Share(NamedTuple):
@@ -43,19 +43,19 @@ class Share(NamedTuple):
 
 
 def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
-    blueprint = links.plan.blueprint
-    architecture, gpus = blueprint.architecture, blueprint.server.gpus
+    plan, compute = links.plan, links.compute
+    architecture, gpus = compute.architecture, compute.server.gpus
     wanted = []
-    if architecture.east_west and (adapters := blueprint.server.east_west):
+    if architecture.east_west and (adapters := compute.server.east_west):
         each_plane = architecture.east_west.gbps_per_gpu or adapters.count * adapters.gbps / gpus
-        wanted.append(("east-west", graphs["east-west"], each_plane * blueprint.planes))
+        wanted.append(("east-west", graphs["east-west"], each_plane * compute.planes))
     if graph := graphs.get("storage"):
         wanted.append(("storage", graph, architecture.north_south.storage_gbps_per_gpu))
-    if blueprint.storage_fabric and (gbytes := architecture.storage.least_gbytes_per_node):
+    if plan.storage.fabric and (gbytes := architecture.storage.least_gbytes_per_node):
         graph = Graph(links, traffic.from_nodes(links, Network.STORAGE))
         wanted.append(("storage switches", graph, 8 * gbytes / gpus))
     wanted.append(("uplink", graphs["uplink"], architecture.north_south.uplink_gbps_per_gpu))
-    found, asked = [], list(_asked_for(blueprint))
+    found, asked = [], list(_asked_for(plan, compute))
     for name, graph, minimum in wanted:
         cut_off, _, rate = graph.intact
         stranded = [n for crowd in cut_off if crowd.ends.side is Side.SENDER for n in crowd.names()]
@@ -64,24 +64,24 @@ def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
     return found
 
 
-def _asked_for(blueprint: Blueprint) -> Iterator[tuple[str, float]]:
+def _asked_for(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, float]]:
     """The Gb/s a GPU that the site file's own words come to, whatever was planned from them."""
-    uplink, storage = blueprint.site.uplink, blueprint.site.storage
-    gpus = blueprint.nodes * blueprint.server.gpus
+    uplink, storage = plan.site.uplink, plan.site.storage
+    gpus = compute.gpus
     if links := uplink.fixed_links:
         yield "uplink", links * uplink.gbps / gpus
     else:
-        yield "uplink", blueprint.bandwidth.uplink_gbps_per_gpu
-    yield "storage", blueprint.bandwidth.storage_gbps_per_gpu
-    groups = [g for g in blueprint.storage if g.network == Network.STORAGE] or blueprint.storage
+        yield "uplink", plan.bandwidth.uplink_gbps_per_gpu
+    yield "storage", plan.bandwidth.storage_gbps_per_gpu
+    groups = [g for g in plan.storage.groups if g.network is Network.STORAGE] or plan.storage.groups
     if groups and all(group.count for group in groups):
         yield "storage", sum((g.count or 0) * g.ports * g.gbps for g in groups) / gpus
     if storage.gbytes_per_node:
-        gbps = 8 * storage.gbytes_per_node / blueprint.server.gpus
+        gbps = 8 * storage.gbytes_per_node / compute.server.gpus
         yield from (("storage", gbps), ("storage switches", gbps))
 
 
-def bandwidth(found: list[Share]) -> Proof:
+def prove_bandwidth(found: list[Share]) -> Proof:
     faults = tuple(filter(None, (share.fault() for share in found)))
     rows = tuple(
         (s.traffic, figure(s.gbps_per_gpu), figure(s.minimum), figure(s.asked_for or s.minimum))
@@ -100,4 +100,4 @@ def bandwidth(found: list[Share]) -> Proof:
     shown = 4 if any(share.asked_for for share in found) else 3
     headings = ("traffic", ">Gb/s a GPU", ">minimum", ">asked for")[:shown]
     table = Table(headings, tuple(row[:shown] for row in rows))
-    return Proof("bandwidth", "Bandwidth for each GPU", summary, table, faults, (note,), figures)
+    return Proof("Bandwidth for each GPU", summary, table, faults, (note,), figures)

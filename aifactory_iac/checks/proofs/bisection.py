@@ -8,6 +8,7 @@ from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Side, Traffic
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import figure, percent
 from aifactory_iac.plan import Network, Purpose
 
@@ -26,7 +27,7 @@ _NOTES = (
 _DIGITS = 6
 
 
-def bisection(links: Links, east_west: Traffic | None) -> Proof:
+def prove_bisection(links: Links, east_west: Traffic | None) -> Proof:
     flows = [east_west] if east_west else []
     flows += (
         traffic.from_nodes(links, network)
@@ -55,9 +56,7 @@ def bisection(links: Links, east_west: Traffic | None) -> Proof:
     shares = ", ".join(f"{share} in {network}" for network, _, _, share, _ in rows)
     summary = f"Of the nodes' line rate, {shares}." if rows else "One node has no other half."
     table = Table(_HEADINGS, tuple(rows))
-    return Proof(
-        "bisection", "Bisection bandwidth", summary, table, (*faults,), _NOTES, (*figures,)
-    )
+    return Proof("Bisection bandwidth", summary, table, (*faults,), _NOTES, (*figures,))
 
 
 def _across(links: Links, whole: Traffic) -> tuple[int, int]:
@@ -105,13 +104,13 @@ def worst_share(links: Links, loads: Counter[str]) -> float:
             fits = gbps / min(load, total - load)
             if peer in loads and len(loads) == 2:
                 share = fits
-            elif device[peer].role == "spine":
+            elif device[peer].role is Role.SPINE:
                 below[peer] |= bits[leaf]
                 room[peer] = min(room.get(peer, fits), fits)
     share += sum(room.pop(spine) for spine, leaves in below.items() if leaves == every_leaf)
 
     cores = dict.fromkeys(peer for spine in room for peer in between[spine] if peer not in loads)
-    for core in (name for name in cores if device[name].role == "core"):
+    for core in (name for name in cores if device[name].role is Role.CORE):
         offers: dict[int, dict[str, float]] = defaultdict(dict)
         for spine, gbps in between[core].items():
             if spine in room:

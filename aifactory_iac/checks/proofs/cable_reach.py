@@ -1,14 +1,14 @@
 """No run is longer than its medium reaches."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from aifactory_iac.checks.configs import place_of
 from aifactory_iac.checks.results import Fault, Proof, finding_name
 from aifactory_iac.plan import Plan
-from aifactory_iac.planner.optics import too_long
 
 
-def reach(plan: Plan) -> Proof:
+def prove_reach(plan: Plan) -> Proof:
     runs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for racks, sentence in too_long(plan):
         runs[racks].append(sentence)
@@ -21,7 +21,15 @@ def reach(plan: Plan) -> Proof:
         for racks, (first, *others) in runs.items()
     )
     summary = f"{'Not every' if faults else 'Every'} run is within the reach of its medium."
-    return Proof("reach", "Cable reach", summary, faults=faults)
+    return Proof("Cable reach", summary, faults=faults)
+
+
+def too_long(plan: Plan) -> Iterator[tuple[tuple[str, str], str]]:
+    """The racks of each link that is past reach, and a sentence."""
+    for cable, metres, connector, reach_m in plan.cabling.too_long():
+        a, b = plan.device[cable.a_device], plan.device[cable.b_device]
+        route = f"{cable.label} runs {metres:,} m from {a.rack} to {b.name} in {b.rack}"
+        yield (a.rack, b.rack), f"{route}, and {cable.gbps}G from {connector} reaches {reach_m:,} m"
 
 
 def _place(plan: Plan, racks: tuple[str, str]) -> str:

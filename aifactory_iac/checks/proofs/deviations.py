@@ -6,79 +6,81 @@ from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
 from aifactory_iac.checks.proofs.bandwidth import Share
 from aifactory_iac.checks.results import Proof, Table
 from aifactory_iac.common.errors import dotted
+from aifactory_iac.common.networks import Network, Role
 from aifactory_iac.common.wording import counted, figure, listed
 from aifactory_iac.intent.nvue.overrides import all_overrides
 from aifactory_iac.plan import Plan
+from aifactory_iac.site import ComputeGroup
 
-Departure = tuple[str, str, str]
+Deviation = tuple[str, str, str]
 """The subject, what the architecture has, and what the site has."""
 
 _HEADINGS = ("subject", "architecture", "site")
 
 
-def departures(plan: Plan, shares: list[Share]) -> Proof:
+def list_deviations(plan: Plan, compute: ComputeGroup, shares: list[Share]) -> Proof:
     short = (
         (f"{s.traffic} Gb/s a GPU", figure(s.minimum), figure(s.gbps_per_gpu))
         for s in shares
         if s.is_under(s.minimum)
     )
     compared = (
-        *_size(plan),
-        *_hardware(plan),
-        *_layout(plan),
+        *_size(plan, compute),
+        *_hardware(plan, compute),
+        *_layout(plan, compute),
         *short,
-        *_settings(plan),
+        *_settings(plan, compute),
         *_floor(plan),
     )
     rows = tuple(row for row in compared if row[1] != row[2])
-    count = counted(len(rows), "departure") if rows else "No departure"
+    count = counted(len(rows), "deviation") if rows else "No deviation"
     return Proof(
-        "departures",
-        "Departures from the reference architecture",
-        f"{count} from {plan.blueprint.architecture.id}.",
+        "Deviations from the reference architecture",
+        f"{count} from {compute.architecture.id}.",
         Table(_HEADINGS, rows),
         figures=tuple(dict(zip(_HEADINGS, row, strict=True)) for row in rows),
     )
 
 
-def _size(plan: Plan) -> Iterator[Departure]:
-    blueprint, architecture = plan.blueprint, plan.blueprint.architecture
-    if blueprint.design_units > (most := architecture.published_units):
-        subject = "size" if blueprint.units == blueprint.design_units else "size laid out for"
-        yield subject, f"up to {counted(most, 'unit')}", counted(blueprint.design_units, "unit")
-    if last := blueprint.slots % architecture.nodes_per_unit:
+def _size(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+    architecture = compute.architecture
+    if compute.design_units > (most := architecture.published_units):
+        subject = "size" if compute.units == compute.design_units else "size laid out for"
+        yield subject, f"up to {counted(most, 'unit')}", counted(compute.design_units, "unit")
+    if last := compute.slots % architecture.nodes_per_unit:
         yield "node places in the last unit", figure(architecture.nodes_per_unit), figure(last)
-    if not blueprint.storage:
+    if not plan.storage.groups:
         yield "storage servers", "sized by bandwidth", "none"
-    servers = sum(device.role == "support" for device in plan.devices)
+    servers = sum(device.role is Role.SUPPORT for device in plan.devices)
     yield "support servers", figure(architecture.north_south.support_servers), figure(servers)
 
 
-def _floor(plan: Plan) -> Iterator[Departure]:
+def _floor(plan: Plan) -> Iterator[Deviation]:
     if plan.absent:
         yield "absent nodes", "none", listed(list(plan.absent))
     for (switch, port), planned in plan.moved_from.items():
         yield f"a link of {switch}", f"on {planned}", f"on {port}"
 
 
-def _hardware(plan: Plan) -> Iterator[Departure]:
-    blueprint, architecture = plan.blueprint, plan.blueprint.architecture
+def _hardware(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+    architecture = compute.architecture
     if architecture.id not in builtin_ids(Architecture):
         yield "architecture", "one of NVIDIA's", "the site's own file"
-    if plan.site.server and blueprint.server.id != architecture.server:
-        yield "server", architecture.server, blueprint.server.model
+    if plan.site.server and compute.server.id != architecture.server:
+        yield "server", architecture.server, compute.server.model
     # NVIDIA names the built-in Ethernet switches interchangeably.
-    if plan.site.switch and blueprint.switch.id not in builtin_ids(SwitchModel):
-        yield "switch", architecture.switch, blueprint.switch.id
+    switch = next(own.chassis for own in plan.switches if own.network is Network.NORTH_SOUTH)
+    if plan.site.switch and switch.id not in builtin_ids(SwitchModel):
+        yield "switch", architecture.switch, switch.id
     for key, unit in (("height_u", "U"), ("power_kw", "kW"), ("weight_kg", "kg")):
-        usual, own = (getattr(b, key) for b in (architecture.rack_budget, blueprint.compute_rack))
+        usual, own = (getattr(b, key) for b in (architecture.rack_budget, compute.rack_budget))
         yield "compute rack", f"{figure(usual)} {unit}", f"{figure(own)} {unit}"
 
 
-def _layout(plan: Plan) -> Iterator[Departure]:
-    blueprint, architecture = plan.blueprint, plan.blueprint.architecture
+def _layout(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+    architecture = compute.architecture
     if design := architecture.east_west:
-        may_share = blueprint.design_units <= design.consolidated_up_to_units
+        may_share = compute.design_units <= design.consolidated_up_to_units
         if plan.layout.consolidated and not may_share:
             yield "east-west", "dedicated at this size", "consolidated"
         elif may_share and design.consolidated_by_default and not plan.layout.consolidated:
@@ -90,16 +92,15 @@ def _layout(plan: Plan) -> Iterator[Departure]:
     yield "OOB spines", architecture.oob.spines, "dedicated" if plan.layout.oob_spines else "shared"
     past = architecture.north_south.border_leaves_past_units
     small = architecture.published_units if past is None else past
-    if plan.layout.border_leaves and blueprint.design_units <= small:
+    if plan.layout.border_leaves and compute.design_units <= small:
         yield "uplinks and shared servers", "on the nodes' leaves", "on border leaves"
 
 
-def _settings(plan: Plan) -> Iterator[Departure]:
-    site, design = plan.site, plan.blueprint.architecture.dpus
+def _settings(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+    site, design = plan.site, compute.architecture.dpus
     yield "uplink routing", "bgp", site.uplink.routing
-    own = site.dpus.over(design)
     for key, usual in design.model_dump(exclude_none=True).items():
-        value = getattr(own, key)
+        value = getattr(compute.dpus, key)
         yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
     yield "dpus.manage_arm", "true", str(site.dpus.manage_arm).lower()
     if site.vlans.extra:

@@ -112,7 +112,7 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
     )
     table = Table(_HEADINGS, tuple(map(_worst_row, kinds.values())))
     figures = tuple(failure.figures() for failure in failures)
-    return Proof("failures", "Single failures", summary, table, (*faults,), _NOTES, figures)
+    return Proof("Single failures", summary, table, (*faults,), _NOTES, figures)
 
 
 def _merged(failures: Iterable[_Failure]) -> Iterator[_Failure]:
@@ -143,13 +143,13 @@ def losing(links: Links, name: str) -> Proof:
     rows = tuple((row[0], *row[3:]) for row in (_worst_row([failure]) for failure in failures))
     cut_off = [failure for failure in failures if failure.cut_off]
     return Proof(
-        "failures",
         f"Without {name}",
         f"It cuts off {' and '.join(failure.victims for failure in cut_off) or 'nobody'}.",
         Table(("traffic", "cuts off", *_HEADINGS[4:]), rows),
         tuple(failure.fault() for failure in failures if failure.is_fault),
         tuple(f"Without {f.graph.traffic.name}: {', '.join(f.names())}" for f in cut_off),
         tuple(failure.figures() for failure in failures),
+        name="failures",
     )
 
 

@@ -11,6 +11,7 @@ from aifactory_iac.checks.proofs import max_flow
 from aifactory_iac.checks.proofs.colour_refinement import Cells
 from aifactory_iac.checks.proofs.links import Links, height, tier
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Purpose
 
 Part = Device | Cable
@@ -204,7 +205,7 @@ class Graph:
     @cached_property
     def _is_pair_of_rails(self) -> bool:
         roles = {switch.role for switch in self.traffic.switches}
-        return self.traffic.name == Network.EAST_WEST and roles == {"leaf"}
+        return self.traffic.name == Network.EAST_WEST and roles == {Role.LEAF}
 
 
 def _up(cell: int) -> int:

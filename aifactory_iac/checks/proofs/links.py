@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 
-_HEIGHTS = {"leaf": 2, "spine": 3, "core": 4}
+_HEIGHTS = {Role.LEAF: 2, Role.SPINE: 3, Role.CORE: 4}
 
 
 class Links:
@@ -15,6 +16,8 @@ class Links:
     ) -> None:
         """A drained switch carries nothing, but is still managed."""
         self.plan, self.drained = plan, drained
+        # A flow shares its bandwidth evenly, which is right only among alike nodes.
+        [self.compute] = plan.compute_groups
         self.shut = frozenset(shut).union(
             cable
             for name in drained
@@ -23,7 +26,7 @@ class Links:
         )
         if drained:
             self.shut |= frozenset(self._bonds_without_uplinks())
-        self.nodes = [device.name for device in plan.devices if device.role == "node"]
+        self.nodes = [device.name for device in plan.nodes]
         self.between: dict[str, dict[str, int]] = {switch.name: {} for switch in plan.switches}
         """Each switch's Gb/s to each of its neighbours."""
         self._access: dict[Purpose, list[Cable]] = defaultdict(list)
@@ -48,7 +51,7 @@ class Links:
         """The cables of one purpose, other than those between switches."""
         return self._access[purpose]
 
-    def switches(self, *networks: str) -> list[Device]:
+    def switches(self, *networks: Network) -> list[Device]:
         return [switch for switch in self.plan.switches if switch.network in networks]
 
     def has_drained_partner(self, switch: Device) -> bool:
@@ -66,9 +69,11 @@ class Links:
 
 def height(switch: Device) -> int:
     """Servers are at 0. An OOB leaf may hang on a north-south leaf, so it is lower."""
-    return 1 if (switch.network, switch.role) == (Network.OOB, "leaf") else _HEIGHTS[switch.role]
+    return 1 if (switch.network, switch.role) == (Network.OOB, Role.LEAF) else _HEIGHTS[switch.role]
 
 
 def tier(switch: Device) -> str:
-    is_border = not switch.pod and switch.role != "core" and switch.network != Network.OOB
+    is_border = (
+        not switch.pod and switch.role is not Role.CORE and switch.network is not Network.OOB
+    )
     return f"border {switch.role}" if is_border else switch.role

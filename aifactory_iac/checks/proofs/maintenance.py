@@ -41,11 +41,11 @@ def drained_switches(plan: Plan) -> dict[str, KeyPath]:
     return found
 
 
-def maintenance(
+def prove_maintenance(
     in_service: Links | None, drained: Mapping[str, KeyPath], designed: Mapping[str, Graph]
 ) -> Proof:
     if in_service is None:
-        return Proof("maintenance", _TITLE, "No switch is drained, and no link is shut.")
+        return Proof(_TITLE, "No switch is drained, and no link is shut.")
     figures: list[Figures] = []
     rows, faults = [], []
     for traffic in every_traffic(in_service):
@@ -77,7 +77,7 @@ def maintenance(
     verdict = "a redundant path is gone" if faults else "all that has two ways keeps one"
     summary = f"With {' and '.join(parts)}, {verdict}."
     table = Table(_HEADINGS, tuple(rows))
-    return Proof("maintenance", _TITLE, summary, table, (*faults,), (_NOTE,), (*figures,))
+    return Proof(_TITLE, summary, table, (*faults,), (_NOTE,), (*figures,))
 
 
 def _fault(
@@ -123,7 +123,7 @@ class _Victims:
                 yield from self._nodes_without_rails(ends, cut_off)
 
     def _nodes_without_rails(self, ends: Ends, cut_off: list[Any]) -> Iterator[str]:
-        rails = range(1, self._links.plan.blueprint.rails + 1)
+        rails = range(1, self._links.compute.rails + 1)
         for node, lost in Counter(node for node, _ in cut_off).items():
             adapters = [ends.cables[node, rail] for rail in rails]
             is_news = lost == len(rails) and all(map(self._is_single, adapters))
@@ -149,7 +149,7 @@ def _is_split(links: Links) -> bool:
     """An adapter that has lost one plane cannot reach one that has lost the other."""
     plan = links.plan
     whole = {plane for plane, share in worst_shares(links).items() if share > 0}
-    if plan.blueprint.planes > 1:
+    if links.compute.planes > 1:
         cables = (cable for name in links.drained for cable in plan.cables_of[name])
         whole -= {cable.plane for cable in cables if cable.rail}
     return not whole and bool(links.of(Purpose.RAIL))

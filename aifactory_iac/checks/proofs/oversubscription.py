@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.links import Links, height, tier
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import figure, rounded
 from aifactory_iac.plan import Device, Network, Purpose
 
@@ -31,7 +32,7 @@ class _Load(NamedTuple):
         return f"{round(self.ratio, 2):g}:1" if self.onward else "no way on"
 
 
-def oversubscription(links: Links) -> Proof:
+def prove_oversubscription(links: Links) -> Proof:
     figures: list[Figures] = []
     rows, faults, worst_of = [], list[Fault](), dict[str, _Load]()
     for network in Network:
@@ -58,16 +59,12 @@ def oversubscription(links: Links) -> Proof:
     summary = f"At worst {', '.join(f'{load} in {n}' for n, load in worst_of.items())}."
     note = "Each row is its tier's worst switch. In a lone pair, onward is to the partner."
     table = Table(headings, tuple(rows))
-    return Proof(
-        "oversubscription", "Oversubscription", summary, table, (*faults,), (note,), (*figures,)
-    )
+    return Proof("Oversubscription", summary, table, (*faults,), (note,), (*figures,))
 
 
 def _loads(links: Links, network: Network) -> Iterator[_Load]:
     """Of each switch that has others above or beside it."""
-    if not (
-        links.plan.blueprint.planes if network is Network.EAST_WEST else links.switches(network)
-    ):
+    if not (links.compute.planes if network is Network.EAST_WEST else links.switches(network)):
         return
     switches, access = links.switches(links.carrier(network)), Counter[str]()
     if network is Network.EAST_WEST:
@@ -84,7 +81,7 @@ def _loads(links: Links, network: Network) -> Iterator[_Load]:
         heights |= {switch.name: top + 1 for switch in links.switches(Network.NORTH_SOUTH)}
     for switch in switches:
         own, below, onward = heights[switch.name], access[switch.name], 0
-        if own < top or switch.role == "leaf":
+        if own < top or switch.role is Role.LEAF:
             for peer, gbps in links.between[switch.name].items():
                 if (theirs := heights.get(peer, 0)) >= own:
                     onward += gbps

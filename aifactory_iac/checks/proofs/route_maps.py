@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.addresses import Prefix, parse_network
 from aifactory_iac.common.trees import Tree, at
 
 _EVERYTHING = Prefix(0, 0)
@@ -103,8 +103,7 @@ def ipv4_prefix(text: object) -> Prefix | None:
     if str(text).lower() == "any":
         return _EVERYTHING
     with suppress(ValueError):
-        address, _, length = str(text).partition("/")
-        return Prefix.around(Prefix.parse(address).first, int(length or 32))
+        return Prefix.of(parse_network(str(text)))
     return None
 
 

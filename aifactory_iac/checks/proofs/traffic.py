@@ -8,8 +8,8 @@ from itertools import product
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Purpose
 
 _DEVICE, _ADAPTER = attrgetter("a_device"), attrgetter("a_device", "rail")
@@ -45,37 +45,37 @@ class Traffic(NamedTuple):
 
 
 def every_traffic(links: Links) -> Iterator[Traffic]:
-    if links.plan.blueprint.planes:
+    if links.compute.planes:
         yield east_west(links)
-    if links.plan.blueprint.storage:
+    if links.plan.storage.groups:
         yield storage(links)
     yield from (uplink(links), management(links))
 
 
 def east_west(links: Links) -> Traffic:
-    blueprint = links.plan.blueprint
-    adapters = product(links.nodes, range(1, blueprint.rails + 1))
+    compute = links.compute
+    adapters = product(links.nodes, range(1, compute.rails + 1))
     cables = _by_end(links.of(Purpose.RAIL), _ADAPTER, adapters)
     ends = Ends("GPU adapter", Side.SENDER, cables, lambda end: f"{end[0]} rail {end[1]}")
     switches = links.switches(links.carrier(Network.EAST_WEST))
-    gpus = Fraction(blueprint.server.gpus, blueprint.rails)
-    return Traffic("east-west", switches, [ends], gpus, single_homed=blueprint.planes == 1)
+    gpus = Fraction(compute.server.gpus, compute.rails)
+    return Traffic("east-west", switches, [ends], gpus, single_homed=compute.planes == 1)
 
 
 def from_nodes(links: Links, network: Network) -> Traffic:
     """From the nodes to the top tier, over their ports for north-south or for storage."""
-    cables = _servers(links, network, "node") or _servers(links, Network.NORTH_SOUTH, "node")
+    cables = _servers(links, network, Role.NODE) or _servers(links, Network.NORTH_SOUTH, Role.NODE)
     nodes = Ends("node", Side.SENDER, _by_end(cables, _DEVICE, links.nodes))
-    gpus = Fraction(links.plan.blueprint.server.gpus)
+    gpus = Fraction(links.compute.server.gpus)
     return Traffic(network, links.switches(links.carrier(network)), [nodes], gpus)
 
 
 def storage(links: Links) -> Traffic:
     """To the servers on the storage network, or if there are none, to those on north-south."""
-    on_storage = any(group.network == Network.STORAGE for group in links.plan.blueprint.storage)
+    on_storage = any(group.network is Network.STORAGE for group in links.plan.storage.groups)
     network = Network.STORAGE if on_storage else Network.NORTH_SOUTH
-    servers = _by_end(_servers(links, network, "storage"), _DEVICE)
-    support = _by_end(_servers(links, Network.STORAGE, "support") if on_storage else (), _DEVICE)
+    servers = _by_end(_servers(links, network, Role.STORAGE), _DEVICE)
+    support = _by_end(_servers(links, Network.STORAGE, Role.SUPPORT) if on_storage else (), _DEVICE)
     more = (
         Ends("storage server", Side.RECEIVER, servers),
         Ends("support server", Side.BYSTANDER, support),
@@ -85,7 +85,7 @@ def storage(links: Links) -> Traffic:
 
 
 def uplink(links: Links) -> Traffic:
-    others = _servers(links, Network.NORTH_SOUTH, "support", "ufm", "storage")
+    others = _servers(links, Network.NORTH_SOUTH, Role.SUPPORT, Role.UFM, Role.STORAGE)
     routers = _by_end(links.of(Purpose.UPLINK), attrgetter("b_device"))
     more = (
         Ends("customer router", Side.RECEIVER, routers),
@@ -102,9 +102,8 @@ def management(links: Links) -> Traffic:
     ports = _by_end(links.of(Purpose.MANAGEMENT), _PORT, shut)
     admins = {
         (device.name, port): ports.pop((device.name, port), [])
-        for device in plan.devices
-        if device.admin and isinstance(device.chassis, Appliance)
-        for port, kind in device.chassis.management.items()
+        for device in plan.admin_servers
+        for port, kind in device.management.items()
         if kind == "host"
     }
     ends = [
@@ -115,7 +114,7 @@ def management(links: Links) -> Traffic:
     return Traffic("management", switches, ends, Fraction(0), single_homed=True)
 
 
-def _servers(links: Links, network: Network, *roles: str) -> list[Cable]:
+def _servers(links: Links, network: Network, *roles: Role) -> list[Cable]:
     device = links.plan.device
     cables = links.of(Purpose.SERVER)
     return [c for c in cables if c.network is network and device[c.a_device].role in roles]

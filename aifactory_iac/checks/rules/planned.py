@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from ipaddress import IPv4Interface
 
 from aifactory_iac.catalog.hardware import Cages
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules import routing
 from aifactory_iac.checks.rules.config import Config, Link, link_paths, listed, number
-from aifactory_iac.common.addresses import Prefix, dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import at
 from aifactory_iac.plan import Plan, Purpose
 
@@ -75,7 +75,7 @@ def _next_hop_groups(plan: Plan, config: Config) -> list[list[str]]:
             port = cable.a_port
         else:
             below, port = plan.device[cable.a_device], cable.b_port
-            key = (below.network, below.pod) if below.role == "spine" else below.name
+            key = (below.network, below.pod) if below.role is Role.SPINE else below.name
         if port in sessions:
             groups[key].append(port)
     return list(groups.values())
@@ -113,14 +113,14 @@ class Addresses:
 
     def _clash(self, config: Config, interface: str, text: str) -> str | None:
         try:
-            address = IPv4Interface(text)
+            address = parse_network(text)
         except ValueError:
             return f"{text}, which is no IPv4 address"
         if not self._holders:
             self._holders = {a.ip: (a.device, a.interface) for a in self._plan.addresses}
         own = config.switch, interface
-        if (holder := self._holders.setdefault(int(address), own)) != own:
-            return f"{dotted_quad(int(address))}, which is on {' '.join(holder)} too"
-        prefix = Prefix.of(address.network)
+        if (holder := self._holders.setdefault(int(address.ip), own)) != own:
+            return f"{dotted_quad(int(address.ip))}, which is on {' '.join(holder)} too"
+        prefix = Prefix.of(address)
         subnet = next((s for s in self._plan.subnets if s.prefix.overlaps(prefix)), None)
         return subnet and f"{text}, which overlaps {subnet.prefix} ({subnet.purpose})"

@@ -15,6 +15,7 @@ from aifactory_iac.intent.kubernetes.pod_defaults import JOBS, NETWORKS
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
 from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.plan import Device, Plan
+from aifactory_iac.site import ComputeGroup
 
 _NAMESPACE = "default"
 _PYTORCH = "nvcr.io/nvidia/pytorch:25.10-py3"
@@ -23,40 +24,44 @@ _PERFTEST = "nvcr.io/nvidia/doca/doca:full-rt-cuda13.0.0-3.4.0-runtime-host"
 _TIME_LIMIT_SECONDS = 1800
 
 
-def rdma_pods(plan: Plan, name: str, nodes: Sequence[Device]) -> Tree:
+def rdma_pods(plan: Plan, compute: ComputeGroup, name: str, nodes: Sequence[Device]) -> Tree:
     """One on each node, which waits for `rdma.sh`."""
     labels = {"app": "aifactory-rdma", "aifactory/test": name}
     container = {"image": _PERFTEST, "command": ["sleep", "infinity"]}
-    template = _template(plan, nodes, labels, container)
+    template = _template(compute, nodes, labels, container)
     template["spec"]["terminationGracePeriodSeconds"] = 0
-    _add_rails(plan, template, nodes[0].pod)
+    _add_rails(plan, compute, template, nodes[0].pod)
     selector = {"matchLabels": labels}
     return manifest("apps/v1", "DaemonSet", name, _NAMESPACE, selector=selector, template=template)
 
 
-def rail_job(plan: Plan, name: str, nodes: Sequence[Device], program: str) -> list[Tree]:
+def rail_job(
+    plan: Plan, compute: ComputeGroup, name: str, nodes: Sequence[Device], program: str
+) -> list[Tree]:
     if len(nodes) < 2:
         return []
     settings: Tree = {
         "OVER": "rails" if plan.rails else "bond",
-        "EXPECTED_GBYTES": bus_gbytes(plan),
+        "EXPECTED_GBYTES": bus_gbytes(plan, compute),
     }
-    if plan.blueprint.architecture.integrated_rack:
+    if compute.has_nvlink_racks:
         # Between the trays of a rack, NVLink would take the traffic off the rails.
         settings["NCCL_MNNVL_ENABLE"] = 0
-    job = _job(plan, name, nodes, name, settings)
-    _add_rails(plan, job["spec"]["template"], nodes[0].pod)
+    job = _job(plan, compute, name, nodes, name, settings)
+    _add_rails(plan, compute, job["spec"]["template"], nodes[0].pod)
     return [_program(name, program), job]
 
 
-def nvlink_jobs(plan: Plan, name: str, nodes: Sequence[Device], program: str) -> list[Tree]:
+def nvlink_jobs(
+    plan: Plan, compute: ComputeGroup, name: str, nodes: Sequence[Device], program: str
+) -> list[Tree]:
     """One for the trays that each rack has. With no rails, only NVLink can make it pass."""
-    if not plan.blueprint.architecture.integrated_rack:
+    if not compute.has_nvlink_racks:
         return []
     settings = {"OVER": "nvlink", "EXPECTED_GBYTES": NVLINK_GBYTES}
     racks = (list(trays) for _, trays in groupby(nodes, lambda node: node.rack))
     jobs = [
-        _job(plan, f"{name}-{number}", trays, name, settings)
+        _job(plan, compute, f"{name}-{number}", trays, name, settings)
         for number, trays in enumerate(racks, 1)
         if len(trays) > 1
     ]
@@ -67,14 +72,21 @@ def _program(name: str, text: str) -> Tree:
     return manifest("v1", "ConfigMap", name, _NAMESPACE) | {"data": {"all_reduce.py": text}}
 
 
-def _job(plan: Plan, name: str, nodes: Sequence[Device], program: str, settings: Tree) -> Tree:
-    defaults = job_environment(plan, in_pod=True).items()
+def _job(
+    plan: Plan,
+    compute: ComputeGroup,
+    name: str,
+    nodes: Sequence[Device],
+    program: str,
+    settings: Tree,
+) -> Tree:
+    defaults = job_environment(plan, compute, in_pod=True).items()
     lines = " ".join(f"{key}={value}" for key, value in defaults if key.startswith("NCCL_"))
     launcher = (
         f"for line in {lines}; do\n"
         '  grep -qsx "$line" /etc/nccl.conf || { echo "FAILED: pods do not get $line"; exit 1; }\n'
         "done\n"
-        f"exec torchrun --nnodes={len(nodes)} --nproc-per-node={plan.blueprint.server.gpus}"
+        f"exec torchrun --nnodes={len(nodes)} --nproc-per-node={compute.server.gpus}"
         f' --node-rank="$JOB_COMPLETION_INDEX" --master-addr={name}-0.{JOBS} /test/all_reduce.py\n'
     )
     variables = settings | {"PASS_PERCENT": PASS_PERCENT}
@@ -87,7 +99,9 @@ def _job(plan: Plan, name: str, nodes: Sequence[Device], program: str, settings:
             {"name": "shm", "mountPath": "/dev/shm"},
         ],
     }
-    template = _template(plan, nodes, {"app": "aifactory-nccl", "aifactory/test": name}, container)
+    template = _template(
+        compute, nodes, {"app": "aifactory-nccl", "aifactory/test": name}, container
+    )
     template["spec"] |= {
         "restartPolicy": "Never",
         "volumes": [
@@ -109,12 +123,14 @@ def _job(plan: Plan, name: str, nodes: Sequence[Device], program: str, settings:
     )
 
 
-def _template(plan: Plan, nodes: Sequence[Device], labels: Tree, container: Tree) -> Tree:
+def _template(
+    compute: ComputeGroup, nodes: Sequence[Device], labels: Tree, container: Tree
+) -> Tree:
     """A pod with all of a node's GPUs."""
     own = {
         "name": "test",
         **container,
-        "resources": {"limits": {GPU: plan.blueprint.server.gpus}},
+        "resources": {"limits": {GPU: compute.server.gpus}},
         "securityContext": {"capabilities": {"add": ["IPC_LOCK"]}},
     }
     names = [node_name(node.name) for node in nodes]
@@ -129,8 +145,8 @@ def _template(plan: Plan, nodes: Sequence[Device], labels: Tree, container: Tree
     }
 
 
-def _add_rails(plan: Plan, template: Tree, pod: int) -> None:
+def _add_rails(plan: Plan, compute: ComputeGroup, template: Tree, pod: int) -> None:
     if plan.rails:
-        template["metadata"]["annotations"] = {NETWORKS: rail_networks(plan, f"pod{pod}")}
+        template["metadata"]["annotations"] = {NETWORKS: rail_networks(plan, compute, f"pod{pod}")}
         limits = template["spec"]["containers"][0]["resources"]["limits"]
-        limits |= dict.fromkeys(rail_resources(plan), 1)
+        limits |= dict.fromkeys(rail_resources(plan, compute), 1)

@@ -1,6 +1,7 @@
 """MetalLB's objects. Only the control plane is in the load balancers' subnet."""
 
-from aifactory_iac.common.addresses import dotted_quad
+from netaddr import IPRange
+
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.releases import METALLB
@@ -10,7 +11,7 @@ _ON_CONTROL_PLANE = "aifactory/pods-on-control-plane"
 
 def load_balancer_objects(addresses: range) -> list[Tree]:
     api, name, namespace = "metallb.io/v1beta1", "in-band", METALLB.namespace
-    span = f"{dotted_quad(addresses[0])}-{dotted_quad(addresses[-1])}"
+    span = str(IPRange(addresses[0], addresses[-1]))
     return [
         manifest(api, "IPAddressPool", name, namespace, addresses=[span]),
         manifest(

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
+from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.plan import Network, Plan, Purpose
@@ -27,7 +29,7 @@ def nodes(plan: Plan) -> Iterator[Tree]:
         while switch:
             labels[_TIER.format(tier)] = switch
             switch, tier = above.get(switch), tier + 1
-        if plan.blueprint.architecture.integrated_rack:
+        if plan.compute_of(node).has_nvlink_racks:
             labels[_NVLINK_DOMAIN] = node.rack
         document = manifest("v1", "Node", node_name(node.name))
         document["metadata"]["labels"] = labels
@@ -39,7 +41,7 @@ def _switches_above(plan: Plan) -> dict[str, str]:
 
     A node's is its leaf on the first rail, or on north-south if it has no rails.
     """
-    upward = {("node", "leaf"), ("leaf", "spine"), ("spine", "core")}
+    upward = set(pairwise((Role.NODE, *TIERS)))
     network = Network.EAST_WEST if plan.rails else Network.NORTH_SOUTH
     fabric = Purpose.FABRIC
     candidates: dict[str, dict[str, None]] = defaultdict(dict)

@@ -16,9 +16,10 @@ from aifactory_iac.intent.kubernetes.admission import (
     pod_policy,
     set_metadata,
 )
-from aifactory_iac.intent.kubernetes.rails import is_bridged, rail_networks, rail_resources
+from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
 from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.plan import Plan
+from aifactory_iac.site import ComputeGroup
 
 RAILS = "aifactory/rails"
 JOBS = "gpu-jobs"
@@ -34,35 +35,35 @@ _IS_GPU_POD = f"object.spec.containers.exists(c, {_HAS_GPUS})"
 _HAS_CLAIMS = "has(object.spec.resourceClaims)"
 
 
-def policies(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
-    yield "nccl", _settings(plan)
+def policies(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, list[Tree]]]:
+    yield "nccl", _settings(plan, compute)
     yield "job-names", _job_names()
     if plan.rails:
-        yield "rails", _rails(plan)
-    if plan.blueprint.architecture.integrated_rack:
-        yield "imex", _imex(plan)
+        yield "rails", _rails(plan, compute)
+    if compute.has_nvlink_racks:
+        yield "imex", _imex(compute)
 
 
-def namespace_objects(plan: Plan) -> Iterator[tuple[str, Tree]]:
+def namespace_objects(compute: ComputeGroup) -> Iterator[tuple[str, Tree]]:
     """What each namespace with multi-node jobs needs once."""
     # Ranks must find each other before any of them is ready.
     spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": {_JOBS_LABEL: JOBS}}
     yield "job-names", manifest("v1", "Service", JOBS) | {"spec": spec}
-    if plan.blueprint.architecture.integrated_rack:
+    if compute.has_nvlink_racks:
         yield "imex", _compute_domain()
 
 
-def _settings(plan: Plan) -> list[Tree]:
+def _settings(plan: Plan, compute: ComputeGroup) -> list[Tree]:
     """As files where a library reads one, so that a user's variable wins wherever it was set.
 
     The files are the pod's own annotations, since a ConfigMap serves only its namespace.
     """
-    settings = job_environment(plan, in_pod=True)
-    on_host = settings | {_INTERFACE: job_environment(plan)[_INTERFACE]}
+    settings = job_environment(plan, compute, in_pod=True)
+    on_host = settings | {_INTERFACE: job_environment(plan, compute)[_INTERFACE]}
     usual, shared = (literal(_lines(own, "NCCL_")) for own in (settings, on_host))
     nccl = f"object.spec.?hostNetwork.orValue(false) ? {shared} : {usual}"
     ucx = _lines(settings, "UCX_")
-    if plan.blueprint.architecture.integrated_rack:
+    if compute.has_nvlink_racks:
         # Without an IMEX channel NCCL fails, even on one tray, unless it is told to do without.
         nccl = f'({nccl}) + ({_HAS_CLAIMS} ? "" : "NCCL_MNNVL_ENABLE=0\\n")'
     files = {"nccl.conf": Cel(nccl)} | ({"ucx.conf": ucx} if ucx else {})
@@ -110,13 +111,15 @@ def _job_names() -> list[Tree]:
     return pod_policy("aifactory-job-names", when, patches)
 
 
-def _rails(plan: Plan) -> list[Tree]:
+def _rails(plan: Plan, compute: ComputeGroup) -> list[Tree]:
     """Only when asked, since a rail serves one pod of a node at a time."""
     label = f'object.metadata.?labels[?"{RAILS}"].orValue("")'
-    networks = literal(rail_networks(plan, "@POD@"))
+    networks = literal(rail_networks(plan, compute, "@POD@"))
     when = {
         "has-gpus": _IS_GPU_POD,
-        "asks": f'{label}.matches("^pod[0-9]+$")' if is_bridged(plan) else f'{label} == "all"',
+        "asks": f'{label}.matches("^pod[0-9]+$")'
+        if compute.rails_are_bridged
+        else f'{label} == "all"',
         "names-no-network": f'!object.metadata.?annotations[?"{NETWORKS}"].hasValue()',
     }
     first = f"object.spec.containers.map(c, {_HAS_GPUS}).indexOf(true)"
@@ -125,7 +128,7 @@ def _rails(plan: Plan) -> list[Tree]:
     )
     patches = (
         set_metadata("annotations", NETWORKS, Cel(networks.replace("@POD@", f'" + {label} + "'))),
-        f"{literal(rail_resources(plan))}.map(r,\n{add(Cel(limits), '1')})",
+        f"{literal(rail_resources(plan, compute))}.map(r,\n{add(Cel(limits), '1')})",
     )
     return pod_policy("aifactory-rails", when, patches)
 
@@ -138,10 +141,10 @@ def _compute_domain() -> Tree:
     )
 
 
-def _imex(plan: Plan) -> list[Tree]:
+def _imex(compute: ComputeGroup) -> list[Tree]:
     """A node has one channel to give, so it goes to a pod that takes all of the node's GPUs."""
     declines = has_item("c", "env", 'x.name == "NCCL_MNNVL_ENABLE" && x.?value.orValue("") == "0"')
-    has_all = f'{limit_of("c", GPU)} == "{plan.blueprint.server.gpus}"'
+    has_all = f'{limit_of("c", GPU)} == "{compute.server.gpus}"'
     when = {
         "takes-a-node": f"object.spec.containers.exists(c, {has_all} && !{declines})",
         "claims-nothing": f"!{_HAS_CLAIMS}",

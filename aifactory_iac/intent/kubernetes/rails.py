@@ -16,6 +16,7 @@ from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.netplan import MTU
 from aifactory_iac.plan import Address, Plan, Rail, Subnet
 from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.site import ComputeGroup
 
 _NAMESPACE = NETWORK_OPERATOR.namespace
 _IMAGES = "nvcr.io/nvidia/mellanox"
@@ -42,34 +43,30 @@ class _Port(NamedTuple):
         return self.addresses[0].interface
 
 
-def rail_objects(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
+def rail_objects(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, list[Tree]]]:
     """Named sets of objects. In the order of the names, each needs only earlier ones."""
     if not (ports := _ports(plan)):
         return
-    infiniband = plan.blueprint.rails_on_infiniband
+    infiniband = compute.rails_on_infiniband
     yield "namespace", [manifest("v1", "Namespace", _NAMESPACE)]
-    yield "nic-cluster-policy", [nic_cluster_policy(plan)]
+    yield "nic-cluster-policy", [nic_cluster_policy(plan, compute)]
     for port in ports:
         if infiniband:
             yield port.name, _ipoib(port)
-        elif is_bridged(plan):
+        elif compute.rails_are_bridged:
             yield port.name, list(_bridged(plan, port))
         else:
             yield port.name, _routed(port)
 
 
-def is_bridged(plan: Plan) -> bool:
-    return plan.site.east_west.addressing != "routed" and not plan.blueprint.rails_on_infiniband
-
-
-def rail_networks(plan: Plan, pod: str) -> str:
+def rail_networks(plan: Plan, compute: ComputeGroup, pod: str) -> str:
     """A pod's annotation for every rail, each under its port's name. `pod` is like `pod1`."""
-    suffix = f"-{pod}" if is_bridged(plan) else ""
+    suffix = f"-{pod}" if compute.rails_are_bridged else ""
     return ", ".join(f"default/{port.name}{suffix}@{port.interface}" for port in _ports(plan))
 
 
-def rail_resources(plan: Plan) -> list[str]:
-    vendor = "rdma" if plan.blueprint.rails_on_infiniband else "nvidia.com"
+def rail_resources(plan: Plan, compute: ComputeGroup) -> list[str]:
+    vendor = "rdma" if compute.rails_on_infiniband else "nvidia.com"
     return [f"{vendor}/{port.resource}" for port in _ports(plan)]
 
 
@@ -93,11 +90,11 @@ def _ports(plan: Plan) -> list[_Port]:
     ]
 
 
-def nic_cluster_policy(plan: Plan) -> Tree:
+def nic_cluster_policy(plan: Plan, compute: ComputeGroup) -> Tree:
     """It has no driver: the hosts have their own, which names the ports and sets their QoS."""
     plugins = {"cniPlugins": image("plugins"), "multus": image("multus-cni")}
     spec = {"nvIpam": image("nvidia-k8s-ipam"), "secondaryNetwork": plugins}
-    if plan.blueprint.rails_on_infiniband:
+    if compute.rails_on_infiniband:
         plugins["ipoib"] = image("ipoib-cni")
         shares = [
             {"resourceName": p.resource, "rdmaHcaMax": 63, "selectors": {"ifNames": [p.interface]}}

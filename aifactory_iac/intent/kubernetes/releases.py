@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.plan import KubernetesCluster, Plan
+from aifactory_iac.site import ComputeGroup
 
 _NVIDIA = "https://helm.ngc.nvidia.com/nvidia"
 _CONTROL_PLANE = {"node-role.kubernetes.io/control-plane": ""}
@@ -29,7 +30,9 @@ NETWORK_OPERATOR = Release("network-operator", _NVIDIA, "26.4.1", "nvidia-networ
 DRA_DRIVER = Release("nvidia-dra-driver-gpu", _NVIDIA, "25.12.0", "nvidia-dra-driver-gpu")
 
 
-def releases(plan: Plan, cluster: KubernetesCluster) -> Iterator[tuple[Release, Tree]]:
+def releases(
+    plan: Plan, compute: ComputeGroup, cluster: KubernetesCluster
+) -> Iterator[tuple[Release, Tree]]:
     # Tunnels keep the pods' subnet out of the fabric, and Multus needs its own CNI file left alone.
     cilium = {"routingMode": "tunnel", "ipam": {"mode": "kubernetes"}, "cni": {"exclusive": False}}
     yield CILIUM, cilium
@@ -41,8 +44,8 @@ def releases(plan: Plan, cluster: KubernetesCluster) -> Iterator[tuple[Release, 
     exporter = {"dcgmExporter": {"hostNetwork": True}}
     yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}} | exporter
     if plan.rails:
-        yield NETWORK_OPERATOR, _network_operator(ethernet=not plan.blueprint.rails_on_infiniband)
-    if plan.blueprint.architecture.integrated_rack:
+        yield NETWORK_OPERATOR, _network_operator(ethernet=not compute.rails_on_infiniband)
+    if compute.has_nvlink_racks:
         # It runs IMEX, and leaves the GPUs to the GPU Operator's device plugin.
         resources = {"gpus": {"enabled": False}, "computeDomains": {"enabled": True}}
         yield DRA_DRIVER, {"nvidiaDriverRoot": "/", "resources": resources}

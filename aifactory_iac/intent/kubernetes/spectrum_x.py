@@ -4,7 +4,6 @@ The operator drains and reboots every node that its template selects. So the tem
 label, and the role decides who gets that: see `drivers.nic_operator`.
 """
 
-from aifactory_iac.catalog import rail_cards
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.rollout.nic_operator import PROFILE
 from aifactory_iac.intent.kubernetes import manifest
@@ -12,6 +11,7 @@ from aifactory_iac.intent.kubernetes.rails import image, nic_cluster_policy
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.spectrum_x import profile, rails_are_in_overlay
 from aifactory_iac.plan import Plan
+from aifactory_iac.site import ComputeGroup
 
 _NO_ADAPTER = "ffff:ff:1f.7"
 """An empty list would select by chip, and so put a north-south BlueField into NIC mode."""
@@ -31,9 +31,9 @@ def helm_values() -> Tree:
     }
 
 
-def cluster_policy(plan: Plan) -> Tree:
+def cluster_policy(plan: Plan, compute: ComputeGroup) -> Tree:
     """The daemon's image has DOCA's congestion control, so it needs no source of firmware."""
-    policy = nic_cluster_policy(plan)
+    policy = nic_cluster_policy(plan, compute)
     policy["spec"]["nicConfigurationOperator"] = {
         "operator": image("nic-configuration-operator"),
         "configurationDaemon": image("nic-configuration-operator-daemon"),
@@ -47,9 +47,9 @@ def maintenance_limit() -> Tree:
     return manifest(api, kind, "default", NETWORK_OPERATOR.namespace, maxParallelOperations=1)
 
 
-def template(plan: Plan) -> Tree:
-    server = plan.blueprint.server
-    cards = rail_cards(server)[: plan.blueprint.rails]
+def template(plan: Plan, compute: ComputeGroup) -> Tree:
+    server = compute.server
+    cards = compute.rail_cards[: compute.rails]
     adapter, planes = cards[0].adapter, len(cards[0].ports)
     assert adapter is not None
     addresses = [server.pci.get(next(iter(card.ports)), _NO_ADAPTER) for card in cards]
@@ -59,7 +59,7 @@ def template(plan: Plan) -> Tree:
         # Each plane is a port of its own, and NCCL spreads the load.
         "multiplaneMode": "swplb" if planes > 1 else "none",
         "numberOfPlanes": planes,
-        "overlay": "l3" if rails_are_in_overlay(plan) else "none",
+        "overlay": "l3" if rails_are_in_overlay(plan, compute) else "none",
     }
     return manifest(
         "configuration.net.nvidia.com/v1alpha1",

@@ -16,6 +16,7 @@ from aifactory_iac.intent.monitoring.targets import (
 from aifactory_iac.intent.nccl import rdma_name
 from aifactory_iac.intent.nvue.telemetry import can_export
 from aifactory_iac.plan import Plan
+from aifactory_iac.site import ComputeGroup
 
 DEVICE = "{{ $labels.device }} in {{ $labels.rack }}"
 _PORT_STATE = "nvswitch_interface_oper_state"
@@ -44,14 +45,14 @@ def alert(name: str, expr: str, wait: str, severity: str, summary: str, **labels
     }
 
 
-def alerts(plan: Plan, ports: Ports, jobs: set[str]) -> Tree:
+def alerts(plan: Plan, compute: ComputeGroup, ports: Ports, jobs: set[str]) -> Tree:
     groups = {
         "leaks": list(_leaks()) if LEAK_DETECTORS in jobs else [],
         "switches": list(_switches(plan)),
         "links": list(_links(plan, ports)),
         "bmcs": list(_bmcs()),
-        "gpus": list(gpus(plan)),
-        "adapters": list(adapters(plan)),
+        "gpus": list(_gpus(compute)),
+        "adapters": list(_adapters(plan, compute)),
     }
     return {"groups": [{"name": name, "rules": rules} for name, rules in groups.items() if rules]}
 
@@ -118,7 +119,7 @@ def _bmcs() -> Iterator[Tree]:
         yield alert(name, f"redfish_{part}_health_state > {_HEALTH_OK}", "5m", "warning", summary)
 
 
-def gpus(plan: Plan) -> Iterator[Tree]:
+def _gpus(compute: ComputeGroup) -> Iterator[Tree]:
     # Where no node answers, ExporterDown says so once.
     for name, job, more, summary in (
         ("NodeUnreachable", NODES, "", f"{DEVICE} does not answer"),
@@ -126,7 +127,7 @@ def gpus(plan: Plan) -> Iterator[Tree]:
     ):
         up = f'up{{job="{job}"}}'
         yield alert(name, f"{up} == 0{more} and on () max({up}) == 1", "5m", "warning", summary)
-    planned = plan.blueprint.server.gpus
+    planned = compute.server.gpus
     seen = "count by (device) (group by (device, gpu) (DCGM_FI_DEV_GPU_TEMP))"
     missing = f'up{{job="{GPUS}"}} == 1 unless on (device) {seen} >= {planned}'
     yield alert("GpuMissing", missing, "5m", "critical", f"{DEVICE} lacks one of {planned} GPUs")
@@ -144,9 +145,8 @@ def gpus(plan: Plan) -> Iterator[Tree]:
     yield alert("GpuPcieErrors", replays, "0s", "warning", f"{_GPU} resends packets on PCIe")
 
 
-def adapters(plan: Plan) -> Iterator[Tree]:
-    node = next(device for device in plan.devices if device.role == "node")
-    if not (cables := [cable for cable in plan.cables_of[node.name] if cable.rail]):
+def _adapters(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
+    if not (cables := plan.rails_of(compute)):
         return
     names = f"({'|'.join(cable.a_port for cable in cables)})"
     ports, devices = (f'{{exported_device=~"{own}"}}' for own in (names, rdma_name(names)))
@@ -154,7 +154,7 @@ def adapters(plan: Plan) -> Iterator[Tree]:
     missing = f"{_ANSWERS} unless on (device) count by (device) (node_network_up{ports})"
     summary = f"{DEVICE} lacks one of its {len(cables)} rail ports"
     yield alert("RailMissing", f"{missing} == {len(cables)}", "5m", "critical", summary)
-    if plan.blueprint.rails_on_infiniband:
+    if compute.rails_on_infiniband:
         speed = f"node_infiniband_rate_bytes_per_second{devices}"
         speed += f" and node_infiniband_state_id{devices} == 4"
         errors = f"node_infiniband_port_errors_received_total{devices}"

@@ -27,7 +27,7 @@ def prometheus(plan: Plan, jobs: set[str]) -> Tree:
         _on_nodes(GPUS, _DCGM_EXPORTER),
     )
     return {
-        "global": {"evaluation_interval": "30s", "external_labels": {"site": plan.blueprint.slug}},
+        "global": {"evaluation_interval": "30s", "external_labels": {"site": plan.slug}},
         "rule_files": [ALERTS_FILE],
         "scrape_configs": [
             *(job for job in asking if job["job_name"] in jobs),

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, Plan, Purpose
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"
@@ -51,13 +51,16 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
     for device in plan.devices:
         if device.network:
             yield _switch(plan, device, ports)
-        elif isinstance(chassis := device.chassis, Appliance) and device.role != "edge":
-            kinds, is_wet = chassis.management, chassis.heat_to_liquid > 0 or device.role == "cdu"
+        elif device.role is not Role.EDGE:
+            kinds, is_wet = (
+                device.management,
+                device.chassis.heat_to_liquid > 0 or device.role is Role.CDU,
+            )
             for _, port, _, ip, _ in plan.addresses_of[device.name]:
                 if port in kinds and kinds[port] != "host":
                     jobs = (BMCS, LEAK_DETECTORS) if is_wet and kinds[port] == "bmc" else (BMCS,)
                     yield jobs, device, dotted_quad(ip), (("port", port),)
-                elif port in kinds and device.role == "node":
+                elif port in kinds and device.role is Role.NODE:
                     yield (NODES,), device, dotted_quad(ip), ()
 
 

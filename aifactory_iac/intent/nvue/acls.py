@@ -1,21 +1,27 @@
 """The lists that keep all but the allowed prefixes from SSH, the API and the BMCs."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
+
+from netaddr import valid_ipv4
 
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.trees import Shared, Tree, at, members, merged
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.plan import Plan, Subnet, VrfName
+from aifactory_iac.plan import Plan, Subnet, SubnetKind
 from aifactory_iac.plan.plan import cached_per_plan
 
 LOGINS = ("access-logins", "access-logins-v6")
 BINDINGS = {"system": {"control-plane": {"acl": {name: members("inbound") for name in LOGINS}}}}
 
 _SSH_PORT, _API_PORT, _DNS_PORT, _NTP_PORT = 22, 8765, 53, 123
-_WITH_BMCS = ("BMCs", "rack equipment")
+_WITH_BMCS = (
+    SubnetKind.NODE_BMCS,
+    SubnetKind.SUPPORT_BMCS,
+    SubnetKind.STORAGE_BMCS,
+    SubnetKind.RACK_EQUIPMENT,
+)
 _ITSELF = Prefix.parse("127.0.0.0/8")
 
 
@@ -101,15 +107,11 @@ def before_bmcs(switch: Switch) -> Tree:
         return {}
     lists, interfaces = {}, {}
     for address in switch.vlan_addresses:
-        if _holds_bmcs(address.subnet):
+        if address.subnet.kind in _WITH_BMCS:
             name = f"access-bmcs-{address.subnet.vlan}"
             lists[name] = _acl("ipv4", _bmc_rules(switch.plan, address.subnet, allowed))
             interfaces[address.interface] = {"acl": {name: members("outbound")}}
     return {"acl": lists, "interface": interfaces} if lists else {}
-
-
-def _holds_bmcs(subnet: Subnet) -> bool:
-    return subnet.vrf == VrfName.OOB and any(word in subnet.purpose for word in _WITH_BMCS)
 
 
 def _bmc_rules(plan: Plan, subnet: Subnet, allowed: Iterable[Prefix]) -> Iterator[Tree]:
@@ -129,15 +131,13 @@ def _bmc_rules(plan: Plan, subnet: Subnet, allowed: Iterable[Prefix]) -> Iterato
 
 def _udp_servers(plan: Plan) -> Iterator[tuple[Prefix, int]]:
     yield from ((Prefix(address, 32), _DNS_PORT) for address in plan.services.dns)
-    for host in plan.services.ntp:
-        # No rule can match a name.
-        with suppress(ValueError):
-            yield Prefix.parse(host), _NTP_PORT
+    # No rule can match a name.
+    yield from ((Prefix.parse(host), _NTP_PORT) for host in plan.services.ntp if valid_ipv4(host))
 
 
 @cached_per_plan
 def _admins(plan: Plan) -> list[Prefix]:
-    legs = (plan.oob_address(d.name, d.own_port) for d in plan.devices if d.admin)
+    legs = (plan.oob_address(d.name, d.own_port) for d in plan.admin_servers)
     return sorted({address.subnet.prefix for address in legs})
 
 

@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Shared, Tree, members
 from aifactory_iac.intent.nvue import route_maps
 from aifactory_iac.intent.nvue.interfaces import BRIDGE
@@ -33,7 +34,7 @@ def router(switch: Switch) -> Tree:
         "adaptive-routing": ENABLED if own.adaptive_routing else {},
         "bfd": _BFD,
         "bgp": {"autonomous-system": own.asn, "router-id": dotted_quad(own.loopback), **ENABLED},
-        "policy": route_maps.policy(own.exit, is_leaf=switch.device.role == "leaf"),
+        "policy": route_maps.policy(own.exit, is_leaf=switch.device.role is Role.LEAF),
         "vrr": ENABLED if switch.vlan_addresses else {},
     }
     return {key: section for key, section in sections.items() if section}

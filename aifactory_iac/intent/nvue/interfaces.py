@@ -69,7 +69,7 @@ def _front_panel(switch: Switch, attached: dict[str, Attachment]) -> Tree:
         if port in addresses:
             address = addresses[port]
             own["ipv4"] = {"address": {address.cidr: {}}}
-            if address.subnet.vrf != "default":
+            if address.subnet.vrf != VrfName.DEFAULT:
                 own["vrf"] = address.subnet.vrf
         elif port in attached:
             if not attached[port].segment:

@@ -73,6 +73,6 @@ UNTRUSTED_PORT = Shared({section: {"profile": "untrusted"} for section in _UNTRU
 def qos(switch: Switch) -> Tree:
     if not switch.is_lossless:
         return {}
-    if switch.device.network == Network.EAST_WEST:
+    if switch.device.network is Network.EAST_WEST:
         return _LOSSLESS
     return _WITH_UPLINKS if switch.router.exit else _WITH_STORAGE

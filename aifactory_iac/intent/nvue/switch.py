@@ -53,11 +53,11 @@ class Switch:
 
     @property
     def is_lossless(self) -> bool:
-        return self.device.network != Network.OOB
+        return self.device.network is not Network.OOB
 
     @cached_property
     def vlan_addresses(self) -> list[Address]:
-        own = (a for name, a in self.addresses.items() if name.startswith("vlan"))
+        own = (address for address in self.addresses.values() if address.is_svi)
         return sorted(own, key=lambda address: address.subnet.vlan)
 
     @property

@@ -106,12 +106,12 @@ def identity(switch: Switch) -> Tree:
         port, peer, peer_port = (a_port, b, b_port) if a == name else (b_port, a, a_port)
         if peer in ids or port in described:
             far_ends[port] = f"{plan.device[peer].id} {peer_port}"
-    return Identity(plan.blueprint.slug, switch.device.id, far_ends).settings()
+    return Identity(plan.slug, switch.device.id, far_ends).settings()
 
 
 @cached_per_plan
 def _ids_unlike_names(plan: Plan) -> set[str]:
-    site = plan.blueprint.slug
+    site = plan.slug
     return {device.name for device in plan.devices if device.name != f"{site}-{device.id}"}
 
 

@@ -52,7 +52,7 @@ def can_export(switch: Device) -> bool:
     """The first Spectrum chip cannot, and OOB is left out since its leaves have that one."""
     model = switch.chassis
     is_able = isinstance(model, SwitchModel) and model.chip != "spectrum-1"
-    return is_able and not switch.is_infiniband and switch.network != Network.OOB
+    return is_able and not switch.is_infiniband and switch.network is not Network.OOB
 
 
 def export(switch: Switch) -> Tree:
@@ -74,7 +74,7 @@ def export(switch: Switch) -> Tree:
 
 def _interface_stats(switch: Switch) -> Tree:
     """Bit errors, and counters by priority, are each sent only if they are asked for."""
-    storage = () if switch.device.network == Network.EAST_WEST else (STORAGE_PRIORITY,)
+    storage = () if switch.device.network is Network.EAST_WEST else (STORAGE_PRIORITY,)
     priorities = members(ROCE_PRIORITY, *storage, CNP_PRIORITY)
     return {
         "class": {"phy": ENABLED},

@@ -16,7 +16,7 @@ from aifactory_iac.intent.controllers import arm_settings
 from aifactory_iac.lab.dataplane.sandbox import PATH, Step
 from aifactory_iac.outputs.dpus import arm, program
 from aifactory_iac.plan import Plan
-from aifactory_iac.site.arm_sides import ArmSide, cards_in_dpu_mode
+from aifactory_iac.site.compute import ArmSide
 
 _PROGRAM = "/run/aifactory-arm"
 # ovsdb-server insists on /tmp, which is read-only in user-mode Linux.
@@ -38,7 +38,7 @@ class Dpu:
 
     @property
     def is_managed(self) -> bool:
-        return self.side in self.plan.arm_sides
+        return self.side in self.plan.arm_sides_of(self.plan.device[self.node])
 
     def uplink(self, port: str) -> str:
         return f"p{self.side.ports[port] - 1}"
@@ -123,8 +123,9 @@ class Dpu:
 
 def dpus_of(plan: Plan) -> dict[tuple[str, str], Dpu]:
     """By node and port, the card's BMC among them."""
-    sides = cards_in_dpu_mode(plan.blueprint)
-    cards = [Dpu(plan, d.name, side) for d in plan.devices if d.role == "node" for side in sides]
+    cards = [
+        Dpu(plan, d.name, side) for d in plan.nodes for side in plan.compute_of(d).cards_in_dpu_mode
+    ]
     return {(card.node, port): card for card in cards for port in (*card.side.ports, card.side.bmc)}
 
 

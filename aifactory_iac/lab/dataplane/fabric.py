@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
+from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.lab.dataplane import lldp, neighbours, routers
 from aifactory_iac.lab.dataplane.dpus import Dpu, dpus_of
 from aifactory_iac.lab.dataplane.frr import frr_config
@@ -20,8 +20,8 @@ from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.wiring import Port, Wiring
+from aifactory_iac.outputs.configs import netplan_text
 from aifactory_iac.outputs.ip_commands import server_links
-from aifactory_iac.outputs.servers import netplan_text
 from aifactory_iac.plan import Device, Network, Purpose
 
 MOST_ROUTERS = 100
@@ -250,7 +250,7 @@ class Dataplane:
         for namespace, device in self._owners.items():
             ports = self._ports[namespace]
             yield "enter", namespace
-            if namespace == device.name and device.role in SERVER_ROLES:
+            if namespace == device.name and device.role.is_server:
                 yield from _batch("ip", server_links(netplan_text(servers, device), ports))
             elif namespace not in self and namespace not in self._dpus:
                 yield from _batch("ip", neighbours.plain_links(plan, device, ports))

@@ -4,9 +4,8 @@ the customer's routers. They take their addresses from the plan.
 
 from collections.abc import Collection, Iterator
 
-from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.intent.netplan import SERVER_ROLES
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import AddressKind, Device, Plan
 
 OUTSIDE = "192.0.2.1"
@@ -18,15 +17,17 @@ _BOND = "bond0"
 
 def namespace_of(device: Device, port: str) -> str:
     """A controller is a computer of its own, named as in the inventory."""
-    ports = device.chassis.management if isinstance(device.chassis, Appliance) else {}
-    has_one = len(ports) == 1 and device.role != "edge"
-    is_own = has_one or port not in ports or (ports[port] == "host" and device.role != "edge")
+    ports = device.management
+    has_one = len(ports) == 1 and device.role is not Role.EDGE
+    is_own = (
+        has_one or port not in ports or (ports[port] == "host" and device.role is not Role.EDGE)
+    )
     return device.name if is_own else f"{device.name}-{port}"
 
 
 def speaks_lldp(device: Device, port: str) -> bool:
     """Controllers and rack parts mostly do not."""
-    is_computer = device.is_switch or device.role in (*SERVER_ROLES, "edge")
+    is_computer = device.is_switch or device.role.is_server or device.role is Role.EDGE
     return is_computer and namespace_of(device, port) == device.name
 
 
@@ -51,7 +52,7 @@ def plain_links(plan: Plan, device: Device, ports: Collection[str]) -> Iterator[
 
 
 def is_edge(device: Device, ports: Collection[str]) -> bool:
-    return device.role == "edge" and all(namespace_of(device, p) == device.name for p in ports)
+    return device.role is Role.EDGE and all(namespace_of(device, p) == device.name for p in ports)
 
 
 def edge_config(plan: Plan, device: Device, ports: Collection[str]) -> str:

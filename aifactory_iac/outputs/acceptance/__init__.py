@@ -26,11 +26,13 @@ from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.slurm import hostlist
 from aifactory_iac.outputs.yaml_text import HEADING, dump_readable
 from aifactory_iac.plan import Device, Plan
+from aifactory_iac.site import ComputeGroup
 
 
 def files(plan: Plan) -> Iterator[File]:
+    [compute] = plan.compute_groups
     every_group = groups(plan)
-    if rails := rail_tests(plan):
+    if rails := rail_tests(plan, compute):
         yield File("acceptance/rdma.sh", _script("rdma.sh"))
         yield _table("rails", RailTest._fields, rails)
         columns = ("round", "one", "one_host", "other", "other_host")
@@ -41,9 +43,9 @@ def files(plan: Plan) -> Iterator[File]:
         if group.scheduler == "slurm":
             for number, members in enumerate(j for j in slurm_jobs(plan, nodes) if len(j) > 1):
                 name = f"nccl{suffix}.{number + 1}" if number else f"nccl{suffix}"
-                yield File(f"acceptance/slurm/{name}.sbatch", _batch_job(plan, members))
+                yield File(f"acceptance/slurm/{name}.sbatch", _batch_job(plan, compute, members))
         elif group.scheduler == "kubernetes":
-            yield from _kubernetes_files(plan, group.partition, nodes)
+            yield from _kubernetes_files(plan, compute, group.partition, nodes)
 
 
 def _source(name: str) -> str:
@@ -80,8 +82,8 @@ def _node_sets(sets: list[list[Device]]) -> str:
     return items and f"\n{items}"
 
 
-def _batch_job(plan: Plan, nodes: list[Device]) -> str:
-    gpus = plan.blueprint.server.gpus
+def _batch_job(plan: Plan, compute: ComputeGroup, nodes: list[Device]) -> str:
+    gpus = compute.server.gpus
     # Only newer releases of nccl-tests can split by anything but a mask.
     is_mask = gpus.bit_count() == 1
     split = f"NCCL_TESTS_SPLIT_MASK={gpus - 1:#x}" if is_mask else f'NCCL_TESTS_SPLIT="MOD {gpus}"'
@@ -91,24 +93,26 @@ def _batch_job(plan: Plan, nodes: list[Device]) -> str:
         NODE_LIST=hostlist(node.name for node in nodes),
         GPUS=gpus,
         SPLIT=split,
-        TRAFFIC_CLASS=traffic_class(plan),
-        RAIL_GBYTES=bus_gbytes(plan),
+        TRAFFIC_CLASS=traffic_class(compute),
+        RAIL_GBYTES=bus_gbytes(plan, compute),
         RAIL_RINGS=_node_sets(rail_rings(plan, nodes)),
         NVLINK_GBYTES=NVLINK_GBYTES,
         NVLINK_DOMAINS=_node_sets(nvlink_domains(plan, nodes)),
     )
 
 
-def _kubernetes_files(plan: Plan, partition: str, nodes: Sequence[Device]) -> Iterator[File]:
+def _kubernetes_files(
+    plan: Plan, compute: ComputeGroup, partition: str, nodes: Sequence[Device]
+) -> Iterator[File]:
     """For the nodes of one InfiniBand partition, or for all."""
     program = (resources.files(__name__) / "all_reduce.py.in").read_text(encoding="utf-8")
     prefix = f"-{partition.lower().replace('_', '-')}" if partition else ""
     for pod, members in groupby(nodes, lambda node: node.pod):
         suffix, own = f"{prefix}-pod{pod:02}", list(members)
         tests = {
-            "rdma": [rdma_pods(plan, f"rdma{suffix}", own)] if plan.blueprint.rails else [],
-            "nccl": rail_job(plan, f"nccl{suffix}", own, program),
-            "nvlink": nvlink_jobs(plan, f"nvlink{suffix}", own, program),
+            "rdma": [rdma_pods(plan, compute, f"rdma{suffix}", own)] if compute.rails else [],
+            "nccl": rail_job(plan, compute, f"nccl{suffix}", own, program),
+            "nvlink": nvlink_jobs(plan, compute, f"nvlink{suffix}", own, program),
         }
         for test, objects in tests.items():
             if objects:

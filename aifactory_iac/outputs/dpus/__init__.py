@@ -34,7 +34,8 @@ mlxconfig --dev "$cx_pcidev" --yes set {firmware}
 
 
 def files(plan: Plan) -> Iterator[File]:
-    if not (cards := [arm_settings(side) for side in plan.arm_sides]):
+    sides = (side for compute in plan.compute_groups for side in compute.arm_sides)
+    if not (cards := list(map(arm_settings, sides))):
         return
     yield File(PROGRAM_FILE, program())
     yield from (File(f"dpus/{card['name']}.json", _text(card)) for card in cards)

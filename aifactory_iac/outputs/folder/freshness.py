@@ -6,7 +6,8 @@ from pathlib import Path
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.outputs.folder.last_build import site_files_in
 from aifactory_iac.outputs.inventory import read_variables
-from aifactory_iac.site import load_site, resolve
+from aifactory_iac.site import load_site
+from aifactory_iac.site.sources import fingerprint_of
 
 _USUAL_NAME = "site.yaml"
 
@@ -22,7 +23,7 @@ def require_fresh(out: Path, fingerprint: str, site_file: Path | None = None) ->
         raise InputError(cause, "Run the playbook again.", file=out)
     name = str(variables.get("aifactory_site"))
     file = site_file or _nearest(name, (*out.parents[:2], Path.cwd()))
-    if file and resolve(load_site(file)).fingerprint != fingerprint:
+    if file and fingerprint_of(load_site(file)) != fingerprint:
         cause = f"{out} is older than the site file, or is of another release"
         remedy = "Run `aifactory build`, and review what changes."
         if not site_file and file.name != _USUAL_NAME:

@@ -55,7 +55,7 @@ def site_files_in(folder: Path) -> dict[Path, str | None]:
 
 def _require_same_hardware(plan: Plan, out: Path, fingerprint: str) -> None:
     """A sheet's rack position means another device once the plan has moved what stood there."""
-    placed = [entry for entry in plan.blueprint.sheets.entries if not entry.device]
+    placed = [entry for entry in plan.sources.sheets.entries if not entry.device]
     if not (placed and (inventory := read_inventory(out, fingerprint))):
         return
     groups = (group for pod in inventory.pods.values() for group in pod.values())

@@ -10,7 +10,7 @@ __all__ = ["records", "tag_of"]
 
 
 def tag_of(plan: Plan) -> str:
-    return f"aifactory-{plan.blueprint.slug}"
+    return f"aifactory-{plan.slug}"
 
 
 def records(plan: Plan) -> Iterator[Record]:

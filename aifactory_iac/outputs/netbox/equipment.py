@@ -10,7 +10,7 @@ from aifactory_iac.plan import Device, Plan
 
 def records(plan: Plan) -> Iterator[Record]:
     site = {"name": plan.site.name, **refs.PLANNED}
-    yield Record(refs.SITE, {"slug": plan.blueprint.slug}, site)
+    yield Record(refs.SITE, {"slug": plan.slug}, site)
     for rack in plan.racks:
         fields = {"site": refs.SITE, "name": rack.name, "u_height": rack.budget.height_u}
         yield Record(Ref(Kind.RACK, rack.name), fields, refs.PLANNED)
@@ -53,6 +53,7 @@ def _device_type(device: Device) -> Record:
 
 def _device(plan: Plan, device: Device) -> Record:
     addresses = {own.interface: refs.address(own) for own in plan.addresses_of[device.name]}
+    bmc = next((port for port, kind in device.controllers.items() if kind == "bmc"), "")
     fields = {
         "site": refs.SITE,
         "name": device.name,
@@ -62,7 +63,7 @@ def _device(plan: Plan, device: Device) -> Record:
         "position": device.rack_unit,
         "face": "front",
         "primary_ip4": addresses.get(device.own_port),
-        "oob_ip": addresses.get(device.own_port if device.is_switch else "bmc"),
+        "oob_ip": addresses.get(device.own_port if device.is_switch else bmc),
     }
     # Without a sheet, the serial number is the operators' to fill in.
     if serial := plan.identities.serials.get((device.name, "")):

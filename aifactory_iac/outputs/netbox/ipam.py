@@ -11,7 +11,7 @@ _ROLES = {AddressKind.LOOPBACK: "loopback", AddressKind.GATEWAY: "anycast"}
 
 
 def records(plan: Plan) -> Iterator[Record]:
-    slug = plan.blueprint.slug
+    slug = plan.slug
     # Even the default VRF is the site's own, since two sites may use the same pools.
     for vrf in dict.fromkeys(map(refs.vrf, plan.subnets)):
         yield Record(vrf, {"name": f"{slug}-{vrf.name}"})

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.netbox import Kind, Record, Ref
-from aifactory_iac.intent.netplan import SERVER_ROLES, Servers
+from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import generated
 from aifactory_iac.outputs.netbox import refs
 from aifactory_iac.plan import Attachment, Cable, Device, Plan, Purpose
+from aifactory_iac.plan.cabling import Medium
 from aifactory_iac.planner.addressing.servers import BOND
-from aifactory_iac.planner.optics import Medium, run_of
 
 _ETHERNET = {
     1: "1000base-t",
@@ -56,13 +57,15 @@ def _interfaces(plan: Plan, servers: Servers, device: Device) -> dict[str, Tree]
     for attachment in plan.attachments_of.get(name, ()):
         for port in (port for switch, port in attachment.ends() if switch == name):
             interfaces[bond_of.get(port, port)] |= _vlans(attachment)
-    for side in plan.arm_sides if device.role == "node" else ():
+    for side in plan.arm_sides_of(device):
         interfaces[side.interface] = {"parent": refs.interface(name, side.bmc), "mgmt_only": True}
+    own = servers.cabled(device) if device.role.is_server else ()
+    parents = {vlan.name: vlan.members[0] for vlan in own if vlan.vlan}
     for address in plan.addresses_of[name]:
         fields = interfaces.setdefault(address.interface, {})
         fields["vrf"] = refs.vrf(address.subnet)
-        if "." in address.interface:
-            fields["parent"] = refs.interface(name, address.interface.partition(".")[0])
+        if parent := parents.get(address.interface):
+            fields["parent"] = refs.interface(name, parent)
     return interfaces
 
 
@@ -84,14 +87,14 @@ def _port(plan: Plan, device: str, cable: Cable) -> tuple[str, Tree]:
 
 def _bonds(plan: Plan, servers: Servers, device: Device) -> Iterator[tuple[str, list[str]]]:
     """By the names that the device's own config gives them."""
-    if device.role in SERVER_ROLES:
+    if device.role.is_server:
         bonds = (one for one in servers.cabled(device) if one.kind == "bonds")
         yield from ((bond.name, list(bond.members)) for bond in bonds)
     elif device.name in plan.routers and plan.routers[device.name].segment_mac:
         interfaces = generated(plan, device.name)["interface"]
         members = ((name, list(at(interfaces, name, "bond", "member"))) for name in interfaces)
         yield from (bond for bond in members if bond[1])
-    elif device.role == "edge" and plan.site.uplink.routing == "static":
+    elif device.role is Role.EDGE and plan.site.uplink.routing == "static":
         yield BOND, [c.b_port for c in plan.cables_of[device.name] if c.purpose is Purpose.UPLINK]
 
 
@@ -107,7 +110,7 @@ def _cable(plan: Plan, cable: Cable) -> Record:
     def termination(device: str, port: str) -> list[Tree]:
         return [{"object_type": refs.INTERFACE_TYPE, "object_id": refs.interface(device, port)}]
 
-    run = run_of(plan, cable)
+    run = plan.cabling.run_of(cable)
     fields = {
         "a_terminations": termination(cable.a_device, cable.a_port),
         "b_terminations": termination(cable.b_device, cable.b_port),

@@ -2,7 +2,6 @@
 
 from aifactory_iac.drivers.netbox import Kind, Ref
 from aifactory_iac.plan import Address, Subnet, VrfName
-from aifactory_iac.planner.addressing.scheme import VNIS_PER_POD
 
 SITE = Ref(Kind.SITE, "the site")
 INTERFACE_TYPE = Kind.INTERFACE.model
@@ -27,8 +26,7 @@ def vrf(subnet: Subnet) -> Ref:
 
 def vlan_group(subnet: Subnet) -> Ref:
     """Every pod uses the same VLAN ids."""
-    pod = subnet.vni // VNIS_PER_POD
-    return Ref(Kind.VLAN_GROUP, f"pod{pod:02}" if pod else "shared")
+    return Ref(Kind.VLAN_GROUP, f"pod{subnet.pod:02}" if subnet.pod else "shared")
 
 
 def vlan(subnet: Subnet) -> Ref:

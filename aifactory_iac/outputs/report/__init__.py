@@ -43,7 +43,7 @@ def files(plan: Plan) -> Iterator[File]:
     text = environment.get_template("report.html.j2").render(
         summary=summary,
         switches=len(plan.switches),
-        description=plan.blueprint.architecture.description,
+        description=" ".join(compute.architecture.description for compute in plan.compute_groups),
         size=size_sentence(summary),
         facts=fact_sentences(summary),
         tiers=tier_rows(summary),

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
+from netaddr import IPRange
+
 from aifactory_iac.catalog import Chassis, SwitchModel
 from aifactory_iac.catalog.ports import port_names
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.outputs.report.encoding import Column, Encoder, Kind, object_json
 from aifactory_iac.plan import Network, Plan
-from aifactory_iac.planner.floor import floor_of
 from aifactory_iac.review import summary
 from aifactory_iac.review.rack_loads import loads_of
 
@@ -36,7 +37,7 @@ class Block(NamedTuple):
 def data_of(plan: Plan) -> dict[str, str]:
     table = Encoder(plan.devices, pack=len(plan.cables) > _MOST_PLAIN_LINKS).table
     asns = {name: router.asn for name, router in plan.routers.items()}
-    places, loads = floor_of(plan), loads_of(plan)
+    loads = loads_of(plan)
     return {
         "site": object_json(_site(plan)),
         "racks": table(
@@ -45,9 +46,9 @@ def data_of(plan: Plan) -> dict[str, str]:
             height=Column.of("budget.height_u"),
             powerBudget=Column.of("budget.power_kw"),
             weightBudget=Column.of("budget.weight_kg"),
-            pod=Column(lambda rack: places[rack.name].pod),
-            x=Column(lambda rack: places[rack.name].x_m),
-            y=Column(lambda rack: places[rack.name].y_m),
+            pod=Column.of("pod"),
+            x=Column.of("x_m"),
+            y=Column.of("y_m"),
             power=Column(lambda rack: loads[rack.name].power_kw),
             weight=Column(lambda rack: loads[rack.name].weight_kg),
             heatToAir=Column(lambda rack: loads[rack.name].heat_to_air_kw),
@@ -92,9 +93,10 @@ def _plain_columns(names: str) -> dict[str, Column]:
 
 def _site(plan: Plan) -> Tree:
     roles = dict.fromkeys([*(device.role for device in plan.devices), "switch", "border leaf"])
-    adapters = plan.blueprint.server.east_west
+    [compute] = plan.compute_groups
+    adapters = compute.server.east_west
     return {
-        "planes": plan.blueprint.planes,
+        "planes": compute.planes,
         "rails": adapters.count if adapters else 0,
         "rackWidth": plan.site.floor.rack_width_m,
         "rowPitch": plan.site.floor.row_pitch_m,
@@ -126,7 +128,7 @@ def _blocks(plan: Plan) -> Iterator[Block]:
     """Subnets, with each rail in place of its links' /31s, and what else takes room."""
     east_west, north_south = Network.EAST_WEST, Network.NORTH_SOUTH
     rail_vrf = ""
-    for network, purpose, vrf, prefix, gateway, vlan, vni in plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in plan.subnets:
         if prefix.length == 31 and network is east_west:
             rail_vrf = vrf
         else:
@@ -139,12 +141,13 @@ def _blocks(plan: Plan) -> Iterator[Block]:
         yield Block(*_extent(cluster.pod_subnet), north_south, "Kubernetes pods")
         yield Block(*_extent(cluster.service_subnet), north_south, "Kubernetes services")
         yield Block(*_extent(Prefix(cluster.api_address, 32)), north_south, "Kubernetes API")
-        if cluster.load_balancers:
-            yield Block(*_extent(cluster.load_balancers), north_south, "Kubernetes load balancers")
+        if own := cluster.load_balancers:
+            yield Block(
+                *_extent(IPRange(own[0], own[-1])), north_south, "Kubernetes load balancers"
+            )
 
 
-def _extent(addresses: Prefix | range) -> tuple[int, int, str]:
-    if isinstance(addresses, Prefix):
-        return addresses.first, addresses.last, str(addresses)
-    first, last = addresses[0], addresses[-1]
-    return first, last, "-".join(map(dotted_quad, sorted({first, last})))
+def _extent(addresses: Prefix | IPRange) -> tuple[int, int, str]:
+    is_one = isinstance(addresses, IPRange) and addresses.size == 1
+    first, last = addresses.first, addresses.last
+    return first, last, dotted_quad(first) if is_one else str(addresses)

@@ -7,6 +7,7 @@ from zipfile import BadZipFile, ZipFile
 
 from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
+from aifactory_iac.checks.proofs.cable_reach import too_long
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.wording import counted
@@ -14,7 +15,6 @@ from aifactory_iac.outputs.workbook import sheets
 from aifactory_iac.outputs.workbook.book import WRITTEN, Book
 from aifactory_iac.outputs.workbook.labels import write_labels
 from aifactory_iac.plan import Network, Plan
-from aifactory_iac.planner.optics import too_long
 from aifactory_iac.review.cable_schedule import Pull, schedule
 
 

@@ -8,8 +8,7 @@ from aifactory_iac.common.progress import Progress
 from aifactory_iac.outputs.workbook.book import Book, Row, write_text
 from aifactory_iac.outputs.workbook.labels import STATIONERY
 from aifactory_iac.plan import Network, Plan
-from aifactory_iac.planner.floor import floor_of
-from aifactory_iac.planner.optics import End, run_of
+from aifactory_iac.plan.cabling import End
 from aifactory_iac.review.bill import bill_of
 from aifactory_iac.review.cable_schedule import Pull, rack_numbers
 from aifactory_iac.review.rack_loads import loads_of, sum_of
@@ -53,7 +52,8 @@ def write_notes(book: Book, plan: Plan, facts: dict[str, str]) -> None:
 
 
 def write_racks(book: Book, plan: Plan, racks: Sequence[str]) -> None:
-    places, loads, numbers = floor_of(plan), loads_of(plan), rack_numbers(plan)
+    places = {rack.name: (rack.pod, rack.x_m, rack.y_m) for rack in plan.racks}
+    loads, numbers = loads_of(plan), rack_numbers(plan)
     rows: list[Row] = [(rack, numbers[rack], *places[rack], *loads[rack]) for rack in racks]
     rows.append(("In all", "", "", "", "", *sum_of(loads[rack] for rack in racks)))
     book.table("Racks", _RACKS, [rows])
@@ -80,7 +80,7 @@ def write_bill(book: Book, plan: Plan) -> None:
 
 def _row(plan: Plan, pull: Pull) -> Row:
     _, cable, a, b, trunk, colour, tray = pull
-    run = run_of(plan, cable)
+    run = plan.cabling.run_of(cable)
     part = run.cable.part if run.quantity == 1 else f"{run.quantity} x {run.cable.part}"
     shared = f"{run.piece.partition(':')[2]} leg {run.leg}" if run.piece else ""
     return (

@@ -17,9 +17,9 @@ __all__ = ["AddressSpace", "Addressing", "assign_addresses"]
 def assign_addresses(
     shape: Shape, positions: Positions, wiring: Wiring, space: AddressSpace
 ) -> Addressing:
-    site, book = shape.blueprint.site, Addressing()
+    site, book = shape.spec.site, Addressing()
     address_management(book, wiring, space)
-    address_bonds(book, shape.blueprint, wiring, space)
+    address_bonds(book, shape.spec, wiring, space)
     address_uplinks(book, site, wiring, space)
     address_loopbacks(book, shape, positions, space)
     address_rails(book, shape, wiring, space)

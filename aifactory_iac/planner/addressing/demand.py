@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.shape import Clos, FabricId, Series, Shape
@@ -21,9 +22,9 @@ class Demand:
 
 def as_index(clos: Clos, series: Series, number: int) -> int:
     """Leaves have an AS each, the spines of a group share one, and so do all cores."""
-    if series.role == "leaf":
+    if series.role is Role.LEAF:
         return number + 1
-    return number // clos.group_spines + 1 if series.role == "spine" else 1
+    return number // clos.group_spines + 1 if series.role is Role.SPINE else 1
 
 
 def demand_of(shape: Shape) -> Demand:
@@ -42,20 +43,20 @@ def demand_of(shape: Shape) -> Demand:
                 places.append((scheme.SHARED_SWITCHES, place))
 
     storage_servers = 0
-    for group in shape.blueprint.storage:
-        last = group.first + count_servers(shape.blueprint, group, shape.nodes) - 1
+    for group in shape.spec.storage.groups:
+        last = group.first + count_servers(shape.spec, group, shape.nodes) - 1
         storage_servers = max(storage_servers, last + 1)
         places.append((scheme.STORAGE_BMCS, last))
-        if group.network == Network.NORTH_SOUTH:
+        if group.network is Network.NORTH_SOUTH:
             places.append((scheme.STORAGE_IN_BAND, last))
-        elif not shape.blueprint.storage_on_infiniband:
+        elif not shape.spec.storage.on_infiniband:
             places.append((scheme.STORAGE_SERVERS, last))
-    uplink = shape.blueprint.site.uplink
+    uplink = shape.spec.site.uplink
     if uplink.routing == "static":
         places.append((scheme.FIREWALLS, 0))
 
     blocks = dict.fromkeys((Network.NORTH_SOUTH, Network.STORAGE, Network.OOB), 0)
     for subnets, place in places:
         blocks[subnets.network] = max(blocks[subnets.network], subnets.block(place))
-    networks = tuple(n for n in Network if shape.blueprint.planes or n is not Network.EAST_WEST)
+    networks = tuple(n for n in Network if shape.spec.compute.planes or n is not Network.EAST_WEST)
     return Demand(networks, shape.nodes, shape.pods, storage_servers, slots, highest_as, blocks)

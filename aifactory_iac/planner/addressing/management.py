@@ -7,7 +7,8 @@ between the two. Only an admin server has a leg in both.
 from collections import Counter
 
 from aifactory_iac.catalog import Appliance
-from aifactory_iac.plan import Attachment, Subnet
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Attachment, BootstrapLease, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
@@ -19,9 +20,9 @@ def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) ->
     in_rack: Counter[int] = Counter()
     for device, cable in wiring.management:
         port = cable.a_port
-        if device.fabric or device.role == "edge":
+        if device.fabric or device.role is Role.EDGE:
             subnet, place = _switch(device, space)
-        elif device.role == "node":
+        elif device.role is Role.NODE:
             subnet, place = _node(device, port, space)
         elif device.group:
             subnet, place = _shared(space, _server_subnets(device, port), device.number)
@@ -40,8 +41,18 @@ def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) ->
             book.admins[hosts.vrf].append(leg)
             tagged = (hosts,)
         book.attachments.append(Attachment((cable,), subnet, tagged))
-        if device.role == "node":
+        if device.role is Role.NODE:
             _address_arm_side(book, device, port, space)
+
+
+def bootstrap_leases(book: Addressing, wiring: Wiring) -> dict[str, BootstrapLease]:
+    """For the leaves of the first two admin servers, the addresses that follow the last one's."""
+    admins = book.admins[VrfName.OOB]
+    last = max(address.ip for address in admins)
+    return {
+        admin.device: BootstrapLease(wiring.leaf_of(admin.device, admin.interface), last + number)
+        for number, admin in enumerate(admins[:2], start=1)
+    }
 
 
 def _address_arm_side(book: Addressing, node: Position, port: str, space: AddressSpace) -> None:
@@ -84,7 +95,7 @@ def _node(node: Position, port: str, space: AddressSpace) -> tuple[Subnet, int]:
 
 
 def _server_subnets(server: Position, port: str) -> scheme.SharedSubnets:
-    if server.role == "storage":
+    if server.role is Role.STORAGE:
         return scheme.STORAGE_BMCS
     if not _is_host(server, port):
         return scheme.SUPPORT_BMCS

@@ -4,19 +4,15 @@ from aifactory_iac.plan import Network, Vrf, VrfName
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.shape import DoesNotFitError, FabricId, Series
-from aifactory_iac.site import Blueprint
 from aifactory_iac.site.fields import span
-
-_AS_PARTS = len(scheme.FABRICS) * len(Series)
+from aifactory_iac.site.spec import SiteSpec
 
 
 class Numbers:
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._blueprint = blueprint
-        self._vlans, self._as_numbers = blueprint.site.vlans.range, blueprint.site.as_numbers
-        names = (
-            vlan.vrf for vlan in blueprint.site.vlans.extra if vlan.vrf not in scheme.VRF_VLANS
-        )
+    def __init__(self, spec: SiteSpec) -> None:
+        self._spec = spec
+        self._vlans, self._as_numbers = spec.site.vlans.range, spec.site.as_numbers
+        names = (vlan.vrf for vlan in spec.site.vlans.extra if vlan.vrf not in scheme.VRF_VLANS)
         self._extra_vrfs = list(dict.fromkeys(names))
 
     def vlan(self, network: Network, offset: int) -> int:
@@ -33,17 +29,20 @@ class Numbers:
 
     def as_number(self, fabric: FabricId, series: Series, index: int) -> int:
         part = scheme.FABRICS.index(fabric) * len(Series) + series
-        return self._as_numbers.start + part * (len(self._as_numbers) // _AS_PARTS) + index
+        return self._as_numbers.start + part * (len(self._as_numbers) // scheme.AS_PARTS) + index
 
     def require(self, demand: Demand) -> None:
-        site = self._blueprint.site
+        site = self._spec.site
         used = {n: scheme.FIRST_SHARED_VLAN + b + 1 for n, b in demand.shared_blocks.items()}
-        bridged = site.east_west.addressing == "vlan-per-rail"
-        rails = self._blueprint.planes * self._blueprint.rails if bridged else 0
+        rails = (
+            self._spec.compute.planes * self._spec.compute.rails
+            if self._spec.compute.rails_are_bridged
+            else 0
+        )
         used[Network.EAST_WEST] = scheme.FIRST_RAIL_VLAN + rails
         for key, numbers, needed in (
             (("vlans", "range"), self._vlans, max(used.values()) * len(scheme.VLAN_ORDER)),
-            (("as_numbers",), self._as_numbers, (demand.as_index + 1) * _AS_PARTS),
+            (("as_numbers",), self._as_numbers, (demand.as_index + 1) * scheme.AS_PARTS),
         ):
             if needed > len(numbers):
                 remedy = f"This site needs a range of {needed} numbers. Widen it."

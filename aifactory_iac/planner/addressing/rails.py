@@ -1,7 +1,15 @@
 """The addresses of the GPU adapters: a /31 for each port, or a VLAN for each rail."""
 
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Attachment,
+    Network,
+    Subnet,
+    SubnetKind,
+    VrfName,
+)
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.shape import Shape
@@ -9,10 +17,10 @@ from aifactory_iac.planner.wiring import Wiring
 
 
 def address_rails(book: Addressing, shape: Shape, wiring: Wiring, space: AddressSpace) -> None:
-    if shape.blueprint.rails_on_infiniband:
+    if shape.spec.compute.rails_on_infiniband:
         address_ipoib_rails(book, wiring, space)
         return
-    if shape.blueprint.site.east_west.addressing == "routed":
+    if not shape.spec.compute.rails_are_bridged:
         vrf = VrfName.GPU if shape.services.consolidated else VrfName.DEFAULT
         _routed(book, wiring, space, vrf)
         return
@@ -24,6 +32,7 @@ def address_rails(book: Addressing, shape: Shape, wiring: Wiring, space: Address
 
 def _routed(book: Addressing, wiring: Wiring, space: AddressSpace, vrf: str) -> None:
     network, host, link = Network.EAST_WEST, AddressKind.HOST, AddressKind.LINK
+    kind = SubnetKind.RAIL
     current: dict[tuple[int, int], tuple[int, str]] = {}
     for node, cable in wiring.rails:
         plane, rail = cable.plane, cable.rail
@@ -34,7 +43,7 @@ def _routed(book: Addressing, wiring: Wiring, space: AddressSpace, vrf: str) -> 
             current[plane, rail] = block.first, f"plane {plane} rail {rail}"
         first, purpose = current[plane, rail]
         gateway = first + 2 * slot
-        subnet = Subnet(network, purpose, vrf, Prefix(gateway, 31), gateway)
+        subnet = Subnet(network, kind, purpose, vrf, Prefix(gateway, 31), gateway)
         book.addresses.append(Address(node.name, cable.a_port, host, gateway + 1, subnet))
         book.addresses.append(Address(cable.b_device, cable.b_port, link, gateway, subnet))
 

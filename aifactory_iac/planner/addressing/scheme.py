@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import power_of_two
-from aifactory_iac.plan import Network, VrfName
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Network, SubnetKind, VrfName
 from aifactory_iac.planner.shape import FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import east_west, oob
-from aifactory_iac.site import Blueprint
-from aifactory_iac.site.arm_sides import arm_sides
+from aifactory_iac.site.spec import SiteSpec
 
 FIRST_HOST = 11
 """The gateway is a subnet's first address, and the next nine are left to the site."""
@@ -33,6 +33,8 @@ FABRICS = (
     FabricId(Network.EAST_WEST, 1),
     FabricId(Network.EAST_WEST, 2),
 )
+AS_PARTS = 30
+"""The AS range has this many equal parts, one for each series of each of those fabrics."""
 VLAN_ORDER = (Network.NORTH_SOUTH, Network.STORAGE, Network.OOB, Network.EAST_WEST)
 
 # Offsets within a network's part of the VLAN range.
@@ -53,26 +55,26 @@ class PodSubnet(NamedTuple):
     """A subnet that every pod has."""
 
     network: Network
-    purpose: str
+    kind: SubnetKind
     vrf: str
     vlan: int
 
 
-IN_BAND = PodSubnet(Network.NORTH_SOUTH, "nodes", VrfName.INBAND, 0)
-NODE_STORAGE = PodSubnet(Network.STORAGE, "nodes", VrfName.STORAGE, 0)
-SWITCHES = PodSubnet(Network.OOB, "switches", VrfName.OOB, 0)
-BMCS = PodSubnet(Network.OOB, "node BMCs", VrfName.OOB, 1)
-HOSTS = PodSubnet(Network.OOB, "node hosts", VrfName.HOSTS, 2)
-ARM_SIDES = BMCS._replace(purpose="DPU Arm sides")
+IN_BAND = PodSubnet(Network.NORTH_SOUTH, SubnetKind.NODES, VrfName.INBAND, 0)
+NODE_STORAGE = PodSubnet(Network.STORAGE, SubnetKind.NODES, VrfName.STORAGE, 0)
+SWITCHES = PodSubnet(Network.OOB, SubnetKind.SWITCHES, VrfName.OOB, 0)
+BMCS = PodSubnet(Network.OOB, SubnetKind.NODE_BMCS, VrfName.OOB, 1)
+HOSTS = PodSubnet(Network.OOB, SubnetKind.NODE_HOSTS, VrfName.HOSTS, 2)
+ARM_SIDES = BMCS._replace(kind=SubnetKind.ARM_SIDES)
 """A second subnet in that VLAN, for a server whose Arm sides do not fit after the BMCs."""
-RACK_PARTS = PodSubnet(Network.OOB, "rack equipment", VrfName.OOB, 3)
+RACK_PARTS = PodSubnet(Network.OOB, SubnetKind.RACK_EQUIPMENT, VrfName.OOB, 3)
 
 
 class SharedSubnets(NamedTuple):
     """Subnets of pod 0: blocks `first`, `first + step`, ... from the top of the pool."""
 
     network: Network
-    purpose: str
+    kind: SubnetKind
     vrf: str
     first: int
     step: int = 1
@@ -81,23 +83,23 @@ class SharedSubnets(NamedTuple):
         return self.first + place // SHARED_HOSTS * self.step
 
 
-SUPPORT_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, "support servers", VrfName.INBAND, 0)
-FIREWALLS = SharedSubnets(Network.NORTH_SOUTH, "firewalls", VrfName.EXIT, 1)
-STORAGE_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, "storage servers", VrfName.INBAND, 2)
-SUPPORT_STORAGE = SharedSubnets(Network.STORAGE, "support servers", VrfName.STORAGE, 0)
-STORAGE_SERVERS = SharedSubnets(Network.STORAGE, "storage servers", VrfName.STORAGE, 1)
-ADMIN = SharedSubnets(Network.OOB, "admin servers", VrfName.OOB, 0)
-SUPPORT_HOSTS = SharedSubnets(Network.OOB, "support hosts", VrfName.HOSTS, 1)
-SUPPORT_BMCS = SharedSubnets(Network.OOB, "support BMCs", VrfName.OOB, 2)
-SHARED_SWITCHES = SharedSubnets(Network.OOB, "shared switches", VrfName.OOB, 3, step=2)
-STORAGE_BMCS = SharedSubnets(Network.OOB, "storage BMCs", VrfName.OOB, 4, step=2)
+SUPPORT_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, SubnetKind.SUPPORT_SERVERS, VrfName.INBAND, 0)
+FIREWALLS = SharedSubnets(Network.NORTH_SOUTH, SubnetKind.FIREWALLS, VrfName.EXIT, 1)
+STORAGE_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, SubnetKind.STORAGE_SERVERS, VrfName.INBAND, 2)
+SUPPORT_STORAGE = SharedSubnets(Network.STORAGE, SubnetKind.SUPPORT_SERVERS, VrfName.STORAGE, 0)
+STORAGE_SERVERS = SharedSubnets(Network.STORAGE, SubnetKind.STORAGE_SERVERS, VrfName.STORAGE, 1)
+ADMIN = SharedSubnets(Network.OOB, SubnetKind.ADMIN_SERVERS, VrfName.OOB, 0)
+SUPPORT_HOSTS = SharedSubnets(Network.OOB, SubnetKind.SUPPORT_HOSTS, VrfName.HOSTS, 1)
+SUPPORT_BMCS = SharedSubnets(Network.OOB, SubnetKind.SUPPORT_BMCS, VrfName.OOB, 2)
+SHARED_SWITCHES = SharedSubnets(Network.OOB, SubnetKind.SHARED_SWITCHES, VrfName.OOB, 3, step=2)
+STORAGE_BMCS = SharedSubnets(Network.OOB, SubnetKind.STORAGE_BMCS, VrfName.OOB, 4, step=2)
 
 # The series of pod 0 take turns in SHARED_SWITCHES, after the edge routers.
 _SHARED_SERIES = (
     *((fabric, Series.CORE) for fabric in FABRICS),
     *((f, series) for f in FABRICS[:3] for series in (Series.SHARED_LEAF, Series.SHARED_SPINE)),
 )
-_TURNS = len(_SHARED_SERIES) + 1
+_TURNS = 12
 # For any speed and model of storage switch: so many spines for so many leaves.
 _STORAGE_SPINES, _STORAGE_LEAVES = 48, 32
 _MOST_STORAGE_PORTS = 16
@@ -111,9 +113,9 @@ def shared_switch_place(fabric: FabricId, series: Series, number: int) -> int:
     return number * _TURNS + 1 + _SHARED_SERIES.index((fabric, series))
 
 
-def ipoib_place(role: str, number: int) -> int:
+def ipoib_place(role: Role, number: int) -> int:
     """A shared server's first port, counted down from the top of the storage subnet."""
-    if role == "support":
+    if role is Role.SUPPORT:
         return 2 * number
     return 2 * SHARED_HOSTS + _MOST_STORAGE_PORTS * number
 
@@ -126,26 +128,26 @@ def loopback_slot(series: Series, number: int) -> int:
 class PodRoom:
     """What a full pod holds, whatever the site's size and layout."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        architecture = blueprint.architecture
+    def __init__(self, spec: SiteSpec) -> None:
+        architecture = spec.compute.architecture
         nodes = architecture.nodes_per_pod
         self.switch_offsets: dict[tuple[FabricId, Series], int] = {}
         switches = 0
-        for fabric, series, count in _pod_switches(blueprint):
+        for fabric, series, count in _pod_switches(spec):
             self.switch_offsets[fabric, series] = switches
             switches += count
 
-        self.bmc_ports = [p for p, kind in blueprint.server.management.items() if kind != "host"]
+        self.bmc_ports = [p for p, kind in spec.compute.server.management.items() if kind != "host"]
         self.racks = self.rack_ports = 0
         if rack := architecture.integrated_rack:
             self.racks = nodes // len(rack.nodes)
-            self.rack_ports = blueprint.rack_part_ports
+            self.rack_ports = spec.compute.rack_part_ports
 
         leaves = 2 * nodes // architecture.north_south.nodes_per_pair
-        oob_leaves = oob.node_leaves_per_pod(blueprint) + oob.AUX_LEAVES_PER_POD
+        oob_leaves = oob.node_leaves_per_pod(spec) + oob.AUX_LEAVES_PER_POD
         self.sizes = {
             IN_BAND: subnet_size(nodes, leaves),
-            NODE_STORAGE: subnet_size(nodes, max(leaves, _storage_leaves(blueprint))),
+            NODE_STORAGE: subnet_size(nodes, max(leaves, _storage_leaves(spec))),
             SWITCHES: subnet_size(switches, oob_leaves),
             BMCS: subnet_size(nodes * len(self.bmc_ports), oob_leaves),
             HOSTS: subnet_size(nodes, oob_leaves),
@@ -153,7 +155,7 @@ class PodRoom:
         if self.rack_ports:
             self.sizes[RACK_PARTS] = subnet_size(self.racks * self.rack_ports, oob_leaves)
 
-        self.arm_sides = arm_sides(blueprint)
+        self.arm_sides = spec.compute.arm_sides
         self.bmcs = nodes * len(self.bmc_ports)
         arms = nodes * len(self.arm_sides)
         fits = subnet_size(self.bmcs + arms, oob_leaves) == self.sizes[BMCS]
@@ -176,23 +178,23 @@ def subnet_size(hosts: int, switches: int) -> int:
     return power_of_two(FIRST_HOST + hosts + switches + 1)
 
 
-def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]]:
+def _pod_switches(spec: SiteSpec) -> Iterator[tuple[FabricId, Series, int]]:
     """The most switches of each series that one pod can have."""
-    architecture = blueprint.architecture
+    architecture = spec.compute.architecture
     north_south, storage, management, *planes = FABRICS
     nodes = architecture.nodes_per_pod
 
     def spines(leaves: int, uplinks: int, gbps: int) -> int:
-        return uplinks * ceil_div(leaves, blueprint.switch.half_radix(gbps))
+        return uplinks * ceil_div(leaves, spec.switch.half_radix(gbps))
 
     design = architecture.north_south
     leaves = 2 * nodes // design.nodes_per_pair
     yield north_south, Series.LEAF, leaves
     yield north_south, Series.SPINE, spines(leaves, design.uplinks, design.gbps)
-    leaves = _storage_leaves(blueprint)
+    leaves = _storage_leaves(spec)
     yield storage, Series.LEAF, leaves
     yield storage, Series.SPINE, _STORAGE_SPINES * ceil_div(leaves, _STORAGE_LEAVES)
-    leaves = oob.node_leaves_per_pod(blueprint)
+    leaves = oob.node_leaves_per_pod(spec)
     yield management, Series.LEAF, leaves
     yield management, Series.AUX, oob.AUX_LEAVES_PER_POD
     yield (
@@ -201,12 +203,12 @@ def _pod_switches(blueprint: Blueprint) -> Iterator[tuple[FabricId, Series, int]
         spines(leaves + oob.AUX_LEAVES_PER_POD, 2, architecture.oob.gbps),
     )
     if architecture.east_west:
-        leaves, most_spines = east_west.most_in_a_pod(blueprint)
+        leaves, most_spines = east_west.most_in_a_pod(spec)
         for plane in planes[: max(architecture.east_west.planes)]:
             yield plane, Series.LEAF, leaves
             yield plane, Series.SPINE, most_spines
 
 
-def _storage_leaves(blueprint: Blueprint) -> int:
-    architecture = blueprint.architecture
+def _storage_leaves(spec: SiteSpec) -> int:
+    architecture = spec.compute.architecture
     return 2 * architecture.nodes_per_pod // architecture.nodes_per_storage_pair

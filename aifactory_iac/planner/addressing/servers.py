@@ -1,19 +1,29 @@
 """The addresses and VLANs of each server's bond."""
 
-from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Attachment,
+    Network,
+    Subnet,
+    SubnetKind,
+    VrfName,
+)
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.wiring import Bond, Wiring
-from aifactory_iac.site import Blueprint, Site
+from aifactory_iac.site import Site
+from aifactory_iac.site.spec import SiteSpec
 
 BOND = "bond0"
 STORAGE_BOND = "bond1"
 
-_MEMBERS = {"node": "nodes", "support": "support", "storage": "storage"}
-_FIRST_SEGMENT = {"node": 1, "support": 1_000_001, "ufm": 1_000_001}
-_FIRST_SEGMENT |= {"storage": 2_000_001, "edge": 3_000_001}
+_MEMBERS = {Role.NODE: "nodes", Role.SUPPORT: "support", Role.STORAGE: "storage"}
+_FIRST_SEGMENT = {Role.NODE: 1, Role.SUPPORT: 1_000_001, Role.UFM: 1_000_001}
+_FIRST_SEGMENT |= {Role.STORAGE: 2_000_001, Role.EDGE: 3_000_001}
 _STORAGE_BOND_SEGMENTS = 4_000_000
 
 
@@ -25,6 +35,7 @@ def extra_subnets(site: Site) -> list[Subnet]:
     return [
         Subnet(
             Network.STORAGE if vlan.vrf == VrfName.STORAGE else Network.NORTH_SOUTH,
+            SubnetKind.EXTRA_VLAN,
             vlan.name,
             vlan.vrf,
             vlan.subnet,
@@ -36,21 +47,19 @@ def extra_subnets(site: Site) -> list[Subnet]:
     ]
 
 
-def address_bonds(
-    book: Addressing, blueprint: Blueprint, wiring: Wiring, space: AddressSpace
-) -> None:
-    extras = list(zip(blueprint.site.vlans.extra, extra_subnets(blueprint.site), strict=True))
+def address_bonds(book: Addressing, spec: SiteSpec, wiring: Wiring, space: AddressSpace) -> None:
+    extras = list(zip(spec.site.vlans.extra, extra_subnets(spec.site), strict=True))
     extras_of = {
         role: tuple(subnet for vlan, subnet in extras if word in vlan.members)
         for role, word in _MEMBERS.items()
     }
     for bond in wiring.bonds:
         server, links, fabric = bond
-        if fabric is Network.STORAGE and blueprint.storage_on_infiniband:
+        if fabric is Network.STORAGE and spec.storage.on_infiniband:
             address_ipoib_storage(book, bond, space)
             continue
         network = links[0].network
-        is_second = network is Network.STORAGE and server.role != "storage"
+        is_second = network is Network.STORAGE and server.role is not Role.STORAGE
         place = server.number % scheme.SHARED_HOSTS if server.group else server.index
         untagged = _subnet(server, network, space)
         address = book.host(server.name, STORAGE_BOND if is_second else BOND, untagged, place)
@@ -58,7 +67,7 @@ def address_bonds(
             book.admins[untagged.vrf].append(address)
 
         tagged: tuple[Subnet, ...] = ()
-        if _takes_storage_vlan(blueprint, server):
+        if _takes_storage_vlan(spec, server):
             tagged = (_subnet(server, Network.STORAGE, space),)
             book.host(server.name, f"{BOND}.{tagged[0].vlan}", tagged[0], place)
         if fabric is Network.NORTH_SOUTH and not is_second:
@@ -67,18 +76,18 @@ def address_bonds(
         book.attachments.append(Attachment(links, untagged, tagged, segment))
 
 
-def _takes_storage_vlan(blueprint: Blueprint, server: Position) -> bool:
+def _takes_storage_vlan(spec: SiteSpec, server: Position) -> bool:
     """Whether it reaches storage over its north-south bond, for want of storage ports."""
-    if blueprint.storage_fabric:
+    if spec.storage.fabric:
         return False
-    return server.group.mounts_storage if server.group else not blueprint.server.storage
+    return server.group.mounts_storage if server.group else not spec.compute.server.storage
 
 
 def _subnet(server: Position, network: Network, space: AddressSpace) -> Subnet:
     in_band = network is Network.NORTH_SOUTH
-    if server.role == "node":
+    if server.role is Role.NODE:
         return space.pod_subnet(scheme.IN_BAND if in_band else scheme.NODE_STORAGE, server.pod)
-    if server.role == "storage":
+    if server.role is Role.STORAGE:
         kind = scheme.STORAGE_IN_BAND if in_band else scheme.STORAGE_SERVERS
     else:
         kind = scheme.SUPPORT_IN_BAND if in_band else scheme.SUPPORT_STORAGE
@@ -89,7 +98,7 @@ def address_ipoib_storage(book: Addressing, bond: Bond, space: AddressSpace) -> 
     """Nodes count up from the bottom, and the shared servers down from the top."""
     subnet, server = space.ipoib_storage(), bond.server
     for port, link in enumerate(bond.links):
-        if server.role == "node":
+        if server.role is Role.NODE:
             book.host(server.name, link.a_port, subnet, server.number * len(bond.links) + port)
         else:
             ip = subnet.prefix.last - 1 - scheme.ipoib_place(server.role, server.number) - port

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from aifactory_iac.common.addresses import Prefix, merged, power_of_two
-from aifactory_iac.plan import Network, Rail, Subnet, VrfName
+from netaddr import IPRange
+
+from aifactory_iac.common.addresses import Prefix, merge_prefixes, power_of_two
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Network, Rail, Subnet, SubnetKind, VrfName
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.numbers import Numbers
 from aifactory_iac.planner.shape import DoesNotFitError, FabricId
-from aifactory_iac.site import Blueprint
 from aifactory_iac.site.sections.pools import Pools
+from aifactory_iac.site.spec import SiteSpec
 
 __all__ = ["AddressSpace", "PoolFullError"]
 
@@ -22,18 +25,18 @@ class PoolFullError(DoesNotFitError):
 
 
 class Blocks:
-    def __init__(self, network: Network, reserved: Sequence[range]) -> None:
+    def __init__(self, network: Network, reserved: Sequence[IPRange]) -> None:
         self._network, self._reserved = network, reserved
 
     def up(self, within: range, size: int, number: int) -> int:
         """The first address of the `number`th free block of `size`, counted from the bottom."""
-        taken = ((r[0] - within.start, r[-1] - within.start) for r in self._reserved)
+        taken = ((r.first - within.start, r.last - within.start) for r in self._reserved)
         return within.start + self._offset(len(within), size, number, taken)
 
     def down(self, within: range, size: int, number: int) -> int:
         """The same, counted from the top."""
         top = within.stop // size * size
-        taken = ((top - 1 - r[-1], top - 1 - r[0]) for r in self._reserved)
+        taken = ((top - 1 - r.last, top - 1 - r.first) for r in self._reserved)
         return top - size - self._offset(top - within.start, size, number, taken)
 
     def _offset(self, room: int, size: int, number: int, taken: Iterable[tuple[int, int]]) -> int:
@@ -51,14 +54,14 @@ class Blocks:
 class AddressSpace:
     """In each pool, pods count up from the bottom, and what they share counts down from the top."""
 
-    def __init__(self, blueprint: Blueprint, pools: Pools) -> None:
-        self.room = scheme.PodRoom(blueprint)
-        self.numbers = Numbers(blueprint)
+    def __init__(self, spec: SiteSpec, pools: Pools) -> None:
+        self.room = scheme.PodRoom(spec)
+        self.numbers = Numbers(spec)
         self.prefixes = {network: pools.choice(network.key).prefix for network in Network}
-        self._blueprint = blueprint
+        self._spec = spec
         self._blocks = {network: Blocks(network, pools.reserved) for network in Network}
         self._subnets: dict[tuple[object, ...], Subnet] = {}
-        design = blueprint.architecture.east_west
+        design = spec.compute.architecture.east_west
         self.block_nodes = design.nodes_per_leaf if design else 1
 
     def pod_subnet(self, kind: scheme.PodSubnet, pod: int) -> Subnet:
@@ -88,11 +91,14 @@ class AddressSpace:
         return self._subnets[kind, block]
 
     def rails(self) -> tuple[Rail, ...]:
-        planes, rails = range(1, self._blueprint.planes + 1), range(1, self._blueprint.rails + 1)
+        planes, rails = (
+            range(1, self._spec.compute.planes + 1),
+            range(1, self._spec.compute.rails + 1),
+        )
         return tuple(Rail(p, r, self.rail_prefix(p, r)) for p in planes for r in rails)
 
     def rail_prefix(self, plane: int, rail: int) -> Prefix:
-        return self._plane_prefix(plane).part(rail - 1, self._blueprint.rails)
+        return self._plane_prefix(plane).part(rail - 1, self._spec.compute.rails)
 
     def rail_block(self, plane: int, rail: int, node: int) -> Prefix:
         """Routed: the /31s of a fixed block of nodes, which a leaf announces as one."""
@@ -102,20 +108,20 @@ class AddressSpace:
     def rail_subnet(self, plane: int, rail: int, pod: int) -> Subnet:
         """Bridged: a pod's VLAN for one rail of one plane."""
         if (plane, rail, pod) not in self._subnets:
-            nodes = self._blueprint.architecture.nodes_per_pod
+            nodes = self._spec.compute.architecture.nodes_per_pod
             size = scheme.subnet_size(nodes, switches=max(2, nodes // self.block_nodes))
-            vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._blueprint.rails + rail - 1
-            kind = scheme.PodSubnet(
-                Network.EAST_WEST, f"plane {plane} rail {rail}", VrfName.GPU, vlan
-            )
+            vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._spec.compute.rails + rail - 1
+            kind = scheme.PodSubnet(Network.EAST_WEST, SubnetKind.RAIL, VrfName.GPU, vlan)
             prefix = self._in_rail(plane, rail, size, pod - 1)
-            self._subnets[plane, rail, pod] = self._vlan_subnet(kind, prefix, pod)
+            self._subnets[plane, rail, pod] = self._vlan_subnet(
+                kind, prefix, pod, f"plane {plane} rail {rail}"
+            )
         return self._subnets[plane, rail, pod]
 
     def ipoib_rail(self, rail: int) -> Subnet:
         within = self.rail_prefix(1, rail)
         prefix = self._largest_free(Network.EAST_WEST, within, scheme.LARGEST_IPOIB_RAIL)
-        return Subnet(Network.EAST_WEST, f"IPoIB of rail {rail}", "", prefix)
+        return Subnet(Network.EAST_WEST, SubnetKind.IPOIB, f"IPoIB of rail {rail}", "", prefix)
 
     def ipoib_storage(self) -> Subnet:
         network = Network.STORAGE
@@ -123,7 +129,7 @@ class AddressSpace:
             prefix = self._largest_free(
                 network, self.prefixes[network], scheme.LARGEST_IPOIB_STORAGE
             )
-            self._subnets[network,] = Subnet(network, "IPoIB", "", prefix)
+            self._subnets[network,] = Subnet(network, SubnetKind.IPOIB, "IPoIB", "", prefix)
         return self._subnets[network,]
 
     def loopback(self, fabric: FabricId, slot: int) -> int:
@@ -133,17 +139,20 @@ class AddressSpace:
     def loopback_subnets(self, fabric: FabricId, highest_slot: int) -> list[Subnet]:
         blocks = range(highest_slot // scheme.LOOPBACK_BLOCK + 1)
         purpose = f"plane {fabric.plane} loopbacks" if fabric.plane else "loopbacks"
-        prefixes = merged(self._loopback_block(fabric, block) for block in blocks)
-        return [Subnet(fabric.network, purpose, VrfName.DEFAULT, prefix) for prefix in prefixes]
+        prefixes = merge_prefixes(self._loopback_block(fabric, block) for block in blocks)
+        return [
+            Subnet(fabric.network, SubnetKind.LOOPBACKS, purpose, VrfName.DEFAULT, prefix)
+            for prefix in prefixes
+        ]
 
     def require(self, network: Network, demand: Demand) -> None:
         """Raise `PoolFullError` unless the pool holds the whole site."""
         if network is Network.EAST_WEST:
-            fits = all(self._plane_fits(p + 1, demand) for p in range(self._blueprint.planes))
-        elif network is Network.STORAGE and self._blueprint.storage_on_infiniband:
-            assert self._blueprint.storage_fabric is not None
-            ports = demand.nodes * self._blueprint.storage_fabric.node_ports[network].ports
-            shared = scheme.ipoib_place("storage", demand.storage_servers)
+            fits = all(self._plane_fits(p + 1, demand) for p in range(self._spec.compute.planes))
+        elif network is Network.STORAGE and self._spec.storage.on_infiniband:
+            assert self._spec.storage.fabric is not None
+            ports = demand.nodes * self._spec.storage.fabric.node_ports[network].ports
+            shared = scheme.ipoib_place(Role.STORAGE, demand.storage_servers)
             fits = scheme.subnet_size(ports, shared) <= self.ipoib_storage().prefix.size
         else:
             size, offsets = self.room.block(network)
@@ -160,13 +169,13 @@ class AddressSpace:
             raise PoolFullError(network)
 
     def _plane_fits(self, plane: int, demand: Demand) -> bool:
-        rails = range(1, self._blueprint.rails + 1)
+        rails = range(1, self._spec.compute.rails + 1)
         if self.prefixes[Network.EAST_WEST].size < 2 * power_of_two(len(rails)):
             return False
-        if self._blueprint.rails_on_infiniband:
+        if self._spec.compute.rails_on_infiniband:
             needed = scheme.subnet_size(demand.nodes, 1)
             return all(needed <= self.ipoib_rail(rail).prefix.size for rail in rails)
-        if self._blueprint.site.east_west.addressing == "vlan-per-rail":
+        if self._spec.compute.rails_are_bridged:
             end = max(self.rail_subnet(plane, rail, demand.pods).prefix.last for rail in rails)
         else:
             node = demand.nodes - 1
@@ -190,7 +199,7 @@ class AddressSpace:
         return _addresses(self.prefixes[network])
 
     def _plane_prefix(self, plane: int) -> Prefix:
-        return self.prefixes[Network.EAST_WEST].part(plane - 1, self._blueprint.planes)
+        return self.prefixes[Network.EAST_WEST].part(plane - 1, self._spec.compute.planes)
 
     def _in_rail(self, plane: int, rail: int, size: int, number: int) -> Prefix:
         within = _addresses(self.rail_prefix(plane, rail))
@@ -207,11 +216,14 @@ class AddressSpace:
         top = self._loopback_block(FabricId(network), loopback_blocks - 1).first
         return self._blocks[network].down(range(pool.start, top), scheme.SHARED_SIZE, block)
 
-    def _vlan_subnet(self, kind: scheme.PodSubnet, prefix: Prefix, pod: int) -> Subnet:
-        vlan = self.numbers.vlan(kind.network, kind.vlan)
-        purpose = f"{kind.purpose} of pod {pod}" if pod else kind.purpose
+    def _vlan_subnet(
+        self, entry: scheme.PodSubnet, prefix: Prefix, pod: int, purpose: str = ""
+    ) -> Subnet:
+        network, kind, vrf, offset = entry
+        vlan = self.numbers.vlan(network, offset)
+        purpose = (purpose or kind.value) + (f" of pod {pod}" if pod else "")
         vni = pod * scheme.VNIS_PER_POD + vlan
-        return Subnet(kind.network, purpose, kind.vrf, prefix, prefix.first + 1, vlan, vni)
+        return Subnet(network, kind, purpose, vrf, prefix, prefix.first + 1, vlan, vni, pod)
 
 
 def _addresses(prefix: Prefix) -> range:

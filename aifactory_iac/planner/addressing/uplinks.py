@@ -3,7 +3,15 @@
 from collections import defaultdict
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
-from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Subnet, VrfName
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Attachment,
+    Network,
+    Subnet,
+    SubnetKind,
+    VrfName,
+)
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import BOND, segment_of
@@ -33,7 +41,9 @@ def _numbered(book: Addressing, site: Site, prefix: Prefix, wiring: Wiring) -> N
     _require(site, prefix, 2 * len(wiring.uplinks))
     for _, number, cable in wiring.uplinks:
         own = prefix.first + 2 * number
-        subnet = Subnet(Network.NORTH_SOUTH, "uplink", VrfName.EXIT, Prefix(own, 31))
+        subnet = Subnet(
+            Network.NORTH_SOUTH, SubnetKind.UPLINK, "uplink", VrfName.EXIT, Prefix(own, 31)
+        )
         book.addresses += (
             Address(cable.a_device, cable.a_port, AddressKind.LINK, own, subnet),
             Address(cable.b_device, cable.b_port, AddressKind.LINK, own + 1, subnet),

@@ -1,43 +1,37 @@
 """The plan's links as lengths of fibre and copper, with the parts at their ends."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 
-from aifactory_iac.plan import Cable, Plan
-from aifactory_iac.plan.cabling import End, Medium, Part, Run
-from aifactory_iac.plan.plan import cached_per_plan
-from aifactory_iac.planner.optics.lengths import Survey
-from aifactory_iac.planner.optics.runs import Fitter, Use, count_parts
-
-__all__ = ["End", "Medium", "Part", "Run", "Use", "parts_of", "run_of", "too_long"]
-
-
-def run_of(plan: Plan, cable: Cable) -> Run:
-    fitter = _fitter(plan)
-    return fitter.run(*fitter.survey.measure([cable]))
+from aifactory_iac.catalog import Parts
+from aifactory_iac.plan import Cable, FullSize
+from aifactory_iac.plan.cabling import Run, TooLong, Use
+from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.optics.lengths import Lengths
+from aifactory_iac.planner.optics.runs import Runs, count_parts
+from aifactory_iac.site import Site
 
 
-@cached_per_plan
-def parts_of(plan: Plan) -> Mapping[Use, int]:
-    """How many of each part each network takes, and where."""
-    return count_parts(_fitter(plan))
+class Optics:
+    """The plan's `Cabling`."""
 
+    def __init__(self, site: Site, parts: Parts, full_size: FullSize, today: Today) -> None:
+        self._measure = partial(Lengths, site, parts, full_size, today)
 
-def too_long(plan: Plan) -> Iterator[tuple[tuple[str, str], str]]:
-    """The racks of each link that is longer than any part for its ports reaches, and a sentence."""
-    for links in _fitter(plan).survey.links.values():
-        for _, _, a_cage, b_cage, metres, cable in links:
-            if metres > a_cage.reach_m or metres > b_cage.reach_m:
-                cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
-                a, b = plan.device[cable.a_device], plan.device[cable.b_device]
-                yield (
-                    (a.rack, b.rack),
-                    (
-                        f"{cable.label} runs {metres:,} m from {a.rack} to {b.name} in {b.rack},"
-                        f" and {cage.gbps}G from {cage.connector} reaches {cage.reach_m:,} m"
-                    ),
-                )
+    @cached_property
+    def _runs(self) -> Runs:
+        return Runs(self._measure())
 
+    def run_of(self, cable: Cable) -> Run:
+        return self._runs.run(*self._runs.lengths.measure([cable]))
 
-@cached_per_plan
-def _fitter(plan: Plan) -> Fitter:
-    return Fitter(Survey(plan))
+    @cached_property
+    def parts(self) -> Mapping[Use, int]:
+        return count_parts(self._runs)
+
+    def too_long(self) -> Iterator[TooLong]:
+        for links in self._runs.lengths.links.values():
+            for _, _, a_cage, b_cage, metres, cable in links:
+                if metres > a_cage.reach_m or metres > b_cage.reach_m:
+                    cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
+                    yield TooLong(cable, metres, cage.connector, cage.reach_m)

@@ -1,18 +1,13 @@
 """Each device as a cable meets it: where it is, and the cage behind each of its ports."""
 
-import re
-from collections.abc import Iterable
-from string import digits
-
 from aifactory_iac.catalog import ServerModel, SwitchModel
-from aifactory_iac.catalog.ports import front_port
-from aifactory_iac.plan import Device, Plan
-from aifactory_iac.planner.floor import floor_of
-from aifactory_iac.planner.optics.parts import Cage, Stock
+from aifactory_iac.catalog.ports import front_port, rail_port
+from aifactory_iac.common.networks import Network
+from aifactory_iac.plan import Device, FullSize
+from aifactory_iac.planner.optics.parts import Cage, PartsList
 
 _MM_PER_UNIT = 44.45
 _PLINTH_MM = 100
-_RAIL_PORT = re.compile(r"ew([0-9]+)p([0-9])")
 _FLAT_OSFP = "OSFP-flat"
 _CONNECTORS = ((10, "RJ45"), (25, "SFP28"), (100, "QSFP28"), (400, "QSFP112"))
 """Of an adapter that names none, up to each speed."""
@@ -25,14 +20,9 @@ Seat = tuple[int, Cage, int]
 class Panel(dict[tuple[str, int], Seat]):
     """The seats of like devices, by port and speed."""
 
-    def __init__(self, plan: Plan, stock: Stock, device: Device) -> None:
-        chassis, blueprint = device.chassis, plan.blueprint
-        self._stock, self._chassis = stock, chassis
-        self._infiniband = {
-            "ew": blueprint.rails_on_infiniband,
-            "ib": True,
-            "st": blueprint.storage_on_infiniband,
-        }
+    def __init__(self, parts_list: PartsList, device: Device) -> None:
+        chassis = device.chassis
+        self._parts_list, self._chassis, self._ports = parts_list, chassis, device.ports
         front = sum(run.count for run in chassis.cages) if isinstance(chassis, SwitchModel) else 0
         self._fixed = {port: number for number, port in enumerate(device.ports, front + 1)}
         self.size = front + len(device.ports) + 1
@@ -47,27 +37,30 @@ class Panel(dict[tuple[str, int], Seat]):
             return None
         if not (run := switch.run_of(place.cage)):
             return None
-        cage = self._stock.cage(run.connector, gbps, run.splits.get(gbps, 1), switch.is_infiniband)
+        cage = self._parts_list.cage(
+            run.connector, gbps, run.splits.get(gbps, 1), switch.is_infiniband
+        )
         return place.cage, cage, place.lane or 0
 
-    def _rail(self, port: str, gbps: int) -> Seat | None:
+    def _rail(self, name: str, gbps: int) -> Seat | None:
         adapters = self._chassis.east_west if isinstance(self._chassis, ServerModel) else None
-        if not adapters or port not in self._fixed or not (name := _RAIL_PORT.fullmatch(port)):
+        if not adapters or not (port := self._ports[name]).rail:
             return None
-        rail, plane, together = int(name[1]), int(name[2]), adapters.adapters_per_cage
-        links, place = adapters.ports * together, (rail - 1) % together
+        together = adapters.adapters_per_cage
+        links, place = adapters.ports * together, (port.rail - 1) % together
         connector = adapters.connector or _usual_connector(links * gbps)
-        cage = self._stock.cage(connector, gbps, links, self._infiniband["ew"])
-        return self._fixed[f"ew{rail - place}p1"], cage, place * adapters.ports + plane - 1
+        cage = self._parts_list.cage(connector, gbps, links, port.is_infiniband)
+        first = self._fixed[rail_port(port.rail - place, 1)]
+        return first, cage, place * adapters.ports + port.plane - 1
 
-    def _alone(self, port: str, gbps: int) -> Seat:
-        kind, chassis = port.rstrip(digits) if gbps > 1 else "management", self._chassis
-        connector = _FLAT_OSFP if kind == "ib" else None
-        if isinstance(chassis, ServerModel) and kind in ("ns", "st"):
-            connector = ((kind == "st" and chassis.storage) or chassis.north_south).connector
-        infiniband = self._infiniband.get(kind, False)
-        cage = self._stock.cage(connector or _usual_connector(gbps), gbps, 1, infiniband)
-        return self._fixed.get(port, 0), cage, 0
+    def _alone(self, name: str, gbps: int) -> Seat:
+        port, chassis = self._ports[name], self._chassis
+        connector = _FLAT_OSFP if port.network is Network.EAST_WEST else None
+        if isinstance(chassis, ServerModel) and port.network is not Network.OOB:
+            is_storage = port.network is Network.STORAGE
+            connector = ((is_storage and chassis.storage) or chassis.north_south).connector
+        connector = connector or _usual_connector(gbps)
+        return self._fixed[name], self._parts_list.cage(connector, gbps, 1, port.is_infiniband), 0
 
 
 Mount = tuple[Panel, int, str, int, int, int, int]
@@ -75,19 +68,18 @@ Mount = tuple[Panel, int, str, int, int, int, int]
 millimetres: the rack's x and y, the device's height, and the way from there to the tray."""
 
 
-def mounts_of(plan: Plan, stock: Stock, devices: Iterable[Device]) -> tuple[dict[str, Mount], int]:
+def mounts_of(
+    full_size: FullSize, parts_list: PartsList, tray_m: float
+) -> tuple[dict[str, Mount], int]:
     """By device, and the number of cages in all."""
-    spots = {
-        rack: (rack, round(place.x_m * 1000), round(place.y_m * 1000))
-        for rack, place in floor_of(plan).items()
-    }
-    tray = round(plan.site.floor.tray_height_m * 1000)
+    spots = {r.name: (r.name, round(r.x_m * 1000), round(r.y_m * 1000)) for r in full_size.racks}
+    tray = round(tray_m * 1000)
     panels: dict[tuple[int, int], Panel] = {}
     mounts, cages = {}, 0
-    for device in devices:
+    for device in full_size.devices:
         likeness = id(device.chassis), id(device.ports)
         if (panel := panels.get(likeness)) is None:
-            panel = panels[likeness] = Panel(plan, stock, device)
+            panel = panels[likeness] = Panel(parts_list, device)
         height = _PLINTH_MM + round((device.rack_unit - 1) * _MM_PER_UNIT)
         mounts[device.name] = (panel, cages, *spots[device.rack], height, abs(tray - height))
         cages += panel.size

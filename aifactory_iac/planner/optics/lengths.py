@@ -10,30 +10,32 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from aifactory_iac.plan import Cable, Network, Plan, Purpose
+from aifactory_iac.catalog import Parts
+from aifactory_iac.plan import Cable, FullSize, Network, Purpose
 from aifactory_iac.plan.cabling import Medium
+from aifactory_iac.planner.growth import Today
 from aifactory_iac.planner.optics.cages import Seat, mounts_of
-from aifactory_iac.planner.optics.parts import Cage, Cut, Stock
+from aifactory_iac.planner.optics.parts import Cage, Cut, PartsList
+from aifactory_iac.site import Site
 
 Link = tuple[int, int, Cage, Cage, int, Cable]
 """The cages at both ends by number and by kind, the metres between them, and the plan's row."""
 
 
-class Survey:
-    def __init__(self, plan: Plan) -> None:
-        self.stock = Stock(plan.site)
-        devices, later = plan.full_size.devices, []
-        if len(plan.devices) < len(devices):
-            here = plan.device
+class Lengths:
+    def __init__(self, site: Site, parts: Parts, full_size: FullSize, today: Today) -> None:
+        self.parts_list, later = PartsList(parts), []
+        if len(today.devices) < len(full_size.devices):
+            here = {device.name for device in today.devices}
             later = [
-                c for c in plan.full_size.cables if c.a_device not in here or c.b_device not in here
+                c for c in full_size.cables if c.a_device not in here or c.b_device not in here
             ]
-        self._mounts, cages = mounts_of(plan, self.stock, devices)
-        self._slack_mm = round(plan.site.floor.slack_m * 1000)
+        self._mounts, cages = mounts_of(full_size, self.parts_list, site.floor.tray_height_m)
+        self._slack_mm = round(site.floor.slack_m * 1000)
 
         self.links: dict[tuple[Network, Purpose], list[Link]] = defaultdict(list)
         """Today's."""
-        for kind, cables in groupby(plan.cables, key=itemgetter(0, 1)):
+        for kind, cables in groupby(today.cables, key=itemgetter(0, 1)):
             self.links[kind] += self.measure(cables)
         self.longest = [0] * cages
         """The longest link of each cage, in metres."""
@@ -46,7 +48,7 @@ class Survey:
         for links in (*self.links.values(), self.measure(later)):
             self._grade(links, short, shared)
         self._spread_single_mode(short)
-        self._choose_copper(shared, plan.site.bill.direct_attach)
+        self._choose_copper(shared, site.bill.direct_attach)
 
     def measure(self, cables: Iterable[Cable]) -> list[Link]:
         """Within a rack, straight up; else up to the tray, along the rows, across them and down."""
@@ -101,7 +103,7 @@ class Survey:
                 by_head[link[0]].append(link)
         for head, links in by_head.items():
             _, far, head_cage, far_cage, _, _ = links[0]
-            cut = self.stock.direct_attach(head_cage, far_cage, self.longest[head])
+            cut = self.parts_list.direct_attach(head_cage, far_cage, self.longest[head])
             if not cut or any(link[3] is not far_cage for link in links):
                 continue
             # A twin cage at the far end must have these links, and no other.

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
-from aifactory_iac.catalog import Catalog, Cord, DirectAttach, Parts, Transceiver
+from aifactory_iac.catalog import Cord, DirectAttach, Parts, Transceiver
 from aifactory_iac.plan.cabling import Medium, Part
-from aifactory_iac.site import Site
 
 _COPPER_PORT = "RJ45"
 _ASSUMED_REACH_M = 500
@@ -58,11 +57,9 @@ class Cut(NamedTuple):
     polarity: str
 
 
-class Stock:
-    def __init__(self, site: Site) -> None:
-        file = site.document.file
-        catalog = Catalog(file.parent if file else None)
-        self._parts = catalog.load(Parts, site.bill.parts, site.document, ("bill", "parts"))
+class PartsList:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
         self._cages: dict[tuple[str, int, int, bool], Cage] = {}
 
     def cage(self, connector: str, gbps: int, links: int, infiniband: bool) -> Cage:

@@ -6,9 +6,9 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from aifactory_iac.plan import Network, Purpose
-from aifactory_iac.plan.cabling import End, Medium, Part, Run
-from aifactory_iac.planner.optics.lengths import Link, Survey, from_head
+from aifactory_iac.plan import Purpose
+from aifactory_iac.plan.cabling import End, Medium, Part, Run, Use
+from aifactory_iac.planner.optics.lengths import Lengths, Link, from_head
 from aifactory_iac.planner.optics.parts import Cage, Cut, Optic
 
 _SERVER_LINKS = ("at servers", "facing servers", "servers to switches")
@@ -43,14 +43,17 @@ class Socket(NamedTuple):
         return End(self.optic.part, self.breakout.part if self.breakout else None)
 
 
-class Fitter:
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+class Runs:
+    def __init__(self, lengths: Lengths) -> None:
+        self.lengths = lengths
         self.optic = cache(Cage.optic)
-        self._cord, self._breakout = cache(survey.stock.cord), cache(survey.stock.breakout)
+        self._cord, self._breakout = (
+            cache(lengths.parts_list.cord),
+            cache(lengths.parts_list.breakout),
+        )
 
     def run(self, link: Link) -> Run:
-        if self.survey.media[link[0]] is Medium.DIRECT_ATTACH:
+        if self.lengths.media[link[0]] is Medium.DIRECT_ATTACH:
             return self._direct(link)
         metres, (a, b) = link[4], self.sockets(link)
         reach = min(a.optic.reach_m, b.optic.reach_m)
@@ -73,9 +76,9 @@ class Fitter:
         return a, b
 
     def _socket(self, number: int, device: str, port: str, gbps: int) -> Socket:
-        place, cage, lane = self.survey.seat(device, port, gbps)
-        longest = self.survey.longest[number]
-        optic = self.optic(cage, self.survey.media[number], longest)
+        place, cage, lane = self.lengths.seat(device, port, gbps)
+        longest = self.lengths.longest[number]
+        optic = self.optic(cage, self.lengths.media[number], longest)
         socket, leg = divmod(lane, optic.legs)
         breakout = self._breakout(optic) if optic.legs > 1 else None
         return Socket(optic, f"{device}:{place}/{socket + 1}", leg + 1, longest, breakout)
@@ -88,26 +91,20 @@ class Fitter:
         head, _, _, _, metres, cable = from_head(link)
         ends = (cable.a_device, cable.a_port), (cable.b_device, cable.b_port)
         device, port = ends[head != link[0]]
-        place, _, lane = self.survey.seat(device, port, cable.gbps)
-        cut = self.survey.direct[head]
+        place, _, lane = self.lengths.seat(device, port, cable.gbps)
+        cut = self.lengths.direct[head]
         return Run(metres, Medium.DIRECT_ATTACH, *cut, piece=f"{device}:{place}", leg=lane + 1)
 
 
-class Use(NamedTuple):
-    network: Network
-    use: str
-    part: Part
-
-
-def count_parts(fitter: Fitter) -> Counter[Use]:
+def count_parts(runs: Runs) -> Counter[Use]:
     counts: Counter[Use] = Counter()
     # A cage may have links of two purposes, such as a node's and UFM's.
-    filled = bytearray(len(fitter.survey.media))
-    for (network, purpose), links in fitter.survey.links.items():
+    filled = bytearray(len(runs.lengths.media))
+    for (network, purpose), links in runs.lengths.links.items():
         found = (
-            _transceivers(fitter, map(itemgetter(0, 2), links), filled),
-            _transceivers(fitter, map(itemgetter(1, 3), links), filled),
-            _cables(fitter, links),
+            _transceivers(runs, map(itemgetter(0, 2), links), filled),
+            _transceivers(runs, map(itemgetter(1, 3), links), filled),
+            _cables(runs, links),
         )
         for use, parts in zip(_USES[purpose], found, strict=True):
             for part, count in parts:
@@ -116,22 +113,22 @@ def count_parts(fitter: Fitter) -> Counter[Use]:
 
 
 def _transceivers(
-    fitter: Fitter, ends: Iterable[tuple[int, Cage]], filled: bytearray
+    runs: Runs, ends: Iterable[tuple[int, Cage]], filled: bytearray
 ) -> Iterator[tuple[Part, int]]:
-    media, longest = fitter.survey.media, fitter.survey.longest
+    media, longest = runs.lengths.media, runs.lengths.longest
     cages = []
     for number, cage in ends:
         if not filled[number]:
             filled[number] = True
             cages.append((cage, media[number], longest[number]))
     for (cage, medium, metres), count in Counter(cages).items():
-        if medium is not Medium.DIRECT_ATTACH and (part := fitter.optic(cage, medium, metres).part):
+        if medium is not Medium.DIRECT_ATTACH and (part := runs.optic(cage, medium, metres).part):
             yield part, count
 
 
-def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
+def _cables(runs: Runs, links: list[Link]) -> Iterator[tuple[Part, int]]:
     """Links with a cable of their own are fitted once for all that are alike."""
-    media = fitter.survey.media
+    media = runs.lengths.media
     alike: dict[Hashable, list[Link]] = defaultdict(list)
     shared: dict[str, Part] = {}
     for link in links:
@@ -139,14 +136,14 @@ def _cables(fitter: Fitter, links: list[Link]) -> Iterator[tuple[Part, int]]:
         if metres > a_cage.shares_to_m and metres > b_cage.shares_to_m:
             alike[a_cage, b_cage, metres, media[a]].append(link)
             continue
-        run = fitter.run(link)
+        run = runs.run(link)
         if run.piece:
             shared[run.piece] = run.cable
         else:
             yield run.cable, run.quantity
         if run.a.breakout or run.b.breakout:
-            shared |= {end.name: end.breakout.part for end in fitter.sockets(link) if end.breakout}
+            shared |= {end.name: end.breakout.part for end in runs.sockets(link) if end.breakout}
     yield from Counter(shared.values()).items()
     for same in alike.values():
-        run = fitter.run(same[0])
+        run = runs.run(same[0])
         yield run.cable, run.quantity * len(same)

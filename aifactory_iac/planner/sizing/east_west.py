@@ -5,51 +5,54 @@ from dataclasses import replace
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.shape import Clos, Fabric, FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import clos
-from aifactory_iac.site import Blueprint
+from aifactory_iac.site.spec import SiteSpec
 
 
-def planes(blueprint: Blueprint, units: int) -> tuple[Fabric, ...]:
-    if not blueprint.planes or not (adapters := blueprint.server.east_west):
+def planes(spec: SiteSpec, units: int) -> tuple[Fabric, ...]:
+    if not spec.compute.planes or not (adapters := spec.compute.server.east_west):
         return ()
-    switch, plane = blueprint.east_west_switch, _plane(blueprint, units)
+    switch, plane = spec.compute.east_west_switch, _plane(spec, units)
     return tuple(
         Fabric(FabricId(Network.EAST_WEST, number), switch, switch, adapters.gbps, plane)
-        for number in range(1, blueprint.planes + 1)
+        for number in range(1, spec.compute.planes + 1)
     )
 
 
-def most_in_a_pod(blueprint: Blueprint) -> tuple[int, int]:
+def most_in_a_pod(spec: SiteSpec) -> tuple[int, int]:
     """The leaves and spines of one plane that can bear one pod's number."""
-    rule, per_block, per_pod = _rule(blueprint)
-    assert blueprint.architecture.east_west is not None
-    by_rail = blueprint.architecture.east_west.groups_by_rail
+    rule, per_block, per_pod = _rule(spec)
+    assert spec.compute.architecture.east_west is not None
+    by_rail = spec.compute.architecture.east_west.groups_by_rail
     rails = per_block if by_rail else 1
     groups = rails * ceil_div(per_pod // rails, rule.group_leaves)
     return max(2, per_pod), max(rule.uplinks, groups * rule.group_spines)
 
 
-def _rule(blueprint: Blueprint) -> tuple[clos.Rule, int, int]:
+def _rule(spec: SiteSpec) -> tuple[clos.Rule, int, int]:
     """The rule, and the leaves of a block of nodes and of a pod."""
-    architecture = blueprint.architecture
-    design, adapters = architecture.east_west, blueprint.server.east_west
+    architecture = spec.compute.architecture
+    design, adapters = architecture.east_west, spec.compute.server.east_west
     assert design is not None
     assert adapters is not None
     per_block = adapters.count // design.rails_per_leaf
     blocks = architecture.nodes_per_pod // design.nodes_per_leaf
     uplinks = design.nodes_per_leaf * design.rails_per_leaf
-    switch = blueprint.east_west_switch
+    switch = spec.compute.east_west_switch
     rule = clos.Rule("east-west", uplinks, switch, adapters.gbps, is_non_blocking=True)
     if design.groups_by_rail:
         rule = replace(rule, most_in_a_group=blocks)
     return rule, per_block, blocks * per_block
 
 
-def _plane(blueprint: Blueprint, units: int) -> Clos:
-    design, nodes = blueprint.architecture.east_west, units * blueprint.architecture.nodes_per_unit
+def _plane(spec: SiteSpec, units: int) -> Clos:
+    design, nodes = (
+        spec.compute.architecture.east_west,
+        units * spec.compute.architecture.nodes_per_unit,
+    )
     assert design is not None
-    rule, per_block, per_pod = _rule(blueprint)
-    if units <= design.pair_up_to_units and blueprint.rails > 1:
-        return rule.pair(nodes * ceil_div(blueprint.rails, 2))
+    rule, per_block, per_pod = _rule(spec)
+    if units <= design.pair_up_to_units and spec.compute.rails > 1:
+        return rule.pair(nodes * ceil_div(spec.compute.rails, 2))
     count = ceil_div(nodes, design.nodes_per_leaf) * per_block
     leaves = clos.runs_by_pod(Series.LEAF, count, per_pod)
     if units < (design.three_tiers_from_units or units + 1) and (two := rule.two_tiers(leaves)):

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from math import ceil
 
 from aifactory_iac.plan import Network, Purpose
-from aifactory_iac.planner.shape import Bank, DoesNotFitError, Services, ceil_div
-from aifactory_iac.site import Blueprint, Group, ServerFabric
+from aifactory_iac.planner.shape import Bank, DoesNotFitError, ServicePorts, ceil_div
+from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.site.server_groups import ServerGroup
+from aifactory_iac.site.spec import SiteSpec
 
 UPLINKS_PER_EDGE_PAIR = 64
 """Counted on one switch of each pair."""
@@ -21,33 +23,33 @@ _OOB_PORTS = 16
 _CONSOLIDATED_OOB_PORTS = 8
 
 
-def place_services(blueprint: Blueprint, design: ServerFabric, nodes: int) -> Services:
-    placer = _Placer(blueprint, design)
+def place_services(spec: SiteSpec, design: ServerFabric, nodes: int) -> ServicePorts:
+    placer = _Placer(spec, design)
     return placer.consolidated(nodes) or placer.dedicated(nodes)
 
 
-def pair_links(blueprint: Blueprint, design: ServerFabric, nodes: int, consolidated: bool) -> int:
+def pair_links(spec: SiteSpec, design: ServerFabric, nodes: int, consolidated: bool) -> int:
     """Between the two switches of a lone pair: enough for all that the nodes can send across."""
     gbps = nodes * sum(adapter.ports // 2 * adapter.gbps for adapter in design.node_ports.values())
     links = min(2 * ceil_div(gbps, 2 * design.gbps), design.uplinks)
-    if consolidated and (rails := blueprint.server.east_west):
+    if consolidated and (rails := spec.compute.server.east_west):
         return max(links, ceil_div(nodes * ceil_div(rails.count, 2) * rails.gbps, design.gbps))
     return links
 
 
-def count_edges(blueprint: Blueprint, services: Services) -> int:
-    uplink = blueprint.site.uplink
+def count_edges(spec: SiteSpec, services: ServicePorts) -> int:
+    uplink = spec.site.uplink
     if uplink.peers or uplink.routing == "static":
         return uplink.peer_count
     links = max(bank.members.stop for bank in services.banks(Purpose.UPLINK))
     return 2 * ceil_div(links, UPLINKS_PER_EDGE_PAIR)
 
 
-def count_servers(blueprint: Blueprint, group: Group, nodes: int) -> int:
+def count_servers(spec: SiteSpec, group: ServerGroup, nodes: int) -> int:
     """How many servers a group has beside `nodes` nodes."""
     if group.count:
         return group.count
-    gbps = nodes * blueprint.server.gpus * blueprint.bandwidth.storage_gbps_per_gpu
+    gbps = nodes * spec.compute.server.gpus * spec.bandwidth.storage_gbps_per_gpu
     return max(_FEWEST_STORAGE_SERVERS, ceil(gbps / (group.ports * group.gbps))) if nodes else 0
 
 
@@ -59,42 +61,44 @@ class _BorderPair:
 
 
 class _Placer:
-    def __init__(self, blueprint: Blueprint, design: ServerFabric) -> None:
-        self._blueprint, self._design, self._cages = blueprint, design, design.switch.cages[0]
-        self._is_north_south = design.network == Network.NORTH_SOUTH
-        self._uplink = uplink = blueprint.site.uplink
+    def __init__(self, spec: SiteSpec, design: ServerFabric) -> None:
+        self._spec, self._design, self._cages = spec, design, design.switch.cages[0]
+        self._is_north_south = design.network is Network.NORTH_SOUTH
+        self._uplink = uplink = spec.site.uplink
         self._fixed_links = uplink.fixed_links or 0
         shares_uplinks = self._is_north_south and not self._fixed_links
         self._full_share_of_uplinks = self._uplinks_for(design.nodes_per_pair) * shares_uplinks
         self._growing = [group for group in design.groups if group.count is None]
 
-    def consolidated(self, nodes: int) -> Services | None:
-        blueprint, design = self._blueprint, self._design
-        east_west, adapters = blueprint.architecture.east_west, blueprint.server.east_west
-        layout = blueprint.site.layout
+    def consolidated(self, nodes: int) -> ServicePorts | None:
+        spec, design = self._spec, self._design
+        east_west, adapters = spec.compute.architecture.east_west, spec.compute.server.east_west
+        layout = spec.site.layout
         if not (east_west and adapters and self._is_north_south) or layout == "dedicated":
             return None
-        usual = east_west.consolidated_up_to_units * blueprint.architecture.nodes_per_unit
-        by_default = east_west.consolidated_by_default and blueprint.planes == 1 and nodes <= usual
+        usual = east_west.consolidated_up_to_units * spec.compute.architecture.nodes_per_unit
+        by_default = (
+            east_west.consolidated_by_default and spec.compute.planes == 1 and nodes <= usual
+        )
         if layout == "auto" and not by_default:
             return None
         # Keep ports for the largest usual size if there are enough, so that growth moves no cable.
         for room in (max(nodes, usual), nodes):
-            links = pair_links(blueprint, design, room, consolidated=True)
+            links = pair_links(spec, design, room, consolidated=True)
             fabric = Bank(Purpose.FABRIC, design.gbps, links)
             rails = Bank(Purpose.RAIL, adapters.gbps, room * ceil_div(adapters.count, 2))
             node_banks = (rails, *self._node_banks(room))
             banks = (*self._kept_for(room, self._share(range(nodes))), *self._fixed())
             oob = _CONSOLIDATED_OOB_PORTS
             if room <= design.nodes_per_pair and self._fits(fabric, [*node_banks, *banks], oob):
-                return Services(design, True, False, room, fabric, node_banks, (banks,), oob)
+                return ServicePorts(design, True, False, room, fabric, node_banks, (banks,), oob)
         if layout == "auto":
             return None
         cause = f"one switch pair lacks the ports for {nodes} nodes and a non-blocking east-west"
         raise DoesNotFitError(cause, "Remove this line to get dedicated switches.", ("layout",))
 
-    def dedicated(self, nodes: int) -> Services:
-        architecture, design = self._blueprint.architecture, self._design
+    def dedicated(self, nodes: int) -> ServicePorts:
+        architecture, design = self._spec.compute.architecture, self._design
         room, oob = design.nodes_per_pair, _OOB_PORTS if self._is_north_south else 0
         fabric = Bank(Purpose.FABRIC, design.gbps, design.uplinks)
         node_banks, fixed = self._node_banks(room), list(self._fixed())
@@ -116,7 +120,7 @@ class _Placer:
             pairs = [self._kept_for(room, share) for share in shares]
             pairs[0] += fixed
         banks = tuple(map(tuple, pairs))
-        return Services(design, False, on_border, room, fabric, node_banks, banks, oob)
+        return ServicePorts(design, False, on_border, room, fabric, node_banks, banks, oob)
 
     def _node_banks(self, nodes: int) -> tuple[Bank, ...]:
         adapters = self._design.node_ports.values()
@@ -131,8 +135,8 @@ class _Placer:
 
     def _share(self, nodes: range) -> list[Bank]:
         """The uplinks and storage that come with one compute pair's nodes."""
-        blueprint, start, stop = self._blueprint, nodes.start, nodes.stop
-        due = blueprint.unit_start(start)
+        spec, start, stop = self._spec, nodes.start, nodes.stop
+        due = spec.compute.unit_start(start)
         banks = []
         if full := self._full_share_of_uplinks:
             per_pair = self._design.nodes_per_pair
@@ -142,16 +146,16 @@ class _Placer:
             banks.append(Bank(Purpose.UPLINK, self._uplink.gbps, links, members, None, due))
         for group in self._growing:
             servers = (
-                count_servers(blueprint, group, start),
-                count_servers(blueprint, group, stop),
+                count_servers(spec, group, start),
+                count_servers(spec, group, stop),
             )
             banks.append(_group_bank(group, range(*servers), due))
         return banks
 
     def _uplinks_for(self, nodes: int) -> int:
         """On each switch of a pair, as many to one peer as to another."""
-        blueprint, peers = self._blueprint, self._uplink.peer_count
-        gbps = nodes * blueprint.server.gpus * blueprint.bandwidth.uplink_gbps_per_gpu
+        spec, peers = self._spec, self._uplink.peer_count
+        gbps = nodes * spec.compute.server.gpus * spec.bandwidth.uplink_gbps_per_gpu
         return peers * ceil(gbps / (2 * peers * self._uplink.gbps))
 
     def _kept_for(self, nodes: int, share: Iterable[Bank]) -> list[Bank]:
@@ -166,7 +170,7 @@ class _Placer:
     def _fits(self, fabric: Bank, banks: Iterable[Bank], oob_ports: int) -> bool:
         cages = sum(self._cages.needed(bank.ports, bank.gbps) for bank in banks)
         if oob_ports:
-            cages += self._cages.needed(oob_ports, self._blueprint.architecture.oob.gbps)
+            cages += self._cages.needed(oob_ports, self._spec.compute.architecture.oob.gbps)
         return cages <= self._free_cages(fabric)
 
     def _packed(self, fabric: Bank, banks: list[Bank]) -> list[list[Bank]]:
@@ -199,6 +203,6 @@ class _Placer:
         return pairs
 
 
-def _group_bank(group: Group, servers: range, due: int = 0) -> Bank:
+def _group_bank(group: ServerGroup, servers: range, due: int = 0) -> Bank:
     members = range(group.first + servers.start, group.first + servers.stop)
     return Bank(Purpose.SERVER, group.gbps, len(members) * group.ports // 2, members, group, due)

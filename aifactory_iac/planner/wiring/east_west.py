@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
+from aifactory_iac.catalog.ports import rail_port
+from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions, rail_port
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Series, Shape, ceil_div
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 from aifactory_iac.planner.wiring.records import RailLink, Wiring
-from aifactory_iac.site.blueprint import UFM_LINKS
+from aifactory_iac.site.compute import UFM_LINKS
 
 
 def wire_east_west(wiring: Wiring, shape: Shape, positions: Positions) -> None:
-    architecture = shape.blueprint.architecture
+    architecture = shape.spec.compute.architecture
     if not (design := architecture.east_west):
         return
     if shape.services.consolidated:
@@ -21,7 +23,10 @@ def wire_east_west(wiring: Wiring, shape: Shape, positions: Positions) -> None:
     for fabric in shape.east_west:
         leaves = sorted(positions.of(fabric, fabric.clos.leaf_runs()), key=lambda leaf: leaf.number)
         if fabric.clos.has_spines:
-            per_block, block = shape.blueprint.rails // design.rails_per_leaf, design.nodes_per_leaf
+            per_block, block = (
+                shape.spec.compute.rails // design.rails_per_leaf,
+                design.nodes_per_leaf,
+            )
         else:
             per_block, block = 2, design.pair_up_to_units * architecture.nodes_per_unit
         _rails(wiring, shape, positions, fabric.id.plane, leaves, per_block=per_block, block=block)
@@ -39,12 +44,12 @@ def _rails(
     block: int,
 ) -> None:
     """Each `block` nodes share `per_block` leaves, which take the rails in turn."""
-    adapters = shape.blueprint.server.east_west
+    adapters = shape.spec.compute.server.east_west
     assert adapters is not None
     network, purpose, gbps = Network.EAST_WEST, Purpose.RAIL, adapters.gbps
-    blueprint, node_ports = shape.blueprint, block * ceil_div(adapters.count, per_block)
-    spare = UFM_LINKS if blueprint.rails_on_infiniband and blueprint.ufm_slot is None else 0
-    ports = Faceplate(blueprint.east_west_switch).take(node_ports + spare, gbps)
+    spec, node_ports = shape.spec, block * ceil_div(adapters.count, per_block)
+    spare = UFM_LINKS if spec.compute.rails_on_infiniband and spec.compute.ufm_slot is None else 0
+    ports = Faceplate(spec.compute.east_west_switch).take(node_ports + spare, gbps)
     rails = [
         (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
         for rail in range(adapters.count)
@@ -57,9 +62,9 @@ def _rails(
             wiring.cables.append(cable)
             wiring.rails.append(RailLink(node, cable))
 
-    managers = [server for server in positions.servers.values() if server.role == "ufm"]
+    managers = [server for server in positions.servers.values() if server.role is Role.UFM]
     for link, (_, _, leaf, first_port) in enumerate(rails[:UFM_LINKS] if managers else ()):
-        ufm, slot_given_up = managers[link % 2], blueprint.ufm_slot
+        ufm, slot_given_up = managers[link % 2], spec.compute.ufm_slot
         index = (
             node_ports + link // per_block if slot_given_up is None else first_port + slot_given_up
         )

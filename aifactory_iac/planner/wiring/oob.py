@@ -37,7 +37,7 @@ def wire_oob(wiring: Wiring, shape: Shape, positions: Positions) -> None:
 
 
 def _node_patches(shape: Shape, positions: Positions) -> Iterator[Patch]:
-    architecture = shape.blueprint.architecture
+    architecture = shape.spec.compute.architecture
     rack = architecture.integrated_rack
     nodes = len(rack.nodes) if rack else architecture.oob.nodes_per_leaf
     leaves = len(rack.oob_leaves) if rack else 1
@@ -54,10 +54,10 @@ def _node_patches(shape: Shape, positions: Positions) -> Iterator[Patch]:
 def _equipment_patches(
     shape: Shape, positions: Positions, leaves: list[Position]
 ) -> Iterator[Patch]:
-    blueprint = shape.blueprint
+    spec = shape.spec
     with_room = defaultdict(list)
     for leaf in leaves:
-        if oob.spare_ports(blueprint, leaf.series):
+        if oob.spare_ports(spec, leaf.series):
             with_room[leaf.hall].append(leaf)
     chained = {leaf for hall in with_room.values() for leaf in hall}
     equipment: dict[int, list[tuple[Position, str, int]]] = defaultdict(list)
@@ -89,10 +89,10 @@ def _chain(shape: Shape, leaves: list[Position]) -> Iterator[Patch]:
 
 def _spare_ports(shape: Shape, leaves: list[Position]) -> list[tuple[Position, int]]:
     """The first two leaves are filled in turn, which parts the admin servers and switch pairs."""
-    blueprint = shape.blueprint
+    spec = shape.spec
     ports = [
-        (max(place, 1), spare, leaf, oob.node_ports(blueprint, leaf.series) + spare)
+        (max(place, 1), spare, leaf, oob.node_ports(spec, leaf.series) + spare)
         for place, leaf in enumerate(leaves)
-        for spare in range(oob.spare_ports(blueprint, leaf.series))
+        for spare in range(oob.spare_ports(spec, leaf.series))
     ]
     return [(leaf, number) for *_, leaf, number in sorted(ports, key=lambda port: port[:2])]

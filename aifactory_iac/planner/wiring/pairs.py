@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from aifactory_iac.catalog.ports import bond_ports
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions, bond_ports, edge_of
-from aifactory_iac.planner.shape import Bank, Fabric, Series, Services, Shape
+from aifactory_iac.planner.devices import Position, Positions, edge_of
+from aifactory_iac.planner.shape import Bank, Fabric, Series, ServicePorts, Shape
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.faceplate import Faceplate
 from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
@@ -19,11 +20,11 @@ def wire_pairs(wiring: Wiring, shape: Shape, positions: Positions, fabric: Fabri
     design = services.design
     node_ports = _ports(services, services.node_banks)[-len(design.node_ports) :]
     for (network, adapter), ports in zip(design.node_ports.items(), node_ports, strict=True):
-        each, own = adapter.ports // 2, bond_ports(network, adapter.ports, adapter.gbps)
+        each, own = adapter.ports // 2, bond_ports(network, adapter.ports)
         for node in positions.nodes:
             number, slot = divmod(node.number, design.nodes_per_pair)
             pair = positions.pair(fabric, Series.LEAF, number)
-            _bond(wiring, node, own, Network(network), pair, ports[slot * each :][:each])
+            _bond(wiring, node, own, network, pair, ports[slot * each :][:each])
 
     series = Series.SHARED_LEAF if services.on_border else Series.LEAF
     beside = () if services.on_border else services.node_banks
@@ -42,17 +43,17 @@ def oob_ports(shape: Shape, leaves: int) -> list[str]:
     """Where the OOB leaves plug in, on the lone pair or on the first two spines."""
     gbps = shape.oob.gbps
     if shape.north_south.clos.has_spines:
-        return Faceplate(shape.blueprint.switch).take(leaves, gbps, from_top=True)
+        return Faceplate(shape.spec.switch).take(leaves, gbps, from_top=True)
     services = shape.services
     return next_free_ports(services, Bank(Purpose.MANAGEMENT, gbps, services.oob_ports))
 
 
-def next_free_ports(services: Services, bank: Bank) -> list[str]:
+def next_free_ports(services: ServicePorts, bank: Bank) -> list[str]:
     """For one more bank on a lone pair."""
     return _ports(services, (*services.node_banks, *services.pairs[0], bank))[-1]
 
 
-def _ports(services: Services, banks: Sequence[Bank]) -> list[list[str]]:
+def _ports(services: ServicePorts, banks: Sequence[Bank]) -> list[list[str]]:
     """Each bank's ports. Double splits go under the fabric's cages, the rest from the bottom."""
     switch, fabric = services.design.switch, services.fabric_bank
     faceplate = Faceplate(switch)
@@ -65,7 +66,7 @@ def _ports(services: Services, banks: Sequence[Bank]) -> list[list[str]]:
 def _bond(
     wiring: Wiring,
     server: Position,
-    own: dict[str, int],
+    own: list[str],
     network: Network,
     pair: Pair,
     ports: list[str],
@@ -73,8 +74,8 @@ def _bond(
     """A server's `own` ports go to the two switches in turn."""
     ends = [(switch.name, port) for port in ports for switch in pair]
     links = tuple(
-        Cable(network, Purpose.SERVER, server.name, name, switch, port, gbps)
-        for (name, gbps), (switch, port) in zip(own.items(), ends, strict=True)
+        Cable(network, Purpose.SERVER, server.name, name, switch, port, server.ports[name].gbps)
+        for name, (switch, port) in zip(own, ends, strict=True)
     )
     assert pair[0].fabric is not None
     wiring.cables.extend(links)
@@ -86,10 +87,10 @@ def _servers(
 ) -> None:
     group = bank.group
     assert group is not None
-    each, own = group.ports // 2, bond_ports(group.network, group.ports, group.gbps)
+    each, own = group.ports // 2, bond_ports(group.network, group.ports)
     for slot, number in enumerate(bank.members):
         server = positions.servers[group.role, number]
-        _bond(wiring, server, own, Network(group.network), pair, ports[slot * each :][:each])
+        _bond(wiring, server, own, group.network, pair, ports[slot * each :][:each])
 
 
 def _uplinks(
@@ -102,7 +103,7 @@ def _uplinks(
     edge_ports: Counter[Position],
 ) -> None:
     for link, port in zip(bank.members, ports, strict=False):
-        edge = positions.edges[edge_of(shape.blueprint, link)]
+        edge = positions.edges[edge_of(shape.spec, link)]
         for side, switch in enumerate(pair):
             edge_ports[edge] += 1
             ends = (switch.name, port, edge.name, f"port{edge_ports[edge]}")

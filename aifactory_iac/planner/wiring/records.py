@@ -39,3 +39,9 @@ class Wiring:
     bonds: list[Bond] = field(default_factory=list)
     uplinks: list[Uplink] = field(default_factory=list)
     management: list[ManagementLink] = field(default_factory=list)
+
+    def leaf_of(self, device: str, port: str) -> str:
+        """The OOB leaf of a management port."""
+        return next(
+            c.b_device for _, c in self.management if c.a_device == device and c.a_port == port
+        )

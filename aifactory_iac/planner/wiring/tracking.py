@@ -21,7 +21,7 @@ def tracked_links(shape: Shape, fabric: Fabric) -> tuple[Purpose, ...]:
     is_north_south = fabric is shape.north_south
     if fabric.clos.has_spines or (is_north_south and not shape.layout.oob_spines):
         return (Purpose.FABRIC,)
-    if is_north_south and shape.blueprint.site.uplink.routing == "bgp":
+    if is_north_south and shape.spec.site.uplink.routing == "bgp":
         return Purpose.FABRIC, Purpose.UPLINK
     return Purpose.FABRIC, Purpose.TRACKING
 
@@ -39,7 +39,7 @@ def wire_tracking_links(wiring: Wiring, shape: Shape, positions: Positions) -> N
         except NoFreeCageError as error:
             cause = f"the {fabric.id.network} pair needs a tracking link to OOB, and {error}"
             remedy = "Use a switch with more ports, or a `grow_to` at which the pair has spines."
-            raise shape.blueprint.site.error(shape.blueprint.site.size_key, cause, remedy) from None
+            raise shape.spec.site.error(shape.spec.site.size_key, cause, remedy) from None
         pair = positions.pair(fabric, Series.LEAF, 0)
         for leaf, switch in zip(_first_oob_leaves(shape, positions), pair, strict=True):
             ends = (leaf.name, oob_port, switch.name, port)
@@ -49,7 +49,7 @@ def wire_tracking_links(wiring: Wiring, shape: Shape, positions: Positions) -> N
 def _first_oob_leaves(shape: Shape, positions: Positions) -> list[Position]:
     """The two that take the admin servers, and so are built first."""
     leaves = positions.of(shape.oob, shape.oob.clos.leaf_runs())
-    return [leaf for leaf in leaves if oob.spare_ports(shape.blueprint, leaf.series)][:2]
+    return [leaf for leaf in leaves if oob.spare_ports(shape.spec, leaf.series)][:2]
 
 
 def _free_uplink_ports(shape: Shape, ports: int) -> list[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from aifactory_iac.plan import Cable, Plan
-from aifactory_iac.planner.optics import run_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
 
 Record = TypeVar("Record", bound=Hashable)
@@ -86,7 +85,7 @@ def only_in(records: Iterable[Record], others: Iterable[Record]) -> list[Record]
 
 def _fitted(plan: Plan, links: Iterable[Cable]) -> Iterable[Row]:
     for cable in links:
-        run = run_of(plan, cable)
+        run = plan.cabling.run_of(cable)
         yield cable_row(cable) | {
             "a_rack": plan.device[cable.a_device].rack,
             "b_rack": plan.device[cable.b_device].rack,

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.inventory import values_in
-from aifactory_iac.intent.netplan import SERVER_ROLES
 from aifactory_iac.plan import Plan, Purpose
 from aifactory_iac.review.work_order.changes import Changes, Renames, is_only_renamed
 from aifactory_iac.review.work_order.effects import READDRESSED, Effect
@@ -71,7 +71,7 @@ def on_the_floor(devices: Changes, cables: Changes, addresses: Changes, renames:
     ):
         yield Effect(kind, action, noun), names
     yield READDRESSED, readdressed
-    servers = (row for row in devices.changed if row["role"] in SERVER_ROLES)
+    servers = (row for row in devices.changed if Role(row["role"]).is_server)
     effect = Effect("renamed", "Renaming {}", "server", "A scheduler takes each for a new one.")
     yield effect, [row["name"] for row in servers if "name" in row["was"]]
 
@@ -121,20 +121,20 @@ def of_identities(old: Intents, new: Intents) -> Causes:
 
 def _nodes_behind(plan: Plan, devices: Iterable[str]) -> list[str]:
     """Nodes use the switches above them, their NVLink rack, the storage and the uplinks."""
-    nodes = [device for device in plan.devices if device.role == "node"]
+    nodes = plan.nodes
     reached = set(devices)
     waiting, racks = [plan.device[name] for name in reached], set()
-    is_shared = any(device.role in ("storage", "edge") for device in waiting)
+    is_shared = any(device.role in (Role.STORAGE, Role.EDGE) for device in waiting)
     while waiting and not is_shared:
         device = waiting.pop()
-        if device.unit and device.role != "node" and not device.is_switch:
+        if device.unit and device.role is not Role.NODE and not device.is_switch:
             racks.add(device.rack)
         for cable in plan.cables_of[device.name] if device.is_switch else ():
             is_shared |= cable.purpose is Purpose.UPLINK
             if cable.purpose in _DOWNLINKS and cable.a_device not in reached:
                 reached.add(cable.a_device)
                 waiting.append(below := plan.device[cable.a_device])
-                is_shared |= below.role == "storage"
+                is_shared |= below.role is Role.STORAGE
     return [node.name for node in nodes if is_shared or node.name in reached or node.rack in racks]
 
 

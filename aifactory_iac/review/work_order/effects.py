@@ -181,7 +181,7 @@ _RULES = (
         lambda gone, _: bool(gone),
     ),
     Rule(r"infiniband/[^/]+/(fabric\.|partitions\.conf)"),
-    Rule(r"(acceptance|handover|monitoring|provisioning)/"),
+    Rule(r"(acceptance|handover|monitoring|plugins|provisioning)/"),
 )
 
 

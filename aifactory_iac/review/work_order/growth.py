@@ -21,8 +21,9 @@ class Outgrown:
 
 
 def outgrown(old: Plan, new: Plan) -> Outgrown | None:
-    had, needed = (plan.site.grow_to or plan.blueprint.units for plan in (old, new))
-    if needed <= had or old.blueprint.architecture.id != new.blueprint.architecture.id:
+    [before], [after] = old.compute_groups, new.compute_groups
+    had, needed = before.grow_to or before.units, after.grow_to or after.units
+    if needed <= had or before.architecture.id != after.architecture.id:
         return None
     moved = Counter(str(cable.network) for cable in only_in(old.cables, new.cables))
     if not moved:

@@ -63,7 +63,7 @@ def _settings(variables: Tree) -> Tree:
 
 def _partitions(fabric: InfinibandFabric) -> dict[str, Tree]:
     """By host, the one that its traffic uses."""
-    name, pkey = fabric.rest
+    name, pkey, _ = fabric.rest
     of_host = {host: {"partition": name, "pkey": f"0x{pkey:04x}"} for host, p in fabric.guids if p}
     for name, pkey, members in fabric.partitions:
         of_host |= {host: {"partition": name, "pkey": f"0x{pkey:04x}"} for host, _ in members}

@@ -56,7 +56,7 @@ def staying(old: Intents, new: Intents, groups: Path) -> list[str]:
 def edited_keys(old: Plan, new: Plan) -> list[str]:
     """Two levels deep and without values, since an invalid file may hold a secret."""
     keys = []
-    for path, *_ in differences(old.blueprint.inputs, new.blueprint.inputs):
+    for path, *_ in differences(old.sources.inputs, new.sources.inputs):
         keys.append(".".join(path[1:3]) if path[0] == "site" else path[0])
     if not keys and old.warnings != new.warnings:
         return ["warnings"]

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from aifactory_iac.catalog.architecture import DpuDesign
 from aifactory_iac.catalog.entry import matching
 from aifactory_iac.common.errors import quoted, suggest
+from aifactory_iac.common.networks import Role
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 from aifactory_iac.site.fields import Several
 
@@ -118,8 +119,12 @@ class Bmcs(Model):
     support: Machine = Field(default_factory=Machine)
     nvlink_switches: Machine = Field(default_factory=Machine)
 
-    def of_role(self, role: str) -> Machine:
-        named = {"node": self.nodes, "support": self.support, "nvlink-switch": self.nvlink_switches}
+    def of_role(self, role: Role) -> Machine:
+        named = {
+            Role.NODE: self.nodes,
+            Role.SUPPORT: self.support,
+            Role.NVLINK_SWITCH: self.nvlink_switches,
+        }
         return named.get(role) or Machine()
 
 

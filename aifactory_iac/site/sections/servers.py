@@ -12,7 +12,7 @@ from aifactory_iac.site.fields import GbpsPerGpu, Positive, Speed
 BondPorts = Annotated[int, Field(ge=2, le=16, multiple_of=2)]
 
 
-class ServerGroup(Model):
+class _Servers(Model):
     name: Word
     ports: BondPorts | None = None
     """Of each server, bonded over a switch pair."""
@@ -25,7 +25,7 @@ class ServerGroup(Model):
     weight_kg: Positive | None = None
 
 
-class SupportGroup(ServerGroup):
+class SupportGroup(_Servers):
     count: Annotated[int, Field(ge=1, le=190)]
     admin: bool = False
     """These servers reach every BMC and switch, and answer DHCP."""
@@ -33,7 +33,7 @@ class SupportGroup(ServerGroup):
     """Whether they are on the storage network."""
 
 
-class StorageGroup(ServerGroup):
+class StorageGroup(_Servers):
     count: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """Default: as many as `storage.gbps_per_gpu` takes."""
     network: Annotated[Literal["storage", "north-south"], Choice] = "storage"

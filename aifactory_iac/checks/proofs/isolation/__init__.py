@@ -24,7 +24,7 @@ _ROUTING_SNIPPETS = ("frr.conf", "ifupdown2_eni")
 _ROUTING_SECTIONS = ("bridge", "evpn", "interface", "router", "vrf")
 
 
-def isolation(links: Links, configs: Configs) -> Proof:
+def prove_isolation(links: Links, configs: Configs) -> Proof:
     plan, prover = links.plan, _Prover(links.plan)
     violations = (
         Violation(
@@ -50,7 +50,7 @@ def isolation(links: Links, configs: Configs) -> Proof:
     )
     note = f"From the cables and {configs.source}."
     table = Table(("zone", ">switches", "reaches"), rows)
-    return Proof("isolation", "Isolation", summary, table, faults, (note,), figures)
+    return Proof("Isolation", summary, table, faults, (note,), figures)
 
 
 class _Prover:

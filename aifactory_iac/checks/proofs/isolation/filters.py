@@ -7,16 +7,15 @@ from aifactory_iac.checks.proofs.isolation.domains import Breach, Path
 from aifactory_iac.checks.proofs.route_maps import Filter, is_inside, route_map
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.plan import Network, Plan, VrfName
+from aifactory_iac.plan import Plan, VrfName
 
 _LEAK = ("address-family", "ipv4-unicast", "route-import", "from-vrf")
 
 
 class ExitFilters:
     def __init__(self, plan: Plan) -> None:
-        in_use = (u for u in plan.pools if plan.blueprint.planes or u.network != Network.EAST_WEST)
         extra = (vlan.subnet for vlan in plan.site.vlans.extra)
-        self._private = (*(use.prefix for use in in_use), *extra)
+        self._private = (*(use.prefix for use in plan.pools), *extra)
         self._public = tuple(s.prefix for s in plan.subnets if s.vrf == VrfName.INBAND)
 
     def leaks(self, config: Tree) -> Iterator[Breach]:

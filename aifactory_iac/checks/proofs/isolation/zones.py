@@ -28,9 +28,9 @@ class Zoning:
                 self._everywhere |= dict.fromkeys((vlan(subnet.vlan), vni(subnet.vni)), subnet.vrf)
 
     def underlay(self, switch: Device) -> str:
-        if switch.network == Network.EAST_WEST:
+        if switch.network is Network.EAST_WEST:
             return _plane(switch.plane)
-        shared = switch.network == Network.OOB and not self._plan.layout.oob_spines
+        shared = switch.network is Network.OOB and not self._plan.layout.oob_spines
         network = Network.NORTH_SOUTH if shared else switch.network
         return f"{network} {'InfiniBand' if switch.is_infiniband else 'underlay'}"
 

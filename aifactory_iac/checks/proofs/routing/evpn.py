@@ -31,7 +31,7 @@ def evpn(reading: Reading) -> Iterator[Stop]:
         if vrf.name != VrfName.EXIT:
             yield from _routed(reading, vrf)
     addresses = reading.plan.addresses_of[reading.switch.name]
-    subnets = dict.fromkeys(a.subnet for a in addresses if a.interface.startswith("vlan"))
+    subnets = dict.fromkeys(a.subnet for a in addresses if a.is_svi)
     joined = {join[1:] for join in Reader(reading.config).joins()} if subnets else set()
     for subnet in subnets:
         if (vlan(subnet.vlan), vni(subnet.vni)) not in joined:

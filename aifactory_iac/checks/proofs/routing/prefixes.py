@@ -15,7 +15,7 @@ from aifactory_iac.checks.rules.config import number
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.trees import at
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
-from aifactory_iac.plan import Plan, Purpose, VrfName
+from aifactory_iac.plan import AddressKind, Plan, Purpose, VrfName
 
 _DIRECTIONS = ("inbound", "outbound")
 _UNSET = (None, "none")
@@ -188,11 +188,11 @@ class Prefixes:
 
     def _connected(self, switch: str, vrf: str) -> list[Prefix]:
         prefixes = (
-            Prefix(a.ip, 32) if a.interface == "lo" else a.subnet.prefix
+            Prefix(a.ip, 32) if a.kind is AddressKind.LOOPBACK else a.subnet.prefix
             for a in self._plan.addresses_of[switch]
             if a.subnet.vrf == vrf
             and a.interface != MANAGEMENT_PORT
-            and (a.interface != "lo" or self._plan.routers[switch].vrfs)
+            and (a.kind is not AddressKind.LOOPBACK or self._plan.routers[switch].vrfs)
         )
         return list(dict.fromkeys(prefixes))
 

@@ -28,7 +28,7 @@ class Loss(NamedTuple):
 
 
 def roce(reading: Reading) -> Iterator[Stop]:
-    if reading.switch.network == Network.OOB:
+    if reading.switch.network is Network.OOB:
         return
     mode = reading.value(*_ROCE, "mode", default="lossless")
     if not reading.is_on(*_ROCE) or not str(mode).startswith("lossless"):
@@ -37,7 +37,7 @@ def roce(reading: Reading) -> Iterator[Stop]:
         yield reading.stop("lossy", "", message, path)
         return
     classes = {ROCE_DSCP: ROCE_PRIORITY}
-    if reading.switch.network != Network.EAST_WEST:
+    if reading.switch.network is not Network.EAST_WEST:
         classes[STORAGE_DSCP] = STORAGE_PRIORITY
     yield from _ports(reading, classes)
     lossy = ("qos", "traffic-pool", "default-lossy", "switch-priority")
@@ -62,7 +62,9 @@ def roce(reading: Reading) -> Iterator[Stop]:
 
 def _ports(reading: Reading, classes: Classes) -> Iterator[Stop]:
     ports = reading.ports_for(Purpose.RAIL, Purpose.SERVER, Purpose.FABRIC)
-    names = (reading.bond_of.get(p, p) for p in ports if reading.cables[p].network != Network.OOB)
+    names = (
+        reading.bond_of.get(p, p) for p in ports if reading.cables[p].network is not Network.OOB
+    )
     judged: dict[tuple[str, str], list[Loss]] = {}
     for name in names:
         for section, judge in _JUDGES.items():

@@ -12,7 +12,7 @@ import aifactory_iac
 from aifactory_iac.checks import require_valid
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY
 from aifactory_iac.outputs.inventory import Inventory, inventory_of, read_inventory
-from aifactory_iac.site import resolve
+from aifactory_iac.site.sources import fingerprint_of
 
 DOCUMENTATION = """
 name: site
@@ -119,7 +119,7 @@ class InventoryModule(BaseInventoryPlugin):
 
 def _read_or_plan(file: Path, generated: Path, pods: list[int]) -> tuple[Inventory, bool]:
     site = aifactory_iac.load_site(file)
-    if built := read_inventory(generated, resolve(site).fingerprint, pods):
+    if built := read_inventory(generated, fingerprint_of(site), pods):
         return built, True
     plan = aifactory_iac.plan_site(site)
     require_valid(plan)

@@ -1,29 +1,19 @@
-"""Each server's netplan file, and the tables for a tool that manages the servers instead."""
+"""`handover/`: the tables for another tool that manages the servers."""
 
 from collections.abc import Iterator
 
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.networks import Role
 from aifactory_iac.intent.netplan import Interface, Servers
 from aifactory_iac.outputs.files import File
-from aifactory_iac.outputs.yaml_text import HEADING, dump
-from aifactory_iac.plan import Address, Device, Plan, Subnet
+from aifactory_iac.plan import Address, Plan, Subnet, SubnetKind
 
 Rows = Iterator[tuple[object, ...]]
 
 _TYPES = {"ethernets": "physical", "bonds": "bond", "vlans": "vlan"}
 
 
-def netplan_files(plan: Plan) -> Iterator[File]:
-    servers = Servers(plan)
-    for server in servers.devices:
-        yield File(f"netplan/{server.name}.yaml", netplan_text(servers, server))
-
-
-def netplan_text(servers: Servers, server: Device) -> str:
-    return HEADING + dump(servers.netplan(server))
-
-
-def handover_files(plan: Plan) -> Iterator[File]:
+def files(plan: Plan) -> Iterator[File]:
     if not plan.site.managed_elsewhere:
         return
     handover = _Handover(plan)
@@ -45,11 +35,10 @@ class _Handover:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._servers = plan, Servers(plan)
-        self._rails = {f"plane {rail.plane} rail {rail.rail}": rail.prefix for rail in plan.rails}
 
     def nodes(self) -> Rows:
         for d in self._servers.devices:
-            scheduler = self._plan.site.scheduler_of(d.unit) if d.role == "node" else ""
+            scheduler = self._plan.site.scheduler_of(d.unit) if d.role is Role.NODE else ""
             yield d.name, d.role, d.group, d.model, d.rack, d.rack_unit, d.pod, d.unit, scheduler
 
     def interfaces(self) -> Rows:
@@ -57,10 +46,10 @@ class _Handover:
         for server in self._servers.devices:
             addresses = {a.interface: a for a in plan.addresses_of[server.name]}
             far = {c.a_port: (c.b_device, c.b_port) for c in plan.cables_of[server.name]}
-            pci = plan.blueprint.server.pci if server.role == "node" else {}
+            pci = plan.compute_of(server).server.pci if server.role is Role.NODE else {}
             own = {interface.name: interface for interface in self._servers.interfaces(server)}
             others = {port: Interface(port, "bmc") for port in far if port not in own}
-            for side in plan.arm_sides if server.role == "node" else ():
+            for side in plan.arm_sides_of(server):
                 others[side.interface] = Interface(side.interface, "dpu-arm")
                 others |= {port: Interface(port, "dpu-port") for port in side.hidden_ports}
                 far[side.interface] = far[side.bmc]
@@ -84,8 +73,9 @@ class _Handover:
 
     def _network(self, subnet: Subnet) -> Subnet:
         """A routed rail is one network, not thousands of two addresses."""
-        if subnet.prefix.length == 31:
-            return subnet._replace(prefix=self._rails[subnet.purpose], gateway=0)
+        if subnet.kind is SubnetKind.RAIL and not subnet.vlan:
+            rail = next(r.prefix for r in self._plan.rails if r.prefix.holds(subnet.prefix.first))
+            return subnet._replace(prefix=rail, gateway=0)
         return subnet
 
 

@@ -1,7 +1,8 @@
-"""One NVUE config for each switch."""
+"""An NVUE config for each switch, and a netplan file for each server."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import document
 from aifactory_iac.intent.nvue.access import has_references, without_references
 from aifactory_iac.intent.ztp import starts
@@ -10,12 +11,22 @@ from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Device, Plan
 
 
-def files(plan: Plan, switches: Iterable[Device]) -> Iterator[File]:
+def switch_files(plan: Plan, part: slice = slice(None)) -> Iterator[File]:
     # ZTP applies a file as it stands, so it needs one without references.
     by_ztp = starts(plan) if has_references(plan.site) else {}
-    for switch in switches:
+    for switch in plan.ethernet_switches[part]:
         header, body = document(plan, switch.name)
         yield File(f"switches/{switch.name}.yaml", HEADING + dump([header, body]))
         if switch.name in by_ztp:
             first = {"set": without_references(body["set"])}
             yield File(f"provisioning/switches/{switch.name}.yaml", HEADING + dump([header, first]))
+
+
+def netplan_files(plan: Plan) -> Iterator[File]:
+    servers = Servers(plan)
+    for server in servers.devices:
+        yield File(f"netplan/{server.name}.yaml", netplan_text(servers, server))
+
+
+def netplan_text(servers: Servers, server: Device) -> str:
+    return HEADING + dump(servers.netplan(server))

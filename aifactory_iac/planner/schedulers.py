@@ -1,15 +1,21 @@
-"""The Kubernetes cluster: its control plane, and its ranges."""
+"""Which servers run Slurm and Kubernetes, and the address ranges of Kubernetes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from ipaddress import IPv4Address
 from itertools import takewhile
 
+from netaddr import IPSet, valid_ipv4
+
 from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
-from aifactory_iac.plan import Device, KubernetesCluster, Subnet
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Device, KubernetesCluster, SlurmCluster, Subnet
 from aifactory_iac.planner.addressing import Addressing, AddressSpace, scheme
-from aifactory_iac.site import Blueprint, Site
-from aifactory_iac.site.consistency import claimed_prefixes
+from aifactory_iac.site import Site
+from aifactory_iac.site.consistency import claimed_addresses
+from aifactory_iac.site.spec import SiteSpec
+
+_SLURM_CONTROLLERS = 2
+_LOGIN_GROUP = "login"
+
 
 # The first that is free is the default. No pool can hold the last ones, which Linux routes.
 _POD_SUBNETS = ("10.192.0.0/10", "100.64.0.0/10", "10.0.0.0/10", "10.64.0.0/10", "240.0.0.0/10")
@@ -29,39 +35,53 @@ _NODES_IN_AN_ANNOTATION = 2000
 """A client-side apply copies each pool into an annotation of 256 KB at most."""
 
 
-def plan_cluster(
-    blueprint: Blueprint, devices: Sequence[Device], space: AddressSpace, book: Addressing
+def plan_slurm(site: Site, devices: Sequence[Device]) -> SlurmCluster | None:
+    nodes = (device for device in devices if device.role is Role.NODE)
+    if not (workers := tuple(node for node in nodes if site.scheduler_of(node.unit) == "slurm")):
+        return None
+    # Admin servers come last: they reach every BMC.
+    servers = sorted((d for d in devices if d.role is Role.SUPPORT), key=lambda d: d.admin)
+    logins = [server for server in servers if server.group == (site.slurm.login or _LOGIN_GROUP)]
+    others = [server for server in servers if server not in logins]
+    named = [server for server in servers if server.group == site.slurm.controllers]
+    controllers = (named or others or servers)[:_SLURM_CONTROLLERS]
+    spare = [server for server in others if server not in controllers and not server.admin]
+    return SlurmCluster(tuple(controllers), tuple(logins or spare[:1] or controllers[:1]), workers)
+
+
+def plan_kubernetes(
+    spec: SiteSpec, devices: Sequence[Device], space: AddressSpace, book: Addressing
 ) -> KubernetesCluster | None:
-    site = blueprint.site
+    site = spec.site
     if site.scheduler != "kubernetes" and not site.kubernetes.units:
         return None
-    control_plane = _control_plane(site, [d for d in devices if d.role == "support"])
-    taken = list(_taken(blueprint))
+    control_plane = _control_plane(site, [d for d in devices if d.role is Role.SUPPORT])
+    taken = _taken(spec)
     pods = site.kubernetes.pod_subnet or _first_free(_POD_SUBNETS, taken)
-    taken.append(range(pods.first, pods.last + 1))
+    taken.add(pods.cidr)
     services = site.kubernetes.service_subnet or _first_free(_SERVICE_SUBNETS, taken)
     if services.length not in _SERVICE_LENGTHS:
         remedy = f"Use a /{_SERVICE_LENGTHS[0]} to a /{_SERVICE_LENGTHS[-1]}."
         cause = f"kubeadm takes no /{services.length} for services"
         raise site.error(("kubernetes", "service_subnet"), cause, remedy)
-    node_length = _node_length(site, pods, _workers(blueprint) + len(control_plane))
+    node_length = _node_length(site, pods, _workers(spec) + len(control_plane))
     api, load_balancers = _virtual(site, space.shared_subnet(scheme.SUPPORT_IN_BAND), book)
     return KubernetesCluster(control_plane, pods, node_length, services, api, load_balancers)
 
 
-def cluster_advice(blueprint: Blueprint) -> Iterator[str]:
-    workers = _workers(blueprint)
-    routed = blueprint.site.east_west.addressing == "routed" and not blueprint.rails_on_infiniband
+def cluster_warnings(spec: SiteSpec) -> Iterator[str]:
+    workers = _workers(spec)
+    routed = not (spec.compute.rails_are_bridged or spec.compute.rails_on_infiniband)
     if workers > _SUPPORTED_NODES:
         yield f"Kubernetes supports {_SUPPORTED_NODES:,} nodes in a cluster, not {workers:,}"
-    if workers > _NODES_IN_AN_ANNOTATION and blueprint.planes and routed:
+    if workers > _NODES_IN_AN_ANNOTATION and spec.compute.planes and routed:
         yield f"with {workers:,} nodes, apply the Kubernetes manifests with `--server-side`"
 
 
-def _workers(blueprint: Blueprint) -> int:
+def _workers(spec: SiteSpec) -> int:
     """At `grow_to`."""
-    units = map(blueprint.site.scheduler_of, range(1, blueprint.design_units + 1))
-    return list(units).count("kubernetes") * blueprint.architecture.nodes_per_unit
+    units = map(spec.site.scheduler_of, range(1, spec.compute.design_units + 1))
+    return list(units).count("kubernetes") * spec.compute.architecture.nodes_per_unit
 
 
 def _control_plane(site: Site, support: list[Device]) -> tuple[str, ...]:
@@ -74,22 +94,15 @@ def _control_plane(site: Site, support: list[Device]) -> tuple[str, ...]:
     return tuple(server.name for server in servers)
 
 
-def _taken(blueprint: Blueprint) -> Iterator[range]:
+def _taken(spec: SiteSpec) -> IPSet:
     """What a default must stay clear of. None of it depends on the site's size."""
-    site, services = blueprint.site, blueprint.site.services
-    yield from site.pools.reserved
-    yield from (range(prefix.first, prefix.last + 1) for prefix in claimed_prefixes(blueprint))
-    for server in (*services.dns, *services.ntp, *(server.host for server in services.syslog)):
-        with suppress(ValueError):
-            address = int(IPv4Address(server))
-            yield range(address, address + 1)
+    services = spec.site.services
+    hosts = filter(valid_ipv4, (*services.ntp, *(server.host for server in services.syslog)))
+    return claimed_addresses(spec) | IPSet([*map(dotted_quad, services.dns), *hosts])
 
 
-def _first_free(choices: Sequence[str], taken: Sequence[range]) -> Prefix:
-    for prefix in map(Prefix.parse, choices):
-        if not any(other[0] <= prefix.last and prefix.first <= other[-1] for other in taken):
-            break
-    return prefix
+def _first_free(choices: Sequence[str], taken: IPSet) -> Prefix:
+    return Prefix.parse(next((own for own in choices if not taken & IPSet([own])), choices[-1]))
 
 
 def _node_length(site: Site, pods: Prefix, nodes: int) -> int:
@@ -124,8 +137,9 @@ def _virtual(site: Site, subnet: Subnet, book: Addressing) -> tuple[int, range]:
 
     if (api := wanted.api_address) is not None:
         claim("api_address", range(api, api + 1))
-    if wanted.load_balancers:
-        claim("load_balancers", wanted.load_balancers)
+    named = wanted.load_balancers
+    if load_balancers := range(named.first, named.last + 1) if named else None:
+        claim("load_balancers", load_balancers)
     usual = first + _PAST_THE_HOSTS
     if api is None:
         api = next(filter(is_free, range(usual, first, -1)), None)
@@ -133,4 +147,4 @@ def _virtual(site: Site, subnet: Subnet, book: Addressing) -> tuple[int, range]:
             cause = "this leaves no address for the API"
             raise site.error(("kubernetes", "load_balancers"), cause, "Set `api_address` too.")
     free = list(takewhile(is_free, range(usual + 1, usual + 1 + _LOAD_BALANCERS)))
-    return api, wanted.load_balancers or range(usual + 1, usual + 1 + len(free))
+    return api, load_balancers or range(usual + 1, usual + 1 + len(free))

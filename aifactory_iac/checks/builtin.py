@@ -1,0 +1,65 @@
+"""The built-in checks, each under the name of its entry point."""
+
+from aifactory_iac.checks.context import CheckContext
+from aifactory_iac.checks.proofs.bandwidth import prove_bandwidth
+from aifactory_iac.checks.proofs.bisection import prove_bisection
+from aifactory_iac.checks.proofs.cable_reach import prove_reach
+from aifactory_iac.checks.proofs.deviations import list_deviations
+from aifactory_iac.checks.proofs.failures import single_failures
+from aifactory_iac.checks.proofs.isolation import prove_isolation
+from aifactory_iac.checks.proofs.maintenance import drained_switches, prove_maintenance
+from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
+from aifactory_iac.checks.results import Fault, Proof
+from aifactory_iac.checks.rules import broken_rules
+from aifactory_iac.common.networks import Network
+
+
+def invariants(context: CheckContext) -> Proof:
+    faults = tuple(Fault("", f"{check}: {message}") for check, message in context.broken)
+    summary = f"Ports, rails, addresses and racks are {'not ' if faults else ''}sound."
+    return Proof("Invariants", summary, faults=faults)
+
+
+def rules(context: CheckContext) -> Proof:
+    configs = context.configs
+    faults = configs.faults("rules", broken_rules(context.plan, configs.switches, configs.of))
+    summary = f"{'Not every' if faults else 'Every'} config keeps the rules of the Cumulus manual."
+    return Proof("Config rules", summary, faults=faults, notes=(f"From {configs.source}.",))
+
+
+def routing(context: CheckContext) -> Proof:
+    return context.routing.proof
+
+
+def isolation(context: CheckContext) -> Proof:
+    return prove_isolation(context.links, context.configs)
+
+
+def oversubscription(context: CheckContext) -> Proof:
+    return prove_oversubscription(context.links)
+
+
+def bisection(context: CheckContext) -> Proof:
+    east_west = context.graphs.get(Network.EAST_WEST)
+    return prove_bisection(context.links, east_west.traffic if east_west else None)
+
+
+def bandwidth(context: CheckContext) -> Proof:
+    return prove_bandwidth(context.shares)
+
+
+def failures(context: CheckContext) -> Proof:
+    return single_failures(context.graphs.values())
+
+
+def maintenance(context: CheckContext) -> Proof:
+    in_service = None if context.links_in_service is context.links else context.links_in_service
+    return prove_maintenance(in_service, drained_switches(context.plan), context.graphs)
+
+
+def reach(context: CheckContext) -> Proof:
+    return prove_reach(context.plan)
+
+
+def departures(context: CheckContext) -> Proof:
+    return list_deviations(context.plan, context.links.compute, context.shares)

@@ -1,0 +1,72 @@
+"""What a check is given. All that several checks need is worked out once, on first use."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Protocol
+
+from aifactory_iac.checks.configs import Configs
+from aifactory_iac.checks.invariants import broken_invariants
+from aifactory_iac.checks.proofs.bandwidth import Share, shares
+from aifactory_iac.checks.proofs.graph import Graph
+from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.maintenance import drained_switches
+from aifactory_iac.checks.proofs.routing import Routing, routing
+from aifactory_iac.checks.proofs.traffic import every_traffic
+from aifactory_iac.checks.results import Proof
+from aifactory_iac.common.errors import Finding
+from aifactory_iac.common.progress import Progress, unobserved
+from aifactory_iac.common.trees import Tree, merged
+from aifactory_iac.plan import Cable, Device, Plan
+
+
+class CheckContext:
+    """Only `plan` and `switch_configs` are public."""
+
+    def __init__(self, plan: Plan, most_configs: int = 0, progress: Progress = unobserved) -> None:
+        """Of a site with more than `most_configs` switches, one of each kind is read."""
+        self.plan = plan
+        self._most_configs, self._progress = most_configs, progress
+
+    def switch_configs(self) -> Iterator[tuple[Device, Tree]]:
+        """Each Ethernet switch with its final settings; in a large site, one of each kind."""
+        return ((switch, merged({}, self.configs.of(switch))) for switch in self.configs.switches)
+
+    @cached_property
+    def broken(self) -> list[Finding]:
+        return broken_invariants(self.plan, progress=self._progress)
+
+    @cached_property
+    def configs(self) -> Configs:
+        return Configs(self.plan, every=len(self.plan.ethernet_switches) <= self._most_configs)
+
+    @cached_property
+    def routing(self) -> Routing:
+        return routing(self.configs)
+
+    @cached_property
+    def links(self) -> Links:
+        """A link that the site means to have dead is judged like a drain, and not as a flaw."""
+        meant, dead = {name.lower() for name in self.plan.site.accept}, self.routing.dead
+        return Links(
+            self.plan, (c for name in dead if name.lower() not in meant for c in dead[name])
+        )
+
+    @cached_property
+    def links_in_service(self) -> Links:
+        """Without the drained switches, and without any dead link."""
+        drained, dead = drained_switches(self.plan), set[Cable]().union(*self.routing.dead.values())
+        return Links(self.plan, dead, drained) if drained or dead - self.links.shut else self.links
+
+    @cached_property
+    def graphs(self) -> dict[str, Graph]:
+        return {traffic.name: Graph(self.links, traffic) for traffic in every_traffic(self.links)}
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        return shares(self.links, self.graphs)
+
+
+class Check(Protocol):
+    """A check plugin. It runs only on a plan whose invariants hold."""
+
+    def __call__(self, context: CheckContext, /) -> Proof: ...

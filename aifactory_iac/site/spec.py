@@ -1,0 +1,37 @@
+"""What the planner is asked for: a site with its catalog entries looked up and its defaults set."""
+
+from dataclasses import dataclass
+
+from aifactory_iac.catalog import Appliance, Parts, RackBudget, SwitchModel
+from aifactory_iac.site.compute import ComputeGroup
+from aifactory_iac.site.model import Site
+from aifactory_iac.site.server_fabrics import Bandwidth, ServerFabric, StorageNetwork
+from aifactory_iac.site.server_groups import ServerGroup
+
+
+@dataclass(frozen=True)
+class SiteSpec:
+    """A compute group, and the networks and servers that are shared around it."""
+
+    site: Site
+    slug: str
+    """The site's name as the start of a host name."""
+    compute: ComputeGroup
+    north_south: ServerFabric
+    storage: StorageNetwork
+    oob_switch: SwitchModel
+    edge: Appliance
+    support: tuple[ServerGroup, ...]
+    """With the UFM appliances, if there are any."""
+    bandwidth: Bandwidth
+    network_rack: RackBudget
+    parts: Parts
+
+    @property
+    def switch(self) -> SwitchModel:
+        """The site's Ethernet switch."""
+        return self.north_south.switch
+
+    @property
+    def server_fabrics(self) -> tuple[ServerFabric, ...]:
+        return tuple(filter(None, (self.north_south, self.storage.fabric)))
