@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from aifactory_iac.cli import main
-from tests.outside import require
-from tests.sites import ROOT
+from tests.support.bmcs import serving
+from tests.support.outside import require
+from tests.support.redfish_trees import captured_tree, own_tree
+from tests.support.sites import ROOT
 
 settings.register_profile(
     "seeded",
@@ -28,6 +31,21 @@ def shared():
     folder = ROOT.parent / "shared"
     require(folder.is_dir(), "the outside test data is not in ../shared")
     return folder
+
+
+@pytest.fixture(params=["own", "captured"])
+def trees(request):
+    """Gives a Redfish tree by name: first our own, and then the one of a real machine."""
+    if request.param == "own":
+        return own_tree
+    return partial(captured_tree, request.getfixturevalue("shared"))
+
+
+@pytest.fixture
+def serve(trees, tmp_path):
+    """Serves a factory-new BMC with the tree of this name."""
+    with serving(trees, tmp_path) as serve:
+        yield serve
 
 
 class Result(NamedTuple):

@@ -7,7 +7,7 @@ bond's switches on each.
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from aifactory_iac.asbuilt.survey import End, Sighting
+from aifactory_iac.asbuilt.observations import End, PortObservation
 from aifactory_iac.plan import Cable, Plan
 
 
@@ -20,8 +20,8 @@ def bonds_of_servers(plan: Plan) -> dict[str, list[tuple[Cable, ...]]]:
 
 
 def untangled(
-    bond: tuple[Cable, ...], heard: Mapping[str, Mapping[End, Sighting]]
-) -> Iterator[tuple[str, Sighting | None]]:
+    bond: tuple[Cable, ...], heard: Mapping[str, Mapping[End, PortObservation]]
+) -> Iterator[tuple[str, PortObservation | None]]:
     """For each member that shares a switch port with another, the one that is left to it."""
     planned = {cable.a_port: (cable.b_device, cable.b_port) for cable in bond}
     listeners = defaultdict(list)
@@ -37,7 +37,7 @@ def untangled(
         hearing_no_other = [each for each in listeners[end] if len(heard[each]) == 1]
         return [member] in (listeners[end], hearing_no_other)
 
-    found: dict[str, Sighting | None] = dict.fromkeys(sorted(tangled))
+    found: dict[str, PortObservation | None] = dict.fromkeys(sorted(tangled))
     taken = set()
     for _, member, end in sorted((rank(m, end), m, end) for m in tangled for end in heard[m]):
         if not found[member] and end not in taken:
@@ -45,5 +45,5 @@ def untangled(
             seen = heard[member][end]
             # The plan's word is no evidence, so only the switch can confirm the port.
             is_assumed = end == planned[member] and not is_certain(member, end)
-            found[member] = Sighting(seen.device, "", seen.age) if is_assumed else seen
+            found[member] = PortObservation(seen.device, "", seen.age) if is_assumed else seen
     return iter(found.items())

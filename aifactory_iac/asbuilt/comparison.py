@@ -7,13 +7,20 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from aifactory_iac.asbuilt.survey import SECONDS_OF_DOUBT, SILENCE, End, Sighting, Survey, ends_of
+from aifactory_iac.asbuilt.observations import (
+    SECONDS_OF_DOUBT,
+    SILENCE,
+    End,
+    Observations,
+    PortObservation,
+    ends_of,
+)
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Purpose
 
 # Their owners name them, not the plan.
 _FOREIGN_ROLES = (Role.EDGE, Role.STORAGE)
-_NOTHING: dict[str, Sighting] = {}
+_NOTHING: dict[str, PortObservation] = {}
 
 
 @dataclass
@@ -41,17 +48,17 @@ class _Claim(NamedTuple):
     far: End
 
 
-def compare(survey: Survey, devices: Collection[str]) -> Comparison:
+def compare(observations: Observations, devices: Collection[str]) -> Comparison:
     """Of the cables of `devices`, or of all."""
-    result = Comparison(wrong=_wrong_links(survey))
-    judge, sightings = _Judge(survey, result), survey.sightings
+    result = Comparison(wrong=_wrong_links(observations))
+    judge, ports = _Judge(observations, result), observations.ports
     alive = set()
-    for cable in survey.cabling.cables:
+    for cable in observations.cabling.cables:
         a_device, b_device = cable.a_device, cable.b_device
         if devices and a_device not in devices and b_device not in devices:
             continue
-        a = sightings.get(a_device, _NOTHING).get(cable.a_port, SILENCE)
-        b = sightings.get(b_device, _NOTHING).get(cable.b_port, SILENCE)
+        a = ports.get(a_device, _NOTHING).get(cable.a_port, SILENCE)
+        b = ports.get(b_device, _NOTHING).get(cable.b_port, SILENCE)
         are_facing = a.device == b_device and b.device == a_device
         is_mutual = are_facing and a.port == cable.b_port and b.port == cable.a_port
         pile = None if is_mutual else judge.pile_for(cable)
@@ -71,11 +78,11 @@ def compare(survey: Survey, devices: Collection[str]) -> Comparison:
 class _Judge:
     """For a cable whose ends do not simply name each other."""
 
-    def __init__(self, survey: Survey, result: Comparison) -> None:
-        self._survey, self._result = survey, result
-        self._devices = survey.cabling.plan.device
-        self._switches = {switch.name for switch in survey.cabling.plan.switches}
-        self._misnamed = {seen.device for seen in survey.hearsay.values()}
+    def __init__(self, observations: Observations, result: Comparison) -> None:
+        self._observations, self._result = observations, result
+        self._devices = observations.cabling.plan.device
+        self._switches = {switch.name for switch in observations.cabling.plan.switches}
+        self._misnamed = {seen.device for seen in observations.heard_from_far_end.values()}
 
     def pile_for(self, cable: Cable) -> list[Cable] | None:
         """None if it is right."""
@@ -83,26 +90,26 @@ class _Judge:
         if near[0] in self._switches and far[0] not in self._switches:
             near, far = far, near
         # From here on, `far` is a switch's.
-        ours, theirs = self._survey.at(near), self._survey.at(far)
+        ours, theirs = self._observations.at(near), self._observations.at(far)
         if ours.is_dark or theirs.is_dark or near in result.wrong or far in result.wrong:
             return result.absent
         if ours.end == far:
-            return result.absent if self._is_deaf(far, theirs, near) else None
+            return result.absent if self._receives_no_lldp(far, theirs, near) else None
         if theirs.end == near:
-            return result.absent if self._is_deaf(near, ours, far) else None
+            return result.absent if self._receives_no_lldp(near, ours, far) else None
         if theirs.device == near[0] or ours.device == far[0]:
             return result.unconfirmed
         if ours.is_named or (theirs.is_named and not self._is_foreign(cable, near)):
             return result.absent
         if any(seen.stranger or seen.state for seen in (ours, theirs)):
             return result.unconfirmed
-        if far[0] in self._survey.sightings:
+        if far[0] in self._observations.ports:
             return result.unconfirmed if self._is_mute(cable, near) else result.absent
         return result.absent if self._would_tell(cable, near) else result.unchecked
 
-    def _is_deaf(self, end: End, seen: Sighting, speaker: End) -> bool:
+    def _receives_no_lldp(self, end: End, seen: PortObservation, speaker: End) -> bool:
         """A switch that does not hear a speaker back shows that the speaker's news is stale."""
-        if end[0] not in self._switches or end[0] not in self._survey.sightings:
+        if end[0] not in self._switches or end[0] not in self._observations.ports:
             return False
         if speaker[0] in self._switches:
             return seen == SILENCE or seen.is_named
@@ -117,7 +124,7 @@ class _Judge:
         return self._is_foreign(cable, end) and kind not in self._kinds_heard
 
     def _would_tell(self, cable: Cable, end: End) -> bool:
-        has_data = end[0] in self._survey.sightings and end[0] not in self._misnamed
+        has_data = end[0] in self._observations.ports and end[0] not in self._misnamed
         return has_data and not self._is_controller(cable, end)
 
     def _is_controller(self, cable: Cable, end: End) -> bool:
@@ -129,8 +136,8 @@ class _Judge:
     @cached_property
     def _heard(self) -> set[End]:
         """The ports of other equipment that some switch hears."""
-        switches, sightings = self._switches, self._survey.sightings
-        heard = (seen for name in switches for seen in sightings.get(name, _NOTHING).values())
+        switches, ports = self._switches, self._observations.ports
+        heard = (seen for name in switches for seen in ports.get(name, _NOTHING).values())
         return {s.end for s in heard if s.device not in switches and s.device}
 
     @cached_property
@@ -142,21 +149,25 @@ class _Judge:
         return {(self._devices[device].role, port) for device, port in self._heard}
 
 
-def _wrong_links(survey: Survey) -> dict[End, End]:
-    odd = dict(_odd_sightings(survey))
+def _wrong_links(observations: Observations) -> dict[End, End]:
+    odd = dict(_odd_sightings(observations))
     contested = {*odd, *odd.values()}
-    contested |= {far for end in contested if (far := survey.cabling.far_end(end))}
+    contested |= {far for end in contested if (far := observations.cabling.far_end(end))}
     claims = []
     for near in contested:
-        seen = survey.at(near)
+        seen = observations.at(near)
         far = seen.end
-        if seen.device and not survey.at(far).is_dark:
+        if seen.device and not observations.at(far).is_dark:
             age = seen.age + (0 if near in odd else SECONDS_OF_DOUBT)
-            claims.append(_Claim(survey.at(far).end != near, not seen.port, age, near, far))
+            claims.append(_Claim(observations.at(far).end != near, not seen.port, age, near, far))
     taken: set[End] = set()
     wrong: dict[End, End] = {}
     for *_, near, told in sorted(claims):
-        far = told if told[1] or near not in odd else _likeliest_port(survey, near, told[0], taken)
+        far = (
+            told
+            if told[1] or near not in odd
+            else _likeliest_port(observations, near, told[0], taken)
+        )
         if taken.isdisjoint((near, far)):
             taken.update(end for end in (near, far) if end[1])
             if near in odd:
@@ -164,10 +175,13 @@ def _wrong_links(survey: Survey) -> dict[End, End]:
     return wrong
 
 
-def _odd_sightings(survey: Survey) -> Iterator[tuple[End, End]]:
-    hearsay = ((switch, {port: survey.at((switch, port))}) for switch, port in survey.hearsay)
-    for device, own in chain(survey.sightings.items(), hearsay):
-        planned = survey.cabling.ports[device]
+def _odd_sightings(observations: Observations) -> Iterator[tuple[End, End]]:
+    heard_from_far_end = (
+        (switch, {port: observations.at((switch, port))})
+        for switch, port in observations.heard_from_far_end
+    )
+    for device, own in chain(observations.ports.items(), heard_from_far_end):
+        planned = observations.cabling.ports[device]
         for port, seen in own.items():
             if not seen.device:
                 continue
@@ -180,16 +194,18 @@ def _odd_sightings(survey: Survey) -> Iterator[tuple[End, End]]:
             yield (device, port), seen.end
 
 
-def _likeliest_port(survey: Survey, near: End, device: str, taken: Collection[End]) -> End:
+def _likeliest_port(
+    observations: Observations, near: End, device: str, taken: Collection[End]
+) -> End:
     """Of a neighbour that gave no port: one whose cable is not at home, and like this port's."""
-    here, choices = survey.cabling.cable_at(near), []
-    for port, cable in survey.cabling.ports.get(device, {}).items():
-        home = survey.cabling.far_end((device, port))
-        if home and (device, port) not in taken and survey.at(home).device != device:
+    here, choices = observations.cabling.cable_at(near), []
+    for port, cable in observations.cabling.ports.get(device, {}).items():
+        home = observations.cabling.far_end((device, port))
+        if home and (device, port) not in taken and observations.at(home).device != device:
             kind = cable.network, cable.plane, cable.rail
             is_alike = here and kind == (here.network, here.plane, here.rail)
             choices.append(
-                (home[0] != near[0], not is_alike, home[0] not in survey.sightings, port)
+                (home[0] != near[0], not is_alike, home[0] not in observations.ports, port)
             )
     return device, min(choices)[-1] if choices else ""
 

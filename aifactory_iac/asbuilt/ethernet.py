@@ -1,21 +1,22 @@
-"""From a folder of LLDP files to a survey of the Ethernet cables."""
+"""From a folder of LLDP files to observations of the Ethernet cables."""
 
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from aifactory_iac.asbuilt.bonds import bonds_of_servers, untangled
-from aifactory_iac.asbuilt.directory import Directory, mac_in
-from aifactory_iac.asbuilt.survey import (
+from aifactory_iac.asbuilt.findings import some
+from aifactory_iac.asbuilt.observations import (
     SECONDS_OF_DOUBT,
     Cabling,
+    Directory,
     End,
     Fault,
-    Sighting,
-    Survey,
+    Observations,
+    PortObservation,
     ends_of,
+    mac_in,
 )
-from aifactory_iac.asbuilt.wording import some
 from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Plan
@@ -32,16 +33,18 @@ _MAKERS_NAME = re.compile(
 )
 
 
-def survey_ethernet(
+def observe_ethernet(
     plan: Plan, directory: Directory, folder: Path, devices: Collection[str], flaps: int
-) -> Survey:
+) -> Observations:
     infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
-    survey = Survey(Cabling(plan, (c for c in plan.cables if c.b_device not in infiniband)))
-    files = _files(folder, directory, survey.notes)
-    listener = _Listener(survey, directory, flaps)
-    for device in _witnesses(survey.cabling, files, devices):
+    observations = Observations(
+        Cabling(plan, (c for c in plan.cables if c.b_device not in infiniband))
+    )
+    files = _files(folder, directory, observations.notes)
+    listener = _Listener(observations, directory, flaps)
+    for device in _witnesses(observations.cabling, files, devices):
         listener.read(device, files[device])
-    return survey
+    return observations
 
 
 def _files(folder: Path, directory: Directory, notes: list[str]) -> dict[str, Path]:
@@ -87,15 +90,15 @@ def _witnesses(cabling: Cabling, files: Collection[str], devices: Collection[str
 
 
 class _Listener:
-    def __init__(self, survey: Survey, directory: Directory, flaps: int) -> None:
-        self._survey, self._directory, self._flaps = survey, directory, flaps
-        self._ports = survey.cabling.ports
-        self._switches = {switch.name for switch in survey.cabling.plan.ethernet_switches}
-        self._bonds = bonds_of_servers(survey.cabling.plan)
+    def __init__(self, observations: Observations, directory: Directory, flaps: int) -> None:
+        self._observations, self._directory, self._flaps = observations, directory, flaps
+        self._ports = observations.cabling.ports
+        self._switches = {switch.name for switch in observations.cabling.plan.ethernet_switches}
+        self._bonds = bonds_of_servers(observations.cabling.plan)
 
     def read(self, device: str, file: Path) -> None:
         planned, is_switch = self._ports[device], device in self._switches
-        own = self._survey.sightings[device] = {}
+        own = self._observations.ports[device] = {}
         heard = {}
         for name, neighbours, link in read_ports(file):
             port = name if name in planned else name.lower()
@@ -104,7 +107,7 @@ class _Listener:
                 continue
             heard[port] = neighbours = [] if state in ("down", "shut") else neighbours
             if not neighbours:
-                seen = Sighting(state=state)
+                seen = PortObservation(state=state)
             elif len(neighbours) == 1:
                 seen = self._sighting(device, neighbours[0], state)
             else:
@@ -114,29 +117,33 @@ class _Listener:
             else:
                 self._note_hearsay(device, seen, neighbours)
             if link and cable and (faults := self._faults(link, cable)):
-                self._survey.faults[device, port] = faults
+                self._observations.faults[device, port] = faults
         for bond in self._bonds.get(device, ()):
             voices = [(n.name, n.port) for cable in bond for n in heard.get(cable.a_port, ())]
             if len(set(voices)) == len(voices):
                 continue
             members = {c.a_port: self._switch_ports(device, heard.get(c.a_port, ())) for c in bond}
             for port, left in untangled(bond, members):
-                own[port] = left or Sighting(state=own[port].state)
+                own[port] = left or PortObservation(state=own[port].state)
 
-    def _note_hearsay(self, server: str, youngest: Sighting, neighbours: list[Neighbour]) -> None:
+    def _note_hearsay(
+        self, server: str, youngest: PortObservation, neighbours: list[Neighbour]
+    ) -> None:
         """A port that the plan has no name for may be a bond, which hears several switches."""
         for end, seen in self._switch_ports(server, neighbours).items():
-            far = self._survey.cabling.far_end(end)
+            far = self._observations.cabling.far_end(end)
             if end == youngest.end or (far and far[0] == server):
-                self._survey.hearsay[end] = Sighting(server, "", seen.age)
+                self._observations.heard_from_far_end[end] = PortObservation(server, "", seen.age)
 
-    def _switch_ports(self, device: str, neighbours: Iterable[Neighbour]) -> dict[End, Sighting]:
+    def _switch_ports(
+        self, device: str, neighbours: Iterable[Neighbour]
+    ) -> dict[End, PortObservation]:
         heard = (self._sighting(device, neighbour, "") for neighbour in neighbours)
         return {seen.end: seen for seen in heard if seen.device in self._switches and seen.port}
 
     def _true_one(
         self, device: str, cable: Cable | None, neighbours: list[Neighbour], state: str
-    ) -> Sighting:
+    ) -> PortObservation:
         heard = [self._sighting(device, neighbour, state) for neighbour in neighbours]
         planned = ends_of(cable) if cable else ()
         heard.sort(key=lambda seen: seen.age - SECONDS_OF_DOUBT * (seen.end in planned))
@@ -151,22 +158,22 @@ class _Listener:
         voices = (seen for seen in known if seen.device == known[0].device)
         return min(voices, key=lambda seen: self._is_aside(seen, planned))
 
-    def _is_aside(self, seen: Sighting, planned: Collection[End]) -> bool:
+    def _is_aside(self, seen: PortObservation, planned: Collection[End]) -> bool:
         cable = self._ports[seen.device].get(seen.port)
         return not cable or (cable.purpose == "management" and seen.end not in planned)
 
-    def _sighting(self, listener: str, neighbour: Neighbour, state: str) -> Sighting:
+    def _sighting(self, listener: str, neighbour: Neighbour, state: str) -> PortObservation:
         name, port, age = neighbour.name, neighbour.port, neighbour.age
         device = self._directory.by_name(name)[0]
         if port not in self._ports.get(device, ()):
             device, port = self._identify(neighbour)
         if device == listener and device not in self._switches:
-            return Sighting(state=state)
+            return PortObservation(state=state)
         if device in self._ports:
-            return Sighting(device, port, age, state)
+            return PortObservation(device, port, age, state)
         is_named = not (_MAKERS_NAME.match(name) or mac_in(name))
         stranger = shortened(name or neighbour.chassis or neighbour.port) or "no name"
-        return Sighting("", shortened(neighbour.port), age, state, stranger, is_named)
+        return PortObservation("", shortened(neighbour.port), age, state, stranger, is_named)
 
     def _identify(self, neighbour: Neighbour) -> End:
         directory = self._directory

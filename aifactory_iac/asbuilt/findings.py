@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from aifactory_iac.asbuilt.comparison import Comparison
-from aifactory_iac.asbuilt.survey import End, Sighting, Survey, ends_of
+from aifactory_iac.asbuilt.observations import End, Observations, PortObservation, ends_of
+from aifactory_iac.common.errors import shortened
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Cable, Plan
 
@@ -51,9 +52,11 @@ class _Move(NamedTuple):
 
 
 class Instructions:
-    def __init__(self, survey: Survey, comparison: Comparison, devices: Collection[str]) -> None:
-        self._survey, self._comparison, self._devices = survey, comparison, devices
-        self._cabling, self._plan = survey.cabling, survey.cabling.plan
+    def __init__(
+        self, observations: Observations, comparison: Comparison, devices: Collection[str]
+    ) -> None:
+        self._observations, self._comparison, self._devices = observations, comparison, devices
+        self._cabling, self._plan = observations.cabling, observations.cabling.plan
 
     def __iter__(self) -> Iterator[Finding]:
         moves = {move.wanted: move for move in self._moves()}
@@ -71,7 +74,9 @@ class Instructions:
         return not self._devices or any(device in self._devices for device, _ in ends)
 
     def _dead(self, device: str, cables: list[Cable]) -> Finding:
-        heard = (self._survey.at(end) for c in cables for end in ends_of(c) if end[0] != device)
+        heard = (
+            self._observations.at(end) for c in cables for end in ends_of(c) if end[0] != device
+        )
         names = Counter(seen.stranger for seen in heard if seen.is_named)
         where, links = self._at((device, "")), counted(len(cables), "link")
         if names and (usual := names.most_common(1)[0])[1] * 2 > len(cables):
@@ -80,9 +85,9 @@ class Instructions:
                 " Set its host name, or rack the right device."
             )
             return finding(self._plan, "miswired", "wrong-name", (device, ""), cables, message)
-        is_shut = any(s.state == "shut" for s in self._survey.sightings.get(device, {}).values())
+        is_shut = any(s.state == "shut" for s in self._observations.ports.get(device, {}).values())
         advice = "Apply its config." if is_shut else "Check its power, and that it sends LLDP."
-        if self._survey.is_infiniband:
+        if self._observations.is_infiniband:
             advice = "Check its power."
         message = f"{where} is dark: {links} missing, and no data link up. {advice}"
         return finding(self._plan, "missing", "dead", (device, ""), cables, message)
@@ -180,14 +185,14 @@ class Instructions:
     def _absent(self, cable: Cable) -> Finding:
         a, b = ends_of(cable)
         for end, wanted in ((b, a), (a, b)):
-            if (seen := self._survey.at(end)).is_named:
+            if (seen := self._observations.at(end)).is_named:
                 message = (
                     f"Cable {cable.label} from {self._at(end)} reaches {_stranger(seen)}, which is"
                     f" not in the plan. Move it to {self._at(wanted)}, or set that one's host name."
                 )
                 return finding(self._plan, "miswired", "wrong-device", end, [cable], message)
         advice = "Plug it in, or reseat both ends."
-        if shut := [end for end in (a, b) if self._survey.at(end).state == "shut"]:
+        if shut := [end for end in (a, b) if self._observations.at(end).state == "shut"]:
             advice = f"The port of {shut[0][0]} is shut down: apply its config."
         message = (
             f"Cable {cable.label} is missing between {self._at(a)} and {self._at(b)}. {advice}"
@@ -203,7 +208,7 @@ class Instructions:
             and (near < far if near[1] and far[1] else near[1])
             and self._concerns(near, far)
         }
-        for device, own in self._survey.sightings.items():
+        for device, own in self._observations.ports.items():
             for port in own.keys() - self._cabling.ports[device].keys():
                 end, seen = (device, port), own[port]
                 is_used = seen.stranger or (seen.state == "up" and not seen.device)
@@ -219,7 +224,7 @@ class Instructions:
     def _degraded(self) -> Iterator[Finding]:
         """Both ends may tell of one fault."""
         told = set()
-        for end, faults in sorted(self._survey.faults.items()):
+        for end, faults in sorted(self._observations.faults.items()):
             cable = self._cabling.cable_at(end)
             assert cable
             a, b = ends_of(cable)
@@ -233,5 +238,10 @@ class Instructions:
                     yield finding(self._plan, "degraded", problem, end, [cable], message)
 
 
-def _stranger(seen: Sighting) -> str:
+def _stranger(seen: PortObservation) -> str:
     return f"'{seen.stranger}'" + (f" port '{seen.port}'" if seen.port else "")
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    shown = ", ".join(map(shortened, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

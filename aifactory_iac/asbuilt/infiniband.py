@@ -1,11 +1,17 @@
-"""From `ibnetdiscover` output to a survey of the InfiniBand cables."""
+"""From `ibnetdiscover` output to observations of the InfiniBand cables."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aifactory_iac.asbuilt.directory import Directory
-from aifactory_iac.asbuilt.survey import Cabling, End, Fault, Sighting, Survey
+from aifactory_iac.asbuilt.observations import (
+    Cabling,
+    Directory,
+    End,
+    Fault,
+    Observations,
+    PortObservation,
+)
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import port_names
 from aifactory_iac.common.errors import InputError, shortened
@@ -16,7 +22,7 @@ from aifactory_iac.readers.ibnetdiscover import Link, Node, Rate, read_switches
 _SIMULATED = "4xSDR"
 
 
-def survey_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -> Survey:
+def observe_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -> Observations:
     """Of the fabrics that the files reach."""
     if not plan.infiniband:
         raise plan.site.error((), "the site has no InfiniBand", "Use `--lldp` for Ethernet.")
@@ -27,17 +33,17 @@ def survey_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) -
         switch.name for switch in plan.switches if (switch.network, switch.plane) in reached
     }
     cables = (c for fabric in plan.infiniband for c in fabric.cables if c.b_device in switches)
-    survey = Survey(Cabling(plan, cables), is_infiniband=True)
+    observations = Observations(Cabling(plan, cables), is_infiniband=True)
     rates: dict[End, Rate] = {}
     for node, switch in names.switches.items():
-        dark = dict.fromkeys(survey.cabling.ports[switch], Sighting(state="down"))
-        own = survey.sightings.setdefault(switch, dark)
+        dark = dict.fromkeys(observations.cabling.ports[switch], PortObservation(state="down"))
+        own = observations.ports.setdefault(switch, dark)
         for number, link in node.links.items():
             if not link.peer.is_inside_switch and (port := names.port(switch, number)):
                 own[port] = names.sighting(link)
                 rates[switch, port] = link.rate
-    _note_slow_links(survey, rates)
-    return survey
+    _note_slow_links(observations, rates)
+    return observations
 
 
 def _read(plan: Plan, directory: Directory, file: Path) -> list[Node]:
@@ -54,25 +60,27 @@ def _switch(plan: Plan, directory: Directory, node: Node) -> str:
     return name if name and plan.device[name].is_infiniband else ""
 
 
-def _note_slow_links(survey: Survey, rates: dict[End, Rate]) -> None:
+def _note_slow_links(observations: Observations, rates: dict[End, Rate]) -> None:
     if not rates:
         return
     [(usual, _)] = Counter(rates.values()).most_common(1)
     if is_simulated := usual.name == _SIMULATED:
-        survey.notes.append(
+        observations.notes.append(
             "The fabric runs at 4xSDR, as in a simulator. Only less counts as slow."
         )
     for end, rate in rates.items():
-        if not (cable := survey.cabling.cable_at(end)):
+        if not (cable := observations.cabling.cable_at(end)):
             continue
         wanted = usual.gbps if is_simulated else cable.gbps
         if 0 < rate.gbps < wanted:
-            survey.faults[end] = [
+            observations.faults[end] = [
                 Fault("slow", f"runs at {rate.gbps:g}G ({rate}), not {wanted:g}G")
             ]
         elif not rate.gbps and rate.planes < usual.planes:
             # An `ibnetdiscover` from before XDR cannot name its speed.
-            survey.faults[end] = [Fault("slow", f"has {rate.planes} of {usual.planes} planes up")]
+            observations.faults[end] = [
+                Fault("slow", f"has {rate.planes} of {usual.planes} planes up")
+            ]
 
 
 class _Names:
@@ -95,7 +103,7 @@ class _Names:
         cage, lane = divmod(number - 1, split)
         return port_names(cage + 1, split, model.system)[lane] if model.run_of(cage + 1) else ""
 
-    def sighting(self, link: Link) -> Sighting:
+    def sighting(self, link: Link) -> PortObservation:
         peer, directory = link.peer, self._directory
         if peer.is_switch:
             device = self.switches.get(peer, "")
@@ -105,11 +113,13 @@ class _Names:
             device = device or directory.by_name(peer.name)[0]
             port = port or self._adapters.get(device, {}).get(peer.adapter, "")
         if device:
-            return Sighting(device, port, state="up")
+            return PortObservation(device, port, state="up")
         if peer.is_named:
             port = str(link.port) if peer.is_switch else shortened(peer.adapter)
-            return Sighting("", port, state="up", stranger=shortened(peer.name), is_named=True)
-        return Sighting(state="up", stranger=f"0x{peer.guid:016x}")
+            return PortObservation(
+                "", port, state="up", stranger=shortened(peer.name), is_named=True
+            )
+        return PortObservation(state="up", stranger=f"0x{peer.guid:016x}")
 
     def _distrust_own_numbers(self, peers: Iterable[Node]) -> None:
         """A host with an adapter number that the plan lacks still counts as its kernel does."""

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from aifactory_iac.asbuilt.rails import rails_of
-from aifactory_iac.asbuilt.tiers import tiers_of
+from aifactory_iac.asbuilt.topology import rails_of, tiers_of
 from aifactory_iac.common.networks import TIERS
 from aifactory_iac.readers.ibnetdiscover import Node, read_switches
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import get_args
 
-from aifactory_iac.asbuilt.findings import Kind
+from aifactory_iac.asbuilt.findings import Kind, some
 from aifactory_iac.asbuilt.inspection import Inspection, Spot, Uneven
 from aifactory_iac.asbuilt.verification import Verdict
-from aifactory_iac.asbuilt.wording import some
 from aifactory_iac.common.wording import counted
 
 MOST_SHOWN = 200

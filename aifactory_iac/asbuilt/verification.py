@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from aifactory_iac.asbuilt.comparison import compare
-from aifactory_iac.asbuilt.directory import Directory
-from aifactory_iac.asbuilt.ethernet import survey_ethernet
+from aifactory_iac.asbuilt.ethernet import observe_ethernet
 from aifactory_iac.asbuilt.findings import Finding, Instructions
-from aifactory_iac.asbuilt.infiniband import survey_infiniband
-from aifactory_iac.asbuilt.silence import no_lldp_findings, not_seen, not_seen_findings
-from aifactory_iac.asbuilt.survey import Survey
+from aifactory_iac.asbuilt.infiniband import observe_infiniband
+from aifactory_iac.asbuilt.missing_data import no_lldp_findings, not_seen, not_seen_findings
+from aifactory_iac.asbuilt.observations import Directory, Observations
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
@@ -40,16 +39,16 @@ def verify(
     """Of the cables of `devices`, or of all. A link that changed state `flaps` times flaps."""
     directory = Directory(plan)
     chosen = {_planned(plan, directory, name) for name in devices}
-    surveys = [survey_ethernet(plan, directory, lldp, chosen, flaps)] if lldp else []
-    surveys += [survey_infiniband(plan, directory, ibnetdiscover)] if ibnetdiscover else []
+    observed = [observe_ethernet(plan, directory, lldp, chosen, flaps)] if lldp else []
+    observed += [observe_infiniband(plan, directory, ibnetdiscover)] if ibnetdiscover else []
     verdict = Verdict()
-    for survey in surveys:
-        _add(verdict, survey, chosen)
+    for observations in observed:
+        _add(verdict, observations, chosen)
     verdict.not_seen = list(dict.fromkeys(verdict.not_seen))
     if not verdict.links.total():
         cause = f"{', '.join(sorted(chosen))} has no cable that this data could show"
         raise InputError(cause, "Use `--lldp` for Ethernet, and `--ibnetdiscover` for InfiniBand.")
-    left_out = len(plan.cables) - sum(len(survey.cabling.cables) for survey in surveys)
+    left_out = len(plan.cables) - sum(len(observations.cabling.cables) for observations in observed)
     if left_out:
         verdict.notes.append(
             f"The site has {counted(left_out, 'link')} in other networks than these."
@@ -63,15 +62,15 @@ def _planned(plan: Plan, directory: Directory, name: str) -> str:
     return device
 
 
-def _add(verdict: Verdict, survey: Survey, chosen: Collection[str]) -> None:
-    comparison = compare(survey, chosen)
-    silent = list(not_seen(survey, chosen))
-    verdict.findings += not_seen_findings(survey, comparison, silent, chosen)
-    verdict.findings += no_lldp_findings(survey, comparison)
-    verdict.findings += Instructions(survey, comparison, chosen)
+def _add(verdict: Verdict, observations: Observations, chosen: Collection[str]) -> None:
+    comparison = compare(observations, chosen)
+    silent = list(not_seen(observations, chosen))
+    verdict.findings += not_seen_findings(observations, comparison, silent, chosen)
+    verdict.findings += no_lldp_findings(observations, comparison)
+    verdict.findings += Instructions(observations, comparison, chosen)
     verdict.not_seen += silent
     verdict.unconfirmed += (cable.label for cable in comparison.unconfirmed)
-    verdict.notes += survey.notes
+    verdict.notes += observations.notes
     verdict.links.update(
         right=comparison.right,
         wrong=len(comparison.absent) + sum(map(len, comparison.dead.values())),

@@ -60,6 +60,20 @@ def merged(base: Tree, over: Tree) -> Tree:
     return result
 
 
+def only_in(tree: Tree, other: Tree) -> Tree:
+    """The settings that `other` lacks, or has with another value."""
+    result: Tree = {}
+    for key, value in tree.items():
+        if key in other and value == other[key]:
+            continue
+        own, theirs = subtree(value), subtree(other.get(key))
+        if own is None or theirs is None:
+            result[key] = value
+        elif inner := only_in(own, theirs):
+            result[key] = inner
+    return result
+
+
 def leaves(tree: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:
     for key, value in tree.items():
         if isinstance(value, dict) and value:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.tls import Trust
 
 
@@ -31,7 +30,3 @@ class Endpoint:
     @property
     def id(self) -> str:
         return self.identities[0].partition("/")[2] if self.identities else ""
-
-
-class UnreachableError(DeviceError):
-    """No answer came. Unlike a refusal, this may pass."""

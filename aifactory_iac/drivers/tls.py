@@ -1,4 +1,4 @@
-"""Whose certificate to believe."""
+"""Which certificate to trust: an authority's, a pinned one, or the first that is seen."""
 
 import socket
 import ssl
@@ -8,8 +8,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.drivers.files import forget, write_whole
-from aifactory_iac.drivers.pins import follow_rename, pin_file, remember
+from aifactory_iac.drivers.files import follow_rename, forget, pin_file, remember, write_whole
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
+
+_REQUEST_SECONDS = 10
 
 
 class Mode(StrEnum):
@@ -18,7 +20,7 @@ class Mode(StrEnum):
     PINNED = "pinned"
     """The very certificate that is on file for the device."""
     PIN_NEW = "pin-new"
-    """As `pinned`, but a device with none on file is believed, and its certificate filed."""
+    """As `pinned`, but a device with none on file is trusted, and its certificate filed."""
     INSECURE = "insecure"
 
 
@@ -103,3 +105,29 @@ def _load(context: ssl.SSLContext, device: str, file: Path) -> None:
         reason = "it holds none" if isinstance(error, ssl.SSLError) else error.strerror
         cause = f"cannot read a certificate from {file}: {reason}"
         raise DeviceError(device, cause, "It must be a PEM file.") from None
+
+
+def repin(
+    device: str, address: tuple[str, int], trust: Trust, seconds: float, *, check: bool
+) -> bool:
+    """Wait for a replaced device, and pin its certificate. Returns whether that is a new one.
+
+    The old pin stays until then, so that no other run trusts whatever answers meanwhile.
+    """
+
+    def certificate() -> str:
+        try:
+            return ssl.get_server_certificate(address, timeout=_REQUEST_SECONDS)
+        except OSError as error:
+            cause = f"no answer from {address[0]}:{address[1]} ({error.strerror or 'timed out'})"
+            remedy = "Check its power and its management cable, and any MAC listed for it."
+            raise UnreachableError(device, cause, remedy) from None
+
+    try:
+        return trust.renew(
+            device, poll_until(certificate, bool, 0 if check else seconds), check=check
+        )
+    except UnreachableError:
+        if check:
+            return True
+        raise

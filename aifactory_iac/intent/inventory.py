@@ -12,7 +12,7 @@ from aifactory_iac.intent.hosts import Host, InventoryVars
 from aifactory_iac.intent.nodes import adapter_vars, gpu_vars
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.oob_paths import behind
-from aifactory_iac.intent.waves import Turn, turns
+from aifactory_iac.intent.waves import WaveSlot, turns
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_of
@@ -134,7 +134,7 @@ def _variables(plan: Plan, device: Device, port: str) -> Tree:
     }
 
 
-def _switch(plan: Plan, switch: Device, turn: Turn | None) -> Host:
+def _switch(plan: Plan, switch: Device, turn: WaveSlot | None) -> Host:
     plane = (f"plane_{switch.plane}",) if switch.plane else ()
     groups = (_TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
     [port] = switch.ports

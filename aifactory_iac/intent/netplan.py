@@ -104,13 +104,15 @@ class Servers:
     def netplan(self, server: Device) -> Tree:
         addresses = {a.interface: a for a in self._plan.addresses_of[server.name]}
         # Kubernetes hands a rail's address to the pod that gets the adapter.
-        lends_rails = (
+        gives_rails_to_pods = (
             server.role is Role.NODE and self._plan.site.scheduler_of(server.unit) == "kubernetes"
         )
         sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
         routed: set[object] = set()
         for table, interface in self._with_tables(server):
-            address = None if lends_rails and interface.rail else addresses.get(interface.name)
+            address = (
+                None if gives_rails_to_pods and interface.rail else addresses.get(interface.name)
+            )
             own = self._addressing(server, interface, address, table, routed) if address else {}
             link = _link(interface)
             sections[interface.kind][interface.name] = (own, link) if own else link

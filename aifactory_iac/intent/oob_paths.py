@@ -13,14 +13,14 @@ from aifactory_iac.plan import Network, Plan, Purpose
 _LEAVES_TRIED = 2
 
 
-class Behind(NamedTuple):
+class Downstream(NamedTuple):
     oob_leaves: tuple[str, ...]
     switches: tuple[str, ...]
     bmcs: tuple[str, ...]
     """By their names in the inventory."""
 
 
-def behind(plan: Plan) -> dict[str, Behind]:
+def behind(plan: Plan) -> dict[str, Downstream]:
     below: dict[str, list[str]] = defaultdict(list)
     carriers = plan.layout.oob_carriers
     switches = [switch for switch in plan.ethernet_switches if switch.network in carriers]
@@ -47,7 +47,7 @@ def behind(plan: Plan) -> dict[str, Behind]:
             tried = own[:_LEAVES_TRIED]
             others = (s for leaf in tried for s in islice(_switches_on(plan, leaf, name), 1))
             bmcs = (bmc for leaf in tried for bmc in islice(_bmcs_on(plan, leaf), 1))
-            found[name] = Behind(own, tuple(others), tuple(bmcs))
+            found[name] = Downstream(own, tuple(others), tuple(bmcs))
     return found
 
 

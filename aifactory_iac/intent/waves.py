@@ -16,7 +16,7 @@ _NETWORKS = (Network.EAST_WEST, Network.STORAGE, Network.NORTH_SOUTH, Network.OO
 _SHARES_OF_A_TEAM = 4
 
 
-class Turn(NamedTuple):
+class WaveSlot(NamedTuple):
     wave: int
     partners: tuple[str, ...]
     """The switches that carry its traffic while it changes."""
@@ -30,7 +30,7 @@ class Slot(NamedTuple):
     turn: int
 
 
-def turns(plan: Plan) -> dict[str, Turn]:
+def turns(plan: Plan) -> dict[str, WaveSlot]:
     """A turn for each Ethernet switch. The first wave is one switch, the canary."""
     teams = _teams(plan)
     couples = sorted({couple for team in teams for couple in _couples(plan, team)})
@@ -39,7 +39,7 @@ def turns(plan: Plan) -> dict[str, Turn]:
     for one, other in couples:
         partners[one].append(other)
         partners[other].append(one)
-    return {name: Turn(wave, tuple(partners[name])) for name, wave in waves.items()}
+    return {name: WaveSlot(wave, tuple(partners[name])) for name, wave in waves.items()}
 
 
 def _teams(plan: Plan) -> list[Team]:

@@ -65,7 +65,7 @@ def start(folder: LabFolder, networks: Collection[str], mockups: Mapping[str, Pa
             report = daemon.stdout.readline()
         if not report:
             last_words = log.read_text().strip().rpartition("\n")[2][-_LOG_SHOWN:]
-            raise InputError(f"the lab did not start: {last_words}", "Mend that, and run it again.")
+            raise InputError(f"the lab did not start: {last_words}", "Fix that, and run it again.")
         _checked(json.loads(report))
     except BaseException:
         stop(folder)

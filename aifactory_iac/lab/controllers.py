@@ -1,5 +1,6 @@
 """A lab's BMCs, DPUs and NVLink switch trays, and how each depends on the others."""
 
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from hashlib import sha256
@@ -7,16 +8,19 @@ from itertools import groupby
 
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.networks import Role
+from aifactory_iac.common.passwords import is_generated, tray_password
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.controllers import Controller, controllers
-from aifactory_iac.lab import nmx, nvlink_racks, nvos
+from aifactory_iac.lab import nmx, nvos
 from aifactory_iac.lab.certificates import Identity, self_signed
+from aifactory_iac.lab.devices import Names, rekey
+from aifactory_iac.lab.nvos import Tray
 from aifactory_iac.lab.redfish import api, generic
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.redfish.mockups import Mockup
-from aifactory_iac.lab.renames import Names, rekey
 from aifactory_iac.lab.server import Listener, Server, Service
-from aifactory_iac.plan import Plan
+from aifactory_iac.plan import Device, Plan
+from aifactory_iac.site.sections.controllers import Machine
 
 KINDS = ("node", "support", "nvlink-switch", "dpu")
 MOST_CONTROLLERS = 2000
@@ -115,7 +119,7 @@ class Controllers:
         device = members[0].device
         for controller in members:
             kind = "dpu" if controller.kind == "dpu" else device.role
-            asked = self._plan.site.bmcs.of_role(kind)
+            asked = Machine() if kind == "dpu" else self._plan.site.bmcs.of_role(device.role)
             tree = self._mockups.get(kind) or generic.tree(kind, controller.address, asked)
             bmc = self.bmcs[controller.name] = Bmc(tree)
             yield controller.name, partial(api.answer, bmc)
@@ -124,5 +128,30 @@ class Controllers:
             bmc.cards = [self.bmcs[c.name] for c in members if c.kind == "dpu"]
         if own and device.role is Role.NVLINK_SWITCH:
             tray = self.trays[device.name] = nvos.Tray(own[0])
-            nvlink_racks.prepare(tray, self._plan, device, self.tray_secret)
+            prepare(tray, self._plan, device, self.tray_secret)
             yield device.name, tray.answer
+
+
+def prepare(tray: Tray, plan: Plan, device: Device, secret: str) -> None:
+    """As ZTP leaves it. With a password in place of a secret, as if set up by hand and in use."""
+    rack = plan.compute_of(device).architecture.integrated_rack
+    topology = rack.nvlink_topology if rack else ""
+    fm_config = f"MNNVL_TOPOLOGY={topology}\n"
+    admin = {"password": b64encode(tray_password(secret, device.id).encode()).decode()}
+    if is_generated(secret):
+        if topology:
+            tray.disk[f"/host/aifactory/{topology}.cfg"] = fm_config
+        system = {
+            "hostname": device.name,
+            "security": {"password-hardening": {"expiration": -1}},
+            "aaa": {"user": {"admin": admin, "monitor": {"state": "disabled"}}},
+        }
+        marker = f"aifactory:{plan.slug}/{device.id}"
+        tray.configure({"system": system, "interface": {"eth0": {"description": marker}}})
+        return
+    tray.configure({"system": {"aaa": {"user": {"admin": admin}}}})
+    trays = (d for d in plan.devices if (d.rack, d.role) == (device.rack, device.role))
+    if device.id == min(other.id for other in trays):
+        tray.cluster.installed = fm_config
+        tray.configure({"cluster": {"state": "enabled"}})
+        tray.cluster.lag = 0

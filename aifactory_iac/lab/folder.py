@@ -15,7 +15,7 @@ from aifactory_iac.common.errors import InputError
 _MARK = "# aifactory's lab. `aifactory lab down` removes this folder.\n*\n"
 
 
-class Door(NamedTuple):
+class LabPort(NamedTuple):
     """How to reach the lab's process."""
 
     port: int
@@ -35,8 +35,8 @@ class LabFolder:
         return (self.path / "password").read_text()
 
     @property
-    def door(self) -> Door:
-        return Door(*json.loads((self.path / "door").read_text()))
+    def door(self) -> LabPort:
+        return LabPort(*json.loads((self.path / "door").read_text()))
 
     @property
     def mockups(self) -> dict[str, Path]:
@@ -48,7 +48,7 @@ class LabFolder:
     def choose(self, mockups: Mapping[str, Path]) -> None:
         (self.path / "mockups").write_text(json.dumps(mockups, default=str))
 
-    def publish(self, door: Door) -> None:
+    def publish(self, door: LabPort) -> None:
         (self.path / "door").write_text(json.dumps(door))
 
     def exists(self) -> bool:

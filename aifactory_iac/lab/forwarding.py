@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.lab.renames import Names, rekey
+from aifactory_iac.lab.devices import Names, rekey
 from aifactory_iac.lab.wiring import Port, Wiring
 
 
@@ -31,7 +31,7 @@ class Forwarding(Protocol):
         """The port's cable has been pulled or put back."""
 
 
-class Model:
+class ForwardingModel:
     """A session is up if both ends of a whole cable ask for it, and accept each other's AS."""
 
     def __init__(self, wiring: Wiring) -> None:

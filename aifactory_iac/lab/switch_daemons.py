@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Step
+from aifactory_iac.lab.dataplane.settings import Settings
 
 CLIENTS = {"chronyc": "chronyd", "logger": "rsyslogd"}
 """The commands that start a daemon, and the daemon that each talks to."""

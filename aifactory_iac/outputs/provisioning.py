@@ -113,7 +113,8 @@ def _ztp(plan: Plan) -> Iterator[str]:
     for name in {**carriers, **dict.fromkeys(switch.name for switch in plan.ethernet_switches)}:
         start = Start.USB if carriers.get(name) is Start.USB else Start.RELAY
         ip = plan.oob_address(name, plan.device[name].own_port).ip
-        yield f"{dotted_quad(ip)},{name},{start},{'yes' if name in carriers else 'no'},{image(name)}"
+        carries_oob = "yes" if name in carriers else "no"
+        yield f"{dotted_quad(ip)},{name},{start},{carries_oob},{image(name)}"
 
 
 def _identities(plan: Plan) -> Iterator[str]:

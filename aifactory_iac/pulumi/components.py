@@ -15,7 +15,7 @@ from aifactory_iac.pulumi.inputs import SERVER_GROUPS
 from aifactory_iac.pulumi.provider.controllers import PowerCycled
 from aifactory_iac.pulumi.provider.resource import Gate, Resource
 from aifactory_iac.pulumi.reboots import Reboots
-from aifactory_iac.pulumi.stack import Design, Source, without_traceback
+from aifactory_iac.pulumi.stack import Source, StackSite, without_traceback
 
 NetworkName = Literal["oob", "north-south", "storage", "east-west"]
 Variables = Mapping[str, object]
@@ -34,13 +34,13 @@ class _Component(pulumi.ComponentResource):
     """Depend on this to come after all of the component: it is cheaper than the component."""
 
     def __init__(
-        self, name: str, site: Source | Design, scope: str, opts: pulumi.ResourceOptions | None
+        self, name: str, site: Source | StackSite, scope: str, opts: pulumi.ResourceOptions | None
     ) -> None:
-        self._design = site if isinstance(site, Design) else Design.in_this_stack(site)
+        self._design = site if isinstance(site, StackSite) else StackSite.in_this_stack(site)
         self._token = f"aifactory:components:{type(self).__name__}"
         self._scope = "-".join(filter(None, (self._design.plan.site.name, scope)))
         super().__init__(self._token, name, None, opts)
-        self._is_outermost = not isinstance(site, Design)
+        self._is_outermost = not isinstance(site, StackSite)
         self._start = [self._checks()] if self._is_outermost else []
         self._failures: list[pulumi.Output[str | None]] = []
 
@@ -100,7 +100,7 @@ class Network(_Component):
     def __init__(
         self,
         name: str,
-        site: Source | Design,
+        site: Source | StackSite,
         network: NetworkName,
         *,
         pod: int | None = None,
@@ -125,7 +125,7 @@ class Unit(_Component):
     def __init__(
         self,
         name: str,
-        site: Source | Design,
+        site: Source | StackSite,
         unit: int,
         *,
         variables: Variables | None = None,
@@ -180,7 +180,7 @@ class Cluster(_Component):
     def __init__(
         self,
         name: str,
-        site: Source | Design,
+        site: Source | StackSite,
         *,
         variables: Variables | None = None,
         opts: pulumi.ResourceOptions | None = None,
@@ -260,6 +260,6 @@ def _report(failures: Iterable[str | None]) -> None:
         raise pulumi.RunError("\n".join((summary, *first)))
 
 
-def _switches(design: Design, network: str, pod: int | None) -> list[Host]:
+def _switches(design: StackSite, network: str, pod: int | None) -> list[Host]:
     members = design.groups[plan.Network(network).key]
     return [host for host in members if "switches" in host.groups and pod in (None, host.pod)]

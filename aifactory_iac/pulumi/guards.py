@@ -10,12 +10,12 @@ from netaddr import IPNetwork
 from aifactory_iac.common.errors import InputError, quoted
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.pulumi.provider.config import Config
-from aifactory_iac.pulumi.state import Held, History
+from aifactory_iac.pulumi.state import StackState, StateEntry
 
 _MOST_SHOWN = 3
 
 
-def require_same_target(history: History, config: Config) -> None:
+def require_same_target(history: StackState, config: Config) -> None:
     """The state of the lab says nothing of the real devices, and the reverse."""
     lab = history.settings.get("lab")
     if not history.resources or bool(lab) == bool(config.lab):
@@ -30,7 +30,7 @@ def require_same_target(history: History, config: Config) -> None:
     raise InputError(cause, remedy, key=("aifactory:lab",))
 
 
-def require_room_for(site: str, history: History, config: Config) -> None:
+def require_room_for(site: str, history: StackState, config: Config) -> None:
     """A site that is new to a stack may be in the wrong stack, or stand in another's place."""
     if (others := history.unclaimed_sites()) and not _may_remove(history, config):
         cause = f"this stack holds the site {quoted(others[0])}, and nothing of {quoted(site)}"
@@ -41,7 +41,7 @@ def require_room_for(site: str, history: History, config: Config) -> None:
         raise InputError(cause, remedy)
 
 
-def require_released(leaving: Sequence[Held], history: History, config: Config) -> None:
+def require_released(leaving: Sequence[StateEntry], history: StackState, config: Config) -> None:
     """Pulumi's own protection objects only after every other change has been made."""
     if not leaving or _may_remove(history, config):
         return
@@ -54,7 +54,7 @@ def require_released(leaving: Sequence[Held], history: History, config: Config) 
     raise InputError(cause, remedy)
 
 
-def _may_remove(history: History, config: Config) -> bool:
+def _may_remove(history: StackState, config: Config) -> bool:
     last = Config.of({"allowRemoval": history.settings.get("allowRemoval", False)})
     return config.allow_removal and last.allow_removal
 
@@ -75,7 +75,7 @@ def moved_pools(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]
             yield f"the pool {network} from {prefix} to {new[network]}"
 
 
-def moved_addresses(held: Held, host: str, addresses: Mapping[str, str]) -> Iterator[str]:
+def moved_addresses(held: StateEntry, host: str, addresses: Mapping[str, str]) -> Iterator[str]:
     holders = {address: interface for interface, address in addresses.items()}
     for interface, old in held.outputs.get("addresses", {}).items():
         if addresses.get(interface, old) != old:

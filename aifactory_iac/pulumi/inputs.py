@@ -16,14 +16,14 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 from aifactory_iac.pulumi.playbooks import PLAYBOOKS, Playbook, Stage
 from aifactory_iac.pulumi.provider.arms import DpuArm
-from aifactory_iac.pulumi.provider.collection import variables_of
 from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
+from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
 from aifactory_iac.pulumi.provider.properties import Values, as_text
 from aifactory_iac.pulumi.provider.run import Device
 from aifactory_iac.pulumi.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
 from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas
-from aifactory_iac.pulumi.state import Place
+from aifactory_iac.pulumi.state import PlannedResource
 
 SERVER_GROUPS = ("nodes", "support", "ufm")
 # By a host's first group: its kind of resource, and its word in `managed_elsewhere`.
@@ -36,7 +36,7 @@ _KINDS = {
 }
 
 
-class Intents:
+class ResourceInputs:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.shared = site_variables(plan)
@@ -54,16 +54,20 @@ class Intents:
         return area not in self.plan.site.managed_elsewhere
 
     @cached_property
-    def places(self) -> dict[str, Place]:
+    def places(self) -> dict[str, PlannedResource]:
         """By name, each resource of the whole site that has a device behind it."""
-        found = [Place("Cluster", own, self.cluster_name(own)) for own, *_ in self._playbooks]
+        found = [
+            PlannedResource("Cluster", own, self.cluster_name(own)) for own, *_ in self._playbooks
+        ]
         for host in self.hosts.values():
             kind, area = _KINDS.get(host.groups[0], ("", ""))
             if kind and self.is_ours(area):
                 own = host.variables
-                found.append(Place(kind, own["aifactory_id"], host.name, own["ansible_host"]))
+                found.append(
+                    PlannedResource(kind, own["aifactory_id"], host.name, own["ansible_host"])
+                )
         for rack in self.nvlink_domains.values():
-            found.append(Place("NvlinkDomain", rack.device_id, rack.device, rack.host))
+            found.append(PlannedResource("NvlinkDomain", rack.device_id, rack.device, rack.host))
         return {place.name: place for place in found}
 
     @cached_property
@@ -219,6 +223,5 @@ def addresses_of(host: Host) -> dict[str, str]:
 
 
 def _read_by(variables: Values, *playbooks: str) -> Values:
-    """Only these, or a change of any other setting would update every server."""
-    read = frozenset().union(*map(variables_of, playbooks))
+    read = {name for playbook in playbooks for name in INPUTS[playbook].variables}
     return {name: value for name, value in variables.items() if name in read}

@@ -7,7 +7,7 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY
 from aifactory_iac.outputs.inventory import grouped
 from aifactory_iac.plan import AddressKind
-from aifactory_iac.pulumi.inputs import Intents
+from aifactory_iac.pulumi.inputs import ResourceInputs
 
 Addresses = dict[str, dict[str, str]]
 Subnets = list[dict[str, str | int]]
@@ -15,7 +15,7 @@ Subnets = list[dict[str, str | int]]
 _OWN = (AddressKind.HOST, AddressKind.LOOPBACK)
 
 
-def addresses(site: Intents, pods: Collection[int]) -> Addresses:
+def addresses(site: ResourceInputs, pods: Collection[int]) -> Addresses:
     """By device and interface. A switch's ends of its links are left out."""
     found = {
         device.name: {
@@ -27,7 +27,7 @@ def addresses(site: Intents, pods: Collection[int]) -> Addresses:
     return {name: own for name, own in found.items() if own}
 
 
-def subnets(site: Intents) -> Subnets:
+def subnets(site: ResourceInputs) -> Subnets:
     """Routed rails count once each, not once for each link."""
     result: Subnets = [
         {"network": "east-west", "purpose": f"plane {plane} rail {rail}", "prefix": str(prefix)}
@@ -47,7 +47,7 @@ def subnets(site: Intents) -> Subnets:
     return result
 
 
-def inventory(site: Intents, pods: Collection[int]) -> str:
+def inventory(site: ResourceInputs, pods: Collection[int]) -> str:
     """One file for Ansible, to stand beside the site file."""
     groups = grouped(host for host in site.hosts.values() if host.pod in pods)
     children = {group: {"hosts": members} for group, members in groups.items()}

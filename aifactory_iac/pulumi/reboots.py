@@ -8,11 +8,11 @@ from itertools import chain
 
 import pulumi
 
-from aifactory_iac.drivers.rollout.reboots import Due, batches, is_this_machine
+from aifactory_iac.drivers.rollout.reboots import PendingReboot, batches, is_this_machine
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.pulumi.provider.arms import DpuArm
 from aifactory_iac.pulumi.provider.controllers import Dpu, PowerCycle, PowerCycled
-from aifactory_iac.pulumi.stack import Design
+from aifactory_iac.pulumi.stack import StackSite
 
 _MOST_BATCHES_SHOWN = 20
 
@@ -20,9 +20,9 @@ _MOST_BATCHES_SHOWN = 20
 class Reboots:
     """As in the playbooks: the BMCs' batches, then the DPUs', and then their Arm sides'."""
 
-    def __init__(self, design: Design, machines: Iterable[Host]) -> None:
+    def __init__(self, design: StackSite, machines: Iterable[Host]) -> None:
         self._design = design
-        self._due: dict[str, Due] = {}
+        self._due: dict[str, PendingReboot] = {}
         self._spared: set[str] = set()
         self._reimaged: set[str] = set()
         self._batches: list[list[str]] = []
@@ -64,7 +64,9 @@ class Reboots:
         if name in self._turns:
             self._declared[name].set_result(resource)
 
-    def _waiting(self, machine: Host, controllers: Iterable[PowerCycled]) -> Iterator[Due]:
+    def _waiting(
+        self, machine: Host, controllers: Iterable[PowerCycled]
+    ) -> Iterator[PendingReboot]:
         # Until its role has run, a renamed server answers to its old name.
         names = machine.name, self._design.outputs_of(machine.name).get("device", "")
         for controller in controllers:
@@ -79,4 +81,4 @@ class Reboots:
                 self._spared.add(machine.name)
             else:
                 is_node, is_tray = (g in machine.groups for g in ("nodes", "nvlink_switches"))
-                yield Due(controller.device, machine.name, is_node, is_tray)
+                yield PendingReboot(controller.device, machine.name, is_node, is_tray)

@@ -11,24 +11,24 @@ import pulumi
 
 from aifactory_iac.checks import validate
 from aifactory_iac.common.errors import AifactoryError, InputError, quoted
-from aifactory_iac.drivers import pins
+from aifactory_iac.drivers import files
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
 from aifactory_iac.pulumi import guards
-from aifactory_iac.pulumi.inputs import Intents, addresses_of
+from aifactory_iac.pulumi.inputs import ResourceInputs, addresses_of
 from aifactory_iac.pulumi.playbooks import PLAYBOOKS
 from aifactory_iac.pulumi.provider.config import KEYS, SECRET_KEYS, Config
 from aifactory_iac.pulumi.provider.properties import Values
 from aifactory_iac.pulumi.provider.resource import Checks
-from aifactory_iac.pulumi.state import Held, History, matches, read_history
+from aifactory_iac.pulumi.state import StackState, StateEntry, matches, read_state
 from aifactory_iac.site import Site, load_site
 
 Source = str | PathLike[str] | Site | Plan
 
 
-class Design(Intents):
-    def __init__(self, site: Source, config: Config, history: History) -> None:
+class StackSite(ResourceInputs):
+    def __init__(self, site: Source, config: Config, history: StackState) -> None:
         """Raises `AifactoryError` for a site that is unsound, or that the stack may not become."""
         self.config, self._history = config, history
         if not isinstance(site, Plan):
@@ -54,7 +54,7 @@ class Design(Intents):
     @classmethod
     def in_this_stack(cls, site: Source) -> Self:
         with without_traceback():
-            design = cls(site, _stack_config(), read_history())
+            design = cls(site, _stack_config(), read_state())
         if not (pulumi.runtime.is_dry_run() or design.config.lab):
             design.hand_over_pins()
         return design
@@ -73,7 +73,7 @@ class Design(Intents):
         pods, has_cluster = self.pods_of(part), part in (None, "cluster")
         first = {playbook.name for playbook in PLAYBOOKS if playbook.stage == "first"}
 
-        def is_in_part(name: str, own: Held) -> bool:
+        def is_in_part(name: str, own: StateEntry) -> bool:
             if own.kind != "Cluster":
                 return self.hosts[name].pod in pods
             return 0 in pods if own.id in first else has_cluster
@@ -89,9 +89,9 @@ class Design(Intents):
         for name, own in self.held.items():
             if not own.id and own.device != name:
                 place = self.places[name]
-                pins.remember(self.config.pins, own.device, place.id, place.host)
+                files.remember(self.config.pins, own.device, place.id, place.host)
 
-    def _require_kept(self, staying: Iterable[Held]) -> None:
+    def _require_kept(self, staying: Iterable[StateEntry]) -> None:
         urns = {own.urn for own in staying}
         leaving = [own for own in self._own if own.urn not in urns]
         guards.require_released(leaving, self._history, self.config)
@@ -106,7 +106,7 @@ class Design(Intents):
                 yield from guards.moved_addresses(own, host, addresses_of(self.hosts[name]))
 
     @cached_property
-    def _holders(self) -> dict[tuple[str, str], Held]:
+    def _holders(self) -> dict[tuple[str, str], StateEntry]:
         return {(own.kind, own.name): own for own in self._own}
 
     @cached_property
@@ -144,6 +144,8 @@ def _stack_config() -> Config:
             continue
         if key in SECRET_KEYS and not pulumi.runtime.is_config_secret(f"aifactory:{key}"):
             remedy = "Set it again with `pulumi config set --secret`."
-            raise InputError("it stands in clear in the stack", remedy, key=(f"aifactory:{key}",))
+            raise InputError(
+                "this password is stored unencrypted", remedy, key=(f"aifactory:{key}",)
+            )
         values[key] = value
     return Config.of(values)

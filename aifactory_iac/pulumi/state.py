@@ -20,7 +20,7 @@ _PROVIDER = "pulumi:providers:aifactory::default"
 _NO_ORGANIZATION = "organization"
 
 
-class Place(NamedTuple):
+class PlannedResource(NamedTuple):
     """A resource that the plan asks for."""
 
     kind: str
@@ -29,7 +29,7 @@ class Place(NamedTuple):
     host: str = ""
 
 
-class Held(NamedTuple):
+class StateEntry(NamedTuple):
     """A resource in the stack's state."""
 
     urn: str
@@ -54,29 +54,29 @@ class Held(NamedTuple):
         return str(self.outputs.get("host", ""))
 
 
-class History:
+class StackState:
     def __init__(self, state: Mapping[str, Values]) -> None:
         """`state` has each resource's `type` and `outputs`, by URN."""
         self.settings: Values = {}
         """The stack's, as of its last update."""
-        self.checks: list[Held] = []
-        self.resources: list[Held] = []
+        self.checks: list[StateEntry] = []
+        self.resources: list[StateEntry] = []
         """Those with a device behind them."""
         self._claimed: set[str] = set()
         for urn, resource in state.items():
             package, _, kind = resource["type"].rpartition(":")
-            held = Held(urn, kind, resource.get("outputs") or {})
+            held = StateEntry(urn, kind, resource.get("outputs") or {})
             if _PROVIDER in urn:
                 self.settings = held.outputs
             elif package == "aifactory:index" and kind != "Gate":
                 (self.checks if kind == "Checks" else self.resources).append(held)
 
-    def of_site(self, site: str, places: Sequence[Place]) -> list[Held]:
+    def of_site(self, site: str, places: Sequence[PlannedResource]) -> list[StateEntry]:
         """A program may hold several sites. A site that was renamed is known by its addresses."""
         named = {checks.outputs["site"] for checks in self.checks}
         only_site = named.pop() if len(named) == 1 else ""
         names, hosts = {place.name for place in places}, {place.host for place in places} - {""}
-        sites: dict[str, list[Held]] = defaultdict(list)
+        sites: dict[str, list[StateEntry]] = defaultdict(list)
         for held in self.resources:
             if own := held.outputs.get("site") or (site if held.name in names else only_site):
                 sites[own].append(held)
@@ -94,18 +94,18 @@ class History:
         return sorted(named - self._claimed) if self.resources else []
 
 
-_by_command: WeakKeyDictionary[pulumi.Resource, History] = WeakKeyDictionary()
+_by_command: WeakKeyDictionary[pulumi.Resource, StackState] = WeakKeyDictionary()
 
 
-def read_history() -> History:
+def read_state() -> StackState:
     """Once for each command, since the state changes as soon as the program has a resource."""
     root = pulumi.runtime.get_root_resource()
     if root is None:
-        return History({})
+        return StackState({})
     if root not in _by_command:
         names = pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()
         stack = names[-1] if names[0] == _NO_ORGANIZATION else "/".join(names)
-        _by_command[root] = History({} if _is_untouched(stack) else _state_of(stack))
+        _by_command[root] = StackState({} if _is_untouched(stack) else _state_of(stack))
     return _by_command[root]
 
 
@@ -134,11 +134,13 @@ def _is_untouched(stack: str) -> bool:
     return not (json.loads(exported).get("deployment") or {}).get("resources")
 
 
-def matches(resources: Iterable[Held], places: Sequence[Place]) -> dict[Place, Held]:
+def matches(
+    resources: Iterable[StateEntry], places: Sequence[PlannedResource]
+) -> dict[PlannedResource, StateEntry]:
     """The resource that each place has had so far."""
     by_id = {(place.kind, place.id): place for place in places}
-    found: dict[Place, Held] = {}
-    without_id: dict[str, list[Held]] = defaultdict(list)
+    found: dict[PlannedResource, StateEntry] = {}
+    without_id: dict[str, list[StateEntry]] = defaultdict(list)
     for held in resources:
         if not held.id:
             without_id[held.kind].append(held)
@@ -150,7 +152,9 @@ def matches(resources: Iterable[Held], places: Sequence[Place]) -> dict[Place, H
     return found
 
 
-def _matches_without_ids(resources: Sequence[Held], places: Sequence[Place]) -> dict[Place, Held]:
+def _matches_without_ids(
+    resources: Sequence[StateEntry], places: Sequence[PlannedResource]
+) -> dict[PlannedResource, StateEntry]:
     """By name, unless addresses match more of them: then they are being renamed."""
     names, hosts = {held.device: held for held in resources}, {h.host: h for h in resources}
     by_name = {place: names[place.name] for place in places if place.name in names}

@@ -54,7 +54,7 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
 
 
 def non_blocking(plan: Plan) -> Iterator[str]:
-    """Each switch can pass up, or to its partner, all that comes from below, and evenly."""
+    """Each switch has as much uplink as downlink bandwidth, spread evenly."""
     tiers = {device.name: _TIERS.get(device.role, -1) for device in plan.devices}
     gpu_leaves = {cable.b_device for cable in plan.cables if cable.rail}
     members = {
@@ -77,7 +77,7 @@ def non_blocking(plan: Plan) -> Iterator[str]:
         if set(map(members.get, gbps)) - {plane, None}:
             yield f"{name} is linked to the other plane"
         elif (tier < top or top == 1) and sum(up) < down:
-            yield f"{name} has {down:,}G from below and only {sum(up):,}G onward"
+            yield f"{name} has {down:,}G of downlinks and only {sum(up):,}G of uplinks"
         elif len(set(up)) > 1:
             yield f"{name} has more links to some switches above it than to others"
     yield from _islands(members, neighbours)

@@ -58,7 +58,12 @@ def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:
     found, asked = [], list(_asked_for(plan, compute))
     for name, graph, minimum in wanted:
         cut_off, _, rate = graph.intact
-        stranded = [n for crowd in cut_off if crowd.ends.side is Side.SENDER for n in crowd.names()]
+        stranded = [
+            n
+            for like_ends in cut_off
+            if like_ends.ends.side is Side.SENDER
+            for n in like_ends.names()
+        ]
         lower = min((g for own, g in asked if own == name and g < minimum), default=None)
         found.append(Share(name, Fraction(0) if stranded else rate, minimum, lower, stranded))
     return found

@@ -14,7 +14,7 @@ from aifactory_iac.common.wording import counted, figure, listed, percent, round
 from aifactory_iac.plan import Device, Plan
 
 _HEADINGS = (
-    *("traffic", "one lost of", ">these", "cuts off at most"),
+    *("traffic", "failed part", ">count", "cuts off at most"),
     *(">Gb/s a GPU left", ">of all Gb/s"),
 )
 _NOTES = (
@@ -49,7 +49,7 @@ class _Failure(NamedTuple):
         return ", ".join(counted(count, noun) for noun, count in counts) or "nobody"
 
     def names(self) -> list[str]:
-        return [name for crowd in self.cut_off for name in crowd.names()]
+        return [name for like_ends in self.cut_off for name in like_ends.names()]
 
     @property
     def is_fault(self) -> bool:
@@ -58,12 +58,12 @@ class _Failure(NamedTuple):
         if not traffic.single_homed:
             return bool(self.cut_off)
         on_it = [
-            crowd
-            for crowd in self.cut_off
+            like_ends
+            for like_ends in self.cut_off
             if (
-                part.name in crowd.switches
+                part.name in like_ends.switches
                 if isinstance(part, Device)
-                else part in crowd.ends.cables[crowd.members[0]]
+                else part in like_ends.ends.cables[like_ends.members[0]]
             )
         ]
         # A site that asks for one admin server manages nothing without that server's one port.
@@ -97,7 +97,7 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
     failures, faults = list[_Failure](), []
     for graph in graphs:
         failures += _merged(_Failure.of(graph, loss) for loss in graph.losses())
-        if names := [name for crowd in graph.intact.cut_off for name in crowd.names()]:
+        if names := [name for like_ends in graph.intact.cut_off for name in like_ends.names()]:
             traffic = graph.traffic.name
             message = f"with nothing lost, {traffic} is cut off for {listed(names)}"
             faults.append(Fault(finding_name("failures", traffic, len(names), "cut-off"), message))

@@ -26,7 +26,7 @@ class EndpointClass(NamedTuple):
     members: list[Hashable]
     switches: frozenset[str]
     stands_for: int
-    """The first of such ends is a crowd of its own, and its cables are lost in the place of all."""
+    """The first of such ends is a class of its own, and its cables are lost in the place of all."""
 
     def names(self) -> list[str]:
         return [self.ends.name(member) for member in self.members]
@@ -57,7 +57,7 @@ class Graph:
         ]
         self._heights = [height(switch) for switch in traffic.switches]
         self._top = max(self._heights, default=0)
-        self._crowds: dict[int, EndpointClass] = {}
+        self._classes: dict[int, EndpointClass] = {}
         self._end_of: dict[Cable, int] = {}
         self._alone = [links.has_drained_partner(switch) for switch in traffic.switches]
         colours: list[Hashable] = [
@@ -81,27 +81,27 @@ class Graph:
                 members.sort(key=lambda end: of_interest not in ends.cables[end])
             self._end_of |= dict.fromkeys(ends.cables[members[0]], len(self._heights))
             switches = frozenset(switch for switch, _ in legs)
-            for crowd, stands_for in ((members[:1], len(members)), (members[1:], 0)):
-                if crowd:
-                    self._join(EndpointClass(ends, crowd, switches, stands_for), legs)
-                    yield ends.noun, ends.side, len(crowd), stands_for, len(legs)
+            for like_ends, stands_for in ((members[:1], len(members)), (members[1:], 0)):
+                if like_ends:
+                    self._join(EndpointClass(ends, like_ends, switches, stands_for), legs)
+                    yield ends.noun, ends.side, len(like_ends), stands_for, len(legs)
 
-    def _join(self, crowd: EndpointClass, legs: list[tuple[str, int]]) -> None:
+    def _join(self, like_ends: EndpointClass, legs: list[tuple[str, int]]) -> None:
         vertex, own = len(self._heights), dict[int, int]()
         for name, gbps in legs:
             switch = self._number[name]
-            own[switch] = own.get(switch, 0) + gbps * len(crowd.members)
+            own[switch] = own.get(switch, 0) + gbps * len(like_ends.members)
             self._neighbours[switch][vertex] = own[switch]
-        self._crowds[vertex] = crowd
+        self._classes[vertex] = like_ends
         self._neighbours.append(own)
         self._heights.append(0)
 
     def losses(self) -> Iterator[Loss]:
         """One switch or cable of each sort that the graph has."""
         for vertex, size in sorted((min(cell), len(cell)) for cell in self._cells.members):
-            if crowd := self._crowds.get(vertex):
-                cables = crowd.ends.cables[crowd.members[0]] if crowd.stands_for else []
-                size *= crowd.stands_for
+            if like_ends := self._classes.get(vertex):
+                cables = like_ends.ends.cables[like_ends.members[0]] if like_ends.stands_for else []
+                size *= like_ends.stands_for
             else:
                 switch = self.traffic.switches[vertex]
                 yield Loss(f"{switch.network} {tier(switch)}", switch, size)
@@ -119,8 +119,8 @@ class Graph:
                     sorts[sort].append(cable)
         for like in sorts.values():
             cable, count = like[0], alike * len(like)
-            if crowd := self._crowds.get(vertex):
-                yield Loss(f"{crowd.ends.noun} cable", cable, count)
+            if like_ends := self._classes.get(vertex):
+                yield Loss(f"{like_ends.ends.noun} cable", cable, count)
                 continue
             a, b = (self._cells.cell_of[end] for end in self.vertices_of(cable))
             lower, upper = (self._links.plan.device[n] for n in (cable.a_device, cable.b_device))
@@ -156,24 +156,28 @@ class Graph:
 
     def _outcome(self, cells: Cells, gbps: list[dict[int, int]], lost: int = -1) -> Outcome:
         firsts = [next(iter(members)) for members in cells.members]
-        crowds = {cell: self._crowds[v] for cell, v in enumerate(firsts) if v in self._crowds}
+        classes = {cell: self._classes[v] for cell, v in enumerate(firsts) if v in self._classes}
         arcs = self._arcs(firsts, gbps, lost)
-        receivers = {cell for cell, crowd in crowds.items() if crowd.ends.side is Side.RECEIVER}
+        receivers = {
+            cell for cell, like_ends in classes.items() if like_ends.ends.side is Side.RECEIVER
+        }
         arcs |= {_down(cell): {max_flow.SINK: max_flow.UNLIMITED} for cell in receivers}
 
         arriving = max_flow.reached(max_flow.reversed_arcs(arcs), [max_flow.SINK])
-        connected = {cell for cell in crowds.keys() - receivers if _up(cell) in arriving}
+        connected = {cell for cell in classes.keys() - receivers if _up(cell) in arriving}
         called = max_flow.reached(arcs, map(_up, connected))
         connected |= {cell for cell in receivers if _down(cell) in called}
-        cut_off = sorted(v for cell in crowds.keys() - connected for v in cells.members[cell])
+        cut_off = sorted(v for cell in classes.keys() - connected for v in cells.members[cell])
 
         senders = {
-            _up(cell): len(crowds[cell].members) * len(cells.members[cell])
+            _up(cell): len(classes[cell].members) * len(cells.members[cell])
             for cell in connected
-            if crowds[cell].ends.side is Side.SENDER
+            if classes[cell].ends.side is Side.SENDER
         }
         total, rate = max_flow.total_and_fair_rate(arcs, senders)
-        return Outcome([self._crowds[v] for v in cut_off], total, rate and rate / self.traffic.gpus)
+        return Outcome(
+            [self._classes[v] for v in cut_off], total, rate and rate / self.traffic.gpus
+        )
 
     def _arcs(
         self, firsts: list[int], gbps: list[dict[int, int]], lost: int
@@ -216,8 +220,8 @@ def _down(cell: int) -> int:
     return 2 * cell + 1
 
 
-def head_count(crowds: list[EndpointClass]) -> Counter[str]:
+def head_count(classes: list[EndpointClass]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for crowd in crowds:
-        counts[crowd.ends.noun] += len(crowd.members)
+    for like_ends in classes:
+        counts[like_ends.ends.noun] += len(like_ends.members)
     return counts

@@ -58,7 +58,10 @@ def prove_maintenance(
         left = (figure(rate), percent(total, whole.intact.total_gbps)) if has_rate else ("", "")
         rows.append((traffic.name, victims, *left))
         figures.append(
-            {"traffic": traffic.name, "cut_off": [n for crowd in cut_off for n in crowd.names()]}
+            {
+                "traffic": traffic.name,
+                "cut_off": [n for like_ends in cut_off for n in like_ends.names()],
+            }
             | {"gbps_per_gpu": rounded(rate) if has_rate else None}
             | {"total_gbps": total if has_rate else None}
         )
@@ -98,8 +101,8 @@ class _Victims:
     def __init__(self, links: Links, designed: Traffic, cut_off: list[EndpointClass]) -> None:
         self._links, self._designed = links, designed
         self._cut_off: dict[tuple[str, Side], list[Any]] = defaultdict(list)
-        for crowd in cut_off:
-            self._cut_off[crowd.ends.noun, crowd.ends.side] += crowd.members
+        for like_ends in cut_off:
+            self._cut_off[like_ends.ends.noun, like_ends.ends.side] += like_ends.members
 
     def with_a_second_way(self) -> Iterator[str]:
         """Those cut off by more than the loss of the one switch or cable that they hang on."""

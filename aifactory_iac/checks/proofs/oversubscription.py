@@ -1,4 +1,4 @@
-"""What each tier takes from below, against what it can pass on."""
+"""Each tier's downlinks against its uplinks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -14,22 +14,22 @@ from aifactory_iac.plan import Device, Network, Purpose
 
 class _Load(NamedTuple):
     switch: Device
-    below: int
-    onward: int
+    down: int
+    up: int
 
     @property
     def ratio(self) -> float:
-        return self.below / self.onward if self.onward else float("inf") if self.below else 0
+        return self.down / self.up if self.up else float("inf") if self.down else 0
 
     def fault(self, network: Network) -> Fault:
-        name, below, onward = self.switch.name, self.below, self.onward
+        name, down, up = self.switch.name, self.down, self.up
         return Fault(
-            finding_name("oversubscription", name, network, f"{onward}G"),
-            f"{name} has {below:,}G of {network} from below and {onward:,}G onward",
+            finding_name("oversubscription", name, network, f"{up}G"),
+            f"{name} has {down:,}G of {network} downlinks and {up:,}G of uplinks",
         )
 
     def __str__(self) -> str:
-        return f"{round(self.ratio, 2):g}:1" if self.onward else "no way on"
+        return f"{round(self.ratio, 2):g}:1" if self.up else "no uplink"
 
 
 def prove_oversubscription(links: Links) -> Proof:
@@ -40,24 +40,24 @@ def prove_oversubscription(links: Links) -> Proof:
         for load in sorted(_loads(links, network), key=lambda load: height(load.switch)):
             tiers[tier(load.switch)].append(load)
         for name, loads in tiers.items():
-            switch, below, onward = worst = max(loads, key=lambda load: load.ratio)
+            switch, down, up = worst = max(loads, key=lambda load: load.ratio)
             worst_of[network] = max(worst_of.get(network, worst), worst, key=lambda x: x.ratio)
             limit = 1 if network is Network.EAST_WEST else None
             faults += (
                 x.fault(network)
                 for x in loads
-                if x.ratio > (limit or float("inf")) or (x.below and not x.onward)
+                if x.ratio > (limit or float("inf")) or (x.down and not x.up)
             )
-            counts = map(figure, (len(loads), below, onward))
+            counts = map(figure, (len(loads), down, up))
             rows.append((f"{network} {name}", *counts, str(worst), f"{limit}:1" if limit else ""))
             figures.append(
                 {"network": network, "tier": name, "switches": len(loads), "worst": switch.name}
-                | {"below_gbps": below, "onward_gbps": onward, "limit": limit}
-                | {"ratio": rounded(Fraction(below, onward)) if onward else None}
+                | {"below_gbps": down, "onward_gbps": up, "limit": limit}
+                | {"ratio": rounded(Fraction(down, up)) if up else None}
             )
-    headings = ("tier", ">switches", ">Gb/s from below", ">Gb/s onward", ">ratio", ">limit")
+    headings = ("tier", ">switches", ">downlink Gb/s", ">uplink Gb/s", ">ratio", ">limit")
     summary = f"At worst {', '.join(f'{load} in {n}' for n, load in worst_of.items())}."
-    note = "Each row is its tier's worst switch. In a lone pair, onward is to the partner."
+    note = "Each row is its tier's worst switch. In a lone pair, the uplinks go to the partner."
     table = Table(headings, tuple(rows))
     return Proof("Oversubscription", summary, table, (*faults,), (note,), (*figures,))
 
@@ -80,11 +80,11 @@ def _loads(links: Links, network: Network) -> Iterator[_Load]:
     if network is Network.OOB:
         heights |= {switch.name: top + 1 for switch in links.switches(Network.NORTH_SOUTH)}
     for switch in switches:
-        own, below, onward = heights[switch.name], access[switch.name], 0
+        own, down, up = heights[switch.name], access[switch.name], 0
         if own < top or switch.role is Role.LEAF:
             for peer, gbps in links.between[switch.name].items():
                 if (theirs := heights.get(peer, 0)) >= own:
-                    onward += gbps
+                    up += gbps
                 elif theirs:
-                    below += gbps
-            yield _Load(switch, below, onward)
+                    down += gbps
+            yield _Load(switch, down, up)

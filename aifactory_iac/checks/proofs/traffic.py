@@ -39,7 +39,7 @@ class Traffic(NamedTuple):
     ends: Sequence[Ends]
     """With no receivers among them, the traffic goes to the top tier."""
     gpus: Fraction
-    """Behind each sender."""
+    """Downstream each sender."""
     single_homed: bool = False
     """Whether each end has one cable by design."""
 

@@ -14,8 +14,7 @@ from pathlib import Path
 import pexpect
 
 from aifactory_iac.common.errors import DeviceError, shortened
-from aifactory_iac.drivers.endpoint import UnreachableError
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 
 FACTORY_PASSWORD = "ubuntu"
 
@@ -68,7 +67,7 @@ def set_password(
     except OSError as error:
         cause = f"cannot make {login.known_hosts.parent}: {error.strerror}"
         raise DeviceError(login.name, cause, "Name another folder for the pins.") from None
-    answer = patiently(lambda: _try(login, password), bool, wait)
+    answer = poll_until(lambda: _try(login, password), bool, wait)
     if answer is _Answer.ACCEPTED:
         return False
     if answer is _Answer.EXPIRED:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.bluefield.card import Card, disruptions, set_host_rshim, unstage
 from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
 from aifactory_iac.drivers.redfish.accounts import enter
 from aifactory_iac.drivers.redfish.converging import arrive, set_controller
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware
-from aifactory_iac.drivers.waiting import patiently
 
 # One to leave NIC mode, and one for what needs the Arm cores.
 _MOST_CYCLES = 2
@@ -25,23 +25,25 @@ def converge(
 ) -> Outcome:
     """What needs a power cycle is reported as pending. It is not even staged, or an unplanned
     reboot would bring it in. A card `is_booting` if its node has just been started."""
-    with arrive(endpoint, options) as work:
+    with arrive(endpoint, options) as session:
         if is_booting:
-            patiently(lambda: work.client.root, bool, min(options.timing.boot, _LONGEST_BMC_BOOT))
-        if enter(work, options.old_password):
-            set_controller(work, bmc)
-            with work.step():
-                changes = disruptions(work, card)
-                work.outcome.pending += (change.line for change in changes)
+            poll_until(
+                lambda: session.client.root, bool, min(options.timing.boot, _LONGEST_BMC_BOOT)
+            )
+        if enter(session, options.old_password):
+            set_controller(session, bmc)
+            with session.step():
+                changes = disruptions(session, card)
+                session.outcome.pending += (change.line for change in changes)
                 if not changes:
-                    work.remember("cycled_in_vain", None)
-                unstage(work, {change.subject for change in changes})
+                    session.remember("cycled_in_vain", None)
+                unstage(session, {change.subject for change in changes})
             # Zero trust may have to end before the host can have rshim.
-            if not (card.host_rshim and work.outcome.pending):
-                with work.step():
-                    set_host_rshim(work, card.host_rshim)
-            compare_firmware(work, bmc.firmware, read_all=options.read_firmware)
-    return work.outcome
+            if not (card.host_rshim and session.outcome.pending):
+                with session.step():
+                    set_host_rshim(session, card.host_rshim)
+            compare_firmware(session, bmc.firmware, read_all=options.read_firmware)
+    return session.outcome
 
 
 def cycle_node(host: Endpoint, dpus: Sequence[tuple[Endpoint, Card]], options: Options) -> Outcome:
@@ -66,45 +68,45 @@ def cycle_node(host: Endpoint, dpus: Sequence[tuple[Endpoint, Card]], options: O
 def may_cycle(host: Endpoint, options: Options, outcome: Outcome) -> bool:
     """Ask before anything is staged. A node that is off stays off, unless a run that was cut
     short stopped it. Raises `DeviceError` if it could not be started again."""
-    with arrive(host, options) as work:
-        enter(work, "")
-        if not power.is_off(work):
-            work.remember(_CYCLING, None)
-        elif not work.record.get(_CYCLING):
+    with arrive(host, options) as session:
+        enter(session, "")
+        if not power.is_off(session):
+            session.remember(_CYCLING, None)
+        elif not session.record.get(_CYCLING):
             outcome.notes.append(f"{host.name} has its host off, so its DPUs are left as they are")
             return False
-        power.require_rack(work, options.rack)
+        power.require_rack(session, options.rack)
     return True
 
 
 def cycle_host(host: Endpoint, options: Options, outcome: Outcome) -> None:
-    with arrive(host, options) as work:
-        enter(work, "")
-        work.remember(_CYCLING, True)
+    with arrive(host, options) as session:
+        enter(session, "")
+        session.remember(_CYCLING, True)
         try:
-            work.change(f"{host.name}: power: off, then on", lambda: power.cycle(work))
+            session.change(f"{host.name}: power: off, then on", lambda: power.cycle(session))
         finally:
-            if not power.is_off(work):
-                work.remember(_CYCLING, None)
-    outcome.changes += work.outcome.changes
-    outcome.notes += work.outcome.notes
+            if not power.is_off(session):
+                session.remember(_CYCLING, None)
+    outcome.changes += session.outcome.changes
+    outcome.notes += session.outcome.notes
 
 
 def _pending(dpu: Endpoint, card: Card, options: Options) -> bool:
-    with arrive(dpu, options) as work:
-        enter(work, "")
-        changes = disruptions(work, card)
+    with arrive(dpu, options) as session:
+        enter(session, "")
+        changes = disruptions(session, card)
         if changes and not any(change.start for change in changes):
-            raise work.refusal("in NIC mode it takes no image", "Ask for DPU mode too.")
-        work.require_untried([change.line for change in changes])
+            raise session.refusal("in NIC mode it takes no image", "Ask for DPU mode too.")
+        session.require_untried([change.line for change in changes])
         return bool(changes)
 
 
 def _start(dpu: Endpoint, card: Card, options: Options, outcome: Outcome) -> set[str]:
     started = set()
-    with arrive(dpu, options) as work:
-        enter(work, "")
-        for subject, line, start in disruptions(work, card):
+    with arrive(dpu, options) as session:
+        enter(session, "")
+        for subject, line, start in disruptions(session, card):
             if start or options.check:
                 if start and not options.check:
                     start()
@@ -114,21 +116,21 @@ def _start(dpu: Endpoint, card: Card, options: Options, outcome: Outcome) -> set
 
 
 def _await(dpu: Endpoint, card: Card, subjects: set[str], options: Options) -> None:
-    with arrive(dpu, options) as work:
+    with arrive(dpu, options) as session:
 
         def left() -> list[str]:
             try:
-                return [c.line for c in disruptions(work, card) if c.subject in subjects]
+                return [c.line for c in disruptions(session, card) if c.subject in subjects]
             except RefusedError as error:
                 # Its BIOS attributes may be gone until the Arm cores have booted.
                 return [error.cause]
 
         # The card's BMC may have lost its power too.
-        patiently(lambda: enter(work, ""), bool, options.timing.boot)
-        if lines := patiently(left, lambda lines: not lines, options.timing.boot):
+        poll_until(lambda: enter(session, ""), bool, options.timing.boot)
+        if lines := poll_until(left, lambda lines: not lines, options.timing.boot):
             with suppress(RefusedError):
-                work.remember("cycled_in_vain", [c.line for c in disruptions(work, card)])
+                session.remember("cycled_in_vain", [c.line for c in disruptions(session, card)])
             remedy = "If the card keeps its power while the host is off, pull the node's power."
-            raise work.refusal(f"still pending after a power cycle: {'; '.join(lines)}", remedy)
-        unstage(work, set())
-        set_host_rshim(work, card.host_rshim)
+            raise session.refusal(f"still pending after a power cycle: {'; '.join(lines)}", remedy)
+        unstage(session, set())
+        set_host_rshim(session, card.host_rshim)

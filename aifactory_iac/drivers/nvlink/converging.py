@@ -8,15 +8,16 @@ from aifactory_iac.common.trees import Tree
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvlink import nmx
-from aifactory_iac.drivers.nvlink.marker import STARTING, Domain
 from aifactory_iac.drivers.nvlink.rack import (
     ALLOW,
+    STARTING,
+    Domain,
     NotReadyError,
     Rack,
     Tray,
     on_each,
     rack_error,
-    survey,
+    read_trays,
     wait_for_controller,
 )
 from aifactory_iac.drivers.nvlink.settings import change, marking, planned
@@ -72,7 +73,7 @@ class _Work:
     def run(self) -> None:
         if self._rack.fault:
             raise self._rack.fault
-        self._trays, unread = survey(self._rack, self._options.seconds, self._options.allow)
+        self._trays, unread = read_trays(self._rack, self._options.seconds, self._options.allow)
         self._managed = self._choose()
         refused = self._change({t.name: planned(t, self._settings.servers) for t in self._managed})
         if faults := [*unread, *refused]:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import DeviceError, shortened
+from aifactory_iac.common.trees import at
 from aifactory_iac.drivers.nvlink.session import ActionError, Session
-from aifactory_iac.drivers.nvue.trees import branch
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 _APP = "cluster/apps/nmx-controller"
 _FM_CONFIG = "sdn/config/apps/nmx-controller/type/fm_config"
@@ -56,7 +56,7 @@ def configure(tray: Session, topology: str, seconds: float) -> None:
     """This restarts it: Fabric Manager reads its settings only when it starts."""
     if (state := read(tray)) and state.is_stopped:
         tray.act(_APP, "start")
-    if not patiently(lambda: _is_connected(tray), bool, seconds):
+    if not poll_until(lambda: _is_connected(tray), bool, seconds):
         cause = f"NVOS has no connection to NMX-C, which is {read(tray)}"
         raise DeviceError(tray.client.name, cause, "See `nv show cluster apps running` there.")
     file = f"{topology}.cfg"
@@ -75,4 +75,4 @@ def configure(tray: Session, topology: str, seconds: float) -> None:
 
 def _is_connected(tray: Session) -> bool:
     cluster = tray.client.state("cluster")
-    return "up" in (cluster.get("nmxc-conn"), branch(cluster, "nmxc-conn").get("state"))
+    return "up" in (cluster.get("nmxc-conn"), at(cluster, "nmxc-conn").get("state"))

@@ -5,25 +5,54 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.common.passwords import is_generated
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
-from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import nmx
-from aifactory_iac.drivers.nvlink.marker import Domain, Marker
 from aifactory_iac.drivers.nvlink.session import Session, session
 from aifactory_iac.drivers.nvue.login import DeniedError
-from aifactory_iac.drivers.nvue.trees import branch
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 
+_PREFIX = "aifactory:"
+
+STARTING = "starting"
+"""In place of the topology, until NMX-C has first been ready."""
 ALLOW = "`nvlink_allow` in Ansible, or to `aifactory:nvlinkAllow` in Pulumi"
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
+
+
+class Domain(NamedTuple):
+    """Every tray holds this, so that it outlives the one that runs NMX-C."""
+
+    controller: str
+    """That tray's id."""
+    topology: str = ""
+    """Empty if someone else gave NMX-C its `fm_config`."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    site: str
+    id: str
+    domain: Domain | None = None
+
+    @classmethod
+    def of(cls, description: str) -> Self | None:
+        if not description.startswith(_PREFIX):
+            return None
+        label, *domain = description.removeprefix(_PREFIX).split(",")
+        site, _, id_ = label.partition("/")
+        return cls(site, id_, Domain(*domain[:2]) if domain else None)
+
+    def __str__(self) -> str:
+        return _PREFIX + ",".join(filter(None, (f"{self.site}/{self.id}", *(self.domain or ()))))
 
 
 @dataclass(frozen=True)
@@ -54,7 +83,7 @@ class Tray:
 
     @property
     def marker(self) -> Marker | None:
-        return Marker.of(str(branch(self.config, "interface", "eth0").get("description", "")))
+        return Marker.of(str(at(self.config, "interface", "eth0").get("description", "")))
 
 
 class NotReadyError(UnreachableError):
@@ -66,13 +95,13 @@ def require_ready(rack: Rack, seconds: float = 0) -> str:
     if rack.fault:
         raise rack.fault
     deadline = time.monotonic() + seconds
-    trays, faults = survey(rack, seconds)
+    trays, faults = read_trays(rack, seconds)
     if faults:
         raise rack_error(rack, faults)
     return wait_for_controller(rack, trays, deadline - time.monotonic()).name
 
 
-def survey(
+def read_trays(
     rack: Rack, seconds: float, allowed: Collection[str] = ()
 ) -> tuple[list[Tray], list[DeviceError]]:
     """The trays that answer and are the planned ones, and what is wrong with the others."""
@@ -117,7 +146,7 @@ def wait_for_controller(rack: Rack, trays: Sequence[Tray], seconds: float) -> Tr
 
     if clustered and not is_ready() and seconds > 0:
         try:
-            patiently(look_again, bool, seconds)
+            poll_until(look_again, bool, seconds)
         except DeviceError as error:
             raise rack_error(rack, [error]) from None
     return controller_of(rack, trays)
@@ -142,7 +171,7 @@ def _read_by(endpoint: Endpoint, deadline: float) -> Tray:
     """A new tray refuses every login until ZTP has given it its password."""
     while True:
         try:
-            return patiently(lambda: _read(endpoint), bool, deadline - time.monotonic())
+            return poll_until(lambda: _read(endpoint), bool, deadline - time.monotonic())
         except DeniedError:
             # NVOS locks an account after failed logins, for about so long.
             pause = endpoint.reattempt_seconds + 1

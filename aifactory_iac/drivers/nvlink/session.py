@@ -13,9 +13,9 @@ from aifactory_iac.common.passwords import is_generated, tray_password
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision, connect
+from aifactory_iac.drivers.nvue.commands import MASK
 from aifactory_iac.drivers.nvue.login import DeniedError, PlainLogin, Request
-from aifactory_iac.drivers.nvue.trees import MASK
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 ADMIN = "admin"
 
@@ -76,7 +76,7 @@ class Session:
             client.discard_quietly(revision)
             raise
         client.apply(revision)
-        last = patiently(
+        last = poll_until(
             lambda: self._revision(revision), lambda r: r.is_applied or r.has_failed, _APPLY_SECONDS
         )
         if not last.is_applied:
@@ -87,7 +87,7 @@ class Session:
 
     def act(self, path: str, action: str, parameters: Tree | None = None) -> None:
         job = self.client.act(path, action, parameters or {})
-        last = patiently(
+        last = poll_until(
             lambda: self.client.state(f"action/{job}"),
             lambda status: status.get("state") not in _ACTION_UNDER_WAY,
             _ACTION_SECONDS,

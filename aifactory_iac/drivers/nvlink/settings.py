@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from aifactory_iac.common.trees import Tree
-from aifactory_iac.drivers.nvlink.marker import Domain, Marker
-from aifactory_iac.drivers.nvlink.rack import Tray
+from aifactory_iac.common.trees import Tree, at, merged, only_in
+from aifactory_iac.drivers.nvlink.rack import Domain, Marker, Tray
 from aifactory_iac.drivers.nvlink.session import ADMIN, Session, encoded
-from aifactory_iac.drivers.nvue.trees import MASK, branch, commands, only_in, patched
+from aifactory_iac.drivers.nvue.commands import MASK, commands
 
 # Otherwise the password expires after 180 days, on all trays at once.
 _NEVER_EXPIRE = {"password-hardening": {"expiration": -1}}
@@ -21,20 +20,18 @@ def planned(tray: Tray, servers: Mapping[str, Tree]) -> Tree:
     """A patch that sets all of them. None takes out a server that the plan lacks."""
     system: Tree = {"hostname": tray.name, "security": _NEVER_EXPIRE}
     for service, wanted in servers.items():
-        present = branch(tray.config, "system", service, "server")
+        present = at(tray.config, "system", service, "server")
         if wanted:
             system[service] = {"server": dict.fromkeys(present) | wanted}
     # Until someone gives it a password, `monitor` has the factory's.
-    if not any(
-        "password" in key for key in branch(tray.config, "system", "aaa", "user", "monitor")
-    ):
+    if not any("password" in key for key in at(tray.config, "system", "aaa", "user", "monitor")):
         system["aaa"] = {"user": {"monitor": {"state": "disabled"}}}
     return {"system": system} | marking(tray, tray.domain)
 
 
 def change(tray: Tray, patch: Tree, check: bool) -> list[str]:
     """Applies and saves what differs, and says what that is."""
-    before, after = tray.config, patched(tray.config, patch)
+    before, after = tray.config, merged(tray.config, patch)
     added = only_in(after, before)
     lines = commands(only_in(before, after), added, after)
     is_rotating = tray.has_old_password and tray.endpoint.username == ADMIN
@@ -58,12 +55,12 @@ def change(tray: Tray, patch: Tree, check: bool) -> list[str]:
 
 def _is_unsaved(tray: Session, patch: Tree) -> bool:
     saved = tray.config("startup")
-    return patched(saved, patch) != saved
+    return merged(saved, patch) != saved
 
 
 def _joined(patch: Tree, other: Tree) -> Tree:
     """Unlike `patched`, it keeps what unsets."""
     return patch | {
-        key: _joined(branch(patch, key), value) if isinstance(value, dict) else value
+        key: _joined(at(patch, key), value) if isinstance(value, dict) else value
         for key, value in other.items()
     }

@@ -15,7 +15,7 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.snippets import Snippet
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.client import Client, connect
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 _CLAIM = Snippet("aifactory-claim", "/etc/aifactory.claim")
 
@@ -69,7 +69,7 @@ def _first_in_the_way(
         return obstacle.claim is not None and obstacle.claim > own
 
     seconds = min(deadline - time.monotonic(), (own.until - time.time()) / 2)
-    return patiently(look, lambda found: not (found and is_younger(found)), max(0, seconds))
+    return poll_until(look, lambda found: not (found and is_younger(found)), max(0, seconds))
 
 
 def _obstacles(client: Client, own: Claim) -> Iterator[_Obstacle]:

@@ -12,11 +12,11 @@ import httpx
 
 from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.common.passwords import ACCOUNT
-from aifactory_iac.common.trees import Tree
-from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.common.trees import Tree, at
+from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue.login import DeniedError, Login, PlainLogin, SiteLogin
 from aifactory_iac.drivers.nvue.login_record import record_file
-from aifactory_iac.drivers.nvue.trees import branch
+from aifactory_iac.drivers.polling import UnreachableError
 
 APPLIED = "applied"
 
@@ -41,8 +41,8 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, answer: Tree) -> "Revision":
-        issues = branch(answer, "transition", "issue")
-        reasons = (str(branch(issues, key).get("message", "")).strip() for key in issues)
+        issues = at(answer, "transition", "issue")
+        reasons = (str(at(issues, key).get("message", "")).strip() for key in issues)
         return cls(str(answer.get("state", "")), "; ".join(filter(None, reasons)).rstrip("."))
 
     @property
@@ -165,12 +165,12 @@ class Client:
 
     def revisions(self) -> dict[str, Revision]:
         answer = self._request("GET", "revision")
-        return {revision: Revision.of(branch(answer, revision)) for revision in answer}
+        return {revision: Revision.of(at(answer, revision)) for revision in answer}
 
     def revision(self, revision: str) -> Revision:
         answer = self._request("GET", _path(revision))
         # NVIDIA's manual shows the answer both bare and under the revision's id.
-        return Revision.of(branch(answer, revision) or answer)
+        return Revision.of(at(answer, revision) or answer)
 
     def apply_with_timer(self, revision: str, seconds: int) -> None:
         """The prompt `confirm` stays open: with an answer, the revision would confirm itself."""

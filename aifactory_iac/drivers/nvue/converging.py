@@ -7,39 +7,31 @@ from pathlib import Path
 
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import Note
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, merged
 from aifactory_iac.drivers.consent import ConsentError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import (
-    bonds,
-    hand_made,
+    cable_moves,
     health,
     known_issues,
-    moves,
-    strandings,
-    way_out,
+    manual_changes,
+    multihoming,
+    outages,
 )
 from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
-from aifactory_iac.drivers.nvue.documents import write_backup
-from aifactory_iac.drivers.nvue.drain import is_drained, only_undrains
+from aifactory_iac.drivers.nvue.commands import MASK, KeyPath, commands, without_secrets
+from aifactory_iac.drivers.nvue.commit_confirm import CommitConfirm, Timing, UnhealthyError
+from aifactory_iac.drivers.nvue.config_files import write_backup
 from aifactory_iac.drivers.nvue.identity import require_same_switch
-from aifactory_iac.drivers.nvue.keeping import always_kept
-from aifactory_iac.drivers.nvue.oob import Behind
+from aifactory_iac.drivers.nvue.multihoming import is_drained, only_undrains
+from aifactory_iac.drivers.nvue.oob import Downstream
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.passwords import SETTING_IT, NewPassword, identified
+from aifactory_iac.drivers.nvue.preserved_paths import always_kept, clearing_patch
 from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.secrets import Secrets
-from aifactory_iac.drivers.nvue.trees import (
-    MASK,
-    KeyPath,
-    clearing,
-    commands,
-    patched,
-    without_secrets,
-)
-from aifactory_iac.drivers.nvue.trial import Timing, Trial, UnhealthyError
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 SAVE = "nv config save"
 RECORD = "# note on the switch which settings were applied"
@@ -62,7 +54,7 @@ class Options:
     """The ids and names of the site's devices. Without them, any neighbour counts as staying."""
     build: str = ""
     """The fingerprint of the output that the config is from."""
-    behind: Behind = field(default_factory=Behind)
+    behind: Downstream = field(default_factory=Downstream)
     is_vetted: bool = False
     """Whether the moves, and the loss of what was made by hand, have been judged already."""
 
@@ -101,7 +93,7 @@ def converge(endpoint: Endpoint, wanted: Tree, options: Options) -> Outcome:
             client.login.settle()
             before = client.config()
             require_same_switch(client.name, before, wanted, options.allow)
-            references = patched(wanted, Note.of(before).secrets)
+            references = merged(wanted, Note.of(before).secrets)
             password = NewPassword.due(client.login, before, wanted)
             change = _Change(client, before, options, references, password)
             with suppress(_OvertakenError), secrets.kept_from_errors():
@@ -117,15 +109,15 @@ def refusals(
         return []
     planned, allow = options.planned, options.allow
     removals, new_addresses = (
-        strandings.word_for(what, options.build)
-        for what in (strandings.REMOVALS, strandings.NEW_ADDRESSES)
+        outages.word_for_build(what, options.build)
+        for what in (outages.REMOVALS, outages.NEW_ADDRESSES)
     )
     found = (
-        moves.refusal(client, before, after, planned, allow),
-        strandings.removals(client, before, after, planned, removals, allow),
-        strandings.new_addresses(client.name, before, after, new_addresses, allow),
-        way_out.refusal(client.name, before, after, allow),
-        hand_made.refusal(client.name, before, removed, after, references, allow),
+        cable_moves.refusal(client, before, after, planned, allow),
+        outages.removals(client, before, after, planned, removals, allow),
+        outages.new_addresses(client.name, before, after, new_addresses, allow),
+        outages.new_next_hop(client.name, before, after, allow),
+        manual_changes.refusal(client.name, before, removed, after, references, allow),
     )
     return [refusal for refusal in found if refusal]
 
@@ -140,7 +132,7 @@ def wait_for_others(client: Client, timing: Timing) -> None:
         return [number for number, state in client.revisions().items() if state.is_under_way]
 
     seconds = timing.apply + timing.rollback
-    if under_way() and (left := patiently(under_way, lambda found: not found, seconds)):
+    if under_way() and (left := poll_until(under_way, lambda found: not found, seconds)):
         cause = f"revision {left[0]} is still being applied, or unconfirmed, after {seconds:g} s"
         raise DeviceError(client.name, cause, "Confirm or reject it on the switch, and run again.")
 
@@ -158,8 +150,8 @@ class _Change:
     def make(self, wanted: Tree) -> Outcome:
         before, unchanged = self.before, Outcome([], health.is_new(self.before))
         wanted = self.password.put_into(wanted) if self.password else wanted
-        after = patched(patched(before, self._clearing(before, wanted)), wanted)
-        if patched(after, self._record(after, wanted)) != before:
+        after = merged(merged(before, clearing_patch(before, wanted, self.options.keep)), wanted)
+        if merged(after, self._record(after, wanted)) != before:
             known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, after)
             revision = self._stage(before, wanted)
             try:
@@ -176,16 +168,13 @@ class _Change:
 
     def _record(self, staged: Tree, wanted: Tree) -> Tree:
         kept = (*always_kept(self.before, wanted), *self.options.keep)
-        return hand_made.record(self.before, staged, wanted, kept, self.references)
-
-    def _clearing(self, running: Tree, wanted: Tree) -> Tree:
-        return clearing(running, (*always_kept(running, wanted), *self.options.keep))
+        return manual_changes.record(self.before, staged, wanted, kept, self.references)
 
     def _stage(self, running: Tree, wanted: Tree) -> str:
         """Deleting the root would take the accounts too, and their hashes cannot be read back."""
         revision = self.client.new_revision()
         try:
-            self.client.stage(revision, self._clearing(running, wanted))
+            self.client.stage(revision, clearing_patch(running, wanted, self.options.keep))
             self.client.stage(revision, wanted)
         except DeviceError:
             self.client.discard_quietly(revision)
@@ -203,7 +192,7 @@ class _Change:
         if record := self._record(staged, wanted):
             client.stage(revision, record)
         halves = client.only_in(APPLIED, revision), client.only_in(revision, APPLIED)
-        removed, added = map(hand_made.without_record, halves)
+        removed, added = map(manual_changes.without_record, halves)
         lines = commands(removed, added, staged, references) or ([RECORD] if any(halves) else [])
         reasons = refusals(client, before, removed, staged, references, self.options)
         removed, added = (without_secrets(half, references) for half in (removed, added))
@@ -213,7 +202,7 @@ class _Change:
         client, timing = self.client, self.options.timing
         # A new switch carries nothing, so it waits for no partner.
         partners = () if change.was_new else self.options.partners
-        lease = timing.apply + 2 * bonds.startup_delay(self.before) + timing.health
+        lease = timing.apply + 2 * multihoming.startup_delay(self.before) + timing.health
         with claimed(client, revision, partners, lease, lease + timing.apply + timing.rollback):
             if client.config() != self.before:
                 raise _OvertakenError
@@ -221,11 +210,11 @@ class _Change:
 
     def _commit(self, revision: str, after: Tree, change: Outcome) -> Path | None:
         client, options, before = self.client, self.options, self.before
-        up, behind = health.settled(client, before), Behind()
+        up, behind = health.settled(client, before), Downstream()
         is_harmless = change.commands in ([RECORD], [SETTING_IT])
         is_harmless = is_harmless or only_undrains(change.removed, change.added)
         if not change.was_new and not is_harmless:
-            drops_bonds = is_drained(after) or bonds.restarts_frr(before, after)
+            drops_bonds = is_drained(after) or multihoming.restarts_frr(before, after)
             check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
             check.require(options.partners)
             behind = options.behind.reached()
@@ -235,8 +224,8 @@ class _Change:
         if self.password:
             self.password.expect()
         try:
-            trial = Trial(client, revision, after, options.timing)
-            had_a_timer = trial.run(up & health.staying(before, after), behind)
+            commit = CommitConfirm(client, revision, after, options.timing)
+            had_a_timer = commit.run(up & health.staying(before, after), behind)
         except UnhealthyError as error:
             self._restore(error, backup)
             # The switch's own rollback has the old secrets. We have only the new.
@@ -265,7 +254,7 @@ class _Change:
         """With no timer. Whether the switch took it."""
         client, seconds = self.client, self.options.timing.apply
         client.apply(revision)
-        return patiently(
+        return poll_until(
             lambda: client.revision(revision), lambda s: s.is_applied or s.has_failed, seconds
         ).is_applied
 
@@ -277,7 +266,7 @@ class _Change:
                 return
             noted = Note.of(old).secrets
             secrets = Secrets.of(client.name, noted, self.options.secrets).put_into(noted)
-            if self._apply(self._stage(running, patched(secrets, old))):
+            if self._apply(self._stage(running, merged(secrets, old))):
                 self._save()
                 return
         source = f" from {backup}" if backup else ""
@@ -295,7 +284,7 @@ class _Change:
             return False
         if not self.options.check:
             self.client.save()
-            if patiently(unsaved, lambda left: not left, self.options.timing.apply):
+            if poll_until(unsaved, lambda left: not left, self.options.timing.apply):
                 cause = "it runs the new config, but did not save it"
                 raise DeviceError(self.client.name, cause, "Run again before it reboots.")
         return True

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.common.wording import first_few
-from aifactory_iac.drivers.nvue import bonds
+from aifactory_iac.drivers.nvue import multihoming
+from aifactory_iac.drivers.nvue.cable_moves import recabled
 from aifactory_iac.drivers.nvue.client import Client
-from aifactory_iac.drivers.nvue.moves import recabled
-from aifactory_iac.drivers.nvue.trees import branch
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 _MOST_NAMED = 8
 
@@ -45,24 +44,24 @@ class Health(NamedTuple):
 
     def as_outage(self) -> str:
         parts = {"BGP": self.sessions, "EVPN": self.evpn - self.sessions, "LACP": self.bonds}
-        return " and ".join(f"{what} down on {listed(at)}" for what, at in parts.items() if at)
+        return " and ".join(f"{what} down on {listed(own)}" for what, own in parts.items() if own)
 
 
 def is_new(config: Tree) -> bool:
     """Whether the switch has never been made a router, and so carries nothing."""
-    return "autonomous-system" not in branch(config, "router", "bgp") and not configured(config)
+    return "autonomous-system" not in at(config, "router", "bgp") and not configured(config)
 
 
 def configured(config: Tree) -> Health:
     """All that a switch with this config could have up."""
     sessions = frozenset(
         Session(vrf, neighbour)
-        for vrf in branch(config, "vrf")
-        for neighbour in branch(config, "vrf", vrf, "router", "bgp", "neighbor")
+        for vrf in at(config, "vrf")
+        for neighbour in at(config, "vrf", vrf, "router", "bgp", "neighbor")
     )
-    has_evpn = branch(config, "evpn").get("state") == "enabled"
+    has_evpn = at(config, "evpn").get("state") == "enabled"
     evpn = frozenset(session for session in sessions if has_evpn and session.vrf == "default")
-    live = (bond for bond in branch(config, "interface") if bonds.live_members(config, bond))
+    live = (bond for bond in at(config, "interface") if multihoming.live_members(config, bond))
     return Health(sessions, evpn, frozenset(live))
 
 
@@ -71,8 +70,8 @@ def staying(before: Tree, after: Tree) -> Health:
     moved = {move.port for move in recabled(before, after)}
 
     def keeps_its_members(bond: str) -> bool:
-        members = bonds.live_members(before, bond)
-        return members <= bonds.live_members(after, bond) and moved.isdisjoint(members)
+        members = multihoming.live_members(before, bond)
+        return members <= multihoming.live_members(after, bond) and moved.isdisjoint(members)
 
     both = configured(before) & configured(after)
     sessions = frozenset(session for session in both.sessions if session.neighbour not in moved)
@@ -86,7 +85,7 @@ def read(client: Client, among: Health) -> Health:
         for neighbour, facts in established(client, vrf).items()
     }
     evpn = frozenset(session for session, facts in up.items() if brings_evpn_routes(facts))
-    return among & Health(frozenset(up), evpn, bonds.up(client, among.bonds))
+    return among & Health(frozenset(up), evpn, multihoming.up(client, among.bonds))
 
 
 def established(client: Client, vrf: str) -> dict[str, Tree]:
@@ -99,12 +98,12 @@ def established(client: Client, vrf: str) -> dict[str, Tree]:
 
 
 def brings_evpn_routes(session: Tree) -> bool:
-    return bool(branch(session, "address-family", "l2vpn-evpn").get("rx-prefix"))
+    return bool(at(session, "address-family", "l2vpn-evpn").get("rx-prefix"))
 
 
 def settled(client: Client, config: Tree) -> Health:
     """What a switch has up, once bonds that wait for a restart of FRR have had their turn."""
-    bonds.wait_for_startup_delay(client, config)
+    multihoming.wait_for_startup_delay(client, config)
     return read(client, configured(config))
 
 
@@ -112,7 +111,7 @@ def lost(client: Client, expected: Health, config: Tree, seconds: float) -> Heal
     """What is not back in `seconds`. For the bonds, those begin when the start-up delay ends."""
 
     def still_missing(part: Health) -> Health:
-        return patiently(
+        return poll_until(
             lambda: part.missing_from(read(client, part)), lambda missing: not missing, seconds
         )
 
@@ -120,7 +119,7 @@ def lost(client: Client, expected: Health, config: Tree, seconds: float) -> Heal
         return missing
     if not expected.bonds:
         return Health()
-    bonds.wait_for_startup_delay(client, config)
+    multihoming.wait_for_startup_delay(client, config)
     return still_missing(Health(bonds=expected.bonds))
 
 

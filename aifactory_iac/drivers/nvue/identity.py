@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue.health import is_new
-from aifactory_iac.drivers.nvue.trees import branch
 
 _FACTORY_NAME = "cumulus"
 _CHECK = "It was not changed. Check its address and the inventory."
@@ -16,7 +15,7 @@ _CHECK = "It was not changed. Check its address and the inventory."
 def require_same_switch(name: str, running: Tree, wanted: Tree, allowed: Collection[str]) -> None:
     """By site and id. Where either config has none, the host name stands in."""
     has, wants = Identity.of(running), Identity.of(wanted)
-    hostname = str(branch(running, "system").get("hostname", _FACTORY_NAME))
+    hostname = str(at(running, "system").get("hostname", _FACTORY_NAME))
     if has and wants:
         if has.id != wants.id:
             cause = f"it is {hostname}, with the id {has.id}, and the config is for {wants.id}"
@@ -28,7 +27,7 @@ def require_same_switch(name: str, running: Tree, wanted: Tree, allowed: Collect
             word = f"{wants.site}:was-{has.site}"
             _require(name, cause, "If the site was renamed,", word, allowed)
         return
-    wanted_name = str(branch(wanted, "system").get("hostname", name))
+    wanted_name = str(at(wanted, "system").get("hostname", name))
     is_as_delivered = is_new(running) and hostname in (_FACTORY_NAME, name)
     if hostname.lower() != wanted_name.lower() and not is_as_delivered:
         cause = f"what answers at its address is called {quoted(hostname)}, not {wanted_name}"

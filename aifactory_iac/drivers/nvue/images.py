@@ -6,12 +6,10 @@ from functools import partial
 from urllib.parse import quote
 
 from aifactory_iac.common.errors import DeviceError, shortened
-from aifactory_iac.common.trees import Tree
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.nvue.client import Client, NotFoundError, RefusedError
 from aifactory_iac.drivers.nvue.releases import running_release
-from aifactory_iac.drivers.nvue.trees import branch
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 
 _IMAGE = "system/image"
 _FILES = f"{_IMAGE}/files"
@@ -60,7 +58,7 @@ class Installer:
         self._do("install", self._file, "install", {}, remedy)
         partitions = self.client.state(_IMAGE)
         other = "partition1" if str(partitions.get("current")).endswith("2") else "partition2"
-        if (found := branch(partitions, other).get("release")) != self.image.release:
+        if (found := at(partitions, other).get("release")) != self.image.release:
             cause = f"{self.image.file} holds {shortened(str(found))}, not {self.image.release}"
             raise DeviceError(self.client.name, cause, "Put the right image on the server.")
         self._do("delete", self._file, "delete", {})
@@ -79,7 +77,7 @@ class Installer:
                 raise
 
         try:
-            running = patiently(release, lambda r: r == self.image.release or was_gone, seconds)
+            running = poll_until(release, lambda r: r == self.image.release or was_gone, seconds)
         except UnreachableError:
             cause = f"it is not back {seconds:g} s after its reboot"
             raise DeviceError(client.name, cause, "Look at its console.") from None
@@ -98,7 +96,7 @@ class Installer:
             except RefusedError as error:
                 reasons.append(error.cause)
                 continue
-            end = patiently(partial(self._unless_gone, job), _has_ended, self.seconds)
+            end = poll_until(partial(self._unless_gone, job), _has_ended, self.seconds)
             if not end or end.get("state") == _SUCCESS:
                 return not end
             reasons.append(_reason(end))
@@ -120,16 +118,16 @@ class Installer:
 
         def is_busy() -> bool:
             jobs = self.client.state("action")
-            return any(branch(jobs, job).get("state") in _RUNNING for job in jobs)
+            return any(at(jobs, job).get("state") in _RUNNING for job in jobs)
 
-        if patiently(is_busy, lambda busy: not busy, self.seconds):
+        if poll_until(is_busy, lambda busy: not busy, self.seconds):
             cause = f"another action is still running after {self.seconds:g} s"
             raise DeviceError(self.client.name, cause, "See `nv show action` on the switch.")
 
     def _do(self, verb: str, path: str, action: str, parameters: Tree, remedy: str = "") -> None:
         client = self.client
         job = _job(client.act(path, action, parameters))
-        end = patiently(lambda: client.state(job), _has_ended, self.seconds)
+        end = poll_until(lambda: client.state(job), _has_ended, self.seconds)
         if end.get("state") != _SUCCESS:
             reason = _reason(end) if _has_ended(end) else f"timed out after {self.seconds:g} s"
             cause = f"it could not {verb} {self.image.file}: {reason}"

@@ -1,11 +1,10 @@
 """The open issues in NVIDIA's release notes that a change of config can meet."""
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.health import is_new
 from aifactory_iac.drivers.nvue.releases import is_before, running_release
-from aifactory_iac.drivers.nvue.trees import branch
 
 _FIXES_KEYS_AND_LEAKS = "5.17"
 
@@ -14,13 +13,13 @@ def refuse_a_new_as_under_a_vni(switch: str, before: Tree, after: Tree) -> None:
     """4871161: FRR's reload fails. The way round it cuts the VRFs off, so a person takes it."""
 
     def asn(config: Tree, vrf: str) -> object:
-        own = branch(config, "vrf", vrf, "router", "bgp")
-        return (branch(config, "router", "bgp") | own).get("autonomous-system")
+        own = at(config, "vrf", vrf, "router", "bgp")
+        return (at(config, "router", "bgp") | own).get("autonomous-system")
 
     vrfs = [
         vrf
-        for vrf in branch(before, "vrf")
-        if all(branch(config, "vrf", vrf, "evpn", "vni") for config in (before, after))
+        for vrf in at(before, "vrf")
+        if all(at(config, "vrf", vrf, "evpn", "vni") for config in (before, after))
         and asn(before, vrf) != asn(after, vrf)
     ]
     if vrfs:
@@ -37,8 +36,8 @@ def refuse_a_new_as_under_a_vni(switch: str, before: Tree, after: Tree) -> None:
 
 def needs_a_second_apply(client: Client, added: Tree) -> bool:
     """4608614: new SSH keys take effect only then."""
-    users = branch(added, "system", "aaa", "user")
-    has_keys = any(branch(users, user, "ssh", "authorized-key") for user in users)
+    users = at(added, "system", "aaa", "user")
+    has_keys = any(at(users, user, "ssh", "authorized-key") for user in users)
     return has_keys and is_before(running_release(client), _FIXES_KEYS_AND_LEAKS)
 
 
@@ -59,8 +58,8 @@ def require_no_frr_restart(client: Client, before: Tree, after: Tree) -> None:
 
 def _vrr_leaks(config: Tree) -> set[tuple[str, str]]:
     """From which VRF with a VRR gateway into which other."""
-    interfaces = branch(config, "interface").values()
-    with_vrr = {each.get("vrf", "default") for each in interfaces if branch(each, "ipv4", "vrr")}
+    interfaces = at(config, "interface").values()
+    with_vrr = {each.get("vrf", "default") for each in interfaces if at(each, "ipv4", "vrr")}
     imports = (
         "router",
         "bgp",
@@ -72,7 +71,7 @@ def _vrr_leaks(config: Tree) -> set[tuple[str, str]]:
     )
     return {
         (source, vrf)
-        for vrf in branch(config, "vrf")
-        for source in branch(config, "vrf", vrf, *imports)
+        for vrf in at(config, "vrf")
+        for source in at(config, "vrf", vrf, *imports)
         if source in with_vrr
     }

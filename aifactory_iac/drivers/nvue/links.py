@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvue.client import RefusedError, connect
-from aifactory_iac.drivers.nvue.trees import branch, patched
 
 # A request each, to keep the answers small. Releases keep the counters in different places.
 _FIELDS = (
@@ -25,10 +24,10 @@ def read_links(switch: Endpoint, *, fec: bool) -> Tree:
     with connect(switch) as client:
         listing: Tree = {}
         for fields in _FIELDS:
-            listing = patched(listing, client.interfaces(*fields))
+            listing = merged(listing, client.interfaces(*fields))
         ports = {name: port for name, port in listing.items() if name.startswith(("swp", "eth"))}
         for name in ports if fec else ():
-            link = branch(ports, name, "link")
+            link = at(ports, name, "link")
             if name.startswith("swp") and link.get("oper-status") == "up":
                 # Spectrum-1 has no such counters.
                 with suppress(RefusedError):

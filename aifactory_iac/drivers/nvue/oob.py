@@ -10,7 +10,7 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import health
 from aifactory_iac.drivers.nvue.client import connect
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.polling import poll_until
 
 _CONNECT_SECONDS = 3
 
@@ -27,7 +27,7 @@ class ManagementPort(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Behind:
+class Downstream:
     """What a change of one switch could cut off."""
 
     oob_leaves: Sequence[Endpoint] = ()
@@ -37,9 +37,9 @@ class Behind:
     def __bool__(self) -> bool:
         return bool(self.oob_leaves or self.ports)
 
-    def reached(self) -> "Behind":
+    def reached(self) -> "Downstream":
         leaves = [leaf for leaf in self.oob_leaves if _has_routes(leaf)]
-        return Behind(leaves, [port for port in self.ports if port.answers()])
+        return Downstream(leaves, [port for port in self.ports if port.answers()])
 
     def cut_off(self, seconds: float) -> list[str]:
         """The names of those that are not back in `seconds`."""
@@ -48,7 +48,7 @@ class Behind:
             names = [leaf.name for leaf in self.oob_leaves if not _has_routes(leaf)]
             return names or [port.name for port in self.ports if not port.answers()]
 
-        return patiently(missing, lambda names: not names, seconds)
+        return poll_until(missing, lambda names: not names, seconds)
 
 
 def _has_routes(leaf: Endpoint) -> bool:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import bonds, health
+from aifactory_iac.drivers.nvue import health, multihoming
 from aifactory_iac.drivers.nvue.client import Client, connect
-from aifactory_iac.drivers.nvue.drain import is_drained
 from aifactory_iac.drivers.nvue.health import Health
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.nvue.multihoming import is_drained
+from aifactory_iac.drivers.polling import poll_until
 
 
 class _Trouble(NamedTuple):
     state: str
-    cure: str = "Mend the partner"
+    cure: str = "Fix the partner"
 
 
 @dataclass(frozen=True)
@@ -59,19 +59,23 @@ class PartnerCheck:
             return _Trouble("is down: it has no EVPN routes")
         if down:
             state = f"has {health.listed(down)} down, so this switch is their only link"
-            return _Trouble(state, "Mend those links")
+            return _Trouble(state, "Fix those links")
         return None
 
     def _bonds_down(self, partner: Client, config: Tree) -> frozenset[str]:
         """One server's bad cable does not hold up a change that leaves the bonds alone."""
-        ours = {id_ for bond, id_ in bonds.segments(self.config).items() if bond in self.up.bonds}
-        halves = frozenset(bond for bond, id_ in bonds.segments(config).items() if id_ in ours)
+        ours = {
+            id_ for bond, id_ in multihoming.segments(self.config).items() if bond in self.up.bonds
+        }
+        halves = frozenset(
+            bond for bond, id_ in multihoming.segments(config).items() if id_ in ours
+        )
 
         def too_many() -> frozenset[str]:
-            down = halves - bonds.up(partner, halves)
+            down = halves - multihoming.up(partner, halves)
             return down if self.drops_bonds or down == halves else frozenset()
 
         if not too_many():
             return frozenset()
-        bonds.wait_for_startup_delay(partner, config)
-        return patiently(too_many, lambda down: not down, self.seconds)
+        multihoming.wait_for_startup_delay(partner, config)
+        return poll_until(too_many, lambda down: not down, self.seconds)

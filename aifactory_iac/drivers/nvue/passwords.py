@@ -7,12 +7,12 @@ from typing import Self
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.passwords import ACCOUNT, hash_of, is_generated
 from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue import hand_made, health
+from aifactory_iac.drivers.nvue import health, manual_changes
+from aifactory_iac.drivers.nvue.commands import MASK
 from aifactory_iac.drivers.nvue.login import Candidate, Login, SiteLogin
 from aifactory_iac.drivers.nvue.login_record import FIRST
-from aifactory_iac.drivers.nvue.trees import MASK, branch, patched
 
 SETTING_IT = f"nv set system aaa user {ACCOUNT} hashed-password {MASK}"
 
@@ -42,7 +42,7 @@ class NewPassword:
     def due(cls, login: Login, before: Tree, wanted: Tree) -> Self | None:
         """None if the switch has it, or is to keep the password that it has."""
         identity = Identity.of(wanted)
-        is_managed = branch(wanted, "system", "aaa", "user", ACCOUNT).keys() & _PASSWORD_KEYS
+        is_managed = at(wanted, "system", "aaa", "user", ACCOUNT).keys() & _PASSWORD_KEYS
         if is_managed or not (identity and isinstance(login, SiteLogin) and login.current):
             return None
         new = cls(login, identity.label)
@@ -52,14 +52,14 @@ class NewPassword:
     def put_into(self, config: Tree) -> Tree:
         """As a hash: the switch would refuse a password that a rolled-back try has used."""
         user = {"hashed-password": hash_of(self._password)}
-        return patched(config, {"system": {"aaa": {"user": {ACCOUNT: user}}}})
+        return merged(config, {"system": {"aaa": {"user": {ACCOUNT: user}}}})
 
     def expect(self) -> None:
         self.login.expect(self.identity)
 
     def require_in_use(self, config: Tree) -> None:
         """A login server that knows the account may answer in place of the local password."""
-        methods = branch(config, "system", "aaa", "authentication").get("order", ["local"])
+        methods = at(config, "system", "aaa", "authentication").get("order", ["local"])
         if not self._is_in_use and methods == ["local"]:
             cause = "it runs the new config, but has not taken its own password"
             remedy = f"Set the one that `aifactory password` prints for '{ACCOUNT}' by hand."
@@ -78,5 +78,5 @@ class NewPassword:
 
 def _is_in_service(config: Tree) -> bool:
     """ZTP gives some switches a whole config, but only a rollout notes what it has applied."""
-    is_from_ztp = Identity.of(config) and hand_made.recorded(config) is None
+    is_from_ztp = Identity.of(config) and manual_changes.recorded(config) is None
     return not (health.is_new(config) or is_from_ztp)

@@ -11,7 +11,7 @@ from typing import Self
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import PREFIX, is_reference, is_secret, names_in
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.drivers.nvue.trees import MASK, KeyPath
+from aifactory_iac.drivers.nvue.commands import MASK, KeyPath
 
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 

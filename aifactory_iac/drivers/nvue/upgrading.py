@@ -9,12 +9,13 @@ from pathlib import Path
 
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import Note
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, merged, only_in
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import write_whole
-from aifactory_iac.drivers.nvue import bonds, health, known_issues
+from aifactory_iac.drivers.nvue import health, known_issues, multihoming
 from aifactory_iac.drivers.nvue.client import Client, connect
+from aifactory_iac.drivers.nvue.commands import commands
 from aifactory_iac.drivers.nvue.converging import (
     Options,
     Outcome,
@@ -22,20 +23,19 @@ from aifactory_iac.drivers.nvue.converging import (
     refusals,
     wait_for_others,
 )
-from aifactory_iac.drivers.nvue.drain import drain_of, is_drained
 from aifactory_iac.drivers.nvue.health import Health
 from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.images import Image, Installer
-from aifactory_iac.drivers.nvue.keeping import always_kept
+from aifactory_iac.drivers.nvue.multihoming import drain_of, is_drained
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.passwords import identified
+from aifactory_iac.drivers.nvue.preserved_paths import clearing_patch
 from aifactory_iac.drivers.nvue.releases import (
     is_later_patch,
     require_upgrade_path,
     running_release,
 )
 from aifactory_iac.drivers.nvue.secrets import Secrets
-from aifactory_iac.drivers.nvue.trees import clearing, commands, only_in, patched
 
 _NO_EVPN = "EVPN"
 
@@ -93,10 +93,11 @@ class _Run:
 
     def _vet(self, before: Tree) -> None:
         """Now and by ourselves, since neither release can compare the old config with the new."""
-        kept = (*always_kept(before, self.wanted), *self.options.keep)
-        after = patched(patched(before, clearing(before, kept)), self.wanted)
-        references = patched(self.wanted, Note.of(before).secrets)
-        removed = only_in(before, patched(after, drain_of(before)) if is_drained(before) else after)
+        after = merged(
+            merged(before, clearing_patch(before, self.wanted, self.options.keep)), self.wanted
+        )
+        references = merged(self.wanted, Note.of(before).secrets)
+        removed = only_in(before, merged(after, drain_of(before)) if is_drained(before) else after)
         if reasons := refusals(self.client, before, removed, after, references, self.options):
             raise as_one(reasons)
 
@@ -144,19 +145,17 @@ class _Run:
     def _finish(self, must_return: Health) -> list[str]:
         wanted = self.wanted
         try:
-            lines = converge(
-                self.endpoint, patched(wanted, drain_of(wanted)), self.options
-            ).commands
+            lines = converge(self.endpoint, merged(wanted, drain_of(wanted)), self.options).commands
             routing = must_return._replace(bonds=frozenset())
-            self._require(routing, "Mend that, or undrain it as it is with aifactory.iac.switches.")
+            self._require(routing, "Fix that, or undrain it as it is with aifactory.iac.switches.")
             if not is_drained(wanted):
                 time.sleep(self.goal.drain_seconds)
-                bonds.wait_for_startup_delay(self.client, wanted)
+                multihoming.wait_for_startup_delay(self.client, wanted)
                 lines += converge(self.endpoint, wanted, self.options).commands
         except DeviceError as error:
             raise _left_drained(error) from None
         self._note(frozenset(), has_evpn=True)
-        remedy = "It is back in service. Mend those links before its partner's turn."
+        remedy = "It is back in service. Fix those links before its partner's turn."
         self._require(Health(bonds=must_return.bonds), remedy)
         return lines
 

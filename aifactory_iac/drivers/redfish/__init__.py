@@ -3,7 +3,7 @@
 from aifactory_iac.drivers.redfish.accounts import Account
 from aifactory_iac.drivers.redfish.converging import Options, Settings, converge
 from aifactory_iac.drivers.redfish.power import Power
-from aifactory_iac.drivers.redfish.work import IncompleteError, Outcome, Timing
+from aifactory_iac.drivers.redfish.session import IncompleteError, Outcome, Timing
 
 __all__ = [
     "Account",

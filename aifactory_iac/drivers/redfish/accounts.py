@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.polling import UnreachableError
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import (
     NotAllowedError,
@@ -16,7 +16,7 @@ from aifactory_iac.drivers.redfish.errors import (
 )
 from aifactory_iac.drivers.redfish.identity import require_same_bmc
 from aifactory_iac.drivers.redfish.resources import Resource, link
-from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.redfish.session import BmcSession
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Account:
     absent: bool = False
 
 
-def enter(work: Work, old_password: str) -> bool:
+def enter(session: BmcSession, old_password: str) -> bool:
     """Log in, and leave the account on the wanted password. False if check mode cannot get in.
 
     At most two passwords are tried, since three failures lock some BMCs.
     """
-    client = work.client
+    client = session.client
     wanted, line = client.endpoint.password, f"account {client.endpoint.username}: new password"
     try:
         client.log_in(wanted)
@@ -41,29 +41,31 @@ def enter(work: Work, old_password: str) -> bool:
         if old_password in ("", wanted):
             raise
     else:
-        require_same_bmc(work)
+        require_same_bmc(session)
         return True
     try:
         client.log_in(old_password)
     except PasswordChangeRequiredError as demand:
         account = demand.account
-        work.change(line, lambda: _rotate(client, account or _own_account(work), wanted))
-        if work.check:
-            work.outcome.notes.append("it shows nothing more until its first password is changed")
-        return not work.check
-    require_same_bmc(work)
-    _check_length(work, client.follow(client.root, "AccountService"), wanted)
-    work.change(line, lambda: _rotate(client, _own_account(work), wanted))
+        session.change(line, lambda: _rotate(client, account or _own_account(session), wanted))
+        if session.check:
+            session.outcome.notes.append(
+                "it shows nothing more until its first password is changed"
+            )
+        return not session.check
+    require_same_bmc(session)
+    _check_length(session, client.follow(client.root, "AccountService"), wanted)
+    session.change(line, lambda: _rotate(client, _own_account(session), wanted))
     return True
 
 
-def _own_account(work: Work) -> str:
-    client, name = work.client, work.client.endpoint.username
+def _own_account(session: BmcSession) -> str:
+    client, name = session.client, session.client.endpoint.username
     for account in client.members(client.follow(client.root, "AccountService"), "Accounts"):
         if account.get("UserName") == name:
             return link(account)
     remedy = "Change the password of a directory's account in the directory."
-    raise work.refusal(f"it lists no account '{name}'", remedy)
+    raise session.refusal(f"it lists no account '{name}'", remedy)
 
 
 def _rotate(client: Client, account: str, password: str) -> None:
@@ -96,45 +98,47 @@ def _admits(client: Client, name: str, password: str) -> bool:
     return True
 
 
-def _check_length(work: Work, service: Resource, password: str) -> None:
+def _check_length(session: BmcSession, service: Resource, password: str) -> None:
     """Some BMCs cut a long password short without a word."""
     least, most = service.get("MinPasswordLength") or 1, service.get("MaxPasswordLength")
     if len(password) < least or (most and len(password) > most):
         span = f"{least} to {most}" if most else f"at least {least}"
-        raise work.refusal(f"it takes passwords of {span} characters", "Choose another.")
+        raise session.refusal(f"it takes passwords of {span} characters", "Choose another.")
 
 
-def set_accounts(work: Work, wanted: Sequence[Account]) -> None:
+def set_accounts(session: BmcSession, wanted: Sequence[Account]) -> None:
     """Accounts that are not named are left alone: the host's firmware has some."""
     if not wanted:
         return
-    client = work.client
+    client = session.client
     client.secrets.update(account.password for account in wanted)
     service = client.follow(client.root, "AccountService")
     if not link(service, "Accounts"):
-        raise work.refusal("it shows no accounts", "Use the vendor's own tool for them.")
+        raise session.refusal("it shows no accounts", "Use the vendor's own tool for them.")
     present = list(client.members(service, "Accounts"))
     for account in wanted:
-        with work.step():
+        with session.step():
             if account.name == client.endpoint.username:
                 cause = f"'{account.name}' is the account in use"
-                raise work.refusal(cause, "Take it off the list of accounts.")
+                raise session.refusal(cause, "Take it off the list of accounts.")
             found = next((a for a in present if a.get("UserName") == account.name), None)
             if account.password:
-                _check_length(work, service, account.password)
+                _check_length(session, service, account.password)
             if account.absent:
                 if found:
-                    remove = partial(_remove, work, service, found)
-                    work.change(f"account {account.name}: remove", remove)
+                    remove = partial(_remove, session, service, found)
+                    session.change(f"account {account.name}: remove", remove)
             elif found:
-                _update(work, found, account)
+                _update(session, found, account)
             else:
-                _create(work, service, present, account)
+                _create(session, service, present, account)
 
 
-def _create(work: Work, service: Resource, present: list[Resource], account: Account) -> None:
+def _create(
+    session: BmcSession, service: Resource, present: list[Resource], account: Account
+) -> None:
     if not account.password:
-        raise work.refusal(f"the new account '{account.name}' has no password", "Give it one.")
+        raise session.refusal(f"the new account '{account.name}' has no password", "Give it one.")
     body: Resource = {
         "UserName": account.name,
         "Password": account.password,
@@ -147,60 +151,63 @@ def _create(work: Work, service: Resource, present: list[Resource], account: Acc
     # Some BMCs have a fixed row of slots, whose first is IPMI's nameless user.
     if slot := next((a for a in present[1:] if a.get("UserName") == ""), None):
         slot["UserName"] = account.name
-        work.patch(line, slot, body)
+        session.patch(line, slot, body)
     else:
-        work.change(line, partial(_post, work, service, body))
-    _verify_password(work, account)
+        session.change(line, partial(_post, session, service, body))
+    _verify_password(session, account)
 
 
-def _post(work: Work, service: Resource, body: Resource) -> None:
-    work.client.post(link(service, "Accounts"), body)
+def _post(session: BmcSession, service: Resource, body: Resource) -> None:
+    session.client.post(link(service, "Accounts"), body)
     name, role = body["UserName"], body["RoleId"]
-    work.read_back(
-        f"account {name}: add as {role}", lambda: _named(work, service, name).get("RoleId") == role
+    session.read_back(
+        f"account {name}: add as {role}",
+        lambda: _named(session, service, name).get("RoleId") == role,
     )
 
 
-def _named(work: Work, service: Resource, name: str) -> Resource:
-    accounts = work.client.members(service, "Accounts")
+def _named(session: BmcSession, service: Resource, name: str) -> Resource:
+    accounts = session.client.members(service, "Accounts")
     return next((account for account in accounts if account.get("UserName") == name), {})
 
 
-def _verify_password(work: Work, account: Account) -> None:
+def _verify_password(session: BmcSession, account: Account) -> None:
     """One login, since each failure counts towards the account's lockout."""
     try:
-        is_admitted = work.check or _admits(work.client, account.name, account.password)
+        is_admitted = session.check or _admits(session.client, account.name, account.password)
     except UnreachableError:
-        work.outcome.notes.append(f"it gave no second session to try the login of '{account.name}'")
+        session.outcome.notes.append(
+            f"it gave no second session to try the login of '{account.name}'"
+        )
         return
     if not is_admitted:
         cause = f"it took the password of '{account.name}', but does not let it in"
-        raise work.refusal(cause, "Choose a shorter or plainer password.")
+        raise session.refusal(cause, "Choose a shorter or plainer password.")
 
 
-def _remove(work: Work, service: Resource, account: Resource) -> None:
-    client, name = work.client, account["UserName"]
+def _remove(session: BmcSession, service: Resource, account: Resource) -> None:
+    client, name = session.client, account["UserName"]
     try:
         client.delete(link(account))
     except NotAllowedError:
         # A slot is emptied instead. Once it has no name, it takes no other change.
         client.patch(link(account), {"Enabled": False})
         client.patch(link(account), {"UserName": ""})
-    work.read_back(f"account {name}: remove", lambda: not _named(work, service, name))
+    session.read_back(f"account {name}: remove", lambda: not _named(session, service, name))
 
 
-def _update(work: Work, found: Resource, account: Account) -> None:
+def _update(session: BmcSession, found: Resource, account: Account) -> None:
     label = f"account {account.name}"
     if found.get("RoleId") != account.role:
         line = f"{label}: role {found.get('RoleId')} -> {account.role}"
-        work.patch(line, found, {"RoleId": account.role})
+        session.patch(line, found, {"RoleId": account.role})
     if found.get("Enabled") is False:
-        work.patch(f"{label}: enable", found, {"Enabled": True})
+        session.patch(f"{label}: enable", found, {"Enabled": True})
     if found.get("Locked"):
-        work.patch(f"{label}: unlock", found, {"Locked": False})
+        session.patch(f"{label}: unlock", found, {"Locked": False})
     # Only a login tells whether a password is set, and check mode must not lock anyone out.
-    if not account.password or work.check:
+    if not account.password or session.check:
         return
-    if not _admits(work.client, account.name, account.password):
-        work.patch(f"{label}: new password", found, {"Password": account.password})
-        _verify_password(work, account)
+    if not _admits(session.client, account.name, account.password):
+        session.patch(f"{label}: new password", found, {"Password": account.password})
+        _verify_password(session, account)

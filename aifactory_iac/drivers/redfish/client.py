@@ -8,7 +8,8 @@ from http import HTTPStatus
 from typing import Any, Self
 
 from aifactory_iac.common.errors import DeviceError, shortened
-from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 from aifactory_iac.drivers.redfish.errors import (
     CommittedError,
     LostTaskError,
@@ -29,7 +30,6 @@ from aifactory_iac.drivers.redfish.resources import (
     part,
 )
 from aifactory_iac.drivers.redfish.transport import BUSY, Answer, Body, Transport
-from aifactory_iac.drivers.waiting import patiently
 
 _ROOT = "/redfish/v1/"
 _MOST_PAGES = 1000
@@ -179,7 +179,7 @@ class Client:
             return is_setting and dig(answer.body, "Oem", "Dell", "JobState") == "Scheduled"
 
         try:
-            answer = patiently(
+            answer = poll_until(
                 lambda: self._request("GET", uri),
                 lambda answer: has_ended(answer) or is_staged(answer),
                 self.task_seconds,
@@ -199,7 +199,7 @@ class Client:
             reports = items(task, "Messages")
             grave = [m for m in reports if dig(m, "Severity") in ("Warning", "Critical")]
             cause = f"the task {uri} failed ({state}): {self.text(grave or reports[-1:])}"
-            raise RefusedError(self.name, cause, "Mend that, and run again.")
+            raise RefusedError(self.name, cause, "Fix that, and run again.")
 
     def _finish(self, answer: Answer, *, is_setting: bool = False) -> None:
         if task := _task(answer):

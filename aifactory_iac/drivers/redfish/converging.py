@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
+from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import accounts, boot, network, power
 from aifactory_iac.drivers.redfish.accounts import Account
 from aifactory_iac.drivers.redfish.client import Client
@@ -16,8 +17,7 @@ from aifactory_iac.drivers.redfish.firmware import compare_firmware
 from aifactory_iac.drivers.redfish.identity import record_name
 from aifactory_iac.drivers.redfish.power import Power
 from aifactory_iac.drivers.redfish.records import Record
-from aifactory_iac.drivers.redfish.work import Outcome, Timing, Work, visit
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.redfish.session import BmcSession, Outcome, Timing, open_session
 
 
 @dataclass(frozen=True)
@@ -60,76 +60,78 @@ class Options:
 
 def converge(endpoint: Endpoint, wanted: Settings, options: Options) -> Outcome:
     """Raises `DeviceError`. A rerun goes on from wherever that left the BMC."""
-    with arrive(endpoint, options) as work:
-        if accounts.enter(work, options.old_password):
-            set_controller(work, wanted)
-            _set_host(work, wanted, options)
-            compare_firmware(work, wanted.firmware, read_all=options.read_firmware)
-    return work.outcome
+    with arrive(endpoint, options) as session:
+        if accounts.enter(session, options.old_password):
+            set_controller(session, wanted)
+            _set_host(session, wanted, options)
+            compare_firmware(session, wanted.firmware, read_all=options.read_firmware)
+    return session.outcome
 
 
 @contextmanager
-def arrive(endpoint: Endpoint, options: Options) -> Iterator[Work]:
+def arrive(endpoint: Endpoint, options: Options) -> Iterator[BmcSession]:
     client = Client(endpoint, options.timing.task)
     record = Record(client, options.records)
-    with visit(Work(client, options.check, options.timing, record, options.allow)) as work:
-        yield work
+    with open_session(
+        BmcSession(client, options.check, options.timing, record, options.allow)
+    ) as session:
+        yield session
 
 
-def set_controller(work: Work, wanted: Settings) -> None:
+def set_controller(session: BmcSession, wanted: Settings) -> None:
     """What is the BMC's own, and takes effect at once."""
-    with work.step():
-        accounts.set_accounts(work, wanted.accounts)
-    with work.step():
-        network.set_ntp(work, wanted.ntp)
-    with work.step():
-        network.set_ipmi(work, wanted.ipmi)
+    with session.step():
+        accounts.set_accounts(session, wanted.accounts)
+    with session.step():
+        network.set_ntp(session, wanted.ntp)
+    with session.step():
+        network.set_ipmi(session, wanted.ipmi)
     if wanted.host_name or wanted.address:
-        port = network.management_port(work, wanted.address)
-        with work.step():
-            network.set_host_name(work, port, wanted.host_name)
+        port = network.management_port(session, wanted.address)
+        with session.step():
+            network.set_host_name(session, port, wanted.host_name)
             if wanted.host_name:
-                record_name(work, wanted.host_name)
-        with work.step():
-            network.set_address(work, port, wanted.address, wanted.gateway)
-        with work.step():
-            network.restart_if_due(work, port, wanted.address)
+                record_name(session, wanted.host_name)
+        with session.step():
+            network.set_address(session, port, wanted.address, wanted.gateway)
+        with session.step():
+            network.restart_if_due(session, port, wanted.address)
 
 
-def _set_host(work: Work, wanted: Settings, options: Options) -> None:
-    with work.step():
-        boot.set_bios(work, wanted.bios, options.staged_bios)
-    bios_is_pending, order_is_taken = bool(work.outcome.pending), True
-    with work.step():
-        order_is_taken = boot.set_boot_order(work, wanted.boot_order)
-    may_reboot = options.reboot and wanted.power is not Power.STOPPED and not work.refusals
-    if may_reboot and work.outcome.pending and not power.is_off(work):
+def _set_host(session: BmcSession, wanted: Settings, options: Options) -> None:
+    with session.step():
+        boot.set_bios(session, wanted.bios, options.staged_bios)
+    bios_is_pending, order_is_taken = bool(session.outcome.pending), True
+    with session.step():
+        order_is_taken = boot.set_boot_order(session, wanted.boot_order)
+    may_reboot = options.reboot and wanted.power is not Power.STOPPED and not session.refusals
+    if may_reboot and session.outcome.pending and not power.is_off(session):
         if bios_is_pending and not order_is_taken:
-            _reboot(work, replace(wanted, boot_order=None), options)
-            boot.set_boot_order(work, wanted.boot_order)
-        if work.outcome.pending:
-            _reboot(work, wanted, options)
+            _reboot(session, replace(wanted, boot_order=None), options)
+            boot.set_boot_order(session, wanted.boot_order)
+        if session.outcome.pending:
+            _reboot(session, wanted, options)
     is_whole = wanted.bios is not None or wanted.boot_order is not None
-    if is_whole and not (work.outcome.pending or work.refusals):
-        work.remember("cycled_in_vain", None)
-    power.set_power(work, wanted.power, options.rack)
+    if is_whole and not (session.outcome.pending or session.refusals):
+        session.remember("cycled_in_vain", None)
+    power.set_power(session, wanted.power, options.rack)
 
 
-def _reboot(work: Work, awaited: Settings, options: Options) -> None:
-    due = work.outcome.pending
-    work.require_untried(due)
-    power.require_rack(work, options.rack)
-    work.change("power: off, then on", lambda: power.cycle(work))
-    work.outcome.pending = [] if work.check else _await_boot(work, awaited)
-    if work.outcome.pending:
-        work.remember("cycled_in_vain", due)
-        cause = f"still pending after a power cycle: {'; '.join(work.outcome.pending)}"
-        raise work.refusal(cause, "See the machine's console.")
+def _reboot(session: BmcSession, awaited: Settings, options: Options) -> None:
+    due = session.outcome.pending
+    session.require_untried(due)
+    power.require_rack(session, options.rack)
+    session.change("power: off, then on", lambda: power.cycle(session))
+    session.outcome.pending = [] if session.check else _await_boot(session, awaited)
+    if session.outcome.pending:
+        session.remember("cycled_in_vain", due)
+        cause = f"still pending after a power cycle: {'; '.join(session.outcome.pending)}"
+        raise session.refusal(cause, "See the machine's console.")
 
 
-def _await_boot(work: Work, wanted: Settings) -> list[str]:
+def _await_boot(session: BmcSession, wanted: Settings) -> list[str]:
     def pending() -> list[str]:
-        look = replace(work, check=True, outcome=Outcome())
+        look = replace(session, check=True, outcome=Outcome())
         try:
             boot.set_bios(look, wanted.bios)
             boot.set_boot_order(look, wanted.boot_order)
@@ -138,4 +140,4 @@ def _await_boot(work: Work, wanted: Settings) -> list[str]:
             return [error.cause]
         return look.outcome.pending or look.outcome.changes
 
-    return patiently(pending, lambda left: not left, work.timing.boot)
+    return poll_until(pending, lambda left: not left, session.timing.boot)

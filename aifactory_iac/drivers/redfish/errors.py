@@ -1,7 +1,7 @@
 """The ways in which a BMC says no."""
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.polling import UnreachableError
 
 
 class RefusedError(DeviceError):

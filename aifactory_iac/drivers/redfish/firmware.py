@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.resources import Resource, link
-from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.redfish.session import BmcSession
 
 # Dell lists the images that it keeps under the name of the one that is installed.
 _NOT_RUNNING = ("Previous-", "Current-", "Available-")
@@ -37,13 +37,15 @@ def _versions(client: Client, pattern: str) -> dict[str, str]:
     return {name: version(component) for name, component in components(client, pattern).items()}
 
 
-def compare_firmware(work: Work, wanted: Mapping[str, str], *, read_all: bool = False) -> None:
-    outcome = work.outcome
-    everything = _versions(work.client, "*") if read_all else {}
+def compare_firmware(
+    session: BmcSession, wanted: Mapping[str, str], *, read_all: bool = False
+) -> None:
+    outcome = session.outcome
+    everything = _versions(session.client, "*") if read_all else {}
     outcome.firmware |= everything
     for pattern, asked in wanted.items():
         found = {name: v for name, v in everything.items() if fnmatchcase(name, pattern)}
-        found = found or _versions(work.client, pattern)
+        found = found or _versions(session.client, pattern)
         outcome.firmware |= found
         outcome.mismatches += [
             f"{name} is {present or 'unknown'}, not {asked}"

@@ -10,7 +10,7 @@ from aifactory_iac.common.errors import quoted
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.redfish.network import find_management_port
 from aifactory_iac.drivers.redfish.resources import part
-from aifactory_iac.drivers.redfish.work import Work
+from aifactory_iac.drivers.redfish.session import BmcSession
 
 _CHECK = "It was not changed. Check its address and the inventory."
 _WHERE = (
@@ -19,12 +19,12 @@ _WHERE = (
 )
 
 
-def require_same_bmc(work: Work) -> None:
-    name, site = work.client.name, work.client.endpoint.site
+def require_same_bmc(session: BmcSession) -> None:
+    name, site = session.client.name, session.client.endpoint.site
     if not site:
         return
-    named = part(work.record.get("named"))
-    present = str(find_management_port(work).get("HostName") or "").lower().partition(".")[0]
+    named = part(session.record.get("named"))
+    present = str(find_management_port(session).get("HostName") or "").lower().partition(".")[0]
     if present == named.get("name"):
         if named.get("site") == site:
             return
@@ -35,13 +35,13 @@ def require_same_bmc(work: Work) -> None:
         condition, word = "If that is the same machine,", word_for_rename(present, name.lower())
     else:
         return
-    if not is_allowed(word, work.allow):
+    if not is_allowed(word, session.allow):
         raise ConsentError(name, cause, f"{_CHECK} {condition}", word, _WHERE)
 
 
-def record_name(work: Work, name: str) -> None:
-    if site := work.client.endpoint.site:
-        work.remember("named", {"site": site, "name": name.lower()})
+def record_name(session: BmcSession, name: str) -> None:
+    if site := session.client.endpoint.site:
+        session.remember("named", {"site": site, "name": name.lower()})
 
 
 def word_for_rename(old: str, new: str) -> str:

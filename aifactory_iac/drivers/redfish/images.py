@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 from aifactory_iac.drivers.redfish import power
 from aifactory_iac.drivers.redfish.client import Client
 from aifactory_iac.drivers.redfish.errors import LostTaskError, RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
+from aifactory_iac.drivers.redfish.session import BmcSession
 from aifactory_iac.drivers.redfish.transport import Upload
-from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.drivers.waiting import patiently
 
 _PULL, _PUSH = "UpdateService.SimpleUpdate", "MultipartHttpPushUri"
 _AUX_RESET = "NvidiaChassis.AuxPowerReset"
@@ -47,25 +46,25 @@ class Image:
         return sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
-def require_takes(work: Work, image: Image) -> None:
+def require_takes(session: BmcSession, image: Image) -> None:
     """What can be known before a machine is taken out of service."""
-    service = _service(work.client)
+    service = _service(session.client)
     if service.get("ServiceEnabled") is False:
-        raise work.refusal("its update service is off", "Enable it.")
+        raise session.refusal("its update service is off", "Enable it.")
     if isinstance(image.source, str):
         if not dig(service, "Actions", f"#{_PULL}"):
-            raise work.refusal(f"it cannot fetch {image.name}", "Name a file instead of a URL.")
+            raise session.refusal(f"it cannot fetch {image.name}", "Name a file instead of a URL.")
     elif not service.get(_PUSH):
-        raise work.refusal(f"it takes no push of {image.name}", "Name a URL instead of a file.")
+        raise session.refusal(f"it takes no push of {image.name}", "Name a URL instead of a file.")
     elif not (image.source.is_file() and os.access(image.source, os.R_OK)):
-        raise work.refusal(f"cannot read the image {image.source}", "Put it there.")
+        raise session.refusal(f"cannot read the image {image.source}", "Put it there.")
     elif image.source.stat().st_size > (most := service.get("MaxImageSizeBytes") or float("inf")):
         cause = f"{image.name} is larger than the {most:,} bytes that it takes"
-        raise work.refusal(cause, "Check that the image is for this machine.")
+        raise session.refusal(cause, "Check that the image is for this machine.")
 
 
-def install(work: Work, image: Image) -> None:
-    client, service = work.client, _service(work.client)
+def install(session: BmcSession, image: Image) -> None:
+    client, service = session.client, _service(session.client)
     parameters: Resource = {"ForceUpdate": True} if image.force else {}
     if image.targets:
         parameters["Targets"] = list(image.targets)
@@ -78,9 +77,11 @@ def install(work: Work, image: Image) -> None:
             parameters = _push_parameters(client, image) | parameters
             client.post(service[_PUSH], Upload(parameters, image.source))
     except LostTaskError:
-        work.outcome.notes.append(f"the task for {image.name} is gone, as after a restart")
+        session.outcome.notes.append(f"the task for {image.name} is gone, as after a restart")
     except RefusedError as error:
-        raise work.refusal(f"{image.name} was not installed: {error.cause}", error.remedy) from None
+        raise session.refusal(
+            f"{image.name} was not installed: {error.cause}", error.remedy
+        ) from None
 
 
 def _push_parameters(client: Client, image: Image) -> Resource:
@@ -112,41 +113,41 @@ def running_update(client: Client) -> str:
     return ""
 
 
-def activate(work: Work) -> None:
+def activate(session: BmcSession) -> None:
     """Leaves the host off. Much of an NVIDIA tray runs on standby power, which must go too."""
-    client = work.client
-    if not power.is_off(work):
-        power.stop(work)
-    last_start, session = _last_start(work), client.token
+    client = session.client
+    if not power.is_off(session):
+        power.stop(session)
+    last_start, token = _last_start(session), client.token
     if aux := _aux_reset(client):
         # It may go down before it answers.
         with suppress(UnreachableError):
             client.post(aux, {"ResetType": "AuxPowerCycle"}, wait=False)
     else:
-        power.restart_bmc(work)
+        power.restart_bmc(session)
 
     def has_gone() -> bool:
         try:
-            return _last_start(work) != last_start or client.token != session
+            return _last_start(session) != last_start or client.token != token
         except (UnreachableError, RefusedError):
             return True
 
     def is_back() -> bool:
         with suppress(RefusedError):
-            return bool(work.system().get("PowerState"))
+            return bool(session.system().get("PowerState"))
         return False
 
-    patiently(has_gone, bool, work.timing.shutdown)
-    if not patiently(is_back, bool, work.timing.boot):
-        raise work.refusal("it does not show its host after its restart", "See its event log.")
+    poll_until(has_gone, bool, session.timing.shutdown)
+    if not poll_until(is_back, bool, session.timing.boot):
+        raise session.refusal("it does not show its host after its restart", "See its event log.")
 
 
 def _service(client: Client) -> Resource:
     return client.follow(client.root, "UpdateService")
 
 
-def _last_start(work: Work) -> object:
-    return work.client.get(link(work.manager)).get("LastResetTime")
+def _last_start(session: BmcSession) -> object:
+    return session.client.get(link(session.manager)).get("LastResetTime")
 
 
 def _aux_reset(client: Client) -> str:

@@ -4,38 +4,37 @@ from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface
 
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 from aifactory_iac.drivers.redfish import power
 from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, part
-from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.redfish.session import BmcSession
 
 _TIMEOUTS_TO_MOVE = 4
 _NTP_SERVERS_OF_AMI = 2
 _ILO_STATE, _ILO_PENDING = ("Oem", "Hpe", "ConfigurationSettings"), "SomePendingReset"
 
 
-def set_ntp(work: Work, servers: Sequence[str]) -> None:
+def set_ntp(session: BmcSession, servers: Sequence[str]) -> None:
     if not servers:
         return
-    protocols = work.client.follow(work.manager, "NetworkProtocol")
+    protocols = session.client.follow(session.manager, "NetworkProtocol")
     if not (ntp := part(protocols, "NTP")):
-        work.outcome.notes.append("it has no NTP settings in Redfish")
+        session.outcome.notes.append("it has no NTP settings in Redfish")
         return
     present = [name for server in items(ntp, "NTPServers") if (name := str(server or "").strip())]
     in_use = present if ntp.get("ProtocolEnabled") else []
-    is_ami = "Ami" in part(work.client.root, "Oem")
+    is_ami = "Ami" in part(session.client.root, "Oem")
     few = list(servers[:_NTP_SERVERS_OF_AMI] if is_ami else servers)
     # To offer it all of them again would stop the clock service of one that takes only those.
     if in_use in (list(servers), few):
         return
-    work.outcome.found["ntp"] = in_use
+    session.outcome.found["ntp"] = in_use
     before = (", ".join(present) or "none") if ntp.get("ProtocolEnabled") else "off"
 
     def use(some: list[str]) -> None:
         wanted = {"ProtocolEnabled": True, "NTPServers": some}
-        work.patch(f"NTP: {before} -> {', '.join(some)}", protocols, {"NTP": wanted})
+        session.patch(f"NTP: {before} -> {', '.join(some)}", protocols, {"NTP": wanted})
 
     try:
         use(list(servers))
@@ -45,31 +44,31 @@ def set_ntp(work: Work, servers: Sequence[str]) -> None:
         use(few)
 
 
-def set_ipmi(work: Work, enabled: bool | None) -> None:
+def set_ipmi(session: BmcSession, enabled: bool | None) -> None:
     if enabled is None:
         return
-    protocols = work.client.follow(work.manager, "NetworkProtocol")
+    protocols = session.client.follow(session.manager, "NetworkProtocol")
     present = dig(protocols, "IPMI", "ProtocolEnabled")
     if present is None:
         if enabled:
-            work.outcome.notes.append("it has no IPMI settings in Redfish")
+            session.outcome.notes.append("it has no IPMI settings in Redfish")
     elif present != enabled:
-        work.outcome.found["ipmi"] = present
+        session.outcome.found["ipmi"] = present
         line = "IPMI over LAN: off -> on" if enabled else "IPMI over LAN: on -> off"
-        work.patch(line, protocols, {"IPMI": {"ProtocolEnabled": enabled}})
+        session.patch(line, protocols, {"IPMI": {"ProtocolEnabled": enabled}})
 
 
-def management_port(work: Work, address: IPv4Interface | None) -> Resource:
-    if not (port := find_management_port(work, address)):
+def management_port(session: BmcSession, address: IPv4Interface | None) -> Resource:
+    if not (port := find_management_port(session, address)):
         note = "its management port is unknown, so its name and address are not set"
-        work.outcome.notes.append(note)
+        session.outcome.notes.append(note)
     return port
 
 
-def find_management_port(work: Work, address: IPv4Interface | None = None) -> Resource:
+def find_management_port(session: BmcSession, address: IPv4Interface | None = None) -> Resource:
     """The one that we come in by. The others lead to the host or to a baseboard."""
-    ports = list(work.client.members(work.manager, "EthernetInterfaces"))
-    for known in (work.client.endpoint.host, address and str(address.ip)):
+    ports = list(session.client.members(session.manager, "EthernetInterfaces"))
+    for known in (session.client.endpoint.host, address and str(address.ip)):
         if holders := [port for port in ports if known in _addresses(port)]:
             return holders[0]
     routed = [port for port in ports if any(map(_has_gateway, items(port, "IPv4Addresses")))]
@@ -84,22 +83,24 @@ def _has_gateway(entry: Resource) -> bool:
     return dig(entry, "Gateway") not in (None, "", "0.0.0.0", dig(entry, "Address"))
 
 
-def set_host_name(work: Work, port: Resource, name: str) -> None:
+def set_host_name(session: BmcSession, port: Resource, name: str) -> None:
     present = str(port.get("HostName") or "")
     if port and name and present.lower() != name.lower():
-        work.outcome.found["host_name"] = present
-        _expect_restart(work, port)
-        work.patch(f"host name: {present or 'none'} -> {name}", port, {"HostName": name})
+        session.outcome.found["host_name"] = present
+        _expect_restart(session, port)
+        session.patch(f"host name: {present or 'none'} -> {name}", port, {"HostName": name})
 
 
-def set_address(work: Work, port: Resource, address: IPv4Interface | None, gateway: str) -> None:
+def set_address(
+    session: BmcSession, port: Resource, address: IPv4Interface | None, gateway: str
+) -> None:
     if not (port and address):
         return
     wanted = {"Address": str(address.ip), "SubnetMask": str(address.netmask), "Gateway": gateway}
     uses_dhcp = dig(port, "DHCPv4", "DHCPEnabled")
     lease = {"Address": str(address.ip), "AddressOrigin": "DHCP"}
     if uses_dhcp is None and _has_entry(items(port, "IPv4Addresses"), lease):
-        work.outcome.notes.append("it has no switch for DHCP in Redfish, so it keeps its lease")
+        session.outcome.notes.append("it has no switch for DHCP in Redfish, so it keeps its lease")
         return
     if not uses_dhcp and _has_entry(_fixed(port), wanted):
         return
@@ -107,42 +108,44 @@ def set_address(work: Work, port: Resource, address: IPv4Interface | None, gatew
     if uses_dhcp:
         changes["DHCPv4"] = {"DHCPEnabled": False}
     before = "DHCP" if uses_dhcp else ", ".join(_addresses(port)) or "none"
-    work.outcome.found["address"] = before
+    session.outcome.found["address"] = before
     line = f"address: {before} -> {address} by {gateway}"
-    _expect_restart(work, port)
-    work.change(line, lambda: _readdress(work, port, changes, address.ip))
+    _expect_restart(session, port)
+    session.change(line, lambda: _readdress(session, port, changes, address.ip))
 
 
-def _expect_restart(work: Work, port: Resource) -> None:
+def _expect_restart(session: BmcSession, port: Resource) -> None:
     if dig(port, *_ILO_STATE):
-        work.remember("restart_due", True)
+        session.remember("restart_due", True)
 
 
-def restart_if_due(work: Work, port: Resource, address: IPv4Interface | None) -> None:
+def restart_if_due(session: BmcSession, port: Resource, address: IPv4Interface | None) -> None:
     """iLO shows a new name or address at once, and uses it only after its own restart."""
     if not dig(port, *_ILO_STATE):
         return
-    is_pending = dig(work.client.get(link(port)), *_ILO_STATE) == _ILO_PENDING
-    is_foretold = work.check and work.outcome.found.keys() & {"host_name", "address"}
-    if is_foretold or (is_pending and work.record.get("restart_due")):
+    is_pending = dig(session.client.get(link(port)), *_ILO_STATE) == _ILO_PENDING
+    is_foretold = session.check and session.outcome.found.keys() & {"host_name", "address"}
+    if is_foretold or (is_pending and session.record.get("restart_due")):
         line = "BMC: restart, for its name and address"
-        work.change(line, lambda: _restart_ilo(work, port, address))
+        session.change(line, lambda: _restart_ilo(session, port, address))
     elif is_pending:
-        work.outcome.notes.append("network settings that were made elsewhere wait for its restart")
-    work.remember("restart_due", None)
+        session.outcome.notes.append(
+            "network settings that were made elsewhere wait for its restart"
+        )
+    session.remember("restart_due", None)
 
 
-def _restart_ilo(work: Work, port: Resource, address: IPv4Interface | None) -> None:
-    client = work.client
-    power.restart_bmc(work)
-    if address and _is_moving(work, port, address.ip):
+def _restart_ilo(session: BmcSession, port: Resource, address: IPv4Interface | None) -> None:
+    client = session.client
+    power.restart_bmc(session)
+    if address and _is_moving(session, port, address.ip):
         client.move(str(address.ip))
 
     def is_current() -> bool:
         return bool(dig(client.get(link(port)), *_ILO_STATE) != _ILO_PENDING)
 
-    if not patiently(is_current, bool, work.timing.boot):
-        raise work.refusal("its name and address still wait for a restart", "Restart the BMC.")
+    if not poll_until(is_current, bool, session.timing.boot):
+        raise session.refusal("its name and address still wait for a restart", "Restart the BMC.")
 
 
 def _fixed(port: Resource) -> list[object]:
@@ -153,16 +156,18 @@ def _has_entry(entries: list[object], wanted: Resource) -> bool:
     return any(wanted.items() <= part(entry).items() for entry in entries)
 
 
-def _is_moving(work: Work, port: Resource, address: IPv4Address) -> bool:
-    host = work.client.endpoint.host
+def _is_moving(session: BmcSession, port: Resource, address: IPv4Address) -> bool:
+    host = session.client.endpoint.host
     # Through a tunnel or NAT, the way to the BMC is not its own address.
     is_direct = host in _addresses(port) and IPv4Address(host).is_loopback == address.is_loopback
     return is_direct and host != str(address)
 
 
-def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Address) -> None:
-    client = work.client
-    is_moving = not dig(port, *_ILO_STATE) and _is_moving(work, port, address)
+def _readdress(
+    session: BmcSession, port: Resource, changes: Resource, address: IPv4Address
+) -> None:
+    client = session.client
+    is_moving = not dig(port, *_ILO_STATE) and _is_moving(session, port, address)
     # The BMC may restart its network before it answers.
     with suppress(UnreachableError):
         client.patch(link(port), changes, wait=not is_moving)
@@ -175,5 +180,5 @@ def _readdress(work: Work, port: Resource, changes: Resource, address: IPv4Addre
         return is_in_use and is_fixed and not dig(now, "DHCPv4", "DHCPEnabled")
 
     seconds = _TIMEOUTS_TO_MOVE * client.endpoint.timeout
-    if not is_set(patiently(lambda: client.get(link(port)), is_set, seconds)):
-        raise work.refusal(f"it did not take the address {address}", "Restart the BMC.")
+    if not is_set(poll_until(lambda: client.get(link(port)), is_set, seconds)):
+        raise session.refusal(f"it did not take the address {address}", "Restart the BMC.")

@@ -4,11 +4,10 @@ from contextlib import suppress
 from enum import StrEnum
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.drivers.endpoint import UnreachableError
 from aifactory_iac.drivers.nvlink import Rack, require_ready
+from aifactory_iac.drivers.polling import UnreachableError, poll_until
 from aifactory_iac.drivers.redfish.errors import ServerError
-from aifactory_iac.drivers.redfish.work import Work
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.redfish.session import BmcSession
 
 _RESET, _BMC_RESET = "ComputerSystem.Reset", "Manager.Reset"
 
@@ -21,89 +20,91 @@ class Power(StrEnum):
     STOPPED = "stopped"
 
 
-def is_off(work: Work) -> bool:
-    return work.system().get("PowerState") == "Off"
+def is_off(session: BmcSession) -> bool:
+    return session.system().get("PowerState") == "Off"
 
 
-def set_power(work: Work, wanted: Power, rack: Rack | None) -> None:
+def set_power(session: BmcSession, wanted: Power, rack: Rack | None) -> None:
     if wanted is Power.STARTED_ONCE:
-        wanted = Power.UNCHANGED if work.record.get("has_run") else Power.STARTED
-        if wanted is Power.UNCHANGED and is_off(work):
-            work.outcome.is_left_off = True
-            work.outcome.notes.append("its host was stopped, and stays off until `power` starts it")
-    if wanted is not Power.UNCHANGED and work.client.endpoint.site and not is_off(work):
-        work.remember("has_run", True)
-    if wanted is Power.STOPPED and not is_off(work):
-        work.outcome.found["power"] = Power.STARTED.value
-        work.change("power: on -> off", lambda: stop(work))
-    elif wanted is Power.STARTED and work.system().get("PowerState") not in ("On", "PoweringOn"):
-        work.outcome.found["power"] = Power.STOPPED.value
-        require_rack(work, rack)
-        work.change("power: off -> on", lambda: _start(work))
-        work.remember("has_run", bool(work.client.endpoint.site))
+        wanted = Power.UNCHANGED if session.record.get("has_run") else Power.STARTED
+        if wanted is Power.UNCHANGED and is_off(session):
+            session.outcome.is_left_off = True
+            session.outcome.notes.append(
+                "its host was stopped, and stays off until `power` starts it"
+            )
+    if wanted is not Power.UNCHANGED and session.client.endpoint.site and not is_off(session):
+        session.remember("has_run", True)
+    if wanted is Power.STOPPED and not is_off(session):
+        session.outcome.found["power"] = Power.STARTED.value
+        session.change("power: on -> off", lambda: stop(session))
+    elif wanted is Power.STARTED and session.system().get("PowerState") not in ("On", "PoweringOn"):
+        session.outcome.found["power"] = Power.STOPPED.value
+        require_rack(session, rack)
+        session.change("power: off -> on", lambda: _start(session))
+        session.remember("has_run", bool(session.client.endpoint.site))
         # This boot brings in what was staged.
-        work.outcome.pending.clear()
+        session.outcome.pending.clear()
 
 
-def require_rack(work: Work, rack: Rack | None) -> None:
+def require_rack(session: BmcSession, rack: Rack | None) -> None:
     """A compute tray that starts before its rack's NMX-C is left out of the NVLink domain."""
     try:
         if rack:
             require_ready(rack)
     except DeviceError as error:
         cause = f"it may not start, because of {rack and rack.name}: {error.cause}"
-        if not work.check:
-            raise DeviceError(work.client.name, cause, error.remedy) from None
-        work.outcome.notes.append(cause)
+        if not session.check:
+            raise DeviceError(session.client.name, cause, error.remedy) from None
+        session.outcome.notes.append(cause)
 
 
-def cycle(work: Work) -> None:
+def cycle(session: BmcSession) -> None:
     """Off and on, not a restart: a card keeps its mode for as long as it has power."""
-    if not is_off(work):
-        stop(work)
-    _start(work)
+    if not is_off(session):
+        stop(session)
+    _start(session)
 
 
-def stop(work: Work) -> None:
-    if "GracefulShutdown" in _reset_types(work):
-        if _reset(work, "GracefulShutdown", "Off", work.timing.shutdown):
+def stop(session: BmcSession) -> None:
+    if "GracefulShutdown" in _reset_types(session):
+        if _reset(session, "GracefulShutdown", "Off", session.timing.shutdown):
             return
-        work.outcome.notes.append(f"it did not shut down in {work.timing.shutdown:g} s")
-    if not _reset(work, "ForceOff", "Off", work.timing.boot):
-        raise work.refusal("it does not power off", "See the BMC's event log.")
+        session.outcome.notes.append(f"it did not shut down in {session.timing.shutdown:g} s")
+    if not _reset(session, "ForceOff", "Off", session.timing.boot):
+        raise session.refusal("it does not power off", "See the BMC's event log.")
 
 
-def restart_bmc(work: Work) -> None:
+def restart_bmc(session: BmcSession) -> None:
     """The host keeps running. This does not wait for the BMC."""
-    client = work.client
-    kinds = client.choices(work.manager, _BMC_RESET, "ResetType")
+    client = session.client
+    kinds = client.choices(session.manager, _BMC_RESET, "ResetType")
     kind = "ForceRestart" if kinds and "GracefulRestart" not in kinds else "GracefulRestart"
     # It may go down before it answers.
     with suppress(UnreachableError):
-        client.post(client.target(work.manager, _BMC_RESET), {"ResetType": kind}, wait=False)
+        client.post(client.target(session.manager, _BMC_RESET), {"ResetType": kind}, wait=False)
 
 
-def _start(work: Work) -> None:
-    if work.system().get("PowerState") == "PoweringOff":
-        patiently(lambda: is_off(work), bool, work.timing.shutdown)
-    kind = "On" if "On" in _reset_types(work) else "ForceOn"
-    if not _reset(work, kind, "On", work.timing.boot):
-        raise work.refusal("it does not power on", "See the BMC's event log.")
+def _start(session: BmcSession) -> None:
+    if session.system().get("PowerState") == "PoweringOff":
+        poll_until(lambda: is_off(session), bool, session.timing.shutdown)
+    kind = "On" if "On" in _reset_types(session) else "ForceOn"
+    if not _reset(session, kind, "On", session.timing.boot):
+        raise session.refusal("it does not power on", "See the BMC's event log.")
 
 
-def _reset(work: Work, kind: str, state: str, seconds: float) -> bool:
+def _reset(session: BmcSession, kind: str, state: str, seconds: float) -> bool:
     def has_arrived() -> bool:
-        return work.system().get("PowerState") == state
+        return session.system().get("PowerState") == state
 
     try:
-        work.client.act(work.system(), _RESET, ResetType=kind)
+        session.client.act(session.system(), _RESET, ResetType=kind)
     except ServerError:
         # The action may have been taken all the same, so it is not sent again.
-        if not patiently(has_arrived, bool, work.timing.shutdown):
+        if not poll_until(has_arrived, bool, session.timing.shutdown):
             raise
-    return patiently(has_arrived, bool, seconds)
+    return poll_until(has_arrived, bool, seconds)
 
 
-def _reset_types(work: Work) -> list[str]:
-    listed = work.client.choices(work.system(), _RESET, "ResetType")
+def _reset_types(session: BmcSession) -> list[str]:
+    listed = session.client.choices(session.system(), _RESET, "ResetType")
     return listed or ["On", "GracefulShutdown", "ForceOff"]

@@ -14,7 +14,8 @@ import httpcore  # noqa: F401
 import httpx
 
 from aifactory_iac.common.errors import DeviceError, quoted
-from aifactory_iac.drivers.endpoint import Endpoint, UnreachableError
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.polling import UnreachableError
 from aifactory_iac.drivers.redfish.resources import Resource, part
 
 BUSY = (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS)

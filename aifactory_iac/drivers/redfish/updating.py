@@ -11,6 +11,7 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.files import forget, write_whole
 from aifactory_iac.drivers.nvlink import require_ready
+from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import images, power
 from aifactory_iac.drivers.redfish.accounts import enter
 from aifactory_iac.drivers.redfish.converging import Options, arrive
@@ -18,8 +19,7 @@ from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.firmware import compare_firmware, components
 from aifactory_iac.drivers.redfish.images import Image
 from aifactory_iac.drivers.redfish.power import Power
-from aifactory_iac.drivers.redfish.work import Outcome, Work
-from aifactory_iac.drivers.waiting import patiently
+from aifactory_iac.drivers.redfish.session import BmcSession, Outcome
 
 
 @dataclass(frozen=True)
@@ -41,23 +41,23 @@ class Report:
     failures: list[DeviceError] = field(default_factory=list)
 
 
-def survey(machine: Machine, options: Options) -> Outcome:
+def dry_run(machine: Machine, options: Options) -> Outcome:
     """What an update would do. It raises what would make that fail, as far as can be told."""
     is_unfinished = machine.mark.exists()
-    with arrive(machine.bmc, replace(options, check=True)) as work:
-        enter(work, "")
-        if _is_left_off(work, machine):
-            return work.outcome
+    with arrive(machine.bmc, replace(options, check=True)) as session:
+        enter(session, "")
+        if _is_left_off(session, machine):
+            return session.outcome
         held = {name for image in machine.images for name in image.versions}
-        compare_firmware(work, {n: v for n, v in machine.versions.items() if n not in held})
+        compare_firmware(session, {n: v for n, v in machine.versions.items() if n not in held})
         for name in () if is_unfinished else sorted(held):
-            if not components(work.client, name):
+            if not components(session.client, name):
                 remedy = "Correct its name under `firmware` in the site file."
-                raise work.refusal(f"{name} is not in its firmware inventory", remedy)
-        _install(work, machine)
+                raise session.refusal(f"{name} is not in its firmware inventory", remedy)
+        _install(session, machine)
         if is_unfinished:
-            work.outcome.changes.append("finish the last update")
-    return work.outcome
+            session.outcome.changes.append("finish the last update")
+    return session.outcome
 
 
 def update_rack(machines: Sequence[Machine], options: Options) -> Report:
@@ -67,7 +67,7 @@ def update_rack(machines: Sequence[Machine], options: Options) -> Report:
     servers = [machine for machine in machines if not machine.is_switch_tray]
     report = Report()
 
-    def each(step: Callable[[Work, Machine], None], some: Sequence[Machine]) -> None:
+    def each(step: Callable[[BmcSession, Machine], None], some: Sequence[Machine]) -> None:
         if some and not report.failures:
             with ThreadPoolExecutor(len(some)) as pool:
                 list(pool.map(partial(_visit, step, options, report), some))
@@ -85,77 +85,79 @@ def update_rack(machines: Sequence[Machine], options: Options) -> Report:
 
 
 def _visit(
-    step: Callable[[Work, Machine], None], options: Options, report: Report, machine: Machine
+    step: Callable[[BmcSession, Machine], None], options: Options, report: Report, machine: Machine
 ) -> None:
     name, outcome = machine.bmc.name, Outcome()
     try:
-        with arrive(machine.bmc, options) as work:
-            outcome = work.outcome
-            enter(work, "")
-            if not _is_left_off(work, machine):
+        with arrive(machine.bmc, options) as session:
+            outcome = session.outcome
+            enter(session, "")
+            if not _is_left_off(session, machine):
                 write_whole(name, machine.mark, "")
-                step(work, machine)
+                step(session, machine)
     except DeviceError as error:
         report.failures.append(error)
     report.changes.extend([f"{name}: {line}" for line in outcome.changes])
     report.notes.extend([f"{name}: {line}" for line in outcome.notes])
 
 
-def _is_left_off(work: Work, machine: Machine) -> bool:
-    if is_left := not machine.mark.exists() and power.is_off(work):
-        work.outcome.found["power"] = Power.STOPPED.value
-        work.outcome.notes.append("its host is off, so it is left as it is")
+def _is_left_off(session: BmcSession, machine: Machine) -> bool:
+    if is_left := not machine.mark.exists() and power.is_off(session):
+        session.outcome.found["power"] = Power.STOPPED.value
+        session.outcome.notes.append("its host is off, so it is left as it is")
     return is_left
 
 
-def _stop(work: Work, _: Machine) -> None:
-    power.set_power(work, Power.STOPPED, None)
+def _stop(session: BmcSession, _: Machine) -> None:
+    power.set_power(session, Power.STOPPED, None)
 
 
-def _update(options: Options, work: Work, machine: Machine) -> None:
-    if running := images.running_update(work.client):
+def _update(options: Options, session: BmcSession, machine: Machine) -> None:
+    if running := images.running_update(session.client):
         # Its image may be another, so how it ends does not matter.
         with suppress(RefusedError):
-            work.client.await_task(running)
+            session.client.await_task(running)
     # GPUs and adapters take an image only while they have power.
-    power.set_power(work, Power.STARTED, options.rack)
-    if _install(work, machine):
-        work.change("power: off, and the BMC restarted", lambda: images.activate(work))
-        power.set_power(work, Power.STARTED, options.rack)
-        _await_versions(work, machine)
-    work.remember("installed_in_vain", None)
+    power.set_power(session, Power.STARTED, options.rack)
+    if _install(session, machine):
+        session.change("power: off, and the BMC restarted", lambda: images.activate(session))
+        power.set_power(session, Power.STARTED, options.rack)
+        _await_versions(session, machine)
+    session.remember("installed_in_vain", None)
     forget(machine.bmc.name, machine.mark)
 
 
-def _install(work: Work, machine: Machine) -> bool:
-    due = [(image, lines) for image in machine.images if (lines := _mismatches(work, image))]
+def _install(session: BmcSession, machine: Machine) -> bool:
+    due = [(image, lines) for image in machine.images if (lines := _mismatches(session, image))]
     for image, lines in due:
-        images.require_takes(work, image)
-        if image.fingerprint() in (work.record.get("installed_in_vain") or ()):
+        images.require_takes(session, image)
+        if image.fingerprint() in (session.record.get("installed_in_vain") or ()):
             cause = f"{image.name} was installed before, and still {'; '.join(lines)}"
-            raise work.refusal(cause, f"Correct the image or its versions. {work.record.way_out}")
+            raise session.refusal(
+                cause, f"Correct the image or its versions. {session.record.way_out}"
+            )
     for image, lines in due:
         line = f"install {image.name}: {'; '.join(lines)}"
-        work.change(line, partial(images.install, work, image))
+        session.change(line, partial(images.install, session, image))
     return bool(due)
 
 
-def _mismatches(work: Work, image: Image) -> list[str]:
-    look = replace(work, outcome=Outcome())
+def _mismatches(session: BmcSession, image: Image) -> list[str]:
+    look = replace(session, outcome=Outcome())
     compare_firmware(look, image.versions)
     return look.outcome.mismatches
 
 
-def _await_versions(work: Work, machine: Machine) -> None:
+def _await_versions(session: BmcSession, machine: Machine) -> None:
     def left() -> dict[str, list[str]]:
         try:
-            return {i.fingerprint(): m for i in machine.images if (m := _mismatches(work, i))}
+            return {i.fingerprint(): m for i in machine.images if (m := _mismatches(session, i))}
         except RefusedError as error:
             # The inventory fills as the machine boots.
             return {image.fingerprint(): [error.cause] for image in machine.images}
 
-    if failed := patiently(left, lambda failed: not failed, work.timing.boot):
-        work.remember("installed_in_vain", list(failed))
+    if failed := poll_until(left, lambda failed: not failed, session.timing.boot):
+        session.remember("installed_in_vain", list(failed))
         lines = dict.fromkeys(line for own in failed.values() for line in own)
         remedy = "Check that the images hold these versions. If so, pull the machine's power."
-        raise work.refusal(f"after the update, {'; '.join(lines)}", remedy)
+        raise session.refusal(f"after the update, {'; '.join(lines)}", remedy)

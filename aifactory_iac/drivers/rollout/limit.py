@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from aifactory_iac.common.errors import DeviceError
 
 
-class Turnstile:
+class ConcurrencyLimit:
     def __init__(self, most: int, *, canary: bool = True) -> None:
         """With `canary`, the first change goes alone."""
         self._most, self._has_canary = most, canary
@@ -16,7 +16,7 @@ class Turnstile:
         self._moved = threading.Condition()
 
     @contextmanager
-    def passage(self, device: str, *, alone: bool = False) -> Iterator[None]:
+    def slot(self, device: str, *, alone: bool = False) -> Iterator[None]:
         with self._moved:
             width = self._most if alone or self._has_canary else 1
             self._has_canary = False

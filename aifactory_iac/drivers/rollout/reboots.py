@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Due(NamedTuple):
+class PendingReboot(NamedTuple):
     """A BMC or a DPU that has a change waiting for a power cycle."""
 
     controller: str
@@ -20,7 +20,7 @@ def is_this_machine(server: str) -> bool:
     return server.lower() == socket.gethostname().partition(".")[0].lower()
 
 
-def batches(due: Iterable[Due], most: int) -> list[list[list[str]]]:
+def batches(due: Iterable[PendingReboot], most: int) -> list[list[list[str]]]:
     """For each batch and each of its machines, the controllers.
 
     NVLink switch trays go first, since a compute tray that starts before them is left out. Nodes go

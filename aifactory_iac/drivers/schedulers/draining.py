@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
-from aifactory_iac.drivers.waiting import patiently
 
 
-class Turnout(NamedTuple):
+class DrainResult(NamedTuple):
     changed: list[str]
     others: dict[str, str]
     """The nodes that someone else keeps out of service, with who or why."""
@@ -19,27 +19,31 @@ def held(scheduler: Scheduler) -> list[str]:
     return [node.name for node in scheduler.nodes(()) if node.holder == scheduler.holder]
 
 
-def drain(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool) -> Turnout:
+def drain(
+    scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool
+) -> DrainResult:
     """Returns once nothing runs on them. No job is ended."""
     nodes = scheduler.nodes(names)
     names, unclosed = [node.name for node in nodes], [node for node in nodes if not node.is_closed]
     if nodes and not check:
         if unclosed:
             scheduler.close(unclosed)
-        if busy := patiently(lambda: scheduler.busy(names), lambda busy: not busy, seconds):
+        if busy := poll_until(lambda: scheduler.busy(names), lambda busy: not busy, seconds):
             cause = f"a job still runs after {seconds:g} s"
             raise DeviceError(", ".join(busy), cause, "The nodes stay drained. Run again later.")
         scheduler.clear(names, max(seconds, 1))
-    return Turnout([node.name for node in unclosed], _others(scheduler, nodes))
+    return DrainResult([node.name for node in unclosed], _others(scheduler, nodes))
 
 
-def resume(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool) -> Turnout:
+def resume(
+    scheduler: Scheduler, names: Sequence[str], seconds: float, *, check: bool
+) -> DrainResult:
     """Ours only, and each only if it has come back."""
 
     def silent(nodes: list[Node]) -> list[str]:
         return [n.name for n in nodes if n.holder == scheduler.holder and not n.answers]
 
-    nodes = patiently(
+    nodes = poll_until(
         lambda: scheduler.nodes(names), lambda nodes: not silent(nodes), 0 if check else seconds
     )
     ready = [node.name for node in nodes if node.holder == scheduler.holder and node.answers]
@@ -49,7 +53,7 @@ def resume(scheduler: Scheduler, names: Sequence[str], seconds: float, *, check:
         if missing := silent(nodes):
             cause = f"not back in {type(scheduler).__name__} after {seconds:g} s, so still drained"
             raise DeviceError(", ".join(missing), cause, "See the console, and run again.")
-    return Turnout(ready, _others(scheduler, nodes))
+    return DrainResult(ready, _others(scheduler, nodes))
 
 
 def _others(scheduler: Scheduler, nodes: list[Node]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import shortened
-from aifactory_iac.drivers.endpoint import UnreachableError
+from aifactory_iac.drivers.polling import UnreachableError
 
 
 class Ended(NamedTuple):
@@ -54,5 +54,5 @@ class Scheduler(ABC):
         code, out, err = self.run(command)
         if code:
             cause = f"{command[0]} failed: {shortened(' '.join((err or out).split()), 400)}"
-            raise UnreachableError(type(self).__name__, cause, "Mend that, and run again.")
+            raise UnreachableError(type(self).__name__, cause, "Fix that, and run again.")
         return out

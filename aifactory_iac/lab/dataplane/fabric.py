@@ -15,8 +15,8 @@ from aifactory_iac.lab.dataplane import lldp, neighbours, routers
 from aifactory_iac.lab.dataplane.dpus import Dpu, dpus_of
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
-from aifactory_iac.lab.dataplane.reading import Settings
 from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
+from aifactory_iac.lab.dataplane.settings import Settings
 from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.wiring import Port, Wiring

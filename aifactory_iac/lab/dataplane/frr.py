@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from aifactory_iac.lab.dataplane.reading import Settings
+from aifactory_iac.lab.dataplane.settings import Settings
 
 Lines = Iterator[str]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from aifactory_iac.lab.dataplane.reading import Settings
+from aifactory_iac.lab.dataplane.settings import Settings
 
 _BRIDGE, _ROUTED_BRIDGE = "br_default", "br_l3vni"
 _FIRST_TABLE = 1001

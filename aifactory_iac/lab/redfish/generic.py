@@ -24,26 +24,26 @@ def tree(kind: str, address: Address, asked: Machine) -> Mockup:
         firmware = {"BMC": "1.0.0", "DPU_NIC": "1.0.0", "DPU_OS": "factory-image"}
         _add_bluefield(resources)
     inventory = {name: {"Version": version} for name, version in firmware.items()}
-    resources |= _collection("/UpdateService/FirmwareInventory", inventory)
-    return {ROOT + path: _link(path) | body for path, body in resources.items()}
+    resources |= collection("/UpdateService/FirmwareInventory", inventory)
+    return {ROOT + path: link(path) | body for path, body in resources.items()}
 
 
-def _link(path: str) -> Tree:
+def link(path: str) -> Tree:
     return {"@odata.id": ROOT + path}
 
 
-def _links(path: str, *names: str) -> Tree:
-    return {name: _link(f"{path}/{name}") for name in names}
+def links(path: str, *names: str) -> Tree:
+    return {name: link(f"{path}/{name}") for name in names}
 
 
-def _action(path: str, name: str, **allowed: list[str]) -> Tree:
+def action(path: str, name: str, **allowed: list[str]) -> Tree:
     values = {f"{parameter}@Redfish.AllowableValues": v for parameter, v in allowed.items()}
     return {f"#{name}": {"target": f"{ROOT}{path}/Actions/{name}", **values}}
 
 
-def _collection(path: str, members: dict[str, Tree]) -> Tree:
+def collection(path: str, members: dict[str, Tree]) -> Tree:
     own = {f"{path}/{name}": {"Id": name, **body} for name, body in members.items()}
-    return {path: {"Members": list(map(_link, own)), "Members@odata.count": len(own)}, **own}
+    return {path: {"Members": list(map(link, own)), "Members@odata.count": len(own)}, **own}
 
 
 def _service() -> Tree:
@@ -54,26 +54,26 @@ def _service() -> Tree:
             "RedfishVersion": "1.17.0",
             "Vendor": "aifactory lab",
             "UUID": str(uuid4()),
-            **_links("", *services),
-            "Tasks": _link("/TaskService"),
-            "Links": _links("/SessionService", "Sessions"),
+            **links("", *services),
+            "Tasks": link("/TaskService"),
+            "Links": links("/SessionService", "Sessions"),
         },
         "/AccountService": {
-            **_links("/AccountService", "Accounts"),
+            **links("/AccountService", "Accounts"),
             "MinPasswordLength": 8,
             "MaxPasswordLength": 20,
             "AccountLockoutThreshold": 5,
             "AccountLockoutDuration": 30,
         },
-        **_collection("/AccountService/Accounts", {"root": root}),
-        "/SessionService": _links("/SessionService", "Sessions"),
-        **_collection("/SessionService/Sessions", {}),
-        "/TaskService": _links("/TaskService", "Tasks"),
-        **_collection("/TaskService/Tasks", {}),
+        **collection("/AccountService/Accounts", {"root": root}),
+        "/SessionService": links("/SessionService", "Sessions"),
+        **collection("/SessionService/Sessions", {}),
+        "/TaskService": links("/TaskService", "Tasks"),
+        **collection("/TaskService/Tasks", {}),
         "/UpdateService": {
-            **_links("/UpdateService", "FirmwareInventory"),
+            **links("/UpdateService", "FirmwareInventory"),
             "MultipartHttpPushUri": f"{ROOT}/UpdateService/upload",
-            "Actions": _action(
+            "Actions": action(
                 "/UpdateService", "UpdateService.SimpleUpdate", TransferProtocol=["HTTP", "HTTPS"]
             ),
         },
@@ -95,11 +95,11 @@ def _manager(address: Address) -> Tree:
         ],
         "IPv4StaticAddresses": [],
     }
-    manager = {"ManagerType": "BMC", **_links(_MANAGER, "NetworkProtocol", "EthernetInterfaces")}
-    manager["Actions"] = _action(_MANAGER, "Manager.Reset", ResetType=["GracefulRestart"])
+    manager = {"ManagerType": "BMC", **links(_MANAGER, "NetworkProtocol", "EthernetInterfaces")}
+    manager["Actions"] = action(_MANAGER, "Manager.Reset", ResetType=["GracefulRestart"])
     return {
-        **_collection("/Managers", {"1": manager}),
-        **_collection(f"{_MANAGER}/EthernetInterfaces", {"eth0": port}),
+        **collection("/Managers", {"1": manager}),
+        **collection(f"{_MANAGER}/EthernetInterfaces", {"eth0": port}),
         f"{_MANAGER}/NetworkProtocol": {
             "IPMI": {"Port": 623, "ProtocolEnabled": True},
             "NTP": {"ProtocolEnabled": False, "NTPServers": []},
@@ -116,19 +116,19 @@ def _system(power: str, asked: Machine) -> Tree:
     system = {
         "SystemType": "Physical",
         "PowerState": power,
-        **_links(_SYSTEM, "Bios"),
-        "Boot": {"BootOrder": list(options), **_links(_SYSTEM, "BootOptions")},
-        "Links": {"ManagedBy": [_link(_MANAGER)]},
-        "Actions": _action(_SYSTEM, "ComputerSystem.Reset", ResetType=_RESETS),
-        "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Settings")},
+        **links(_SYSTEM, "Bios"),
+        "Boot": {"BootOrder": list(options), **links(_SYSTEM, "BootOptions")},
+        "Links": {"ManagedBy": [link(_MANAGER)]},
+        "Actions": action(_SYSTEM, "ComputerSystem.Reset", ResetType=_RESETS),
+        "@Redfish.Settings": {"SettingsObject": link(f"{_SYSTEM}/Settings")},
     }
     return {
-        **_collection("/Systems", {"1": system}),
-        **_collection(f"{_SYSTEM}/BootOptions", options),
+        **collection("/Systems", {"1": system}),
+        **collection(f"{_SYSTEM}/BootOptions", options),
         f"{_SYSTEM}/Settings": {"Boot": {"BootOrder": []}},
         f"{_SYSTEM}/Bios": {
             "Attributes": dict.fromkeys(asked.bios, "Factory") | _ATTRIBUTES,
-            "@Redfish.Settings": {"SettingsObject": _link(f"{_SYSTEM}/Bios/Settings")},
+            "@Redfish.Settings": {"SettingsObject": link(f"{_SYSTEM}/Bios/Settings")},
         },
         f"{_SYSTEM}/Bios/Settings": {"Attributes": {}},
     }
@@ -140,13 +140,13 @@ def _is_offered(text: str) -> bool:
 
 def _add_bluefield(resources: Tree) -> None:
     card, own = f"{_SYSTEM}/Oem/Nvidia", f"{_MANAGER}/Oem/Nvidia"
-    resources[_SYSTEM]["Oem"] = {"Nvidia": _link(card)}
-    resources[_MANAGER]["Oem"] = {"Nvidia": _link(own)}
+    resources[_SYSTEM]["Oem"] = {"Nvidia": link(card)}
+    resources[_MANAGER]["Oem"] = {"Nvidia": link(own)}
     resources[f"{_SYSTEM}/Bios"]["Attributes"] = {"HostPrivilegeLevel": "Privileged"}
     resources[own] = {"BmcRShim": {"BmcRShimEnabled": False}}
     resources[card] = {
         "Mode": "DpuMode",
         "HostRshim": "Enabled",
-        "Actions": _action(card, "Mode.Set", Mode=["DpuMode", "NicMode"])
-        | _action(card, "HostRshim.Set", HostRshim=["Enabled", "Disabled"]),
+        "Actions": action(card, "Mode.Set", Mode=["DpuMode", "NicMode"])
+        | action(card, "HostRshim.Set", HostRshim=["Enabled", "Disabled"]),
     }

@@ -38,7 +38,7 @@ class DpuArm(Played, PowerCycled):
                 pending = self._play(run, self._plays(run, not before), check=False).pending
             outcome = Outcome()
             if pending and self.power_cycle:
-                with run.reboots.passage(self.device):
+                with run.reboots.slot(self.device):
                     pending = [] if self._cycle(run, outcome) else pending
         return _seen(Report(pending=pending), outcome.notes)
 

@@ -206,7 +206,7 @@ class Bmc(Controller):
         return outcome
 
     def _cycle(self, run: Run, options: Options, alone: bool) -> None:
-        with run.reboots.passage(self.device, alone=alone):
+        with run.reboots.slot(self.device, alone=alone):
             self._converge(run, replace(options, reboot=True))
 
 
@@ -244,7 +244,7 @@ class Dpu(Controller):
             (self._endpoint(run, "dpu", place), self._card()) for place in (self, *self.siblings)
         ]
         options = replace(options, rack=self._checked_rack(run))
-        with self._server_lock(run), run.reboots.passage(self.device, alone=alone):
+        with self._server_lock(run), run.reboots.slot(self.device, alone=alone):
             # A sibling whose turn has not come may still be on its old password.
             for sibling, _ in cards[1:]:
                 bluefield.converge(sibling, Settings(), Card(), options)

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack
-from aifactory_iac.drivers.rollout.limit import Turnstile
+from aifactory_iac.drivers.rollout.limit import ConcurrencyLimit
 from aifactory_iac.drivers.tls import Trust
 from aifactory_iac.pulumi.provider.config import Config, Role
 from aifactory_iac.pulumi.provider.lab import LabFolder
@@ -36,8 +36,8 @@ class Device(Properties):
 class Run:
     def __init__(self, config: Config) -> None:
         self.stack = config
-        self.switches = Turnstile(config.switch_batch_size)
-        self.reboots = Turnstile(config.reboot_batch_size, canary=False)
+        self.switches = ConcurrencyLimit(config.switch_batch_size)
+        self.reboots = ConcurrencyLimit(config.reboot_batch_size, canary=False)
         self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         """For what only one resource may do to a server or a rack at a time."""
         self.racks: dict[str, Rack] = {}

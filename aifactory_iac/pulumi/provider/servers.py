@@ -12,8 +12,8 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.pulumi.provider.collection import has_playbook, passwords_of, roles_of
 from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
 from aifactory_iac.pulumi.provider.playbooks import Job, Report, play
 from aifactory_iac.pulumi.provider.properties import Change, Values
 from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen
@@ -76,9 +76,9 @@ class Played(Resource):
         """Its roles' and Ansible's own variables, those that its variables name, and the
         stack's passwords that its roles ask for."""
         named = set(re.findall(r"\w+", " ".join(self.variables.values())))
-        roles = (role for playbook in self._playbooks() for role in roles_of(playbook))
-        prefixes = tuple(f"{role}_" for role in (*roles, "ansible"))
-        keys = {key for playbook in self._playbooks() for key in passwords_of(playbook)}
+        inputs = [INPUTS[playbook] for playbook in self._playbooks()]
+        prefixes = (*(f"{own.role}_" for own in inputs), "ansible_")
+        keys = {key for own in inputs for key in own.passwords}
         stacks = {key: config.password(key) for key in sorted(keys & Config.model_fields.keys())}
         return {key: password for key, password in stacks.items() if password} | {
             name: value.get_secret_value()
@@ -122,7 +122,7 @@ class Node(Played, Device):
     def apply(self, run: Run, before: Values | None) -> Seen:
         # Each server has an Ansible of its own, so the role's batches would hold none back.
         may_reboot = self.variables.get("node_allow_reboot", "false") != "false"
-        turn = run.reboots.passage(self.device, alone=self.group != "nodes")
+        turn = run.reboots.slot(self.device, alone=self.group != "nodes")
         with turn if may_reboot and self.device not in run.left_out else nullcontext():
             try:
                 return super().apply(run, before)
@@ -172,8 +172,8 @@ class Cluster(Played):
     @field_validator("playbook")
     @classmethod
     def _is_of_the_collection(cls, playbook: str) -> str:
-        if not has_playbook(playbook):
-            raise ValueError(f"the collection has no playbook '{playbook}'")
+        if playbook not in INPUTS:
+            raise ValueError(f"the collection has no playbook '{playbook}' for servers")
         return playbook
 
     def _playbooks(self) -> tuple[str, ...]:

@@ -14,19 +14,18 @@ from pydantic import Field, model_validator
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import PREFIX, names_in
 from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
-from aifactory_iac.drivers.nvue.keeping import LOGINS
-from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
+from aifactory_iac.drivers.nvue.commit_confirm import Timing
+from aifactory_iac.drivers.nvue.oob import Downstream, ManagementPort
+from aifactory_iac.drivers.nvue.outages import NEW_ADDRESSES, REMOVALS
 from aifactory_iac.drivers.nvue.passwords import identified
+from aifactory_iac.drivers.nvue.preserved_paths import LOGINS
 from aifactory_iac.drivers.nvue.releases import WrongReleaseError
 from aifactory_iac.drivers.nvue.secrets import look_up
-from aifactory_iac.drivers.nvue.strandings import NEW_ADDRESSES, REMOVALS
-from aifactory_iac.drivers.nvue.trees import branch, patched
-from aifactory_iac.drivers.nvue.trial import Timing
 from aifactory_iac.pulumi.provider.config import Config, Role
 from aifactory_iac.pulumi.provider.properties import Values, as_text
 from aifactory_iac.pulumi.provider.resource import Resource, Seen
@@ -62,29 +61,29 @@ class SwitchConfig(Resource, Device):
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         options = self._options(run, before)
-        survey = self._survey(run, options)
-        if survey.refusals:
+        dry_run = self._dry_run(run, options)
+        if dry_run.refusals:
             # Like a failure, it keeps the other switches of the wave from starting.
             run.switches.close(f"{self.device} was refused")
-            raise as_one(survey.refusals)
-        if survey.commands:
+            raise as_one(dry_run.refusals)
+        if dry_run.commands:
             partners, behind = self._partners(run, before), self._behind(run)
             options = replace(options, partners=partners, behind=behind)
             # A new switch carries no traffic.
-            with nullcontext() if survey.was_new else run.switches.passage(self.device):
+            with nullcontext() if dry_run.was_new else run.switches.slot(self.device):
                 converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
         return Seen()
 
     def observe(self, run: Run) -> Seen:
         try:
-            survey = self._survey(run, self._options(run, None))
+            dry_run = self._dry_run(run, self._options(run, None))
         except WrongReleaseError as error:
             return Seen({"cumulus": error.running})
-        warnings = tuple(str(refusal) for refusal in survey.refusals)
+        warnings = tuple(str(refusal) for refusal in dry_run.refusals)
         wanted = from_stanzas(self.settings)
-        held = stanzas(patched(_less(wanted, survey.added), survey.removed))
+        held = stanzas(merged(_less(wanted, dry_run.added), dry_run.removed))
         if held == self.settings:
-            return Seen(drift=tuple(survey.commands))
+            return Seen(drift=tuple(dry_run.commands))
         return Seen({"settings": dict.fromkeys(self.settings) | held}, warnings=warnings)
 
     @classmethod
@@ -111,7 +110,7 @@ class SwitchConfig(Resource, Device):
         # While an old secret is given, each switch is due for a password from the new one.
         return digest(self.device, [*values, config.password("switch_old_password")])
 
-    def _survey(self, run: Run, options: Options) -> Outcome:
+    def _dry_run(self, run: Run, options: Options) -> Outcome:
         release = self.cumulus if run.config.check_release else ""
         options = replace(options, check=True, release=release)
         return converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
@@ -131,7 +130,7 @@ class SwitchConfig(Resource, Device):
         known = (Identity(own.site, switch.device_id).label,) if own and switch.device_id else ()
         return replace(run.endpoint("switch", switch), identities=known)
 
-    def _behind(self, run: Run) -> Behind:
+    def _behind(self, run: Run) -> Downstream:
         roles: dict[str, Role] = {"switches": "switch", "bmcs": "bmc"}
         ports = (
             ManagementPort(place.device, *run.address(role, place))
@@ -139,7 +138,7 @@ class SwitchConfig(Resource, Device):
             for place in self.behind.get(kind, ())
         )
         leaves = [self._other(run, leaf) for leaf in self.behind.get("oob_leaves", ())]
-        return Behind(leaves, list(ports))
+        return Downstream(leaves, list(ports))
 
     def _partners(self, run: Run, before: Values | None) -> list[Endpoint]:
         """A partner that is still to get its first config has carried nothing, and comes later."""
@@ -185,7 +184,7 @@ def _less(config: Tree, missing: Tree) -> Tree:
     return {
         key: rest if key in missing else value
         for key, value in config.items()
-        if key not in missing or (rest := _less(branch(config, key), branch(missing, key)))
+        if key not in missing or (rest := _less(at(config, key), at(missing, key)))
     }
 
 

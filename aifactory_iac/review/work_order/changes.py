@@ -48,7 +48,7 @@ def devices(old: Plan, new: Plan, renames: Renames) -> Changes:
 def cables(old: Plan, new: Plan, renames: Renames) -> Changes:
     """A changed one is `relabelled` if it stays plugged in, and only names differ."""
     kept = {cable for cable in old.cables if renames.cable(cable) == cable}.intersection(new.cables)
-    gone, come = only_in(old.cables, kept), only_in(new.cables, kept)
+    gone, come = not_among(old.cables, kept), not_among(new.cables, kept)
     changes = _paired(_fitted(old, gone), _fitted(new, come), renames, "a_device", "a_port")
     in_place = {cable.label for cable in set(map(renames.cable, gone)).intersection(come)}
     for row in changes.changed:
@@ -69,7 +69,7 @@ def rerouted(old: Plan, new: Plan, renames: Renames) -> list[Row]:
 def addresses(old: Plan, new: Plan, renames: Renames) -> Changes:
     unrenamed = {a for a in old.addresses if renames.new_name(a.device) == a.device}
     kept = unrenamed.intersection(new.addresses)
-    gone, come = (map(address_row, only_in(plan.addresses, kept)) for plan in (old, new))
+    gone, come = (map(address_row, not_among(plan.addresses, kept)) for plan in (old, new))
     return _paired(gone, come, renames, "device", "interface", "kind")
 
 
@@ -78,7 +78,7 @@ def is_only_renamed(row: Row) -> bool:
     return bool(row.get("relabelled")) or row.get("was", {}).keys() == {"device"}
 
 
-def only_in(records: Iterable[Record], others: Iterable[Record]) -> list[Record]:
+def not_among(records: Iterable[Record], others: Iterable[Record]) -> list[Record]:
     known = set(others)
     return [record for record in records if record not in known]
 

@@ -7,7 +7,7 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
-from aifactory_iac.review.work_order.changes import only_in
+from aifactory_iac.review.work_order.changes import not_among
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def outgrown(old: Plan, new: Plan) -> Outgrown | None:
     had, needed = before.grow_to or before.units, after.grow_to or after.units
     if needed <= had or before.architecture.id != after.architecture.id:
         return None
-    moved = Counter(str(cable.network) for cable in only_in(old.cables, new.cables))
+    moved = Counter(str(cable.network) for cable in not_among(old.cables, new.cables))
     if not moved:
         return None
     networks = ", ".join(f"{count:,} {network}" for network, count in moved.items())
@@ -46,6 +46,6 @@ def _hindsight(old: Plan, new: Plan, units: int) -> str:
         return f"{setting} would have needed other settings as well: {error.cause}."
     more = len(wiser.switches) - len(old.switches)
     price = f"for {counted(more, 'more switch')} then" if more > 0 else "with no more switches"
-    if left := len(only_in(wiser.cables, new.cables)):
+    if left := len(not_among(wiser.cables, new.cables)):
         return f"With {setting}, {price}, other changes would still have moved {left:,}."
     return f"{setting} would have avoided that, {price}."

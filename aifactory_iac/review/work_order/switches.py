@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from aifactory_iac.common.trees import Tree, at, merged, subtree
-from aifactory_iac.drivers.nvue.trees import commands
+from aifactory_iac.common.trees import Tree, at, merged, only_in, subtree
+from aifactory_iac.drivers.nvue.commands import commands
 from aifactory_iac.intent.nvue import document
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Plan
@@ -47,7 +47,7 @@ def switch_changes(
         if earlier == later:
             continue
         before, after = earlier[1]["set"], later[1]["set"]
-        removed, added = merged({}, _beyond(before, after)), merged({}, _beyond(after, before))
+        removed, added = merged({}, only_in(before, after)), merged({}, only_in(after, before))
         was, release = earlier[0]["header"]["version"], later[0]["header"]["version"]
         if removed or added or release != was:
             # Only unsetting needs the whole config as plain data, which is slow to make.
@@ -56,20 +56,6 @@ def switch_changes(
             effects = list(dict.fromkeys(_effects(judged, after)))
             install = None if release == was else release
             yield SwitchChange(name, lines, install, bool(effects)), effects
-
-
-def _beyond(tree: Tree, other: Tree) -> Tree:
-    """The settings that `other` lacks, or has with another value."""
-    result: Tree = {}
-    for key, value in tree.items():
-        if key in other and value == other[key]:
-            continue
-        own, theirs = subtree(value), subtree(other.get(key))
-        if own is None or theirs is None:
-            result[key] = value
-        elif inner := _beyond(own, theirs):
-            result[key] = inner
-    return result
 
 
 def _with_lists_grown(before: Tree, after: Tree, plan: Plan, name: str) -> Tree:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from itertools import permutations
 
 from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.proofs.isolation.domains import Breach, Domain, Reader, vrf
+from aifactory_iac.checks.proofs.isolation.domains import Breach, Domain, Domains, vrf
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
 from aifactory_iac.checks.proofs.isolation.zones import Inference, Zones, Zoning
 from aifactory_iac.checks.proofs.links import Links
@@ -77,7 +77,7 @@ class _Prover:
                 )
 
     def read(self, switch: Device, config: Tree) -> Iterator[Breach]:
-        reader, planned = Reader(config), self.zoning.domains(switch)
+        reader, planned = Domains(config), self.zoning.domains(switch)
 
         def place(domain: Domain) -> Hashable:
             if zone := planned.get(domain):

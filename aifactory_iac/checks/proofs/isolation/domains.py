@@ -56,7 +56,7 @@ def vni(number: object) -> Domain:
     return Domain("VNI", str(number))
 
 
-class Reader:
+class Domains:
     def __init__(self, config: Tree) -> None:
         self._config = config
         self._interfaces = {n: subtree(tree) or {} for n, tree in at(config, "interface").items()}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.routing import acls, bgp, ecmp, evpn, ports, roce, uplinks
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
-from aifactory_iac.checks.proofs.routing.consistency import Agreement
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
+from aifactory_iac.checks.proofs.routing.consistency import Consistency
 from aifactory_iac.checks.proofs.routing.prefixes import Prefixes
 from aifactory_iac.checks.results import Proof, Table
 from aifactory_iac.common.wording import figure
@@ -41,17 +41,17 @@ def routing(configs: Configs) -> Routing:
     return Routing(Proof("Routing", summary, table, faults, notes, figures), dead)
 
 
-def _stops(configs: Configs) -> Iterator[Stop]:
-    prefixes, agreement = Prefixes(configs.plan), Agreement(configs.plan)
+def _stops(configs: Configs) -> Iterator[Outage]:
+    prefixes, consistent = Prefixes(configs.plan), Consistency(configs.plan)
 
-    def read(switch: Device) -> Iterator[Stop]:
-        reading = Reading(configs.plan, switch, configs.of(switch))
+    def read(switch: Device) -> Iterator[Outage]:
+        reading = FinalConfig(configs.plan, switch, configs.of(switch))
         yield from ports.forwarding(reading)
         yield from ports.drained(reading)
         yield from bgp.underlay(reading, configs)
         yield from prefixes.announced(reading)
         yield from ecmp.equal_paths(reading)
-        yield from agreement.add(reading)
+        yield from consistent.add(reading)
         yield from evpn.evpn(reading)
         yield from uplinks.way_out(reading)
         yield from acls.dropping(reading)
@@ -63,7 +63,7 @@ def _stops(configs: Configs) -> Iterator[Stop]:
         # The others of its kind have dead links too, and only their own configs say which.
         for other in configs.stood_for[switch.name] if any(s.dead for s in found) else ():
             yield from read(other)
-    yield from agreement.differences()
+    yield from consistent.differences()
 
 
 def _counts(plan: Plan, dead: set[Cable]) -> dict[str, tuple[int, ...]]:

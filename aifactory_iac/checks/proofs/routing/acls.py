@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.route_maps import in_order, ipv4_prefix, is_inside
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.trees import Tree, at
@@ -34,7 +34,7 @@ _PORT_NAMES = {"bgp": "179"}
 _CONTROL_PLANE = ("system", "control-plane", "acl")
 
 
-def dropping(reading: Reading) -> Iterator[Stop]:
+def dropping(reading: FinalConfig) -> Iterator[Outage]:
     lists = at(reading.config, "acl")
     for port, cable in reading.cables.items() if lists else ():
         own = [use.prefix for use in reading.plan.pools if use.network == cable.network]
@@ -51,10 +51,12 @@ def dropping(reading: Reading) -> Iterator[Stop]:
                         message = f"ACL {name} {harm} all {probe.name} on {subject}."
                         dead = [port] if is_all and harm == "drops" else []
                         paths = ((*path, name), ("acl", name))
-                        yield reading.stop(f"acl-{name}", subject, message, *paths, dead=dead)
+                        yield reading.outage(f"acl-{name}", subject, message, *paths, dead=dead)
 
 
-def _trials(reading: Reading, port: str, cable: Cable) -> Iterator[tuple[NvuePath, Probe, bool]]:
+def _trials(
+    reading: FinalConfig, port: str, cable: Cable
+) -> Iterator[tuple[NvuePath, Probe, bool]]:
     """Where ACLs are bound, what must pass them, and whether the link is of no use without that."""
     bindings = [("interface", name, "acl") for name in (port, reading.bond_of.get(port)) if name]
     if cable.purpose is Purpose.FABRIC:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.common.trees import Tree, at, leaves, merged
 from aifactory_iac.plan import Purpose, VrfName
@@ -28,7 +28,7 @@ class Session:
     values: Mapping[NvuePath, object]
 
     @classmethod
-    def of(cls, reading: Reading, vrf: str, name: str) -> "Session":
+    def of(cls, reading: FinalConfig, vrf: str, name: str) -> "Session":
         own = at(reading.config, *instance(vrf), "neighbor", name)
         # Most neighbours are alike, and each setting is asked of every one.
         if (key := (vrf, repr(own))) not in reading.sessions:
@@ -45,22 +45,22 @@ class Session:
         return [(*bgp, "neighbor", self.name, *path), (*bgp, "peer-group", group, *path)]
 
 
-def instance_off(reading: Reading, vrf: str, dead: list[str]) -> Stop | None:
+def instance_off(reading: FinalConfig, vrf: str, dead: list[str]) -> Outage | None:
     """Why BGP routes no IPv4 in a VRF."""
     bgp = instance(vrf)
     if not reading.is_on("router", "bgp"):
         message = "BGP is off, so the switch has no route beyond its own ports."
-        return reading.stop("bgp-off", "", message, ("router", "bgp", "state"), dead=dead)
+        return reading.outage("bgp-off", "", message, ("router", "bgp", "state"), dead=dead)
     if not reading.is_on(*bgp):
         message = f"BGP is off in VRF {vrf}, so it has no route beyond the switch's own ports."
-        return reading.stop("bgp-off", vrf, message, (*bgp, "state"), dead=dead)
+        return reading.outage("bgp-off", vrf, message, (*bgp, "state"), dead=dead)
     if reading.value(*bgp, *IPV4, "state") == "disabled":
         message = f"BGP has ipv4-unicast off in VRF {vrf}."
-        return reading.stop("ipv4-off", vrf, message, (*bgp, *IPV4, "state"), dead=dead)
+        return reading.outage("ipv4-off", vrf, message, (*bgp, *IPV4, "state"), dead=dead)
     return None
 
 
-def underlay(reading: Reading, configs: Configs) -> Iterator[Stop]:
+def underlay(reading: FinalConfig, configs: Configs) -> Iterator[Outage]:
     plan, ports = reading.plan, reading.ports_for(Purpose.FABRIC)
     if stop := instance_off(reading, VrfName.DEFAULT, ports):
         yield stop
@@ -72,22 +72,24 @@ def underlay(reading: Reading, configs: Configs) -> Iterator[Stop]:
         has_evpn = reading.router.evpn and plan.routers[peer].evpn
         if session.own and has_evpn and session.value(*EVPN, "state") != "enabled":
             message = f"the session on {port} carries no EVPN routes."
-            yield reading.stop(
+            yield reading.outage(
                 "no-evpn", port, message, *session.paths(*EVPN, "state"), dead=[port]
             )
         # Whichever end has one of these is read itself, and asks the other.
         if session.value("passive-mode") == "enabled" or _password(session):
             other = plan.device[peer]
-            far = Session.of(Reading(plan, other, configs.of(other)), VrfName.DEFAULT, peer_port)
+            far = Session.of(
+                FinalConfig(plan, other, configs.of(other)), VrfName.DEFAULT, peer_port
+            )
             yield from _disagreeing(reading, session, far, peer)
 
 
-def down(reading: Reading, session: Session, port: str, asn: int) -> Iterator[Stop]:
+def down(reading: FinalConfig, session: Session, port: str, asn: int) -> Iterator[Outage]:
     """Why a session to a peer in AS `asn`, or with 0 in any other AS, passes no IPv4 routes."""
 
-    def stop(what: str, problem: str, *path: str) -> Stop:
+    def stop(what: str, problem: str, *path: str) -> Outage:
         message = f"the BGP session on {port} {problem}."
-        return reading.stop(what, session.name, message, *session.paths(*path), dead=[port])
+        return reading.outage(what, session.name, message, *session.paths(*path), dead=[port])
 
     if not session.own:
         yield stop("session-off", "is removed")
@@ -107,17 +109,17 @@ def down(reading: Reading, session: Session, port: str, asn: int) -> Iterator[St
         yield stop("no-ipv4", problem, "capabilities", "extended-nexthop")
 
 
-def _disagreeing(reading: Reading, own: Session, far: Session, peer: str) -> Iterator[Stop]:
+def _disagreeing(reading: FinalConfig, own: Session, far: Session, peer: str) -> Iterator[Outage]:
     port = own.name
     if own.value("passive-mode") == far.value("passive-mode") == "enabled":
         message = f"the BGP session on {port} is passive at both ends, so neither opens it."
-        yield reading.stop("both-passive", port, message, *own.paths("passive-mode"), dead=[port])
+        yield reading.outage("both-passive", port, message, *own.paths("passive-mode"), dead=[port])
     if _password(own) and _password(own) != _password(far):
         # Two secrets may hold the same password, so only a missing one is certain.
         has = "names another secret" if _password(far) else "has none"
         message = f"the BGP session on {port} has a password, and its far end on {peer} {has}."
         dead = [] if _password(far) else [port]
-        yield reading.stop("password", port, message, *own.paths("password"), dead=dead)
+        yield reading.outage("password", port, message, *own.paths("password"), dead=dead)
 
 
 def _password(session: Session) -> object:

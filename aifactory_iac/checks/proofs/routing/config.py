@@ -11,14 +11,14 @@ from aifactory_iac.common.trees import Tree, at, subtree
 from aifactory_iac.plan import Attachment, Cable, Device, Plan, Purpose, Router
 
 
-class Stop(NamedTuple):
+class Outage(NamedTuple):
     violation: Violation
     dead: tuple[Cable, ...]
     """The links that are certain to carry nothing because of it."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class FinalConfig:
     plan: Plan
     switch: Device
     config: Tree
@@ -27,13 +27,13 @@ class Reading:
     )
     """For `Session`: the peer group and the values of each sort of neighbour."""
 
-    def stop(
+    def outage(
         self, what: str, subject: str, message: str, *paths: NvuePath, dead: Iterable[str] = ()
-    ) -> Stop:
+    ) -> Outage:
         """`dead` names ports."""
         name = self.switch.name
         violation = Violation(what, name, subject, message, tuple((name, path) for path in paths))
-        return Stop(violation, tuple(self.cables[port] for port in dead))
+        return Outage(violation, tuple(self.cables[port] for port in dead))
 
     def value(self, *path: str, default: object = None) -> object:
         return at(self.config, *path[:-1]).get(path[-1], default)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, Session, instance
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.common.trees import at
 from aifactory_iac.plan import Purpose, VrfName
@@ -19,7 +19,7 @@ _HARMLESS = {
 _DISTANCE = 255
 
 
-def equal_paths(reading: Reading) -> Iterator[Stop]:
+def equal_paths(reading: FinalConfig) -> Iterator[Outage]:
     bgp, ports = instance(VrfName.DEFAULT), reading.ports_for(Purpose.FABRIC)
     if not reading.is_on(*bgp):
         return
@@ -27,11 +27,11 @@ def equal_paths(reading: Reading) -> Iterator[Stop]:
     relaxed = (*bgp, "path-selection", "multipath", "aspath-ignore")
     if len(peers) > 1 and reading.value(*relaxed) != "enabled":
         message = "without `aspath-ignore`, ECMP uses the paths through only one neighbour."
-        yield reading.stop("one-path", "", message, relaxed)
+        yield reading.outage("one-path", "", message, relaxed)
     distance = (*bgp, *IPV4, "admin-distance", "external")
     if str(reading.value(*distance)) == str(_DISTANCE):
         message = f"at a distance of {_DISTANCE}, no route of BGP is installed."
-        yield reading.stop("not-installed", VrfName.DEFAULT, message, distance, dead=ports)
+        yield reading.outage("not-installed", VrfName.DEFAULT, message, distance, dead=ports)
 
     path: NvuePath
     used = {reading.value(*bgp, *IPV4, "redistribute", "connected", "route-map")}
@@ -42,17 +42,17 @@ def equal_paths(reading: Reading) -> Iterator[Stop]:
                 message = (
                     f"the session on {port} has a `{path[-1]}` of its own, which steers routes."
                 )
-                yield reading.stop("steered", port, message, *session.paths(*path))
+                yield reading.outage("steered", port, message, *session.paths(*path))
         for family in (IPV4, EVPN):
             ways = ("inbound", "outbound")
             used.update(session.value(*family, "policy", way, "route-map") for way in ways)
     for name in sorted(map(str, used)):
         for path in _steering(reading, name):
             message = f"the route map {name} sets `{path[-1]}`, which may stop or steer routes."
-            yield reading.stop(f"sets-{path[-1]}", name, message, path)
+            yield reading.outage(f"sets-{path[-1]}", name, message, path)
 
 
-def _steering(reading: Reading, route_map: str) -> Iterator[NvuePath]:
+def _steering(reading: FinalConfig, route_map: str) -> Iterator[NvuePath]:
     rules = ("router", "policy", "route-map", route_map, "rule")
     for number in at(reading.config, *rules):
         sets = at(reading.config, *rules, number, "set")

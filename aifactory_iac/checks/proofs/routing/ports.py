@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.checks.proofs.isolation.domains import Reader, vlan
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.isolation.domains import Domains, vlan
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
 from aifactory_iac.common.addresses import dotted_quad
@@ -19,8 +19,8 @@ _ETHERNET_MTU = 1500
 _VXLAN_HEADERS = 50
 
 
-def forwarding(reading: Reading) -> Iterator[Stop]:
-    reader = Reader(reading.config)
+def forwarding(reading: FinalConfig) -> Iterator[Outage]:
+    reader = Domains(reading.config)
     addressed = set()
     for address in reading.plan.addresses_of[reading.switch.name]:
         if address.kind is not AddressKind.GATEWAY:
@@ -38,20 +38,20 @@ def forwarding(reading: Reading) -> Iterator[Stop]:
             if at(reading.interfaces, port, "ipv6").get("state") == "disabled":
                 message = f"{port} has IPv6 off, and BGP unnumbered needs its link-local address."
                 path = ("interface", port, "ipv6", "state")
-                yield reading.stop("ipv6-off", port, message, path, dead=[port])
+                yield reading.outage("ipv6-off", port, message, path, dead=[port])
 
 
-def _up(reading: Reading, name: str, ports: list[str]) -> Iterator[Stop]:
+def _up(reading: FinalConfig, name: str, ports: list[str]) -> Iterator[Outage]:
     if name not in reading.interfaces:
         message = f"{name} is removed from the config, so it carries nothing."
-        yield reading.stop("port-down", name, message, ("interface", name), dead=ports)
+        yield reading.outage("port-down", name, message, ("interface", name), dead=ports)
     elif "down" in at(reading.interfaces, name, "link", "state") and not _by_a_drain(reading, name):
         message = f"{name} is set down, so it carries nothing."
         path = ("interface", name, "link", "state", "down")
-        yield reading.stop("port-down", name, message, path, dead=ports)
+        yield reading.outage("port-down", name, message, path, dead=ports)
 
 
-def _by_a_drain(reading: Reading, port: str) -> bool:
+def _by_a_drain(reading: FinalConfig, port: str) -> bool:
     """A drain shuts the members of bonds, and the `maintenance` proof judges that."""
     site, switch = reading.plan.site, reading.switch
     own = (at(tree, "interface", port, "link", "state") for _, tree in overrides_for(site, switch))
@@ -59,7 +59,7 @@ def _by_a_drain(reading: Reading, port: str) -> bool:
     return is_drained(site, switch) and port in reading.bond_of and not is_shut_anyway
 
 
-def drained(reading: Reading) -> Iterator[Stop]:
+def drained(reading: FinalConfig) -> Iterator[Outage]:
     """The site's own NVUE does not undo a drain."""
     if not is_drained(reading.plan.site, reading.switch):
         return
@@ -71,19 +71,21 @@ def drained(reading: Reading) -> Iterator[Stop]:
             undone.append(state)
     for path in undone:
         message = f"it is in `maintenance`, and `{' '.join(path)}` undoes that drain."
-        yield reading.stop("drain-undone", path[1], message, path)
+        yield reading.outage("drain-undone", path[1], message, path)
 
 
-def _wide_enough(reading: Reading, name: str, network: Network, purpose: Purpose) -> Iterator[Stop]:
+def _wide_enough(
+    reading: FinalConfig, name: str, network: Network, purpose: Purpose
+) -> Iterator[Outage]:
     is_jumbo = network is not Network.OOB and purpose is not Purpose.UPLINK
     needed = HOST_MTU if is_jumbo else _ETHERNET_MTU
     needed += _VXLAN_HEADERS if purpose is Purpose.FABRIC and reading.router.evpn else 0
     if (mtu := number(at(reading.interfaces, name, "link").get("mtu"), MTU)) < needed:
         message = f"{name} has an MTU of {mtu}, and drops the servers' packets of {needed} bytes."
-        yield reading.stop("mtu", name, message, ("interface", name, "link", "mtu"))
+        yield reading.outage("mtu", name, message, ("interface", name, "link", "mtu"))
 
 
-def _addressed(reading: Reading, address: Address) -> Iterator[Stop]:
+def _addressed(reading: FinalConfig, address: Address) -> Iterator[Outage]:
     name, subnet = address.interface, address.subnet
     ports = [name] if name in reading.cables else reading.ports_on(subnet.vlan)
     if name not in reading.cables:
@@ -100,46 +102,50 @@ def _addressed(reading: Reading, address: Address) -> Iterator[Stop]:
         if text not in at(reading.interfaces, name, "ipv4", key):
             path = ("interface", name, "ipv4", key, text)
             message = f"{name} lacks its {key}, {text}, which its neighbours rely on."
-            yield reading.stop(f"no-{key}", name, message, path, dead=ports)
+            yield reading.outage(f"no-{key}", name, message, path, dead=ports)
 
 
-def _routed(reading: Reading, name: str, vrf: str, ports: list[str]) -> Iterator[Stop]:
+def _routed(reading: FinalConfig, name: str, vrf: str, ports: list[str]) -> Iterator[Outage]:
     own = reading.interfaces.get(name)
     if own is None:
         return
     default = MANAGEMENT_VRF if name == MANAGEMENT_PORT else VrfName.DEFAULT
     if (found := own.get("vrf", default)) != vrf:
         message = f"{name} is in VRF {found}, and the routes for it are in VRF {vrf}."
-        yield reading.stop("wrong-vrf", name, message, ("interface", name, "vrf"), dead=ports)
+        yield reading.outage("wrong-vrf", name, message, ("interface", name, "vrf"), dead=ports)
     if "bridge" in own and at(own, "bridge", "domain"):
         message = f"{name} is in a bridge, and is planned as a routed port."
-        yield reading.stop("not-routed", name, message, ("interface", name, "bridge"), dead=ports)
+        yield reading.outage("not-routed", name, message, ("interface", name, "bridge"), dead=ports)
     if bond := reading.bond_of.get(name):
         message = f"{name} is in {bond}, and is planned as a routed port."
         path: NvuePath = ("interface", bond, "bond", "member", name)
-        yield reading.stop("not-routed", name, message, path, dead=ports)
+        yield reading.outage("not-routed", name, message, path, dead=ports)
     if name != MANAGEMENT_PORT and at(own, "ipv4").get("forward") == "disabled":
         message = f"{name} does not forward IPv4."
         path = ("interface", name, "ipv4", "forward")
-        yield reading.stop("forwarding-off", name, message, path, dead=ports)
+        yield reading.outage("forwarding-off", name, message, path, dead=ports)
 
 
-def _bridged(reading: Reading, reader: Reader, port: str, planned: Attachment) -> Iterator[Stop]:
+def _bridged(
+    reading: FinalConfig, reader: Domains, port: str, planned: Attachment
+) -> Iterator[Outage]:
     bond = reading.bond_of.get(port)
     if bool(bond) != bool(planned.segment):
         has, expects = (f"is in {bond}", "none") if bond else ("is in no bond", "one")
         message = f"{port} {has}, and its far end expects {expects}."
         name = bond or port.replace("swp", "bond")
         path: NvuePath = ("interface", name, "bond", "member", port)
-        yield reading.stop("bond", name, message, path, dead=[port])
+        yield reading.outage("bond", name, message, path, dead=[port])
         return
     if bond and at(reading.interfaces, bond, "bond").get("mode", "lacp") != "lacp":
         message = f"{bond} does not speak LACP, and its far end does."
-        yield reading.stop("bond", bond, message, ("interface", bond, "bond", "mode"), dead=[port])
+        yield reading.outage(
+            "bond", bond, message, ("interface", bond, "bond", "mode"), dead=[port]
+        )
     segment = ("interface", bond or "", "evpn", "multihoming", "segment")
     if bond and not reading.is_on(*segment):
         message = f"{bond} has no Ethernet segment, so its server sees two switches and not one."
-        yield reading.stop("no-segment", bond, message, (*segment, "state"), dead=[port])
+        yield reading.outage("no-segment", bond, message, (*segment, "state"), dead=[port])
     name, found = bond or port, {(m.domain, bool(m.tag)) for m in reader.memberships(port)}
     for subnet in (planned.untagged, *planned.tagged) if name in reading.interfaces else ():
         is_tagged = subnet is not planned.untagged
@@ -148,4 +154,4 @@ def _bridged(reading: Reading, reader: Reader, port: str, planned: Attachment) -
             message = f"{name} does not carry VLAN {subnet.vlan} {how}, as its far end sends it."
             path = ("interface", name, "bridge")
             dead = [] if is_tagged else [port]
-            yield reading.stop(f"no-vlan-{subnet.vlan}", name, message, path, dead=dead)
+            yield reading.outage(f"no-vlan-{subnet.vlan}", name, message, path, dead=dead)

@@ -9,7 +9,7 @@ from aifactory_iac.checks.proofs.isolation.zones import Zoning
 from aifactory_iac.checks.proofs.links import height
 from aifactory_iac.checks.proofs.route_maps import Filter, ipv4_prefix, is_inside, route_map
 from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, Session, instance
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
 from aifactory_iac.common.addresses import Prefix
@@ -37,7 +37,7 @@ class Prefixes:
         self._below: dict[str, frozenset[str]] = {}
         self._dropped: dict[tuple[Filter, str], dict[str, Dropped]] = {}
 
-    def announced(self, reading: Reading) -> Iterator[Stop]:
+    def announced(self, reading: FinalConfig) -> Iterator[Outage]:
         for vrf in (VrfName.DEFAULT, *(own.name for own in reading.router.vrfs)):
             yield from self._diverted(reading, vrf)
             if vrf != VrfName.EXIT and reading.is_on(*instance(vrf)):
@@ -46,7 +46,7 @@ class Prefixes:
         for port in reading.ports_for(Purpose.FABRIC):
             yield from self._exchanged(reading, Session.of(reading, VrfName.DEFAULT, port))
 
-    def _originated(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+    def _originated(self, reading: FinalConfig, vrf: str) -> Iterator[Outage]:
         family = (*instance(vrf), *IPV4)
         connected = (*family, "redistribute", "connected")
         named = set(map(ipv4_prefix, at(reading.config, *family, "network")))
@@ -55,12 +55,14 @@ class Prefixes:
         if own and not reading.is_on(*connected):
             message = f"VRF {vrf} does not announce its connected routes, such as {own[0]}."
             dead = reading.ports_in(vrf)
-            yield reading.stop("not-announced", vrf, message, (*connected, "state"), dead=dead)
+            yield reading.outage("not-announced", vrf, message, (*connected, "state"), dead=dead)
         elif dropped := _first_dropped(route_map(reading.policy, name), own):
             message = f"the route map {name} {dropped} before VRF {vrf} announces it."
-            yield reading.stop("not-announced", vrf, message, (*connected, "route-map"), _map(name))
+            yield reading.outage(
+                "not-announced", vrf, message, (*connected, "route-map"), _map(name)
+            )
 
-    def _installed(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+    def _installed(self, reading: FinalConfig, vrf: str) -> Iterator[Outage]:
         paths = (
             (*instance(vrf), *IPV4, "rib-filter"),
             ("vrf", vrf, "router", "rib", "ipv4", "fib-filter", "route-map"),
@@ -78,16 +80,16 @@ class Prefixes:
                 dropped = _first_dropped(rules, subnets)
             if dropped:
                 message = f"the route map {name} {dropped} before VRF {vrf} installs it."
-                yield reading.stop("not-installed", vrf, message, path, _map(name))
+                yield reading.outage("not-installed", vrf, message, path, _map(name))
 
-    def _diverted(self, reading: Reading, vrf: str) -> Iterator[Stop]:
+    def _diverted(self, reading: FinalConfig, vrf: str) -> Iterator[Outage]:
         """By a route of the site's own, which BGP's routes to the same addresses lose to."""
         pools = [use.prefix for use in self._plan.pools]
         statics = ("vrf", vrf, "router", "static")
         for text in at(reading.config, *statics):
             if (prefix := ipv4_prefix(text)) and is_inside(prefix, *self._in_bgp):
                 message = f"the static route to {text} in VRF {vrf} takes the place of BGP's."
-                yield reading.stop("static-route", text, message, (*statics, text))
+                yield reading.outage("static-route", text, message, (*statics, text))
         networks = (*instance(vrf), *IPV4, "network")
         for text in at(reading.config, *networks):
             prefix, name = ipv4_prefix(text), reading.switch.name
@@ -98,7 +100,7 @@ class Prefixes:
             )
             if prefix and is_inside(prefix, *self._in_bgp) and not is_inside(prefix, *own):
                 message = f"VRF {vrf} announces {text}, which is behind other switches."
-                yield reading.stop("foreign-network", text, message, (*networks, text))
+                yield reading.outage("foreign-network", text, message, (*networks, text))
         aggregates = (*instance(vrf), *IPV4, "aggregate-route")
         for text in at(reading.config, *aggregates):
             prefix = ipv4_prefix(text)
@@ -110,9 +112,9 @@ class Prefixes:
                     f"the aggregate {text} in VRF {vrf} hides the routes that tell the site's"
                     " switches apart."
                 )
-                yield reading.stop("aggregate", text, message, (*aggregates, text))
+                yield reading.outage("aggregate", text, message, (*aggregates, text))
 
-    def _exchanged(self, reading: Reading, session: Session) -> Iterator[Stop]:
+    def _exchanged(self, reading: FinalConfig, session: Session) -> Iterator[Outage]:
         port, name = session.name, reading.switch.name
         peer, _ = reading.far_end(port)
         for direction in _DIRECTIONS:
@@ -127,7 +129,7 @@ class Prefixes:
                     message = f"{kind} {used}, {direction} on {port}, {found[origin]}."
                     paths = (*session.paths(*path), ("router", "policy", kind, str(used)))
                     dead = [port] if found[origin].is_certain else []
-                    yield reading.stop(f"filtered-{direction}", port, message, *paths, dead=dead)
+                    yield reading.outage(f"filtered-{direction}", port, message, *paths, dead=dead)
             yield from _unprovable(reading, session, direction)
         limit = (*IPV4, "prefix-limits", "inbound", "maximum")
         is_warning = session.value(*limit[:-1], "warning-only") == "enabled"
@@ -136,7 +138,7 @@ class Prefixes:
             sent = sum(len(fabric[origin]) for origin in self._crossing(fabric, peer, name))
             if most < sent:
                 message = f"the session on {port} closes past {most} prefixes, and is sent {sent}."
-                yield reading.stop(
+                yield reading.outage(
                     "prefix-limit", port, message, *session.paths(*limit), dead=[port]
                 )
 
@@ -197,7 +199,7 @@ class Prefixes:
         return list(dict.fromkeys(prefixes))
 
 
-def _unprovable(reading: Reading, session: Session, direction: str) -> Iterator[Stop]:
+def _unprovable(reading: FinalConfig, session: Session, direction: str) -> Iterator[Outage]:
     """Filters by what the plan does not say: a route's AS path, or anything of an EVPN route."""
     port = session.name
     for family, kind in ((IPV4, "aspath-list"), (EVPN, "route-map")):
@@ -209,7 +211,7 @@ def _unprovable(reading: Reading, session: Session, direction: str) -> Iterator[
             continue
         message = f"{kind} {used}, {direction} on {port}, may drop routes of {family[1]}."
         paths = (*session.paths(*path), _map(used))
-        yield reading.stop(f"filtered-{family[1]}-{direction}", port, message, *paths)
+        yield reading.outage(f"filtered-{family[1]}-{direction}", port, message, *paths)
 
 
 def _first_dropped(rules: Filter, prefixes: Iterable[Prefix]) -> Dropped | None:

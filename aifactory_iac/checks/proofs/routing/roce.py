@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.isolation.domains import numbers_in
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
 from aifactory_iac.common.trees import Tree, at
@@ -27,14 +27,14 @@ class Loss(NamedTuple):
     """Under the profile."""
 
 
-def roce(reading: Reading) -> Iterator[Stop]:
+def roce(reading: FinalConfig) -> Iterator[Outage]:
     if reading.switch.network is Network.OOB:
         return
     mode = reading.value(*_ROCE, "mode", default="lossless")
     if not reading.is_on(*_ROCE) or not str(mode).startswith("lossless"):
         message = "lossless RoCE is off, so RDMA loses packets whenever a port is busy."
         path: NvuePath = (*_ROCE, "mode" if reading.is_on(*_ROCE) else "state")
-        yield reading.stop("lossy", "", message, path)
+        yield reading.outage("lossy", "", message, path)
         return
     classes = {ROCE_DSCP: ROCE_PRIORITY}
     if reading.switch.network is not Network.EAST_WEST:
@@ -44,23 +44,23 @@ def roce(reading: Reading) -> Iterator[Stop]:
     for priority in classes.values():
         if key := _key_of(priority, at(reading.config, *lossy)):
             message = f"priority {priority} has its buffers in the lossy pool."
-            yield reading.stop("lossy-pool", str(priority), message, (*lossy, key))
+            yield reading.outage("lossy-pool", str(priority), message, (*lossy, key))
     path = ("nve", "vxlan", "encapsulation", "dscp", "action")
     if reading.router.vrfs and reading.value(*path) == "set":
         message = "VXLAN overwrites the DSCP, so RoCE is not lossless between switches."
-        yield reading.stop("dscp", "vxlan", message, path)
+        yield reading.outage("dscp", "vxlan", message, path)
     for name in (reading.bond_of.get(port, port) for port in reading.ports_for(Purpose.UPLINK)):
         mapping = at(reading.config, "qos", "mapping", _profile(reading, name, "mapping"))
         if name in reading.interfaces and mapping.get("trust") != "port":
             message = (
                 f"{name} trusts the customer's marks, so outside traffic can pause the fabric."
             )
-            yield reading.stop(
+            yield reading.outage(
                 "trusted-uplink", name, message, ("interface", name, "qos"), ("qos", "mapping")
             )
 
 
-def _ports(reading: Reading, classes: Classes) -> Iterator[Stop]:
+def _ports(reading: FinalConfig, classes: Classes) -> Iterator[Outage]:
     ports = reading.ports_for(Purpose.RAIL, Purpose.SERVER, Purpose.FABRIC)
     names = (
         reading.bond_of.get(p, p) for p in ports if reading.cables[p].network is not Network.OOB
@@ -75,13 +75,15 @@ def _ports(reading: Reading, classes: Classes) -> Iterator[Stop]:
                 )
             for what, problem, path in judged[key]:
                 chosen = [] if profile == _GLOBAL else [("interface", name, "qos", section)]
-                yield reading.stop(what, name, f"{name} {problem}.", *chosen, ("qos", *key, *path))
+                yield reading.outage(
+                    what, name, f"{name} {problem}.", *chosen, ("qos", *key, *path)
+                )
         if _profile(reading, name, "link-pause") != _GLOBAL:
             message = f"{name} has link pause, which takes the place of PFC."
-            yield reading.stop("no-pfc", name, message, ("interface", name, "qos", "link-pause"))
+            yield reading.outage("no-pfc", name, message, ("interface", name, "qos", "link-pause"))
 
 
-def _profile(reading: Reading, name: str, section: str) -> str:
+def _profile(reading: FinalConfig, name: str, section: str) -> str:
     return str(at(reading.interfaces, name, "qos", section).get("profile", _GLOBAL))
 
 

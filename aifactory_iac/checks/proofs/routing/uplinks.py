@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.route_maps import is_inside, prefix_list, route_map
 from aifactory_iac.checks.proofs.routing.bgp import IPV4, Session, down, instance, instance_off
-from aifactory_iac.checks.proofs.routing.config import Reading, Stop
+from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.trees import at
@@ -16,7 +16,7 @@ _FILTERS = {"route-map": route_map, "prefix-list": prefix_list}
 _DEFAULT = "0.0.0.0/0"
 
 
-def way_out(reading: Reading) -> Iterator[Stop]:
+def way_out(reading: FinalConfig) -> Iterator[Outage]:
     exit_, ports = reading.router.exit, reading.ports_for(Purpose.UPLINK)
     for vrf in reading.router.vrfs:
         yield from _default_route(reading, vrf, ports if vrf.name == VrfName.EXIT else [])
@@ -30,7 +30,7 @@ def way_out(reading: Reading) -> Iterator[Stop]:
         if not reading.is_on(*leak) or source not in at(reading.config, *leak, "list"):
             message = f"VRF {into} does not import the routes of {source}, so there is no way out."
             paths = ((*leak, "state"), (*leak, "list", source))
-            yield reading.stop("no-exit", into, message, *paths, dead=ports)
+            yield reading.outage("no-exit", into, message, *paths, dead=ports)
         path, gate = (*leak, "route-map"), _Gate(reading, exit_, into == VrfName.EXIT, ports)
         yield from gate.closed_by("route-map", reading.value(*path), [path])
     for port, address, asn in exit_.peers:
@@ -44,12 +44,12 @@ def way_out(reading: Reading) -> Iterator[Stop]:
 
 
 class _Gate(NamedTuple):
-    reading: Reading
+    reading: FinalConfig
     exit: Exit
     is_outward: bool
     ports: list[str]
 
-    def closed_by(self, kind: str, name: object, paths: list[NvuePath]) -> Iterator[Stop]:
+    def closed_by(self, kind: str, name: object, paths: list[NvuePath]) -> Iterator[Outage]:
         """A site may narrow what crosses the exit. Only a filter that passes nothing is a fault."""
         rules = self.reading.filter(_FILTERS[kind], name)
         known = self.exit.announced if self.is_outward else self.exit.private
@@ -57,22 +57,22 @@ class _Gate(NamedTuple):
         if not any(map(rules.may_permit, wanted)):
             message = f"{kind} {name} lets no route {'out' if self.is_outward else 'in'}."
             own = (("router", "policy", kind, str(name)), ("router", "policy", "prefix-list"))
-            yield self.reading.stop("no-exit", str(name), message, *paths, *own, dead=self.ports)
+            yield self.reading.outage("no-exit", str(name), message, *paths, *own, dead=self.ports)
 
 
-def _default_route(reading: Reading, vrf: Vrf, ports: list[str]) -> Iterator[Stop]:
+def _default_route(reading: FinalConfig, vrf: Vrf, ports: list[str]) -> Iterator[Outage]:
     name, statics = vrf.name, ("vrf", vrf.name, "router", "static")
     routes, hop = at(reading.config, *statics), dotted_quad(vrf.default_via)
     announced = (*instance(name), *IPV4, "redistribute", "static")
     ends_here = at(routes, _DEFAULT, "via").keys() & {"blackhole", "reject"}
     if ends_here and (vrf.default_via or name in (VrfName.INBAND, VrfName.EXIT)):
         message = f"VRF {name} has a default route to nowhere, in place of its way out."
-        yield reading.stop("no-way-out", name, message, (*statics, _DEFAULT), dead=ports)
+        yield reading.outage("no-way-out", name, message, (*statics, _DEFAULT), dead=ports)
     elif vrf.default_via and not any(hop in at(routes, prefix, "via") for prefix in routes):
         message = f"VRF {name} has no static route through {hop}, its way out."
-        yield reading.stop(
+        yield reading.outage(
             "no-way-out", name, message, (*statics, _DEFAULT, "via", hop), dead=ports
         )
     elif vrf.default_via and not reading.is_on(*announced):
         message = f"VRF {name} does not announce its route through {hop}."
-        yield reading.stop("no-way-out", name, message, (*announced, "state"), dead=ports)
+        yield reading.outage("no-way-out", name, message, (*announced, "state"), dead=ports)

@@ -4,7 +4,7 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Fetch it, and append bf.cfg
+    - name: Fetch the BFB image, and append bf.cfg
       ansible.builtin.import_role:
         name: aifactory.iac.dpu
         tasks_from: image

@@ -5,7 +5,7 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Find it
+    - name: Find the replaced device in the inventory
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: choose
@@ -15,11 +15,11 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Drain it, and drop its host keys
+    - name: Drain the node, and drop its host keys
       ansible.builtin.import_role:
         name: aifactory.iac.replace
 
-- name: Free its addresses
+- name: Release the old device's DHCP leases
   hosts: admin
   gather_facts: false
   become: true
@@ -37,14 +37,14 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Meet it
+    - name: Wait for the new device and pin its certificate
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: pin
       vars:
         replace_role: switch
 
-    - name: Check its release, and configure it
+    - name: Check the switch's release, and configure the switch
       ansible.builtin.import_role:
         name: aifactory.iac.switch
 
@@ -53,14 +53,14 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Meet it
+    - name: Wait for the new device and pin its certificate
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: pin
       vars:
         replace_role: bmc
 
-    - name: Configure it, start its host, and check the firmware
+    - name: Configure the BMC, start its host, and check the firmware
       ansible.builtin.import_role:
         name: aifactory.iac.bmc
       vars:
@@ -73,14 +73,14 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Meet it
+    - name: Wait for the new device and pin its certificate
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: pin
       vars:
         replace_role: nvlink
 
-    - name: Check its rack
+    - name: Check the tray's rack
       ansible.builtin.import_role:
         name: aifactory.iac.nvlink
 
@@ -89,14 +89,14 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Meet it
+    - name: Wait for the new device and pin its certificate
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: pin
       vars:
         replace_role: dpu
 
-    - name: Configure it, and check its firmware
+    - name: Configure the DPU, and check its firmware
       ansible.builtin.import_role:
         name: aifactory.iac.dpu
       vars:
@@ -112,7 +112,7 @@
       ansible.builtin.meta: end_host
       when: ansible_check_mode
 
-    - name: Take the new host key, and configure it
+    - name: Take the new host key, and configure the Arm side
       ansible.builtin.import_role:
         name: aifactory.iac.dpu_arm
       vars:
@@ -125,16 +125,16 @@
   any_errors_fatal: true
   become: true
   tasks:
-    - name: Meet it
+    - name: Wait for the new device and pin its certificate
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: boot
 
-    - name: Set up its networking
+    - name: Set up the server's networking
       ansible.builtin.import_role:
         name: aifactory.iac.node
 
-    - name: Name its InfiniBand adapters
+    - name: Name the server's InfiniBand adapters
       ansible.builtin.import_role:
         name: aifactory.iac.subnet_manager
 
@@ -167,7 +167,7 @@
         name: aifactory.iac.kubernetes
       when: "'kubernetes_workers' in group_names"
 
-    - name: Resume it
+    - name: Resume the node
       ansible.builtin.import_role:
         name: aifactory.iac.replace
         tasks_from: resume

@@ -14,7 +14,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Ne
 
 from aifactory_iac.drivers.redfish import Options, Timing
 from aifactory_iac.drivers.redfish.images import Image
-from aifactory_iac.drivers.redfish.updating import Machine, survey, update_rack
+from aifactory_iac.drivers.redfish.updating import Machine, dry_run, update_rack
 
 
 class ActionModule(ControllerAction):
@@ -27,10 +27,10 @@ class ActionModule(ControllerAction):
         options = Options(timing=timing, records=folder / "failed")
         if not (names := arguments["bmcs"]):
             machine = _machine(variables["inventory_hostname"], neighbours, folder)
-            return self._survey(machine, options) | {"rack": neighbours.rack_group()}
+            return self._dry_run(machine, options) | {"rack": neighbours.rack_group()}
         machines = [_machine(name, neighbours.of(name), folder) for name in names]
         if self._task.check_mode:
-            found = [(m.bmc.name, survey(m, options).changes) for m in machines]
+            found = [(m.bmc.name, dry_run(m, options).changes) for m in machines]
             return self._result([f"{name}: {line}" for name, lines in found for line in lines], [])
         last = neighbours.of(names[-1])
         rack = None if "support_bmcs" in last.variables["group_names"] else last.rack()
@@ -40,8 +40,8 @@ class ActionModule(ControllerAction):
             result |= {"failed": True, "msg": " ".join(sorted(map(str, report.failures)))}
         return result
 
-    def _survey(self, machine: Machine, options: Options) -> Variables:
-        name, outcome = machine.bmc.name, survey(machine, options)
+    def _dry_run(self, machine: Machine, options: Options) -> Variables:
+        name, outcome = machine.bmc.name, dry_run(machine, options)
         notes = [*outcome.notes, *(f"firmware {m}, and has no image" for m in outcome.mismatches)]
         changes = [f"{name}: {line}" for line in outcome.changes]
         return self._result(changes, [f"{name}: {note}" for note in notes]) | {

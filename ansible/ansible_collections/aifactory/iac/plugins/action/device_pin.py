@@ -9,8 +9,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.newcomers import meet
-from aifactory_iac.drivers.tls import Mode, Trust
+from aifactory_iac.drivers.tls import Mode, Trust, repin
 
 
 class ActionModule(ControllerAction):
@@ -19,5 +18,7 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         name, address = variables["inventory_hostname"], (arguments["host"], arguments["port"])
         trust = Trust(Mode(arguments["tls"]), pins=Path(arguments["pins"]).resolve())
-        changed = meet(name, address, trust, arguments["wait_seconds"], check=self._task.check_mode)
+        changed = repin(
+            name, address, trust, arguments["wait_seconds"], check=self._task.check_mode
+        )
         return self.changes([f"{name}: new pin"] if changed else [])

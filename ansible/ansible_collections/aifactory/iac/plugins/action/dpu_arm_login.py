@@ -14,8 +14,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
 from aifactory_iac.drivers.bluefield.arm_login import Login, set_password
-from aifactory_iac.drivers.bluefield.host_keys import host_key_file
-from aifactory_iac.drivers.files import forget
+from aifactory_iac.drivers.files import forget, host_key_file
 
 
 class ActionModule(ControllerAction):

@@ -21,9 +21,9 @@ from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
-from aifactory_iac.drivers.nvue.moves import PlannedDevices
-from aifactory_iac.drivers.nvue.oob import Behind, ManagementPort
-from aifactory_iac.drivers.nvue.trial import Timing
+from aifactory_iac.drivers.nvue.cable_moves import PlannedDevices
+from aifactory_iac.drivers.nvue.commit_confirm import Timing
+from aifactory_iac.drivers.nvue.oob import Downstream, ManagementPort
 
 
 class ActionModule(ControllerAction):
@@ -72,7 +72,7 @@ def _local_tmp() -> str:
     return str(vars(constants)["DEFAULT_LOCAL_TMP"])
 
 
-def _behind(switch: Endpoint, names: Variables, variables: Variables) -> Behind:
+def _behind(switch: Endpoint, names: Variables, variables: Variables) -> Downstream:
     """An inventory of one pod lacks those of the others."""
     hosts = variables["hostvars"]
     leaves, switches, bmcs = (
@@ -86,7 +86,7 @@ def _behind(switch: Endpoint, names: Variables, variables: Variables) -> Behind:
         for name in bmcs
     )
     own = [switch if name == switch.name else _partner(switch, name, variables) for name in leaves]
-    return Behind(own, ports)
+    return Downstream(own, ports)
 
 
 def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:

@@ -21,9 +21,9 @@ class ActionModule(ControllerAction):
         pending = []
         for name in variables["ansible_play_batch"]:
             own = variables["hostvars"][name]
-            if (survey := own[arguments["survey"]]).get("commands"):
+            if (dry_run := own[arguments["survey"]]).get("commands"):
                 if "aifactory_wave" not in own:
                     raise AnsibleActionFail(f"{name} has no wave. Run `aifactory build`.")
-                was = survey["was_new"], survey.get("was_drained", False)
+                was = dry_run["was_new"], dry_run.get("was_drained", False)
                 pending.append(Pending(name, int(own["aifactory_wave"]), *was))
         return {"changed": False, "batches": list(batches(pending, arguments["batch_size"]))}

@@ -26,7 +26,7 @@ options:
         is then changed to O(password).
     type: str
   tls:
-    description: Whose certificate to believe, as in M(aifactory.iac.nvue_config).
+    description: Which certificate to trust, as in M(aifactory.iac.nvue_config).
     type: str
     choices: [verify, pinned, pin-new, insecure]
     default: verify

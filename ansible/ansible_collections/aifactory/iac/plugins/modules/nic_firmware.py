@@ -68,7 +68,7 @@ _ROW = re.compile(r"(?m)^[* ]*(?:RO +)?([A-Z]\w*(?:\[\d+\])?) +\S+ +(\S+) +(\S+)
 Settings = dict[str, int]
 
 
-class Held(NamedTuple):
+class StateEntry(NamedTuple):
     current: int | None
     next_boot: int | None
 
@@ -156,13 +156,13 @@ class Adapters:
             self.pending[device] = waiting
         return [name for name in wanted if name not in held]
 
-    def query(self, device: str, names: list[str]) -> dict[str, Held]:
+    def query(self, device: str, names: list[str]) -> dict[str, StateEntry]:
         if not names:
             return {}
         code, said = self.run("config", "--dev", device, "--enable_verbosity", "query", *names)
         if not code:
             rows = (row for row in _ROW.findall(said) if row[0] in names)
-            return {name: Held(number(now), number(then)) for name, now, then in rows}
+            return {name: StateEntry(number(now), number(then)) for name, now, then in rows}
         # One unknown name fails the whole query.
         blamed = set(re.findall(r"\w+", said.rpartition("-E-")[2]))
         others = [name for name in names if name.partition("[")[0] not in blamed]

@@ -54,8 +54,8 @@ options:
     description:
       - V(verify) asks for a certificate that an authority signed for O(host).
       - V(pinned) asks for the very certificate in O(pins).
-      - V(pin-new) also believes a switch that has no pin yet, and writes one, even in check mode.
-      - V(insecure) believes anyone.
+      - V(pin-new) also trusts a switch on first use, and writes one, even in check mode.
+      - V(insecure) trusts any certificate.
     type: str
     choices: [verify, pinned, pin-new, insecure]
     default: verify

@@ -43,7 +43,7 @@ options:
     description: The site's last secret, while it is being replaced.
     type: str
   tls:
-    description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
+    description: Which certificate to trust. See M(aifactory.iac.nvue_config).
     type: str
     choices: [verify, pinned, pin-new, insecure]
     default: verify

@@ -28,7 +28,7 @@ options:
 EXAMPLES = """
 - name: Order the changes
   aifactory.iac.waves:
-    survey: switch_survey
+    survey: switch_dry_run
   run_once: true
   register: rollout
 """

@@ -32,5 +32,5 @@
         stdin: "{{ admin_network_found.change | to_json }}"
       changed_when: true
 
-    - name: Get back in, and confirm it
+    - name: Reconnect, and confirm the network change
       ansible.builtin.include_tasks: confirm.yml

@@ -15,7 +15,7 @@
       {{ aifactory_interfaces.bond0.address | split('/') | first }}
       {{ (inventory_hostname ~ '.' ~ aifactory_domain ~ ' ') if aifactory_domain else '' }}{{ inventory_hostname }}
 
-- name: Take that name off the loopback addresses
+- name: Take the host name off the loopback addresses
   ansible.builtin.replace:
     path: /etc/hosts
     regexp: ^((?:127\.|::1)\S*.*?)(?:[ \t]+{{ inventory_hostname | regex_escape }}(\.\S+)?(?=\s|$))+

@@ -12,13 +12,13 @@
     mode: "0644"
     validate: iptables-restore --noflush --test %s
 
-- name: Install the program that loads them
+- name: Install the script that loads the firewall rules
   ansible.builtin.copy:
     src: aifactory-firewall
     dest: /usr/local/sbin/aifactory-firewall
     mode: "0755"
 
-- name: Load them at each boot
+- name: Load the firewall rules at each boot
   ansible.builtin.copy:
     src: aifactory-firewall.service
     dest: /etc/systemd/system/aifactory-firewall.service

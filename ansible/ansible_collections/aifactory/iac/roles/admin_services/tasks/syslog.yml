@@ -11,19 +11,19 @@
     group: adm
     mode: "2750"
 
-- name: Write the rules for rotating them
+- name: Write the logrotate rules
   ansible.builtin.copy:
     src: logrotate.conf
     dest: /etc/aifactory/logrotate.conf
     mode: "0644"
 
-- name: Install the program that rotates them
+- name: Install the script that rotates the logs
   ansible.builtin.template:
     src: aifactory-rotate-logs.j2
     dest: /usr/local/sbin/aifactory-rotate-logs
     mode: "0755"
 
-- name: Install its timer
+- name: Install the timer for log rotation
   ansible.builtin.copy:
     src: "{{ item }}"
     dest: /etc/systemd/system/{{ item }}

@@ -25,7 +25,7 @@ argument_specs:
         type: str
         no_log: true
       bmc_tls:
-        description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
+        description: Which certificate to trust. See M(aifactory.iac.nvue_config).
         type: str
         choices: [verify, pinned, pin-new, insecure]
         default: verify

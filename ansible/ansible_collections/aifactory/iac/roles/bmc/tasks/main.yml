@@ -42,12 +42,12 @@
         bmc_result.changes | default([]) is truthy
         or (ansible_check_mode and bmc_allow_reboot | bool and bmc_result.pending | default([]) is truthy)
 
-    - name: Make those that do, a few nodes at a time
+    - name: Make the changes that need a power cycle, a few nodes at a time
       when: bmc_allow_reboot | bool and not ansible_check_mode
       block:
         - name: Put the machines in batches  # noqa: run-once[task]
-          aifactory.iac.power_turns:
-            survey: bmc_result
+          aifactory.iac.reboot_batches:
+            dry_run: bmc_result
             batch_size: "{{ bmc_batch_size }}"
           run_once: true
           register: bmc_order

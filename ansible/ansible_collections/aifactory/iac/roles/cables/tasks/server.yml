@@ -7,7 +7,7 @@
 - name: Read lldpd
   become: true
   block:
-    - name: Install it
+    - name: Install lldpd
       ansible.builtin.apt:
         name: "{{ cables_packages }}"
       register: cables_installing
@@ -23,12 +23,12 @@
       failed_when: false
       when: cables_installing is reachable and 'msg' in cables_installing and not ansible_check_mode
 
-    - name: Let it listen  # noqa: no-handler
+    - name: Wait for lldpd to hear its neighbours  # noqa: no-handler
       ansible.builtin.wait_for:
         timeout: "{{ cables_listen_seconds }}"
       when: (cables_installing is changed or cables_retrying is changed) and not ansible_check_mode
 
-    - name: Ask for its neighbours
+    - name: Read the LLDP neighbours
       ansible.builtin.command:
         argv: [lldpctl, -f, json]
       register: cables_heard
@@ -36,7 +36,7 @@
       failed_when: false
       when: cables_installing is reachable
 
-- name: Save them
+- name: Save the LLDP neighbours
   aifactory.iac.lldp_file:
     dest: "{{ cables_folder }}/{{ inventory_hostname }}.json"
     content: "{{ cables_heard.stdout }}"

@@ -14,7 +14,7 @@
     mode: "0644"
   register: clock_file
 
-- name: Have chrony read that file
+- name: Include the site's time servers in chrony's config
   ansible.builtin.lineinfile:
     path: /etc/chrony/chrony.conf
     line: include /etc/chrony/conf.d/aifactory.conf

@@ -32,10 +32,10 @@
         get_checksum: false
       register: dpu_image_fetched
 
-    - name: Fetch it, and append the site's settings
+    - name: Fetch the BFB image, and append the site's settings
       when: not (ansible_check_mode and dpu_image_folders is changed)
       block:
-        - name: Fetch it
+        - name: Fetch the BFB image
           ansible.builtin.get_url:
             url: "{{ aifactory_dpu_image.source }}"
             dest: "{{ dpu_image_parts }}/1.bfb"

@@ -39,12 +39,12 @@
         dpu_result.changes | default([]) is truthy
         or (ansible_check_mode and dpu_allow_reboot | bool and dpu_result.pending | default([]) is truthy)
 
-    - name: Make those that do, a few nodes at a time
+    - name: Make the changes that need a power cycle, a few nodes at a time
       when: dpu_allow_reboot | bool and not ansible_check_mode
       block:
         - name: Put the machines in batches  # noqa: run-once[task]
-          aifactory.iac.power_turns:
-            survey: dpu_result
+          aifactory.iac.reboot_batches:
+            dry_run: dpu_result
             batch_size: "{{ dpu_batch_size }}"
           run_once: true
           register: dpu_order

@@ -43,12 +43,12 @@
     msg: "Pending until a power cycle, which dpu_allow_reboot allows: {{ dpu_arm_result.pending | join('; ') }}."
   when: dpu_arm_result.pending is truthy and (ansible_check_mode or not dpu_arm_allow_reboot | bool)
 
-- name: Make those that do, a few nodes at a time
+- name: Make the changes that need a power cycle, a few nodes at a time
   when: dpu_arm_allow_reboot | bool and not ansible_check_mode
   block:
     - name: Put the machines in batches  # noqa: run-once[task]
-      aifactory.iac.power_turns:
-        survey: dpu_arm_result
+      aifactory.iac.reboot_batches:
+        dry_run: dpu_arm_result
         batch_size: "{{ dpu_arm_batch_size }}"
       run_once: true
       register: dpu_arm_order

@@ -3,7 +3,7 @@
   ansible.builtin.wait_for_connection:
     timeout: "{{ dpu_arm_boot_seconds | int }}"
 
-- name: Check that it has its new settings
+- name: Check that the Arm side has its new settings
   aifactory.iac.dpu_arm_config:
     program: "{{ dpu_arm_program }}"
     settings: "{{ dpu_arm_settings }}"

@@ -26,7 +26,7 @@
     # A BMC that is silent may be one that these images have just broken.
     - name: Compare the machine with the site's versions
       aifactory.iac.bmc_firmware:
-      register: firmware_survey
+      register: firmware_dry_run
 
     - name: Roll the images out  # noqa: run-once[task]
       ansible.builtin.include_tasks:

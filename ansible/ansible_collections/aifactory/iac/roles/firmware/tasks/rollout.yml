@@ -8,8 +8,8 @@
     drain_purpose: firmware
 
 - name: Put the racks in order
-  aifactory.iac.firmware_turns:
-    survey: firmware_survey
+  aifactory.iac.firmware_batches:
+    dry_run: firmware_dry_run
     held: "{{ drain_result.results | default([]) | map(attribute='held') | flatten }}"
   register: firmware_rollout
 

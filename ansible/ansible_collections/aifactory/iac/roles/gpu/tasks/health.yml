@@ -4,7 +4,7 @@
     path: /usr/local/sbin/aifactory-health
   register: gpu_health_check
 
-- name: Make its folders
+- name: Make the health check's folders
   ansible.builtin.file:
     path: "{{ item }}"
     state: directory
@@ -30,7 +30,7 @@
     dest: /usr/local/sbin/aifactory-health
     mode: "0755"
 
-- name: Run it
+- name: Run the health check
   ansible.builtin.command: /usr/local/sbin/aifactory-health --once
   register: gpu_health
   changed_when: false
@@ -38,7 +38,7 @@
   when: not ansible_check_mode
 
 # On a new site the subnet manager is still to come, so this is no failure.
-- name: Report its faults
+- name: Report the health check's faults
   ansible.builtin.debug:
     msg: "The health check finds: {{ gpu_health.stdout }}"
   when: gpu_health.stdout | default('') != ''

@@ -12,7 +12,7 @@
     mode: "0755"
   when: gpu_imex_shared_channel
 
-- name: Make it now
+- name: Create IMEX channel 0
   ansible.builtin.command:
     cmd: /usr/local/sbin/aifactory-imex-channel
     creates: /dev/nvidia-caps-imex-channels/channel0
@@ -24,7 +24,7 @@
     state: directory
     mode: "0755"
 
-- name: Say whether to make it at each boot
+- name: Set whether IMEX channel 0 is created at each boot
   ansible.builtin.copy:
     content: |
       # Written by aifactory.iac.gpu

@@ -7,7 +7,7 @@
     follow: false
   register: gpu_mask
 
-- name: Stop it, unless a job may need it
+- name: Stop IMEX, unless a job may need it
   ansible.builtin.service:
     name: nvidia-imex
     state: stopped

@@ -7,7 +7,7 @@
   register: gpu_loading
   failed_when: false
 
-- name: Check that they loaded
+- name: Check that the kernel modules loaded
   vars:
     gpu_refused: "{{ gpu_loading.results | selectattr('rc', 'defined') | selectattr('rc') }}"
   ansible.builtin.assert:
@@ -18,7 +18,7 @@
          if 'nvidia_peermem' in gpu_refused | map(attribute='item') else 'Install that module for this kernel.' }}
     quiet: true
 
-- name: Load them at each boot
+- name: Load the kernel modules at each boot
   ansible.builtin.copy:
     content: |
       # Written by aifactory.iac.gpu

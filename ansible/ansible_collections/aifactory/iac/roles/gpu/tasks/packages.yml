@@ -7,14 +7,14 @@
     optional: "{{ ['datacenter-gpu-manager-exporter'] if gpu_lacks_dcgm_exporter else [] }}"
   register: gpu_installing
 
-- name: Remove those of another driver branch
+- name: Remove the packages of another driver branch
   ansible.builtin.apt:
     name: "{{ gpu_installing.remove }}"
     state: absent
     allow_change_held_packages: true
   when: gpu_installing.remove != [] and not ansible_check_mode
 
-- name: Install them
+- name: Install the driver's daemons
   ansible.builtin.apt:
     name: "{{ gpu_installing.install }}"
     allow_downgrade: true
@@ -25,7 +25,7 @@
     policy_rc_d: 101
   when: gpu_installing.install != [] and not ansible_check_mode
 
-- name: Keep apt from upgrading them or the driver alone
+- name: Hold the driver and its daemons in apt
   ansible.builtin.command:
     argv: "{{ ['apt-mark', 'hold'] + gpu_installing.hold }}"
   changed_when: true

@@ -8,7 +8,7 @@
   check_mode: false
   when: not kubernetes_is_existing
 
-- name: Keep them, or else those of the inventory
+- name: Keep the adapters' PCI addresses, or else those of the inventory
   ansible.builtin.set_fact:
     kubernetes_adapters:
       - "{{ inventory_hostname | lower }}"

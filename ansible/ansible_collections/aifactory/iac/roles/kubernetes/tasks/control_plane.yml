@@ -40,7 +40,7 @@
       changed_when: ansible_check_mode and kubernetes_restart_api | bool
       when: kubernetes_flags | length > 0 and (ansible_check_mode or not kubernetes_restart_api | bool)
 
-    - name: Restart the API server with them
+    - name: Restart the API server with its new flags
       ansible.builtin.command:
         argv: >-
           {{ ['/usr/local/sbin/aifactory-control-plane', '--node=' ~ kubernetes_registration.name, '--timeout=' ~ kubernetes_timeout]
@@ -49,7 +49,7 @@
       changed_when: true
       when: kubernetes_flags | length > 0 and kubernetes_restart_api | bool and not ansible_check_mode
 
-    - name: Store them for kubeadm's joins and upgrades
+    - name: Store the flags for kubeadm's joins and upgrades
       ansible.builtin.command:
         argv: "{{ kubernetes_kubectl + ['patch', 'configmap', 'kubeadm-config', '--patch=' ~ kubernetes_patch | to_json] }}"
       vars:

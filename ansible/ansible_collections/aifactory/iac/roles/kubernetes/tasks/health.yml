@@ -5,7 +5,7 @@
     get_checksum: false
   register: kubernetes_check
 
-- name: Keep new pods off a worker that fails it
+- name: Cordon a worker that fails the health check
   ansible.builtin.import_tasks: timer.yml
   vars:
     kubernetes_timer:

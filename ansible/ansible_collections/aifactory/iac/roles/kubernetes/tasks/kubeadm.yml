@@ -1,5 +1,5 @@
 ---
-- name: Check that it is the right server
+- name: Check the server's identity
   ansible.builtin.import_role:
     name: aifactory.iac.node
     tasks_from: identity
@@ -19,13 +19,13 @@
   loop: "{{ groups.kubernetes_control_plane }}"
   ignore_unreachable: true
   run_once: true  # noqa: run-once[task]
-  register: kubernetes_survey
+  register: kubernetes_members_found
 
 - name: Refuse to start a second cluster
   ansible.builtin.assert:
     that:
       - not kubernetes_joined.stat.exists
-      - kubernetes_survey.results | rejectattr('stat', 'defined') | length == 0
+      - kubernetes_members_found.results | rejectattr('stat', 'defined') | length == 0
       - kubernetes_leader in ansible_play_hosts
     fail_msg: >-
       No server of the control plane that answers is in a cluster. A new one starts only if all of them answer,

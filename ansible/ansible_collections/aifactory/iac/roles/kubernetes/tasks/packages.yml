@@ -23,7 +23,7 @@
         mode: "0644"
       when: kubernetes_repository | length > 0
 
-    - name: List that repository
+    - name: Add the Kubernetes repository to apt
       ansible.builtin.copy:
         content: "deb [signed-by=/usr/share/keyrings/kubernetes.asc] {{ kubernetes_repository }}/ /\n"
         dest: /etc/apt/sources.list.d/kubernetes.list

@@ -18,7 +18,7 @@ kubernetes_cluster: "{{ kubernetes_kubeadm_documents[0] }}"
 kubernetes_flags_since: v1.34
 
 kubernetes_members: >-
-  {{ kubernetes_survey.results | selectattr('stat', 'defined') | selectattr('stat.exists') | map(attribute='item') }}
+  {{ kubernetes_members_found.results | selectattr('stat', 'defined') | selectattr('stat.exists') | map(attribute='item') }}
 # The host that runs kubeadm's own commands, kubectl and helm.
 kubernetes_leader: >-
   {{ 'localhost' if kubernetes_is_existing else (kubernetes_members + groups.kubernetes_control_plane) | first }}

@@ -8,7 +8,7 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
-- name: Make sure that it is the right server
+- name: Check the server's identity
   ansible.builtin.import_tasks: identity.yml
 
 - name: Find the ports, and set their firmware
@@ -20,7 +20,7 @@
 - name: Set the host name, ARP, RoCE and NCCL
   ansible.builtin.import_tasks: settings.yml
 
-- name: Apply those now, since a failure below would lose the handlers
+- name: Run the handlers now, since a later failure would lose them
   ansible.builtin.meta: flush_handlers
 
 - name: Set the names, addresses and routes

@@ -52,5 +52,5 @@
               'bonds': dict(node_bonds | zip(node_bonds | map('extract', aifactory_interfaces) | map(attribute='gateway', default='')))} | to_json }}
       changed_when: true
 
-    - name: Get back in, and confirm it
+    - name: Reconnect, and confirm the network change
       ansible.builtin.include_tasks: confirm.yml

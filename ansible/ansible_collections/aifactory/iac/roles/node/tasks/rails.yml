@@ -26,7 +26,7 @@
       failed_when: false
       check_mode: false
 
-    - name: Note those that a server in service must wait for
+    - name: Note the rail changes that a server in service must wait for
       ansible.builtin.set_fact:
         node_held_files: "{{ node_wanted | zip(node_hashes) | rejectattr(1, 'in', node_sums.stdout) | map(attribute='0.path') if node_holds else [] }}"
       vars:
@@ -54,13 +54,13 @@
 - name: End Spectrum-X where it is no longer this role's to run
   when: not node_runs_spectrum_x and node_spectrum_x_file in node_sums.stdout
   block:
-    - name: Stop it
+    - name: Stop the Spectrum-X service
       ansible.builtin.systemd_service:
         name: aifactory-spectrum-x
         state: stopped
         enabled: false
 
-    - name: Remove its settings
+    - name: Remove the Spectrum-X settings
       ansible.builtin.file:
         path: "{{ node_spectrum_x_file }}"
         state: absent

@@ -45,7 +45,7 @@
     mode: "0755"
 
 # At boot, a port's RDMA device may come after the port.
-- name: Apply them whenever a port or its RDMA device appears
+- name: Apply the RoCE settings whenever a port or its RDMA device appears
   ansible.builtin.copy:
     content: |
       SUBSYSTEM=="net", ACTION=="add|move", DRIVERS=="mlx5_core", RUN+="/usr/local/sbin/aifactory-roce $name"

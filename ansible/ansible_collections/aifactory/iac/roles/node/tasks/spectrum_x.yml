@@ -1,5 +1,5 @@
 ---
-- name: Install what it needs
+- name: Install the DOCA packages for Spectrum-X
   ansible.builtin.import_tasks: doca.yml
 
 - name: See whether Spectrum-X runs with today's settings
@@ -9,22 +9,22 @@
   changed_when: false
   failed_when: false
 
-- name: Start it, or say why it does not start
+- name: Start the Spectrum-X service, or report why it fails
   block:
-    - name: Run it now and at each boot
+    - name: Start and enable the Spectrum-X service
       ansible.builtin.systemd_service:
         name: aifactory-spectrum-x
         state: "{{ 'restarted' if node_applied.rc else 'started' }}"
         enabled: true
         daemon_reload: "{{ node_applied.rc != 0 }}"
   rescue:
-    - name: Read its last words
+    - name: Read the Spectrum-X service's log
       ansible.builtin.command: journalctl --unit aifactory-spectrum-x --identifier aifactory-spectrum-x --lines 1 --output cat
       register: node_journal
       changed_when: false
       failed_when: false
 
-    - name: Report them
+    - name: Report why the Spectrum-X service failed
       ansible.builtin.fail:
         msg: >-
           Spectrum-X did not start on {{ inventory_hostname }}: {{ node_journal.stdout | default(ansible_failed_result.msg, true) }}

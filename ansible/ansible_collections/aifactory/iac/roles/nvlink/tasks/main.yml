@@ -6,7 +6,7 @@
       ansible.builtin.set_fact:
         nvlink_first_tray: "{{ groups['rack_' ~ aifactory_rack | lower | replace('-', '_')] | intersect(ansible_play_batch) | min }}"
 
-    - name: Configure its trays and NMX-C, once for the rack
+    - name: Configure the switch trays and NMX-C, once for the rack
       aifactory.iac.nvlink_rack:
         settings: "{{ aifactory_nvlink | default(omit) }}"
         allow: "{{ nvlink_allow }}"

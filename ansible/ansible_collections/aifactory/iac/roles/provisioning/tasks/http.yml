@@ -36,7 +36,7 @@
   changed_when: provisioning_running.stale is truthy
   notify: Restart nginx
 
-- name: Restart it before DHCP sends devices to it
+- name: Restart nginx before DHCP sends devices to it
   ansible.builtin.meta: flush_handlers
 
 - name: Run nginx

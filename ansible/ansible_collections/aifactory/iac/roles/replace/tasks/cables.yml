@@ -30,7 +30,7 @@
   changed_when: false
   failed_when: false
 
-- name: Require that they are right  # noqa: run-once[task]
+- name: Require that the cables match the plan  # noqa: run-once[task]
   ansible.builtin.assert:
     that: replace_cables.rc == 0
     success_msg: "{{ replace_cables.stdout }}"

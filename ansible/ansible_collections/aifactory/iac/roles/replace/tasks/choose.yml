@@ -12,7 +12,7 @@
   run_once: true
   when: replace_site | expanduser | realpath is not file
 
-- name: Put them, and the switches that hear them, in groups
+- name: Group the replaced devices and their LLDP neighbours
   ansible.builtin.add_host:
     name: "{{ item }}"
     groups: "{{ ['replace_cabled'] + ['replaced'] * (item in replace_found.hosts) }}"

@@ -1,5 +1,5 @@
 ---
-- name: Wait for it to answer, and replace the old pin
+- name: Wait for the device to answer, and replace its pinned certificate
   aifactory.iac.device_pin:
     host: "{{ ansible_host }}"
     port: "{{ lookup('ansible.builtin.vars', replace_role ~ '_port') }}"

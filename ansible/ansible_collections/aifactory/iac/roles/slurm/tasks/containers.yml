@@ -19,7 +19,7 @@
   when: not ansible_check_mode
 
 # One by one, in the order given, since pyxis depends on enroot.
-- name: Install them
+- name: Install enroot and pyxis
   ansible.builtin.apt:
     deb: "{{ slurm_download_folder }}/{{ item }}.deb"
     update_cache: "{{ slurm_downloading is changed }}"

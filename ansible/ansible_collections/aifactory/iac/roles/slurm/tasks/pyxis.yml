@@ -6,7 +6,7 @@
     mode: "0755"
   loop: "{{ ['/etc/slurm/plugstack.conf.d'] + ([slurm_container_folder, '/etc/enroot/enroot.conf.d', '/etc/enroot/hooks.d'] if slurm_is_worker else []) }}"
 
-- name: Have Slurm read that folder
+- name: Include the folder of SPANK plugins in Slurm's config
   ansible.builtin.lineinfile:
     path: /etc/slurm/plugstack.conf
     line: include /etc/slurm/plugstack.conf.d/*.conf

@@ -7,7 +7,7 @@
     group: "{{ slurm_user }}"
     mode: "0755"
 
-- name: Leave the primary's mark in it
+- name: Write the primary's marker to the state folder
   ansible.builtin.copy:
     content: "A backup controller that sees this file shares the folder.\n"
     dest: "{{ slurm_mark_file }}"

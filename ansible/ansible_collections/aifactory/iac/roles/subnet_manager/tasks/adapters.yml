@@ -5,7 +5,7 @@
     dest: /usr/local/sbin/aifactory-name-adapters
     mode: "0755"
 
-- name: Run it whenever an InfiniBand interface appears
+- name: Name the adapters whenever an InfiniBand interface appears
   ansible.builtin.copy:
     src: 99-aifactory-adapters.rules
     dest: /etc/udev/rules.d/

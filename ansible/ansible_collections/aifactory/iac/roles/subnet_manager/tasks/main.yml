@@ -18,7 +18,7 @@
   when: "'subnet_managers' in group_names"
 
 # `end_role` would stop skipping at the end of an imported role.
-- name: Make sure that it is the right server
+- name: Check the server's identity
   ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity

@@ -8,7 +8,7 @@
   check_mode: false
 
 # A dry run of a whole site comes before the interface has its name.
-- name: Check that it is the planned InfiniBand port
+- name: Check that OpenSM's port is the planned InfiniBand port
   vars:
     subnet_manager_is_ipoib: "{{ subnet_manager_address.stdout | split(':') | length == 20 }}"
   ansible.builtin.assert:
@@ -83,7 +83,7 @@
     mode: "0644"
   register: subnet_manager_config
 
-- name: Keep OpenSM to that port
+- name: Bind OpenSM to the planned port
   ansible.builtin.lineinfile:
     path: /etc/default/opensm
     regexp: ^PORTS=

@@ -5,7 +5,7 @@
   register: subnet_manager_ufm_config
 
 # Of a pair in high availability, only the active one has the files mounted.
-- name: Check that one of the fabric's managers has it
+- name: Check that one of the fabric's managers has UFM
   vars:
     subnet_manager_peers: >-
       {{ groups.subnet_managers | map('extract', hostvars)

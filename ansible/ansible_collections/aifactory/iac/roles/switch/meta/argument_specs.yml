@@ -38,7 +38,7 @@ argument_specs:
         default: {}
         no_log: true
       switch_tls:
-        description: Whose certificate to believe. See M(aifactory.iac.nvue_config).
+        description: Which certificate to trust. See M(aifactory.iac.nvue_config).
         type: str
         choices: [verify, pinned, pin-new, insecure]
         default: verify

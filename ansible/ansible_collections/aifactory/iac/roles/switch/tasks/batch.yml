@@ -1,7 +1,7 @@
 ---
 - name: Apply, check and confirm batch {{ switch_batch + 1 }}
   aifactory.iac.nvue_config:
-    src: "{{ switch_survey.snapshot }}"
+    src: "{{ switch_dry_run.snapshot }}"
     partners: "{{ aifactory_partners if switch_check_partners | bool else [] }}"
   when: inventory_hostname in switch_rollout.batches[switch_batch]
   any_errors_fatal: true

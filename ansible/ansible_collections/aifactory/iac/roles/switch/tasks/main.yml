@@ -13,8 +13,8 @@
       aifactory.iac.nvue_config:
         snapshot: true
       check_mode: true
-      register: switch_survey
-      changed_when: ansible_check_mode and switch_survey.commands | default([]) | length > 0
+      register: switch_dry_run
+      changed_when: ansible_check_mode and switch_dry_run.commands | default([]) | length > 0
 
     - name: Roll the changes out
       when: not ansible_check_mode
@@ -25,7 +25,7 @@
 
         - name: Put the switches that differ in order  # noqa: run-once[task]
           aifactory.iac.waves:
-            survey: switch_survey
+            survey: switch_dry_run
             batch_size: "{{ switch_batch_size }}"
           run_once: true
           register: switch_rollout
@@ -33,7 +33,7 @@
         # Every host takes every batch, since Ansible runs includes in the order that it first meets them.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ range(switch_rollout.batches | length) | list if switch_survey.commands else [] }}"
+          loop: "{{ range(switch_rollout.batches | length) | list if switch_dry_run.commands else [] }}"
           loop_control:
             loop_var: switch_batch
             label: "batch {{ switch_batch + 1 }}"

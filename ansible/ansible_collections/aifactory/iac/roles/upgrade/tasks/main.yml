@@ -25,8 +25,8 @@
     - name: Compare the switch with its release
       aifactory.iac.nvue_upgrade:
       check_mode: true
-      register: upgrade_survey
-      changed_when: ansible_check_mode and upgrade_survey.commands | default([]) | length > 0
+      register: upgrade_dry_run
+      changed_when: ansible_check_mode and upgrade_dry_run.commands | default([]) | length > 0
       any_errors_fatal: true
 
     - name: Roll the upgrade out
@@ -34,7 +34,7 @@
       block:
         - name: Put the switches that differ in order  # noqa: run-once[task]
           aifactory.iac.waves:
-            survey: upgrade_survey
+            survey: upgrade_dry_run
             batch_size: "{{ upgrade_batch_size }}"
           run_once: true
           register: upgrade_rollout
@@ -42,7 +42,7 @@
         # Every host takes every batch, since Ansible runs includes in the order that it first meets them.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ range(upgrade_rollout.batches | length) | list if upgrade_survey.commands else [] }}"
+          loop: "{{ range(upgrade_rollout.batches | length) | list if upgrade_dry_run.commands else [] }}"
           loop_control:
             loop_var: upgrade_batch
             label: "batch {{ upgrade_batch + 1 }}"

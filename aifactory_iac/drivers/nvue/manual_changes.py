@@ -1,0 +1,127 @@
+"""Which of a switch's settings a run applied, by a list on the switch. Others are hand-made."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from aifactory_iac.common.secrets import NOTE
+from aifactory_iac.common.snippets import IDENTITY, Identity, Snippet
+from aifactory_iac.common.trees import Tree, at
+from aifactory_iac.common.wording import first_few
+from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
+from aifactory_iac.drivers.nvue.commands import KeyPath, leaves, spelt
+
+RECORD = Snippet("aifactory-applied", "/etc/aifactory.applied")
+
+_NEVER_BY_HAND = (RECORD.path, IDENTITY.path, NOTE)
+# Sorts of setting that a switch with no list may have from a run, though its new config has none.
+_ONCE_WRITTEN = (
+    ("system", "global", "anycast-mac"),
+    ("acl", "*", "rule", "*", "match", "ip", "tcp", "state"),
+)
+# What follows one of these is a thing that someone may have added, of a sort that we write too.
+_LISTS = {"interface", "vrf", "vlan", "neighbor", "authorized-key", "user"}
+_SHUT = ("link", "state", "down")
+_KEYWORD = re.compile(r"[a-z-]+")
+_MOST_SHOWN = 8
+
+
+def recorded(config: Tree) -> set[str] | None:
+    """None if there is no list, as after ZTP, or none that can be read."""
+    try:
+        packed = base64.b64decode(RECORD.content_in(config))
+        return set(json.loads(zlib.decompress(packed)))
+    except (TypeError, ValueError, zlib.error):
+        return None
+
+
+def record(
+    before: Tree, staged: Tree, wanted: Tree, keep: Collection[KeyPath], references: Tree
+) -> Tree:
+    """The patch that gives `staged` its list. A backup brings its own. Secrets are masked in it."""
+    old = recorded(before)
+    is_ours = Identity.of(staged) and (Identity.of(wanted) or old is not None)
+    if not is_ours or recorded(wanted) is not None:
+        return {}
+    # What is only kept stays whose it was.
+    kept = [path for path in leaves(before) if _is_under(path, keep)]
+    theirs = {spelt(path, references) for path in kept} - (old or set())
+    if theirs:
+        theirs -= {spelt(path, references) for path in leaves(wanted) if _is_under(path, keep)}
+    lines = {line for _, line in _lines(staged, references)} - theirs
+    if lines == old:
+        return RECORD.holding(RECORD.content_in(before))
+    packed = zlib.compress(json.dumps(sorted(lines)).encode(), 9)
+    return RECORD.holding(base64.b64encode(packed).decode())
+
+
+def without_record(config: Tree, path: KeyPath = RECORD.path) -> Tree:
+    """The branches that held nothing else go with it."""
+    key, *below = path
+    rest = without_record(at(config, key), tuple(below)) if below else {}
+    if below and not at(config, key):
+        return config
+    return {k: rest if k == key else v for k, v in config.items() if k != key or rest}
+
+
+def refusal(
+    name: str, before: Tree, removed: Tree, after: Tree, references: Tree, allowed: Collection[str]
+) -> ConsentError | None:
+    """`removed` is what only `before` has."""
+    staying = {line for _, line in _lines(after, references)} if removed else set()
+    if (ours := recorded(before)) is None:
+        sorts = {*_sorts(after, ()), *_ONCE_WRITTEN}
+        going = (
+            line
+            for path, line in _lines(removed, references)
+            if not _is_of(path, sorts) or _is_unknown_thing(path, after) or path[2:] == _SHUT
+        )
+    else:
+        going = (line for _, line in _lines(removed, references) if line not in ours)
+    lost = sorted(set(going) - staying)
+    if not lost or is_allowed(word := word_for(name, "hand-made", lost), allowed):
+        return None
+    shown = first_few([f"`{line}`" for line in lost], _MOST_SHOWN)
+    remedy = (
+        "It was not changed. Put them under `nvue` in the site file, or their branch in"
+        " `switch_keep`. A backup cannot hold their secrets. To lose them,"
+    )
+    return ConsentError(name, f"settings made by hand would be lost: {shown}", remedy, word)
+
+
+def _lines(config: Tree, references: Tree) -> Iterator[tuple[KeyPath, str]]:
+    paths = (path for path in leaves(config) if not _is_under(path, _NEVER_BY_HAND))
+    return ((path, spelt(path, references)) for path in paths)
+
+
+def _is_under(path: KeyPath, branches: Collection[KeyPath]) -> bool:
+    return any(path[: len(other)] == other for other in branches)
+
+
+def _sorts(tree: Tree, path: KeyPath) -> Iterator[KeyPath]:
+    """The path of each setting, without its value and with `*` for each name or number."""
+    for key, value in tree.items():
+        own = (*path, _general(key))
+        yield from _sorts(value, own) if isinstance(value, dict) and value else [own]
+
+
+def _is_of(path: KeyPath, sorts: Collection[KeyPath]) -> bool:
+    general = tuple(map(_general, path))
+    return any(general[:length] in sorts for length in range(1, len(path) + 1))
+
+
+def _is_unknown_thing(path: KeyPath, config: Tree) -> bool:
+    """Whether the setting is of a port, a VLAN, a peer or a key that `config` does not have."""
+    if path[0] == "interface":
+        path = path[:2]
+    return any(
+        key in _LISTS and name not in at(config, *path[:depth])
+        for depth, (key, name) in enumerate(pairwise(path), 1)
+    )
+
+
+def _general(key: str) -> str:
+    return key if _KEYWORD.fullmatch(key) else "*"

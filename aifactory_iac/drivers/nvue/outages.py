@@ -1,0 +1,118 @@
+"""Changes that would cut servers off, take their gateway away, or move OOB's default route."""
+
+from collections.abc import Collection, Container, Iterator
+from contextlib import suppress
+from ipaddress import IPv4Network, ip_address
+
+from aifactory_iac.common.snippets import Identity
+from aifactory_iac.common.trees import Tree, at
+from aifactory_iac.common.wording import first_few
+from aifactory_iac.drivers.consent import ConsentError, is_allowed
+from aifactory_iac.drivers.nvue import cable_moves
+from aifactory_iac.drivers.nvue.client import Client
+
+REMOVALS, NEW_ADDRESSES = "removals", "new-addresses"
+
+_MOST_SHOWN = 6
+_SERVICES = (
+    *(("system", name, "server") for name in ("dns", "ntp", "syslog")),
+    *(("system", "aaa", name, "server") for name in ("ldap", "radius", "tacacs")),
+    ("system", "telemetry", "export", "otlp", "grpc", "destination"),
+)
+
+
+def word_for_build(what: str, build: str) -> str:
+    """One word serves all the switches, since a node is on many. It ends with the next build."""
+    return f"{what}-{build[:8]}" if build else what
+
+
+def removals(
+    client: Client,
+    before: Tree,
+    after: Tree,
+    planned: Container[str] | None,
+    word: str,
+    allowed: Collection[str],
+) -> ConsentError | None:
+    _, dropped = cable_moves.moved_and_dropped(before, after, planned)
+    if is_allowed(word, allowed) or not (live := cable_moves.still_cabled(client, dropped, after)):
+        return None
+    devices = first_few(sorted({move.device for move in live}), _MOST_SHOWN)
+    cause = f"the new config cuts off {devices}, which left the plan but still have a link"
+    remedy = "It was not changed. If they are to go,"
+    return ConsentError(client.name, cause, remedy, word)
+
+
+def new_addresses(
+    name: str, before: Tree, after: Tree, word: str, allowed: Collection[str]
+) -> ConsentError | None:
+    """The switch's own health would not show it: sessions and bonds stay up."""
+    recabled = {move.port for move in cable_moves.recabled(before, after)}
+    vlans = (name for name in at(after, "interface") if name.startswith("vlan"))
+    on_vlans = {address for vlan in vlans for address in _gateways(after, vlan)}
+    lost = [
+        f"{address} on {interface}"
+        for interface in at(before, "interface")
+        if interface.startswith(("swp", "vlan")) and interface not in recabled
+        for address in sorted(_gateways(before, interface) - _gateways(after, interface))
+        # A VLAN may leave with its devices, but not take another number under them.
+        if at(after, "interface", interface) or address in on_vlans
+    ]
+    if not lost or is_allowed(word, allowed):
+        return None
+    cause = f"the new config takes away gateways that are in use: {first_few(lost, _MOST_SHOWN)}"
+    remedy = (
+        "It was not changed. The devices behind them are cut off until they have their new"
+        " addresses, which `aifactory diff` lists. If that is meant,"
+    )
+    return ConsentError(name, cause, remedy, word)
+
+
+def _gateways(config: Tree, interface: str) -> set[str]:
+    ipv4 = at(config, "interface", interface, "ipv4")
+    return set(at(ipv4, "vrr", "address") or at(ipv4, "address"))
+
+
+def new_next_hop(
+    name: str, before: Tree, after: Tree, allowed: Collection[str]
+) -> ConsentError | None:
+    """A site that uses only the admin servers has nothing to lose."""
+    # A backup from before the shared address leads to a server's own, which is always there.
+    if not Identity.of(after):
+        return None
+    for hop in sorted(_next_hops(after) - _next_hops(before)):
+        outside = next(_servers_beyond(before, hop), None)
+        if outside and not is_allowed(word := f"way-out:{hop}", allowed):
+            cause = f"OOB's way to outside services, such as {outside}, would move to {hop}"
+            remedy = (
+                "It was not changed. Run `aifactory.iac.admin_services`, which gives the admin"
+                " servers that address. When it answers,"
+            )
+            return ConsentError(name, cause, remedy, word)
+    return None
+
+
+def _next_hops(config: Tree) -> set[str]:
+    return set(at(config, "vrf", "OOB", "router", "static", "0.0.0.0/0", "via"))
+
+
+def _servers_beyond(config: Tree, hop: str) -> Iterator[str]:
+    """Those that are not in the subnet of `hop`."""
+    near = [subnet for subnet in _subnets(config) if _is_in(hop, subnet)]
+    for path in _SERVICES:
+        for server in at(config, *path):
+            if not any(_is_in(server, subnet) for subnet in near):
+                yield server
+
+
+def _subnets(config: Tree) -> Iterator[IPv4Network]:
+    for name in at(config, "interface"):
+        for address in at(config, "interface", name, "ipv4", "address"):
+            with suppress(ValueError):
+                yield IPv4Network(address, strict=False)
+
+
+def _is_in(host: str, subnet: IPv4Network) -> bool:
+    with suppress(ValueError):
+        return ip_address(host) in subnet
+    return False

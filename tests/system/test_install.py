@@ -1,0 +1,59 @@
+"""Installed outside the checkout, the package builds a site."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.sites import ROOT, contents
+
+
+def run(*command, cwd):
+    result = subprocess.run(
+        command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of the working tree, with only what Git would keep."""
+    folder = tmp_path / "source"
+    listed = run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for path in (path for path in listed.splitlines() if (ROOT / path).is_file()):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / path, folder / path)
+    run("git", "init", "-q", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.net"]
+    run("git", *identity, "commit", "-qm", "Source", cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.thorough)])
+def test_an_installed_copy_builds_the_golden_output(source, tmp_path, way):
+    package = f"git+{source.as_uri()}"
+    if way == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", cwd=source)
+        [package] = (tmp_path / "dist").glob("*.whl")
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    package = f"{package}[ansible]" if way == "wheel" else package
+    options = ("--quiet", "--no-compile", "--constraint", ROOT / "constraints.txt")
+    run("venv/bin/pip", "install", *options, package, cwd=tmp_path)
+    shutil.rmtree(source)
+
+    size = ["--name", "lab1", "--architecture", "rtx-pro-2-8-5-200", "--units", "1"]
+    run("venv/bin/aifactory", "init", *size, cwd=tmp_path)
+    run("venv/bin/aifactory", "build", "site.yaml", cwd=tmp_path)
+    assert contents(tmp_path / "generated") == contents(
+        ROOT / "inventories/rtx-pro-small/generated"
+    )
+    if way == "wheel":
+        playbook = ("venv/bin/ansible-playbook", "-i", "lab/inventory", "aifactory.iac.switches")
+        run("venv/bin/aifactory", "lab", "up", "site.yaml", cwd=tmp_path)
+        try:
+            assert run(*playbook, cwd=tmp_path).count("changed=1") == 4
+        finally:
+            run("venv/bin/aifactory", "lab", "down", "site.yaml", cwd=tmp_path)

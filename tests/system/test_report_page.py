@@ -1,0 +1,426 @@
+"""`report.html` as its readers meet it, in Chromium."""
+
+import shutil
+import subprocess
+from collections import Counter
+from importlib import resources
+
+import pytest
+from playwright.sync_api import expect
+
+from aifactory_iac import load_site, plan_site
+from aifactory_iac.checks import Verdict, validate
+from aifactory_iac.checks.results import Accepted, Proof, Table
+from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.outputs import report
+from aifactory_iac.review.bill import bill_of
+from tests.support.browser import Reader, cells, chromium, style
+from tests.support.outside import require
+from tests.support.sites import EXAMPLES, PUBLISHED_UNITS, plan, rows
+
+pytestmark = pytest.mark.xdist_group("report")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def reader(browser, tmp_path_factory):
+    return Reader(browser, tmp_path_factory.mktemp("reports"))
+
+
+@pytest.fixture
+def read(reader):
+    reader.complaints.clear()
+    yield reader.open
+    assert reader.complaints == []
+
+
+@pytest.fixture(scope="module")
+def page(browser, small, tmp_path_factory):
+    """The small site, opened once for the tests that only look."""
+    return Reader(browser, tmp_path_factory.mktemp("report")).open(small)
+
+
+@pytest.fixture(scope="module")
+def small():
+    """Two planes of eight rails, written row by row."""
+    return plan(
+        "hgx-b300",
+        units=5,
+        scheduler="kubernetes",
+        bill={"spares": {"transceiver": 5}},
+        pools={"reserved": ["10.70.0.0/24"]},
+    )
+
+
+@pytest.fixture(scope="module")
+def large():
+    """InfiniBand in three tiers and three pods, packed."""
+    return plan("superpod-gb200", units=3)
+
+
+def find(page, text):
+    page.locator("#search").fill(text)
+    return page.locator("#results b")
+
+
+def title(page):
+    return page.locator("#panel[open] h2")
+
+
+def assert_drawn_cleanly(page):
+    """No box leaves its diagram or covers another."""
+    faults = page.locator("svg.fabric").evaluate_all("""drawings => drawings.flatMap(drawing => {
+        const { width, height } = drawing.viewBox.baseVal;
+        const boxes = [...drawing.querySelectorAll("g > a.box:first-child, a.pod")]
+            .map(link => [link, link.querySelector("rect").getBBox()]);
+        const covers = (a, b) => a !== b && a.x < b.x + b.width && b.x < a.x + a.width
+            && a.y < b.y + b.height && b.y < a.y + a.height;
+        return boxes.length ? boxes.filter(([link, box]) => !(box.x >= 0 && box.width > 4)
+            || box.x + box.width > width || box.y + box.height > height
+            || boxes.some(([, other]) => covers(box, other))
+        ).map(([link]) => link.textContent) : ["empty"];
+    })""")
+    assert faults == []
+    assert not {"undefined", "NaN", "null"} & set(page.inner_text("main").split())
+
+
+def test_the_summary_has_the_plans_figures(page, small):
+    labels, values = (page.locator(f"#summary {tag}").all_inner_texts() for tag in ("dt", "dd"))
+    tiles = dict(zip(labels, values, strict=True))
+    assert (tiles["GPUs"], tiles["Nodes"]) == ("160", "20")
+    assert tiles["Links"] == f"{len(rows(small, 'cables')):,}"
+    assert tiles["Racks"] == str(len({row["rack"] for row in rows(small, "devices")}))
+
+
+@pytest.mark.parametrize("size", ["small", "large"])
+def test_the_page_holds_every_cable_and_address(read, request, size):
+    planned = request.getfixturevalue(size)
+    unpack = (resources.files(report) / "scripts/unpack.js").read_text(encoding="utf-8")
+    is_packed, cables, addresses = read(planned).evaluate(f"""() => {{ {unpack}
+        const part = name => JSON.parse(document.getElementById("data-" + name).textContent);
+        const devices = readTable(part("devices"));
+        const lines = (name, fields) =>
+            readTable(part(name), devices).map(row => fields(row).join(" ")).join("\\n");
+        return [
+            "packed" in part("cables"),
+            lines("cables", c => [c.a.name, c.aPort, c.b.name, c.bPort, c.gbps, c.rail]),
+            lines("addresses", a => [a.device.name, a.interface, dotted(a.ip), a.vrf]),
+        ];
+    }}""")
+    assert is_packed == (size == "large")
+    assert cables.split("\n") == [" ".join(map(str, (*c[2:7], c.rail))) for c in planned.cables]
+    assert Counter(addresses.split("\n")) == Counter(
+        f"{a.device} {a.interface} {dotted_quad(a.ip)} {a.subnet.vrf}" for a in planned.addresses
+    )
+
+
+def test_each_network_is_drawn_with_all_its_switches(page, small):
+    expect(page.locator("svg.fabric")).to_have_count(4)
+    for switch in small.switches:
+        expect(page.locator(f"#{switch.network} a[href='#device/{switch.name}']")).to_have_count(1)
+    expect(page.locator("#east-west svg")).to_contain_text("160 × 400G")  # noqa: RUF001
+    assert_drawn_cleanly(page)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_each_rail_has_one_colour_of_its_own(page, scheme):
+    page.emulate_media(color_scheme=scheme)
+    colours = page.locator("#east-west [data-rail]").evaluate_all(
+        "paths => paths.map(path => [path.dataset.rail, getComputedStyle(path).stroke])"
+    )
+    by_rail = dict(colours)
+    assert len(set(map(tuple, colours))) == len(set(by_rail.values())) == 8
+    swatch = page.get_by_role("button", name="Rail 3").locator(".swatch")
+    assert style(swatch, "backgroundColor") == by_rail["3"]
+
+
+def test_a_rail_or_a_device_is_traced_alone(read, small):
+    page = read(small)
+    page.get_by_role("button", name="Rail 3").click()
+    shown = page.locator("#east-west [data-rail]:not(.aside)")
+    assert set(shown.evaluate_all("paths => paths.map(path => path.dataset.rail)")) == {"3"}
+    spine = next(switch.name for switch in small.switches if switch.role == "spine")
+    page.locator(f"#east-west a[href='#device/{spine}']").hover()
+    leaves = {cable.a_device for cable in small.cables if cable.b_device == spine}
+    expect(page.locator("#east-west .traced path")).to_have_count(len(leaves))
+
+
+def test_clicking_a_device_shows_its_ports(read, small):
+    page, leaf = read(small), "t-ew1-p01-leaf01"
+    page.locator(f"#east-west a[href='#device/{leaf}']").click()
+    expect(title(page)).to_have_text(leaf)
+    shown = {row[0]: row[2:] for row in cells(page, "#panel .table:nth-of-type(2) tbody tr")}
+    own = {r["interface"]: r["address"] for r in rows(small, "addresses") if r["device"] == leaf}
+    assert shown == {
+        c[f"{near}_port"]: [
+            f"{c['gbps']}G",
+            c[f"{far}_device"],
+            c[f"{far}_port"],
+            own.get(c[f"{near}_port"], ""),
+        ]
+        for c in rows(small, "cables")
+        for near, far in ("ab", "ba")
+        if c[f"{near}_device"] == leaf
+    }
+    expect(page.locator("#panel .faceplate i")).to_have_count(len(shown) - 1)
+    expect(page.locator("#panel")).to_contain_text(own["lo"])
+
+    _, peer, peer_port, _ = shown["swp1s0"]
+    page.locator("#panel").get_by_role("link", name=peer).first.click()
+    expect(title(page)).to_have_text(peer)
+    expect(page.locator("#panel .marked td").first).to_have_text(peer_port)
+    page.go_back()
+    expect(title(page)).to_have_text(leaf)
+    page.get_by_role("button", name="Close").click()
+    expect(page.locator("#panel")).to_be_hidden()
+
+
+def test_a_link_opens_a_port_and_a_broken_one_opens_nothing(read, small):
+    page = read(small, "#device/t-u002-n03/bmc")
+    expect(page.locator("#panel .marked td").first).to_have_text("bmc")
+    for broken in ("#device/nobody", "#device/%", "#constructor"):
+        page.evaluate("location.hash = '#device/t-u002-n03'")
+        expect(page.locator("#panel")).to_be_visible()
+        page.evaluate("hash => location.hash = hash", broken)
+        expect(page.locator("#panel")).to_be_hidden()
+
+
+def test_elevations_put_each_device_at_its_height(read, small):
+    page = read(small)
+    drawn = page.locator("#elevations a.box").evaluate_all("""links => links.map(link => {
+        const rack = link.ownerSVGElement.querySelector("a");
+        const [frame, box] = [rack, link].map(a => a.querySelector("rect").getBBox());
+        const above = frame.y + frame.height - box.y - box.height;
+        return [link.getAttribute("href"), rack.getAttribute("href"), above, box.height];
+    })""")
+    one_u = min(height for *_, height in drawn) + 1
+    assert {
+        (device, rack, round(above / one_u) + 1, round(height / one_u))
+        for device, rack, above, height in drawn
+    } == {
+        (f"#device/{d.name}", f"#rack/{d.rack}", d.rack_unit, d.chassis.height_u)
+        for d in small.devices
+    }
+    page.locator("#floor a[href='#rack/gpu-u002-1']").click()
+    expect(title(page)).to_have_text("gpu-u002-1")
+    held = {device.name for device in small.devices if device.rack == "gpu-u002-1"}
+    assert {row[1] for row in cells(page, "#panel tbody tr")} == held
+
+
+@pytest.mark.thorough
+def test_every_rack_of_a_large_site_is_on_a_page(read, large):
+    page = read(large)
+    pages, seen = page.get_by_label("Racks to show"), []
+    for index in range(pages.locator("option").count()):
+        pages.select_option(index=index)
+        seen += page.locator("#elevations .strong").all_text_contents()
+    assert sorted(seen) == sorted(rack.name for rack in large.racks)
+
+
+def test_the_address_map_has_every_subnet(read, small):
+    page = read(small)
+    shown = {row[0]: row[1:] for row in cells(page, "#addresses tbody tr")}
+    for s in rows(small, "subnets"):
+        if not s["prefix"].endswith("/31"):
+            assert shown[s["prefix"]][:5] == [
+                s[k] for k in ("purpose", "vrf", "vlan", "vni", "gateway")
+            ]
+    for rail in small.rails:
+        assert shown[str(rail.prefix)][5] == "40"
+    assert shown[str(small.kubernetes.pod_subnet)][0] == "Kubernetes pods"
+    assert shown["10.70.0.0-10.70.0.255"][0] == "reserved"
+
+    subnet = small.oob_address("t-u001-n01", "bmc").subnet
+    page.locator(".pool-bar").get_by_role("link", name=str(subnet.prefix)).click()
+    expect(title(page)).to_have_text(str(subnet.prefix))
+    assert sorted(cells(page, "#panel tbody tr")) == sorted(
+        [a.cidr, a.device, a.interface, a.kind] for a in small.addresses if a.subnet == subnet
+    )
+
+
+def test_the_proofs_are_those_of_check(page, small):
+    proofs = validate(small).proofs
+    expect(page.locator("#summary .verdict")).to_have_text(f"All {len(proofs) - 1} proofs hold")
+    expect(page.locator("#proofs h3")).to_have_text([proof.title for proof in proofs])
+    expect(page.locator("#proof-departures .verdict")).to_have_count(0)
+    assert cells(page, "#proofs tbody tr") == [list(row) for p in proofs for row in p.table.rows]
+
+
+def test_an_accepted_finding_shows_at_the_top(read, monkeypatch):
+    finding = Accepted("cuts/leaf", "<b>leaf</b> is cut off.", "It is <i>meant</i>.")
+    kept = Proof("cuts", "Cuts", "Some are.", Table(("<i>",), (("<i>",),)), accepted=(finding,))
+    verdict = Verdict((Proof("other", "Other", "Fine."), kept))
+    monkeypatch.setattr(report, "validate", lambda plan: verdict)
+    page = read(plan(units=1))
+    expect(page.locator("#summary .verdict")).to_have_text("Accepted findings in 1 of 2 proofs")
+    expect(page.locator("#proof-cuts .verdict")).to_have_text("Accepted")
+    expect(page.locator("#proof-cuts li")).to_contain_text([finding.message])
+    expect(page.locator("#proof-cuts li")).to_contain_text([finding.reason])
+    expect(page.locator("#proofs :is(b, i)")).to_have_count(0)
+
+
+def test_the_bill_has_every_line(page, small):
+    assert cells(page, "#parts tbody tr:not(.group)") == [
+        [line.part, f"{line.quantity:,}", f"{line.spares:,}", line.description]
+        for line in bill_of(small)
+    ]
+
+
+def test_the_search_finds_every_device_and_address(read, small):
+    wanted = {device.name: f"#device/{device.name}" for device in small.devices} | {
+        dotted_quad(a.ip): f"#device/{a.device}/{a.interface}"
+        for a in small.addresses
+        if a.kind != "gateway"
+    }
+    found = (
+        read(small)
+        .locator("#search")
+        .evaluate(
+            """(input, texts) => {
+            // Hidden, the results cost no layout.
+            document.body.hidden = true;
+            return texts.map(text => {
+                input.value = text;
+                input.dispatchEvent(new Event("input"));
+                return document.querySelector("#results a").getAttribute("href");
+            });
+        }""",
+            list(wanted),
+        )
+    )
+    assert found == list(wanted.values())
+
+
+def test_the_search_takes_parts_prefixes_labels_and_racks(read, large):
+    page = read(large)
+    last, cable = max(large.addresses, key=lambda a: a.ip), large.cables[-1]
+    bmcs = large.oob_address("t-u001-n01", "bmc").subnet.prefix
+    for text, first in {
+        " U003  n72 ": "t-u003-n72",
+        dotted_quad(last.ip): last.cidr,
+        last.cidr: last.cidr,
+        str(bmcs): str(bmcs),
+        dotted_quad(bmcs.last): str(bmcs),
+        cable.label: cable.label,
+        "gpu-u003-2": "gpu-u003-2",
+        str(large.routers["t-ns-p02-leaf01"].asn): "t-ns-p02-leaf01",
+    }.items():
+        expect(find(page, text).first).to_have_text(first)
+    begun = find(page, "10.48.0").all_inner_texts()
+    assert [text for text in begun if not text.startswith("10.48.0.")] == []
+    expect(page.get_by_role("status")).to_contain_text("The first 40")
+    for nothing in ("300.1.1.1", "<img src=x>", "(.*", "t-u001-n01:nope", "192.0.2.1"):
+        expect(find(page, nothing)).to_have_count(0)
+        expect(page.get_by_role("status")).to_have_text("Nothing matches.")
+
+
+def test_a_large_site_is_drawn_as_pods_that_open(read, large):
+    page = read(large)
+    figure = page.locator("#east-west")
+    expect(figure.locator("a.pod .strong")).to_have_text(["Pod 1", "Pod 2", "Pod 3", "Shared"])
+    cores = sum(s.role == "core" and s.network == "east-west" for s in large.switches)
+    expect(figure.locator("svg")).to_contain_text(f"{cores} cores")
+    assert_drawn_cleanly(page)
+
+    figure.get_by_role("link", name="Pod 2").click()
+    expect(figure.get_by_role("combobox")).to_have_value("2")
+    drawn = figure.locator("a").evaluate_all("links => links.map(a => a.getAttribute('href'))")
+    assert {name for href in drawn for name in href.split("/")[1:]} == {
+        end
+        for cable in large.cables
+        if cable.network == "east-west" and large.device[cable.a_device].pod == 2
+        for end in (cable.a_device, cable.b_device)
+    }
+    assert_drawn_cleanly(page)
+    figure.get_by_role("link", name="144 nodes").click()
+    page.locator("#panel").get_by_role("link", name="t-u002-n07").click()
+    expect(title(page)).to_have_text("t-u002-n07")
+
+
+def test_the_keyboard_is_enough(read, small):
+    page = read(small)
+    page.keyboard.type("/u001-n")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(title(page)).to_have_text("t-u001-n02")
+    page.keyboard.press("Escape")
+    expect(page.locator("#panel")).to_be_hidden()
+    expect(page.locator("#search")).to_be_focused()
+
+    page.locator("#summary a").last.focus()
+    for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(title(page)).to_contain_text("t-ew1-p01-leaf")
+    page.keyboard.press("Escape")
+    expect(page.locator("#east-west a:focus")).to_have_count(1)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Rail 1")).to_be_focused()
+
+
+def test_it_follows_the_systems_theme_until_told_otherwise(read, small):
+    page = read(small)
+    card, light = page.locator("#east-west"), "rgb(255, 255, 255)"
+    expect(card).to_have_css("background-color", light)
+    page.emulate_media(color_scheme="dark")
+    expect(card).not_to_have_css("background-color", light)
+    page.get_by_role("button", name="Switch between light and dark").click()
+    expect(card).to_have_css("background-color", light)
+
+
+@pytest.mark.thorough
+def test_it_prints_in_light_with_everything_unfolded(read, small, tmp_path):
+    require(shutil.which("pdftotext"), "poppler-utils is not installed")
+    page = read(small)
+    page.emulate_media(media="print", color_scheme="dark")
+    expect(page.locator("#east-west")).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.pdf(path=tmp_path / "report.pdf")
+    text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
+    for wanted in ("BGP sessions", small.racks[-1].name, str(small.rails[-1].prefix), "SN2201"):
+        assert wanted in text
+    assert "Find a device" not in text
+
+
+def test_users_text_stays_text(read, site_file, tmp_path):
+    text = "</script><!--<script><img src=x onerror=alert(1)> &amp; {{ 7 }}"
+    (tmp_path / "ours.yaml").write_text(
+        f"kind: architecture\nextends: hgx-b300\ndescription: '{text}'\n"
+    )
+    (tmp_path / "server.yaml").write_text(
+        f"kind: server\nextends: hgx-b300\ndescription: '{text}'\n"
+    )
+    page = read(plan_site(load_site(tmp_path / site_file("server: ./server.yaml", "./ours.yaml"))))
+    expect(page.locator("#summary .title")).to_contain_text(text)
+    expect(page.locator("#parts")).to_contain_text(text)
+    expect(page.locator("img")).to_have_count(0)
+    expect(page.locator("svg.fabric")).to_have_count(4)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "site",
+    [
+        *((name, units) for name, most in PUBLISHED_UNITS.items() for units in (1, min(most, 18))),
+        ("rtx-pro-2-8-5-200", 150),
+        ("hgx-b300", 140),
+        ("gb300-nvl72", 110),
+        *EXAMPLES,
+    ],
+    ids=str,
+)
+def test_every_architecture_draws_cleanly(read, site):
+    page = read(
+        plan(site[0], units=site[1]) if isinstance(site, tuple) else plan_site(load_site(site))
+    )
+    assert_drawn_cleanly(page)
+    for last in (1, -1):
+        for pods in page.locator("#networks select").all():
+            pods.select_option(index=last % pods.locator("option").count())
+        assert_drawn_cleanly(page)
+    for pod in page.locator("#floor a.pod").all()[-1:]:
+        pod.click()
+        expect(page.locator("#elevations select option:checked")).to_contain_text("Shared")

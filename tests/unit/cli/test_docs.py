@@ -1,0 +1,81 @@
+"""The docs name what exists, and their examples run."""
+
+import re
+
+import pytest
+from pydantic import BaseModel
+
+import aifactory_iac
+from aifactory_iac.catalog import Architecture, ServerModel, SwitchModel
+from aifactory_iac.checks import invariants
+from aifactory_iac.readers.validation import _model_in
+from tests.support.sites import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def keys_of(model: type[BaseModel]):
+    for name, field in model.model_fields.items():
+        yield name
+        if inner := _model_in(field.annotation):
+            yield from keys_of(inner)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("site-file.md", set(keys_of(aifactory_iac.Site))),
+        (
+            "own-architecture.md",
+            {k for m in (Architecture, ServerModel, SwitchModel) for k in keys_of(m)},
+        ),
+        ("python-api.md", set(aifactory_iac.__all__)),
+        ("output.md", set(invariants._CHECKS)),
+    ],
+    ids=["site", "catalog", "api", "checks"],
+)
+def test_every_name_is_documented(name, words):
+    """On its own page, or on one that that page links to."""
+    text = page(name) + "".join(map(page, re.findall(r"\]\(([\w-]+\.md)", page(name))))
+    in_code = " ".join(re.findall(r"`([^`\n]+)`", text))
+    assert words - set(re.findall(r"[\w-]+", in_code)) == set()
+
+
+def test_every_public_name_can_be_imported():
+    assert [
+        getattr(aifactory_iac, name).__name__ for name in aifactory_iac.__all__
+    ] == aifactory_iac.__all__
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_every_link_leads_somewhere(file):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", file.read_text()):
+        target = file.parent / path if path else file
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize(
+    ("name", "architecture"),
+    [
+        ("site-file.md", "hgx-b300"),
+        ("switch-configs.md", "hgx-b300"),
+        ("infiniband.md", "superpod-b200"),
+    ],
+)
+def test_the_last_yaml_example_builds(cli, site_file, name, architecture):
+    example = re.findall(r"(?s)```yaml\n(.*?)```", page(name))[-1]
+    assert cli("build", site_file(example, architecture, "units: 4")).code == 0
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"(?s)```python\n(.*?)```", page("python-api.md"))[1], names)
+    assert "plan/cables.csv" in names["changes"].written
