@@ -1,14 +1,13 @@
 """A running lab: its devices, and the faults that can be put on them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.passwords import first_password
-from aifactory_iac.intent.controllers import controllers
 from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
@@ -17,14 +16,13 @@ from aifactory_iac.lab.nvue.api import answer
 from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Switch
+from aifactory_iac.lab.renames import Names, names_between, rekey
 from aifactory_iac.lab.server import Listener, Server
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.plan.releases import release_of
 
 IMAGE = "image"
-Names = Mapping[str, str]
-"""From a name in one plan to that in the other, for each device and controller that both have."""
 
 
 class Lab(ExitStack):
@@ -150,27 +148,3 @@ class Lab(ExitStack):
 
     def _behind(self, switch: str) -> Forwarding:
         return self.dataplane if self.dataplane and switch in self.dataplane else self._model
-
-
-def names_between(one: Plan, other: Plan) -> Names:
-    theirs = _names_by_id(other)
-    return {name: theirs[own] for own, name in _names_by_id(one).items() if own in theirs}
-
-
-def has_same_cables(one: Plan, other: Plan) -> bool:
-    return _cables_by_id(one) == _cables_by_id(other)
-
-
-def rekey(by_name: dict[str, Any], names: Names) -> None:
-    """In place. What has left the plan stays, unless its name is taken."""
-    moved = {names[name]: by_name.pop(name) for name in list(by_name) if name in names}
-    by_name |= moved
-
-
-def _names_by_id(plan: Plan) -> dict[str, str]:
-    return {own.id: own.name for own in plan.devices} | {c.id: c.name for c in controllers(plan)}
-
-
-def _cables_by_id(plan: Plan) -> set[tuple[str, ...]]:
-    device = plan.device
-    return {(device[c.a_device].id, c.a_port, device[c.b_device].id, c.b_port) for c in plan.cables}

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.lab.devices import Names, rekey
+from aifactory_iac.lab.renames import Names, rekey
 from aifactory_iac.lab.wiring import Port, Wiring
 
 

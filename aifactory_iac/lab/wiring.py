@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from aifactory_iac.lab.devices import Names
+from aifactory_iac.lab.renames import Names
 from aifactory_iac.plan import Plan
 
 Port = tuple[str, str]

@@ -28,7 +28,8 @@ nearest_gpu() {
 # Runs on a node: finds the port's adapter and RoCE v2 address, and sends to `peer` or else listens.
 measure() {
     local interface=$1 class=$2 options=$3 peer=${4:-} adapter type gid gpu own
-    adapter=$(ls "/sys/class/net/$interface/device/infiniband") || return
+    # On XDR a port has a second device, which carries no data.
+    adapter=$(ls --ignore='smi*' "/sys/class/net/$interface/device/infiniband") || return
     local command=(ib_write_bw -d "$adapter" -s 1048576 -q 8 -D 10 -F --report_gbits)
     gpu=$(nearest_gpu "$interface") || { echo "$HOSTNAME shows no GPU" >&2 && return 1; }
     if [[ $(ib_write_bw --help) != *--use_cuda_bus_id* ]]; then
