@@ -7,7 +7,7 @@ from aifactory_iac.common.passwords import new_site_secret
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Options, Rack, Settings, converge
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.intent.controllers import inventory_vars
+from aifactory_iac.intent.inventory import site_variables
 from aifactory_iac.lab.devices import Lab
 
 SECRET, BY_HAND = new_site_secret(), "Typed-by-hand-1"
@@ -24,7 +24,7 @@ class LabRack:
 
     @property
     def settings(self):
-        return Settings(**inventory_vars(self.lab.plan).site_variables["aifactory_nvlink"])
+        return Settings(**site_variables(self.lab.plan)["aifactory_nvlink"])
 
     def rack(self, secret=SECRET, old="", site="t"):
         trays = [

@@ -17,8 +17,8 @@ from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
 from aifactory_iac.lab.dataplane.sandbox import Result, Step, sandbox
 from aifactory_iac.lab.dataplane.settings import Settings
+from aifactory_iac.lab.dataplane.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.forwarding import ConfigError
-from aifactory_iac.lab.switch_daemons import CLIENTS, SwitchDaemons
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.outputs.configs import netplan_text
 from aifactory_iac.outputs.ip_commands import server_links

@@ -55,7 +55,7 @@ BROKEN = [
         "not a leaf of that rail's plane",
     ),
     ("rails", "cables", RAIL_1, {}, f"{NODE} does not have one link on each rail"),
-    ("non-blocking", "cables", {"b_device": SPINE}, {}, "25,600G from below and only 25,200G"),
+    ("non-blocking", "cables", {"b_device": SPINE}, {}, "25,600G of downlinks and only 25,200G"),
     (
         "non-blocking",
         "cables",
@@ -141,7 +141,7 @@ def test_two_leaves_in_one_as(sound):
 
 def test_a_subnet_on_a_reserved_range(sound):
     reserving = plan(units=9, pools={"reserved": ["10.64.0.5"]})
-    assert messages(replace(sound, blueprint=reserving.blueprint), "subnets") == [
+    assert messages(replace(sound, site=reserving.site), "subnets") == [
         "10.64.0.0/22 (nodes of pod 1) touches a reserved range"
     ]
 

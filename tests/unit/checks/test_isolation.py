@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.checks.builtin import isolation
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.nvue_schema import check_against_schema
+from aifactory_iac.checks.proofs.isolation import prove_isolation
 from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.common.trees import merged
@@ -25,7 +25,7 @@ FROM_OUTSIDE = "router policy route-map FROM_OUTSIDE rule"
 def problems(planned):
     """Reading one switch of each kind must find the same as reading them all."""
     by_kind, every = (
-        isolation(Links(planned), Configs(planned, every=all_)) for all_ in (False, True)
+        prove_isolation(Links(planned), Configs(planned, every=all_)) for all_ in (False, True)
     )
     assert by_kind.problems == every.problems
     return every.problems

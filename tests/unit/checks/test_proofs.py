@@ -125,7 +125,7 @@ SABOTAGE = {
         (
             "a lost uplink",
             "oversubscription",
-            f"{LEAF} has 25,600G of east-west from below and 25,200G",
+            f"{LEAF} has 25,600G of east-west downlinks and 25,200G",
         ),
         (
             "a lost uplink",
@@ -194,7 +194,7 @@ def test_a_port_or_bond_that_an_override_shuts_carries_nothing():
     down = {"link": {"state": {"up": None, "down": {}}}}
     shut = {LEAF: {"interface": {"swp33s0": down}}, NS_LEAF: {"interface": {"bond1s0": down}}}
     found = proofs(plan(units=9, nvue={"switches": shut}))
-    assert "25,200G onward" in found["oversubscription"].problems[0]
+    assert "25,200G of uplinks" in found["oversubscription"].problems[0]
     assert any(f"losing {NODE}:ns2 cuts" in problem for problem in found["failures"].problems)
 
 

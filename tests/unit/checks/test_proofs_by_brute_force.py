@@ -9,14 +9,15 @@ from operator import attrgetter
 import pytest
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.checks.builtin import bandwidth, bisection, oversubscription
-from aifactory_iac.checks.proofs.bandwidth import shares
+from aifactory_iac.checks.proofs.bandwidth import prove_bandwidth, shares
+from aifactory_iac.checks.proofs.bisection import prove_bisection
 from aifactory_iac.checks.proofs.failures import losing, single_failures
 from aifactory_iac.checks.proofs.graph import Graph
 from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.proofs.traffic import every_traffic
 from tests.support.brute_force import Network
-from tests.support.sites import plan
+from tests.support.sites import compute, plan
 
 TIER = attrgetter("network", "plane", "role")
 # Switches of 8 ports give three tiers, with a part-filled group, at 18 nodes.
@@ -78,9 +79,9 @@ def figures(planned, name):
     links = Links(planned)
     graphs = {traffic.name: Graph(links, traffic) for traffic in every_traffic(links)}
     return {
-        "oversubscription": lambda: oversubscription(links),
-        "bisection": lambda: bisection(links, graphs["east-west"].traffic),
-        "bandwidth": lambda: bandwidth(shares(links, graphs)),
+        "oversubscription": lambda: prove_oversubscription(links),
+        "bisection": lambda: prove_bisection(links, graphs["east-west"].traffic),
+        "bandwidth": lambda: prove_bandwidth(shares(links, graphs)),
         "failures": lambda: single_failures(graphs.values()),
     }[name]().figures
 
@@ -91,8 +92,8 @@ def network(planned, traffic, lost=None):
 
 
 def gpus_of_a_sender(planned, traffic):
-    blueprint = planned.blueprint
-    return blueprint.server.gpus / (blueprint.rails if traffic == "east-west" else 1)
+    group = compute(planned)
+    return group.server.gpus / (group.rails if traffic == "east-west" else 1)
 
 
 def effect(row):

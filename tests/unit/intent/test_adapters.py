@@ -16,7 +16,7 @@ from aifactory_iac.catalog import (
     rail_cards,
     varied,
 )
-from aifactory_iac.intent.controllers import inventory_vars
+from aifactory_iac.intent.inventory import site_variables
 from aifactory_iac.intent.nccl import job_environment
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.work_order.effects import UNKNOWN, rule_for
@@ -55,21 +55,21 @@ STORAGE = {"adapter": "ConnectX-7", "gbps": 200}
     ],
 )
 def test_ports_are_on_their_cards(name, changes, cards):
-    assert [(card.ports, card.bmc) for card in bond_cards(server(name, **changes))] == cards
+    assert [
+        (card.ports, card.bmc) for card in bond_cards(server(name, **changes), Catalog())
+    ] == cards
 
 
 @pytest.mark.parametrize("name", builtin_ids(ServerModel))
 def test_the_catalog_knows_the_adapters_of_its_servers(name):
     model = server(name)
-    assert all(card.adapter for card in rail_cards(model) + bond_cards(model))
+    assert all(card.adapter for card in rail_cards(model, Catalog()) + bond_cards(model, Catalog()))
     bmcs = [port for port, kind in model.management.items() if kind == "dpu"]
-    assert [card.bmc for card in bond_cards(model) if card.bmc] == bmcs
+    assert [card.bmc for card in bond_cards(model, Catalog()) if card.bmc] == bmcs
 
 
 def variables(planned):
-    return {
-        k.removeprefix("aifactory_"): v for k, v in inventory_vars(planned).site_variables.items()
-    }
+    return {k.removeprefix("aifactory_"): v for k, v in site_variables(planned).items()}
 
 
 def as_numbers(settings):

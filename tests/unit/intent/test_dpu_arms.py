@@ -9,12 +9,10 @@ from ipaddress import ip_interface
 import pytest
 
 from aifactory_iac import InputError, check_plan
-from aifactory_iac.catalog import bond_cards
 from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.netbox import Kind
-from aifactory_iac.intent.controllers import inventory_vars
-from aifactory_iac.intent.inventory import hosts
+from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.outputs import dpus
 from aifactory_iac.outputs.netbox import records
 from tests.support.floors import Floor, as_lldpctl, neighbour
@@ -67,8 +65,8 @@ def test_mlxconfig_takes_the_firmware_settings(architecture, shared):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architecture):
     planned = plan(architecture, units=1)
-    to_nic_mode = inventory_vars(planned).site_variables["aifactory_node_first_firmware"]
-    cabled = [card for card in bond_cards(compute(planned).server) if card.bmc]
+    to_nic_mode = site_variables(planned)["aifactory_node_first_firmware"]
+    cabled = [card for card in compute(planned).bond_cards if card.bmc]
     assert sorted((len(planned.arm_sides), len(to_nic_mode))) == [0, len(cabled)]
 
 
@@ -76,7 +74,7 @@ def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architectur
     "keys", [{"dpus": {"mode": "dpu", "manage_arm": False}}, {"managed_elsewhere": ["bmcs"]}]
 )
 def test_a_card_that_another_tool_runs_keeps_its_mode(keys):
-    variables = inventory_vars(plan("hgx-b300", units=1, **keys)).site_variables
+    variables = site_variables(plan("hgx-b300", units=1, **keys))
     assert variables["aifactory_node_first_firmware"] == {}
 
 

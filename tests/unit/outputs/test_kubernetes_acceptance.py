@@ -32,7 +32,7 @@ CLIQUE = "MNNVL 1 cliqueId 7ffe cliqueSize {} cliqueRank 1"
 
 
 def objects(planned, test):
-    files = dict(acceptance.files(planned, "", planned.nodes_of("kubernetes")))
+    files = dict(acceptance.files(planned))
     text = files.get(f"acceptance/kubernetes/{test}/{test}-pod01.yaml", "")
     return list(yaml.safe_load_all(text))
 

@@ -94,10 +94,10 @@ def test_two_processes_write_what_one_does(tmp_path):
 def test_a_worker_that_fails_leaves_the_last_output(tmp_path, monkeypatch, failure):
     out, mark = tmp_path / "out", tmp_path / "mark"
     build(plan(units=1), out)
-    before, parent, files = contents(out), os.getpid(), configs.files
+    before, parent, files = contents(out), os.getpid(), configs.switch_files
     monkeypatch.setattr(
         configs,
-        "files",
+        "switch_files",
         lambda *a: files(*a) if os.getpid() == parent else mark.touch() or failure(),
     )
     with pytest.raises(InputError, match="cannot build here"):

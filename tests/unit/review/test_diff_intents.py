@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from aifactory_iac import InputError
 from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
-from aifactory_iac.intent import nodes
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.outputs import jobs
 from aifactory_iac.outputs.files import File
@@ -277,8 +276,8 @@ def test_a_new_kind_of_setting_or_file_is_compared_and_counts_as_disruptive(monk
     def files(site):
         yield File("cooling/pumps.conf", site.site.cumulus)
 
-    monkeypatch.setattr(nodes, "inventory_vars", inventory_vars)
-    monkeypatch.setattr(jobs, "_EMITTERS", [[files]])
+    monkeypatch.setattr("aifactory_iac.intent.secrets.inventory_vars", inventory_vars)
+    monkeypatch.setattr("aifactory_iac.outputs.slurm.files", files)
     order = work_order(plan(units=1, cumulus="5.16.0"), plan(units=1, cumulus="5.16.1"))
     assert {"colour", "fan"} <= {change.setting for change in order.settings if change.effect}
     assert [(f.path, f.added, bool(f.effect)) for f in order.files] == [

@@ -9,7 +9,6 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 from ansible_collections.aifactory.iac.plugins.plugin_utils.redfish_action import (
-    SHARED_SPEC,
     RedfishAction,
     checked,
 )
@@ -23,7 +22,7 @@ _SETTINGS = {"bios": dict, "boot_order": list, "firmware": dict}
 
 class ActionModule(RedfishAction):
     role = "bmc"
-    spec = SHARED_SPEC | argument_spec(DOCUMENTATION)
+    spec = argument_spec(DOCUMENTATION)
 
     def converge(
         self,

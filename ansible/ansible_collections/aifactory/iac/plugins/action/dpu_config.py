@@ -10,7 +10,6 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
 )
 from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 from ansible_collections.aifactory.iac.plugins.plugin_utils.redfish_action import (
-    SHARED_SPEC,
     RedfishAction,
     checked,
 )
@@ -32,7 +31,7 @@ _SETTINGS = {
 
 class ActionModule(RedfishAction):
     role = "dpu"
-    spec = SHARED_SPEC | argument_spec(DOCUMENTATION)
+    spec = argument_spec(DOCUMENTATION)
 
     def converge(
         self,

@@ -10,7 +10,7 @@ description:
   - BIOS attributes and the boot order are staged, and are pending until the next boot.
   - A host of the group C(node_bmcs) is started only if the NVLink switch trays of its rack are
     ready, as M(aifactory.iac.nvlink_rack) sees it.
-extends_documentation_fragment: [aifactory.iac.redfish]
+extends_documentation_fragment: [aifactory.iac.connection.redfish, aifactory.iac.connection.tls]
 attributes:
   check_mode:
     description: Logs in and reads.

@@ -9,7 +9,7 @@ description:
   - Works from the control node. What is not given is left as it is.
   - The mode, zero trust and the image need a power cycle of the host. Without O(host_bmc) they are
     reported as pending, and are not even staged.
-extends_documentation_fragment: [aifactory.iac.redfish]
+extends_documentation_fragment: [aifactory.iac.connection.redfish, aifactory.iac.connection.tls]
 attributes:
   check_mode:
     description: Logs in and reads.

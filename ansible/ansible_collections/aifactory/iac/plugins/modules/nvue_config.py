@@ -17,6 +17,7 @@ description:
   - The settings of the API, SSH and certificates are never removed, nor are accounts and login
     servers that the site's C(access) never named.
   - It knows nothing of other hosts' turns. The role C(aifactory.iac.switch) adds the waves.
+extends_documentation_fragment: [aifactory.iac.connection.switch, aifactory.iac.connection.tls]
 attributes:
   check_mode:
     description: Has the switch compare a pending revision, which is then discarded.
@@ -29,43 +30,6 @@ options:
     description: The whole config, as C(nv config replace) takes it.
     type: path
     required: true
-  host:
-    description: The address of the API.
-    type: str
-    required: true
-  port:
-    description: The port of the API.
-    type: int
-    default: 8765
-  username:
-    description: An account that may apply configs.
-    type: str
-    default: cumulus
-  password:
-    description:
-      - For C(cumulus), the site's secret, from which each switch's password is derived.
-      - For another account, its password.
-    type: str
-    required: true
-  old_password:
-    description: The site's last secret. A switch that has it gets a password from O(password).
-    type: str
-  tls:
-    description:
-      - V(verify) asks for a certificate that an authority signed for O(host).
-      - V(pinned) asks for the very certificate in O(pins).
-      - V(pin-new) also trusts a switch on first use, and writes one, even in check mode.
-      - V(insecure) trusts any certificate.
-    type: str
-    choices: [verify, pinned, pin-new, insecure]
-    default: verify
-  ca_file:
-    description: The authorities for O(tls=verify), instead of the system's.
-    type: path
-  pins:
-    description: The folder with a file C(<host name>.pem) for each switch.
-    type: path
-    default: pins
   backups:
     description: The folder that gets the old config before each change. Without it, none is kept.
     type: path
@@ -114,14 +78,6 @@ options:
       - Empty takes any.
     type: str
     default: ""
-  reattempt_seconds:
-    description: The pause after a failed login, which is the switch's C(lockout-reattempt).
-    type: float
-    default: 15
-  request_seconds:
-    description: The time for one request.
-    type: float
-    default: 30
   apply_seconds:
     description: The time for the switch to apply a config.
     type: float

@@ -8,6 +8,7 @@ author: The aifactory project
 description:
   - Reads each port's state, counters and neighbours through the NVUE API, from the control node.
   - It changes nothing on the switch, and so never reports a change.
+extends_documentation_fragment: [aifactory.iac.connection.switch, aifactory.iac.connection.tls]
 attributes:
   check_mode:
     description: Reads the switch, and leaves O(dest) as it is.
@@ -21,47 +22,6 @@ options:
     description: Whether to read the errors after FEC, with one request for each port that is up.
     type: bool
     default: true
-  host:
-    description: The address of the API.
-    type: str
-    required: true
-  port:
-    description: The port of the API.
-    type: int
-    default: 8765
-  username:
-    description: An account that may read.
-    type: str
-    default: cumulus
-  password:
-    description:
-      - For C(cumulus), the site's secret, from which each switch's password is derived.
-      - For another account, its password.
-    type: str
-    required: true
-  old_password:
-    description: The site's last secret, while it is being replaced.
-    type: str
-  tls:
-    description: Which certificate to trust. See M(aifactory.iac.nvue_config).
-    type: str
-    choices: [verify, pinned, pin-new, insecure]
-    default: verify
-  ca_file:
-    description: The authorities for O(tls=verify), instead of the system's.
-    type: path
-  pins:
-    description: The folder with a file C(<host name>.pem) for each switch.
-    type: path
-    default: pins
-  reattempt_seconds:
-    description: The pause after a failed login, which is the switch's C(lockout-reattempt).
-    type: float
-    default: 15
-  request_seconds:
-    description: The time for one request.
-    type: float
-    default: 30
 """
 
 EXAMPLES = """

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
+from ansible_collections.aifactory.iac.plugins.doc_fragments.connection import ModuleDocFragment
 
 from aifactory_iac.common.errors import AifactoryError
 from aifactory_iac.common.snippets import Identity
@@ -24,7 +25,11 @@ _UNORDERED = ("free", "host_pinned")
 
 def argument_spec(documentation: str) -> Variables:
     """From a module's page, so that the two cannot differ."""
-    options = yaml.safe_load(documentation)["options"]
+    page = yaml.safe_load(documentation)
+    options = page["options"]
+    for fragment in page.get("extends_documentation_fragment", ()):
+        shared = getattr(ModuleDocFragment, fragment.rpartition(".")[2].upper())
+        options = yaml.safe_load(shared)["options"] | options
     return {
         name: {key: option[key] for key in _SPECIFYING if key in option}
         | {"no_log": name.endswith("password")}

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible_collections.aifactory.iac.plugins.doc_fragments.redfish import ModuleDocFragment
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
     ControllerAction,
     Variables,
-    argument_spec,
     endpoint_of,
     seconds_of,
 )
@@ -31,8 +29,6 @@ from aifactory_iac.drivers.redfish import (
     Settings,
     Timing,
 )
-
-SHARED_SPEC = argument_spec(ModuleDocFragment.DOCUMENTATION)
 
 _ACCOUNT_KEYS = {"name", "password", "role", "state"}
 

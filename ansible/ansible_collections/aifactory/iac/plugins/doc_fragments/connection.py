@@ -1,8 +1,61 @@
-"""The options that the modules for BMCs and DPUs share."""
+"""The options that several modules share."""
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = """
+    TLS = """
+options:
+  tls:
+    description:
+      - V(verify) asks for a certificate that an authority signed for O(host).
+      - V(pinned) asks for the very certificate in O(pins).
+      - V(pin-new) also trusts a device on first use, and writes one, even in check mode.
+      - V(insecure) trusts any certificate.
+    type: str
+    choices: [verify, pinned, pin-new, insecure]
+    default: verify
+  ca_file:
+    description: The authorities for O(tls=verify), instead of the system's.
+    type: path
+  pins:
+    description: The folder with a file C(<host name>.pem) for each device.
+    type: path
+    default: pins
+"""
+
+    SWITCH = """
+options:
+  host:
+    description: The address of the API.
+    type: str
+    required: true
+  port:
+    description: The port of the API.
+    type: int
+    default: 8765
+  username:
+    description: An account with the rights for the module's work.
+    type: str
+    default: cumulus
+  password:
+    description:
+      - For C(cumulus), the site's secret, from which each switch's password is derived.
+      - For another account, its password.
+    type: str
+    required: true
+  old_password:
+    description: The site's last secret. A switch that has it gets a password from O(password).
+    type: str
+  reattempt_seconds:
+    description: The pause after a failed login, which is the switch's C(lockout-reattempt).
+    type: float
+    default: 15
+  request_seconds:
+    description: The time for one request.
+    type: float
+    default: 30
+"""
+
+    REDFISH = """
 options:
   host:
     description: The address of the BMC.
@@ -25,18 +78,6 @@ options:
       - The factory's password, or the last one. It is tried once if O(password) is refused, and
         is then changed to O(password).
     type: str
-  tls:
-    description: Which certificate to trust, as in M(aifactory.iac.nvue_config).
-    type: str
-    choices: [verify, pinned, pin-new, insecure]
-    default: verify
-  ca_file:
-    description: The authorities for O(tls=verify), instead of the system's.
-    type: path
-  pins:
-    description: The folder with a file C(<host name>.pem) for each device.
-    type: path
-    default: pins
   records:
     description:
       - The folder in which a run notes what it staged, and what it tried in vain. From that, a
