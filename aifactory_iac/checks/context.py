@@ -28,8 +28,8 @@ class CheckContext:
         self._most_configs, self._progress = most_configs, progress
 
     def switch_configs(self) -> Iterator[tuple[Device, Tree]]:
-        """Each Ethernet switch with its final settings; in a large site, one of each kind."""
-        return ((switch, merged({}, self.configs.of(switch))) for switch in self.configs.switches)
+        """Each Ethernet switch with its final settings, as a copy."""
+        return ((own, merged({}, self.configs.of(own))) for own in self.plan.ethernet_switches)
 
     @cached_property
     def broken(self) -> list[Finding]:

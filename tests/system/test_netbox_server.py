@@ -1,4 +1,4 @@
-"""The export against real NetBox. Run these with `.ci/netbox`."""
+"""The export against real NetBox. Run these with `.ci/thorough`."""
 
 import json
 from collections import Counter

@@ -150,7 +150,8 @@ def test_taking_the_arm_sides_over_is_a_power_cycle_in_the_work_order():
     order = work_order(
         plan("superpod-gb200", nodes=18, **LEFT_ALONE), plan("superpod-gb200", nodes=18)
     )
-    assert [(each.kind, len(each.devices)) for each in order.disruptive] == [("rebooted", 18)]
+    disrupted = {each.kind: len(each.devices) for each in order.disruptive}
+    assert disrupted == {"interfaces": 18, "rebooted": 18}
 
 
 def test_verify_confirms_both_cables_of_a_bond_whose_host_hears_neither(tmp_path):

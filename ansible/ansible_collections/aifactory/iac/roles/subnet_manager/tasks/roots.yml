@@ -12,7 +12,7 @@
     cmd: >-
       timeout 600 ibnetdiscover
       {% if subnet_manager_discover_from %}
-      --Ca "$(cd /sys/class/net/{{ subnet_manager_discover_from | quote }}/device/infiniband && { ls | grep ^smi || ls; })"
+      --Ca "$(cd /sys/class/net/{{ subnet_manager_discover_from | quote }}/device/infiniband && { ls -d smi* 2>/dev/null || ls; })"
       {% endif %}
   register: subnet_manager_fabric
   changed_when: false
