@@ -77,6 +77,8 @@ def _compute_tray():
     tree.add("/AccountService/Accounts", "ipmiuser", **user)
     standby = action("/Chassis/BMC_0", "NvidiaChassis.AuxPowerReset", ResetType=["AuxPowerCycle"])
     tree.put(collection("/Chassis", {"BMC_0": {"Actions": {"Oem": standby}}}))
+    tree.add("/Chassis", "HGX_Chassis_0")
+    tree.set(tree.manager, Links={"ManagerForServers": [link(tree.system)]})
     tree.set("", **links("", "Chassis"))
     push = f"{ROOT}/UpdateService/update-multipart"
     tree.set("/UpdateService", MultipartHttpPushUri=push, Actions=None)
@@ -122,6 +124,7 @@ def _supermicro():
 def _ilo():
     """Its link to the BIOS is in another letter case than the resource."""
     tree = Tree("1", "1", {"BMC": "1.0"}, {"Sriov": "Disabled"}, port="1")
+    tree.set(f"{tree.system}/Bios", **{"@Redfish.Settings": None})
     bios = f"{ROOT}{tree.system}/Bios"
     tree.resources[bios.removesuffix("Bios") + "bios"] = tree.resources.pop(bios)
     state = {"Hpe": {"ConfigurationSettings": "Current"}}
