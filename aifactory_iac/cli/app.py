@@ -115,7 +115,7 @@ def list_architectures(as_json: AsJson = False) -> None:
 @app.command()
 def schema() -> None:
     """Print the site file's JSON Schema, for editors and linters."""
-    from aifactory_iac.site.json_schema import site_schema
+    from aifactory_iac.site.starter import site_schema
 
     typer.echo(json.dumps(site_schema(), indent=2))
 

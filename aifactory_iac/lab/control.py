@@ -15,8 +15,8 @@ import httpx
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.folder import LabFolder
+from aifactory_iac.lab.server import LOOPBACK
 from aifactory_iac.plan import Plan
 
 _MOST_SWITCHES = 1000

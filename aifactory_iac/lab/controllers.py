@@ -12,13 +12,12 @@ from aifactory_iac.common.passwords import is_generated, tray_password
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.controllers import Controller, controllers
 from aifactory_iac.lab import nmx, nvos
-from aifactory_iac.lab.certificates import Identity, self_signed
 from aifactory_iac.lab.nvos import Tray
 from aifactory_iac.lab.redfish import api, generic
 from aifactory_iac.lab.redfish.bmc import Bmc
 from aifactory_iac.lab.redfish.mockups import Mockup
 from aifactory_iac.lab.renames import Names, rekey
-from aifactory_iac.lab.server import Listener, Server, Service
+from aifactory_iac.lab.server import Identity, Listener, Server, Service, self_signed
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.site.sections.controllers import Machine
 

@@ -18,14 +18,13 @@ from aifactory_iac.checks import require_valid
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.passwords import new_site_secret
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.folder import LabFolder, LabPort
 from aifactory_iac.lab.inventory import write_inventory
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.redfish.mockups import read_mockup
 from aifactory_iac.lab.renames import has_same_cables
-from aifactory_iac.lab.server import HttpError, Request, Response
+from aifactory_iac.lab.server import HttpError, Request, Response, self_signed
 from aifactory_iac.plan import Network
 from aifactory_iac.planner import plan_site
 from aifactory_iac.site import load_site

@@ -8,7 +8,6 @@ from typing import Self
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.passwords import first_password
-from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.controllers import Controllers, Mockups
 from aifactory_iac.lab.dataplane import Dataplane
 from aifactory_iac.lab.forwarding import Forwarding, ForwardingModel
@@ -17,7 +16,7 @@ from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.renames import Names, names_between, rekey
-from aifactory_iac.lab.server import Listener, Server
+from aifactory_iac.lab.server import Listener, Server, self_signed
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.plan.releases import release_of

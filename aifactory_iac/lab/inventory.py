@@ -5,10 +5,10 @@ from pathlib import Path
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY, hosts, site_variables
-from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from aifactory_iac.lab.renames import names_between
+from aifactory_iac.lab.server import LOOPBACK
 from aifactory_iac.outputs.inventory import grouped, inventory_text
 from aifactory_iac.outputs.yaml_text import dump
 from aifactory_iac.plan import Plan

@@ -6,10 +6,9 @@ import yaml
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.kubernetes import load_balancers, pod_defaults, spectrum_x
-from aifactory_iac.intent.kubernetes.kubeadm import kubeadm_config
 from aifactory_iac.intent.kubernetes.nodes import nodes
 from aifactory_iac.intent.kubernetes.rails import rail_objects
-from aifactory_iac.intent.kubernetes.releases import releases
+from aifactory_iac.intent.kubernetes.releases import kubeadm_config, releases
 from aifactory_iac.intent.spectrum_x import is_spectrum_x
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump, dump_readable

@@ -7,8 +7,14 @@ from functools import lru_cache
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.monitoring.alerts import alerts
-from aifactory_iac.intent.monitoring.prometheus import ALERTS_FILE, collector, prometheus
-from aifactory_iac.intent.monitoring.targets import Labels, cabled_ports, targets
+from aifactory_iac.intent.monitoring.prometheus import (
+    ALERTS_FILE,
+    Labels,
+    cabled_ports,
+    collector,
+    prometheus,
+    targets,
+)
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump_readable
 from aifactory_iac.plan import Plan

@@ -1,16 +1,21 @@
-"""The plan as CSV tables.
+"""The plan, the bill and the racks' loads as CSV tables.
 
 Every text in them is a name that the site's models have checked: it starts with a letter or a
 digit, and has no comma or quote. So no cell needs quoting, and none can start a formula.
 """
 
-from collections.abc import Iterator
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
 
 from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.errors import printable
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
+from aifactory_iac.review.bill import Line, Load, bill_of, loads_of, total_load, uses_of
 
 Rows = Iterator[tuple[str, ...]]
+_STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def files(plan: Plan) -> Iterator[File]:
@@ -59,3 +64,32 @@ def _subnets(plan: Plan) -> Rows:
     for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in plan.subnets:
         router = dotted_quad(gateway) if gateway else ""
         yield network, purpose, vrf, cell[vlan], cell[vni], str(prefix), router
+
+
+def bill_files(plan: Plan) -> Iterator[File]:
+    yield _table("bom", Line._fields, bill_of(plan))
+    yield _table(
+        "bom-by-network",
+        ("network", "use", "category", "part", "quantity"),
+        ((u.network, u.use, u.part.category, u.part.part, count) for u, count in uses_of(plan)),
+    )
+    loads = loads_of(plan)
+    racks = ((r.name, r.pod, r.x_m, r.y_m, *loads[r.name]) for r in plan.racks)
+    yield _table("racks", ("rack", "pod", "x_m", "y_m", *Load._fields), racks)
+    yield _table("totals", ("racks", *Load._fields), [(len(plan.racks), *total_load(plan))])
+
+
+def _table(name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> File:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([columns, *(map(_cell, row) for row in rows)])
+    return File(f"plan/{name}.csv", text.getvalue())
+
+
+def _cell(value: object) -> object:
+    """A description is free text, which a spreadsheet must not take for a formula."""
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if not isinstance(value, str):
+        return value
+    text = printable(" ".join(value.split()))
+    return f"'{text}" if text.startswith(_STARTS_A_FORMULA) else text

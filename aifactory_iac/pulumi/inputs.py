@@ -4,27 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from hashlib import sha256
+from typing import Literal, NamedTuple
 
 from aifactory_iac.drivers.redfish import Power
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
-from aifactory_iac.outputs import dpus
+from aifactory_iac.outputs import dpus, infiniband, kubernetes, provisioning, slurm
 from aifactory_iac.outputs.configs import netplan_text
+from aifactory_iac.outputs.files import Output
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
-from aifactory_iac.pulumi.playbooks import PLAYBOOKS, Playbook, Stage
 from aifactory_iac.pulumi.provider.arms import DpuArm
 from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
 from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
-from aifactory_iac.pulumi.provider.properties import Values, as_text
+from aifactory_iac.pulumi.provider.resource import Values, as_text
 from aifactory_iac.pulumi.provider.run import Device
 from aifactory_iac.pulumi.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
 from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas
 from aifactory_iac.pulumi.state import PlannedResource
 
+Stage = Literal["first", "last"]
 SERVER_GROUPS = ("nodes", "support", "ufm")
 # By a host's first group: its kind of resource, and its word in `managed_elsewhere`.
 _KINDS = {
@@ -34,6 +36,40 @@ _KINDS = {
     "dpu_arms": ("DpuArm", "bmcs"),
     **dict.fromkeys(SERVER_GROUPS, ("Node", "nodes")),
 }
+
+
+class Playbook(NamedTuple):
+    name: str
+    groups: tuple[str, ...]
+    """Its inventory. It is left out if they are all empty."""
+    area: str = ""
+    """Its word in `managed_elsewhere`."""
+    outputs: tuple[Output, ...] = ()
+    """Of the generated files that its roles read."""
+    stage: Stage = "last"
+    """`first` is before the switches, and `last` after the servers."""
+    needs: str = ""
+    """A variable of the site, without which it is left out."""
+
+
+# In the order in which they run.
+PLAYBOOKS = (
+    Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_image"),
+    Playbook("admin_services", ("admin",), "dhcp", (provisioning.name_files,)),
+    Playbook("clocks", ("nodes", "support", "ufm", "admin"), "nodes"),
+    Playbook(
+        "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)
+    ),
+    Playbook(
+        "slurm", ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler", (slurm.files,)
+    ),
+    Playbook(
+        "kubernetes",
+        ("kubernetes_control_plane", "kubernetes_workers"),
+        "scheduler",
+        (kubernetes.files,),
+    ),
+)
 
 
 class ResourceInputs:

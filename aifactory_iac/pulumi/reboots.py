@@ -8,7 +8,7 @@ from itertools import chain
 
 import pulumi
 
-from aifactory_iac.drivers.rollout.reboots import PendingReboot, batches, is_this_machine
+from aifactory_iac.drivers.rollout.batches import PendingReboot, is_this_machine, reboot_batches
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.pulumi.provider.arms import DpuArm
 from aifactory_iac.pulumi.provider.controllers import Dpu, PowerCycle, PowerCycled
@@ -31,7 +31,7 @@ class Reboots:
         for controllers_of in (design.bmcs, design.dpus, partial(design.arms, variables={})):
             due = [own for host in machines for own in self._waiting(host, controllers_of(host))]
             self._due |= {own.controller: own for own in due}
-            for batch in batches(due, design.config.reboot_batch_size):
+            for batch in reboot_batches(due, design.config.reboot_batch_size):
                 self._batches.append(list(chain.from_iterable(batch)))
         self._turns = {name: turn for turn, batch in enumerate(self._batches) for name in batch}
         # A batch may wait for one that the program declares later.

@@ -16,11 +16,9 @@ from aifactory_iac.intent.hosts import Host
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
 from aifactory_iac.pulumi import guards
-from aifactory_iac.pulumi.inputs import ResourceInputs, addresses_of
-from aifactory_iac.pulumi.playbooks import PLAYBOOKS
+from aifactory_iac.pulumi.inputs import PLAYBOOKS, ResourceInputs, addresses_of
 from aifactory_iac.pulumi.provider.config import KEYS, SECRET_KEYS, Config
-from aifactory_iac.pulumi.provider.properties import Values
-from aifactory_iac.pulumi.provider.resource import Checks
+from aifactory_iac.pulumi.provider.resource import Checks, Values
 from aifactory_iac.pulumi.state import StackState, StateEntry, matches, read_state
 from aifactory_iac.site import Site, load_site
 

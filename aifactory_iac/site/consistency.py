@@ -9,7 +9,7 @@ from netaddr import IPSet
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import KeyPath, dotted, quoted, suggest
 from aifactory_iac.common.networks import Role
-from aifactory_iac.site.sections.pools import DEFAULT_POOLS
+from aifactory_iac.site.sections.networks import DEFAULT_POOLS
 from aifactory_iac.site.spec import SiteSpec
 
 MAX_EXTRA_VRFS = 7

@@ -15,9 +15,8 @@ from aifactory_iac.site.sections.access import Access
 from aifactory_iac.site.sections.controllers import Bmcs, Dpus
 from aifactory_iac.site.sections.floor import Bill, Floor, Racks
 from aifactory_iac.site.sections.naming import Naming
-from aifactory_iac.site.sections.pools import Pools
-from aifactory_iac.site.sections.schedulers import Kubernetes, Slurm
-from aifactory_iac.site.sections.servers import Storage, SupportGroup
+from aifactory_iac.site.sections.networks import Pools
+from aifactory_iac.site.sections.servers import Kubernetes, Slurm, Storage, SupportGroup
 from aifactory_iac.site.sections.services import Monitoring, Services
 from aifactory_iac.site.sections.switches import Drained, Nvue, Releases
 

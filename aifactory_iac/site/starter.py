@@ -1,7 +1,14 @@
-"""The site file that `aifactory init` writes."""
+"""What `aifactory init` writes: a first site file, and the JSON Schema for its editor."""
 
+import ast
+import inspect
+from itertools import pairwise
 from pathlib import Path
 from string import Template
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import ModelSchema
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.readers.documents import Document
@@ -42,3 +49,30 @@ def write_new(files: dict[Path, str]) -> None:
     except OSError as error:
         cause = f"cannot be written: {error.strerror}"
         raise InputError(cause, "Name another file.", file=file) from None
+
+
+def site_schema() -> dict[str, Any]:
+    schema = Site.model_json_schema(schema_generator=_WithDocstrings)
+    return {"$schema": _WithDocstrings.schema_dialect, **schema}
+
+
+class _WithDocstrings(GenerateJsonSchema):
+    """Describes each key by its docstring. pydantic's own option for that slows every start."""
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        for model in schema["cls"].__mro__:
+            if model.__module__.startswith(__package__):
+                for name, text in _docstrings(model).items():
+                    described["properties"][name].setdefault("description", text)
+        return described
+
+
+def _docstrings(model: type) -> dict[str, str]:
+    [definition] = ast.parse(inspect.getsource(model)).body
+    assert isinstance(definition, ast.ClassDef)
+    return {
+        ast.unparse(field.target): ast.literal_eval(text.value)
+        for field, text in pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from aifactory_iac.drivers.rollout.reboots import PendingReboot, batches
+from aifactory_iac.drivers.rollout.batches import PendingReboot, reboot_batches
 from aifactory_iac.intent.controllers import dpu_settings
 from aifactory_iac.intent.inventory import hosts
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
@@ -230,7 +230,7 @@ def test_nodes_are_cycled_in_batches_and_then_other_machines_alone():
         for name in ("admin1", "admin2", "n2", "n3")
     ]
     due += [PendingReboot(f"n1-dpu{number}", "n1", True) for number in (1, 2)]
-    assert batches(due, 2) == [
+    assert reboot_batches(due, 2) == [
         [["n1-dpu1", "n1-dpu2"], ["n2-bmc"]],
         [["n3-bmc"]],
         [["admin1-bmc"]],

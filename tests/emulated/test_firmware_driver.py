@@ -15,7 +15,7 @@ from aifactory_iac.drivers.redfish import Options, Timing
 from aifactory_iac.drivers.redfish.images import Image
 from aifactory_iac.drivers.redfish.transport import Transport
 from aifactory_iac.drivers.redfish.updating import Machine, dry_run, update_rack
-from aifactory_iac.drivers.rollout.firmware import Member, turns
+from aifactory_iac.drivers.rollout.batches import Member, turns
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.intent.controllers import bmc_settings, firmware_images
 from aifactory_iac.lab.devices import Lab

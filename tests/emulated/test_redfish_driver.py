@@ -11,9 +11,8 @@ import pytest
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Account, IncompleteError, Power, Settings
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
-from aifactory_iac.lab.server import Response
+from aifactory_iac.lab.server import Response, self_signed
 from tests.support.bmcs import IDENTITY, PASSWORD
 
 pytestmark = pytest.mark.xdist_group("captured trees")

@@ -7,11 +7,10 @@ from functools import partial
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.redfish import Options, Settings, Timing, converge
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.lab.certificates import self_signed
 from aifactory_iac.lab.redfish import api
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from aifactory_iac.lab.redfish.bmc import Bmc
-from aifactory_iac.lab.server import Server
+from aifactory_iac.lab.server import Server, self_signed
 
 PASSWORD = "N3w {{ 1 }} 'pä\":ss"
 TIMING = Timing(task=10, shutdown=0.2, boot=0.5)

@@ -12,10 +12,15 @@ from aifactory_iac.drivers.files import forget, host_key_file, write_whole
 from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import records
 from aifactory_iac.drivers.redfish.boot import set_bios
-from aifactory_iac.drivers.redfish.errors import LostTaskError, RefusedError
-from aifactory_iac.drivers.redfish.firmware import components, version
-from aifactory_iac.drivers.redfish.images import running_update
-from aifactory_iac.drivers.redfish.resources import Resource, dig, link, part
+from aifactory_iac.drivers.redfish.images import components, running_update, version
+from aifactory_iac.drivers.redfish.resources import (
+    LostTaskError,
+    RefusedError,
+    Resource,
+    dig,
+    link,
+    part,
+)
 from aifactory_iac.drivers.redfish.session import BmcSession, Outcome
 
 _MODES = {"dpu": "DpuMode", "nic": "NicMode"}

@@ -11,8 +11,8 @@ from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import IncompleteError, Options, Outcome, Settings, power
 from aifactory_iac.drivers.redfish.accounts import enter
 from aifactory_iac.drivers.redfish.converging import arrive, set_controller
-from aifactory_iac.drivers.redfish.errors import RefusedError
-from aifactory_iac.drivers.redfish.firmware import compare_firmware
+from aifactory_iac.drivers.redfish.images import compare_firmware
+from aifactory_iac.drivers.redfish.resources import RefusedError
 
 # One to leave NIC mode, and one for what needs the Arm cores.
 _MOST_CYCLES = 2

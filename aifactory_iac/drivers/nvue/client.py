@@ -14,8 +14,7 @@ from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.common.passwords import ACCOUNT
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.endpoint import Endpoint
-from aifactory_iac.drivers.nvue.login import DeniedError, Login, PlainLogin, SiteLogin
-from aifactory_iac.drivers.nvue.login_record import record_file
+from aifactory_iac.drivers.nvue.login import DeniedError, Login, PlainLogin, SiteLogin, record_file
 from aifactory_iac.drivers.polling import UnreachableError
 
 APPLIED = "applied"

@@ -24,12 +24,12 @@ from aifactory_iac.drivers.nvue.commands import MASK, KeyPath, commands, without
 from aifactory_iac.drivers.nvue.commit_confirm import CommitConfirm, Timing, UnhealthyError
 from aifactory_iac.drivers.nvue.config_files import write_backup
 from aifactory_iac.drivers.nvue.identity import require_same_switch
+from aifactory_iac.drivers.nvue.images import require_release
+from aifactory_iac.drivers.nvue.manual_changes import always_kept, clearing_patch
 from aifactory_iac.drivers.nvue.multihoming import is_drained, only_undrains
 from aifactory_iac.drivers.nvue.oob import Downstream
 from aifactory_iac.drivers.nvue.partners import PartnerCheck
 from aifactory_iac.drivers.nvue.passwords import SETTING_IT, NewPassword, identified
-from aifactory_iac.drivers.nvue.preserved_paths import always_kept, clearing_patch
-from aifactory_iac.drivers.nvue.releases import require_release
 from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.polling import poll_until
 

@@ -4,7 +4,7 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.nvue.client import Client
 from aifactory_iac.drivers.nvue.health import is_new
-from aifactory_iac.drivers.nvue.releases import is_before, running_release
+from aifactory_iac.drivers.nvue.images import is_before, running_release
 
 _FIXES_KEYS_AND_LEAKS = "5.17"
 

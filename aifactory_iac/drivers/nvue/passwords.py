@@ -11,8 +11,7 @@ from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import health, manual_changes
 from aifactory_iac.drivers.nvue.commands import MASK
-from aifactory_iac.drivers.nvue.login import Candidate, Login, SiteLogin
-from aifactory_iac.drivers.nvue.login_record import FIRST
+from aifactory_iac.drivers.nvue.login import FIRST, Candidate, Login, SiteLogin
 
 SETTING_IT = f"nv set system aaa user {ACCOUNT} hashed-password {MASK}"
 

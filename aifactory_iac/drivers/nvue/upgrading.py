@@ -25,16 +25,17 @@ from aifactory_iac.drivers.nvue.converging import (
 )
 from aifactory_iac.drivers.nvue.health import Health
 from aifactory_iac.drivers.nvue.identity import require_same_switch
-from aifactory_iac.drivers.nvue.images import Image, Installer
-from aifactory_iac.drivers.nvue.multihoming import drain_of, is_drained
-from aifactory_iac.drivers.nvue.partners import PartnerCheck
-from aifactory_iac.drivers.nvue.passwords import identified
-from aifactory_iac.drivers.nvue.preserved_paths import clearing_patch
-from aifactory_iac.drivers.nvue.releases import (
+from aifactory_iac.drivers.nvue.images import (
+    Image,
+    Installer,
     is_later_patch,
     require_upgrade_path,
     running_release,
 )
+from aifactory_iac.drivers.nvue.manual_changes import clearing_patch
+from aifactory_iac.drivers.nvue.multihoming import drain_of, is_drained
+from aifactory_iac.drivers.nvue.partners import PartnerCheck
+from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.secrets import Secrets
 
 _NO_EVPN = "EVPN"

@@ -8,14 +8,15 @@ from functools import partial
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.polling import UnreachableError
 from aifactory_iac.drivers.redfish.client import Client
-from aifactory_iac.drivers.redfish.errors import (
+from aifactory_iac.drivers.redfish.identity import require_same_bmc
+from aifactory_iac.drivers.redfish.resources import (
     NotAllowedError,
     PasswordChangeRequiredError,
     RefusedError,
+    Resource,
     WrongPasswordError,
+    link,
 )
-from aifactory_iac.drivers.redfish.identity import require_same_bmc
-from aifactory_iac.drivers.redfish.resources import Resource, link
 from aifactory_iac.drivers.redfish.session import BmcSession
 
 

@@ -4,8 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from aifactory_iac.common.errors import quoted, suggest
-from aifactory_iac.drivers.redfish.errors import CommittedError
-from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, message_name, part
+from aifactory_iac.drivers.redfish.resources import (
+    CommittedError,
+    Resource,
+    dig,
+    items,
+    link,
+    message_name,
+    part,
+)
 from aifactory_iac.drivers.redfish.session import BmcSession
 
 _SETTINGS = "@Redfish.Settings"

@@ -10,18 +10,16 @@ from typing import Any, Self
 from aifactory_iac.common.errors import DeviceError, shortened
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.polling import UnreachableError, poll_until
-from aifactory_iac.drivers.redfish.errors import (
+from aifactory_iac.drivers.redfish.resources import (
     CommittedError,
     LostTaskError,
     MissingError,
     NotAllowedError,
     PasswordChangeRequiredError,
     RefusedError,
+    Resource,
     ServerError,
     WrongPasswordError,
-)
-from aifactory_iac.drivers.redfish.resources import (
-    Resource,
     dig,
     items,
     link,

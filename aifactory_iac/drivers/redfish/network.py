@@ -6,8 +6,7 @@ from ipaddress import IPv4Address, IPv4Interface
 
 from aifactory_iac.drivers.polling import UnreachableError, poll_until
 from aifactory_iac.drivers.redfish import power
-from aifactory_iac.drivers.redfish.errors import RefusedError
-from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, part
+from aifactory_iac.drivers.redfish.resources import RefusedError, Resource, dig, items, link, part
 from aifactory_iac.drivers.redfish.session import BmcSession
 
 _TIMEOUTS_TO_MOVE = 4

@@ -6,7 +6,7 @@ from enum import StrEnum
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.polling import UnreachableError, poll_until
-from aifactory_iac.drivers.redfish.errors import ServerError
+from aifactory_iac.drivers.redfish.resources import ServerError
 from aifactory_iac.drivers.redfish.session import BmcSession
 
 _RESET, _BMC_RESET = "ComputerSystem.Reset", "Manager.Reset"

@@ -9,9 +9,8 @@ from typing import Any
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish.client import Client
-from aifactory_iac.drivers.redfish.errors import RefusedError
 from aifactory_iac.drivers.redfish.records import Record
-from aifactory_iac.drivers.redfish.resources import Resource, dig, items, link, shows
+from aifactory_iac.drivers.redfish.resources import RefusedError, Resource, dig, items, link, shows
 
 _SECONDS_TO_SHOW = 10
 

@@ -15,10 +15,9 @@ from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import images, power
 from aifactory_iac.drivers.redfish.accounts import enter
 from aifactory_iac.drivers.redfish.converging import Options, arrive
-from aifactory_iac.drivers.redfish.errors import RefusedError
-from aifactory_iac.drivers.redfish.firmware import compare_firmware, components
-from aifactory_iac.drivers.redfish.images import Image
+from aifactory_iac.drivers.redfish.images import Image, compare_firmware, components
 from aifactory_iac.drivers.redfish.power import Power
+from aifactory_iac.drivers.redfish.resources import RefusedError
 from aifactory_iac.drivers.redfish.session import BmcSession, Outcome
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
+from aifactory_iac.drivers.schedulers.draining import Node, Scheduler
 
 _CORDON = '{"spec": {"unschedulable": true}}'
 _NOT_ENDED = "status.phase!=Succeeded,status.phase!=Failed"

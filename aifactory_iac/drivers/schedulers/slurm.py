@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from aifactory_iac.drivers.schedulers.scheduler import Node, Scheduler
+from aifactory_iac.drivers.schedulers.draining import Node, Scheduler
 
 _BUSY = {"ALLOCATED", "MIXED", "COMPLETING"}
 _OUT = {"DOWN", "FAIL"}

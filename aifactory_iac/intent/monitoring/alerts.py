@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.monitoring.targets import (
+from aifactory_iac.intent.monitoring.prometheus import (
     BMCS,
     GPUS,
     LEAK_DETECTORS,

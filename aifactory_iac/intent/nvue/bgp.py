@@ -1,14 +1,14 @@
-"""BGP and EVPN: the unnumbered underlay, the overlay, each VRF, and the customer's sessions."""
+"""BGP and EVPN: the underlay, the overlay, each VRF, the customer's sessions, and route maps."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Role
-from aifactory_iac.common.trees import Shared, Tree, members
-from aifactory_iac.intent.nvue import route_maps
+from aifactory_iac.common.trees import Shared, Tree, members, merged
 from aifactory_iac.intent.nvue.interfaces import BRIDGE
 from aifactory_iac.intent.nvue.switch import ENABLED, Switch
-from aifactory_iac.plan import Peer, Vrf, VrfName
+from aifactory_iac.plan import Exit, Peer, Vrf, VrfName
 
 _FABRIC = "fabric"
 _UPLINK = "uplink"
@@ -26,6 +26,19 @@ _BFD = Shared(
 _ANY_AS_PATH = Shared({"multipath": {"aspath-ignore": "enabled"}})
 # The most that Cumulus Linux takes. Its default of 64 would leave the other uplinks idle.
 _WIDEST_ECMP = Shared({"ebgp": 256})
+WEIGHTED_ECMP = "WEIGHTED_ECMP"
+FROM_OUTSIDE = "FROM_OUTSIDE"
+TO_OUTSIDE = "TO_OUTSIDE"
+_TO_EXIT = "INBAND_TO_EXIT"
+
+LEAKS: dict[str, tuple[str, str]] = {
+    VrfName.INBAND: (VrfName.EXIT, FROM_OUTSIDE),
+    VrfName.EXIT: (VrfName.INBAND, _TO_EXIT),
+}
+"""For each VRF, the one that it imports from and the route map that it does so through.
+
+No other VRF is ever leaked.
+"""
 
 
 def router(switch: Switch) -> Tree:
@@ -34,7 +47,7 @@ def router(switch: Switch) -> Tree:
         "adaptive-routing": ENABLED if own.adaptive_routing else {},
         "bfd": _BFD,
         "bgp": {"autonomous-system": own.asn, "router-id": dotted_quad(own.loopback), **ENABLED},
-        "policy": route_maps.policy(own.exit, is_leaf=switch.device.role is Role.LEAF),
+        "policy": policy(own.exit, is_leaf=switch.device.role is Role.LEAF),
         "vrr": ENABLED if switch.vlan_addresses else {},
     }
     return {key: section for key, section in sections.items() if section}
@@ -69,7 +82,7 @@ def _underlay(switch: Switch) -> Tree:
 
 @cache
 def _fabric_group(evpn: bool) -> Shared:
-    ipv4 = {"policy": {"outbound": {"route-map": route_maps.WEIGHTED_ECMP}}, **ENABLED}
+    ipv4 = {"policy": {"outbound": {"route-map": WEIGHTED_ECMP}}, **ENABLED}
     families = {"ipv4-unicast": ipv4} | ({"l2vpn-evpn": ENABLED} if evpn else {})
     group = {"address-family": families, "bfd": {"profile": _FABRIC}, "remote-as": "external"}
     return Shared({_FABRIC: group})
@@ -93,8 +106,8 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
     # The other switches learn the way out through INBAND, so EXIT stays on this one.
     if vrf.name != VrfName.EXIT:
         ipv4["route-export"] = {"to-evpn": ENABLED}
-    if own.exit and vrf.name in route_maps.LEAKS:
-        source, route_map = route_maps.LEAKS[vrf.name]
+    if own.exit and vrf.name in LEAKS:
+        source, route_map = LEAKS[vrf.name]
         leak = {"list": members(source), "route-map": route_map, **ENABLED}
         ipv4["route-import"] = {"from-vrf": leak}
     if own.exit and own.exit.peers and vrf.name == VrfName.EXIT:
@@ -111,8 +124,8 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
 
 def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
     filters = {
-        "inbound": {"route-map": route_maps.FROM_OUTSIDE},
-        "outbound": {"route-map": route_maps.TO_OUTSIDE},
+        "inbound": {"route-map": FROM_OUTSIDE},
+        "outbound": {"route-map": TO_OUTSIDE},
     }
     group = {
         "address-family": {"ipv4-unicast": {"policy": filters, **ENABLED}},
@@ -149,3 +162,50 @@ def overlay(switch: Switch) -> Tree:
         "evpn": {"multihoming": ENABLED, **evpn} if router.segment_mac else evpn,
         "nve": {"vxlan": vxlan},
     }
+
+
+def policy(exit_: Exit | None, *, is_leaf: bool) -> Tree:
+    weights = _weights(is_leaf)
+    return merged(_exit_filters(exit_), weights) if exit_ else weights
+
+
+@cache
+def _weights(is_leaf: bool) -> Shared:
+    """A leaf announces its number of paths, and each tier above the sum of what it hears.
+
+    So a switch that has lost links to a leaf draws less of that leaf's traffic.
+    """
+    bandwidth = "multipaths" if is_leaf else "cumulative"
+    rule = {"action": members("permit"), "set": {"ext-community-bw": bandwidth}}
+    return Shared({"route-map": {WEIGHTED_ECMP: {"rule": {"10": rule}}}})
+
+
+def _exit_filters(exit_: Exit) -> Tree:
+    return {
+        "prefix-list": {
+            # EXIT needs the host routes, to send each packet straight to the host's own leaves.
+            "INBAND_HOSTS": _prefix_list(exit_.announced, longer=True),
+            "INBAND_SUBNETS": _prefix_list(exit_.announced, longer=False),
+            "SITE_PREFIXES": _prefix_list(exit_.private, longer=True),
+        },
+        "route-map": {
+            FROM_OUTSIDE: {
+                "rule": {"10": _rule("deny", "SITE_PREFIXES"), "20": {"action": members("permit")}}
+            },
+            _TO_EXIT: {"rule": {"10": _rule("permit", "INBAND_HOSTS")}},
+            TO_OUTSIDE: {"rule": {"10": _rule("permit", "INBAND_SUBNETS")}},
+        },
+    }
+
+
+def _prefix_list(prefixes: Iterable[Prefix], *, longer: bool) -> Tree:
+    lengths = {"max-prefix-len": 32} if longer else {}
+    rules = {
+        str(10 * number): {"action": "permit", "match": {str(prefix): lengths}}
+        for number, prefix in enumerate(prefixes, start=1)
+    }
+    return {"rule": rules, "type": "ipv4"}
+
+
+def _rule(action: str, prefix_list: str) -> Tree:
+    return {"action": members(action), "match": {"ip-prefix-list": prefix_list, "type": "ipv4"}}

@@ -2,12 +2,14 @@
 
 import math
 import time
+from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.lab.forwarding import ConfigError
-from aifactory_iac.lab.nvue import actions, settings
+from aifactory_iac.lab.nvue import settings
 from aifactory_iac.lab.nvue.ports import Ports
 from aifactory_iac.lab.nvue.switch import Revision, Switch
 from aifactory_iac.lab.server import HttpError, Request, Response
@@ -39,7 +41,7 @@ def answer(switch: Switch, ports: Ports, request: Request) -> Response | None:
             switch.discard(number)
             return Response(HTTPStatus.NO_CONTENT)
         case "POST", ("nvue_v1", *path):
-            return Response(HTTPStatus.CREATED, actions.start(switch, path, _body(request)))
+            return Response(HTTPStatus.CREATED, start(switch, path, _body(request)))
         case "GET", ("nvue_v1", *path):
             return Response(HTTPStatus.OK, _read(switch, ports, path, request))
         case "PATCH", ("nvue_v1", *path):
@@ -103,7 +105,7 @@ def _config(switch: Switch, revision: str) -> Tree:
 
 def _read(switch: Switch, ports: Ports, path: list[str], request: Request) -> Tree:
     revision = request.query.get("rev", "operational")
-    if revision == "operational" and (state := actions.state(switch, path)) is not None:
+    if revision == "operational" and (state := image_state(switch, path)) is not None:
         return state
     match revision, path:
         case "operational", ["interface"]:
@@ -161,3 +163,42 @@ def _edit(switch: Switch, path: list[str], request: Request, patch: Tree | None)
     except ConfigError as error:
         raise HttpError(HTTPStatus.BAD_REQUEST, str(error)) from None
     revision.config = edited
+
+
+def image_state(switch: Switch, path: list[str]) -> Tree | None:
+    match path:
+        case ["system", "version"]:
+            return {"product-release": switch.images.release}
+        case ["system", "image"]:
+            return switch.images.shown()
+        case ["system", "image", "files"]:
+            return switch.images.files
+        case ["action"]:
+            return switch.jobs.states
+        case ["action", number]:
+            return switch.jobs.states.get(number)
+    return None
+
+
+def start(switch: Switch, path: list[str], body: Tree) -> int:
+    action = next(iter(body), "")
+    work = _work(switch, [*path, action], at(body, action, "parameters"))
+    if not work or at(body, action).get("state") != "start":
+        raise HttpError(HTTPStatus.BAD_REQUEST, f"The action {action!r} cannot be started so.")
+    return switch.jobs.start(work)
+
+
+def _work(switch: Switch, words: list[str], parameters: Tree) -> Callable[[], None] | None:
+    images = switch.images
+    match words, parameters:
+        case ["system", "image", "@fetch"], {"remote-url": str(url)}:
+            return partial(images.fetch, url)
+        case ["system", "image", "files", name, "@install"], _ if name in images.files:
+            return partial(images.install, name)
+        case ["system", "image", "files", name, "@delete"], _ if name in images.files:
+            return partial(images.delete, name)
+        case ["system", "image", "@boot-next"], {"partition": str(partition)}:
+            return partial(images.boot_next, partition)
+        case ["system", "@reboot"], _ if parameters == {switch.quirks.reboot_flag: True}:
+            return switch.reboot
+    return None

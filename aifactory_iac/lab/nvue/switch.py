@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from aifactory_iac.common.trees import Tree, at
-from aifactory_iac.lab.certificates import LOOPBACK
 from aifactory_iac.lab.forwarding import ConfigError, Forwarding
 from aifactory_iac.lab.nvue import access, settings
 from aifactory_iac.lab.nvue.images import ActionError, Fault, Images, Jobs
+from aifactory_iac.lab.server import LOOPBACK
 
 
 @dataclass

@@ -13,8 +13,7 @@ from aifactory_iac.checks import validate
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.report.data import data_of
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.bill import bill_of, uses_of
-from aifactory_iac.review.rack_loads import total_load
+from aifactory_iac.review.bill import bill_of, total_load, uses_of
 from aifactory_iac.review.summary import fact_sentences, size_sentence, summarize, tier_rows
 
 _STYLES = "theme page drawings panel print"

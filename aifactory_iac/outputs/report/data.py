@@ -13,7 +13,7 @@ from aifactory_iac.common.trees import Tree
 from aifactory_iac.outputs.report.encoding import Column, Encoder, Kind, object_json
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.review import summary
-from aifactory_iac.review.rack_loads import loads_of
+from aifactory_iac.review.bill import loads_of
 
 _MOST_PLAIN_LINKS = 5000
 """Up to here, each row is a line that a Git diff shows."""

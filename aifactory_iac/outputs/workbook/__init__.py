@@ -13,7 +13,7 @@ from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.wording import counted
 from aifactory_iac.outputs.workbook import sheets
 from aifactory_iac.outputs.workbook.book import WRITTEN, Book
-from aifactory_iac.outputs.workbook.labels import write_labels
+from aifactory_iac.outputs.workbook.sheets import write_labels
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.review.cable_schedule import Pull, schedule
 

@@ -5,8 +5,11 @@ from aifactory_iac.planner.addressing.rails import address_rails
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import address_bonds
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.addressing.switches import address_loopbacks, address_vlans
-from aifactory_iac.planner.addressing.uplinks import address_uplinks
+from aifactory_iac.planner.addressing.switches import (
+    address_loopbacks,
+    address_uplinks,
+    address_vlans,
+)
 from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Wiring

@@ -12,7 +12,7 @@ from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.numbers import Numbers
 from aifactory_iac.planner.shape import DoesNotFitError, FabricId
-from aifactory_iac.site.sections.pools import Pools
+from aifactory_iac.site.sections.networks import Pools
 from aifactory_iac.site.spec import SiteSpec
 
 __all__ = ["AddressSpace", "PoolFullError"]

@@ -3,10 +3,9 @@
 from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring.east_west import wire_east_west
-from aifactory_iac.planner.wiring.oob import wire_oob
+from aifactory_iac.planner.wiring.oob import tracked_links, wire_oob, wire_tracking_links
 from aifactory_iac.planner.wiring.pairs import wire_pairs
 from aifactory_iac.planner.wiring.records import Bond, ManagementLink, RailLink, Uplink, Wiring
-from aifactory_iac.planner.wiring.tracking import tracked_links, wire_tracking_links
 
 __all__ = ["Bond", "ManagementLink", "RailLink", "Uplink", "Wiring", "tracked_links", "wire"]
 

@@ -20,8 +20,7 @@ from pydantic import ValidationError
 
 from aifactory_iac.common.errors import AifactoryError, InputError, dotted, suggest
 from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config
-from aifactory_iac.pulumi.provider.properties import Values
-from aifactory_iac.pulumi.provider.resource import Gate, Resource
+from aifactory_iac.pulumi.provider.resource import Gate, Resource, Values
 from aifactory_iac.pulumi.provider.run import Run
 from aifactory_iac.pulumi.provider.schema import RESOURCES, SECRET_OUTPUTS, package_schema
 

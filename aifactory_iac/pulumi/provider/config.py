@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from aifactory_iac.common.errors import InputError, suggest
 from aifactory_iac.drivers.tls import Mode
-from aifactory_iac.pulumi.provider.properties import Properties
+from aifactory_iac.pulumi.provider.resource import Properties
 
 Role = Literal["switch", "bmc", "dpu", "nvlink"]
 Seconds = Annotated[float, Field(ge=0)]

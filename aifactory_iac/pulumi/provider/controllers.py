@@ -21,8 +21,15 @@ from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
 from aifactory_iac.drivers.redfish.identity import word_for_rename
 from aifactory_iac.pulumi.provider.config import Config, Role
-from aifactory_iac.pulumi.provider.properties import Change, Properties, Values, differences
-from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen
+from aifactory_iac.pulumi.provider.resource import (
+    Change,
+    LeftOutError,
+    Properties,
+    Resource,
+    Seen,
+    Values,
+    differences,
+)
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 

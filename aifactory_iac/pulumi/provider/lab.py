@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.drivers.tls import Mode
 from aifactory_iac.pulumi.provider.config import Config
-from aifactory_iac.pulumi.provider.properties import Values
+from aifactory_iac.pulumi.provider.resource import Values
 
 _PASSWORD_FILES = {
     "switch_password": "password",

@@ -16,7 +16,7 @@ from aifactory_iac.drivers.rollout.limit import ConcurrencyLimit
 from aifactory_iac.drivers.tls import Trust
 from aifactory_iac.pulumi.provider.config import Config, Role
 from aifactory_iac.pulumi.provider.lab import LabFolder
-from aifactory_iac.pulumi.provider.properties import Properties
+from aifactory_iac.pulumi.provider.resource import Properties
 
 _PORTS = {"switch": 8765, "bmc": 443, "dpu": 443, "nvlink": 443}
 

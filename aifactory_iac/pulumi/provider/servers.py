@@ -15,8 +15,7 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.pulumi.provider.config import Config
 from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
 from aifactory_iac.pulumi.provider.playbooks import Job, Report, play
-from aifactory_iac.pulumi.provider.properties import Change, Values
-from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen
+from aifactory_iac.pulumi.provider.resource import Change, LeftOutError, Resource, Seen, Values
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 NODE_PLAYBOOKS = ("nodes", "gpus")

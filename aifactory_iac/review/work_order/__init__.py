@@ -8,13 +8,12 @@ from aifactory_iac.review.bill import bill_of
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import changes, disruption
 from aifactory_iac.review.work_order.changes import Renames
-from aifactory_iac.review.work_order.disruption import Causes, Disruption
+from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
 from aifactory_iac.review.work_order.effects import UPGRADED
-from aifactory_iac.review.work_order.growth import Outgrown, outgrown
-from aifactory_iac.review.work_order.intents import Intents
 from aifactory_iac.review.work_order.settings import (
     FileChange,
     Files,
+    Intents,
     SettingChange,
     edited_keys,
     file_changes,

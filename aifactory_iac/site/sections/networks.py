@@ -1,14 +1,24 @@
-"""The `east_west`, `infiniband`, `oob`, `uplink` and `vlans` sections."""
+"""The `east_west`, `infiniband`, `oob`, `uplink`, `vlans` and `pools` sections."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from aifactory_iac.catalog.architecture import Technology
 from aifactory_iac.catalog.entry import Word, matching
+from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 from aifactory_iac.site import fields
-from aifactory_iac.site.fields import Address, GbpsPerGpu, Pool, Several, Speed
+from aifactory_iac.site.fields import Address, Addresses, GbpsPerGpu, Pool, Several, Speed
+
+DEFAULT_POOLS = {
+    "east_west": Prefix.parse("10.128.0.0/10"),
+    "north_south": Prefix.parse("10.64.0.0/12"),
+    "storage": Prefix.parse("10.80.0.0/12"),
+    "oob": Prefix.parse("10.48.0.0/12"),
+}
+# OOB takes the upper half of `pools.site`: it has the most ports.
+_SHARES_OF_SITE = {"north_south": (0, 4), "storage": (1, 4), "oob": (1, 2)}
 
 
 class EastWest(Model):
@@ -117,3 +127,32 @@ class Vlans(Model):
     range: fields.VlanRange = Field(default="1000-2999", validate_default=True)
     """Where the plan takes its own VLANs from."""
     extra: Annotated[tuple[ExtraVlan, ...], Field(max_length=256)] = ()
+
+
+class PoolChoice(NamedTuple):
+    prefix: Prefix
+    key: str | None
+    """The key under `pools` that set it; none for a default."""
+
+
+class Pools(Model):
+    site: Pool | None = None
+    """One prefix to cut into every pool but east-west."""
+    east_west: Pool | None = None
+    """Default: 10.128.0.0/10."""
+    north_south: Pool | None = None
+    """Default: 10.64.0.0/12."""
+    storage: Pool | None = None
+    """Default: 10.80.0.0/12."""
+    oob: Pool | None = None
+    """Default: 10.48.0.0/12."""
+    reserved: Several[Addresses] = ()
+    """Prefixes, ranges or addresses that no subnet of the plan may touch."""
+
+    def choice(self, name: str) -> PoolChoice:
+        if own := getattr(self, name):
+            return PoolChoice(own, name)
+        if self.site and name in _SHARES_OF_SITE:
+            share = self.site.part(*_SHARES_OF_SITE[name]) if self.site.size >= 4 else self.site
+            return PoolChoice(share, "site")
+        return PoolChoice(DEFAULT_POOLS[name], None)

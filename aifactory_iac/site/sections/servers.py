@@ -1,15 +1,22 @@
-"""The `support` and `storage` sections."""
+"""The `support`, `storage`, `slurm` and `kubernetes` sections."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from aifactory_iac.catalog.architecture import StorageFabric
-from aifactory_iac.catalog.entry import Word
-from aifactory_iac.readers.validation import Choice, Model
-from aifactory_iac.site.fields import GbpsPerGpu, Positive, Speed
+from aifactory_iac.catalog.entry import Word, matching
+from aifactory_iac.readers.validation import Choice, Model, Text
+from aifactory_iac.site.fields import Address, Addresses, GbpsPerGpu, Pool, Positive, Speed, Units
 
 BondPorts = Annotated[int, Field(ge=2, le=16, multiple_of=2)]
+Folder = Annotated[
+    Text,
+    matching(
+        r"(/[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}){2,16}",
+        "Write a folder below a top one, in letters, digits and _.-, like /mnt/home/slurm.",
+    ),
+]
 
 
 class _Servers(Model):
@@ -49,3 +56,39 @@ class Storage(Model):
     """Sizes the group that has no count. Default: the architecture's, or the workload's."""
     groups: Annotated[tuple[StorageGroup, ...], Field(max_length=32)] | None = None
     """Default: one group called `storage`."""
+
+
+class NodeHardware(Model):
+    sockets: Annotated[int, Field(ge=1, le=16)]
+    cores_per_socket: Annotated[int, Field(ge=1, le=512)]
+    threads_per_core: Annotated[int, Field(ge=1, le=4)]
+    memory_mib: Annotated[int, Field(ge=1, le=2**30)]
+    """Slurm drains a node that has less."""
+
+
+class Slurm(Model):
+    units: Units = ()
+    """With `scheduler: kubernetes`: the units whose nodes run Slurm instead."""
+    controllers: Word | None = None
+    """The support group whose first two servers are the controller and its backup."""
+    login: Word | None = None
+    """The support group that users log in to. Default: `login`, or else one spare server."""
+    state_folder: Folder = "/var/spool/slurmctld"
+    """Where the queue is kept. The backup runs only if both controllers share this folder."""
+    hardware: NodeHardware | None = None
+    """Of each GPU node, as `slurmd -C` prints it. Default: the role asks a node."""
+
+
+class Kubernetes(Model):
+    units: Units = ()
+    """With `scheduler: slurm`: the units whose nodes run Kubernetes instead."""
+    control_plane: Word | None = None
+    """A group of support servers. Default: the last three servers that are not `admin`."""
+    pod_subnet: Pool | None = None
+    """Each node takes a /25 of it. Default: 10.192.0.0/10, if that is free."""
+    service_subnet: Pool | None = None
+    """Default: 10.96.0.0/16, if that is free."""
+    api_address: Address | None = None
+    """What the control plane shares. Default: .203 of the support servers' in-band subnet."""
+    load_balancers: Addresses | None = None
+    """For services of type LoadBalancer. Default: .204 to .219 of that subnet."""

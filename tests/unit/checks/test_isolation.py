@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.nvue_schema import check_against_schema
-from aifactory_iac.checks.proofs.isolation import prove_isolation
-from aifactory_iac.checks.proofs.isolation.filters import ExitFilters
+from aifactory_iac.checks.proofs.isolation import ExitFilters, prove_isolation
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.common.trees import merged
 from tests.support.sites import config, nvue, plan

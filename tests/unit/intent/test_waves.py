@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.drivers.rollout.waves import Pending, batches
+from aifactory_iac.drivers.rollout.batches import Pending, wave_batches
 from aifactory_iac.intent.waves import turns
 from tests.support.sites import PUBLISHED_UNITS, plan, rows
 from tests.unit.catalog.test_own_catalog import plan_with
@@ -97,7 +97,7 @@ def test_oob_goes_last():
 @given(st.lists(st.tuples(st.integers(1, 5), st.booleans()), max_size=30), st.integers(1, 6))
 def test_batches_take_any_choice_of_switches_in_the_order_of_their_waves(switches, most):
     pending = {str(n): Pending(str(n), *switch) for n, switch in enumerate(switches)}
-    ordered = list(batches(pending.values(), most))
+    ordered = list(wave_batches(pending.values(), most))
     assert sorted(name for batch in ordered for name in batch) == sorted(pending)
     if new := [name for name, switch in pending.items() if switch.is_new]:
         assert ordered.pop(0) == new

@@ -11,7 +11,7 @@ import pytest
 
 from aifactory_iac.drivers.netbox import Changes, Kind, apply
 from aifactory_iac.drivers.netbox.kinds import RULES
-from aifactory_iac.lab.certificates import self_signed
+from aifactory_iac.lab.server import self_signed
 from aifactory_iac.outputs.netbox import records
 from tests.support.sites import plan
 

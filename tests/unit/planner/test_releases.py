@@ -7,7 +7,7 @@ from nvueschema.models.v5_16 import NvueConfig
 
 from aifactory_iac import InputError, load_site, plan_site, switch_config
 from aifactory_iac.checks.nvue_schema import check_against_schema
-from aifactory_iac.drivers.rollout.waves import Pending, batches
+from aifactory_iac.drivers.rollout.batches import Pending, wave_batches
 from aifactory_iac.intent.inventory import hosts, site_variables
 from aifactory_iac.outputs import provisioning
 from tests.support.sites import config, plan
@@ -97,4 +97,9 @@ def test_bad_input_is_refused_at_its_line(tmp_path, lines, line, message):
 
 def test_drained_switches_go_before_the_canary():
     pending = [Pending("a", 1, False), Pending("b", 1, False), Pending("c", 2, False, True)]
-    assert list(batches([*pending, Pending("new", 3, True)], 8)) == [["new"], ["c"], ["a"], ["b"]]
+    assert list(wave_batches([*pending, Pending("new", 3, True)], 8)) == [
+        ["new"],
+        ["c"],
+        ["a"],
+        ["b"],
+    ]

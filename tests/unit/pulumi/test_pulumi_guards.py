@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.drivers.rollout.reboots import PendingReboot, batches
+from aifactory_iac.drivers.rollout.batches import PendingReboot, reboot_batches
 from aifactory_iac.pulumi.provider.config import Config
 from aifactory_iac.pulumi.reboots import Reboots
 from aifactory_iac.pulumi.stack import StackSite
@@ -162,4 +162,4 @@ def test_switch_trays_are_cycled_before_the_compute_trays_that_need_them():
         PendingReboot("n-bmc", "n", True),
         PendingReboot("s-bmc", "s", False, True),
     ]
-    assert batches(due, 4) == [[["s-bmc"]], [["n-bmc"]], [["a-bmc"]]]
+    assert reboot_batches(due, 4) == [[["s-bmc"]], [["n-bmc"]], [["a-bmc"]]]

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from aifactory_iac.catalog import Catalog, Parts
-from aifactory_iac.outputs import bill
+from aifactory_iac.outputs import tables
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.bill import bill_of
 from aifactory_iac.site.sections.floor import Bill, Floor
@@ -33,7 +33,7 @@ cords:
 
 
 def table(planned, name):
-    text = next(file.text for file in bill.files(planned) if file.path == f"plan/{name}.csv")
+    text = next(file.text for file in tables.files(planned) if file.path == f"plan/{name}.csv")
     return list(csv.DictReader(io.StringIO(text)))
 
 

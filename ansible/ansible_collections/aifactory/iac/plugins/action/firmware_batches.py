@@ -9,8 +9,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.rollout.firmware import Member, turns
-from aifactory_iac.drivers.rollout.reboots import is_this_machine
+from aifactory_iac.drivers.rollout.batches import Member, is_this_machine, turns
 
 _ROLES = {"node_bmcs": "node", "nvlink_switch_bmcs": "nvlink-switch"}
 

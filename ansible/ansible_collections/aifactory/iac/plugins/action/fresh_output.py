@@ -17,7 +17,7 @@ class ActionModule(ControllerAction):
         # Pulumi plans the site on every run, and gives the roles no fingerprint.
         fingerprint = variables.get("aifactory_fingerprint")
         if fingerprint and arguments["generated"]:
-            from aifactory_iac.outputs.folder.freshness import require_fresh
+            from aifactory_iac.outputs.folder.last_build import require_fresh
 
             out, named = (
                 Path(arguments["generated"]).resolve(),

@@ -7,7 +7,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.rollout.reboots import PendingReboot, batches, is_this_machine
+from aifactory_iac.drivers.rollout.batches import PendingReboot, is_this_machine, reboot_batches
 
 
 class ActionModule(ControllerAction):
@@ -25,4 +25,4 @@ class ActionModule(ControllerAction):
             else:
                 bmc = own.get("aifactory_host_bmc", name)
                 due.append(PendingReboot(name, device, bmc in node_bmcs, bmc in tray_bmcs))
-        return {"changed": False, "batches": batches(due, max(arguments["batch_size"], 1))}
+        return {"changed": False, "batches": reboot_batches(due, max(arguments["batch_size"], 1))}

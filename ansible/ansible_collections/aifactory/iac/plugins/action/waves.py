@@ -8,7 +8,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     argument_spec,
 )
 
-from aifactory_iac.drivers.rollout.waves import Pending, batches
+from aifactory_iac.drivers.rollout.batches import Pending, wave_batches
 
 
 class ActionModule(ControllerAction):
@@ -26,4 +26,4 @@ class ActionModule(ControllerAction):
                     raise AnsibleActionFail(f"{name} has no wave. Run `aifactory build`.")
                 was = dry_run["was_new"], dry_run.get("was_drained", False)
                 pending.append(Pending(name, int(own["aifactory_wave"]), *was))
-        return {"changed": False, "batches": list(batches(pending, arguments["batch_size"]))}
+        return {"changed": False, "batches": list(wave_batches(pending, arguments["batch_size"]))}
