@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from aifactory_iac.catalog.loading import CatalogFolder
-    from aifactory_iac.checks import check_plan
     from aifactory_iac.checks.context import Check, CheckContext
     from aifactory_iac.checks.results import Fault, Proof
+    from aifactory_iac.checks.validation import check_plan
     from aifactory_iac.common.errors import AifactoryError, BrokenPlanError, Finding, InputError
     from aifactory_iac.intent.nvue import switch_config
     from aifactory_iac.outputs import Changes, build
@@ -41,24 +41,15 @@ __all__ = [
     "switch_config",
 ]
 
-_HOMES = {
-    "catalog.loading": ("CatalogFolder",),
-    "checks": ("check_plan",),
-    "checks.context": ("Check", "CheckContext"),
-    "checks.results": ("Fault", "Proof"),
-    "outputs.files": ("File", "Output"),
-    "outputs": ("Changes", "build"),
-    "common.errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
-    "intent.nvue": ("switch_config",),
-    "plan": ("Plan",),
-    "planner": ("plan_site",),
-    "site": ("Site", "load_site"),
-}
+_MODULES = (
+    *("common.errors", "catalog.loading", "site", "plan", "planner", "intent.nvue"),
+    *("checks.results", "checks.context", "checks.validation", "outputs.files", "outputs"),
+)
 
 
 def __getattr__(name: str) -> Any:
     """Each name is imported on first use, so that a command waits only for what it needs."""
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+    for module in _MODULES if name in __all__ else ():
+        if found := vars(import_module(f"{__name__}.{module}")).get(name):
+            return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

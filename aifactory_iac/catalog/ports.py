@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from aifactory_iac.common.networks import Network
 
+BOND = "bond0"
+
 
 class System(NamedTuple):
     """A switch's operating system."""

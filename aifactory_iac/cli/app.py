@@ -123,7 +123,7 @@ def schema() -> None:
 @app.command()
 def plan(site: SiteFile, as_json: AsJson = False) -> None:
     """Summarize a site, writing nothing; exit 1 if it is not valid."""
-    from aifactory_iac.checks import validate
+    from aifactory_iac.checks.validation import validate
 
     with progress_bar() as phase:
         planned = _plan(site, phase(0, 0.45))

@@ -32,7 +32,7 @@ def check(
     ] = None,
 ) -> None:
     """Prove routing, isolation, bandwidth and redundancy; exit 1 if a proof fails."""
-    from aifactory_iac.checks import prove_without, validate
+    from aifactory_iac.checks.validation import prove_without, validate
 
     with progress_bar() as phase:
         plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.35))

@@ -113,7 +113,7 @@ def dot(
 
 
 def _checked_plan(site: Path) -> Plan:
-    from aifactory_iac.checks import require_valid
+    from aifactory_iac.checks.validation import require_valid
 
     plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
     require_valid(plan)

@@ -29,7 +29,7 @@ def diff(
     whole: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
 ) -> None:
     """Print the work order that turns one site into another; exit 1 if NEW is not valid."""
-    from aifactory_iac.checks import validate
+    from aifactory_iac.checks.validation import validate
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.outputs.jobs import service_files
     from aifactory_iac.review.work_order import work_order

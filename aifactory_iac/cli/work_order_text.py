@@ -8,10 +8,10 @@ from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import printable, shortened
 from aifactory_iac.common.wording import counted, listed
 from aifactory_iac.review.work_order import WorkOrder
+from aifactory_iac.review.work_order.changes import SwitchChange
 from aifactory_iac.review.work_order.disruption import Disruption
 from aifactory_iac.review.work_order.settings import FileChange, SettingChange
 from aifactory_iac.review.work_order.steps import steps
-from aifactory_iac.review.work_order.switches import SwitchChange
 
 _ROWS, _PARTS, _SWITCHES, _COMMANDS, _SETTINGS = 15, 60, 4, 12, 30
 

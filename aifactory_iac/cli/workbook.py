@@ -37,8 +37,8 @@ def workbook(
     ] = Paper.A4,
 ) -> None:
     """Write the installers' cable schedule and labels as an Excel workbook."""
-    from aifactory_iac.checks import require_valid
     from aifactory_iac.checks.proofs.cable_reach import too_long
+    from aifactory_iac.checks.validation import require_valid
     from aifactory_iac.outputs.workbook import write_workbook
     from aifactory_iac.review.cable_schedule import chosen_racks
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from aifactory_iac.common.networks import Role
-from aifactory_iac.intent.nccl import ROCE_TRAFFIC_CLASS
+from aifactory_iac.intent.nodes import ROCE_TRAFFIC_CLASS
 from aifactory_iac.intent.slurm import block_size, by_rack
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 from aifactory_iac.site import ComputeGroup

@@ -1,22 +1,67 @@
-"""What the GPU nodes have in common: their GPUs, cards, firmware settings and RoCE classes."""
+"""What the GPU nodes have in common: their cards, firmware, RoCE classes and NCCL's settings.
+
+Half of Spectrum-X is in the adapters: a switch adapts only the packets that they mark.
+"""
 
 from collections.abc import Iterator
+from functools import cache
 
-from aifactory_iac.catalog import Card
+from aifactory_iac.catalog import AdapterProfile, Card, Catalog
+from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent import spectrum_x
 from aifactory_iac.intent.hosts import InventoryVars
-from aifactory_iac.intent.nccl import job_environment, rdma_name
 from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_DSCP, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Plan
+from aifactory_iac.readers.documents import Document
 from aifactory_iac.site import ComputeGroup
 
+_PARAMETER = "nvidia/cc/slot[id=0]/param[id={}]/config/value"
+_GAP = "ethernet/nvidia/config/inter-packet-gap"
+_SPLIT_PORTS = 2
 _SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
 _NIC_MODE = ("INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1")
 _BOTH_PORTS = ("HIDE_PORT2_PF=0", "NUM_OF_PF=2")
 """As a BlueField is shipped. A bond on its Arm side hides the second, and NIC mode leaves it so."""
 _LINK_TYPES = {True: 1, False: 2}
 """By whether it is InfiniBand."""
+_ECN_CAPABLE = 2
+ROCE_TRAFFIC_CLASS = ROCE_DSCP * 4 + _ECN_CAPABLE
+
+
+@cache
+def profile() -> AdapterProfile:
+    return Catalog().load(AdapterProfile, "spectrum-x", Document(), ())
+
+
+def is_spectrum_x(plan: Plan, compute: ComputeGroup) -> bool:
+    """Whether the rails' switches route adaptively, and the profile covers their adapters."""
+    if not compute.rails or compute.rails_on_infiniband:
+        return False
+    adapter = compute.rail_cards[0].adapter
+    is_adaptive = any(router.adaptive_routing for router in plan.routers.values())
+    return is_adaptive and adapter is not None and adapter.spectrum_x
+
+
+def rails_are_in_overlay(plan: Plan, compute: ComputeGroup) -> bool:
+    """VXLAN then makes each packet longer, and the adapter leaves a gap for that."""
+    return plan.layout.consolidated or compute.rails_are_bridged
+
+
+def runtime_settings(plan: Plan, compute: ComputeGroup) -> Tree:
+    """By their paths below a port in DOCA's management service, in the order of their stages."""
+    own, rails = profile(), compute.server.east_west
+    speed = {0: rails.gbps} if rails and rails.ports == _SPLIT_PORTS else {}
+    parameters = {_PARAMETER.format(n): value for n, value in (speed | own.algorithm).items()}
+    gap = (
+        own.inter_packet_gap_in_overlay
+        if rails_are_in_overlay(plan, compute)
+        else own.inter_packet_gap
+    )
+    return {
+        "adaptive_routing": dict(own.adaptive_routing),
+        "congestion_control": own.congestion_control | parameters,
+        "inter_packet_gap": {_GAP: gap},
+    }
 
 
 def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
@@ -41,7 +86,7 @@ def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
             },
             "aifactory_rdma_names": {port: rdma_name(port) for port in rails},
             "aifactory_spectrum_x": _spectrum_x(plan, compute)
-            if spectrum_x.is_spectrum_x(plan, compute)
+            if is_spectrum_x(plan, compute)
             else {},
             "aifactory_job_environment": job_environment(plan, compute),
             "aifactory_roce": roce,
@@ -71,7 +116,7 @@ def _rail_firmware(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, lis
     link_type = _LINK_TYPES[compute.rails_on_infiniband]
     split = adapters.split_firmware if adapters.ports > 1 else ()
     # A pod gets a virtual function of each Ethernet rail. Under Spectrum-X, the operator makes it.
-    is_plain_ethernet = not (compute.rails_on_infiniband or spectrum_x.is_spectrum_x(plan, compute))
+    is_plain_ethernet = not (compute.rails_on_infiniband or is_spectrum_x(plan, compute))
     sriov = _SRIOV if plan.kubernetes and is_plain_ethernet else ()
     for port, plane in _rail_ports(compute).items():
         if plane == 1:
@@ -111,8 +156,8 @@ def _first_firmware(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, li
 
 def _spectrum_x(plan: Plan, compute: ComputeGroup) -> Tree:
     nic_mode = _NIC_MODE if compute.rail_cards[0].is_bluefield else ()
-    firmware = [*nic_mode, *spectrum_x.profile().firmware]
-    return {"firmware": firmware, "runtime": spectrum_x.runtime_settings(plan, compute)}
+    firmware = [*nic_mode, *profile().firmware]
+    return {"firmware": firmware, "runtime": runtime_settings(plan, compute)}
 
 
 def gpu_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
@@ -128,3 +173,40 @@ def gpu_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
         if (scheduler := plan.site.scheduler_of(node.unit)) != plan.site.scheduler
     }
     return InventoryVars({"aifactory_gpus": variables}, host_variables=others)
+
+
+def rdma_name(port: str) -> str:
+    """The kernel's `mlx5_N` follows the order of probing. NVSHMEM wants `mlx5` in a name."""
+    return f"mlx5_{port}"
+
+
+def job_environment(plan: Plan, compute: ComputeGroup, *, in_pod: bool = False) -> dict[str, str]:
+    """A pod has only the adapters that it asked for, under names that nobody can foresee."""
+    settings = {"NCCL_SOCKET_IFNAME": "=eth0" if in_pod else "=bond0"}
+    if compute.rails and not in_pod:
+        settings |= _adapters(compute.rails, compute.planes)
+    if not compute.rails_on_infiniband:
+        names = ("NCCL_IB_TC", "UCX_IB_TRAFFIC_CLASS", "NVSHMEM_IB_TRAFFIC_CLASS")
+        settings |= dict.fromkeys(names, str(ROCE_TRAFFIC_CLASS))
+    if is_spectrum_x(plan, compute):
+        # On InfiniBand this is NCCL's default.
+        settings["NCCL_IB_ADAPTIVE_ROUTING"] = "1"
+    return settings
+
+
+def _adapters(rails: int, planes: int) -> dict[str, str]:
+    """No path leads from one plane to another. NCCL can be told so, and UCX keeps to the first."""
+    devices = {
+        (rail, plane): rdma_name(rail_port(rail + 1, plane + 1))
+        for rail in range(rails)
+        for plane in range(planes)
+    }
+    # A release of NCCL that knows no planes reads as far as the port, which is always 1.
+    listed = (
+        f"{name}:1:{rail}:{plane}" if planes > 1 else name
+        for (rail, plane), name in devices.items()
+    )
+    return {
+        "NCCL_IB_HCA": "=" + ",".join(listed),
+        "UCX_NET_DEVICES": ",".join(f"{devices[rail, 0]}:1" for rail in range(rails)),
+    }

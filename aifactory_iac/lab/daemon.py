@@ -14,13 +14,12 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-from aifactory_iac.checks import require_valid
+from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.passwords import new_site_secret
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.lab.devices import Lab
-from aifactory_iac.lab.folder import LabFolder, LabPort
-from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.lab.folder import LabFolder, LabPort, write_inventory
 from aifactory_iac.lab.nvue.switch import Switch
 from aifactory_iac.lab.redfish.mockups import read_mockup
 from aifactory_iac.lab.renames import has_same_cables

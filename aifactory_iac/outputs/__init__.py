@@ -5,7 +5,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from aifactory_iac.checks import require_valid
+from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.folder.last_build import require_replaceable

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import yaml
 
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.kubernetes import load_balancers, pod_defaults, spectrum_x
-from aifactory_iac.intent.kubernetes.nodes import nodes
+from aifactory_iac.intent.kubernetes import pod_defaults, spectrum_x
+from aifactory_iac.intent.kubernetes.nodes import load_balancer_objects, local_traffic_policy, nodes
 from aifactory_iac.intent.kubernetes.rails import rail_objects
 from aifactory_iac.intent.kubernetes.releases import kubeadm_config, releases
-from aifactory_iac.intent.spectrum_x import is_spectrum_x
+from aifactory_iac.intent.nodes import is_spectrum_x
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump, dump_readable
 from aifactory_iac.plan import Plan
@@ -27,11 +27,9 @@ def files(plan: Plan) -> Iterator[File]:
         yield _file(name, map(_text, objects))
     yield _file("kubeadm/cluster", map(_text, kubeadm_config(plan.slug, cluster)))
     if cluster.load_balancers:
-        pool = load_balancers.load_balancer_objects(cluster.load_balancers)
+        pool = load_balancer_objects(cluster.load_balancers)
         yield _file("metallb/pool", map(_text, pool))
-        yield _file(
-            "metallb/local-traffic", map(dump_readable, load_balancers.local_traffic_policy())
-        )
+        yield _file("metallb/local-traffic", map(dump_readable, local_traffic_policy()))
     for name, objects in pod_defaults.policies(plan, compute):
         yield _file(f"admission/{name}", map(dump_readable, objects))
     for name, document in pod_defaults.namespace_objects(compute):

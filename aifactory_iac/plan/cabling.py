@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from aifactory_iac.plan import Network
+from aifactory_iac.common.networks import Network
 from aifactory_iac.plan.records import Cable
 
 

@@ -17,10 +17,11 @@ from aifactory_iac.outputs.files import Output
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 from aifactory_iac.pulumi.provider.arms import DpuArm
+from aifactory_iac.pulumi.provider.config import Values
 from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu, NvlinkRack
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
 from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
-from aifactory_iac.pulumi.provider.resource import Values, as_text
+from aifactory_iac.pulumi.provider.resource import as_text
 from aifactory_iac.pulumi.provider.run import Device
 from aifactory_iac.pulumi.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
 from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas

@@ -9,7 +9,7 @@ from typing import Self
 
 import pulumi
 
-from aifactory_iac.checks import validate
+from aifactory_iac.checks.validation import validate
 from aifactory_iac.common.errors import AifactoryError, InputError, quoted
 from aifactory_iac.drivers import files
 from aifactory_iac.intent.hosts import Host
@@ -17,8 +17,8 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
 from aifactory_iac.pulumi import guards
 from aifactory_iac.pulumi.inputs import PLAYBOOKS, ResourceInputs, addresses_of
-from aifactory_iac.pulumi.provider.config import KEYS, SECRET_KEYS, Config
-from aifactory_iac.pulumi.provider.resource import Checks, Values
+from aifactory_iac.pulumi.provider.config import KEYS, SECRET_KEYS, Config, Values
+from aifactory_iac.pulumi.provider.resource import Checks
 from aifactory_iac.pulumi.state import StackState, StateEntry, matches, read_state
 from aifactory_iac.site import Site, load_site
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import pulumi
 
-from aifactory_iac.pulumi.provider.resource import Values
+from aifactory_iac.pulumi.provider.config import Values
 
 _READ_STATE = "pulumi:pulumi:readStackResourceOutputs"
 _RETRIES = 3

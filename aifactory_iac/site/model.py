@@ -1,6 +1,9 @@
-"""The site file's top level."""
+"""The site file's top level, and reading it."""
 
 import re
+from fnmatch import fnmatchcase
+from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -8,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from aifactory_iac.catalog.entry import Label, Located, matching
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
-from aifactory_iac.readers.validation import Choice, InvalidError, Text
+from aifactory_iac.readers.documents import Document, read_document
+from aifactory_iac.readers.validation import Choice, InvalidError, Text, validate
 from aifactory_iac.site.fields import AsRange, Many, Release, Several, refuse_url_passwords
 from aifactory_iac.site.sections import networks
 from aifactory_iac.site.sections.access import Access
@@ -37,6 +41,15 @@ Package = Annotated[
     AfterValidator(lambda name: re.sub(r"[-_.]+", "-", name).lower()),
 ]
 ManagedArea = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
+_AMBIGUOUS = {
+    "access/allow/*": "Name who may connect, write [] for the admin servers alone, or remove it.",
+    "dpus/host_rshim": "Write true or false, or remove it for the default.",
+    "dpus/zero_trust": "Write true or false, or remove it for the architecture's choice.",
+    "monitoring/certificate": "Name the certificate, or remove it to send without TLS.",
+    "storage/groups": "List the groups, write [] for none, or remove it for the default group.",
+    "uplink/peers/*/asn": "Give the AS number, or remove it to take any.",
+}
+_IN_NVUE = "Write `null` to remove this setting, or `{}` to have it with nothing under it."
 
 
 def _named_with_reasons(entries: Any) -> Any:
@@ -160,3 +173,36 @@ class Site(Located):
     @property
     def size_key(self) -> KeyPath:
         return ("units",) if self.units else ("nodes",)
+
+
+def load_site(path: str | PathLike[str]) -> Site:
+    """Read and validate a site file. Raises `InputError` with the file, line and remedy."""
+    document = read_document(Path(path))
+    # Before anything else: a newer file's keys are not misspelt, only unknown to this release.
+    written = str(document.data.get("format"))
+    if written.isdecimal() and len(written) < 10 and int(written) > FORMAT:
+        cause = f"format {written} is newer than this release, which reads format {FORMAT}"
+        raise document.error(("format",), cause, "Upgrade aifactory.")
+    site = validate(Site, document)
+    refuse_ambiguous(document)
+    site.remember(document)
+    return site
+
+
+def refuse_ambiguous(document: Document) -> None:
+    for key in _empty_keys(document.data, ()):
+        path = "/".join(map(str, key))
+        remedy = next((r for keys, r in _AMBIGUOUS.items() if fnmatchcase(path, keys)), None)
+        if remedy:
+            raise document.error(key, "an empty value is ambiguous here", remedy)
+    # Commenting out a port's last line must not take the whole port out of the config.
+    for key in document.blanks:
+        if key[0] == "nvue" and len(key) > 3:
+            raise document.error(key, "an empty value is ambiguous here", _IN_NVUE)
+
+
+def _empty_keys(value: object, key: KeyPath) -> list[KeyPath]:
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return [found for name, inner in items for found in _empty_keys(inner, (*key, name))]
+    return [key] if value is None else []

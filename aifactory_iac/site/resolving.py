@@ -16,7 +16,7 @@ from aifactory_iac.catalog import (
     varied,
 )
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
-from aifactory_iac.site import consistency, hardware_fit, server_fabrics, server_groups
+from aifactory_iac.site import consistency, server_fabrics, server_groups
 from aifactory_iac.site.compute import ComputeGroup, arm_sides_of
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections.floor import RackLimits
@@ -89,7 +89,7 @@ def resolve(site: Site) -> SiteSpec:
         network_rack=_budget(_NETWORK_RACK, site.racks),
         parts=catalog.load(Parts, site.bill.parts, site.document, ("bill", "parts")),
     )
-    hardware_fit.check(spec)
+    consistency.check_hardware(spec)
     consistency.check(spec)
     return spec
 

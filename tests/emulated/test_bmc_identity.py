@@ -7,7 +7,7 @@ import pytest
 
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.redfish import Power, Settings
-from aifactory_iac.drivers.redfish.identity import word_for_rename
+from aifactory_iac.drivers.redfish.network import word_for_rename
 from tests.support.bmcs import PASSWORD
 
 NAME, ID = "fra1-u001-n01-bmc", "u001-n01-bmc"

@@ -7,7 +7,7 @@ import pytest
 
 from aifactory_iac.common.passwords import tray_password
 from aifactory_iac.lab.devices import Lab
-from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.lab.folder import write_inventory
 from aifactory_iac.pulumi.inputs import ResourceInputs
 from aifactory_iac.pulumi.provider.config import Config
 from aifactory_iac.pulumi.provider.run import Run

@@ -11,7 +11,7 @@ from aifactory_iac.common.snippets import Identity
 from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge, manual_changes, read_config
 from aifactory_iac.drivers.nvue.commit_confirm import Timing
-from aifactory_iac.drivers.nvue.oob import Downstream, ManagementPort
+from aifactory_iac.drivers.nvue.outages import Downstream, ManagementPort
 from aifactory_iac.intent.oob_paths import behind
 from tests.support.labs import bench, eventually
 from tests.support.sites import config, nvue, plan

@@ -13,7 +13,7 @@ from aifactory_iac.drivers.nvue.images import Image
 from aifactory_iac.drivers.nvue.manual_changes import without_record
 from aifactory_iac.drivers.nvue.multihoming import drain_of, is_drained
 from aifactory_iac.drivers.nvue.upgrading import Upgrade, upgrade
-from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.lab.folder import write_inventory
 from aifactory_iac.lab.nvue.images import Fault
 from aifactory_iac.pulumi.inputs import ResourceInputs
 from tests.emulated.test_pulumi_resources import run_in, up

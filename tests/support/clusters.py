@@ -77,7 +77,7 @@ class ApiServer:
         return play(folder, *arguments, environment=self.environment, **variables)
 
 
-def _crds(data):
+def operator_crds(data):
     """NVIDIA's. Those of the installed releases win, if `OPERATOR_FILES` has them in `crds/`."""
     files = [*data.glob("kubernetes/*.yaml"), *data.glob("dra/*.yaml")]
     files += [*data.glob("spectrum-x/*nicconfigurationtemplates.yaml")]
@@ -124,7 +124,7 @@ def api_server(folder, shared, *flags):
         started = tool(SCENARIO / "api-server", "up", folder, *flags)
         assert started.code == 0, started.text
         server = ApiServer(folder)
-        (folder / "crds.json").write_text("".join(map(json.dumps, _crds(shared / "data"))))
+        (folder / "crds.json").write_text("".join(map(json.dumps, operator_crds(shared / "data"))))
         server.kubectl("create", f"--filename={folder / 'crds.json'}")
         server.kubectl("wait", "--for=condition=Established", "crd", "--all")
         for namespace in ("nvidia-network-operator", "metallb-system"):

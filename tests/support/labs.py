@@ -22,7 +22,7 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, converge
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.lab.devices import Lab
-from aifactory_iac.lab.inventory import write_inventory
+from aifactory_iac.lab.folder import write_inventory
 from tests.support.outside import require
 
 BIN = Path(sys.executable).parent

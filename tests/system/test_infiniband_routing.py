@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aifactory_iac.asbuilt.roots import root_guid_file
+from aifactory_iac.asbuilt.infiniband import root_guid_file
 from tests.support.ibsim import Netlist, simulated
 from tests.support.infiniband_fabrics import as_delivered, discovered, real, tiny_plan, written
 from tests.support.outside import require

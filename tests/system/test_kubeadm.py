@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from aifactory_iac.common.addresses import dotted_quad
-from tests.support.clusters import play, require_programs, stand_in_charts
+from tests.support.clusters import operator_crds, play, require_programs, stand_in_charts
 from tests.support.labs import built, eventually, require_root, tool
 from tests.support.sites import COLLECTION, ROOT
 
@@ -254,9 +254,9 @@ def test_a_new_clusters_worker_gets_the_profile_for_the_adapters_that_it_has(clu
     )
     cluster.on(WORKER, f"mount -t tmpfs net /sys/class/net && cd /sys/class/net{ports}")
     cluster.kubectl(f"label node {WORKER} aifactory/worker-", FIRST, "admin")
-    crds = f"-f {shared}/data/operators/crds -f {shared}/data/dra"
-    crds += "".join(f" -f {path}" for path in shared.glob("data/kubernetes/[ns]*.yaml"))
-    cluster.kubectl(f"create {crds}", FIRST, "admin")
+    crds = cluster.folder / "crds.json"
+    crds.write_text("\n".join(map(json.dumps, operator_crds(shared / "data"))))
+    cluster.kubectl(f"create -f {crds}", FIRST, "admin")
     built(cluster.folder, SITE)
 
     result = cluster.play(hosts=[WORKER], kubernetes_timeout=60)

@@ -10,7 +10,7 @@ import yaml
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.kubernetes.nodes import nodes
-from aifactory_iac.intent.spectrum_x import is_spectrum_x
+from aifactory_iac.intent.nodes import is_spectrum_x
 from aifactory_iac.outputs import kubernetes
 from tests.support.clusters import (
     OPERATOR_FILES,

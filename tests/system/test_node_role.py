@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.intent.nccl import job_environment
+from aifactory_iac.intent.nodes import job_environment
 from tests.support.nodes import DPU, NODE, RAILS, SUPERNICS, TRAY, racked
 from tests.support.sites import compute
 

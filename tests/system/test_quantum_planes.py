@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from aifactory_iac.asbuilt.infiniband import root_guid_file
 from aifactory_iac.asbuilt.inspection import inspect
-from aifactory_iac.asbuilt.roots import root_guid_file
 from aifactory_iac.asbuilt.verification import verify
 from tests.support.ibsim import Netlist
 from tests.support.infiniband_fabrics import as_delivered, discovered, in_planes, real, written

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from aifactory_iac import load_site, plan_site
-from aifactory_iac.checks import Verdict, validate
 from aifactory_iac.checks.results import Accepted, Proof, Table
+from aifactory_iac.checks.validation import Verdict, validate
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.outputs import report
 from aifactory_iac.review.bill import bill_of

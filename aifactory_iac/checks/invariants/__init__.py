@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from aifactory_iac.checks.invariants import addresses, east_west, hardware, servers
+from aifactory_iac.checks.invariants import addresses, hardware, servers
 from aifactory_iac.common.errors import Finding
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import Plan
@@ -12,8 +12,8 @@ __all__ = ["broken_invariants"]
 _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "ports": hardware.used_once_and_on_the_hardware,
     "speeds": hardware.speeds_match,
-    "rails": east_west.rails_on_their_leaves,
-    "non-blocking": east_west.non_blocking,
+    "rails": servers.rails_on_their_leaves,
+    "non-blocking": servers.non_blocking,
     "redundancy": servers.on_two_switches,
     "bmc-access": servers.only_admins_reach_bmcs,
     "dpus": servers.arm_sides,

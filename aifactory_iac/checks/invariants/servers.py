@@ -1,9 +1,98 @@
-"""Servers are dual-homed, their DPUs can be reached, and only admin servers reach the BMCs."""
+"""Servers are cabled as designed: on non-blocking rails, dual-homed, and reachable on OOB."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
-from aifactory_iac.common.networks import Role
+from aifactory_iac.catalog.architecture import EastWestDesign
+from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Network, Plan
+from aifactory_iac.site import ComputeGroup
+
+_ENDS = attrgetter("a_device", "b_device", "gbps", "rail")
+_TIERS = {role: tier for tier, role in enumerate((Role.NODE, *TIERS))}
+
+
+def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
+    for compute in plan.compute_groups:
+        if design := compute.architecture.east_west:
+            yield from _rails(plan, compute, design)
+
+
+def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterator[str]:
+    planes, rails = range(1, compute.planes + 1), range(1, compute.rails + 1)
+    wanted = [(plane, rail) for plane in planes for rail in rails]
+    rack = compute.architecture.integrated_rack
+    has_spines = any(s.role is Role.SPINE and s.network is Network.EAST_WEST for s in plan.switches)
+    meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
+    rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for node in (node for node in plan.nodes if plan.compute_of(node) is compute):
+        cables = [
+            cable for cable in plan.cables_of[node.name] if cable.network is Network.EAST_WEST
+        ]
+        if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
+            yield f"{node.name} does not have one link on each rail of each plane"
+        for cable in cables:
+            meeting_points[node.unit, node.rack if rack else "", cable.plane, cable.rail][
+                cable.b_device
+            ] += 1
+            rails_of[cable.b_device].add((cable.plane, cable.rail))
+
+    # The nodes of a unit, or of a rack that is delivered whole, are on as few leaves as hold them.
+    together = len(rack.nodes) if rack else compute.architecture.nodes_per_unit
+    aligned = together % design.nodes_per_leaf == 0 or design.nodes_per_leaf % together == 0
+    most_leaves = -(-together // design.nodes_per_leaf) + (not aligned)
+    for (unit, _, plane, rail), leaves in meeting_points.items():
+        if len(leaves) > most_leaves:
+            yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
+    for name, served in rails_of.items():
+        leaf = plan.device[name]
+        if leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):
+            yield f"{name} takes a rail, but is not a leaf of that rail's plane"
+        elif has_spines and len(served) > design.rails_per_leaf:
+            yield f"{name} serves {len(served)} rails, and a leaf is for {design.rails_per_leaf}"
+
+
+def non_blocking(plan: Plan) -> Iterator[str]:
+    """Each switch has as much uplink as downlink bandwidth, spread evenly."""
+    tiers = {device.name: _TIERS.get(device.role, -1) for device in plan.devices}
+    gpu_leaves = {cable.b_device for cable in plan.cables if cable.rail}
+    members = {
+        switch.name: switch.plane or 1
+        for switch in plan.switches
+        if switch.network is Network.EAST_WEST or switch.name in gpu_leaves
+    }
+    top = max((tiers[name] for name in members), default=0)
+    neighbours: dict[str, dict[str, int]] = {name: {} for name in members}
+    for (a, b, speed, rail), links in Counter(map(_ENDS, plan.cables)).items():
+        if b in members and (rail or (a in members and speed > 1)):
+            neighbours[b][a] = neighbours[b].get(a, 0) + speed * links
+            if not rail:
+                neighbours[a][b] = neighbours[b][a]
+    for name, plane in members.items():
+        gbps = neighbours[name]
+        tier = tiers[name]
+        up = [speed for peer, speed in gbps.items() if tiers[peer] >= tier]
+        down = sum(gbps.values()) - sum(up)
+        if set(map(members.get, gbps)) - {plane, None}:
+            yield f"{name} is linked to the other plane"
+        elif (tier < top or top == 1) and sum(up) < down:
+            yield f"{name} has {down:,}G of downlinks and only {sum(up):,}G of uplinks"
+        elif len(set(up)) > 1:
+            yield f"{name} has more links to some switches above it than to others"
+    yield from _islands(members, neighbours)
+
+
+def _islands(members: dict[str, int], neighbours: dict[str, dict[str, int]]) -> Iterator[str]:
+    unreached, planes = dict(members), set()
+    while unreached:
+        start, plane = unreached.popitem()
+        if plane in planes:
+            yield f"{start} is cut off from a part of plane {plane}"
+        planes.add(plane)
+        frontier = [start]
+        while frontier:
+            frontier += [peer for peer in neighbours[frontier.pop()] if unreached.pop(peer, 0)]
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:

@@ -11,7 +11,7 @@ from aifactory_iac.drivers.nvue import health, multihoming
 from aifactory_iac.drivers.nvue.client import Client, RefusedError, Revision
 from aifactory_iac.drivers.nvue.health import Health
 from aifactory_iac.drivers.nvue.login import DeniedError
-from aifactory_iac.drivers.nvue.oob import Downstream
+from aifactory_iac.drivers.nvue.outages import Downstream
 from aifactory_iac.drivers.polling import UnreachableError, poll_until
 
 _LOCKED_OUT = "the new config locks us out"

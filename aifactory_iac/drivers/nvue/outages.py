@@ -1,15 +1,21 @@
-"""Changes that would cut servers off, take their gateway away, or move OOB's default route."""
+"""Changes that would cut servers off, take their gateway away, or cut the way to OOB."""
 
-from collections.abc import Collection, Container, Iterator
+import socket
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from ipaddress import IPv4Network, ip_address
+from typing import NamedTuple
 
+from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
-from aifactory_iac.drivers.nvue import cable_moves
-from aifactory_iac.drivers.nvue.client import Client
+from aifactory_iac.drivers.endpoint import Endpoint
+from aifactory_iac.drivers.nvue import cable_moves, health
+from aifactory_iac.drivers.nvue.client import Client, connect
+from aifactory_iac.drivers.polling import poll_until
 
 REMOVALS, NEW_ADDRESSES = "removals", "new-addresses"
 
@@ -19,6 +25,7 @@ _SERVICES = (
     *(("system", "aaa", name, "server") for name in ("ldap", "radius", "tacacs")),
     ("system", "telemetry", "export", "otlp", "grpc", "destination"),
 )
+_CONNECT_SECONDS = 3
 
 
 def word_for_build(what: str, build: str) -> str:
@@ -115,4 +122,46 @@ def _subnets(config: Tree) -> Iterator[IPv4Network]:
 def _is_in(host: str, subnet: IPv4Network) -> bool:
     with suppress(ValueError):
         return ip_address(host) in subnet
+    return False
+
+
+class ManagementPort(NamedTuple):
+    name: str
+    host: str
+    port: int
+
+    def answers(self) -> bool:
+        with suppress(OSError), socket.create_connection(self[1:], _CONNECT_SECONDS):
+            return True
+        return False
+
+
+@dataclass(frozen=True)
+class Downstream:
+    """What a change of one switch could cut off."""
+
+    oob_leaves: Sequence[Endpoint] = ()
+    """Each reaches the admin servers' leaves only while it has EVPN routes."""
+    ports: Sequence[ManagementPort] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.oob_leaves or self.ports)
+
+    def reached(self) -> "Downstream":
+        leaves = [leaf for leaf in self.oob_leaves if _has_routes(leaf)]
+        return Downstream(leaves, [port for port in self.ports if port.answers()])
+
+    def cut_off(self, seconds: float) -> list[str]:
+        """The names of those that are not back in `seconds`."""
+
+        def missing() -> list[str]:
+            names = [leaf.name for leaf in self.oob_leaves if not _has_routes(leaf)]
+            return names or [port.name for port in self.ports if not port.answers()]
+
+        return poll_until(missing, lambda names: not names, seconds)
+
+
+def _has_routes(leaf: Endpoint) -> bool:
+    with suppress(DeviceError), connect(leaf) as client:
+        return any(map(health.brings_evpn_routes, health.established(client, "default").values()))
     return False

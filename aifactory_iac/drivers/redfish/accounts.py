@@ -8,7 +8,7 @@ from functools import partial
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.drivers.polling import UnreachableError
 from aifactory_iac.drivers.redfish.client import Client
-from aifactory_iac.drivers.redfish.identity import require_same_bmc
+from aifactory_iac.drivers.redfish.network import require_same_bmc
 from aifactory_iac.drivers.redfish.resources import (
     NotAllowedError,
     PasswordChangeRequiredError,

@@ -12,8 +12,8 @@ from aifactory_iac.drivers.polling import poll_until
 from aifactory_iac.drivers.redfish import accounts, boot, network, power
 from aifactory_iac.drivers.redfish.accounts import Account
 from aifactory_iac.drivers.redfish.client import Client
-from aifactory_iac.drivers.redfish.identity import record_name
 from aifactory_iac.drivers.redfish.images import compare_firmware
+from aifactory_iac.drivers.redfish.network import record_name
 from aifactory_iac.drivers.redfish.power import Power
 from aifactory_iac.drivers.redfish.records import Record
 from aifactory_iac.drivers.redfish.resources import RefusedError

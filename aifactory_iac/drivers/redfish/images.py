@@ -1,4 +1,4 @@
-"""Firmware: the versions that a BMC reports, giving it an image, and making that the one that runs."""
+"""Firmware: the versions that a BMC reports, giving it an image, and making that one run."""
 
 import json
 import os

@@ -13,7 +13,7 @@ from aifactory_iac.intent.kubernetes.admission import GPU
 from aifactory_iac.intent.kubernetes.nodes import node_name
 from aifactory_iac.intent.kubernetes.pod_defaults import JOBS, NETWORKS
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
-from aifactory_iac.intent.nccl import job_environment
+from aifactory_iac.intent.nodes import job_environment
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.site import ComputeGroup
 

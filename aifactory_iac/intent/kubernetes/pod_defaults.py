@@ -17,7 +17,7 @@ from aifactory_iac.intent.kubernetes.admission import (
     set_metadata,
 )
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
-from aifactory_iac.intent.nccl import job_environment
+from aifactory_iac.intent.nodes import job_environment
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
 

@@ -9,7 +9,7 @@ from aifactory_iac.drivers.rollout.nic_operator import PROFILE
 from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.rails import image, nic_cluster_policy
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
-from aifactory_iac.intent.spectrum_x import profile, rails_are_in_overlay
+from aifactory_iac.intent.nodes import profile, rails_are_in_overlay
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
 

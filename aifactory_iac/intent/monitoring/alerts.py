@@ -13,8 +13,8 @@ from aifactory_iac.intent.monitoring.prometheus import (
     Lane,
     Ports,
 )
-from aifactory_iac.intent.nccl import rdma_name
-from aifactory_iac.intent.nvue.telemetry import can_export
+from aifactory_iac.intent.nodes import rdma_name
+from aifactory_iac.intent.nvue.system import can_export
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
 

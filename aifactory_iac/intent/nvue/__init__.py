@@ -9,8 +9,7 @@ from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.nvue.system import dhcp_relay, identity, maintenance, system
-from aifactory_iac.intent.nvue.telemetry import export
+from aifactory_iac.intent.nvue.system import dhcp_relay, export, identity, maintenance, system
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.intent.netplan import Servers
-from aifactory_iac.lab.dataplane import lldp, neighbours, routers
+from aifactory_iac.lab.dataplane import frr, lldp, neighbours
 from aifactory_iac.lab.dataplane.dpus import Dpu, dpus_of
 from aifactory_iac.lab.dataplane.frr import frr_config
 from aifactory_iac.lab.dataplane.links import Links, links
@@ -87,11 +87,11 @@ class Dataplane:
         self._daemons.load(switch, config)
         if new == old and new.links.shut == old.links.shut:
             return
-        same_daemons = routers.daemons_for(old.frr) == routers.daemons_for(new.frr)
+        same_daemons = frr.daemons_for(old.frr) == frr.daemons_for(new.frr)
         if new.links == old.links and same_daemons:
             opened = (f"link set dev {port} up" for port in old.links.shut - new.links.shut)
             ports = _batch("ip", [*opened, *self._taking_down(switch, new.links)])
-            steps = [*ports, *routers.reload(switch, new.frr)]
+            steps = [*ports, *frr.reload(switch, new.frr)]
         else:
             self._stop(switch)
             steps = list(self._starting(switch, new))
@@ -101,7 +101,7 @@ class Dataplane:
 
     def sessions(self, switch: str, vrf: str) -> dict[str, bool]:
         question = f"show bgp vrf {vrf} summary json"
-        result = self._box.do([("ask", routers.vty(switch, "bgpd"), question)])
+        result = self._box.do([("ask", frr.vty(switch, "bgpd"), question)])
         summary = json.loads(result.output) if result.output.startswith("{") else {}
         return {
             name: peer["state"] == "Established"
@@ -111,7 +111,7 @@ class Dataplane:
 
     def evpn_routes(self, switch: str) -> dict[str, int]:
         question = "show bgp l2vpn evpn summary json"
-        result = self._box.do([("ask", routers.vty(switch, "bgpd"), question)])
+        result = self._box.do([("ask", frr.vty(switch, "bgpd"), question)])
         summary = json.loads(result.output) if result.output.startswith("{") else {}
         return {name: peer.get("pfxRcd", 0) for name, peer in at(summary, "peers").items()}
 
@@ -201,7 +201,7 @@ class Dataplane:
     def _starting(self, switch: str, setup: Setup) -> Iterator[Step]:
         yield from _batch("ip", [*setup.links.ip, *self._taking_down(switch, setup.links)])
         yield from _batch("bridge", setup.links.bridge)
-        yield from routers.start(switch, setup.frr)
+        yield from frr.start(switch, setup.frr)
 
     def _check_choice(self) -> None:
         site = self._wiring.plan.site
@@ -238,13 +238,13 @@ class Dataplane:
 
     def _building(self) -> Iterator[Step]:
         plan = self._wiring.plan
-        for folder in routers.PRIVATE_FOLDERS:
+        for folder in frr.PRIVATE_FOLDERS:
             yield "run", ["mount", "-t", "tmpfs", "tmp", folder]
         yield from _batch("ip", (f"netns add {namespace}" for namespace in self._owners))
         for namespace, device in self._owners.items():
             is_router = namespace in self or neighbours.is_edge(device, self._ports[namespace])
             yield "enter", namespace
-            yield from routers.kernel_settings(is_router=is_router)
+            yield from frr.kernel_settings(is_router=is_router)
         yield from _batch("ip", self._veths)
         servers = Servers(plan)
         for namespace, device in self._owners.items():
@@ -254,7 +254,7 @@ class Dataplane:
                 yield from _batch("ip", server_links(netplan_text(servers, device), ports))
             elif namespace not in self and namespace not in self._dpus:
                 yield from _batch("ip", neighbours.plain_links(plan, device, ports))
-                yield from routers.start(namespace, neighbours.edge_config(plan, device, ports))
+                yield from frr.start(namespace, neighbours.edge_config(plan, device, ports))
         for dpu in self._dpus.values():
             yield from dpu.boot()
             if f"{dpu.node}-{dpu.side.bmc}" in self._owners:

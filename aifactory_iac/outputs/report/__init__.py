@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from importlib import resources
 
-from aifactory_iac.checks import validate
+from aifactory_iac.checks.validation import validate
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.report.data import data_of
 from aifactory_iac.plan import Plan

@@ -1,9 +1,8 @@
 """Every address and VLAN of the site at its full size."""
 
 from aifactory_iac.planner.addressing.management import address_management
-from aifactory_iac.planner.addressing.rails import address_rails
 from aifactory_iac.planner.addressing.records import Addressing
-from aifactory_iac.planner.addressing.servers import address_bonds
+from aifactory_iac.planner.addressing.servers import address_bonds, address_rails
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.addressing.switches import (
     address_loopbacks,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from aifactory_iac.catalog.ports import BOND
 from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
 from aifactory_iac.plan import (
     Address,
@@ -15,7 +16,7 @@ from aifactory_iac.plan import (
 from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.demand import demand_of
 from aifactory_iac.planner.addressing.records import Addressing
-from aifactory_iac.planner.addressing.servers import BOND, extra_subnets, segment_of
+from aifactory_iac.planner.addressing.servers import extra_subnets, segment_of
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import Shape

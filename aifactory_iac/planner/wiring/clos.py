@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from aifactory_iac.plan import Cable, Purpose
 from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Fabric
-from aifactory_iac.planner.wiring.faceplate import Faceplate
+from aifactory_iac.planner.wiring.records import Faceplate
 
 
 def fabric_cables(fabric: Fabric, positions: Positions) -> Iterator[Cable]:

@@ -8,8 +8,7 @@ from aifactory_iac.plan import Cable, Network, Purpose
 from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Series, Shape, ceil_div
 from aifactory_iac.planner.wiring.clos import fabric_cables
-from aifactory_iac.planner.wiring.faceplate import Faceplate
-from aifactory_iac.planner.wiring.records import RailLink, Wiring
+from aifactory_iac.planner.wiring.records import Faceplate, RailLink, Wiring
 from aifactory_iac.site.compute import UFM_LINKS
 
 

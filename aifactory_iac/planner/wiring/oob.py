@@ -14,9 +14,8 @@ from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.shape import Bank, Fabric, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.clos import fabric_cables, leaf_uplinks, mesh
-from aifactory_iac.planner.wiring.faceplate import Faceplate, NoFreeCageError
 from aifactory_iac.planner.wiring.pairs import next_free_ports, oob_ports
-from aifactory_iac.planner.wiring.records import ManagementLink, Wiring
+from aifactory_iac.planner.wiring.records import Faceplate, ManagementLink, NoFreeCageError, Wiring
 
 Patch = tuple[Position, str, Position, int]
 """A device's port, and the leaf and port number that it goes to."""

@@ -8,8 +8,7 @@ from aifactory_iac.plan import Cable, Network, Purpose
 from aifactory_iac.planner.devices import Position, Positions, edge_of
 from aifactory_iac.planner.shape import Bank, Fabric, Series, ServicePorts, Shape
 from aifactory_iac.planner.wiring.clos import fabric_cables
-from aifactory_iac.planner.wiring.faceplate import Faceplate
-from aifactory_iac.planner.wiring.records import Bond, Uplink, Wiring
+from aifactory_iac.planner.wiring.records import Bond, Faceplate, Uplink, Wiring
 
 Pair = tuple[Position, Position]
 

@@ -1,8 +1,10 @@
-"""Cables, and for the later steps the devices at their ends."""
+"""Cables, the devices at their ends, and a switch's ports, handed out a whole cage at a time."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.catalog.ports import port_names
 from aifactory_iac.plan import Cable, Network
 from aifactory_iac.planner.devices import Position
 
@@ -45,3 +47,41 @@ class Wiring:
         return next(
             c.b_device for _, c in self.management if c.a_device == device and c.a_port == port
         )
+
+
+class NoFreeCageError(Exception):
+    """Sizing counts the cages of every link but the tracking links."""
+
+    def __init__(self, model: SwitchModel, gbps: int) -> None:
+        super().__init__(f"the {model.model} has no free {gbps}G port")
+
+
+class Faceplate:
+    def __init__(self, model: SwitchModel) -> None:
+        self._model = model
+        self._free: list[range] = []
+        first = 1
+        for run in model.cages:
+            self._free.append(range(first, first + run.count))
+            first += run.count
+
+    def take(self, ports: int, gbps: int, *, from_top: bool = False) -> list[str]:
+        """Ports from the lowest free cages or, counting down, from the highest."""
+        if (run := self._model.cages_for(gbps)) is None:
+            raise NoFreeCageError(self._model, gbps)
+        which = self._model.cages.index(run)
+        free, span, needed = self._free[which], run.span(gbps), run.needed(ports, gbps)
+        if span == 2:
+            # A double split starts on an odd cage and ends on an even one.
+            free = (
+                free[: len(free) - (free.stop - 1) % 2] if from_top else free[1 - free.start % 2 :]
+            )
+        if needed > len(free):
+            raise NoFreeCageError(self._model, gbps)
+        if from_top:
+            self._free[which], cages = free[: len(free) - needed], free[len(free) - needed :]
+            cages = cages[::span][::-1]
+        else:
+            self._free[which], cages = free[needed:], free[:needed:span]
+        split, system = run.splits[gbps], self._model.system
+        return [port for cage in cages for port in port_names(cage, split, system)][:ports]

@@ -19,8 +19,8 @@ from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc, provider_pb2_grpc,
 from pydantic import ValidationError
 
 from aifactory_iac.common.errors import AifactoryError, InputError, dotted, suggest
-from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config
-from aifactory_iac.pulumi.provider.resource import Gate, Resource, Values
+from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config, Values
+from aifactory_iac.pulumi.provider.resource import Gate, Resource
 from aifactory_iac.pulumi.provider.run import Run
 from aifactory_iac.pulumi.provider.schema import RESOURCES, SECRET_OUTPUTS, package_schema
 

@@ -8,10 +8,10 @@ from aifactory_iac.drivers import bluefield
 from aifactory_iac.drivers.redfish import Outcome
 from aifactory_iac.drivers.tls import Mode
 from aifactory_iac.outputs.dpus import PROGRAM_FILE, program
-from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.config import Config, Values
 from aifactory_iac.pulumi.provider.controllers import PowerCycled
 from aifactory_iac.pulumi.provider.playbooks import Report
-from aifactory_iac.pulumi.provider.resource import Seen, Values
+from aifactory_iac.pulumi.provider.resource import Seen
 from aifactory_iac.pulumi.provider.run import Device, Run
 from aifactory_iac.pulumi.provider.servers import Played
 

@@ -6,17 +6,31 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 
 from aifactory_iac.common.errors import InputError, suggest
 from aifactory_iac.drivers.tls import Mode
-from aifactory_iac.pulumi.provider.resource import Properties
 
+Values = dict[str, Any]
 Role = Literal["switch", "bmc", "dpu", "nvlink"]
 Seconds = Annotated[float, Field(ge=0)]
 # The engine's own entries among a provider's inputs.
 _PULUMIS = ("version", "pluginDownloadURL", "__internal")
+
+
+class Properties(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+    )
+
+    def values(self) -> Values:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 def _parsed(value: Any) -> Any:

@@ -19,17 +19,9 @@ from aifactory_iac.drivers.bluefield import Card
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
-from aifactory_iac.drivers.redfish.identity import word_for_rename
-from aifactory_iac.pulumi.provider.config import Config, Role
-from aifactory_iac.pulumi.provider.resource import (
-    Change,
-    LeftOutError,
-    Properties,
-    Resource,
-    Seen,
-    Values,
-    differences,
-)
+from aifactory_iac.drivers.redfish.network import word_for_rename
+from aifactory_iac.pulumi.provider.config import Config, Properties, Role, Values
+from aifactory_iac.pulumi.provider.resource import Change, LeftOutError, Resource, Seen, differences
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 

@@ -9,8 +9,8 @@ from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.drivers import nvlink
 from aifactory_iac.drivers.nvlink import Options, Rack, Report, Settings
-from aifactory_iac.pulumi.provider.config import Config
-from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen, Values
+from aifactory_iac.pulumi.provider.config import Config, Values
+from aifactory_iac.pulumi.provider.resource import LeftOutError, Resource, Seen
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 

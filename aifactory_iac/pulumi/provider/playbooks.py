@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import ansible_runner
 
 from aifactory_iac.common.errors import DeviceError, shortened
-from aifactory_iac.pulumi.provider.resource import Values
+from aifactory_iac.pulumi.provider.config import Values
 from aifactory_iac.pulumi.provider.run import Run
 
 _MOST_FAILURES_SHOWN = 5

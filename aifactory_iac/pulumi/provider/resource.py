@@ -5,31 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import Field
 
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.trees import merged
-from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.config import Config, Properties, Values
 from aifactory_iac.pulumi.provider.run import Device, Run
-
-Values = dict[str, Any]
-
-
-class Properties(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel,
-        validate_by_name=True,
-        extra="forbid",
-        frozen=True,
-        hide_input_in_errors=True,
-        use_attribute_docstrings=True,
-    )
-
-    def values(self) -> Values:
-        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
 
 
 class Change(StrEnum):

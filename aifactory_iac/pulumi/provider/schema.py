@@ -3,10 +3,10 @@
 from importlib.metadata import version
 
 from aifactory_iac.pulumi.provider.arms import DpuArm
-from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config
+from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config, Properties, Values
 from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
-from aifactory_iac.pulumi.provider.resource import Checks, Gate, Properties, Remarks, Values
+from aifactory_iac.pulumi.provider.resource import Checks, Gate, Remarks
 from aifactory_iac.pulumi.provider.servers import Cluster, Node
 from aifactory_iac.pulumi.provider.switch import SwitchConfig
 

@@ -12,10 +12,10 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.pulumi.provider.config import Config
+from aifactory_iac.pulumi.provider.config import Config, Values
 from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
 from aifactory_iac.pulumi.provider.playbooks import Job, Report, play
-from aifactory_iac.pulumi.provider.resource import Change, LeftOutError, Resource, Seen, Values
+from aifactory_iac.pulumi.provider.resource import Change, LeftOutError, Resource, Seen
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 NODE_PLAYBOOKS = ("nodes", "gpus")

@@ -22,12 +22,11 @@ from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.commit_confirm import Timing
 from aifactory_iac.drivers.nvue.images import WrongReleaseError
 from aifactory_iac.drivers.nvue.manual_changes import LOGINS
-from aifactory_iac.drivers.nvue.oob import Downstream, ManagementPort
-from aifactory_iac.drivers.nvue.outages import NEW_ADDRESSES, REMOVALS
+from aifactory_iac.drivers.nvue.outages import NEW_ADDRESSES, REMOVALS, Downstream, ManagementPort
 from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.secrets import look_up
-from aifactory_iac.pulumi.provider.config import Config, Role
-from aifactory_iac.pulumi.provider.resource import Resource, Seen, Values, as_text
+from aifactory_iac.pulumi.provider.config import Config, Role, Values
+from aifactory_iac.pulumi.provider.resource import Resource, Seen, as_text
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 _MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"), LOGINS)

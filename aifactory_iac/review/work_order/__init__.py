@@ -7,7 +7,7 @@ from aifactory_iac.plan import Plan
 from aifactory_iac.review.bill import bill_of
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import changes, disruption
-from aifactory_iac.review.work_order.changes import Renames
+from aifactory_iac.review.work_order.changes import Renames, SwitchChange, switch_changes
 from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
 from aifactory_iac.review.work_order.effects import UPGRADED
 from aifactory_iac.review.work_order.settings import (
@@ -19,7 +19,6 @@ from aifactory_iac.review.work_order.settings import (
     file_changes,
     setting_changes,
 )
-from aifactory_iac.review.work_order.switches import SwitchChange, switch_changes
 
 
 @dataclass(frozen=True)

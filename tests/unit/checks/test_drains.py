@@ -3,7 +3,7 @@
 import pytest
 
 from aifactory_iac import check_plan
-from aifactory_iac.checks import validate
+from aifactory_iac.checks.validation import validate
 from tests.support.sites import PUBLISHED_UNITS, nvue, plan
 
 ONE_PLANE = {"east_west": {"planes": 1}}

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from aifactory_iac import check_plan
-from aifactory_iac.checks import validate
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.nvue_schema import check_against_schema
 from aifactory_iac.checks.proofs.routing import routing
+from aifactory_iac.checks.validation import validate
 from tests.support.sites import config, nvue, plan
 
 NS, OOB, EW, SPINE = "t-ns-p01-leaf01", "t-oob-p01-leaf01", "t-ew1-p01-leaf01", "t-ew1-p01-spine01"

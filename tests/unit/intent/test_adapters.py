@@ -17,7 +17,7 @@ from aifactory_iac.catalog import (
     varied,
 )
 from aifactory_iac.intent.inventory import site_variables
-from aifactory_iac.intent.nccl import job_environment
+from aifactory_iac.intent.nodes import job_environment
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.work_order.effects import UNKNOWN, rule_for
 from aifactory_iac.review.work_order.settings import differences

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aifactory_iac.outputs.report.encoding import packed
+from aifactory_iac.outputs.report.data import packed
 from tests.support.browser import report_of
 from tests.support.sites import compute, plan
 

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from aifactory_iac import InputError, build, check_plan
-from aifactory_iac.checks import validate
+from aifactory_iac.checks.validation import validate
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.waves import turns
 from aifactory_iac.plan import Purpose

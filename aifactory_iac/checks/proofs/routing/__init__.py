@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aifactory_iac.checks.configs import Configs
-from aifactory_iac.checks.proofs.routing import acls, bgp, ecmp, evpn, ports, roce, uplinks
+from aifactory_iac.checks.proofs.routing import acls, bgp, evpn, ports, roce, uplinks
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.proofs.routing.prefixes import Prefixes
 from aifactory_iac.checks.results import NvuePath, Proof, Table
@@ -53,7 +53,7 @@ def _stops(configs: Configs) -> Iterator[Outage]:
         yield from ports.drained(reading)
         yield from bgp.underlay(reading, configs)
         yield from prefixes.announced(reading)
-        yield from ecmp.equal_paths(reading)
+        yield from bgp.equal_paths(reading)
         yield from consistent.add(reading)
         yield from evpn.evpn(reading)
         yield from uplinks.way_out(reading)

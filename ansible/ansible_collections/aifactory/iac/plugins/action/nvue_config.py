@@ -23,7 +23,7 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, read_config
 from aifactory_iac.drivers.nvue.cable_moves import PlannedDevices
 from aifactory_iac.drivers.nvue.commit_confirm import Timing
-from aifactory_iac.drivers.nvue.oob import Downstream, ManagementPort
+from aifactory_iac.drivers.nvue.outages import Downstream, ManagementPort
 
 
 class ActionModule(ControllerAction):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from aifactory_iac.asbuilt.roots import root_guid_file
+from aifactory_iac.asbuilt.infiniband import root_guid_file
 
 DOCUMENTATION = """
 name: infiniband_roots

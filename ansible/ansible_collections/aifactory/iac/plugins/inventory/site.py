@@ -9,7 +9,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.template import trust_as_template
 
 import aifactory_iac
-from aifactory_iac.checks import require_valid
+from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY
 from aifactory_iac.outputs.inventory import Inventory, inventory_of, read_inventory
 from aifactory_iac.site.sources import fingerprint_of
