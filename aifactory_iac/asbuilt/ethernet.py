@@ -23,7 +23,7 @@ from aifactory_iac.asbuilt.observations import (
 )
 from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Cable, Plan
+from aifactory_iac.plan import Cable, Plan, Purpose
 from aifactory_iac.readers.lldp import Link, Neighbour, read_ports
 
 MOST_BIT_ERRORS = 1e-12
@@ -164,7 +164,7 @@ class _Listener:
 
     def _is_aside(self, seen: PortObservation, planned: Collection[End]) -> bool:
         cable = self._ports[seen.device].get(seen.port)
-        return not cable or (cable.purpose == "management" and seen.end not in planned)
+        return not cable or (cable.purpose is Purpose.MANAGEMENT and seen.end not in planned)
 
     def _sighting(self, listener: str, neighbour: Neighbour, state: str) -> PortObservation:
         name, port, age = neighbour.name, neighbour.port, neighbour.age

@@ -17,14 +17,14 @@ from aifactory_iac.common.networks import Network
 def invariants(context: CheckContext) -> Proof:
     faults = tuple(Fault("", f"{check}: {message}") for check, message in context.broken)
     summary = f"Ports, rails, addresses and racks are {'not ' if faults else ''}sound."
-    return Proof("Invariants", summary, faults=faults)
+    return Proof("Invariants", summary, faults)
 
 
 def rules(context: CheckContext) -> Proof:
     configs = context.configs
     faults = configs.faults("rules", broken_rules(context.plan, configs.switches, configs.of))
     summary = f"{'Not every' if faults else 'Every'} config keeps the rules of the Cumulus manual."
-    return Proof("Config rules", summary, faults=faults, notes=(f"From {configs.source}.",))
+    return Proof("Config rules", summary, faults, notes=(f"From {configs.source}.",))
 
 
 def routing(context: CheckContext) -> Proof:

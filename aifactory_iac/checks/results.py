@@ -34,9 +34,9 @@ class Proof(NamedTuple):
     title: str
     summary: str
     """One line."""
-    table: Table = Table()
     faults: tuple[Fault, ...] = ()
     """Why it fails. There may be thousands."""
+    table: Table = Table()
     notes: tuple[str, ...] = ()
     """What the figures mean, and what is by design."""
     figures: tuple[Figures, ...] = ()

@@ -108,7 +108,7 @@ def _run(check: Plugin, context: CheckContext) -> Proof:
             raise check.error("does not return a Proof")
         # Each finding's name starts with its check's, so that `accept` cannot mistake it.
         faults = (Fault(finding_name(name, f.name or "all"), str(f.message)) for f in proof.faults)
-        return Proof(str(proof.title), str(proof.summary), faults=tuple(faults), name=name)
+        return Proof(str(proof.title), str(proof.summary), tuple(faults), name=name)
 
 
 def _accepting(proof: Proof, reasons: Mapping[str, str]) -> Proof:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from aifactory_iac.common.errors import InputError, KeyPath, quoted, shortened, suggest
 
 OWN_PACKAGE = "aifactory-iac"
-_NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
 _REPAIR = "Repair or upgrade that package, or take it out of `plugins`."
 
 Locate = Callable[[KeyPath, str, str], InputError]
@@ -51,12 +51,16 @@ class Plugin(NamedTuple):
             yield self.entry_point.load()
         # A plugin that exits with status 0 must not pass for a finished build.
         except (Exception, SystemExit) as error:
-            if self.is_builtin or isinstance(error, InputError):
+            home = self.entry_point.module.partition(".")[0]
+            places = [
+                f" at {Path(frame.f_code.co_filename).name}:{line}"
+                for frame, line in traceback.walk_tb(error.__traceback__)
+                if frame.f_globals.get("__name__", "").partition(".")[0] == home
+            ]
+            if self.is_builtin or (isinstance(error, InputError) and not places):
                 raise
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{Path(frame.filename).name}:{frame.lineno}"
-            reason = f"{type(error).__name__}: {shortened(str(error), 200)}"
-            raise self.error(f"fails at {place} with {reason}") from error
+            reason = f"{type(error).__name__}: {shortened(' '.join(str(error).split()), 200)}"
+            raise self.error(f"fails{''.join(places[-1:])} with {reason}") from error
 
 
 def find_plugins(kind: PluginKind, packages: Sequence[str], locate: Locate) -> dict[str, Plugin]:

@@ -4,15 +4,13 @@ Half of Spectrum-X is in the adapters: a switch adapts only the packets that the
 """
 
 from collections.abc import Iterator
-from functools import cache
 
-from aifactory_iac.catalog import AdapterProfile, Card, Catalog
+from aifactory_iac.catalog import Card
 from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_DSCP, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Plan
-from aifactory_iac.readers.documents import Document
 from aifactory_iac.site import ComputeGroup
 
 _PARAMETER = "nvidia/cc/slot[id=0]/param[id={}]/config/value"
@@ -26,11 +24,6 @@ _LINK_TYPES = {True: 1, False: 2}
 """By whether it is InfiniBand."""
 _ECN_CAPABLE = 2
 ROCE_TRAFFIC_CLASS = ROCE_DSCP * 4 + _ECN_CAPABLE
-
-
-@cache
-def profile() -> AdapterProfile:
-    return Catalog().load(AdapterProfile, "spectrum-x", Document(), ())
 
 
 def is_spectrum_x(plan: Plan, compute: ComputeGroup) -> bool:
@@ -49,7 +42,7 @@ def rails_are_in_overlay(plan: Plan, compute: ComputeGroup) -> bool:
 
 def runtime_settings(plan: Plan, compute: ComputeGroup) -> Tree:
     """By their paths below a port in DOCA's management service, in the order of their stages."""
-    own, rails = profile(), compute.server.east_west
+    own, rails = compute.adapter_profile, compute.server.east_west
     speed = {0: rails.gbps} if rails and rails.ports == _SPLIT_PORTS else {}
     parameters = {_PARAMETER.format(n): value for n, value in (speed | own.algorithm).items()}
     gap = (
@@ -156,7 +149,7 @@ def _first_firmware(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, li
 
 def _spectrum_x(plan: Plan, compute: ComputeGroup) -> Tree:
     nic_mode = _NIC_MODE if compute.rail_cards[0].is_bluefield else ()
-    firmware = [*nic_mode, *profile().firmware]
+    firmware = [*nic_mode, *compute.adapter_profile.firmware]
     return {"firmware": firmware, "runtime": runtime_settings(plan, compute)}
 
 

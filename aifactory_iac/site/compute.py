@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from aifactory_iac.catalog import (
+    AdapterProfile,
     Appliance,
     Architecture,
     Card,
@@ -64,6 +65,7 @@ class ComputeGroup:
     server: ServerModel
     rail_cards: tuple[Card, ...]
     bond_cards: tuple[Card, ...]
+    adapter_profile: AdapterProfile
     dpus: DpuDesign
     cards_in_dpu_mode: tuple[ArmSide, ...]
     """Those that the site puts in that mode, through their BMCs."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from aifactory_iac.catalog import (
+    AdapterProfile,
     Appliance,
     Architecture,
     Catalog,
@@ -112,6 +113,7 @@ def _compute_group(
         server=server,
         rail_cards=rail_cards(server, catalog),
         bond_cards=cards,
+        adapter_profile=catalog.load(AdapterProfile, "spectrum-x", architecture.document, ()),
         dpus=dpus,
         cards_in_dpu_mode=arm_sides,
         arm_sides=arm_sides if site.dpus.manage_arm else (),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.plugins import OWN_PACKAGE
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.readers.sheets.entries import Sheets
@@ -38,8 +39,9 @@ class Sources:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the release, with any setting of the site, and with the files it names."""
-        text = json.dumps([version("aifactory-iac"), self.inputs], default=str, sort_keys=True)
+        """Changes with our release or a plugin's, the site's settings, and the files it names."""
+        releases = map(version, (OWN_PACKAGE, *self._spec.site.plugins))
+        text = json.dumps([*releases, self.inputs], default=str, sort_keys=True)
         return sha256(text.encode()).hexdigest()[:16]
 
     @property

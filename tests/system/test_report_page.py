@@ -253,8 +253,10 @@ def test_the_proofs_are_those_of_check(page, small):
 
 def test_an_accepted_finding_shows_at_the_top(read, monkeypatch):
     finding = Accepted("cuts/leaf", "<b>leaf</b> is cut off.", "It is <i>meant</i>.")
-    kept = Proof("cuts", "Cuts", "Some are.", Table(("<i>",), (("<i>",),)), accepted=(finding,))
-    verdict = Verdict((Proof("other", "Other", "Fine."), kept))
+    kept = Proof(
+        "Cuts", "Some are.", (), Table(("<i>",), (("<i>",),)), accepted=(finding,), name="cuts"
+    )
+    verdict = Verdict((Proof("Other", "Fine.", name="other"), kept))
     monkeypatch.setattr(report, "validate", lambda plan: verdict)
     page = read(plan(units=1))
     expect(page.locator("#summary .verdict")).to_have_text("Accepted findings in 1 of 2 proofs")

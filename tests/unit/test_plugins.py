@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from aifactory_iac import load_site
+from aifactory_iac.site.sources import fingerprint_of
 from tests.support.sites import ROOT, contents
 
 HEADER = "import sys, pathlib\nfrom aifactory_iac import *\n"
@@ -76,6 +78,14 @@ def test_a_package_does_nothing_until_the_site_names_it(cli, site_file, install)
     assert not Path("generated/plugins/mine/a.txt").exists()
 
 
+def test_output_from_before_a_plugins_upgrade_is_out_of_date(cli, site_file, install, tmp_path):
+    install("checks", "def plugin(c): return Proof('T', 'S')")
+    before = fingerprint_of(site := load_site(site_file(SITE)))
+    metadata = tmp_path / "site-packages/acme-1.0.dist-info/METADATA"
+    metadata.write_text(metadata.read_text().replace("1.0", "1.1"))
+    assert fingerprint_of(site) != before
+
+
 def test_a_work_order_shows_a_plugins_file_that_changes(cli, site_file, install):
     install("outputs", "def plugin(plan): return [File('count.txt', f'{len(plan.devices)}')]")
     old = site_file(SITE).rename("old.yaml")
@@ -83,7 +93,7 @@ def test_a_work_order_shows_a_plugins_file_that_changes(cli, site_file, install)
 
 
 def test_a_site_can_accept_a_plugins_finding(cli, site_file, install):
-    install("checks", "def plugin(c): return Proof('T', 'S', faults=(Fault('red rack', 'Red.'),))")
+    install("checks", "def plugin(c): return Proof('T', 'S', (Fault('red rack', 'Red.'),))")
     refused = cli("build", site_file(SITE))
     assert (refused.code, "mine/red-rack" in refused.err) == (1, True)
     accepting = site_file(SITE + "accept: {mine/red-rack: We like it.}")
@@ -110,8 +120,10 @@ def test_a_check_cannot_change_the_configs_that_are_written(cli, site_file, inst
         ("outputs", "def plugin(:", "SyntaxError"),
         ("outputs", "", "AttributeError"),
         ("outputs", "def plugin(plan): yield 1 / 0", ".py:3 with ZeroDivisionError"),
+        ("outputs", "def plugin(plan): pathlib.Path('no').read_text()", ".py:3 with FileNotFound"),
+        ("outputs", "def plugin(plan): raise InputError('odd', 'Fix it.')", "odd Fix it."),
         ("outputs", "def plugin(plan): sys.exit(0)", "SystemExit"),
-        ("outputs", "def plugin(plan): pass", "TypeError"),
+        ("outputs", "def plugin(plan): pass", "fails with TypeError"),
         ("outputs", "def plugin(plan): yield File('a', b'')", "not a File of two texts"),
         ("outputs", "def plugin(plan): yield File('../a', '')", "no plain relative path"),
         ("outputs", "def plugin(plan): yield File('/a', '')", "no plain relative path"),

@@ -105,4 +105,4 @@ def prove_bandwidth(found: list[Share]) -> Proof:
     shown = 4 if any(share.asked_for for share in found) else 3
     headings = ("traffic", ">Gb/s a GPU", ">minimum", ">asked for")[:shown]
     table = Table(headings, tuple(row[:shown] for row in rows))
-    return Proof("Bandwidth for each GPU", summary, table, faults, (note,), figures)
+    return Proof("Bandwidth for each GPU", summary, faults, table, (note,), figures)

@@ -56,7 +56,7 @@ def prove_bisection(links: Links, east_west: Traffic | None) -> Proof:
     shares = ", ".join(f"{share} in {network}" for network, _, _, share, _ in rows)
     summary = f"Of the nodes' line rate, {shares}." if rows else "One node has no other half."
     table = Table(_HEADINGS, tuple(rows))
-    return Proof("Bisection bandwidth", summary, table, (*faults,), _NOTES, (*figures,))
+    return Proof("Bisection bandwidth", summary, (*faults,), table, _NOTES, (*figures,))
 
 
 def _across(links: Links, whole: Traffic) -> tuple[int, int]:

@@ -21,7 +21,7 @@ def prove_reach(plan: Plan) -> Proof:
         for racks, (first, *others) in runs.items()
     )
     summary = f"{'Not every' if faults else 'Every'} run is within the reach of its medium."
-    return Proof("Cable reach", summary, faults=faults)
+    return Proof("Cable reach", summary, faults)
 
 
 def too_long(plan: Plan) -> Iterator[tuple[tuple[str, str], str]]:

@@ -37,7 +37,7 @@ def list_deviations(plan: Plan, compute: ComputeGroup, shares: list[Share]) -> P
     return Proof(
         "Deviations from the reference architecture",
         f"{count} from {compute.architecture.id}.",
-        Table(_HEADINGS, rows),
+        table=Table(_HEADINGS, rows),
         figures=tuple(dict(zip(_HEADINGS, row, strict=True)) for row in rows),
     )
 

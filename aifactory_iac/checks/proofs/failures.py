@@ -112,7 +112,7 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
     )
     table = Table(_HEADINGS, tuple(map(_worst_row, kinds.values())))
     figures = tuple(failure.figures() for failure in failures)
-    return Proof("Single failures", summary, table, (*faults,), _NOTES, figures)
+    return Proof("Single failures", summary, (*faults,), table, _NOTES, figures)
 
 
 def _merged(failures: Iterable[_Failure]) -> Iterator[_Failure]:
@@ -145,8 +145,8 @@ def losing(links: Links, name: str) -> Proof:
     return Proof(
         f"Without {name}",
         f"It cuts off {' and '.join(failure.victims for failure in cut_off) or 'nobody'}.",
-        Table(("traffic", "cuts off", *_HEADINGS[4:]), rows),
         tuple(failure.fault() for failure in failures if failure.is_fault),
+        Table(("traffic", "cuts off", *_HEADINGS[4:]), rows),
         tuple(f"Without {f.graph.traffic.name}: {', '.join(f.names())}" for f in cut_off),
         tuple(failure.figures() for failure in failures),
         name="failures",

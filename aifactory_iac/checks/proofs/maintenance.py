@@ -80,7 +80,7 @@ def prove_maintenance(
     verdict = "a redundant path is gone" if faults else "all that has two ways keeps one"
     summary = f"With {' and '.join(parts)}, {verdict}."
     table = Table(_HEADINGS, tuple(rows))
-    return Proof(_TITLE, summary, table, (*faults,), (_NOTE,), (*figures,))
+    return Proof(_TITLE, summary, (*faults,), table, (_NOTE,), (*figures,))
 
 
 def _fault(

@@ -59,7 +59,7 @@ def prove_oversubscription(links: Links) -> Proof:
     summary = f"At worst {', '.join(f'{load} in {n}' for n, load in worst_of.items())}."
     note = "Each row is its tier's worst switch. In a lone pair, the uplinks go to the partner."
     table = Table(headings, tuple(rows))
-    return Proof("Oversubscription", summary, table, (*faults,), (note,), (*figures,))
+    return Proof("Oversubscription", summary, (*faults,), table, (note,), (*figures,))
 
 
 def _loads(links: Links, network: Network) -> Iterator[_Load]:

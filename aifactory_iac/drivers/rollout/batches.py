@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.common.networks import Role
 
 
 class Pending(NamedTuple):
@@ -88,7 +89,7 @@ def turns(members: Iterable[Member]) -> list[list[Member]]:
     since a rack of them may hold all of a control plane."""
     places: dict[tuple[bool, str], list[Member]] = defaultdict(list)
     for member in members:
-        is_alone = member.role == "support"
+        is_alone = member.role == Role.SUPPORT
         places[is_alone, member.device if is_alone else member.rack].append(member)
     found = filter(None, (_turn(places[place]) for place in sorted(places)))
     return sorted(found, key=lambda turn: not any(member.is_unfinished for member in turn))
@@ -96,9 +97,9 @@ def turns(members: Iterable[Member]) -> list[list[Member]]:
 
 def _turn(members: list[Member]) -> list[Member]:
     turn = [member for member in members if member.is_due or member.is_unfinished]
-    if not (trays := [member for member in turn if member.role == "nvlink-switch"]):
+    if not (trays := [member for member in turn if member.role == Role.NVLINK_SWITCH]):
         return turn
-    nodes = [member for member in members if member.role == "node"]
+    nodes = [member for member in members if member.role == Role.NODE]
     if left_out := [member.bmc for member in nodes if not member.is_chosen]:
         cause = f"its compute trays must restart with it, and {left_out[0]} is not in this run"
         raise DeviceError(trays[0].device, cause, "Choose the whole rack, or no switch tray.")

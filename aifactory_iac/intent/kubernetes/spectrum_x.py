@@ -9,7 +9,7 @@ from aifactory_iac.drivers.rollout.nic_operator import PROFILE
 from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.rails import image, nic_cluster_policy
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
-from aifactory_iac.intent.nodes import profile, rails_are_in_overlay
+from aifactory_iac.intent.nodes import rails_are_in_overlay
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
 
@@ -55,7 +55,7 @@ def template(plan: Plan, compute: ComputeGroup) -> Tree:
     addresses = [server.pci.get(next(iter(card.ports)), _NO_ADAPTER) for card in cards]
     settings = {
         "enabled": True,
-        "version": profile().release,
+        "version": compute.adapter_profile.release,
         # Each plane is a port of its own, and NCCL spreads the load.
         "multiplaneMode": "swplb" if planes > 1 else "none",
         "numberOfPlanes": planes,

@@ -9,7 +9,13 @@ from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.nvue.system import dhcp_relay, export, identity, maintenance, system
+from aifactory_iac.intent.nvue.system import (
+    dhcp_relay,
+    identity,
+    maintenance,
+    system,
+    telemetry_export,
+)
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 
@@ -54,6 +60,6 @@ def generated(plan: Plan, name: str) -> Tree:
     # A merge would copy the lists, most of whose text is written once for all switches.
     sections = merged(sections | {"acl": own.pop("acl")}, own)
     sections = merged(sections, identity(switch))
-    sections = merged(sections, export(switch))
+    sections = merged(sections, telemetry_export(switch))
     sections = merged(sections, maintenance(switch, sections))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

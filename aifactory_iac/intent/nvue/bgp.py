@@ -143,9 +143,9 @@ def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
 
 
 def overlay(switch: Switch) -> Tree:
-    router = switch.router
-    if not router.vrfs:
-        return {"evpn": ENABLED} if router.evpn else {}
+    own = switch.router
+    if not own.vrfs:
+        return {"evpn": ENABLED} if own.evpn else {}
     vlans = {str(a.subnet.vlan): {"vni": members(a.subnet.vni)} for a in switch.vlan_addresses}
     # DHCP answers come back to the relaying switch's own VLAN address, so that is announced.
     evpn = {"route-advertise": {"svi-ip": "enabled"}, **ENABLED}
@@ -154,12 +154,12 @@ def overlay(switch: Switch) -> Tree:
         "decapsulation": {"dscp": {"action": "preserve"}},
         "encapsulation": {"dscp": {"action": "copy"}},
         "flooding": {"head-end-replication": members("evpn"), **ENABLED},
-        "source": {"address": dotted_quad(router.loopback)},
+        "source": {"address": dotted_quad(own.loopback)},
         **ENABLED,
     }
     return {
         "bridge": {"domain": {BRIDGE: {"type": "vlan-aware", "vlan": vlans}}} if vlans else {},
-        "evpn": {"multihoming": ENABLED, **evpn} if router.segment_mac else evpn,
+        "evpn": {"multihoming": ENABLED, **evpn} if own.segment_mac else evpn,
         "nve": {"vxlan": vxlan},
     }
 

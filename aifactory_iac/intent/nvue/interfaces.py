@@ -121,7 +121,7 @@ def _port_settings(
         "evpn": tracked and {"multihoming": {"uplink": "enabled"}},
         "qos": watched and {"pfc-watchdog": {"state": "enable"}},
         "router": adaptive and {"adaptive-routing": ENABLED},
-        "telemetry": measured and system.PORT,
+        "telemetry": measured and system.PORT_TELEMETRY,
     }
     return Shared({key: value for key, value in settings.items() if value})
 

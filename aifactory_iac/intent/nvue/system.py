@@ -31,7 +31,7 @@ _EXPORT_SECONDS = 30
 # The RoCE profile buffers what is lossless in this group.
 _LOSSLESS_GROUP = 1
 
-PORT = Shared(
+PORT_TELEMETRY = Shared(
     {
         "histogram": {
             "counter": {"counter-type": members("rx-packet", "tx-packet")},
@@ -42,7 +42,7 @@ PORT = Shared(
 )
 
 # The bins are those of NVIDIA's Enterprise RA configs.
-SYSTEM = Shared(
+_TELEMETRY = Shared(
     {
         "histogram": {
             name: {
@@ -102,7 +102,7 @@ def _common(services: Services, release: str, names_mac: bool, is_lossless: bool
         "security": _PASSWORDS_NEVER_EXPIRE,
         "ssh-server": ENABLED,
         "syslog": {"server": syslog},
-        "telemetry": SYSTEM if is_lossless else None,
+        "telemetry": _TELEMETRY if is_lossless else None,
         "wjh": DROPS,
     }
     return Shared({key: section for key, section in sections.items() if section})
@@ -180,7 +180,7 @@ def can_export(switch: Device) -> bool:
     return is_able and not switch.is_infiniband and switch.network is not Network.OOB
 
 
-def export(switch: Switch) -> Tree:
+def telemetry_export(switch: Switch) -> Tree:
     """What the site's collectors add to a switch's config."""
     wanted = switch.plan.site.monitoring
     if not wanted.collectors or not can_export(switch.device):

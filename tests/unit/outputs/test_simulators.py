@@ -172,9 +172,8 @@ def test_the_configs_pass_nvidias_schema(for_air, for_containerlab, shared, tmp_
 
 @pytest.mark.thorough
 def test_the_topology_passes_containerlabs_schema(for_containerlab):
-    require(
-        file := os.getenv("CONTAINERLAB_SCHEMA"), "CONTAINERLAB_SCHEMA names no clab.schema.json"
-    )
+    if not (file := os.getenv("CONTAINERLAB_SCHEMA")):
+        pytest.skip("CONTAINERLAB_SCHEMA names no clab.schema.json")
     schema = json.loads(Path(file).read_text())
     topology = load(for_containerlab["topology.clab.yml"])
     # Not `validate`, which would compile Go's patterns for keys that are not used here.

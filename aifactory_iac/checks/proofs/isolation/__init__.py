@@ -53,7 +53,7 @@ def prove_isolation(links: Links, configs: Configs) -> Proof:
     )
     note = f"From the cables and {configs.source}."
     table = Table(("zone", ">switches", "reaches"), rows)
-    return Proof("Isolation", summary, table, faults, (note,), figures)
+    return Proof("Isolation", summary, faults, table, (note,), figures)
 
 
 class _Prover:

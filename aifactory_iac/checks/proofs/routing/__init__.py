@@ -41,7 +41,7 @@ def routing(configs: Configs) -> Routing:
     keys = ("network", "switches", "bgp_links", "vteps", "dead_links")
     figures = tuple(dict(zip(keys, (n, *own), strict=True)) for n, own in counts.items())
     table, notes = Table(_HEADINGS, rows), (f"From {configs.source}.",)
-    return Routing(Proof("Routing", summary, table, faults, notes, figures), dead)
+    return Routing(Proof("Routing", summary, faults, table, notes, figures), dead)
 
 
 def _stops(configs: Configs) -> Iterator[Outage]:

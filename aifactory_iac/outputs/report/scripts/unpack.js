@@ -1,4 +1,4 @@
-// Reads the tables that data.py writes: plain rows, or the packed columns of packing.py.
+// Reads the tables that data.py writes: plain rows, or packed columns.
 
 function unpacked(tokens) {
   const values = [];

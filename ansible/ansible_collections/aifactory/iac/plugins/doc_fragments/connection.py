@@ -43,7 +43,7 @@ options:
     type: str
     required: true
   old_password:
-    description: The site's last secret. A switch that has it gets a password from O(password).
+    description: The site's last secret. A module that changes a switch also replaces it there.
     type: str
   reattempt_seconds:
     description: The pause after a failed login, which is the switch's C(lockout-reattempt).
