@@ -156,8 +156,16 @@ def test_reboots_show_in_the_preview_and_go_one_batch_after_another(site, monkey
     assert site.stack.steps("up") == {}
 
 
+@pytest.fixture
+def renamed(site):
+    """As the tests above leave it, also where they were left out."""
+    site.stack.steps("up")
+    site.edit(naming=NAMING)
+    site.stack.steps("up")
+
+
 @pytest.mark.thorough
-def test_devices_can_take_each_others_names(site):
+def test_devices_can_take_each_others_names(site, renamed):
     site.edit(naming=NAMING | {"node": "t-admin0{number}", "support": "gpu{index}"})
     assert site.stack.steps("up", "--target", f"**::{RENAMED}").keys() <= {"update"}
     assert site.stack.steps("up").keys() == {"update"}
@@ -167,7 +175,7 @@ def test_devices_can_take_each_others_names(site):
 
 
 @pytest.mark.thorough
-def test_a_new_name_for_the_site_is_an_update(site):
+def test_a_new_name_for_the_site_is_an_update(site, renamed):
     site.edit(name="u")
     site.stack.set(switchAllow=["u:was-t"])
     assert site.stack.steps("up").keys() == {"update"}

@@ -157,6 +157,9 @@ def test_a_second_up_changes_nothing_even_under_another_name(site):
 
 @pytest.mark.thorough
 def test_components_can_leave_the_factory_and_come_back(site):
+    # Where the tests before it were left out.
+    site.edit(units=2)
+    site.stack.steps("up")
     program = site.folder / "__main__.py"
     kept = program.read_text()
     program.write_text(
@@ -201,7 +204,7 @@ def test_up_changes_nothing_on_a_site_that_ansible_built(site):
     assert LATER in site.converge().hosts("changed")
     before = {name: switch.applied for name, switch in site.switches.items()}
     site.stack.set(wipeSwitches=True)
-    site.stack.run("up")
+    site.stack.steps("up")
     assert all(switch.applied is before[name] for name, switch in site.switches.items())
 
 

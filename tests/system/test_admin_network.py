@@ -77,7 +77,7 @@ def test_a_check_and_a_refusal_change_nothing(admin):
     ip(admin, "address del 10.50.0.5/24 dev eth0")
     assert state(admin) == before
     write(admin, "/etc/netplan/70-aifactory.yaml", "network: {version: 2}")
-    assert "Check the server's identity" in admin.play().error(ADMIN)
+    assert "Check that it is the right server" in admin.play().error(ADMIN)
 
 
 @pytest.mark.thorough

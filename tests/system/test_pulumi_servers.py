@@ -37,7 +37,7 @@ def test_a_node_is_configured_and_repaired(tmp_path):
 
 def test_slurm_runs_a_job(tmp_path):
     names = controller, worker = "t-admin01", "t-u001-n01"
-    keys = {"architecture": "hgx-b300", "nodes": 1}
+    keys = {"architecture": "hgx-b300", "nodes": 1, "managed_elsewhere": ["dhcp"]}
     keys["support"] = [{"name": "admin", "count": 1, "admin": True}]
     with servers(tmp_path, keys, *names) as lab, stack_in(tmp_path) as stack:
         ways_in = {n: yaml.safe_load((tmp_path / n / "variables.yml").read_text()) for n in names}
@@ -50,8 +50,7 @@ def test_slurm_runs_a_job(tmp_path):
         secrets = {"slurm_munge_key": MUNGE_KEY, "slurm_database_password": DATABASE_PASSWORD}
         stack.set(secret=True, secrets=secrets)
 
-        only = ("--target", "**::t-slurm", "--target", "**::t-cluster-checks", "--target", "**::c")
-        assert stack.steps("up", *only) == {"create": {"t-slurm"}}
+        assert stack.steps("up") == {"create": {"t-clocks", "t-slurm"}}
         assert worker in lab.run(controller, "srun --chdir=/ --gpus=1 hostname")
         assert "s3cret" not in stack.run("stack", "export").text
         stack.run("refresh")
