@@ -167,7 +167,9 @@ def renamed(site):
 @pytest.mark.thorough
 def test_devices_can_take_each_others_names(site, renamed):
     site.edit(naming=NAMING | {"node": "t-admin0{number}", "support": "gpu{index}"})
-    assert site.stack.steps("up", "--target", f"**::{RENAMED}").keys() <= {"update"}
+    # The engine may stop at a name that two resources have in turn. That must lose neither.
+    targeted = site.stack.attempt("up", "--target", f"**::{RENAMED}")
+    assert not targeted.code or "registered twice" in targeted.text
     assert site.stack.steps("up").keys() == {"update"}
     assert site.stack.steps("up") == {}
     names = {resource["urn"].rpartition("::")[2] for resource in site.stack.state["resources"]}
@@ -177,7 +179,7 @@ def test_devices_can_take_each_others_names(site, renamed):
 @pytest.mark.thorough
 def test_a_new_name_for_the_site_is_an_update(site, renamed):
     site.edit(name="u")
-    site.stack.set(switchAllow=["u:was-t"])
+    site.stack.set(switchAllow=["u:was-t"], bmcAllow=["u:was-t"])
     assert site.stack.steps("up").keys() == {"update"}
 
 

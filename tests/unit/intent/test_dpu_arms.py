@@ -67,7 +67,7 @@ def test_no_architecture_leaves_a_card_in_a_mode_that_nobody_sets_up(architectur
     planned = plan(architecture, units=1)
     to_nic_mode = site_variables(planned)["aifactory_node_first_firmware"]
     cabled = [card for card in compute(planned).bond_cards if card.bmc]
-    assert sorted((len(planned.arm_sides), len(to_nic_mode))) == [0, len(cabled)]
+    assert sorted((len(compute(planned).arm_sides), len(to_nic_mode))) == [0, len(cabled)]
 
 
 @pytest.mark.parametrize(
@@ -221,7 +221,7 @@ def test_real_dnsmasq_tells_it_from_its_bmc_on_their_one_cable(tmp_path, archite
     with Server(tmp_path, architecture) as server:
         server.cable()
         assert (play := server.play()).code == 0, play.text[-3000:]
-        side = server.plan.arm_sides[-1]
+        side = compute(server.plan).arm_sides[-1]
         for node, order in ((NODE, 1), ("t-u001-n02", -1)):
             cable = server.patch(node, side.bmc)
             assert server.leases(server.client(cable, vendor="NVIDIA/BF/PXE", seconds=2)) == [None]
