@@ -13,7 +13,7 @@ from aifactory_iac.intent.secrets import SECRETS, Secret
 from aifactory_iac.outputs.secret_templates import vault_text
 from aifactory_iac.pulumi.provider.config import SECRET_KEYS
 from tests.support.hosts import Host
-from tests.support.labs import bench, built, require_root, tool
+from tests.support.labs import BIN, bench, built, require_root, tool
 from tests.support.sites import COLLECTION, contents
 from tests.support.stacks import stack_in
 
@@ -125,7 +125,7 @@ def test_one_pass_lists_all_that_is_in_the_way(site):
 
 def test_a_stack_is_asked_for_each_secret_once_and_is_then_ready(site):
     with stack_in(site.folder) as stack:
-        site.environment = stack.environment
+        site.environment = stack.environment | {"PATH": f"{BIN}:{stack.environment['PATH']}"}
         stack.set(pins="lab/pins", tls="pinned")
         stack.set(secret=True, switchPassword="there already")
         play = preflight(site, preflight_stack="dev")

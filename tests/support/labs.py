@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,10 @@ ENVIRONMENT = os.environ | {
     "ANSIBLE_FORKS": "20",
     "PYTHONWARNINGS": "ignore",
 }
+if os.geteuid():
+    # Ansible looks up the account's home folder, which may not exist.
+    os.environ["ANSIBLE_REMOTE_TMP"] = f"{tempfile.gettempdir()}/ansible-{os.geteuid()}"
+    ENVIRONMENT["ANSIBLE_REMOTE_TMP"] = os.environ["ANSIBLE_REMOTE_TMP"]
 
 
 class Play(NamedTuple):

@@ -44,7 +44,7 @@ class TrayServer(Server):
 
     def offer(self, device, port, user_class):
         client = json.dumps(self.client(self.patch(device, port), user_class=user_class))
-        python = ("env", f"PYTHONPATH={ROOT / 'tests'}", sys.executable, "-c", OFFER)
+        python = ("env", f"PYTHONPATH={ROOT / 'tests/support'}", sys.executable, "-c", OFFER)
         return self.on_leaf(*python, self.address, client).stdout.split()
 
     def provision(self, name, shadow):

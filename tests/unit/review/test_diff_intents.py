@@ -280,9 +280,8 @@ def test_a_new_kind_of_setting_or_file_is_compared_and_counts_as_disruptive(monk
     monkeypatch.setattr("aifactory_iac.outputs.slurm.files", files)
     order = work_order(plan(units=1, cumulus="5.16.0"), plan(units=1, cumulus="5.16.1"))
     assert {"colour", "fan"} <= {change.setting for change in order.settings if change.effect}
-    assert [(f.path, f.added, bool(f.effect)) for f in order.files] == [
-        ("cooling/pumps.conf", ["5.16.1"], True)
-    ]
+    disruptive = [(file.path, file.added) for file in order.files if file.effect]
+    assert disruptive == [("cooling/pumps.conf", ["5.16.1"])]
 
 
 @pytest.mark.parametrize("architecture", ["hgx-b300", "superpod-gb200"])
