@@ -115,6 +115,7 @@ def test_the_labs_inventory_is_all_on_loopback(tmp_path):
     assert [len(groups[g]["hosts"]) for g in ("bmcs", "dpus", "nvlink_switches")] == [39, 18, 9]
 
 
+@pytest.mark.thorough
 def test_one_dead_bmc_among_100_fails_alone(tmp_path):
     with bench(tmp_path, architecture="rtx-pro-2-2-1-na", nodes=98, support=TWO_ADMINS) as site:
         bmcs, dead = site.lab.controllers.bmcs, "t-u002-n01-bmc"

@@ -62,8 +62,8 @@ class Pulumi:
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param(name, marks=pytest.mark.xdist_group(f"mistakes under {name}"))
-        for name in ("ansible", "pulumi")
+        pytest.param(name, marks=[pytest.mark.xdist_group(f"mistakes under {name}"), *slow])
+        for name, slow in (("ansible", []), ("pulumi", [pytest.mark.thorough]))
     ],
 )
 def site(request, tmp_path_factory):

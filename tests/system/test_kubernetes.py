@@ -235,6 +235,7 @@ def test_the_api_server_refuses_a_misspelt_key(api, tmp_path):
 
 
 @on_the_api_server
+@pytest.mark.thorough
 def test_the_role_fills_an_existing_cluster_once(api, tmp_path):
     built(tmp_path, SITES["gb300-nvl72"] | ON | {"name": "old"})
     (tmp_path / "node.yaml").write_text(

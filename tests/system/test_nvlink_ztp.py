@@ -28,7 +28,7 @@ with socket.socket(type=socket.SOCK_DGRAM) as relay:
 print(socket.inet_ntoa(offer[16:20]), options.get(67, b"").rstrip(b"\\0").decode())
 """
 
-pytestmark = pytest.mark.xdist_group("nvlink-ztp")
+pytestmark = [pytest.mark.xdist_group("nvlink-ztp"), pytest.mark.thorough]
 
 
 class TrayServer(Server):
@@ -138,7 +138,6 @@ def test_a_tray_that_was_set_up_by_hand_gets_only_the_fm_config(server):
     assert (commands, list(files)) == ([], [TOPOLOGY_FILE])
 
 
-@pytest.mark.thorough
 def test_a_run_without_the_trays_secret_says_so_and_changes_nothing(server):
     play = server.play(nvlink_password="a-shared-password")
     assert (play.code, play.hosts("changed"), "get no ZTP" in play.text) == (0, set(), True)

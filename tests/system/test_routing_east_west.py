@@ -15,7 +15,8 @@ from tests.unit.catalog.test_own_catalog import TINY
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param(tiers, marks=pytest.mark.xdist_group(tiers)) for tiers in ("two", "three")
+        pytest.param("two", marks=pytest.mark.xdist_group("two")),
+        pytest.param("three", marks=[pytest.mark.xdist_group("three"), pytest.mark.thorough]),
     ],
 )
 def site(request, tmp_path_factory):

@@ -16,7 +16,7 @@ from tests.support.labs import built, eventually
 from tests.support.sites import COLLECTION
 from tests.support.slurm_lab import CONTAINER_PACKAGES, DATABASE_PASSWORD, MUNGE_KEY, servers
 
-pytestmark = pytest.mark.xdist_group("slurm role")
+pytestmark = [pytest.mark.xdist_group("slurm role"), pytest.mark.thorough]
 
 PRIMARY, BACKUP, LOGIN = "t-support01", "t-support02", "t-support03"
 TRAYS = FIRST, BARE = "t-u001-n01", "t-u001-n02"
@@ -144,7 +144,6 @@ def test_the_health_check_drains_with_a_reason_and_resumes_only_its_own(lab):
     lab.run(BARE, f"scontrol update NodeName={BARE} State=RESUME")
 
 
-@pytest.mark.thorough
 def test_the_health_check_cannot_resume_a_node_during_maintenance(lab):
     def run(command):
         result = lab.attempt(LOGIN, shlex.join(command))
@@ -161,14 +160,12 @@ def test_the_health_check_cannot_resume_a_node_during_maintenance(lab):
     assert eventually(lambda: {state_of(lab, tray) for tray in TRAYS} == {("idle", "")})
 
 
-@pytest.mark.thorough
 def test_a_download_with_another_checksum_is_not_installed(lab):
     package = {"url": "file:///srv/nvidia/nvlsm_2025.06.6-1.deb", "sha256": "0" * 64}
     assert "did not match" in lab.play(hosts=[FIRST], slurm_downloads=[package]).text
     assert lab.attempt(FIRST, "dpkg --status nvlsm").code == 1
 
 
-@pytest.mark.thorough
 def test_a_racks_imex_restarts_only_once_all_its_trays_are_drained(lab):
     def daemons():
         return [lab.run(tray, "pidof nvidia-imex; wc -l </run/imex").split() for tray in TRAYS]
@@ -200,13 +197,11 @@ def test_secrets_arrive_as_written_and_are_never_shown(lab):
         assert encoded not in text
 
 
-@pytest.mark.thorough
 def test_a_second_run_changes_nothing(lab):
     again = lab.play(hosts=[PRIMARY, FIRST])
     assert (again.code, again.hosts("changed")) == (0, set()), again.text
 
 
-@pytest.mark.thorough
 def test_a_restart_that_a_run_did_not_get_to_is_made_by_the_next(lab):
     before = lab.run(FIRST, "pidof munged slurmd").split()
     lab.run(FIRST, "touch /etc/slurm/topology.conf")
@@ -238,7 +233,6 @@ def test_it_needs_no_secret_and_does_nothing_when_the_scheduler_is_managed_elsew
     assert (play.code, play.hosts("changed")) == (0, set())
 
 
-@pytest.mark.thorough
 def test_the_backup_runs_once_it_shares_the_state_and_takes_over_the_queue(lab):
     assert "The backup controller is off" in lab.first_run.text
     assert lab.attempt(BACKUP, "pidof slurmctld").code == 1
@@ -253,7 +247,6 @@ def test_the_backup_runs_once_it_shares_the_state_and_takes_over_the_queue(lab):
 
 
 # Last, since pyxis changes slurm.conf for every host.
-@pytest.mark.thorough
 def test_a_container_gets_the_settings_the_rdma_devices_and_the_imex_channel(lab):
     if not CONTAINER_PACKAGES:
         pytest.skip("TEST_PYXIS_PACKAGES names no packages of enroot and pyxis")

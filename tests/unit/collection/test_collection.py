@@ -146,9 +146,9 @@ def test_it_builds_with_ansible_galaxy(tmp_path):
 
 
 def scenarios():
-    """CI has time for two. The other roles run there in tests of their own."""
+    """CI has time for one."""
     for role in sorted(folder.name for folder in COLLECTION.glob("roles/*")):
-        is_in_ci = role in ("switch", "provisioning")
+        is_in_ci = role == "switch"
         yield pytest.param(role, marks=[] if is_in_ci else [pytest.mark.thorough])
 
 
