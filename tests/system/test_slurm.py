@@ -53,7 +53,7 @@ def address_of(planned, name):
 def test_the_names_are_listed_as_the_site_resolves_them(services):
     """Otherwise the role `node` and this one would each rewrite the server's own line."""
     planned = plan(nodes=2, services=services)
-    in_dns = dict(provisioning.files(planned))["provisioning/hosts"].splitlines()
+    in_dns = dict(provisioning.name_files(planned))["provisioning/hosts"].splitlines()
     assert set() < set(files_of(planned)["hosts"].splitlines()) < set(in_dns)
 
 

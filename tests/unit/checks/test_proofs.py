@@ -136,7 +136,7 @@ SABOTAGE = {
         ("no rail", "bandwidth", f"east-west does not reach {NODE} rail 3"),
         ("half the exit", "bandwidth", "uplink has 13.8 Gb/s a GPU"),
         ("slow storage", "bandwidth", "storage has 6.9 Gb/s a GPU"),
-        ("no north-south uplink", "oversubscription", "of downlinks and 0G of uplinks"),
+        ("no north-south uplink", "oversubscription", "downlinks and 0G of uplinks"),
         (
             "a bond on one switch",
             "failures",
