@@ -33,7 +33,7 @@ cords:
 
 
 def table(planned, name):
-    text = next(file.text for file in tables.files(planned) if file.path == f"plan/{name}.csv")
+    text = next(file.text for file in tables.bill_files(planned) if file.path == f"plan/{name}.csv")
     return list(csv.DictReader(io.StringIO(text)))
 
 
