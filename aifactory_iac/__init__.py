@@ -41,15 +41,24 @@ __all__ = [
     "switch_config",
 ]
 
-_MODULES = (
-    *("common.errors", "catalog.loading", "site", "plan", "planner", "intent.nvue"),
-    *("checks.results", "checks.context", "checks.validation", "outputs.files", "outputs"),
-)
+_HOMES = {
+    "catalog.loading": ("CatalogFolder",),
+    "checks.context": ("Check", "CheckContext"),
+    "checks.results": ("Fault", "Proof"),
+    "checks.validation": ("check_plan",),
+    "common.errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
+    "intent.nvue": ("switch_config",),
+    "outputs": ("Changes", "build"),
+    "outputs.files": ("File", "Output"),
+    "plan": ("Plan",),
+    "planner": ("plan_site",),
+    "site": ("Site", "load_site"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Each name is imported on first use, so that a command waits only for what it needs."""
-    for module in _MODULES if name in __all__ else ():
-        if found := vars(import_module(f"{__name__}.{module}")).get(name):
-            return found
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
