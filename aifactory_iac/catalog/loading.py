@@ -19,6 +19,7 @@ from aifactory_iac.catalog.hardware import (
 from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
+from aifactory_iac.common.trees import merged
 from aifactory_iac.readers.documents import Document, read_document
 from aifactory_iac.readers.validation import validate
 
@@ -52,7 +53,7 @@ def builtin_ids(model: type[Entry]) -> list[str]:
 
 
 def varied(entry: E, changes: dict[str, Any]) -> E:
-    data = _overlaid(entry.document.data, changes)
+    data = merged(entry.document.data, changes)
     return _entry(type(entry), replace(entry.document, data=data))
 
 
@@ -69,8 +70,9 @@ class Catalog:
         self._folder = site_file.file.parent if site_file.file else None
         plugins = find_plugins(PluginKind.CATALOG, packages, site_file.error).values()
         self._plugins = [(plugin, _folder_of(plugin)) for plugin in plugins]
+        self.files = cache(self._files)
 
-    def files(self, model: type[Entry]) -> dict[str, Path]:
+    def _files(self, model: type[Entry]) -> dict[str, Path]:
         """By id, those of the plugins."""
         kind, found = _KINDS[model], dict[str, Path]()
         for plugin, folder in self._plugins:
@@ -104,7 +106,7 @@ class Catalog:
                 remedy = "End the chain at a file without `extends`."
                 raise document.error(("extends",), "the files extend each other", remedy)
             base = self._document(model, str(parent), document, ("extends",), ancestors + 1)
-            data = _overlaid(base.data, data)
+            data = merged(base.data, data)
         return replace(document, data=data)
 
     def _find(self, model: type[Entry], name: str, asker: Document, key: KeyPath) -> Document:
@@ -135,16 +137,3 @@ def _folded(name: str) -> str:
 @cache
 def _installed(file: Path) -> Document:
     return read_document(file)
-
-
-def _overlaid(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """`own` over `base`. An empty value removes the key."""
-    result = dict(base)
-    for key, value in own.items():
-        if value is None:
-            result.pop(key, None)
-        elif isinstance(value, dict) and isinstance(base.get(key), dict):
-            result[key] = _overlaid(base[key], value)
-        else:
-            result[key] = value
-    return result

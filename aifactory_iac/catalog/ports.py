@@ -14,21 +14,20 @@ class System(NamedTuple):
 
     is_infiniband: bool
     management_port: str
-    port_pattern: re.Pattern[str]
-    port_format: str
-    """Takes the cage and the lane."""
+    cage_prefix: str
+    lane_mark: str
     first_lane: int
-    whole_cage_format: str = ""
-    """Where a cage that is not split has a name without a lane."""
+    lane_pattern: str
+    """Where it may be empty, a cage that is not split has a name without a lane."""
 
 
 _CAGE = "([1-9][0-9]{0,2})"
+
+
 SYSTEMS = {
-    "cumulus": System(
-        False, "eth0", re.compile(rf"swp{_CAGE}(?:s([0-7]))?"), "swp{}s{}", 0, "swp{}"
-    ),
-    "mlnx-os": System(True, "mgmt0", re.compile(rf"IB1/{_CAGE}/([1-8])"), "IB1/{}/{}", 1),
-    "nvos": System(True, "eth0", re.compile(rf"sw{_CAGE}p([1-8])"), "sw{}p{}", 1),
+    "cumulus": System(False, "eth0", "swp", "s", 0, "(?:s([0-7]))?"),
+    "mlnx-os": System(True, "mgmt0", "IB1/", "/", 1, "/([1-8])"),
+    "nvos": System(True, "eth0", "sw", "p", 1, "p([1-8])"),
 }
 BOND_PORT_PREFIXES = {Network.NORTH_SOUTH: "ns", Network.STORAGE: "st"}
 
@@ -42,7 +41,7 @@ class FrontPort(NamedTuple):
 @cache
 def front_port(name: str, system: str = "cumulus") -> FrontPort | None:
     own = SYSTEMS[system]
-    if not (parts := own.port_pattern.fullmatch(name)):
+    if not (parts := re.fullmatch(f"{own.cage_prefix}{_CAGE}{own.lane_pattern}", name)):
         return None
     return FrontPort(int(parts[1]), int(parts[2]) - own.first_lane if parts[2] else None)
 
@@ -50,9 +49,10 @@ def front_port(name: str, system: str = "cumulus") -> FrontPort | None:
 @cache
 def port_names(cage: int, split: int, system: str) -> tuple[str, ...]:
     own = SYSTEMS[system]
-    if split == 1 and own.whole_cage_format:
-        return (own.whole_cage_format.format(cage),)
-    return tuple(own.port_format.format(cage, own.first_lane + lane) for lane in range(split))
+    whole = f"{own.cage_prefix}{cage}"
+    if split == 1 and front_port(whole, system):
+        return (whole,)
+    return tuple(f"{whole}{own.lane_mark}{own.first_lane + lane}" for lane in range(split))
 
 
 def rail_port(rail: int, plane: int) -> str:

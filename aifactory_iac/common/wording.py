@@ -8,10 +8,14 @@ _PLURALS = {"leaf": "leaves", "switch": "switches", "address": "addresses"}
 _NAMES_SHOWN = 3
 
 
-def counted(count: int, noun: str) -> str:
+def plural(noun: str) -> str:
     *words, last = noun.split()
-    plural = _PLURALS.get(last) or (f"{last[:-1]}ves" if last.endswith("lf") else f"{last}s")
-    return " ".join([f"{count:,}", *words, last if count == 1 else plural])
+    several = _PLURALS.get(last) or (f"{last[:-1]}ves" if last.endswith("lf") else f"{last}s")
+    return " ".join([*words, several])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def figure(value: float | Fraction) -> str:

@@ -14,7 +14,7 @@ from aifactory_iac.plan import Address, Device, Plan
 from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.compute import ArmSide
 
-_GROUPS = {
+BMC_GROUPS = {
     Role.NODE: "node_bmcs",
     Role.SUPPORT: "support_bmcs",
     Role.NVLINK_SWITCH: "nvlink_switch_bmcs",
@@ -59,8 +59,8 @@ def inventory_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
             own["aifactory_gateway"] = dotted_quad(address.subnet.gateway)
         if kind == "dpu" and device.name in bmc_of:
             own["aifactory_host_bmc"] = bmc_of[device.name]
-        elif kind == "bmc" and device.role in _GROUPS:
-            groups[_GROUPS[device.role]].append(name)
+        elif kind == "bmc" and device.role in BMC_GROUPS:
+            groups[BMC_GROUPS[device.role]].append(name)
     for node in bmc_of:
         for side in plan.arm_sides_of(plan.device[node]):
             variables[f"{node}-{side.interface}"] = {"aifactory_host_bmc": bmc_of[node]}
@@ -80,7 +80,7 @@ def bmc_settings(plan: Plan) -> Tree:
         group: plan.site.bmcs.of_role(role).model_dump(
             mode="json", exclude_defaults=True, exclude={"images"}
         )
-        for role, group in _GROUPS.items()
+        for role, group in BMC_GROUPS.items()
     }
 
 
@@ -92,7 +92,7 @@ def firmware_images(plan: Plan) -> Tree:
             | {"versions": machine.versions_in(image)}
             for image in machine.images
         ]
-        for role, group in _GROUPS.items()
+        for role, group in BMC_GROUPS.items()
         if (machine := plan.site.bmcs.of_role(role)).images
     }
 

@@ -120,7 +120,11 @@ def _place(device: Device) -> tuple[str, ...]:
 
 @lru_cache(maxsize=64)
 def _place_groups(pod: int, unit: int, rack: str) -> tuple[str, ...]:
-    return f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), _group("rack", rack)
+    return f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), rack_group(rack)
+
+
+def rack_group(rack: str) -> str:
+    return _group("rack", rack)
 
 
 def _variables(plan: Plan, device: Device, port: str) -> Tree:

@@ -6,7 +6,8 @@ import yaml
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.kubernetes import pod_defaults, spectrum_x
-from aifactory_iac.intent.kubernetes.nodes import load_balancer_objects, local_traffic_policy, nodes
+from aifactory_iac.intent.kubernetes.metallb import load_balancer_objects, local_traffic_policy
+from aifactory_iac.intent.kubernetes.nodes import nodes
 from aifactory_iac.intent.kubernetes.rails import rail_objects
 from aifactory_iac.intent.kubernetes.releases import kubeadm_config, releases
 from aifactory_iac.intent.nodes import is_spectrum_x

@@ -11,8 +11,8 @@ from aifactory_iac.common.wording import counted
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Device, Network, Plan, Purpose
 from aifactory_iac.review.summary import (
-    counted_equipment,
     fact_sentences,
+    noun_of,
     size_sentence,
     summarize,
     tier_rows,
@@ -118,7 +118,7 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
 def _box(name: str, devices: list[Device]) -> Box:
     first = devices[0]
     if not first.is_switch:
-        return Box(name, counted_equipment(len(devices), first.role), "server")
+        return Box(name, counted(len(devices), noun_of(first.role)), "server")
     network = f"{first.network} plane {first.plane}" if first.plane else first.network
     noun = "border leaf" if _is_border_leaf(first) else first.role
     label = f"{network}<br>{counted(len(devices), noun)}, {first.model}"

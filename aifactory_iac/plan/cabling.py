@@ -41,8 +41,8 @@ class Run(NamedTuple):
     b: End = End()
     quantity: int = 1
     """Cables side by side: 800G Ethernet takes two."""
-    piece: str = ""
-    """For a cable that carries several links, a name that they share."""
+    piece: tuple[str, str] | None = None
+    """For a cable that carries several links, the device and the socket that they share."""
     leg: int = 0
     """Which of that cable's links this is, from 1."""
 

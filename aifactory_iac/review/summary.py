@@ -158,8 +158,8 @@ def _pool(plan: Plan, use: PoolUse, ips: list[int]) -> PoolSummary:
     )
 
 
-def counted_equipment(count: int, role: str) -> str:
-    return counted(count, _EQUIPMENT.get(role, role))
+def noun_of(role: str) -> str:
+    return _EQUIPMENT.get(role, role)
 
 
 def size_sentence(summary: Summary) -> str:
@@ -189,7 +189,7 @@ def tier_rows(summary: Summary) -> list[tuple[str, ...]]:
 
 def fact_sentences(summary: Summary) -> list[str]:
     others = [
-        counted_equipment(n, role) for role, n in summary.equipment.items() if role != Role.NODE
+        counted(n, noun_of(role)) for role, n in summary.equipment.items() if role != Role.NODE
     ]
     lines = [
         f"Also {', '.join(others)}.",

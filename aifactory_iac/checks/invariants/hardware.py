@@ -7,6 +7,7 @@ from itertools import pairwise
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import FrontPort, front_port, port_names
 from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan.plan import cached_per_plan
 
 Ends = tuple[tuple[str, int], ...]
 """A device's cabled ports, each with its cable's speed."""
@@ -32,17 +33,22 @@ def speeds_match(plan: Plan) -> Iterator[str]:
 def _for_each_device(
     plan: Plan, problems: Callable[[Device, Ends], Iterable[str]]
 ) -> Iterator[str]:
+    for (_, _, ends), alike in _patterns(plan).items():
+        for problem in problems(alike[0], ends):
+            yield from (f"{device.name} {problem}" for device in alike)
+
+
+@cached_per_plan
+def _patterns(plan: Plan) -> dict[tuple[int, int, Ends], list[Device]]:
     """Most devices are cabled like many others, so each pattern is examined once."""
-    seen: dict[tuple[int, int, Ends], list[str]] = {}
+    alike = defaultdict(list)
     for device in plan.devices:
         name = device.name
-        ends = tuple(
-            [(c.a_port if c.a_device == name else c.b_port, c.gbps) for c in plan.cables_of[name]]
-        )
-        pattern = id(device.chassis), id(device.ports), ends
-        if (found := seen.get(pattern)) is None:
-            found = seen[pattern] = list(problems(device, ends))
-        yield from (f"{name} {problem}" for problem in found)
+        ends = [
+            (c.a_port if c.a_device == name else c.b_port, c.gbps) for c in plan.cables_of[name]
+        ]
+        alike[id(device.chassis), id(device.ports), tuple(ends)].append(device)
+    return alike
 
 
 def _place(device: Device, port: str) -> FrontPort | None:

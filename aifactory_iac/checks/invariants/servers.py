@@ -27,9 +27,7 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
     meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
     rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
     for node in (node for node in plan.nodes if plan.compute_of(node) is compute):
-        cables = [
-            cable for cable in plan.cables_of[node.name] if cable.network is Network.EAST_WEST
-        ]
+        cables = [cable for cable in plan.cables_of[node.name] if cable.rail]
         if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
             yield f"{node.name} does not have one link on each rail of each plane"
         for cable in cables:
@@ -96,12 +94,11 @@ def _islands(members: dict[str, int], neighbours: dict[str, dict[str, int]]) -> 
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:
+    bonded = (Network.NORTH_SOUTH, Network.STORAGE)
     for device in plan.devices:
         name = device.name
         if device.role.is_server or device.role is Role.EDGE:
-            cables = [
-                c for c in plan.cables_of[name] if c.network not in (Network.EAST_WEST, Network.OOB)
-            ]
+            cables = [cable for cable in plan.cables_of[name] if cable.network in bonded]
         elif device.role is Role.LEAF and device.network is Network.OOB:
             cables = [c for c in plan.cables_of[name] if c.a_device == name and c.gbps > 1]
         else:

@@ -1,25 +1,19 @@
-"""Config files, as `nv config replace` takes them, and whether one is for the switch at hand."""
+"""Config files and backups, as `nv config replace` takes them."""
 
-from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
 import yaml
 
-from aifactory_iac.common.errors import InputError, quoted
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.secrets import Note
-from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Tree, at, merged
-from aifactory_iac.drivers.consent import ConsentError, is_allowed
+from aifactory_iac.common.trees import Tree, merged
 from aifactory_iac.drivers.files import write_whole
 from aifactory_iac.drivers.nvue.commands import without_secrets
-from aifactory_iac.drivers.nvue.health import is_new
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _REMEDY = "Run `aifactory build`, or name a file that `nv config replace` would take."
-_FACTORY_NAME = "cumulus"
-_CHECK = "It was not changed. Check its address and the inventory."
 
 
 def read_config(file: Path, copy: Path | None = None) -> Tree:
@@ -63,30 +57,3 @@ def write_backup(folder: Path, switch: str, config: Tree, references: Tree) -> P
     body = yaml.dump([{"set": settings}], Dumper=_DUMPER, sort_keys=False)
     write_whole(switch, file, heading + body)
     return file
-
-
-def require_same_switch(name: str, running: Tree, wanted: Tree, allowed: Collection[str]) -> None:
-    """By site and id. Where either config has none, the host name stands in."""
-    has, wants = Identity.of(running), Identity.of(wanted)
-    hostname = str(at(running, "system").get("hostname", _FACTORY_NAME))
-    if has and wants:
-        if has.id != wants.id:
-            cause = f"it is {hostname}, with the id {has.id}, and the config is for {wants.id}"
-            _require(name, cause, "If it has taken that place,", f"{name}:was-{has.id}", allowed)
-        if has.site != wants.site:
-            cause = (
-                f"it is of the site {quoted(has.site)}, and the config is for {quoted(wants.site)}"
-            )
-            word = f"{wants.site}:was-{has.site}"
-            _require(name, cause, "If the site was renamed,", word, allowed)
-        return
-    wanted_name = str(at(wanted, "system").get("hostname", name))
-    is_as_delivered = is_new(running) and hostname in (_FACTORY_NAME, name)
-    if hostname.lower() != wanted_name.lower() and not is_as_delivered:
-        cause = f"what answers at its address is called {quoted(hostname)}, not {wanted_name}"
-        _require(name, cause, "If that is the same switch,", f"{name}:was-{hostname}", allowed)
-
-
-def _require(name: str, cause: str, condition: str, word: str, allowed: Collection[str]) -> None:
-    if not is_allowed(word, allowed):
-        raise ConsentError(name, cause, f"{_CHECK} {condition}", word)

@@ -22,7 +22,8 @@ from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
 from aifactory_iac.drivers.nvue.commands import MASK, KeyPath, commands, without_secrets
 from aifactory_iac.drivers.nvue.commit_confirm import CommitConfirm, Timing, UnhealthyError
-from aifactory_iac.drivers.nvue.config_files import require_same_switch, write_backup
+from aifactory_iac.drivers.nvue.config_files import write_backup
+from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.images import require_release
 from aifactory_iac.drivers.nvue.manual_changes import always_kept, clearing_patch
 from aifactory_iac.drivers.nvue.multihoming import is_drained, only_undrains

@@ -16,7 +16,6 @@ from aifactory_iac.drivers.files import write_whole
 from aifactory_iac.drivers.nvue import health, known_issues, multihoming
 from aifactory_iac.drivers.nvue.client import Client, connect
 from aifactory_iac.drivers.nvue.commands import commands
-from aifactory_iac.drivers.nvue.config_files import require_same_switch
 from aifactory_iac.drivers.nvue.converging import (
     Options,
     Outcome,
@@ -25,6 +24,7 @@ from aifactory_iac.drivers.nvue.converging import (
     wait_for_others,
 )
 from aifactory_iac.drivers.nvue.health import Health
+from aifactory_iac.drivers.nvue.identity import require_same_switch
 from aifactory_iac.drivers.nvue.images import (
     Image,
     Installer,

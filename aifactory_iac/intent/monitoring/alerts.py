@@ -14,7 +14,7 @@ from aifactory_iac.intent.monitoring.prometheus import (
     Ports,
 )
 from aifactory_iac.intent.nodes import rdma_name
-from aifactory_iac.intent.nvue.system import can_export
+from aifactory_iac.intent.nvue.telemetry import can_export
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
 

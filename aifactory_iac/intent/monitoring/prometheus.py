@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.nvue.system import OTLP_PORT
+from aifactory_iac.intent.nvue.telemetry import OTLP_PORT
 from aifactory_iac.plan import Device, Plan, Purpose
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"

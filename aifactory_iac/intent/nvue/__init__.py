@@ -9,13 +9,8 @@ from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.nvue.system import (
-    dhcp_relay,
-    identity,
-    maintenance,
-    system,
-    telemetry_export,
-)
+from aifactory_iac.intent.nvue.system import dhcp_relay, identity, maintenance, system
+from aifactory_iac.intent.nvue.telemetry import telemetry_export
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 

@@ -7,9 +7,9 @@ from operator import attrgetter
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.trees import Extended, Shared, Tree, members
-from aifactory_iac.intent.nvue import system
 from aifactory_iac.intent.nvue.qos import UNTRUSTED_PORT
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
+from aifactory_iac.intent.nvue.telemetry import PORT_TELEMETRY
 from aifactory_iac.plan import Attachment, Cable, Network, Purpose, VrfName
 
 MTU = 9216
@@ -121,7 +121,7 @@ def _port_settings(
         "evpn": tracked and {"multihoming": {"uplink": "enabled"}},
         "qos": watched and {"pfc-watchdog": {"state": "enable"}},
         "router": adaptive and {"adaptive-routing": ENABLED},
-        "telemetry": measured and system.PORT_TELEMETRY,
+        "telemetry": measured and PORT_TELEMETRY,
     }
     return Shared({key: value for key, value in settings.items() if value})
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 from netaddr import IPRange
 
 from aifactory_iac.catalog import Chassis, SwitchModel
-from aifactory_iac.catalog.ports import port_names
+from aifactory_iac.catalog.ports import SYSTEMS
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import plural
 from aifactory_iac.plan import Device, Network, Plan
-from aifactory_iac.review import summary
 from aifactory_iac.review.bill import loads_of
+from aifactory_iac.review.summary import noun_of
 
 Value = TypeVar("Value", bound=Hashable)
 Copy = tuple[int, int]
@@ -204,10 +205,7 @@ def _site(plan: Plan) -> Tree:
             for network, prefix, _ in plan.pools
         ],
         "models": {model: _model(chassis) for model, chassis in _chassis(plan).items()},
-        "nouns": {
-            role: [summary.counted_equipment(count, role).partition(" ")[2] for count in (1, 2)]
-            for role in roles
-        },
+        "nouns": {role: [noun_of(role), plural(noun_of(role))] for role in roles},
     }
 
 
@@ -219,7 +217,7 @@ def _model(chassis: Chassis) -> Tree:
     model: Tree = {"height": chassis.height_u, "power": chassis.power_kw}
     if isinstance(chassis, SwitchModel):
         model["cages"] = sum(run.count for run in chassis.cages)
-        model["cagePrefix"] = port_names(0, 1, chassis.system)[0].partition("0")[0]
+        model["cagePrefix"] = SYSTEMS[chassis.system].cage_prefix
     return model
 
 

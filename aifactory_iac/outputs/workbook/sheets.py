@@ -88,7 +88,7 @@ def _row(plan: Plan, pull: Pull) -> Row:
     _, cable, a, b, trunk, colour, tray = pull
     run = plan.cabling.run_of(cable)
     part = run.cable.part if run.quantity == 1 else f"{run.quantity} x {run.cable.part}"
-    shared = f"{run.piece.partition(':')[2]} leg {run.leg}" if run.piece else ""
+    shared = f"{run.piece[1]} leg {run.leg}" if run.piece else ""
     return (
         *(cable.label, cable.network, cable.gbps),
         *(a.rack, a.rack_unit, a.name, cable.a_port, _optic(run.a)),

@@ -30,7 +30,7 @@ class Socket(NamedTuple):
     """Where one end of a link plugs in."""
 
     optic: Optic
-    name: str
+    name: tuple[str, str]
     """As `device:cage/socket`."""
     leg: int
     longest_m: int
@@ -65,7 +65,7 @@ class Runs:
             cut, piece, leg = self._splitter(head, head.longest_m, reach), head.name, head.leg
         else:
             connector = (b.breakout or b.optic).connector
-            cut, piece, leg = self._cord(b.optic.medium, connector, 1, metres, reach), "", 0
+            cut, piece, leg = self._cord(b.optic.medium, connector, 1, metres, reach), None, 0
         quantity = max(a.optic.fibres, b.optic.fibres)
         return Run(metres, b.optic.medium, *cut, a.end, b.end, quantity, piece, leg)
 
@@ -84,7 +84,7 @@ class Runs:
         optic = self.optic(cage, self.lengths.media[number], longest)
         socket, leg = divmod(lane, optic.legs)
         breakout = self._breakout(optic) if optic.legs > 1 else None
-        return Socket(optic, f"{device}:{place}/{socket + 1}", leg + 1, longest, breakout)
+        return Socket(optic, (device, f"{place}/{socket + 1}"), leg + 1, longest, breakout)
 
     def _splitter(self, head: Socket, metres: int, reach_m: int) -> Cut:
         optic = head.optic
@@ -96,7 +96,7 @@ class Runs:
         device, port = ends[head != link[0]]
         place, _, lane = self.lengths.seat(device, port, cable.gbps)
         cut = self.lengths.direct[head]
-        return Run(metres, Medium.DIRECT_ATTACH, *cut, piece=f"{device}:{place}", leg=lane + 1)
+        return Run(metres, Medium.DIRECT_ATTACH, *cut, piece=(device, str(place)), leg=lane + 1)
 
 
 def count_parts(runs: Runs) -> Counter[Use]:
@@ -133,7 +133,7 @@ def _cables(runs: Runs, links: list[Link]) -> Iterator[tuple[Part, int]]:
     """Links with a cable of their own are fitted once for all that are alike."""
     media = runs.lengths.media
     alike: dict[Hashable, list[Link]] = defaultdict(list)
-    shared: dict[str, Part] = {}
+    shared: dict[tuple[str, str], Part] = {}
     for link in links:
         a, _, a_cage, b_cage, metres, _ = link
         if metres > a_cage.shares_to_m and metres > b_cage.shares_to_m:

@@ -44,9 +44,8 @@ class Wiring:
 
     def leaf_of(self, device: str, port: str) -> str:
         """The OOB leaf of a management port."""
-        return next(
-            c.b_device for _, c in self.management if c.a_device == device and c.a_port == port
-        )
+        cables = (cable for _, cable in reversed(self.management))
+        return next(c.b_device for c in cables if c.a_device == device and c.a_port == port)
 
 
 class NoFreeCageError(Exception):

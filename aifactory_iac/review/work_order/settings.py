@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from aifactory_iac.common.trees import Shared, Tree, subtree
+from aifactory_iac.intent.controllers import BMC_GROUPS
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.intent.inventory import hosts, site_variables
+from aifactory_iac.intent.inventory import hosts, rack_group, site_variables
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.plan import InfinibandFabric, Plan
 from aifactory_iac.review.work_order.effects import Effect, rule_for
@@ -35,11 +36,12 @@ class Intents:
         self.shared = _settings(site_variables(plan))
         self.devices = {new_name(device.name): device for device in plan.devices}
         self.hosts: dict[str, Host] = {}
+        self._owner: dict[str, str] = {}
         self.groups: dict[str, list[str]] = defaultdict(list)
         for host in hosts(plan):
             device = host.variables.get("aifactory_device", host.name)
             name = new_name(device) + host.name.removeprefix(device)
-            self.hosts[name] = host
+            self.hosts[name], self._owner[name] = host, new_name(device)
             for group in ("all", *host.groups):
                 self.groups[group].append(name)
         self.partitions = {
@@ -52,7 +54,8 @@ class Intents:
     def of(self, name: str) -> Tree:
         host = self.hosts[name]
         tree = _settings(host.variables)
-        tree["groups"] = {group: True for group in host.groups if not group.startswith("rack_")}
+        rack = rack_group(self.devices[self._owner[name]].rack)
+        tree["groups"] = {group: True for group in host.groups if group != rack}
         if host.name in self._has_netplan:
             tree["netplan"] = self._servers.netplan(self.devices[name])["network"]
         tree["infiniband"] = {net: own[name] for net, own in self.partitions.items() if name in own}
@@ -96,7 +99,7 @@ def setting_changes(old: Intents, new: Intents) -> list[SettingChange]:
     shared = []
     for path, was, now in differences(old.shared, new.shared):
         # The settings of BMCs stand under the name of their group.
-        groups = path[1:2] if path[1:] and path[1].endswith("_bmcs") else None
+        groups = path[1:2] if path[1:] and path[1] in BMC_GROUPS.values() else None
         name = ".".join(path)
         hosts = staying(old, new, groups or rule_for(name).groups)
         shared.append(SettingChange(name, was, now, hosts))
