@@ -19,6 +19,8 @@ class Fault(NamedTuple):
     message: str
     place: str = ""
     """The file and line of its cause."""
+    is_outage: bool = False
+    """Whether something is cut off with nothing lost. No stage of a move may have that."""
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message

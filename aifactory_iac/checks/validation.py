@@ -1,6 +1,7 @@
 """The one answer to whether a site is valid, for every command and for both engines."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 from weakref import WeakKeyDictionary
 
@@ -8,10 +9,11 @@ from aifactory_iac.checks.context import CheckContext
 from aifactory_iac.checks.overrides import check_overrides
 from aifactory_iac.checks.proofs.failures import losing
 from aifactory_iac.checks.results import Accepted, Fault, Proof, finding_name
-from aifactory_iac.common.errors import BrokenPlanError, Finding
+from aifactory_iac.common.errors import BrokenPlanError, Finding, InputError
 from aifactory_iac.common.plugins import Plugin, PluginKind
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import Plan
+from aifactory_iac.site.lock.rows import Table
 
 # Up to these sizes, the work adds little to a command's time.
 _MOST_CONFIGS_READ = 32
@@ -22,6 +24,8 @@ _MOST_LINKS_IF_QUICK = 20_000
 _FLOWS = ("oversubscription", "bisection", "bandwidth", "failures", "maintenance")
 _SLOW = (*_FLOWS, "reach", "departures")
 _ORDER = ("invariants", "rules", "routing", "isolation", *_SLOW)
+_LOWER_IN_A_STAGE = ("oversubscription", "bisection", "bandwidth", "failures")
+_PINNED_IN = {"racks": Table.DEVICES, "numbers": Table.DEVICES, "addresses": Table.ADDRESSES}
 # The share of the time that goes to the invariants.
 _INVARIANTS = 0.4
 
@@ -32,6 +36,8 @@ class Verdict(NamedTuple):
     """The slow proofs, if a quick answer was asked for."""
     broken: tuple[Finding, ...] = ()
     """The invariants that fail. Nothing else is tried then."""
+    stale: tuple[str, ...] = ()
+    """The entries of `accept` that the site has no finding for."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -52,11 +58,17 @@ _verdicts: WeakKeyDictionary[Plan, Verdict] = WeakKeyDictionary()
 
 
 def validate(
-    plan: Plan, *, quick: bool = False, thorough: bool = False, progress: Progress = unobserved
+    plan: Plan,
+    *,
+    quick: bool = False,
+    thorough: bool = False,
+    for_moves: bool = False,
+    progress: Progress = unobserved,
 ) -> Verdict:
     """Raises `InputError` for what is wrong with the site file as it is written.
 
     Of a large site, `quick` leaves out the slow proofs, and `thorough` reads more configs.
+    `for_moves` lets the site file accept findings that the plan's moves would end.
     """
     if plan in _verdicts and not thorough:
         return _verdicts[plan]
@@ -68,14 +80,18 @@ def validate(
     checks = plan.site.find_plugins(PluginKind.CHECK)
     proofs: list[Proof] = []
     for name in (name for name in dict.fromkeys((*_ORDER, *checks)) if name not in left_out):
-        proofs.append(_accepting(_run(checks[name], context), reasons))
+        proof = _run(checks[name], context)
+        proofs.append(_accepting(proof, _of_a_stage(plan, proof) | reasons))
         if context.broken:
+            _blame_a_pin(plan, context.broken)
             return Verdict(tuple(proofs), broken=tuple(context.broken))
         progress("proving", _INVARIANTS + (1 - _INVARIANTS) * len(proofs) / len(checks))
-    verdict = Verdict(tuple(proofs), left_out)
-    if not verdict.findings:
-        _refuse_stale(plan, verdict)
-    if not left_out and not thorough:
+    verdict = Verdict(tuple(proofs), left_out, stale=tuple(_stale(plan, proofs, left_out)))
+    # An entry that outlived its finding would let the same fault back in unseen.
+    if verdict.stale and not (verdict.findings or for_moves):
+        remedy = "Remove this line. `aifactory check` names each finding."
+        raise plan.site.error(("accept", verdict.stale[0]), "the site has no such finding", remedy)
+    if not (left_out or thorough or for_moves):
         _verdicts[plan] = verdict
     return verdict
 
@@ -115,16 +131,32 @@ def _accepting(proof: Proof, reasons: Mapping[str, str]) -> Proof:
     faults = tuple(fault for fault in proof.faults if fault.name.lower() not in reasons)
     accepted = tuple(
         Accepted(name, message, reasons[name.lower()])
-        for name, message, _ in proof.faults
+        for name, message, *_ in proof.faults
         if name.lower() in reasons
     )
     return proof._replace(faults=faults, accepted=accepted)
 
 
-def _refuse_stale(plan: Plan, verdict: Verdict) -> None:
-    """An entry that outlived its finding would let the same fault back in unseen."""
-    found = {own.name.lower() for proof in verdict.proofs for own in proof.accepted}
+def _of_a_stage(plan: Plan, proof: Proof) -> dict[str, str]:
+    """Accepting a stage is accepting its lower bandwidth. Each such finding is still listed."""
+    if not (plan.lock.settings.between_stages and proof.name in _LOWER_IN_A_STAGE):
+        return {}
+    lower = (fault.name.lower() for fault in proof.faults if not fault.is_outage)
+    return dict.fromkeys(lower, "the lock is between two stages of a move")
+
+
+def _blame_a_pin(plan: Plan, broken: Sequence[Finding]) -> None:
+    """The formula keeps the invariants, so a row that departs from it is the cause."""
+    for check, message in broken if plan.lock.pins else ():
+        tables = _PINNED_IN.get(check, Table.CABLES), *Table
+        keys = ((table, word) for table in tables for word in re.findall(r"[\w-]+", message))
+        if row := next(filter(None, map(plan.lock.pins.get, keys)), None):
+            remedy = "Correct the row, or delete it to have it planned anew."
+            raise InputError(f"with this row, {message}", remedy, file=row.file, line=row.line)
+
+
+def _stale(plan: Plan, proofs: Sequence[Proof], left_out: Sequence[str]) -> Iterator[str]:
+    found = {own.name.lower() for proof in proofs for own in proof.accepted}
     for name in plan.site.accept:
-        if name.lower() not in found and name.lower().partition("/")[0] not in verdict.left_out:
-            remedy = "Remove this line. `aifactory check` names each finding."
-            raise plan.site.error(("accept", name), "the site has no such finding", remedy)
+        if name.lower() not in found and name.lower().partition("/")[0] not in left_out:
+            yield name

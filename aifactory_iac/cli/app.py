@@ -11,8 +11,18 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
-from aifactory_iac.cli import asbuilt, check, export, lab, password, printing, review, workbook
-from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say
+from aifactory_iac.cli import (
+    asbuilt,
+    check,
+    export,
+    lab,
+    lock,
+    password,
+    printing,
+    review,
+    workbook,
+)
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say, warn
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.progress import Progress
 from aifactory_iac.common.wording import counted
@@ -28,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for commands in (check, review, password, workbook, asbuilt):
+for commands in (check, lock, review, password, workbook, asbuilt):
     app.add_typer(commands.app)
 app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")
@@ -133,7 +143,7 @@ def plan(site: SiteFile, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(asdict(summary), indent=2))
     else:
         typer.echo(printing.summary_text(summary))
-    _warn(planned)
+    warn(planned)
     verdict.require()
     if verdict.left_out:
         say("At this size, bandwidth, failures, drains and cable reach are left to `build`.")
@@ -157,7 +167,7 @@ def build(
         changes = aifactory_iac.build(
             planned, out, check=check, processes=processes, progress=phase(0.2, 1)
         )
-    _warn(planned)
+    warn(planned)
     if not check and out.resolve() == (site.parent / "generated").resolve():
         lab.follow_build(site)
     if not changes:
@@ -184,8 +194,3 @@ def build(
 
 def _plan(site: Path, progress: Progress) -> Plan:
     return aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=progress)
-
-
-def _warn(planned: Plan) -> None:
-    for warning in planned.warnings:
-        say(f"warning: {warning}")

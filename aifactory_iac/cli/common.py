@@ -12,6 +12,8 @@ import typer
 
 from aifactory_iac.common.errors import printable
 from aifactory_iac.common.progress import Progress
+from aifactory_iac.common.wording import counted
+from aifactory_iac.plan import Plan
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -27,6 +29,23 @@ _QUIET_SECONDS = 0.3
 
 def say(message: str) -> None:
     typer.echo(printable(message), err=True)
+
+
+def warn(plan: Plan, *, is_locked: bool = False) -> None:
+    for warning in plan.warnings:
+        say(f"warning: {warning}")
+    if plan.numbered_densely and not (is_locked or plan.lock.folder):
+        keys = " and ".join(f"`{key}`" for key in plan.numbered_densely)
+        say(
+            f"warning: the site is numbered densely, to fit {keys}. Only a lock keeps those numbers"
+            " as it grows: run `aifactory lock` once it is built."
+        )
+    if plan.lock.postponed and not is_locked:
+        links = counted(plan.lock.postponed, "link")
+        say(
+            f"warning: the lock has {links} elsewhere than the design."
+            " `aifactory diff SITE` shows the work."
+        )
 
 
 @contextmanager

@@ -8,9 +8,11 @@ from typing import Annotated, Any
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say
+from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say, warn
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
+from aifactory_iac.plan import Plan
+from aifactory_iac.site.lock import lock_of
 
 app = typer.Typer()
 _MOST_ROWS = 300
@@ -21,37 +23,71 @@ _TABLES = ("links", "addresses", "subnets", "devices", "paths")
 def diff(
     old: Annotated[
         str,
-        typer.Argument(metavar="OLD", help="A site file, a Git revision of NEW, or REVISION:PATH."),
+        typer.Argument(
+            metavar="OLD",
+            help="A site file, a Git revision of NEW, or REVISION:PATH. Alone, a locked site file.",
+        ),
     ],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The site file.", readable=False)],
+    new: Annotated[
+        Path | None, typer.Argument(metavar="[NEW]", help="The site file.", readable=False)
+    ] = None,
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request.")] = False,
     whole: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
 ) -> None:
-    """Print the work order that turns one site into another; exit 1 if NEW is not valid."""
+    """Print the work order from OLD to NEW, or from a lock to its site; exit 1 if not valid."""
     from aifactory_iac.checks.validation import validate
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.outputs.jobs import service_files
     from aifactory_iac.review.work_order import work_order
-    from aifactory_iac.site.revisions import earlier_site
 
     if as_json and markdown:
         raise InputError("--json and --markdown both set the format", "Keep one.")
-    site = aifactory_iac.load_site(new)
-    with earlier_site(old, new) as earlier, progress_bar() as phase:
-        before = aifactory_iac.plan_site(earlier, progress=phase(0, 0.2))
-        after = aifactory_iac.plan_site(site, progress=phase(0.2, 0.4))
+    with progress_bar() as phase:
+        before, after = _two_sites(old, new, phase) if new else _lock_and_site(Path(old), phase)
         # Only the new side is judged, so that the work order of a repair can be printed.
-        verdict = validate(after, progress=phase(0.4, 0.7))
+        verdict = validate(after, for_moves=bool(after.lock.moves), progress=phase(0.4, 0.7))
         order = work_order(before, after, service_files)
     if as_json:
         typer.echo(json.dumps(order, indent=2, default=vars))
     else:
         style = Markdown() if markdown else Terminal()
-        typer.echo(work_order_text(site.name, order, style, whole=whole))
-    for warning in after.warnings:
-        say(f"warning: {warning}")
+        typer.echo(work_order_text(after.site.name, order, style, whole=whole))
+    warn(after)
     verdict.require()
+
+
+def _two_sites(old: str, new: Path, phase: Phase) -> tuple[Plan, Plan]:
+    from aifactory_iac.planner import plan_with_moves
+    from aifactory_iac.site.revisions import earlier_site
+
+    site = aifactory_iac.load_site(new)
+    lock = lock_of(site)
+    with earlier_site(old, new, lock) as (earlier, its_lock):
+        before = plan_with_moves(earlier, its_lock, progress=phase(0, 0.2))
+    return before, plan_with_moves(site, lock, progress=phase(0.2, 0.4))
+
+
+def _lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
+    from aifactory_iac.planner import plan_next, plan_with_moves
+    from aifactory_iac.site.revisions import as_locked
+
+    site = aifactory_iac.load_site(file)
+    if not (lock := lock_of(site)).folder:
+        remedy = "Run `aifactory lock` first, or name two sites: `aifactory diff OLD NEW`."
+        raise InputError("this site has no lock to compare it with", remedy, file=file)
+    after = plan_next(site, lock, progress=phase(0, 0.2))
+    try:
+        before = plan_with_moves(
+            as_locked(site, lock), lock, is_earlier=True, progress=phase(0.2, 0.4)
+        )
+    except InputError as error:
+        say(
+            "warning: only the lock's own rows are compared, since the site as it was locked"
+            f" cannot be planned: {error.cause}"
+        )
+        before = after
+    return before, after
 
 
 @app.command()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import printable, shortened
 from aifactory_iac.common.wording import counted, listed
+from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.changes import SwitchChange
 from aifactory_iac.review.work_order.disruption import Disruption
@@ -58,12 +59,13 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     parts = ((configure, order.switches), (adjust, order.settings), (rewrite, order.files))
     titles = [*(step.title for step in work), *(title for title, changes in parts if changes)]
     edited = f"Edited: {style.text(', '.join(order.edited))}."
-    if not titles:
+    if not titles and not order.moves:
         yield "No part, device, cable, address or setting changes."
         if order.edited:
             yield f"{edited} That shows only in the reports, and in the inventory's fingerprint."
         return
-    yield ". ".join(titles) + "."
+    if titles:
+        yield ". ".join(titles) + "."
     if order.edited:
         yield edited
     if order.disruptive:
@@ -71,6 +73,8 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
         yield "\n".join(f"- {style.text(_sentences(each))}" for each in order.disruptive)
     else:
         yield "Nothing here is disruptive."
+    if order.moves:
+        yield from _moves(order, style, whole)
     if order.growth:
         yield style.heading("Growth past the layout")
         yield order.growth.message
@@ -89,6 +93,36 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     if order.files:
         yield style.heading(rewrite)
         yield from _files(order.files, style, whole)
+
+
+def _moves(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
+    """Cut short, one row stands for all that have its cause."""
+    yield style.heading(f"Accept {counted(len(order.moves), 'change')} to the lock")
+    alike: dict[object, list[Row]] = {}
+    for number, move in enumerate(order.moves):
+        alike.setdefault(number if whole else (move["kind"], move["why"]), []).append(move)
+    groups = list(alike.values())[: None if whole else _ROWS]
+    lines = []
+    for first, *others in groups:
+        more = f" So it is with {len(others):,} more." if others else ""
+        place = f"{first['file']}:{first['line']}"
+        lines.append("- " + style.text(f"{place}: {first['what']}: {first['why']}.{more}"))
+    yield "\n".join(lines)
+    if more_moves := len(order.moves) - sum(map(len, groups)):
+        yield f"And {more_moves:,} more, which `--all` lists."
+    rows = (
+        (
+            stage["stage"],
+            stage["cables"],
+            ", ".join(f"{n}% {network}" for network, n in stage["bandwidth_left_percent"].items())
+            or "all",
+            (", ".join if whole else listed)(stage["drain"]) or "nothing",
+        )
+        for stage in order.stages
+    )
+    yield style.table((">stage", ">cables", "bandwidth left meanwhile", "drain"), rows)
+    how = "`aifactory lock SITE --allow-moves` accepts all of it"
+    yield f"{how}, and with `--stage N` the first N stages." if order.stages[1:] else f"{how}."
 
 
 def _sentences(disruption: Disruption) -> str:

@@ -44,7 +44,7 @@ def site_variables(plan: Plan) -> Tree:
     return {
         "aifactory_site": plan.site.name,
         "aifactory_slug": plan.slug,
-        "aifactory_fingerprint": plan.sources.fingerprint,
+        "aifactory_fingerprint": plan.fingerprint,
         "aifactory_generated": BESIDE_INVENTORY,
         "aifactory_architecture": compute.architecture.id,
         "aifactory_scheduler": plan.site.scheduler,

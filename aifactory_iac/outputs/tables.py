@@ -11,21 +11,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.errors import printable
 from aifactory_iac.outputs.files import File
-from aifactory_iac.plan import Plan
+from aifactory_iac.plan import Plan, Subnet
 from aifactory_iac.review.bill import Line, Load, bill_of, loads_of, total_load, uses_of
 
 Rows = Iterator[tuple[str, ...]]
+DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,id"
+CABLES = "label,network,plane,rail,a_device,a_port,b_device,b_port,gbps"
+ADDRESSES = "device,interface,network,kind,vrf,vlan,address"
+SUBNETS = "network,purpose,vrf,vlan,vni,prefix,gateway"
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def files(plan: Plan) -> Iterator[File]:
     for name, columns, rows in (
-        ("devices", "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,id", _devices),
-        ("cables", "label,network,plane,rail,a_device,a_port,b_device,b_port,gbps", _cables),
-        ("addresses", "device,interface,network,kind,vrf,vlan,address", _addresses),
-        ("subnets", "network,purpose,vrf,vlan,vni,prefix,gateway", _subnets),
+        ("devices", DEVICES, device_rows(plan)),
+        ("cables", CABLES, cable_rows(plan)),
+        ("addresses", ADDRESSES, address_rows(plan)),
+        ("subnets", SUBNETS, subnet_rows(plan.subnets)),
     ):
-        yield File(f"plan/{name}.csv", "\n".join([columns, *map(",".join, rows(plan)), ""]))
+        yield File(f"plan/{name}.csv", "\n".join([columns, *map(",".join, rows), ""]))
 
 
 class _Numbers(dict[int, str]):
@@ -36,7 +40,7 @@ class _Numbers(dict[int, str]):
         return text
 
 
-def _devices(plan: Plan) -> Rows:
+def device_rows(plan: Plan) -> Rows:
     cell = _Numbers()
     for d in plan.devices:
         asn = plan.routers[d.name].asn if d.name in plan.routers else 0
@@ -44,14 +48,14 @@ def _devices(plan: Plan) -> Rows:
         yield d.name, d.role, d.model, d.network, *place, cell[asn], d.id
 
 
-def _cables(plan: Plan) -> Rows:
+def cable_rows(plan: Plan) -> Rows:
     cell = _Numbers()
     for cable in plan.cables:
         network, _, a, a_port, b, b_port, gbps, plane, rail = cable
         yield cable.label, network, cell[plane], cell[rail], a, a_port, b, b_port, cell[gbps]
 
 
-def _addresses(plan: Plan) -> Rows:
+def address_rows(plan: Plan) -> Rows:
     cell = _Numbers()
     for device in plan.devices:
         for address in plan.addresses_of[device.name]:
@@ -59,9 +63,9 @@ def _addresses(plan: Plan) -> Rows:
             yield name, interface, subnet.network, kind, subnet.vrf, cell[subnet.vlan], address.cidr
 
 
-def _subnets(plan: Plan) -> Rows:
+def subnet_rows(subnets: Iterable[Subnet]) -> Rows:
     cell = _Numbers()
-    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in subnets:
         router = dotted_quad(gateway) if gateway else ""
         yield network, purpose, vrf, cell[vlan], cell[vni], str(prefix), router
 

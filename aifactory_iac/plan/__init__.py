@@ -28,6 +28,7 @@ from aifactory_iac.plan.records import (
     Subnet,
     SubnetKind,
     TierLoad,
+    Today,
     Vrf,
     VrfName,
 )
@@ -61,6 +62,7 @@ __all__ = [
     "Subnet",
     "SubnetKind",
     "TierLoad",
+    "Today",
     "Vrf",
     "VrfName",
 ]

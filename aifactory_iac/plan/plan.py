@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
+from hashlib import sha256
+from operator import itemgetter
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.networks import Network, Role
 from aifactory_iac.plan.cabling import Cabling
+from aifactory_iac.plan.moves import LockState
 from aifactory_iac.plan.records import (
     Address,
     Attachment,
@@ -28,6 +32,7 @@ from aifactory_iac.plan.records import (
     SlurmCluster,
     Subnet,
     TierLoad,
+    Today,
 )
 from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.compute import ArmSide
@@ -44,6 +49,7 @@ class Plan:
     slug: str
     """The site's name as the start of a host name."""
     sources: Sources
+    lock: LockState
     compute_groups: tuple[ComputeGroup, ...]
     storage: StorageNetwork
     bandwidth: Bandwidth
@@ -61,13 +67,19 @@ class Plan:
     identities: Identities
     tiers: tuple[TierLoad, ...]
     pools: tuple[PoolUse, ...]
+    reserved: tuple[Prefix, ...]
+    """What no subnet may touch: `pools.reserved`, less the subnets that were locked before."""
     rails: tuple[Rail, ...]
     services: Services
     """The site's, with the admin servers where it names none."""
     bought_for_growth: Mapping[tuple[Network, Role], int]
     """The switches, by network and role, that are here today only because of `grow_to`."""
     full_size: FullSize
+    with_absent: Today
+    """What a lock records, so that an absent node keeps its place."""
     warnings: tuple[str, ...]
+    numbered_densely: tuple[str, ...]
+    """The keys of the pools and ranges that the formula does not fit."""
     bootstrap_leases: Mapping[str, BootstrapLease]
     """By admin server."""
     slurm: SlurmCluster | None = None
@@ -81,6 +93,25 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan {self.site.name}: {len(self.devices)} devices, {len(self.cables)} cables>"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """That of its sources, unless the lock makes it differ from their draft."""
+        if not self.lock.departs:
+            return self.sources.fingerprint
+        digest = sha256(self.sources.fingerprint.encode())
+        parts = (
+            [(d.name, d.rack, d.rack_unit, d.number) for d in self.devices],
+            [(r.name, r.x_m, r.y_m, r.number) for r in self.racks],
+            map(":".join, map(itemgetter(2, 3, 4, 5), self.cables)),
+            [address.ip for address in self.addresses],
+            [(s.prefix, s.gateway, s.vlan, s.vni) for s in self.subnets if s.id],
+            [(router.asn, router.vrfs) for router in self.routers.values()],
+            self.lock.settings.rows(),
+        )
+        for part in parts:
+            digest.update("\n".join(map(str, part)).encode())
+        return digest.hexdigest()[: len(self.sources.fingerprint)]
 
     @cached_property
     def device(self) -> Mapping[str, Device]:

@@ -1,6 +1,7 @@
 """The rows of a plan. A number that does not apply is 0, and such a text is empty."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -95,6 +96,8 @@ class Device(NamedTuple):
     admin: bool
     id: str
     """From its position. It stays the same when the device or the site is renamed."""
+    number: int = 0
+    """A support or storage server's among all of its role, from 1."""
 
     @property
     def model(self) -> str:
@@ -137,6 +140,10 @@ class Rack(NamedTuple):
     x_m: float = 0
     """Along the rows."""
     y_m: float = 0
+    id: str = ""
+    """Empty for a rack that only the lock knows."""
+    number: int = 0
+    """From 1. Those of `grow_to` count."""
 
 
 class Cable(NamedTuple):
@@ -168,6 +175,8 @@ class Subnet(NamedTuple):
     vlan: int = 0
     vni: int = 0
     pod: int = 0
+    id: str = ""
+    """From what it is for. The subnets of links and of loopbacks have none."""
 
 
 class Address(NamedTuple):
@@ -220,6 +229,13 @@ class Peer(NamedTuple):
     """0 for an unnumbered session."""
     asn: int
     """0 for any external AS."""
+    number: int = 1
+    """The router's."""
+    password: str = ""
+    """A reference."""
+    announced: tuple[Prefix, ...] = ()
+    accepted: tuple[Prefix, ...] = ()
+    """Where the site file narrows them."""
 
 
 class Exit(NamedTuple):
@@ -355,3 +371,15 @@ class FullSize(NamedTuple):
     devices: Sequence[Device]
     cables: Sequence[Cable]
     racks: Sequence[Rack]
+
+
+@dataclass(frozen=True, slots=True)
+class Today:
+    """The part of the site at `grow_to` that is due."""
+
+    devices: tuple[Device, ...]
+    racks: tuple[Rack, ...]
+    cables: tuple[Cable, ...]
+    subnets: tuple[Subnet, ...]
+    addresses: tuple[Address, ...]
+    attachments: tuple[Attachment, ...]

@@ -1,11 +1,10 @@
-"""From a site to its Plan, one step after the other."""
+"""From a site and its lock to a Plan, one step after the other."""
 
 from aifactory_iac.common.progress import Progress, unobserved
-from aifactory_iac.plan import FullSize, Plan
-from aifactory_iac.planner.addressing import assign_addresses
-from aifactory_iac.planner.addressing.management import bootstrap_leases
-from aifactory_iac.planner.capacity import fit, pool_use
-from aifactory_iac.planner.devices import name_devices
+from aifactory_iac.plan import FullSize, Plan, Today
+from aifactory_iac.planner.addressing import Addressing, assign_addresses
+from aifactory_iac.planner.addressing.management import bootstrap_leases, oob_next_hop
+from aifactory_iac.planner.capacity import pool_use
 from aifactory_iac.planner.floor import lay_out
 from aifactory_iac.planner.forwarding_tables import tier_loads
 from aifactory_iac.planner.growth import (
@@ -15,63 +14,146 @@ from aifactory_iac.planner.growth import (
     of_those_present,
     without,
 )
-from aifactory_iac.planner.identities import identify, sheet_warnings
+from aifactory_iac.planner.identities import Finder, identify, sheet_warnings
 from aifactory_iac.planner.infiniband import infiniband_fabrics
+from aifactory_iac.planner.lock.address_rows import AddressRows
+from aifactory_iac.planner.lock.addressing import hold_addresses
+from aifactory_iac.planner.lock.cables import Rewiring
+from aifactory_iac.planner.lock.floor import hold_floor
+from aifactory_iac.planner.lock.layout import as_built
+from aifactory_iac.planner.lock.moves import Moves
+from aifactory_iac.planner.lock.placing import wire_around
+from aifactory_iac.planner.lock.racks import hold_racks
+from aifactory_iac.planner.lock.state import lock_state, require_no_moves, settings_of
 from aifactory_iac.planner.optics import Optics
-from aifactory_iac.planner.racks import place
+from aifactory_iac.planner.racks import Racking, racked
 from aifactory_iac.planner.routing import route
 from aifactory_iac.planner.schedulers import cluster_warnings, plan_kubernetes, plan_slurm
-from aifactory_iac.planner.warnings import site_warnings
-from aifactory_iac.planner.wiring import wire
+from aifactory_iac.planner.warnings import dense_numbering, site_warnings
 from aifactory_iac.planner.wiring.spare_ports import move_links
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.site import Site
+from aifactory_iac.site.lock import Lock, lock_of
 from aifactory_iac.site.resolving import resolve
 from aifactory_iac.site.sources import Sources, read_discovered
 from aifactory_iac.site.spec import SiteSpec
 
-__all__ = ["plan_site"]
+__all__ = ["fingerprint_of", "plan_next", "plan_site", "plan_with_moves", "require_no_moves"]
 
 
 def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
-    """Plan a site. Raises `InputError` if it cannot be built as written."""
-    progress("sizing", 0)
+    """Plan a site around its lock, if it has one.
+
+    Raises `InputError` if it cannot be built as written, or only by moving something locked.
+    """
+    progress("reading the lock", 0)
+    plan = plan_with_moves(site, lock_of(site), progress=progress)
+    require_no_moves(plan)
+    return plan
+
+
+def plan_with_moves(
+    site: Site,
+    lock: Lock,
+    *,
+    stages: int | None = None,
+    is_earlier: bool = False,
+    progress: Progress = unobserved,
+) -> Plan:
+    """The plan once the moves that the site file needs are made, or their first `stages`.
+
+    A site that `is_earlier` than its sheets may lack some of their devices.
+    """
     spec = resolve(site)
-    return plan_spec(spec, Sources(spec), read_discovered(site), progress)
+    sources = Sources(spec, may_name_others=is_earlier)
+    return plan_spec(spec, sources, read_discovered(site), progress, lock, Rewiring(stages=stages))
 
 
-def plan_spec(spec: SiteSpec, sources: Sources, discovered: Discovered, progress: Progress) -> Plan:
+def plan_next(
+    site: Site, lock: Lock, *, stages: int | None = None, progress: Progress = unobserved
+) -> Plan:
+    """The same; or if the site file needs none, once the moves that could wait are made."""
+    plan = plan_with_moves(site, lock, stages=stages, progress=progress)
+    if plan.lock.moves or not plan.lock.postponed:
+        return plan
+    rewiring, sources = Rewiring(everywhere=True, stages=stages), plan.sources
+    return plan_spec(resolve(site), sources, read_discovered(site), progress, lock, rewiring)
+
+
+def fingerprint_of(site: Site) -> str:
+    """That of its plan. Only a locked site has to be planned for it."""
+    lock = lock_of(site)
+    if not lock.folder:
+        return Sources(resolve(site)).fingerprint
+    plan = plan_with_moves(site, lock)
+    require_no_moves(plan)
+    return plan.fingerprint
+
+
+def plan_spec(
+    spec: SiteSpec,
+    sources: Sources,
+    discovered: Discovered,
+    progress: Progress,
+    lock: Lock,
+    rewiring: Rewiring,
+) -> Plan:
     """It reads no file.
 
     The site is planned whole at the size of `grow_to`, and what is not due yet is then left out.
-    That is why growth only ever adds rows.
+    That is why growth only ever adds rows. Each step's proposal is then held to the lock.
     """
-    site = spec.site
-    shape, space = fit(spec)
-    positions = name_devices(shape)
+    site, drafted = spec.site, spec
     progress("wiring", 0.1)
-    wiring, moved_from = move_links(site, positions, wire(shape, positions))
+    shape, space, namer, positions, cabled, cable_rows = wire_around(
+        as_built(spec, lock), lock, rewiring
+    )
+    spec, held, here = shape.spec, namer.held, cabled.here
+    wiring, moved_from = move_links(site, positions, cabled.wiring)
     progress("racking", 0.35)
-    devices, racks = place(shape, positions)
-    full_size = FullSize(devices, wiring.cables, lay_out(site, racks))
+    fillings = hold_racks(held, Racking(shape, positions, namer), here)
+    devices, racks = racked(positions, fillings, (link.cable for link in wiring.uplinks))
+    full_size = FullSize(devices, wiring.cables, hold_floor(held, site, lay_out(site, racks)))
     progress("addressing", 0.45)
-    addressing = assign_addresses(shape, positions, wiring, space)
-    due = keep_what_is_due(spec.compute.slots, positions, wiring, full_size, addressing)
+
+    def numbered() -> tuple[Addressing, Today]:
+        book = assign_addresses(shape, positions, wiring, space)
+        return book, keep_what_is_due(here, full_size, book)
+
+    address_rows = AddressRows(held)
+    addressing, due = hold_addresses(held, address_rows, shape, space, numbered)
     absent = absent_nodes(site, due)
     today = without(absent, due)
     progress("routing", 0.8)
-    routers = route(shape, positions, wiring, space, addressing, today)
-    identities = of_those_present(identify(sources.sheets.entries, due), absent)
-    infiniband = infiniband_fabrics(site, today, discovered, identities.guids)
-    tiers = tier_loads(shape.layout, today, routers, infiniband)
+    next_hop = oob_next_hop(held, addressing)
+    routers = route(held, shape, positions, wiring, space, addressing, due, today, next_hop)
+    slurm = plan_slurm(held, today.devices)
+    kubernetes = plan_kubernetes(held, spec, today.devices, space, addressing)
+    settings = settings_of(spec, cabled, today, next_hop, slurm, kubernetes)
+    held.departs |= (spec.compute, spec.reserved) != (drafted.compute, drafted.reserved)
+    moves = Moves(held, due, routers).find(cable_rows, address_rows) if lock.folder else ()
+    state = lock_state(held, cabled, moves, settings)
+    finder = Finder(due, state)
+    entries = (
+        filter(finder.knows, sources.sheets.entries)
+        if sources.may_name_others
+        else sources.sheets.entries
+    )
+    identities = of_those_present(identify(entries, finder), absent)
+    infiniband = infiniband_fabrics(
+        site, today, discovered.renamed(state.former_names), identities.guids
+    )
+    layout = shape.layout._replace(oob_spines=shape.layout.oob_spines and not cabled.oob_is_shared)
+    tiers = tier_loads(layout, today, routers, infiniband)
     return Plan(
         site=site,
         slug=spec.slug,
         sources=sources,
+        lock=state,
         compute_groups=(spec.compute,),
         storage=spec.storage,
         bandwidth=spec.bandwidth,
-        layout=shape.layout,
+        layout=layout,
         devices=today.devices,
         racks=today.racks,
         cables=today.cables,
@@ -84,18 +166,21 @@ def plan_spec(spec: SiteSpec, sources: Sources, discovered: Discovered, progress
         identities=identities,
         tiers=tiers,
         pools=pool_use(shape),
+        reserved=spec.reserved,
         rails=space.rails(),
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(spec, today.devices),
         full_size=full_size,
+        with_absent=due,
         warnings=(
             *site_warnings(spec, today, tiers, infiniband),
             *cluster_warnings(spec),
-            *sheet_warnings(sources.sheets, due),
+            *(() if sources.may_name_others else sheet_warnings(sources.sheets, finder)),
         ),
-        bootstrap_leases=bootstrap_leases(addressing, wiring),
-        slurm=plan_slurm(site, today.devices),
-        kubernetes=plan_kubernetes(spec, today.devices, space, addressing),
+        numbered_densely=dense_numbering(site, space),
+        bootstrap_leases=bootstrap_leases(site, addressing, wiring, next_hop),
+        slurm=slurm,
+        kubernetes=kubernetes,
         absent=absent,
         moved_from=moved_from,
         secondary_subnets={second: own for own, second in addressing.secondaries.items()},

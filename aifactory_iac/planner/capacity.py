@@ -7,7 +7,8 @@ from functools import partial
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import InputError, dotted
 from aifactory_iac.plan import PoolUse
-from aifactory_iac.planner.addressing.demand import Demand, demand_of
+from aifactory_iac.planner.addressing.demand import demand_of
+from aifactory_iac.planner.addressing.packing import fit_pool
 from aifactory_iac.planner.addressing.space import AddressSpace, PoolFullError
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import east_west, size_site
@@ -32,7 +33,7 @@ def pool_use(shape: Shape) -> tuple[PoolUse, ...]:
         PoolUse(
             network,
             spec.site.pools.choice(network.key).prefix,
-            _shortest(spec, demand, network.key) or 0,
+            _shortest(shape, network.key, densely=False) or 0,
         )
         for network in demand.networks
     )
@@ -50,8 +51,8 @@ def _attempt(spec: SiteSpec, units: int) -> tuple[Shape, AddressSpace]:
     space = AddressSpace(spec, spec.site.pools)
     demand = demand_of(shape)
     for network in demand.networks:
-        space.require(network, demand)
-    space.numbers.require(demand)
+        fit_pool(space, shape, demand, network)
+    space.numbers.fit(shape, demand, space.room)
     return shape, space
 
 
@@ -101,7 +102,7 @@ def _explain(spec: SiteSpec, error: DoesNotFitError) -> InputError:
 def _about_the_pool(spec: SiteSpec, pool: str, *, any_size_fits: bool) -> DoesNotFitError:
     pools, units = spec.site.pools, spec.compute.design_units
     chosen = pools.choice(pool).key
-    length = _shortest(spec, demand_of(size_site(spec, units)), chosen or pool)
+    length = _shortest(size_site(spec, units), chosen or pool, densely=True)
     need = f"{_units(units)} need{'s' if units == 1 else ''} a /{length}."
     need = need if length else "No prefix there is wide enough."
     if chosen:
@@ -116,16 +117,18 @@ def _units(count: int) -> str:
     return f"{count} unit{'' if count == 1 else 's'}"
 
 
-def _shortest(spec: SiteSpec, demand: Demand, key: str) -> int | None:
+def _shortest(shape: Shape, key: str, *, densely: bool) -> int | None:
     """The length of the smallest prefix at the place of `pools.<key>` that holds the site."""
-    pools = spec.site.pools
+    spec, demand, pools = shape.spec, demand_of(shape), shape.spec.site.pools
     present = pools.site if key == "site" and pools.site else pools.choice(key).prefix
     for length in range(28, _WIDEST_POOL - 1, -1):
         trial = pools.model_copy(update={key: Prefix.around(present.first, length)})
         space = AddressSpace(spec, trial)
         try:
-            for network in demand.networks:
-                if trial.choice(network.key).key == key:
+            for network in (n for n in demand.networks if trial.choice(n.key).key == key):
+                if densely:
+                    fit_pool(space, shape, demand, network)
+                else:
                     space.require(network, demand)
         except PoolFullError:
             continue

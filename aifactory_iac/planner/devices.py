@@ -11,16 +11,18 @@ from aifactory_iac.catalog import Appliance, Chassis
 from aifactory_iac.catalog.ports import bond_ports, rail_port
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network, Port, Purpose
+from aifactory_iac.planner.lock.server_numbers import server_numbers
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Fabric, FabricId, Run, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, count_servers
+from aifactory_iac.site import Site
 from aifactory_iac.site.server_fabrics import ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
 from aifactory_iac.site.spec import SiteSpec
 
 WHEN_NEEDED = maxsize
-"""The `due` of an OOB leaf that comes only when something plugs into it."""
+"""The `due` of an OOB or border leaf that comes only when something plugs into it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +57,7 @@ class Positions:
     rack_parts: list[list[Position]]
     """For each integrated rack."""
     servers: dict[tuple[Role, int], Position]
-    """Support and storage servers, by role and number."""
+    """Support and storage servers, by role and by the number that the formula gives."""
     edges: list[Position]
     switches: dict[tuple[FabricId, Series, int], Position] = field(repr=False)
 
@@ -82,8 +84,7 @@ def edge_of(spec: SiteSpec, uplink: int) -> int:
     return uplink // UPLINKS_PER_EDGE_PAIR * 2 + uplink % 2
 
 
-def name_devices(shape: Shape) -> Positions:
-    namer = Namer(shape.spec)
+def name_devices(shape: Shape, namer: Namer) -> Positions:
     switches = {
         (fabric.id, switch.series, switch.number): switch
         for fabric in shape.fabrics
@@ -92,7 +93,7 @@ def name_devices(shape: Shape) -> Positions:
     return Positions(
         nodes=list(_nodes(shape, namer)),
         rack_parts=list(_rack_parts(shape, namer)),
-        servers={(server.role, server.number): server for server in _servers(shape, namer)},
+        servers=dict(_servers(shape, namer)),
         edges=list(_edges(shape, namer)),
         switches=switches,
     )
@@ -198,15 +199,16 @@ def _switch_due(shape: Shape, fabric: Fabric, series: Series, number: int) -> in
         return 0
     if services := fabric.services:
         if series is Series.SHARED_LEAF:
-            return services.pairs[number // 2][0].due
+            is_planned = services.on_border and number // 2 < len(services.pairs)
+            return services.pairs[number // 2][0].due if is_planned else WHEN_NEEDED
         return spec.compute.unit_start(number // 2 * services.design.nodes_per_pair)
     assert architecture.east_west is not None
     block = number // (spec.compute.rails // architecture.east_west.rails_per_leaf)
     return spec.compute.unit_start(block * architecture.east_west.nodes_per_leaf)
 
 
-def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
-    spec = shape.spec
+def _servers(shape: Shape, namer: Namer) -> Iterator[tuple[tuple[Role, int], Position]]:
+    spec, numbers = shape.spec, server_numbers(namer.held, shape)
     legs = [(design, leg) for design in spec.server_fabrics for leg in design.groups]
     for group in (*spec.support, *spec.storage.groups):
         role, appliance = group.role, group.appliance
@@ -219,12 +221,13 @@ def _servers(shape: Shape, namer: Namer) -> Iterator[Position]:
                 "ib", 2, Port(Network.EAST_WEST, spec.compute.server.east_west.gbps, True)
             )
         for index in range(count_servers(spec, group, shape.nodes)):
-            number = group.first + index
+            proposed, number = group.first + index, numbers[group, index]
             named = namer.host(
                 role, appliance, group=group.name, index=index + 1, number=number + 1
             )
-            hall, due = oob.hall_of(role, number), _server_due(shape, group, index)
-            yield Position(*named, role, appliance, ports, number, 0, hall, due, index, group=group)
+            hall, due = oob.hall_of(role, proposed), _server_due(shape, group, index)
+            own = Position(*named, role, appliance, ports, number, 0, hall, due, index, group=group)
+            yield (role, proposed), own
 
 
 def _server_due(shape: Shape, group: ServerGroup, index: int) -> int:
@@ -244,7 +247,19 @@ def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:
             links[edge] += 2
             due.setdefault(edge, bank.due)
     for number in range(shape.edges):
-        ports = _numbered("port", links[number], Port(Network.NORTH_SOUTH, spec.site.uplink.gbps))
+        port = Port(Network.NORTH_SOUTH, spec.site.uplink.gbps)
+        ports = dict.fromkeys(_router_ports(spec.site, number, links[number]), port)
         ports |= _management(spec.edge.management)
         named, hall = namer.host("edge", None, index=number + 1), oob.hall_of(Role.EDGE, number)
         yield Position(*named, Role.EDGE, spec.edge, ports, number, 0, hall, due[number], number)
+
+
+def _router_ports(site: Site, number: int, links: int) -> Iterable[str]:
+    """Those that are left over are for growth."""
+    peer = site.uplink.peers[number] if site.uplink.peers else None
+    for key in ("ports", "addresses") if peer else ():
+        if 0 < (named := len(getattr(peer, key))) < links:
+            cause = f"the router has {links} links at the site's full size, and this lists {named}"
+            remedy = "List one for each link, or set `uplink.links`."
+            raise site.error(("uplink", "peers", number, key), cause, remedy)
+    return peer.ports[:links] if peer and peer.ports else (f"port{n + 1}" for n in range(links))

@@ -31,6 +31,27 @@ class _Block(NamedTuple):
     lanes: int = 1
 
 
+class Ground:
+    """Which rack stands where."""
+
+    def __init__(self, floor: Floor) -> None:
+        # A centimetre less, since places are rounded to one.
+        self._width, self._depth = floor.rack_width_m - 0.011, _RACK_DEPTH_M - 0.011
+        self._cells: dict[tuple[float, float], tuple[str, Place]] = {}
+
+    def add(self, rack: str, place: Place) -> None:
+        self._cells[place.x_m // self._width, place.y_m // self._depth] = rack, place
+
+    def rack_at(self, place: Place) -> str:
+        """One that a rack in this place would overlap, if any."""
+        column, row = place.x_m // self._width, place.y_m // self._depth
+        for cell in product((column - 1, column, column + 1), (row - 1, row, row + 1)):
+            other, (x, y) = self._cells.get(cell, ("", place))
+            if other and abs(place.x_m - x) < self._width and abs(place.y_m - y) < self._depth:
+                return other
+        return ""
+
+
 def lay_out(site: Site, racks: Sequence[Rack]) -> list[Rack]:
     """The same racks, each with its place."""
     pods = _racks_by_pod(racks)
@@ -43,7 +64,7 @@ def lay_out(site: Site, racks: Sequence[Rack]) -> list[Rack]:
         for rack, spot in zip(block.racks, _spots(site.floor, block, per_row), strict=False)
     }
     left, top = map(min, zip(*places.values(), strict=True))
-    places = {rack: _moved(place, -left, -top) for rack, place in places.items()}
+    places = {rack: moved(place, -left, -top) for rack, place in places.items()}
     _follow_the_site(site, pods, places)
     return [rack._replace(x_m=places[rack.name].x_m, y_m=places[rack.name].y_m) for rack in racks]
 
@@ -97,7 +118,7 @@ def _spots(floor: Floor, block: _Block, per_row: int) -> Iterator[tuple[float, f
             yield x, (block.row + row) * floor.row_pitch_m
 
 
-def _moved(place: Place, along: float, across: float) -> Place:
+def moved(place: Place, along: float, across: float) -> Place:
     # Adding 0 turns -0.0 into 0.0.
     return Place(round(place.x_m + along, 2) + 0, round(place.y_m + across, 2) + 0)
 
@@ -114,28 +135,22 @@ def _follow_the_site(
             raise site.error(key, f"no rack stands with pod {pod}", remedy)
         first = places[pods[pod][0]]
         for rack in pods[pod]:
-            places[rack] = _moved(places[rack], spot.x_m - first.x_m, spot.y_m - first.y_m)
+            places[rack] = moved(places[rack], spot.x_m - first.x_m, spot.y_m - first.y_m)
             moved_by[rack] = key
     for rack, spot in site.floor.racks.items():
         key = moved_by[rack] = ("floor", "racks", rack)
         if rack not in places:
             raise site.error(key, f"there is no rack {quoted(rack)}", suggest(rack, places))
-        places[rack] = _moved(Place(0, 0), spot.x_m, spot.y_m)
+        places[rack] = moved(Place(0, 0), spot.x_m, spot.y_m)
     if moved_by:
         _require_room(site, places, moved_by)
 
 
 def _require_room(site: Site, places: Mapping[str, Place], moved_by: Mapping[str, KeyPath]) -> None:
-    # A centimetre less, since places are rounded to one.
-    width, depth = site.floor.rack_width_m - 0.011, _RACK_DEPTH_M - 0.011
-    cells: dict[tuple[float, float], str] = {}
+    ground = Ground(site.floor)
     for rack in (*(rack for rack in places if rack not in moved_by), *moved_by):
-        x, y = places[rack]
-        column, row = x // width, y // depth
-        for cell in product((column - 1, column, column + 1), (row - 1, row, row + 1)):
-            if rack in moved_by and (other := cells.get(cell)):
-                other_x, other_y = places[other]
-                if abs(x - other_x) < width and abs(y - other_y) < depth:
-                    cause = f"{rack} would stand on {other}, at x_m {other_x:g}, y_m {other_y:g}"
-                    raise site.error(moved_by[rack], cause, "Move one of them.")
-        cells[column, row] = rack
+        if rack in moved_by and (other := ground.rack_at(places[rack])):
+            x, y = places[other]
+            cause = f"{rack} would stand on {other}, at x_m {x:g}, y_m {y:g}"
+            raise site.error(moved_by[rack], cause, "Move one of them.")
+        ground.add(rack, places[rack])

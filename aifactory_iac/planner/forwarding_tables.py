@@ -17,7 +17,7 @@ from aifactory_iac.plan import (
     TierLoad,
     VrfName,
 )
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.plan.records import Today
 
 Domain = tuple[str, int]
 """Switches that exchange routes: a network and a plane."""

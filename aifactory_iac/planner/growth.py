@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from aifactory_iac.common.errors import suggest
 from aifactory_iac.common.networks import Role
@@ -18,6 +17,7 @@ from aifactory_iac.plan import (
     Rack,
     Subnet,
 )
+from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.addressing import Addressing
 from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import DoesNotFitError
@@ -27,28 +27,15 @@ from aifactory_iac.site import Site
 from aifactory_iac.site.spec import SiteSpec
 
 
-@dataclass(frozen=True, slots=True)
-class Today:
-    devices: tuple[Device, ...]
-    racks: tuple[Rack, ...]
-    cables: tuple[Cable, ...]
-    subnets: tuple[Subnet, ...]
-    addresses: tuple[Address, ...]
-    attachments: tuple[Attachment, ...]
-
-
-def keep_what_is_due(
-    nodes: int, positions: Positions, wiring: Wiring, full_size: FullSize, addressing: Addressing
-) -> Today:
-    here = _due(nodes, positions, wiring)
+def keep_what_is_due(here: set[str], full_size: FullSize, addressing: Addressing) -> Today:
     devices = tuple(device for device in full_size.devices if device.name in here)
     in_use = {device.rack for device in devices}
     racks = tuple(rack for rack in full_size.racks if rack.name in in_use)
-    cables, attachments = tuple(wiring.cables), tuple(addressing.attachments)
+    cables, attachments = tuple(full_size.cables), tuple(addressing.attachments)
     addresses = tuple(addressing.addresses)
     if len(devices) < len(full_size.devices):
         return _only(devices, racks, cables, addresses, attachments)
-    return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
+    return Today(devices, racks, cables, subnets_of(addresses), addresses, attachments)
 
 
 def without(absent: Collection[str], due: Today) -> Today:
@@ -70,7 +57,7 @@ def _only(
     cables = tuple(c for c in cables if c.a_device in here and c.b_device in here)
     attachments = tuple(a for a in attachments if a.links[0].a_device in here)
     addresses = _in_use(addresses, devices, cables, attachments)
-    return Today(devices, racks, cables, _subnets(addresses), addresses, attachments)
+    return Today(devices, racks, cables, subnets_of(addresses), addresses, attachments)
 
 
 def bought_for_growth(spec: SiteSpec, devices: Iterable[Device]) -> dict[tuple[Network, Role], int]:
@@ -87,7 +74,7 @@ def bought_for_growth(spec: SiteSpec, devices: Iterable[Device]) -> dict[tuple[N
     return dict(+switches)
 
 
-def _due(nodes: int, positions: Positions, wiring: Wiring) -> set[str]:
+def due_devices(nodes: int, positions: Positions, wiring: Wiring) -> set[str]:
     """What is due, and every OOB leaf that any of it plugs into."""
     here = {device.name for device in positions if device.due < nodes}
     patches = [link.cable for link in wiring.management]
@@ -123,7 +110,7 @@ def _in_use(
     )
 
 
-def _subnets(addresses: Iterable[Address]) -> tuple[Subnet, ...]:
+def subnets_of(addresses: Iterable[Address]) -> tuple[Subnet, ...]:
     """The VLANs and loopbacks first: the /31s far outnumber them."""
     # Numbers sort far faster than records. Were two subnets to start at one address, the checks
     # would find the addresses of the one that is lost here.

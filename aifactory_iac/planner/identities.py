@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from aifactory_iac.common.errors import printable, quoted, suggest
+from aifactory_iac.common.errors import InputError, printable, quoted, suggest
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, Identities
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.plan.moves import LockState
+from aifactory_iac.plan.records import Today
 from aifactory_iac.readers.sheets.entries import Entry, Sheets
 from aifactory_iac.readers.sheets.header import BMC_WORDS, Kind, squeezed
 
@@ -16,8 +17,7 @@ End = tuple[str, str]
 _OWN_PORT = {"", "mgmt", "management", "oob", "host", "eth0", "mgmt0", "pxe"}
 
 
-def identify(entries: Iterable[Entry], today: Today) -> Identities:
-    finder = _Finder(today)
+def identify(entries: Iterable[Entry], finder: "Finder") -> Identities:
     by_end: dict[Kind, dict[End, Entry]] = {kind: {} for kind in Kind}
     owners: dict[tuple[Kind, str], End] = {}
     for entry in entries:
@@ -35,9 +35,8 @@ def identify(entries: Iterable[Entry], today: Today) -> Identities:
     )
 
 
-def sheet_warnings(sheets: Sheets, today: Today) -> Iterator[str]:
+def sheet_warnings(sheets: Sheets, finder: "Finder") -> Iterator[str]:
     yield from sheets.unread
-    finder = _Finder(today)
     for entry in sheets.entries:
         if not entry.device and (device := finder.placed(entry)).role is not Role.NODE:
             yield (
@@ -52,11 +51,18 @@ def _label(end: End) -> str:
     return ":".join(filter(None, end))
 
 
-class _Finder:
+class Finder:
     """Its indexes are made on first use, so a site without sheets pays nothing."""
 
-    def __init__(self, today: Today) -> None:
-        self._today = today
+    def __init__(self, today: Today, lock: LockState) -> None:
+        self._today, self._lock = today, lock
+
+    def knows(self, entry: Entry) -> bool:
+        try:
+            self.end(entry)
+        except InputError:
+            return False
+        return True
 
     def end(self, entry: Entry) -> End:
         device, port = self._named(entry) if entry.device else (self.placed(entry), "")
@@ -103,19 +109,19 @@ class _Finder:
 
     @cached_property
     def _names(self) -> dict[str, tuple[Device, str]]:
-        devices = self._today.devices
-        controllers = {
-            f"{device.name}-{port}".lower(): (device, port)
-            for device in devices
-            for port in device.management
-        }
-        return controllers | {device.name.lower(): (device, "") for device in devices}
+        """A sheet may be older than a rename."""
+        devices, former = self._today.devices, self._lock.former_names
+        named = [(name, d) for d in devices for name in former.get(d.name, ())]
+        named += ((device.name, device) for device in devices)
+        controllers = {f"{n}-{port}".lower(): (d, port) for n, d in named for port in d.management}
+        return controllers | {name.lower(): (device, "") for name, device in named}
 
     @cached_property
     def _racks(self) -> dict[str, list[Device]]:
         racks = defaultdict(list)
         for device in self._today.devices:
-            racks[device.rack.lower()].append(device)
+            for rack in (device.rack, *self._lock.former_rack_names.get(device.rack, ())):
+                racks[rack.lower()].append(device)
         return racks
 
     @cached_property

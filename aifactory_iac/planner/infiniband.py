@@ -6,8 +6,7 @@ from hashlib import blake2b
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, InfinibandFabric, Network, Partition, Purpose
-from aifactory_iac.plan.records import PLACEHOLDER_BIT
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.plan.records import PLACEHOLDER_BIT, Today
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.site import Site
 

@@ -1,66 +1,200 @@
 """A rack and a position for every device, within the site's budgets."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
-from aifactory_iac.catalog import Chassis, IntegratedRack
+from aifactory_iac.catalog import IntegratedRack
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.plan import Device, Rack, RackKind
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Cable, Device, Port, Rack, RackKind
 from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.site import Site
-from aifactory_iac.site.spec import SiteSpec
 
 _UNITS = {"height_u": "U", "power_kw": "kW", "weight_kg": "kg"}
 
 
-@dataclass(slots=True)
-class _Filling:
+class RowOfRacks(NamedTuple):
+    """Racks that are numbered together: a unit's, or one side of a pod's network racks."""
+
+    pod: int
+    unit: int = 0
+    side: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Filling:
     """A rack being filled: servers from the bottom, switches from the top."""
 
     rack: Rack
+    row: RowOfRacks
     places: dict[Position, int] = field(default_factory=dict)
-    below: int = 0
-    above: int = 0
+    taken: int = 0
+    """One bit for each U."""
     power_kw: float = 0
     weight_kg: float = 0
 
-    def exceeded_by(self, chassis: Chassis) -> tuple[str, float] | None:
-        """The first limit that one more chassis would pass, and the figure it would reach."""
+    def exceeded_by(self, device: Position) -> tuple[str, float] | None:
+        """The first limit that one more device would pass, and the figure it would reach."""
+        chassis, budget = device.chassis, self.rack.budget
         totals = {
-            "height_u": self.below + self.above + chassis.height_u,
+            "height_u": self.taken.bit_count() + chassis.height_u,
             "power_kw": round(self.power_kw + chassis.power_kw, 6),
             "weight_kg": round(self.weight_kg + chassis.weight_kg, 6),
         }
-        budget = self.rack.budget
         return next(((k, total) for k, total in totals.items() if total > getattr(budget, k)), None)
 
-    def add(self, device: Position) -> None:
-        chassis = device.chassis
-        if device.fabric:
-            self.above += chassis.height_u
-            self.places[device] = self.rack.budget.height_u - self.above + 1
+    def add(self, device: Position) -> bool:
+        """At the first free place, if there is one."""
+        units = range(1, self.rack.budget.height_u - device.chassis.height_u + 2)
+        free = (u for u in (units[::-1] if device.fabric else units) if self._is_free(device, u))
+        return self.add_at(device, next(free, 0))
+
+    def add_at(self, device: Position, unit: int) -> bool:
+        top = unit + device.chassis.height_u - 1
+        if not unit or top > self.rack.budget.height_u or self.exceeded_by(device):
+            return False
+        if is_free := self._is_free(device, unit):
+            self.put(device, unit)
+        return is_free
+
+    def put(self, device: Position, unit: int) -> None:
+        self.places[device] = unit
+        self.taken |= _bits(device, unit)
+        self.power_kw += device.chassis.power_kw
+        self.weight_kg += device.chassis.weight_kg
+
+    def clear(self) -> None:
+        self.places, self.taken, self.power_kw, self.weight_kg = {}, 0, 0, 0
+
+    def in_the_way(self, device: Position, unit: int) -> Iterator[Position]:
+        if not self._is_free(device, unit):
+            own = _bits(device, unit)
+            yield from (other for other, u in self.places.items() if _bits(other, u) & own)
+
+    def why_not(self, device: Position, unit: int) -> str:
+        top = "height_u", unit + device.chassis.height_u - 1
+        limit, total = self.exceeded_by(device) or top
+        most = getattr(self.rack.budget, limit)
+        if total <= most:
+            return f"{self.rack.name} has no {device.chassis.height_u} U free in one piece"
+        return f"{self.rack.name} would take {total:g} {_UNITS[limit]}, over its budget of {most:g}"
+
+    def _is_free(self, device: Position, unit: int) -> bool:
+        return not self.taken & _bits(device, unit)
+
+
+def _bits(device: Position, unit: int) -> int:
+    return ((1 << device.chassis.height_u) - 1) << unit
+
+
+class Racking:
+    def __init__(self, shape: Shape, positions: Positions, namer: Namer) -> None:
+        self._spec, self._namer = shape.spec, namer
+        self._rows: dict[RowOfRacks, list[Filling]] = defaultdict(list)
+        self._own: list[Filling] = []
+        self._compute_racks = 0
+        if design := shape.spec.compute.architecture.integrated_rack:
+            self._fill_integrated(shape, positions, design)
         else:
-            self.places[device] = self.below + 1
-            self.below += chassis.height_u
-        self.power_kw += chassis.power_kw
-        self.weight_kg += chassis.weight_kg
+            # A unit starts a new rack, so that it can be delivered and powered on its own.
+            for node in positions.nodes:
+                self._append(node, RowOfRacks(node.pod, node.unit))
+        placed = {device for filling in self.fillings for device in filling.places}
+        for device in sorted((d for d in positions if d not in placed), key=lambda d: d.due):
+            # Two rows in each hall, so that no rack holds both planes or both halves of a pair.
+            plane = device.fabric.plane if device.fabric and self._spec.compute.planes == 2 else 0
+            side = "ab"[plane - 1 if plane else device.index % 2]
+            self._append(device, RowOfRacks(device.hall, side=side))
+
+    @property
+    def fillings(self) -> list[Filling]:
+        rows = sorted(self._rows, key=lambda row: (not row.unit, row))
+        return [*(filling for row in rows for filling in self._rows[row]), *self._own]
+
+    def _append(self, device: Position, row: RowOfRacks) -> None:
+        if not (self._rows[row] and self._rows[row][-1].add(device)):
+            self._start(row, device)
+
+    def add(self, device: Position, row: RowOfRacks) -> None:
+        """At the first free place of the row."""
+        if not any(filling.add(device) for filling in self._rows[row]):
+            self._start(row, device)
+
+    def _start(self, row: RowOfRacks, device: Position) -> None:
+        filling = self._next_rack(row)
+        if exceeded := filling.exceeded_by(device):
+            what = f"one {device.chassis.model}"
+            raise _over_budget(self._spec.site, filling.rack, what, *exceeded)
+        filling.add(device)
+
+    def extend_rows(self) -> None:
+        """With the further racks that the lock has."""
+        for row in list(self._rows):
+            while self._namer.is_locked_rack(*self._naming(row)):
+                self._next_rack(row)
+
+    def own_rack(self, name: str, first: Position) -> Filling:
+        """One that the site had before, and that takes only what is pinned in it."""
+        spec, is_compute = self._spec, first.role is Role.NODE
+        kind = RackKind.COMPUTE if is_compute else RackKind.NETWORK
+        budget = spec.compute.rack_budget if is_compute else spec.network_rack
+        self._own.append(Filling(Rack(name, kind, budget, first.hall), RowOfRacks(first.hall)))
+        return self._own[-1]
+
+    def _naming(self, row: RowOfRacks) -> tuple[str, dict[str, str | int]]:
+        place: dict[str, str | int] = {"pod": row.pod, "index": len(self._rows[row]) + 1}
+        if row.unit:
+            return "compute_rack", place | {"unit": row.unit, "number": self._compute_racks + 1}
+        return "network_rack", place | {"side": row.side}
+
+    def _next_rack(self, row: RowOfRacks) -> Filling:
+        compute, (name, id_) = self._spec.compute, self._namer.rack(*self._naming(row))
+        kind, budget = RackKind.NETWORK, self._spec.network_rack
+        if row.unit:
+            self._compute_racks += 1
+            kind = RackKind.INTEGRATED if compute.has_nvlink_racks else RackKind.COMPUTE
+            budget = compute.rack_budget
+        self._rows[row].append(Filling(Rack(name, kind, budget, row.pod, id=id_), row))
+        return self._rows[row][-1]
+
+    def _fill_integrated(self, shape: Shape, positions: Positions, design: IntegratedRack) -> None:
+        nodes, leaves = len(design.nodes), len(design.oob_leaves)
+        part_units = [unit for part in design.parts for unit in part.positions]
+        for number, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
+            trays, first = list(members), number * leaves
+            filling = self._next_rack(RowOfRacks(trays[0].pod, trays[0].unit))
+            own = [positions.switches[shape.oob.id, Series.LEAF, first + n] for n in range(leaves)]
+            for device, unit in (
+                *zip(trays, design.nodes, strict=False),
+                *zip(positions.rack_parts[number], part_units, strict=True),
+                *zip(own, design.oob_leaves, strict=True),
+            ):
+                filling.put(device, unit)
+            if number == 0:
+                _require_whole_rack(self._spec.site, filling)
 
 
-def place(shape: Shape, positions: Positions) -> tuple[list[Device], list[Rack]]:
-    namer = Namer(shape.spec)
-    if design := shape.spec.compute.architecture.integrated_rack:
-        racks = list(_integrated_racks(shape, positions, design, namer))
-    else:
-        racks = list(_compute_racks(shape.spec, positions, namer))
-    placed = {device for rack in racks for device in rack.places}
-    racks += _network_racks(shape.spec, [d for d in positions if d not in placed], namer)
-
-    where = {device: (r.rack.name, unit) for r in racks for device, unit in r.places.items()}
-    return [_device(p, *where[p]) for p in positions], [filling.rack for filling in racks]
+def racked(
+    positions: Positions, fillings: Sequence[Filling], uplinks: Iterable[Cable]
+) -> tuple[list[Device], list[Rack]]:
+    where = {device: (f.rack.name, unit) for f in fillings for device, unit in f.places.items()}
+    cabled: dict[str, dict[str, Port]] = defaultdict(dict)
+    for cable in uplinks:
+        cabled[cable.b_device][cable.b_port] = Port(cable.network, cable.gbps)
+    devices = [_device(position, *where[position]) for position in positions]
+    for index in range(len(devices) - len(positions.edges), len(devices)):
+        # The lock may name a router's ports.
+        edge = devices[index]
+        if not cabled[edge.name].keys() <= edge.ports.keys():
+            own = {port: edge.ports[port] for port in edge.management}
+            devices[index] = edge._replace(ports=cabled[edge.name] | own)
+    racks = (filling.rack for filling in fillings if filling.places)
+    return devices, [rack._replace(number=number) for number, rack in enumerate(racks, 1)]
 
 
 def _device(position: Position, rack: str, rack_unit: int) -> Device:
@@ -78,80 +212,15 @@ def _device(position: Position, rack: str, rack_unit: int) -> Device:
         group=position.group.name if position.group else "",
         admin=bool(position.group and position.group.admin),
         id=position.id,
+        number=position.number + 1 if position.group else 0,
     )
 
 
-def _compute_rack(
-    spec: SiteSpec, namer: Namer, node: Position, index: int, number: int
-) -> _Filling:
-    name = namer.name("compute_rack", pod=node.pod, unit=node.unit, index=index, number=number)
-    kind = RackKind.INTEGRATED if spec.compute.has_nvlink_racks else RackKind.COMPUTE
-    return _Filling(Rack(name, kind, spec.compute.rack_budget, node.pod))
-
-
-def _compute_racks(spec: SiteSpec, positions: Positions, namer: Namer) -> Iterator[_Filling]:
-    """A unit starts a new rack, so that it can be delivered and powered on its own."""
-    number = 0
-    for _, nodes in groupby(positions.nodes, key=lambda node: node.unit):
-        racks: list[_Filling] = []
-        for node in nodes:
-            if not racks or racks[-1].exceeded_by(node.chassis):
-                number += 1
-                racks.append(_compute_rack(spec, namer, node, len(racks) + 1, number))
-                _require_room(spec.site, racks[-1], node)
-            racks[-1].add(node)
-        yield from racks
-
-
-def _integrated_racks(
-    shape: Shape, positions: Positions, design: IntegratedRack, namer: Namer
-) -> Iterator[_Filling]:
-    spec = shape.spec
-    nodes, leaves = len(design.nodes), len(design.oob_leaves)
-    part_units = [unit for part in design.parts for unit in part.positions]
-    in_unit: Counter[int] = Counter()
-    for number, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
-        trays, parts = list(members), positions.rack_parts[number]
-        in_unit[trays[0].unit] += 1
-        filling = _compute_rack(spec, namer, trays[0], in_unit[trays[0].unit], number + 1)
-        filling.places.update(zip(trays, design.nodes, strict=False))
-        filling.places.update(zip(parts, part_units, strict=True))
-        for index, unit in enumerate(design.oob_leaves):
-            filling.places[
-                positions.switches[shape.oob.id, Series.LEAF, number * leaves + index]
-            ] = unit
-        if number == 0:
-            _require_whole_rack(spec.site, filling)
-        yield filling
-
-
-def _network_racks(spec: SiteSpec, devices: list[Position], namer: Namer) -> Iterator[_Filling]:
-    """Two rows in each hall, so that no rack holds both planes or both halves of a pair."""
-    rows: dict[tuple[int, str], list[_Filling]] = defaultdict(list)
-    for device in sorted(devices, key=lambda device: device.due):
-        plane = device.fabric.plane if device.fabric and spec.compute.planes == 2 else 0
-        side = "ab"[plane - 1 if plane else device.index % 2]
-        row = rows[device.hall, side]
-        if not row or row[-1].exceeded_by(device.chassis):
-            name = namer.name("network_rack", pod=device.hall, side=side, index=len(row) + 1)
-            row.append(_Filling(Rack(name, RackKind.NETWORK, spec.network_rack, device.hall)))
-            _require_room(spec.site, row[-1], device)
-        row[-1].add(device)
-    for key in sorted(rows):
-        yield from rows[key]
-
-
-def _require_room(site: Site, empty: _Filling, device: Position) -> None:
-    if exceeded := empty.exceeded_by(device.chassis):
-        raise _over_budget(site, empty.rack, f"one {device.chassis.model}", *exceeded)
-
-
-def _require_whole_rack(site: Site, filling: _Filling) -> None:
-    places = filling.places
+def _require_whole_rack(site: Site, filling: Filling) -> None:
     totals = {
-        "height_u": max(unit + device.chassis.height_u - 1 for device, unit in places.items()),
-        "power_kw": round(sum(device.chassis.power_kw for device in places), 6),
-        "weight_kg": round(sum(device.chassis.weight_kg for device in places), 6),
+        "height_u": filling.taken.bit_length() - 1,
+        "power_kw": round(filling.power_kw, 6),
+        "weight_kg": round(filling.weight_kg, 6),
     }
     for limit, total in totals.items():
         if total > getattr(filling.rack.budget, limit):

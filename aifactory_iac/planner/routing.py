@@ -4,54 +4,77 @@ from collections import defaultdict
 
 from aifactory_iac.common.addresses import Prefix, merge_prefixes
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, Vrf, VrfName
+from aifactory_iac.common.wording import listed
+from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, SubnetKind, Vrf, VrfName
+from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
 from aifactory_iac.planner.addressing.demand import as_index
-from aifactory_iac.planner.addressing.scheme import FIRST_HOST, SHARED_HOSTS
 from aifactory_iac.planner.devices import Position, Positions
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.lock.numbers import hold_as_numbers
 from aifactory_iac.planner.shape import Fabric, Series, Shape
+from aifactory_iac.planner.summaries import summaries_of
 from aifactory_iac.planner.wiring import Wiring, tracked_links
+from aifactory_iac.site import Site
+from aifactory_iac.site.sections.uplink import UplinkPeer
 
 # Cumulus Linux keeps 44:38:39:ff:xx:xx free for addresses that switches share.
 _SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
 _FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0x6000}
 _STORAGE_MACS = 0x8000
-# In the admin servers' subnet: after the hosts, and the two addresses that ZTP may lease.
-_VRRP_HOST = FIRST_HOST + SHARED_HOSTS + 2
 
 
 def route(
+    held: Holding,
     shape: Shape,
     positions: Positions,
     wiring: Wiring,
     space: AddressSpace,
     addressing: Addressing,
+    due: Today,
     today: Today,
+    oob_next_hop: int,
 ) -> dict[str, Router]:
-    routing = _Routing(shape, wiring, space, addressing, today)
-    here = {device.name for device in today.devices}
+    routing = _Routing(shape, wiring, space, addressing, today, oob_next_hop)
     fabrics = {fabric.id: fabric for fabric in shape.fabrics}
+    switches, proposed = {}, {}
+    for (fabric, series, number), switch in positions.switches.items():
+        if switch.name in routing.loopbacks:
+            switches[switch.name] = switch, fabrics[fabric]
+            index = as_index(fabrics[fabric].clos, series, number)
+            proposed[switch.name] = space.numbers.as_number((fabric, series, index))
+    asn, summaries = hold_as_numbers(held, proposed), summaries_of(space, due.addresses)
     return {
-        switch.name: routing.router(switch, fabrics[fabric])
-        for (fabric, *_), switch in positions.switches.items()
-        if switch.name in here and switch.name in addressing.loopbacks
+        name: routing.router(*own, asn[name], tuple(summaries.get(name, ())))
+        for name, own in switches.items()
     }
 
 
 class _Routing:
     def __init__(
-        self, shape: Shape, wiring: Wiring, space: AddressSpace, book: Addressing, today: Today
+        self,
+        shape: Shape,
+        wiring: Wiring,
+        space: AddressSpace,
+        book: Addressing,
+        today: Today,
+        oob_next_hop: int,
     ) -> None:
         self._shape, self._space, self._book = shape, space, book
         self._site = site = shape.spec.site
         self._bridged = shape.spec.compute.rails_are_bridged
 
         self._vrfs: dict[str, set[str]] = defaultdict(set)
-        link, default = AddressKind.LINK, VrfName.DEFAULT
-        for device, _, kind, _, subnet in today.addresses:
-            if kind is link and subnet.vrf != default:
+        self.loopbacks: dict[str, int] = {}
+        far_ends: dict[tuple[str, str], int] = {}
+        link, loopback, default = AddressKind.LINK, AddressKind.LOOPBACK, VrfName.DEFAULT
+        for device, interface, kind, ip, subnet in today.addresses:
+            if kind is loopback:
+                self.loopbacks[device] = ip
+            elif kind is link and subnet.vrf != default:
                 self._vrfs[device].add(subnet.vrf)
+                if subnet.kind is SubnetKind.UPLINK:
+                    far_ends[device, interface] = ip
 
         here = {device.name for device in today.devices}
         self._peers: dict[str, list[Peer]] = defaultdict(list)
@@ -59,9 +82,10 @@ class _Routing:
             if edge.name in here and cable.a_device in here:
                 self._vrfs[cable.a_device] |= {VrfName.EXIT, VrfName.INBAND}
                 if site.uplink.routing == "bgp":
-                    far = book.peer_addresses.get((cable.a_device, cable.a_port), 0)
-                    asn = site.uplink.peers[edge.number].asn if site.uplink.peers else None
-                    self._peers[cable.a_device].append(Peer(cable.a_port, far, asn or 0))
+                    own = site.uplink.peers[edge.number] if site.uplink.peers else UplinkPeer()
+                    session = cable.a_port, far_ends.get((edge.name, cable.b_port), 0), own.asn or 0
+                    policy = own.password or "", own.announce, own.accept
+                    self._peers[cable.a_device].append(Peer(*session, edge.number + 1, *policy))
 
         in_band = VrfName.INBAND
         self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
@@ -71,40 +95,32 @@ class _Routing:
             if shape.spec.compute.planes or n is not Network.EAST_WEST
         ]
         self._private = tuple(merge_prefixes([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
-        admins = book.admins[VrfName.OOB]
-        # A tool that manages the admin servers would not run VRRP between them.
-        if len(admins) > 1 and "dhcp" not in site.managed_elsewhere:
-            self._oob_next_hop = admins[0].subnet.prefix.first + _VRRP_HOST
-        else:
-            admins, self._oob_next_hop = admins[:1], admins[0].ip
+        _require_announceable(site, self._announced, space.prefixes[Network.NORTH_SOUTH])
+        admins = book.admins[VrfName.OOB][: None if oob_next_hop else 1]
+        self._oob_next_hop = oob_next_hop or admins[0].ip
         self._admin_leaves = {wiring.leaf_of(admin.device, admin.interface) for admin in admins}
         self._bonded = {end for a in today.attachments if a.segment for end, _ in a.ends()}
 
-    def router(self, switch: Position, fabric: Fabric) -> Router:
+    def router(
+        self, switch: Position, fabric: Fabric, asn: int, summaries: tuple[Prefix, ...]
+    ) -> Router:
         name, east_west = switch.name, fabric.id.network is Network.EAST_WEST
         consolidated = self._shape.services.consolidated and fabric is self._shape.north_south
-        index = as_index(fabric.clos, switch.series, switch.number)
         vrfs = self._vrfs[name] | ({VrfName.GPU} if consolidated else set())
         bonded = name in self._bonded
         model = fabric.leaf_model if switch.series.role is Role.LEAF else fabric.spine_model
         return Router(
-            asn=self._space.numbers.as_number(fabric.id, switch.series, index),
-            loopback=self._book.loopbacks[name],
+            asn=asn,
+            loopback=self.loopbacks[name],
             evpn=self._bridged or not east_west,
             vrfs=tuple(self._vrf(name, vrf) for vrf in sorted(vrfs)),
-            summaries=self._summaries(name),
+            summaries=summaries,
             summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
             segment_mac=_segment_mac(switch, fabric) if bonded else "",
             tracked_links=tracked_links(self._shape, fabric) if bonded else (),
             adaptive_routing=(east_west or consolidated)
             and fabric.gbps in model.adaptive_routing_gbps,
             exit=self._exit(name) if VrfName.EXIT in vrfs else None,
-        )
-
-    def _summaries(self, switch: str) -> tuple[Prefix, ...]:
-        blocks = self._book.summaries.get(switch, {})
-        return tuple(
-            block for block, node in blocks.items() if node < self._shape.spec.compute.slots
         )
 
     def _vrf(self, switch: str, name: str) -> Vrf:
@@ -127,3 +143,16 @@ class _Routing:
 def _segment_mac(switch: Position, fabric: Fabric) -> str:
     first = _FIRST_PAIR_MAC[switch.series] + _STORAGE_MACS * (fabric.id.network is Network.STORAGE)
     return _SEGMENT_MAC.format(*divmod(first + switch.number // 2, 256))
+
+
+def _require_announceable(site: Site, in_band: tuple[Prefix, ...], pool: Prefix) -> None:
+    """What is outside the pool would come back from the router as a route of its own."""
+    for number, peer in enumerate(site.uplink.peers or ()):
+        for index, prefix in enumerate(peer.announce):
+            covers = any(prefix.holds(own.first) and prefix.length <= own.length for own in in_band)
+            if prefix not in in_band and not (
+                covers and pool.holds(prefix.first) and pool.length <= prefix.length
+            ):
+                cause = f"{prefix} is no in-band subnet, nor a part of {pool} that covers one"
+                remedy = f"The in-band subnets are {listed(list(map(str, in_band)))}."
+                raise site.error(("uplink", "peers", number, "announce", index), cause, remedy)

@@ -1,14 +1,15 @@
 """Which servers run Slurm and Kubernetes, and the address ranges of Kubernetes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
-from netaddr import IPSet, valid_ipv4
+from netaddr import IPAddress, IPSet, valid_ipv4
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, KubernetesCluster, SlurmCluster, Subnet
 from aifactory_iac.planner.addressing import Addressing, AddressSpace, scheme
+from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.site import Site
 from aifactory_iac.site.consistency import claimed_addresses
 from aifactory_iac.site.spec import SiteSpec
@@ -27,15 +28,14 @@ _SHORTEST_POD_SUBNET = _NODE_LENGTH - 16
 _SERVICE_LENGTHS = range(12, 29)
 
 _CONTROL_PLANE = 3
-_PAST_THE_HOSTS = scheme.FIRST_HOST + scheme.SHARED_HOSTS
-_LOAD_BALANCERS = 16
 
 _SUPPORTED_NODES = 5000
 _NODES_IN_AN_ANNOTATION = 2000
 """A client-side apply copies each pool into an annotation of 256 KB at most."""
 
 
-def plan_slurm(site: Site, devices: Sequence[Device]) -> SlurmCluster | None:
+def plan_slurm(held: Holding, devices: Sequence[Device]) -> SlurmCluster | None:
+    site, locked = held.site, held.lock.settings
     nodes = (device for device in devices if device.role is Role.NODE)
     if not (workers := tuple(node for node in nodes if site.scheduler_of(node.unit) == "slurm")):
         return None
@@ -44,28 +44,46 @@ def plan_slurm(site: Site, devices: Sequence[Device]) -> SlurmCluster | None:
     logins = [server for server in servers if server.group == (site.slurm.login or _LOGIN_GROUP)]
     others = [server for server in servers if server not in logins]
     named = [server for server in servers if server.group == site.slurm.controllers]
-    controllers = (named or others or servers)[:_SLURM_CONTROLLERS]
+    usual = (others or servers)[:_SLURM_CONTROLLERS]
+    controllers = named[:_SLURM_CONTROLLERS] or _kept(
+        held, locked.slurm_controllers, servers, usual
+    )
     spare = [server for server in others if server not in controllers and not server.admin]
-    return SlurmCluster(tuple(controllers), tuple(logins or spare[:1] or controllers[:1]), workers)
+    logins = logins or _kept(held, locked.slurm_logins, servers, spare[:1] or controllers[:1])
+    return SlurmCluster(tuple(controllers), tuple(logins), workers)
+
+
+def _kept(
+    held: Holding, locked: Sequence[str], servers: Sequence[Device], usual: Sequence[Device]
+) -> list[Device]:
+    """A duty stays with the servers that have it, as long as the site has them."""
+    kept = [server for id_ in locked for server in servers if server.id == id_]
+    kept = list({server.id: server for server in (*kept, *usual)}.values())[: len(usual)]
+    held.departs |= kept != list(usual)
+    return kept
 
 
 def plan_kubernetes(
-    spec: SiteSpec, devices: Sequence[Device], space: AddressSpace, book: Addressing
+    held: Holding, spec: SiteSpec, devices: Sequence[Device], space: AddressSpace, book: Addressing
 ) -> KubernetesCluster | None:
     site = spec.site
-    if site.scheduler != "kubernetes" and not site.kubernetes.units:
+    if not site.has_kubernetes:
         return None
-    control_plane = _control_plane(site, [d for d in devices if d.role is Role.SUPPORT])
+    control_plane = _control_plane(held, [d for d in devices if d.role is Role.SUPPORT])
     taken = _taken(spec)
-    pods = site.kubernetes.pod_subnet or _first_free(_POD_SUBNETS, taken)
+    pods = site.kubernetes.pod_subnet or _default(
+        held, "kubernetes_pod_subnet", _POD_SUBNETS, taken
+    )
     taken.add(pods.cidr)
-    services = site.kubernetes.service_subnet or _first_free(_SERVICE_SUBNETS, taken)
+    services = site.kubernetes.service_subnet or _default(
+        held, "kubernetes_service_subnet", _SERVICE_SUBNETS, taken
+    )
     if services.length not in _SERVICE_LENGTHS:
         remedy = f"Use a /{_SERVICE_LENGTHS[0]} to a /{_SERVICE_LENGTHS[-1]}."
         cause = f"kubeadm takes no /{services.length} for services"
         raise site.error(("kubernetes", "service_subnet"), cause, remedy)
     node_length = _node_length(site, pods, _workers(spec) + len(control_plane))
-    api, load_balancers = _virtual(site, space.shared_subnet(scheme.SUPPORT_IN_BAND), book)
+    api, load_balancers = _virtual(held, space.shared_subnet(scheme.SUPPORT_IN_BAND), book)
     return KubernetesCluster(control_plane, pods, node_length, services, api, load_balancers)
 
 
@@ -84,14 +102,26 @@ def _workers(spec: SiteSpec) -> int:
     return list(units).count("kubernetes") * spec.compute.architecture.nodes_per_unit
 
 
-def _control_plane(site: Site, support: list[Device]) -> tuple[str, ...]:
-    group = site.kubernetes.control_plane
+def _control_plane(held: Holding, support: list[Device]) -> tuple[str, ...]:
+    group = held.site.kubernetes.control_plane
     if group is None:
         # The last ones, because Slurm's controllers take the first.
-        servers = ([server for server in support if not server.admin] or support)[-_CONTROL_PLANE:]
+        usual = ([server for server in support if not server.admin] or support)[-_CONTROL_PLANE:]
+        servers = _kept(held, held.lock.settings.kubernetes_control_plane, support, usual)
     else:
         servers = [server for server in support if server.group == group]
     return tuple(server.name for server in servers)
+
+
+def _default(held: Holding, setting: str, choices: Sequence[str], taken: IPSet) -> Prefix:
+    usual = Prefix.parse(next((own for own in choices if not taken & IPSet([own])), choices[-1]))
+    locked: Prefix = getattr(held.lock.settings, setting) or usual
+    if locked != usual and taken & IPSet(locked.cidr):
+        cause = f"{setting}: the site file now uses addresses in {locked}"
+        remedy = "Use others there, or delete this row to renumber Kubernetes."
+        raise held.lock.error(held.lock.setting_lines[setting], cause, remedy)
+    held.departs |= locked != usual
+    return locked
 
 
 def _taken(spec: SiteSpec) -> IPSet:
@@ -99,10 +129,6 @@ def _taken(spec: SiteSpec) -> IPSet:
     services = spec.site.services
     hosts = filter(valid_ipv4, (*services.ntp, *(server.host for server in services.syslog)))
     return claimed_addresses(spec) | IPSet([*map(dotted_quad, services.dns), *hosts])
-
-
-def _first_free(choices: Sequence[str], taken: IPSet) -> Prefix:
-    return Prefix.parse(next((own for own in choices if not taken & IPSet([own])), choices[-1]))
 
 
 def _node_length(site: Site, pods: Prefix, nodes: int) -> int:
@@ -116,11 +142,14 @@ def _node_length(site: Site, pods: Prefix, nodes: int) -> int:
     return max(_NODE_LENGTH, pods.length + bits)
 
 
-def _virtual(site: Site, subnet: Subnet, book: Addressing) -> tuple[int, range]:
+def _virtual(held: Holding, subnet: Subnet, book: Addressing) -> tuple[int, range]:
     """The API's address and the load balancers', which the control plane answers ARP for."""
-    wanted, first = site.kubernetes, subnet.prefix.first
-    owners = {a.ip: a.device for a in book.addresses if a.subnet is subnet}
-    owners[subnet.gateway] = "the gateway"
+    site, locked, first = held.site, held.lock.settings, subnet.prefix.first
+    wanted, owners, reserved = (
+        site.kubernetes,
+        dict(book.in_subnet(subnet)),
+        IPSet(site.pools.reserved),
+    )
 
     def claim(key: str, addresses: range) -> None:
         path = ("kubernetes", key)
@@ -133,18 +162,28 @@ def _virtual(site: Site, subnet: Subnet, book: Addressing) -> tuple[int, range]:
         owners.update(dict.fromkeys(addresses, f"kubernetes.{key}"))
 
     def is_free(address: int) -> bool:
-        return address not in owners
+        return (
+            first < address < subnet.prefix.last
+            and address not in owners
+            and IPAddress(address) not in reserved
+        )
 
     if (api := wanted.api_address) is not None:
         claim("api_address", range(api, api + 1))
     named = wanted.load_balancers
     if load_balancers := range(named.first, named.last + 1) if named else None:
         claim("load_balancers", load_balancers)
-    usual = first + _PAST_THE_HOSTS
+    usual, kept = scheme.first_kept(subnet.prefix), locked.kubernetes_load_balancers
+    if not named and kept and all(map(is_free, kept)):
+        claim("load_balancers", load_balancers := kept)
     if api is None:
-        api = next(filter(is_free, range(usual, first, -1)), None)
+        others = chain(range(usual, first, -1), range(usual, subnet.prefix.last))
+        api = next(filter(is_free, chain([locked.kubernetes_api_address], others)), None)
         if api is None:
             cause = "this leaves no address for the API"
             raise site.error(("kubernetes", "load_balancers"), cause, "Set `api_address` too.")
-    free = list(takewhile(is_free, range(usual + 1, usual + 1 + _LOAD_BALANCERS)))
-    return api, load_balancers or range(usual + 1, usual + 1 + len(free))
+        held.departs |= api == locked.kubernetes_api_address != usual
+    owners[api] = "the API"
+    default = range(usual + 1, usual + 1 + scheme.LOAD_BALANCERS)
+    held.departs |= not named and load_balancers not in (None, default)
+    return api, load_balancers or default[: len(list(takewhile(is_free, default)))]

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from aifactory_iac.common.errors import suggest
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, InfinibandFabric, Network, Purpose, TierLoad
+from aifactory_iac.plan.records import Today
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, roles_of
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.sizing.services import count_servers
 from aifactory_iac.site import Site
 from aifactory_iac.site.spec import SiteSpec
@@ -25,6 +26,13 @@ def site_warnings(
         *_guids(spec, infiniband),
         *_drains(spec.site, today),
     )
+
+
+def dense_numbering(site: Site, space: AddressSpace) -> tuple[str, ...]:
+    keys = [f"pools.{site.pools.choice(n.key).key or n.key}" for n in Network if n in space.dense]
+    keys += ["vlans.range"] * bool(space.numbers.dense_vlans)
+    keys += ["as_numbers"] * bool(space.numbers.dense_as_numbers)
+    return tuple(dict.fromkeys(keys))
 
 
 def _size(spec: SiteSpec) -> Iterator[str]:

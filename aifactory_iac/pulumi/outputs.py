@@ -34,7 +34,7 @@ def subnets(site: ResourceInputs) -> Subnets:
         for plane, rail, prefix in site.plan.rails
         if not any(compute.rails_are_bridged for compute in site.plan.compute_groups)
     ]
-    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in site.plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in site.plan.subnets:
         if prefix.length < 31:
             row = {"network": network.value, "purpose": purpose, "prefix": str(prefix)}
             more: dict[str, str | int] = {

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -255,3 +255,14 @@ class Discovered:
             for number, link in switch.links.items():
                 if link.port_guid and not link.peer.is_switch:
                     self.adapters[name, number] = link.port_guid
+
+    def renamed(self, former_names: Mapping[str, Iterable[str]]) -> "Discovered":
+        """A dump may be older than a rename."""
+        if not self.switches:
+            return self
+        now = {old.lower(): name.lower() for name, own in former_names.items() for old in own}
+        return Discovered(
+            {now.get(name, name): guid for name, guid in self.switches.items()},
+            {now.get(name, name): guids for name, guids in self.planes.items()},
+            {(now.get(name, name), port): guid for (name, port), guid in self.adapters.items()},
+        )

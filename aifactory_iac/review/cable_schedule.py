@@ -43,7 +43,7 @@ def chosen_racks(plan: Plan, pods: Collection[int], names: Collection[str]) -> l
 
 def rack_numbers(plan: Plan) -> dict[str, int]:
     """Short names for trunks. They count the racks of `grow_to`, so growth changes none."""
-    return {rack.name: number for number, rack in enumerate(plan.full_size.racks, 1)}
+    return {rack.name: rack.number for rack in plan.full_size.racks}
 
 
 def schedule(plan: Plan, racks: Sequence[str]) -> Iterator[Pull]:

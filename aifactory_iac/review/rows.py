@@ -3,6 +3,7 @@
 from typing import Any
 
 from aifactory_iac.plan import Address, Cable, Device, Plan
+from aifactory_iac.plan.moves import Move, Stage
 
 Row = dict[str, Any]
 """What does not apply is None."""
@@ -48,3 +49,13 @@ def address_row(address: Address) -> Row:
         "vlan": address.subnet.vlan or None,
         "address": address.cidr,
     }
+
+
+def move_row(move: Move) -> Row:
+    file, line = move.row
+    return {"kind": move.kind, "what": move.what, "why": move.why, "file": file.name, "line": line}
+
+
+def stage_row(number: int, stage: Stage) -> Row:
+    cables, drain, left = stage
+    return {"stage": number, "cables": cables, "drain": list(drain), "bandwidth_left_percent": left}

@@ -46,6 +46,10 @@ def _claims(spec: SiteSpec) -> Iterator[_Claim]:
             yield _Claim(prefix, ("pools", key), f"{share}pools.{key}")
     if site.uplink.subnet:
         yield _Claim(site.uplink.subnet, ("uplink", "subnet"), "uplink.subnet")
+    for index, peer in enumerate(site.uplink.peers or ()):
+        for number, (ip, length) in enumerate(peer.addresses):
+            key_path = ("uplink", "peers", index, "addresses", number)
+            yield _Claim(Prefix.around(ip, length), key_path, dotted(key_path))
     for index, vlan in enumerate(site.vlans.extra):
         yield _Claim(vlan.subnet, ("vlans", "extra", index, "subnet"), f"VLAN {vlan.name}")
     for name in ("pod_subnet", "service_subnet"):
@@ -165,7 +169,7 @@ def _schedulers_suit_the_site(spec: SiteSpec) -> None:
         if group and group not in groups:
             cause = f"there is no support group {quoted(group)}"
             raise site.error(place, cause, suggest(group, groups))
-    if site.scheduler != "kubernetes" and not site.kubernetes.units:
+    if not site.has_kubernetes:
         for key in site.kubernetes.model_dump(exclude_defaults=True):
             remedy = "Set `scheduler: kubernetes` or `kubernetes.units`, or remove this setting."
             raise site.error(("kubernetes", key), "no node runs Kubernetes", remedy)

@@ -151,6 +151,9 @@ class _OrOneItem:
 Pool = Annotated[
     Prefix, PlainValidator(_usable_prefix), PlainSerializer(str), _text_schema("10.64.0.0/16")
 ]
+AnyPrefix = Annotated[
+    Prefix, PlainValidator(_prefix), PlainSerializer(str), _text_schema("0.0.0.0/0")
+]
 Address = Annotated[
     int, PlainValidator(_address), PlainSerializer(dotted_quad), _text_schema("10.0.0.1")
 ]

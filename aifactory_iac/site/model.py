@@ -23,6 +23,7 @@ from aifactory_iac.site.sections.networks import Pools
 from aifactory_iac.site.sections.servers import Kubernetes, Slurm, Storage, SupportGroup
 from aifactory_iac.site.sections.services import Monitoring, Services
 from aifactory_iac.site.sections.switches import Drained, Nvue, Releases
+from aifactory_iac.site.sections.uplink import Uplink
 
 Absent = Many[Text]
 MovedPorts = dict[Text, Text]
@@ -107,7 +108,7 @@ class Site(Located):
     support: Annotated[tuple[SupportGroup, ...], Field(max_length=32)] | None = None
     """Groups of support servers. Default: two `admin`, and the rest of the architecture's."""
     storage: Storage = Field(default_factory=Storage)
-    uplink: networks.Uplink = Field(default_factory=networks.Uplink)
+    uplink: Uplink = Field(default_factory=Uplink)
     pools: Pools = Field(default_factory=Pools)
     vlans: networks.Vlans = Field(default_factory=networks.Vlans)
     as_numbers: AsRange = Field(default="4200000000-4200299999", validate_default=True)
@@ -166,6 +167,10 @@ class Site(Located):
         if unit in self.slurm.units:
             return "slurm"
         return "kubernetes" if unit in self.kubernetes.units else self.scheduler
+
+    @property
+    def has_kubernetes(self) -> bool:
+        return self.scheduler == "kubernetes" or bool(self.kubernetes.units)
 
     def find_plugins(self, kind: PluginKind) -> dict[str, Plugin]:
         return find_plugins(kind, self.plugins, self.error)

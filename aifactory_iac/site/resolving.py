@@ -77,7 +77,8 @@ def resolve(site: Site) -> SiteSpec:
     storage_network = StorageNetwork(storage, storage_fabric)
     spec = SiteSpec(
         site=site,
-        slug=_slug(site),
+        slug=slug_of(site),
+        reserved=site.pools.reserved_prefixes,
         compute=_compute_group(site, catalog, architecture, server, east_west, storage_network),
         north_south=server_fabrics.north_south_fabric(
             architecture, server, ethernet, support + storage, with_storage=not apart
@@ -179,7 +180,7 @@ def _budget(default: RackBudget, *limits: RackLimits) -> RackBudget:
     return default
 
 
-def _slug(site: Site) -> str:
+def slug_of(site: Site) -> str:
     """A word in another script is left out, but never a letter of a Latin word."""
     name = unicodedata.normalize("NFKD", site.name.casefold()).translate(_SPELLINGS)
     for word in re.split(r"[ ._-]", name):

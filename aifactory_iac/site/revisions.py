@@ -1,23 +1,31 @@
-"""A site file, and the files that it names, as of a Git revision."""
+"""A site file, and the files that it names, as of a Git revision or of its lock."""
 
 import posixpath
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aifactory_iac.common.errors import InputError, quoted
 from aifactory_iac.site import Site, load_site
+from aifactory_iac.site.lock import Lock, lock_folder, lock_of
 
+_NODE_ID = re.compile(r"u[0-9]+-n[0-9]+")
 _FORMS = "OLD is a site file, a Git revision such as HEAD or origin/main, or REVISION:PATH."
 
 
 @contextmanager
-def earlier_site(old: str, new: Path) -> Iterator[Site]:
-    """`old` is a file, a revision of `new`, or REVISION:PATH. Use the site inside the block."""
+def earlier_site(old: str, new: Path, lock: Lock) -> Iterator[tuple[Site, Lock]]:
+    """`old` is a file, a revision of `new`, or REVISION:PATH. Use the site inside the block.
+
+    A revision has its own lock or none. A file that has none takes the `lock` of `new`.
+    """
     if _is_file(old):
-        yield load_site(old)
+        own = lock_of(site := load_site(old))
+        yield site, own if own.folder else lock
         return
     revision, _, path = old.partition(":")
     folder = Path() if path else new.resolve().parent
@@ -31,7 +39,8 @@ def earlier_site(old: str, new: Path) -> Iterator[Site]:
     with TemporaryDirectory(prefix="aifactory-") as temporary:
         root = Path(temporary)
         try:
-            yield _Checkout(folder, commit.decode().strip(), root).site(posixpath.normpath(path))
+            site = _Checkout(folder, commit.decode().strip(), root).site(posixpath.normpath(path))
+            yield site, lock_of(site)
         except InputError as error:
             if not (error.file and error.file.is_relative_to(root)):
                 raise
@@ -39,6 +48,17 @@ def earlier_site(old: str, new: Path) -> Iterator[Site]:
             raise InputError(
                 error.cause, error.remedy, file=file, line=error.line, key=error.key
             ) from None
+
+
+def as_locked(site: Site, lock: Lock) -> Site:
+    """It finds its catalog files and sheets beside today's site file."""
+    if not lock.site:
+        # A lock that was written by hand tells only the size.
+        nodes = sum(bool(_NODE_ID.fullmatch(row.id)) for row in lock.devices)
+        return site.model_copy(update={"units": None, "nodes": nodes} if nodes else {})
+    earlier = lock.site.model_copy()
+    earlier.remember(replace(earlier.document, file=site.document.file))
+    return earlier
 
 
 class _Checkout:
@@ -52,13 +72,17 @@ class _Checkout:
             remedy = "If it had another path then, give REVISION:PATH, from the repository's top."
             raise InputError("that revision has no such file", remedy, file=self._root / path)
         site, home = load_site(self._root / path), posixpath.dirname(path)
-        tree = f"{self._commit}:{home}"
-        beside = _git(self._folder, "ls-tree", "--full-tree", "--name-only", "-z", tree)
-        names = beside.decode(errors="replace").split("\0")
-        catalog = [name for name in names if name.endswith((".yaml", ".yml"))]
-        for name in (*catalog, *site.sheets, *site.infiniband.discovered):
+        catalog = [name for name in self._names_in(home) if name.endswith((".yaml", ".yml"))]
+        lock = lock_folder(Path(path)).name
+        tables = [f"{lock}/{name}" for name in self._names_in(posixpath.join(home, lock))]
+        for name in (*catalog, *tables, *site.sheets, *site.infiniband.discovered):
             self._copy(posixpath.normpath(posixpath.join(home, name)))
         return site
+
+    def _names_in(self, folder: str) -> list[str]:
+        tree = f"{self._commit}:{folder}"
+        names = _git(self._folder, "ls-tree", "--full-tree", "--name-only", "-z", tree)
+        return names.decode(errors="replace").split("\0")[:-1]
 
     def _copy(self, path: str) -> bool:
         if path.startswith(("/", "../")) or not path.isprintable():

@@ -14,7 +14,6 @@ from aifactory_iac.common.trees import Tree
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.readers.sheets.entries import Sheets
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.resolving import resolve
 from aifactory_iac.site.spec import SiteSpec
 
 _NAME_A_SHEET = "Name a CSV or Excel file, by its path from the site file."
@@ -30,8 +29,9 @@ _NAMES: Any = {
 
 
 class Sources:
-    def __init__(self, spec: SiteSpec) -> None:
-        self._spec = spec
+    def __init__(self, spec: SiteSpec, *, may_name_others: bool = False) -> None:
+        """With `may_name_others`, the sheets may list devices that the site does not have."""
+        self._spec, self.may_name_others = spec, may_name_others
         self.sheets = Sheets()
         for file in _files(spec.site, ("sheets",), spec.site.sheets, _NAME_A_SHEET):
             self.sheets.read(file)
@@ -61,11 +61,6 @@ class Sources:
             "sheets": sorted({entry[1:] for entry in self.sheets.entries}),
             "infiniband.discovered": self._digests,
         }
-
-
-def fingerprint_of(site: Site) -> str:
-    """That of its plan, without the time that planning takes."""
-    return Sources(resolve(site)).fingerprint
 
 
 def read_discovered(site: Site) -> Discovered:

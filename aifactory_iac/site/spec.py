@@ -1,12 +1,28 @@
 """What the planner is asked for: a site with its catalog entries looked up and its defaults set."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 from aifactory_iac.catalog import Appliance, Parts, RackBudget, SwitchModel
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.networks import Network
 from aifactory_iac.site.compute import ComputeGroup
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.server_fabrics import Bandwidth, ServerFabric, StorageNetwork
 from aifactory_iac.site.server_groups import ServerGroup
+
+
+@dataclass(frozen=True)
+class Built:
+    """The switches that a lock has, and that sizing must not take away."""
+
+    border_pairs: Counter[Network] = field(default_factory=Counter)
+    oob_leaves: Counter[int] = field(default_factory=Counter)
+    aux_leaves: Counter[int] = field(default_factory=Counter)
+    """Both are by pod."""
+    has_east_west: bool = False
+    oob_spines: str = ""
+    """`shared` or `dedicated`, if the lock tells."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,9 @@ class SiteSpec:
     bandwidth: Bandwidth
     network_rack: RackBudget
     parts: Parts
+    reserved: tuple[Prefix, ...]
+    """What no subnet may touch."""
+    built: Built = field(default_factory=Built)
 
     @property
     def switch(self) -> SwitchModel:

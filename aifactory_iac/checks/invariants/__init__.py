@@ -19,6 +19,7 @@ _CHECKS: dict[str, Callable[[Plan], Iterable[str]]] = {
     "dpus": servers.arm_sides,
     "addresses": addresses.used_once,
     "subnets": addresses.subnets_apart,
+    "summaries": addresses.summaries_are_true,
     "numbers": addresses.numbers_used_once,
     "racks": hardware.within_budget,
 }

@@ -1,12 +1,13 @@
 """No address, subnet, AS number, VNI, VLAN or Ethernet segment is used twice."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from aifactory_iac.common.addresses import dotted_quad
+from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Address, AddressKind, Plan
+from aifactory_iac.plan import Address, AddressKind, Network, Plan
 
 
 def used_once(plan: Plan) -> Iterator[str]:
@@ -32,9 +33,8 @@ def subnets_apart(plan: Plan) -> Iterator[str]:
             yield f"{one.prefix} ({one.purpose}) overlaps {other.prefix} ({other.purpose})"
 
     pools = {use.network: use.prefix for use in plan.pools}
-    own = [
-        prefix for prefix in (site.uplink.subnet, *(v.subnet for v in site.vlans.extra)) if prefix
-    ]
+    own = [*filter(None, [site.uplink.subnet]), *(vlan.subnet for vlan in site.vlans.extra)]
+    own += (Prefix.around(*end) for peer in site.uplink.peers or () for end in peer.addresses)
     allowed = {
         network: [(p.first, p.last) for p in (pool, *own)] for network, pool in pools.items()
     }
@@ -45,9 +45,27 @@ def subnets_apart(plan: Plan) -> Iterator[str]:
                 break
         else:
             yield f"{subnet.prefix} ({subnet.purpose}) is outside the {subnet.network} pool"
-        for reserved in site.pools.reserved:
+        for reserved in plan.reserved:
             if first <= reserved.last and reserved.first <= last:
                 yield f"{subnet.prefix} ({subnet.purpose}) touches a reserved range"
+    for reserved in set(site.pools.reserved_prefixes) - set(plan.reserved):
+        for address in (address for address in plan.addresses if reserved.holds(address.ip)):
+            yield f"{dotted_quad(address.ip)} on {address.device} is reserved"
+
+
+def summaries_are_true(plan: Plan) -> Iterator[str]:
+    """A summary that holds another switch's address would black-hole it."""
+    host, east_west = AddressKind.HOST, Network.EAST_WEST
+    own = sorted(
+        (a.ip, a.device)
+        for a in plan.addresses
+        if a.kind is not host and a.subnet.network is east_west
+    )
+    for name, router in plan.routers.items():
+        for prefix in router.summaries:
+            inside = own[bisect_left(own, (prefix.first,)) : bisect_left(own, (prefix.last + 1,))]
+            if other := next((device for _, device in inside if device != name), None):
+                yield f"{name} summarizes {prefix}, which has an address of {other}"
 
 
 def numbers_used_once(plan: Plan) -> Iterator[str]:

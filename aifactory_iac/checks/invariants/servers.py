@@ -52,7 +52,10 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
 
 
 def non_blocking(plan: Plan) -> Iterator[str]:
-    """Each switch has as much uplink as downlink bandwidth, spread evenly."""
+    """Each switch has as much uplink as downlink bandwidth, spread evenly.
+
+    Between two stages of a move it cannot, and the proofs say what bandwidth is left.
+    """
     tiers = {device.name: _TIERS.get(device.role, -1) for device in plan.devices}
     gpu_leaves = {cable.b_device for cable in plan.cables if cable.rail}
     members = {
@@ -74,6 +77,8 @@ def non_blocking(plan: Plan) -> Iterator[str]:
         down = sum(gbps.values()) - sum(up)
         if set(map(members.get, gbps)) - {plane, None}:
             yield f"{name} is linked to the other plane"
+        elif plan.lock.settings.between_stages:
+            continue
         elif (tier < top or top == 1) and sum(up) < down:
             yield f"{name} has {down:,}G of downlinks and only {sum(up):,}G of uplinks"
         elif len(set(up)) > 1:

@@ -39,7 +39,8 @@ class Share(NamedTuple):
             )
         else:
             return None
-        return Fault(finding_name("bandwidth", name, rate.replace(",", "")), message)
+        finding = finding_name("bandwidth", name, rate.replace(",", ""))
+        return Fault(finding, message, is_outage=bool(self.stranded))
 
 
 def shares(links: Links, graphs: Mapping[str, Graph]) -> list[Share]:

@@ -56,6 +56,10 @@ def _size(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
 
 
 def _floor(plan: Plan) -> Iterator[Deviation]:
+    if links := plan.lock.postponed:
+        yield "links between switches", "spread evenly", f"{counted(links, 'link')} left as locked"
+    if plan.lock.settings.between_stages:
+        yield "bandwidth and redundancy", "full", "lower, between two stages of a move"
     if plan.absent:
         yield "absent nodes", "none", listed(list(plan.absent))
     for (switch, port), planned in plan.moved_from.items():

@@ -100,7 +100,8 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
         if names := [name for like_ends in graph.intact.cut_off for name in like_ends.names()]:
             traffic = graph.traffic.name
             message = f"with nothing lost, {traffic} is cut off for {listed(names)}"
-            faults.append(Fault(finding_name("failures", traffic, len(names), "cut-off"), message))
+            name = finding_name("failures", traffic, len(names), "cut-off")
+            faults.append(Fault(name, message, is_outage=True))
     faults += (failure.fault() for failure in failures if failure.is_fault)
     kinds: dict[Hashable, list[_Failure]] = defaultdict(list)
     for failure in failures:

@@ -1,7 +1,7 @@
 """BGP and EVPN: the underlay, the overlay, each VRF, the customer's sessions, and route maps."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Role
@@ -112,6 +112,9 @@ def _vrf(switch: Switch, vrf: Vrf) -> Tree:
         ipv4["route-import"] = {"from-vrf": leak}
     if own.exit and own.exit.peers and vrf.name == VrfName.EXIT:
         instance |= _uplink_sessions(own.exit.peers)
+        stated = (prefix for peer in own.exit.peers for prefix in peer.announced)
+        if covering := members(*(prefix for prefix in stated if prefix not in own.exit.announced)):
+            ipv4["aggregate-route"] = covering
     if vrf.default_via:
         via = {dotted_quad(vrf.default_via): {"type": "ipv4-address"}}
         routing["static"] = {"0.0.0.0/0": {"address-family": "ipv4-unicast", "via": via}}
@@ -131,15 +134,39 @@ def _uplink_sessions(peers: tuple[Peer, ...]) -> Tree:
         "address-family": {"ipv4-unicast": {"policy": filters, **ENABLED}},
         "bfd": {"profile": _FABRIC},
     }
-    neighbours = {
+    neighbours: Tree = {
         dotted_quad(peer.address) if peer.address else peer.port: {
             "peer-group": _UPLINK,
             "remote-as": peer.asn or "external",
             "type": "numbered" if peer.address else "unnumbered",
+            **_own_settings(peer),
         }
         for peer in peers
     }
     return {"neighbor": neighbours, "peer-group": {_UPLINK: group}}
+
+
+def _own_settings(peer: Peer) -> Tree:
+    ways = (("inbound", FROM_OUTSIDE, peer.accepted), ("outbound", TO_OUTSIDE, peer.announced))
+    filters = {way: {"route-map": f"{name}_{peer.number}"} for way, name, own in ways if own}
+    settings: Tree = {
+        "address-family": filters and {"ipv4-unicast": {"policy": filters, **ENABLED}},
+        "password": peer.password,
+    }
+    return {key: value for key, value in settings.items() if value}
+
+
+def _own_filters(peer: Peer) -> Tree:
+    """They take the place of the peer group's, so they too refuse the site's own prefixes."""
+    lists, maps = dict[str, Tree](), dict[str, Tree]()
+    if peer.accepted:
+        lists[name := f"ACCEPT_{peer.number}"] = _prefix_list(peer.accepted, longer=True)
+        rules = {"10": _rule("deny", "SITE_PREFIXES"), "20": _rule("permit", name)}
+        maps[f"{FROM_OUTSIDE}_{peer.number}"] = {"rule": rules}
+    if peer.announced:
+        lists[name := f"ANNOUNCE_{peer.number}"] = _prefix_list(peer.announced, longer=False)
+        maps[f"{TO_OUTSIDE}_{peer.number}"] = {"rule": {"10": _rule("permit", name)}}
+    return {"prefix-list": lists, "route-map": maps}
 
 
 def overlay(switch: Switch) -> Tree:
@@ -166,7 +193,9 @@ def overlay(switch: Switch) -> Tree:
 
 def policy(exit_: Exit | None, *, is_leaf: bool) -> Tree:
     weights = _weights(is_leaf)
-    return merged(_exit_filters(exit_), weights) if exit_ else weights
+    if not exit_:
+        return weights
+    return reduce(merged, map(_own_filters, exit_.peers), merged(_exit_filters(exit_), weights))
 
 
 @cache
@@ -199,9 +228,13 @@ def _exit_filters(exit_: Exit) -> Tree:
 
 
 def _prefix_list(prefixes: Iterable[Prefix], *, longer: bool) -> Tree:
+    """The default route never stands for longer ones."""
     lengths = {"max-prefix-len": 32} if longer else {}
     rules = {
-        str(10 * number): {"action": "permit", "match": {str(prefix): lengths}}
+        str(10 * number): {
+            "action": "permit",
+            "match": {str(prefix): lengths if prefix.length else {}},
+        }
         for number, prefix in enumerate(prefixes, start=1)
     }
     return {"rule": rules, "type": "ipv4"}

@@ -66,7 +66,8 @@ def edge_config(plan: Plan, device: Device, ports: Collection[str]) -> str:
             peer = next(p for p in exit_.peers if p.port == cable.a_port) if exit_ else None
             assert peer
             asn = peer.asn or asn
-            name = dotted_quad(peer.address ^ 1) if peer.address else cable.b_port
+            own = (a.ip for a in plan.addresses_of[cable.a_device] if a.interface == cable.a_port)
+            name = dotted_quad(next(own)) if peer.address else cable.b_port
             sessions[name] = "" if peer.address else " interface"
     router_id = dotted_quad(plan.addresses_of[device.name][0].ip)
     lines = (

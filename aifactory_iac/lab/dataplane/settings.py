@@ -34,6 +34,9 @@ NOT_TRANSLATED = {
         "service dhcp-relay",
         "system global anycast-mac",
     ),
+    "the customer's routers, whose stand-ins know no secret": (
+        "vrf EXIT router bgp neighbor * password",
+    ),
     "the switch as a host": (
         "interface * description",
         *(f"system {name}" for name in ("aaa", "api", "config", "contact", "date-time", "dns")),

@@ -11,9 +11,9 @@ from aifactory_iac.intent.inventory import values_in
 from aifactory_iac.outputs.folder.user_files import built_files
 from aifactory_iac.outputs.inventory import read_inventory, read_variables
 from aifactory_iac.plan import Plan
+from aifactory_iac.planner import fingerprint_of
 from aifactory_iac.readers.documents import read_document
 from aifactory_iac.site import Site, load_site
-from aifactory_iac.site.sources import fingerprint_of
 
 _USUAL_NAME = "site.yaml"
 

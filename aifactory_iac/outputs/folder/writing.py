@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.staging import refuse_mounts, staged
 from aifactory_iac.outputs.files import File
-from aifactory_iac.outputs.folder.staging import refuse_mounts, staged
 from aifactory_iac.outputs.folder.user_files import (
     MANIFEST,
     built_files,

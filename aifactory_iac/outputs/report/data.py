@@ -225,7 +225,7 @@ def _blocks(plan: Plan) -> Iterator[Block]:
     """Subnets, with each rail in place of its links' /31s, and what else takes room."""
     east_west, north_south = Network.EAST_WEST, Network.NORTH_SOUTH
     rail_vrf = ""
-    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _ in plan.subnets:
+    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in plan.subnets:
         if prefix.length == 31 and network is east_west:
             rail_vrf = vrf
         else:

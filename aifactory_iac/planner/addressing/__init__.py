@@ -19,7 +19,7 @@ __all__ = ["AddressSpace", "Addressing", "assign_addresses"]
 def assign_addresses(
     shape: Shape, positions: Positions, wiring: Wiring, space: AddressSpace
 ) -> Addressing:
-    site, book = shape.spec.site, Addressing()
+    site, book = shape.spec.site, Addressing(space.first_hosts)
     address_management(book, wiring, space)
     address_bonds(book, shape.spec, wiring, space)
     address_uplinks(book, site, wiring, space)

@@ -1,5 +1,6 @@
 """The highest positions of a site: if they have addresses and numbers, all do."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from aifactory_iac.common.networks import Role
@@ -16,6 +17,8 @@ class Demand:
     pods: int
     storage_servers: int
     loopback_slots: dict[FabricId, int]
+    switches: dict[FabricId, int]
+    """Those with a loopback."""
     as_index: int
     shared_blocks: dict[Network, int]
 
@@ -29,6 +32,7 @@ def as_index(clos: Clos, series: Series, number: int) -> int:
 
 def demand_of(shape: Shape) -> Demand:
     slots: dict[FabricId, int] = {}
+    switches: Counter[FabricId] = Counter()
     highest_as = 0
     places = [(scheme.SHARED_SWITCHES, scheme.edge_place(shape.edges - 1))]
     for fabric in shape.fabrics:
@@ -37,6 +41,7 @@ def demand_of(shape: Shape) -> Demand:
             if not fabric.leaf_model.is_infiniband:
                 slot = scheme.loopback_slot(run.series, last)
                 slots[fabric.id] = max(slots.get(fabric.id, 0), slot)
+                switches[fabric.id] += len(run.numbers)
                 highest_as = max(highest_as, as_index(fabric.clos, run.series, last))
             if run.pod == 0:
                 place = scheme.shared_switch_place(fabric.id, run.series, last)
@@ -59,4 +64,6 @@ def demand_of(shape: Shape) -> Demand:
     for subnets, place in places:
         blocks[subnets.network] = max(blocks[subnets.network], subnets.block(place))
     networks = tuple(n for n in Network if shape.spec.compute.planes or n is not Network.EAST_WEST)
-    return Demand(networks, shape.nodes, shape.pods, storage_servers, slots, highest_as, blocks)
+    return Demand(
+        networks, shape.nodes, shape.pods, storage_servers, slots, switches, highest_as, blocks
+    )

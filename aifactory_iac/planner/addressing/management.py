@@ -5,6 +5,8 @@ between the two. Only an admin server has a leg in both.
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.networks import Role
@@ -13,7 +15,9 @@ from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.devices import Position
+from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.site import Site
 
 
 def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) -> None:
@@ -45,14 +49,42 @@ def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) ->
             _address_arm_side(book, device, port, space)
 
 
-def bootstrap_leases(book: Addressing, wiring: Wiring) -> dict[str, BootstrapLease]:
+_LEASES = 2
+
+
+def oob_next_hop(held: Holding, book: Addressing) -> int:
+    """The address that the admin servers share. 0 if they share none."""
+    admins, locked = book.admins[VrfName.OOB], held.lock.settings.oob_next_hop
+    # A tool that manages the admin servers would not run VRRP between them.
+    if len(admins) == 1 or "dhcp" in held.site.managed_elsewhere:
+        return 0
+    usual = scheme.first_kept(admins[0].subnet.prefix, after=_LEASES)
+    free = list(_free_for_admins(held.site, book, usual))
+    hop = locked if locked in free else free[0]
+    held.departs |= hop != free[0]
+    return hop
+
+
+def bootstrap_leases(
+    site: Site, book: Addressing, wiring: Wiring, next_hop: int
+) -> dict[str, BootstrapLease]:
     """For the leaves of the first two admin servers, the addresses that follow the last one's."""
     admins = book.admins[VrfName.OOB]
-    last = max(address.ip for address in admins)
+    after = max(address.ip for address in admins) + 1
+    free = (ip for ip in _free_for_admins(site, book, after) if ip != next_hop)
     return {
-        admin.device: BootstrapLease(wiring.leaf_of(admin.device, admin.interface), last + number)
-        for number, admin in enumerate(admins[:2], start=1)
+        admin.device: BootstrapLease(wiring.leaf_of(admin.device, admin.interface), ip)
+        for admin, ip in zip(admins[:_LEASES], free, strict=False)
     }
+
+
+def _free_for_admins(site: Site, book: Addressing, start: int) -> Iterator[int]:
+    subnet = book.admins[VrfName.OOB][0].subnet
+    first, last = subnet.prefix.first, subnet.prefix.last
+    taken, reserved = book.in_subnet(subnet), site.pools.reserved_prefixes
+    for ip in chain(range(start, last), range(first + 1, min(start, last))):
+        if ip not in taken and not any(own.holds(ip) for own in reserved):
+            yield ip
 
 
 def _address_arm_side(book: Addressing, node: Position, port: str, space: AddressSpace) -> None:
@@ -63,7 +95,9 @@ def _address_arm_side(book: Addressing, node: Position, port: str, space: Addres
             subnet = space.pod_subnet(scheme.BMCS, node.pod)
             place = node.index * len(room.arm_sides) + card
             if room.arm_subnet_size:
-                subnet = book.secondaries.setdefault(subnet, space.arm_subnet(node.pod))
+                subnet = book.secondaries.setdefault(
+                    subnet, space.pod_subnet(scheme.ARM_SIDES, node.pod)
+                )
             else:
                 place += room.bmcs
             book.host(node.name, side.interface, subnet, place)

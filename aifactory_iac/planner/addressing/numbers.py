@@ -1,11 +1,14 @@
 """VLANs and AS numbers, from the site's ranges."""
 
 from aifactory_iac.plan import Network, Vrf, VrfName
-from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.addressing.demand import Demand
-from aifactory_iac.planner.shape import DoesNotFitError, FabricId, Series
+from aifactory_iac.planner.addressing import dense, scheme
+from aifactory_iac.planner.addressing.demand import Demand, as_index
+from aifactory_iac.planner.shape import DoesNotFitError, FabricId, Series, Shape
 from aifactory_iac.site.fields import span
 from aifactory_iac.site.spec import SiteSpec
+
+AsHolder = tuple[FabricId, Series, int]
+"""The switches that share an AS."""
 
 
 class Numbers:
@@ -14,44 +17,59 @@ class Numbers:
         self._vlans, self._as_numbers = spec.site.vlans.range, spec.site.as_numbers
         names = (vlan.vrf for vlan in spec.site.vlans.extra if vlan.vrf not in scheme.VRF_VLANS)
         self._extra_vrfs = list(dict.fromkeys(names))
+        self.dense_vlans: dict[tuple[Network, int], int] = {}
+        self.dense_as_numbers: dict[AsHolder, int] = {}
+        """Both are empty where the sparse numbering fits."""
+        self.held: dict[str, Vrf] = {}
 
     def vlan(self, network: Network, offset: int) -> int:
+        if self.dense_vlans:
+            return self.dense_vlans[network, offset]
         part = len(self._vlans) // len(scheme.VLAN_ORDER)
         return self._vlans.start + scheme.VLAN_ORDER.index(network) * part + offset
 
     def vrf(self, name: str) -> Vrf:
-        if name in self._extra_vrfs:
-            offset = scheme.FIRST_EXTRA_VRF_VLAN + self._extra_vrfs.index(name)
-            vlan = self.vlan(Network.NORTH_SOUTH, offset)
-        else:
-            vlan = self.vlan(*scheme.VRF_VLANS[VrfName(name)])
+        if name in self.held:
+            return self.held[name]
+        vlan = self.vlan(*self._vrf_offset(name))
         return Vrf(name, vlan, vni=vlan)
 
-    def as_number(self, fabric: FabricId, series: Series, index: int) -> int:
+    def _vrf_offset(self, name: str) -> tuple[Network, int]:
+        if name in self._extra_vrfs:
+            return Network.NORTH_SOUTH, scheme.FIRST_EXTRA_VRF_VLAN + self._extra_vrfs.index(name)
+        return scheme.VRF_VLANS[VrfName(name)]
+
+    def vrfs_of(self, shape: Shape) -> list[str]:
+        compute, unused = self._spec.compute, set[str]()
+        if not (shape.services.consolidated or compute.rails_are_bridged):
+            unused.add(VrfName.GPU)
+        if self._spec.storage.on_infiniband:
+            unused.add(VrfName.STORAGE)
+        return [name for name in (*scheme.VRF_VLANS, *self._extra_vrfs) if name not in unused]
+
+    def as_number(self, holder: AsHolder) -> int:
+        if self.dense_as_numbers:
+            return self.dense_as_numbers[holder]
+        fabric, series, index = holder
         part = scheme.FABRICS.index(fabric) * len(Series) + series
         return self._as_numbers.start + part * (len(self._as_numbers) // scheme.AS_PARTS) + index
 
-    def require(self, demand: Demand) -> None:
-        site = self._spec.site
+    def fit(self, shape: Shape, demand: Demand, room: scheme.PodRoom) -> None:
+        """Number densely where a range is too small for the formula. Raises if even that fails."""
+        site, compute = self._spec.site, self._spec.compute
+        rails = compute.planes * compute.rails if compute.rails_are_bridged else 0
         used = {n: scheme.FIRST_SHARED_VLAN + b + 1 for n, b in demand.shared_blocks.items()}
-        rails = (
-            self._spec.compute.planes * self._spec.compute.rails
-            if self._spec.compute.rails_are_bridged
-            else 0
-        )
         used[Network.EAST_WEST] = scheme.FIRST_RAIL_VLAN + rails
-        for key, numbers, needed in (
-            (("vlans", "range"), self._vlans, max(used.values()) * len(scheme.VLAN_ORDER)),
-            (("as_numbers",), self._as_numbers, (demand.as_index + 1) * scheme.AS_PARTS),
-        ):
-            if needed > len(numbers):
-                remedy = f"This site needs a range of {needed} numbers. Widen it."
-                raise DoesNotFitError(f"{span(numbers)} is too small", remedy, key)
+        if max(used.values()) * len(scheme.VLAN_ORDER) > len(self._vlans):
+            self._pack_vlans(shape, room, rails)
+        if (demand.as_index + 1) * scheme.AS_PARTS > len(self._as_numbers):
+            self._pack_as_numbers(shape)
 
-        own = [range(self.vlan(n, 0), self.vlan(n, count)) for n, count in used.items()]
+        own = () if self.dense_vlans else used.items()
+        taken = [range(self.vlan(n, 0), self.vlan(n, count)) for n, count in own]
         for index, vlan in enumerate(site.vlans.extra):
-            for taken in (vlans for vlans in own if vlan.id in vlans):
-                cause = f"VLANs {span(taken)} are the plan's own"
+            for vlans in (vlans for vlans in taken if vlan.id in vlans):
+                cause = f"VLANs {span(vlans)} are the plan's own"
                 remedy = f"Take an id outside `vlans.range`, {span(self._vlans)}."
                 raise DoesNotFitError(cause, remedy, ("vlans", "extra", index, "id"))
         for index, peer in enumerate(site.uplink.peers or ()):
@@ -59,3 +77,30 @@ class Numbers:
                 cause = f"it is inside `as_numbers`, {span(self._as_numbers)}"
                 remedy = "Give the switches a range without it."
                 raise DoesNotFitError(cause, remedy, ("uplink", "peers", index, "asn"))
+
+    def _pack_vlans(self, shape: Shape, room: scheme.PodRoom, rails: int) -> None:
+        wanted = {(need.kind.network, need.kind.vlan) for need in dense.needs(shape, room)}
+        wanted.update(map(self._vrf_offset, self.vrfs_of(shape)))
+        wanted.update((Network.EAST_WEST, scheme.FIRST_RAIL_VLAN + rail) for rail in range(rails))
+        extra = {vlan.id for vlan in self._spec.site.vlans.extra if vlan.id in self._vlans}
+        _require(("vlans", "range"), self._vlans, len(wanted) + len(extra))
+        ordered = sorted(wanted, key=lambda own: (scheme.VLAN_ORDER.index(own[0]), own[1]))
+        free = (vlan for vlan in self._vlans if vlan not in extra)
+        self.dense_vlans = dict(zip(ordered, free, strict=False))
+
+    def _pack_as_numbers(self, shape: Shape) -> None:
+        holders = {
+            (fabric.id, run.series, as_index(fabric.clos, run.series, number)): None
+            for fabric in shape.fabrics
+            if not fabric.leaf_model.is_infiniband
+            for run in fabric.clos.runs()
+            for number in run.numbers
+        }
+        _require(("as_numbers",), self._as_numbers, len(holders))
+        self.dense_as_numbers = dict(zip(holders, self._as_numbers, strict=False))
+
+
+def _require(key: tuple[str, ...], numbers: range, needed: int) -> None:
+    if needed > len(numbers):
+        remedy = f"This site needs a range of {needed} numbers. Widen it."
+        raise DoesNotFitError(f"{span(numbers)} is too small", remedy, key)

@@ -4,17 +4,20 @@ Changing one renumbers sites that are already built.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from aifactory_iac.common.addresses import power_of_two
+from aifactory_iac.common.addresses import Prefix, power_of_two
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Network, SubnetKind, VrfName
+from aifactory_iac.plan import Network, Subnet, SubnetKind, VrfName
 from aifactory_iac.planner.shape import FabricId, Series, ceil_div
 from aifactory_iac.planner.sizing import east_west, oob
+from aifactory_iac.site import Site
 from aifactory_iac.site.spec import SiteSpec
 
 FIRST_HOST = 11
 """The gateway is a subnet's first address, and the next nine are left to the site."""
+FIRST_DENSE_HOST = 2
 SHARED_SIZE = 256
 SHARED_HOSTS = 192
 LOOPBACK_BLOCK = 16
@@ -24,6 +27,7 @@ SHARED_SHARE, SHARED_AT_LEAST = 4, 6 * SHARED_SIZE
 """Subnets of Arm sides count down from below the top quarter of the pool, or these addresses."""
 LARGEST_IPOIB_RAIL = 1 << 16
 LARGEST_IPOIB_STORAGE = 1 << 18
+LOAD_BALANCERS = 16
 VNIS_PER_POD = 10_000
 
 FABRICS = (
@@ -59,6 +63,9 @@ class PodSubnet(NamedTuple):
     vrf: str
     vlan: int
 
+    def id(self, pod: int) -> str:
+        return _subnet_id(self.network, self.kind, f"pod{pod}")
+
 
 IN_BAND = PodSubnet(Network.NORTH_SOUTH, SubnetKind.NODES, VrfName.INBAND, 0)
 NODE_STORAGE = PodSubnet(Network.STORAGE, SubnetKind.NODES, VrfName.STORAGE, 0)
@@ -81,6 +88,12 @@ class SharedSubnets(NamedTuple):
 
     def block(self, place: int) -> int:
         return self.first + place // SHARED_HOSTS * self.step
+
+    def id(self, block: int) -> str:
+        return _subnet_id(self.network, self.kind, (block - self.first) // self.step + 1)
+
+    def in_block(self, block: int) -> PodSubnet:
+        return PodSubnet(self.network, self.kind, self.vrf, FIRST_SHARED_VLAN + block)
 
 
 SUPPORT_IN_BAND = SharedSubnets(Network.NORTH_SOUTH, SubnetKind.SUPPORT_SERVERS, VrfName.INBAND, 0)
@@ -107,6 +120,37 @@ _MOST_STORAGE_PORTS = 16
 
 def edge_place(number: int) -> int:
     return number * _TURNS
+
+
+@cache
+def _subnet_id(*words: object) -> str:
+    return "/".join(map(str, words)).lower().replace(" ", "-")
+
+
+def rail_id(plane: int, rail: int, pod: int) -> str:
+    return _subnet_id(Network.EAST_WEST, f"plane{plane}-rail{rail}", f"pod{pod}")
+
+
+def ipoib_id(network: Network, rail: int) -> str:
+    return _subnet_id(network, SubnetKind.IPOIB, *([f"rail{rail}"] if rail else []))
+
+
+def extra_vlan_id(name: str) -> str:
+    return _subnet_id(SubnetKind.EXTRA_VLAN, name)
+
+
+def kept_in(subnet: SharedSubnets | Subnet, site: Site) -> int:
+    """The addresses that are no device's: OOB's next hop and two leases, or Kubernetes's."""
+    if subnet.kind is SubnetKind.ADMIN_SERVERS:
+        return 3
+    is_in_band = (subnet.network, subnet.kind) == SUPPORT_IN_BAND[:2]
+    return 1 + LOAD_BALANCERS if is_in_band and site.has_kubernetes else 0
+
+
+def first_kept(prefix: Prefix, after: int = 0) -> int:
+    """Where those start: `after` more past the hosts of a /24, or else before the hosts."""
+    is_usual = prefix.size >= SHARED_SIZE
+    return prefix.first + (FIRST_HOST + SHARED_HOSTS + after if is_usual else FIRST_DENSE_HOST)
 
 
 def shared_switch_place(fabric: FabricId, series: Series, number: int) -> int:

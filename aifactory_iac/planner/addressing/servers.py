@@ -44,6 +44,7 @@ def extra_subnets(site: Site) -> list[Subnet]:
             gateway=vlan.subnet.first + 1,
             vlan=vlan.id,
             vni=vlan.id,
+            id=scheme.extra_vlan_id(vlan.name),
         )
         for vlan in site.vlans.extra
     ]
@@ -98,9 +99,9 @@ def _subnet(server: Position, network: Network, space: AddressSpace) -> Subnet:
 
 def address_ipoib_storage(book: Addressing, bond: Bond, space: AddressSpace) -> None:
     """Nodes count up from the bottom, and the shared servers down from the top."""
-    subnet, server = space.ipoib_storage(), bond.server
+    subnet, server = space.ipoib(Network.STORAGE), bond.server
     for port, link in enumerate(bond.links):
-        if server.role is Role.NODE:
+        if server.role is Role.NODE or subnet.id in book.dense:
             book.host(server.name, link.a_port, subnet, server.number * len(bond.links) + port)
         else:
             ip = subnet.prefix.last - 1 - scheme.ipoib_place(server.role, server.number) - port
@@ -124,15 +125,14 @@ def address_rails(book: Addressing, shape: Shape, wiring: Wiring, space: Address
 def _routed(book: Addressing, wiring: Wiring, space: AddressSpace, vrf: str) -> None:
     network, host, link = Network.EAST_WEST, AddressKind.HOST, AddressKind.LINK
     kind = SubnetKind.RAIL
-    current: dict[tuple[int, int], tuple[int, str]] = {}
+    blocks: dict[tuple[int, int, int], tuple[int, str]] = {}
+    purposes = {(plane, rail): f"plane {plane} rail {rail}" for plane, rail, _ in space.rails()}
     for node, cable in wiring.rails:
         plane, rail = cable.plane, cable.rail
-        slot = node.number % space.block_nodes
-        if slot == 0:
-            block = space.rail_block(plane, rail, node.number)
-            book.summaries[cable.b_device][block] = node.number
-            current[plane, rail] = block.first, f"plane {plane} rail {rail}"
-        first, purpose = current[plane, rail]
+        block, slot = divmod(node.number, space.block_nodes)
+        if (key := (plane, rail, block)) not in blocks:
+            blocks[key] = space.rail_block(plane, rail, node.number).first, purposes[plane, rail]
+        first, purpose = blocks[key]
         gateway = first + 2 * slot
         subnet = Subnet(network, kind, purpose, vrf, Prefix(gateway, 31), gateway)
         book.addresses.append(Address(node.name, cable.a_port, host, gateway + 1, subnet))
@@ -140,7 +140,7 @@ def _routed(book: Addressing, wiring: Wiring, space: AddressSpace, vrf: str) -> 
 
 
 def address_ipoib_rails(book: Addressing, wiring: Wiring, space: AddressSpace) -> None:
-    subnets = {rail: space.ipoib_rail(rail) for _, rail, _ in space.rails()}
+    subnets = {rail: space.ipoib(Network.EAST_WEST, rail) for _, rail, _ in space.rails()}
     for node, cable in wiring.rails:
         book.host(node.name, cable.a_port, subnets[cable.rail], node.number)
     for rail, (ufm, cable) in enumerate(wiring.managers, start=1):

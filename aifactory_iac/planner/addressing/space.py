@@ -1,9 +1,7 @@
 """Subnets and addresses as functions of a position and the pools, never of a count."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-
-from netaddr import IPRange
 
 from aifactory_iac.common.addresses import Prefix, merge_prefixes, power_of_two
 from aifactory_iac.common.networks import Role
@@ -25,7 +23,7 @@ class PoolFullError(DoesNotFitError):
 
 
 class Blocks:
-    def __init__(self, network: Network, reserved: Sequence[IPRange]) -> None:
+    def __init__(self, network: Network, reserved: Sequence[Prefix]) -> None:
         self._network, self._reserved = network, reserved
 
     def up(self, within: range, size: int, number: int) -> int:
@@ -59,46 +57,47 @@ class AddressSpace:
         self.numbers = Numbers(spec)
         self.prefixes = {network: pools.choice(network.key).prefix for network in Network}
         self._spec = spec
-        self._blocks = {network: Blocks(network, pools.reserved) for network in Network}
-        self._subnets: dict[tuple[object, ...], Subnet] = {}
+        self._blocks = {network: Blocks(network, spec.reserved) for network in Network}
         design = spec.compute.architecture.east_west
         self.block_nodes = design.nodes_per_leaf if design else 1
+        self.summary_size = 2 * power_of_two(self.block_nodes)
+        self.dense: set[Network] = set()
+        """The pools that the formula does not fit."""
+        self.packed: dict[str, Prefix] = {}
+        self.first_hosts: dict[str, int] = {}
+        """Their subnets by id, and the place of the first host in each."""
+        self.subnets: dict[str, Subnet] = {}
+        """By id, those that have been handed out, or that the lock holds."""
 
     def pod_subnet(self, kind: scheme.PodSubnet, pod: int) -> Subnet:
-        if (kind, pod) not in self._subnets:
-            size, offsets = self.room.block(kind.network)
-            first = self._blocks[kind.network].up(self._pool(kind.network), size, pod - 1)
-            prefix = Prefix.sized(first + offsets[kind], self.room.sizes[kind])
-            self._subnets[kind, pod] = self._vlan_subnet(kind, prefix, pod)
-        return self._subnets[kind, pod]
+        return self._vlan_subnet(kind, pod, kind.id(pod), lambda: self._pod_prefix(kind, pod))
 
-    def arm_subnet(self, pod: int) -> Subnet:
-        """A pod's block has no room for it, and cannot grow without moving the next."""
-        kind, size = scheme.ARM_SIDES, self.room.arm_subnet_size
-        if (kind, pod) not in self._subnets:
-            pool = self._pool(kind.network)
+    def _pod_prefix(self, kind: scheme.PodSubnet, pod: int) -> Prefix:
+        if kind is scheme.ARM_SIDES:
+            # A pod's block has no room for it, and cannot grow without moving the next.
+            pool, size = self._pool(kind.network), self.room.arm_subnet_size
             top = pool.stop - max(len(pool) // scheme.SHARED_SHARE, scheme.SHARED_AT_LEAST)
             first = self._blocks[kind.network].down(range(pool.start, top), size, pod - 1)
-            self._subnets[kind, pod] = self._vlan_subnet(kind, Prefix.sized(first, size), pod)
-        return self._subnets[kind, pod]
+            return Prefix.sized(first, size)
+        size, offsets = self.room.block(kind.network)
+        first = self._blocks[kind.network].up(self._pool(kind.network), size, pod - 1)
+        return Prefix.sized(first + offsets[kind], self.room.sizes[kind])
 
     def shared_subnet(self, kind: scheme.SharedSubnets, place: int = 0) -> Subnet:
         block = kind.block(place)
-        if (kind, block) not in self._subnets:
-            prefix = Prefix.sized(self._shared_block(kind.network, block), scheme.SHARED_SIZE)
-            vlan = scheme.PodSubnet(*kind[:3], scheme.FIRST_SHARED_VLAN + block)
-            self._subnets[kind, block] = self._vlan_subnet(vlan, prefix, pod=0)
-        return self._subnets[kind, block]
+
+        def prefix() -> Prefix:
+            return Prefix.sized(self._shared_block(kind.network, block), scheme.SHARED_SIZE)
+
+        return self._vlan_subnet(kind.in_block(block), 0, kind.id(block), prefix)
 
     def rails(self) -> tuple[Rail, ...]:
-        planes, rails = (
-            range(1, self._spec.compute.planes + 1),
-            range(1, self._spec.compute.rails + 1),
-        )
+        compute = self._spec.compute
+        planes, rails = range(1, compute.planes + 1), range(1, compute.rails + 1)
         return tuple(Rail(p, r, self.rail_prefix(p, r)) for p in planes for r in rails)
 
     def rail_prefix(self, plane: int, rail: int) -> Prefix:
-        return self._plane_prefix(plane).part(rail - 1, self._spec.compute.rails)
+        return self.plane_prefix(plane).part(rail - 1, self._spec.compute.rails)
 
     def rail_block(self, plane: int, rail: int, node: int) -> Prefix:
         """Routed: the /31s of a fixed block of nodes, which a leaf announces as one."""
@@ -107,30 +106,38 @@ class AddressSpace:
 
     def rail_subnet(self, plane: int, rail: int, pod: int) -> Subnet:
         """Bridged: a pod's VLAN for one rail of one plane."""
-        if (plane, rail, pod) not in self._subnets:
-            nodes = self._spec.compute.architecture.nodes_per_pod
-            size = scheme.subnet_size(nodes, switches=max(2, nodes // self.block_nodes))
-            vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._spec.compute.rails + rail - 1
-            kind = scheme.PodSubnet(Network.EAST_WEST, SubnetKind.RAIL, VrfName.GPU, vlan)
-            prefix = self._in_rail(plane, rail, size, pod - 1)
-            self._subnets[plane, rail, pod] = self._vlan_subnet(
-                kind, prefix, pod, f"plane {plane} rail {rail}"
-            )
-        return self._subnets[plane, rail, pod]
+        vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._spec.compute.rails + rail - 1
+        kind = scheme.PodSubnet(Network.EAST_WEST, SubnetKind.RAIL, VrfName.GPU, vlan)
+        return self._vlan_subnet(
+            kind,
+            pod,
+            scheme.rail_id(plane, rail, pod),
+            lambda: self._bridged_prefix(plane, rail, pod),
+            f"plane {plane} rail {rail}",
+        )
 
-    def ipoib_rail(self, rail: int) -> Subnet:
-        within = self.rail_prefix(1, rail)
-        prefix = self._largest_free(Network.EAST_WEST, within, scheme.LARGEST_IPOIB_RAIL)
-        return Subnet(Network.EAST_WEST, SubnetKind.IPOIB, f"IPoIB of rail {rail}", "", prefix)
+    def _bridged_prefix(self, plane: int, rail: int, pod: int) -> Prefix:
+        nodes = self._spec.compute.architecture.nodes_per_pod
+        size = scheme.subnet_size(nodes, switches=max(2, nodes // self.block_nodes))
+        return self._in_rail(plane, rail, size, pod - 1)
 
-    def ipoib_storage(self) -> Subnet:
-        network = Network.STORAGE
-        if (network,) not in self._subnets:
-            prefix = self._largest_free(
-                network, self.prefixes[network], scheme.LARGEST_IPOIB_STORAGE
-            )
-            self._subnets[network,] = Subnet(network, SubnetKind.IPOIB, "IPoIB", "", prefix)
-        return self._subnets[network,]
+    def ipoib(self, network: Network, rail: int = 0) -> Subnet:
+        """Of a rail, or of storage."""
+        if (id_ := scheme.ipoib_id(network, rail)) not in self.subnets:
+            prefix, purpose = self.ipoib_prefix(network, rail), "IPoIB"
+            purpose += f" of rail {rail}" if rail else ""
+            self.subnets[id_] = Subnet(network, SubnetKind.IPOIB, purpose, "", prefix, id=id_)
+        return self.subnets[id_]
+
+    def ipoib_prefix(self, network: Network, rail: int) -> Prefix:
+        """The largest block up to the usual size that the reserved ranges leave."""
+        within = _addresses(self.rail_prefix(1, rail) if rail else self.prefixes[network])
+        size = scheme.LARGEST_IPOIB_RAIL if rail else scheme.LARGEST_IPOIB_STORAGE
+        while size > 1:
+            with suppress(PoolFullError):
+                return Prefix.sized(self._blocks[network].up(within, size, 0), size)
+            size //= 2
+        raise PoolFullError(network)
 
     def loopback(self, fabric: FabricId, slot: int) -> int:
         block, offset = divmod(slot, scheme.LOOPBACK_BLOCK)
@@ -146,59 +153,52 @@ class AddressSpace:
         ]
 
     def require(self, network: Network, demand: Demand) -> None:
-        """Raise `PoolFullError` unless the pool holds the whole site."""
+        """Raise `PoolFullError` unless the pool holds the whole site as the formula numbers it."""
         if network is Network.EAST_WEST:
-            fits = all(self._plane_fits(p + 1, demand) for p in range(self._spec.compute.planes))
+            fits = all(self.plane_fits(p + 1, demand) for p in range(self._spec.compute.planes))
         elif network is Network.STORAGE and self._spec.storage.on_infiniband:
             assert self._spec.storage.fabric is not None
             ports = demand.nodes * self._spec.storage.fabric.node_ports[network].ports
             shared = scheme.ipoib_place(Role.STORAGE, demand.storage_servers)
-            fits = scheme.subnet_size(ports, shared) <= self.ipoib_storage().prefix.size
+            fits = scheme.subnet_size(ports, shared) <= self.ipoib_prefix(network, 0).size
         else:
             size, offsets = self.room.block(network)
             last_pod = self._blocks[network].up(self._pool(network), size, demand.pods - 1)
             end = last_pod + max(offset + self.room.sizes[k] for k, offset in offsets.items())
             slot = demand.loopback_slots.get(FabricId(network), 0)
             if network is Network.OOB and self.room.arm_subnet_size:
-                if end > self.arm_subnet(demand.pods).prefix.first:
+                if end > self._pod_prefix(scheme.ARM_SIDES, demand.pods).first:
                     raise PoolFullError(network)
-                end = self.arm_subnet(1).prefix.last + 1
+                end = self._pod_prefix(scheme.ARM_SIDES, 1).last + 1
             fits = end <= self._shared_block(network, demand.shared_blocks[network])
             fits = fits and slot < self.prefixes[network].size // scheme.LOOPBACK_SHARE
         if not fits:
             raise PoolFullError(network)
 
-    def _plane_fits(self, plane: int, demand: Demand) -> bool:
-        rails = range(1, self._spec.compute.rails + 1)
-        if self.prefixes[Network.EAST_WEST].size < 2 * power_of_two(len(rails)):
+    def plane_fits(self, plane: int, demand: Demand) -> bool:
+        compute, network = self._spec.compute, Network.EAST_WEST
+        rails = range(1, compute.rails + 1)
+        if self.prefixes[network].size < 2 * compute.planes * power_of_two(len(rails)):
             return False
-        if self._spec.compute.rails_on_infiniband:
+        if compute.rails_on_infiniband:
             needed = scheme.subnet_size(demand.nodes, 1)
-            return all(needed <= self.ipoib_rail(rail).prefix.size for rail in rails)
-        if self._spec.compute.rails_are_bridged:
-            end = max(self.rail_subnet(plane, rail, demand.pods).prefix.last for rail in rails)
+            return all(needed <= self.ipoib_prefix(network, rail).size for rail in rails)
+        if compute.rails_are_bridged:
+            end = max(self._bridged_prefix(plane, rail, demand.pods).last for rail in rails)
         else:
             node = demand.nodes - 1
             end = max(self.rail_block(plane, rail, node).first for rail in rails)
             end += 2 * (node % self.block_nodes) + 1
-        fabric = FabricId(Network.EAST_WEST, plane)
+        fabric = FabricId(network, plane)
         if fabric not in demand.loopback_slots:
             return True
         block = demand.loopback_slots[fabric] // scheme.LOOPBACK_BLOCK
         return end < self._loopback_block(fabric, block).first
 
-    def _largest_free(self, network: Network, within: Prefix, size: int) -> Prefix:
-        """The largest block up to `size` that the reserved ranges leave."""
-        while size > 1:
-            with suppress(PoolFullError):
-                return Prefix.sized(self._blocks[network].up(_addresses(within), size, 0), size)
-            size //= 2
-        raise PoolFullError(network)
-
     def _pool(self, network: Network) -> range:
         return _addresses(self.prefixes[network])
 
-    def _plane_prefix(self, plane: int) -> Prefix:
+    def plane_prefix(self, plane: int) -> Prefix:
         return self.prefixes[Network.EAST_WEST].part(plane - 1, self._spec.compute.planes)
 
     def _in_rail(self, plane: int, rail: int, size: int, number: int) -> Prefix:
@@ -206,7 +206,7 @@ class AddressSpace:
         return Prefix.sized(self._blocks[Network.EAST_WEST].up(within, size, number), size)
 
     def _loopback_block(self, fabric: FabricId, block: int) -> Prefix:
-        prefix = self._plane_prefix(fabric.plane) if fabric.plane else self.prefixes[fabric.network]
+        prefix = self.plane_prefix(fabric.plane) if fabric.plane else self.prefixes[fabric.network]
         first = self._blocks[fabric.network].down(_addresses(prefix), scheme.LOOPBACK_BLOCK, block)
         return Prefix.sized(first, scheme.LOOPBACK_BLOCK)
 
@@ -217,13 +217,20 @@ class AddressSpace:
         return self._blocks[network].down(range(pool.start, top), scheme.SHARED_SIZE, block)
 
     def _vlan_subnet(
-        self, entry: scheme.PodSubnet, prefix: Prefix, pod: int, purpose: str = ""
+        self,
+        entry: scheme.PodSubnet,
+        pod: int,
+        id_: str,
+        by_formula: Callable[[], Prefix],
+        purpose: str = "",
     ) -> Subnet:
-        network, kind, vrf, offset = entry
-        vlan = self.numbers.vlan(network, offset)
-        purpose = (purpose or kind.value) + (f" of pod {pod}" if pod else "")
-        vni = pod * scheme.VNIS_PER_POD + vlan
-        return Subnet(network, kind, purpose, vrf, prefix, prefix.first + 1, vlan, vni, pod)
+        if id_ not in self.subnets:
+            network, kind, vrf, offset = entry
+            prefix, vlan = self.packed.get(id_) or by_formula(), self.numbers.vlan(network, offset)
+            purpose = (purpose or kind.value) + (f" of pod {pod}" if pod else "")
+            numbers = prefix.first + 1, vlan, pod * scheme.VNIS_PER_POD + vlan
+            self.subnets[id_] = Subnet(network, kind, purpose, vrf, prefix, *numbers, pod, id_)
+        return self.subnets[id_]
 
 
 def _addresses(prefix: Prefix) -> range:

@@ -1,6 +1,6 @@
 """The switches' own addresses: loopbacks, one in each routed VLAN, and customer uplinks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from aifactory_iac.catalog.ports import BOND
 from aifactory_iac.common.addresses import Prefix, dotted_quad, power_of_two
@@ -8,6 +8,7 @@ from aifactory_iac.plan import (
     Address,
     AddressKind,
     Attachment,
+    Cable,
     Network,
     Subnet,
     SubnetKind,
@@ -19,7 +20,7 @@ from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import extra_subnets, segment_of
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.devices import Positions
-from aifactory_iac.planner.shape import Shape
+from aifactory_iac.planner.shape import FabricId, Shape
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site import Site
 
@@ -32,16 +33,22 @@ _FIREWALL_SUBNET = 8
 def address_loopbacks(
     book: Addressing, shape: Shape, positions: Positions, space: AddressSpace
 ) -> None:
+    demand, counted = demand_of(shape), Counter[FabricId]()
     subnets = {
-        fabric: space.loopback_subnets(fabric, slot)
-        for fabric, slot in demand_of(shape).loopback_slots.items()
+        fabric: space.loopback_subnets(
+            fabric, demand.switches[fabric] if fabric.network in space.dense else slot
+        )
+        for fabric, slot in demand.loopback_slots.items()
     }
     for (fabric, series, number), switch in positions.switches.items():
         if fabric not in subnets:
             continue
-        ip = space.loopback(fabric, scheme.loopback_slot(series, number))
+        counted[fabric] += 1
+        is_dense = fabric.network in space.dense
+        ip = space.loopback(
+            fabric, counted[fabric] if is_dense else scheme.loopback_slot(series, number)
+        )
         subnet = next(subnet for subnet in subnets[fabric] if subnet.prefix.holds(ip))
-        book.loopbacks[switch.name] = ip
         book.addresses.append(Address(switch.name, "lo", AddressKind.LOOPBACK, ip, subnet))
 
 
@@ -77,8 +84,16 @@ def address_vlans(book: Addressing, site: Site) -> None:
 def address_uplinks(book: Addressing, site: Site, wiring: Wiring, space: AddressSpace) -> None:
     if site.uplink.routing == "static":
         _firewalls(book, site, wiring, space)
-    elif site.uplink.subnet:
-        _numbered(book, site, site.uplink.subnet, wiring)
+        return
+    peers, cut = site.uplink.peers, site.uplink.subnet
+    if cut:
+        _require(site, cut, 2 * len(wiring.uplinks))
+    for edge, number, cable in wiring.uplinks:
+        if peers and (stated := peers[edge.number].addresses):
+            far, length = stated[list(edge.ports).index(cable.b_port)]
+            _numbered(book, cable, Prefix.around(far, length), far)
+        elif cut:
+            _numbered(book, cable, Prefix(cut.first + 2 * number, 31), cut.first + 2 * number + 1)
 
 
 def _require(site: Site, prefix: Prefix, addresses: int) -> None:
@@ -88,18 +103,13 @@ def _require(site: Site, prefix: Prefix, addresses: int) -> None:
         raise site.error(("uplink", "subnet"), f"{prefix} is too small", remedy)
 
 
-def _numbered(book: Addressing, site: Site, prefix: Prefix, wiring: Wiring) -> None:
-    _require(site, prefix, 2 * len(wiring.uplinks))
-    for _, number, cable in wiring.uplinks:
-        own = prefix.first + 2 * number
-        subnet = Subnet(
-            Network.NORTH_SOUTH, SubnetKind.UPLINK, "uplink", VrfName.EXIT, Prefix(own, 31)
-        )
-        book.addresses += (
-            Address(cable.a_device, cable.a_port, AddressKind.LINK, own, subnet),
-            Address(cable.b_device, cable.b_port, AddressKind.LINK, own + 1, subnet),
-        )
-        book.peer_addresses[cable.a_device, cable.a_port] = own + 1
+def _numbered(book: Addressing, cable: Cable, prefix: Prefix, far: int) -> None:
+    subnet = Subnet(Network.NORTH_SOUTH, SubnetKind.UPLINK, "uplink", VrfName.EXIT, prefix)
+    own = prefix.first + prefix.last - far
+    book.addresses += (
+        Address(cable.a_device, cable.a_port, AddressKind.LINK, own, subnet),
+        Address(cable.b_device, cable.b_port, AddressKind.LINK, far, subnet),
+    )
 
 
 def _firewalls(book: Addressing, site: Site, wiring: Wiring, space: AddressSpace) -> None:

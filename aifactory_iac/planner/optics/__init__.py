@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aifactory_iac.catalog import Parts
 from aifactory_iac.plan import Cable, FullSize, Purpose
 from aifactory_iac.plan.cabling import End, Medium, Part, Run, TooLong, Use
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.optics.lengths import Lengths, Link, from_head
 from aifactory_iac.planner.optics.parts import Cage, Cut, Optic
 from aifactory_iac.site import Site

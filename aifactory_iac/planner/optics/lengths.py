@@ -13,7 +13,7 @@ from operator import itemgetter
 from aifactory_iac.catalog import Parts
 from aifactory_iac.plan import Cable, FullSize, Network, Purpose
 from aifactory_iac.plan.cabling import Medium
-from aifactory_iac.planner.growth import Today
+from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.optics.cages import Seat, mounts_of
 from aifactory_iac.planner.optics.parts import Cage, Cut, PartsList
 from aifactory_iac.site import Site

@@ -61,7 +61,8 @@ def _sharing_with_oob(
 ) -> Fabric | None:
     """North-south with ports for the OOB leaves, unless OOB is to have spines of its own."""
     architecture, wanted = spec.compute.architecture, spec.site.oob.spines
-    usual = architecture.oob.spines if units <= architecture.published_units else "dedicated"
+    usual: str = architecture.oob.spines if units <= architecture.published_units else "dedicated"
+    usual = spec.built.oob_spines or usual
     if (usual if wanted == "auto" else wanted) == "dedicated":
         return None
     nodes = units * architecture.nodes_per_unit
@@ -94,5 +95,6 @@ def _leaves(spec: SiteSpec, nodes: int, services: ServicePorts) -> tuple[clos.Le
     per_pair = services.design.nodes_per_pair
     per_pod = 2 * spec.compute.architecture.nodes_per_pod // per_pair
     compute = clos.runs_by_pod(Series.LEAF, 2 * ceil_div(nodes, per_pair), per_pod)
-    border = range(2 * len(services.pairs) if services.on_border else 0)
+    built = 0 if services.consolidated else spec.built.border_pairs[services.design.network]
+    border = range(2 * max(len(services.pairs) * services.on_border, built))
     return compute, (Run(Series.SHARED_LEAF, 0, border),) if border else ()

@@ -92,8 +92,9 @@ def leaves(spec: SiteSpec, nodes: int, ports: Counter[int]) -> tuple[Run, ...]:
         for pod, first in enumerate(range(0, nodes, per_pod), start=1)
         for run in _pod_leaves(spec, pod, min(per_pod, nodes - first), ports[pod])
     ]
-    if ports[0]:
-        shared = max(_FEWEST_LEAVES, ceil_div(ports[0], spare_ports(spec, Series.AUX)))
+    if ports[0] or spec.built.aux_leaves[0]:
+        shared = ceil_div(ports[0], spare_ports(spec, Series.AUX))
+        shared = max(shared, _FEWEST_LEAVES, spec.built.aux_leaves[0])
         runs.append(Run(Series.SHARED_LEAF, 0, range(shared)))
     return tuple(runs)
 
@@ -102,12 +103,13 @@ def _pod_leaves(spec: SiteSpec, pod: int, nodes: int, ports: int) -> Iterator[Ru
     capacity, own = node_leaves_per_pod(spec), node_leaves(spec, nodes)
     if spare := spare_ports(spec, Series.LEAF):
         # The leaves of units to come are bought early, so growth never makes one redundant.
-        own = min(capacity, max(own, _FEWEST_LEAVES, ceil_div(ports, spare)))
+        own = max(own, _FEWEST_LEAVES, ceil_div(ports, spare), spec.built.oob_leaves[pod])
+        own = min(own, capacity)
         aux = max(0, ceil_div(ports - own * spare, spare_ports(spec, Series.AUX)))
         aux = max(aux, _FEWEST_LEAVES - own)
     else:
         aux = max(_FEWEST_LEAVES, ceil_div(ports + own, spare_ports(spec, Series.AUX)))
-    if aux > AUX_LEAVES_PER_POD:
+    if (aux := max(aux, spec.built.aux_leaves[pod])) > AUX_LEAVES_PER_POD:
         raise DoesNotFitError(f"pod {pod} has more management ports than its OOB leaves can take")
     for series, per_pod, count in (
         (Series.LEAF, capacity, own),

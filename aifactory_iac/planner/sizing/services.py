@@ -80,7 +80,7 @@ class _Placer:
         by_default = (
             east_west.consolidated_by_default and spec.compute.planes == 1 and nodes <= usual
         )
-        if layout == "auto" and not by_default:
+        if layout == "auto" and (spec.built.has_east_west or not by_default):
             return None
         # Keep ports for the largest usual size if there are enough, so that growth moves no cable.
         for room in (max(nodes, usual), nodes):

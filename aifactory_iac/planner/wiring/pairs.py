@@ -104,8 +104,8 @@ def _uplinks(
     for link, port in zip(bank.members, ports, strict=False):
         edge = positions.edges[edge_of(shape.spec, link)]
         for side, switch in enumerate(pair):
+            ends = (switch.name, port, edge.name, list(edge.ports)[edge_ports[edge]])
             edge_ports[edge] += 1
-            ends = (switch.name, port, edge.name, f"port{edge_ports[edge]}")
             cable = Cable(Network.NORTH_SOUTH, Purpose.UPLINK, *ends, bank.gbps)
             wiring.cables.append(cable)
             wiring.uplinks.append(Uplink(edge, 2 * link + side, cable))

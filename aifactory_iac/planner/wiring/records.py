@@ -1,5 +1,6 @@
 """Cables, the devices at their ends, and a switch's ports, handed out a whole cage at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +42,18 @@ class Wiring:
     bonds: list[Bond] = field(default_factory=list)
     uplinks: list[Uplink] = field(default_factory=list)
     management: list[ManagementLink] = field(default_factory=list)
+
+    def replaced(self, now: Callable[[Cable], Cable | None], cables: list[Cable]) -> "Wiring":
+        """With other cables. `now` gives what has become of one, or None if it is left out."""
+        bonds = ((bond, tuple(filter(None, map(now, bond.links)))) for bond in self.bonds)
+        return Wiring(
+            cables=cables,
+            rails=[RailLink(node, own) for node, cable in self.rails if (own := now(cable))],
+            managers=[RailLink(ufm, own) for ufm, cable in self.managers if (own := now(cable))],
+            bonds=[b._replace(links=own) for b, own in bonds if len(own) == len(b.links)],
+            uplinks=[Uplink(edge, n, own) for edge, n, c in self.uplinks if (own := now(c))],
+            management=[ManagementLink(d, own) for d, c in self.management if (own := now(c))],
+        )
 
     def leaf_of(self, device: str, port: str) -> str:
         """The OOB leaf of a management port."""

@@ -1,14 +1,13 @@
 """`ports`: links that are on another port of their switch than the planned one."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import front_port, port_names
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Cable
 from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.planner.wiring.panel import Faces, Panel
 from aifactory_iac.site import Site
 
 End = tuple[str, str]
@@ -24,39 +23,11 @@ class _Panel:
     model: SwitchModel
     links: dict[str, Cable] = field(default_factory=dict)
 
-    def ports_for(self, gbps: int) -> Iterator[str]:
-        for cage in range(1, sum(run.count for run in self.model.cages) + 1):
-            run = self.model.run_of(cage)
-            if run and gbps in run.splits and (run.span(gbps) == 1 or cage % 2):
-                yield from port_names(cage, run.splits[gbps], self.model.system)
-
-    def obstacle(self, port: str, gbps: int) -> str:
-        """Why one of `ports_for(gbps)` cannot take a link; empty if it can."""
-        if cable := self.links.get(port):
-            peer = cable.b_device if cable.a_device == self.name else cable.a_device
-            return f"{port} is kept for the link to {peer}"
-        own = self._cages(port, gbps)
-        for other, cable in self.links.items():
-            theirs = self._cages(other, cable.gbps)
-            if own.start == theirs.start and cable.gbps != gbps:
-                return f"the cage of {port} is split for the {cable.gbps}G of {other}"
-            if own.start != theirs.start and (own.start in theirs or theirs.start in own):
-                return f"{port} and {other} exclude each other, since one's split takes two cages"
-        return ""
-
-    def free_ports(self, gbps: int, but: str) -> str:
-        free = [p for p in self.ports_for(gbps) if p != but and not self.obstacle(p, gbps)]
-        if not free:
-            return f"{self.name} has no free {gbps}G port. Two links may trade their ports."
-        more = ", ..." if len(free) > _FREE_PORTS_SHOWN else "."
-        return f"Free for {gbps}G: {', '.join(free[:_FREE_PORTS_SHOWN])}{more}"
-
-    def _cages(self, port: str, gbps: int) -> range:
-        place = front_port(port, self.model.system)
-        run = self.model.run_of(place.cage) if place else None
-        assert place is not None
-        assert run is not None
-        return range(place.cage, place.cage + run.span(gbps))
+    def taken(self) -> Panel:
+        panel = Panel(Faces(self.model))
+        for port, cable in self.links.items():
+            panel.take(port, cable.gbps)
+        return panel
 
 
 def move_links(site: Site, positions: Positions, wiring: Wiring) -> tuple[Wiring, dict[End, str]]:
@@ -84,7 +55,8 @@ def move_links(site: Site, positions: Positions, wiring: Wiring) -> tuple[Wiring
         now = moved.get(cable, cable)
         is_lower = cable.a_device == switch
         moved[cable] = now._replace(a_port=new) if is_lower else now._replace(b_port=new)
-    return _rewired(wiring, moved), planned
+    cables = [moved.get(cable, cable) for cable in wiring.cables]
+    return wiring.replaced(lambda cable: moved.get(cable, cable), cables), planned
 
 
 def _switch_of(key: str) -> str:
@@ -126,27 +98,21 @@ def _planned_port(site: Site, key: str, panel: _Panel) -> str:
     raise site.error(("ports", key), cause, suggest(written, panel.links))
 
 
-def _spare_port(site: Site, key: str, panel: _Panel, gbps: int, planned: str) -> str:
-    written = site.ports[key].strip()
-    port = next((p for p in panel.ports_for(gbps) if p.lower() == written.lower()), "")
-    if not port:
-        cause = f"the {panel.model.model} has no {gbps}G port {quoted(written)}"
+def _spare_port(site: Site, key: str, switch: _Panel, gbps: int, planned: str) -> str:
+    written, panel = site.ports[key].strip(), switch.taken()
+    if not (port := panel.faces.spelt(written, gbps)):
+        cause = f"the {switch.model.model} has no {gbps}G port {quoted(written)}"
     elif port == planned:
         cause = f"the plan has the link on {port} already"
-    elif not (cause := panel.obstacle(port, gbps)):
+    elif cable := switch.links.get(port):
+        peer = cable.b_device if cable.a_device == switch.name else cable.a_device
+        cause = f"{port} is kept for the link to {peer}"
+    elif panel.obstacle(port, gbps):
+        cause = panel.why_not(port, gbps)
+    else:
         return port
-    raise site.error(("ports", key), cause, panel.free_ports(gbps, but=planned))
-
-
-def _rewired(wiring: Wiring, moved: Mapping[Cable, Cable]) -> Wiring:
-    def now(cable: Cable) -> Cable:
-        return moved.get(cable, cable)
-
-    return Wiring(
-        cables=list(map(now, wiring.cables)),
-        rails=[link._replace(cable=now(link.cable)) for link in wiring.rails],
-        managers=[link._replace(cable=now(link.cable)) for link in wiring.managers],
-        bonds=[bond._replace(links=tuple(map(now, bond.links))) for bond in wiring.bonds],
-        uplinks=[link._replace(cable=now(link.cable)) for link in wiring.uplinks],
-        management=[link._replace(cable=now(link.cable)) for link in wiring.management],
-    )
+    remedy = f"{switch.name} has no free {gbps}G port. Two links may trade their ports."
+    if free := [port for port in panel.free(gbps) if port != planned]:
+        more = ", ..." if len(free) > _FREE_PORTS_SHOWN else "."
+        remedy = f"Free for {gbps}G: {', '.join(free[:_FREE_PORTS_SHOWN])}{more}"
+    raise site.error(("ports", key), cause, remedy)

@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 200_000_000
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 128
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _END = "\ufffe"
 """Put after the text, where a quotation mark that is left open swallows it."""
@@ -69,7 +69,7 @@ def tables_of(file: Path) -> Iterator[Iterator[Row]]:
         return map(iter, _worksheets(file, raw))
     if not (text := decoded(raw)).strip():
         raise InputError("the file is empty", "Export the sheet again.", file=file, line=1)
-    return (_text_rows(file, text, delimiter) for delimiter in _DELIMITERS)
+    return (_text_rows(file, text, delimiter) for delimiter in DELIMITERS)
 
 
 def _text_rows(file: Path, text: str, delimiter: str) -> Iterator[Row]:
@@ -128,7 +128,11 @@ def _cells(values: Iterable[object]) -> dict[int, Cell]:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float | Formatted) and not isinstance(value, bool):
         return value
-    text = str(value).rstrip("\0")
+    return plain_cell(str(value))
+
+
+def plain_cell(text: str) -> str:
+    text = text.rstrip("\0")
     if not text.isascii():
         visible = (c for c in text if unicodedata.category(c) != "Cf")
         text = unicodedata.normalize("NFKC", "".join(visible))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.bill import bill_of
-from aifactory_iac.review.rows import Row
+from aifactory_iac.review.rows import Row, move_row, stage_row
 from aifactory_iac.review.work_order import changes, disruption
 from aifactory_iac.review.work_order.changes import Renames, SwitchChange, switch_changes
 from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
@@ -36,6 +36,9 @@ class WorkOrder:
     """The keys of the site file that differ, or whose files do."""
     disruptive: list[Disruption]
     growth: Outgrown | None
+    moves: list[Row]
+    """The rows of the new side's lock that it does not keep."""
+    stages: list[Row]
 
 
 def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
@@ -75,7 +78,9 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
         files=files,
         edited=edited_keys(old, new),
         disruptive=list(disruptive),
-        growth=outgrown(old, new),
+        growth=None if new.lock.folder else outgrown(old, new),
+        moves=list(map(move_row, new.lock.moves)),
+        stages=[stage_row(number, own) for number, own in enumerate(new.lock.stages, start=1)],
     )
 
 

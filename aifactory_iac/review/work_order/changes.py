@@ -43,6 +43,11 @@ class Renames:
             leaving = f"{device.name} (old)" if device.name in taken else device.name
             if (name := by_id.get(device.id, leaving)) != device.name:
                 self._new_names[device.name] = name
+        racks = {rack.id: rack.name for rack in new.racks if rack.id}
+        self._racks = {rack.name: racks[rack.id] for rack in old.racks if rack.id in racks}
+
+    def is_same_rack(self, old_name: str, new_name: str) -> bool:
+        return self._racks.get(old_name, old_name) == new_name
 
     def new_name(self, old_name: str) -> str:
         return self._new_names.get(old_name, old_name)
@@ -79,7 +84,7 @@ def cables(old: Plan, new: Plan, renames: Renames) -> Changes:
 def rerouted(old: Plan, new: Plan, renames: Renames) -> list[Row]:
     """The links that keep their ports, but follow a device to another rack."""
     pairs = ((device, new.device.get(renames.new_name(device.name))) for device in old.devices)
-    moved = (was.name for was, now in pairs if now and was.rack != now.rack)
+    moved = (was.name for was, now in pairs if now and not renames.is_same_rack(was.rack, now.rack))
     had = {renames.cable(cable): cable for name in moved for cable in old.cables_of[name]}
     kept = [cable for cable in new.cables if cable in had] if had else []
     before = _fitted(old, (had[cable] for cable in kept))

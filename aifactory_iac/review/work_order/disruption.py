@@ -60,7 +60,12 @@ def disruptions(old: Plan, renames: Renames, *sources: Causes) -> Iterator[Disru
 def on_the_floor(devices: Changes, cables: Changes, addresses: Changes, renames: Renames) -> Causes:
     leaving = [renames.new_name(row["name"]) for row in devices.removed]
     gone = set(leaving)
-    moved = _changed_in(devices, "rack", "rack_unit")
+    moved = [
+        row["name"]
+        for row in devices.changed
+        if "rack_unit" in row["was"]
+        or ("rack" in row["was"] and not renames.is_same_rack(row["was"]["rack"], row["rack"]))
+    ]
     replaced, renumbered = _changed_in(devices, "model"), _changed_in(devices, "asn")
     unplugged = _holders(cables, "a_device", renames, gone)
     readdressed = _holders(addresses, "device", renames, gone)

@@ -122,6 +122,8 @@ def edited_keys(old: Plan, new: Plan) -> list[str]:
     keys = []
     for path, *_ in differences(old.sources.inputs, new.sources.inputs):
         keys.append(".".join(path[1:3]) if path[0] == "site" else path[0])
+    if not keys and old.fingerprint != new.fingerprint:
+        return ["lock"]
     if not keys and old.warnings != new.warnings:
         return ["warnings"]
     return sorted(set(keys))

@@ -1,15 +1,16 @@
-"""The `east_west`, `infiniband`, `oob`, `uplink`, `vlans` and `pools` sections."""
+"""The `east_west`, `infiniband`, `oob`, `vlans` and `pools` sections."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, model_validator
+from netaddr import IPSet
+from pydantic import AfterValidator, Field
 
 from aifactory_iac.catalog.architecture import Technology
 from aifactory_iac.catalog.entry import Word, matching
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, Model, Text
 from aifactory_iac.site import fields
-from aifactory_iac.site.fields import Address, Addresses, GbpsPerGpu, Pool, Several, Speed
+from aifactory_iac.site.fields import Addresses, Pool, Several
 
 DEFAULT_POOLS = {
     "east_west": Prefix.parse("10.128.0.0/10"),
@@ -50,58 +51,6 @@ class Infiniband(Model):
 class Oob(Model):
     spines: Annotated[Literal["auto", "shared", "dedicated"], Choice] = "auto"
     """Hang OOB on the north-south switches, or on its own spines."""
-
-
-_STATIC_LINKS = 4
-
-
-class UplinkPeer(Model):
-    asn: Annotated[int, Field(ge=1, le=fields.MAX_AS_NUMBER)] | None = None
-    """Default: any AS but the switch's own."""
-
-
-class Uplink(Model):
-    routing: Annotated[Literal["bgp", "static"], Choice] = "bgp"
-    """BGP to routers, or a default route to a firewall pair."""
-    gbps: Speed = 200
-    """Speed of each link."""
-    gbps_per_gpu: GbpsPerGpu | None = None
-    """Sets the number of links. Default: the architecture's, or the workload's."""
-    links: Annotated[int, Field(ge=2, le=512, multiple_of=2)] | None = None
-    """A fixed number of links instead. Default with static routing: 4."""
-    peers: Annotated[tuple[UplinkPeer, ...], Field(min_length=1, max_length=16)] | None = None
-    """The BGP routers. Default: two for every 128 links."""
-    subnet: Pool | None = None
-    """BGP: cut into a /31 a link, instead of unnumbered. Static: the firewalls' subnet."""
-    next_hop: Address | None = None
-    """Static: the address that the firewalls share. Default: the subnet's fourth."""
-
-    @model_validator(mode="after")
-    def _keys_suit_the_routing(self) -> Self:
-        foreign = ("peers", "gbps_per_gpu") if self.routing == "static" else ("next_hop",)
-        for key in foreign:
-            if getattr(self, key) is not None:
-                cause = f"this has no use with `routing: {self.routing}`"
-                raise InvalidError(cause, "Remove it, or change `routing`.", (key,))
-        if self.links and self.gbps_per_gpu:
-            cause = "`links` and `gbps_per_gpu` both set the number of links"
-            raise InvalidError(cause, "Keep one of them.", ("links",))
-        if self.links and self.links % (step := 2 * self.peer_count):
-            cause = f"{self.links} links do not divide between two switches and each peer"
-            raise InvalidError(cause, f"Use a multiple of {step}.", ("links",))
-        if self.next_hop is not None and not (self.subnet and self.subnet.holds(self.next_hop)):
-            remedy = "Set `subnet` to the prefix that the firewalls are in."
-            raise InvalidError("it is not inside `uplink.subnet`", remedy, ("next_hop",))
-        return self
-
-    @property
-    def fixed_links(self) -> int | None:
-        """Their number, where the bandwidth of each GPU does not set it."""
-        return self.links or (_STATIC_LINKS if self.routing == "static" else None)
-
-    @property
-    def peer_count(self) -> int:
-        return len(self.peers) if self.peers else 2
 
 
 VrfName = Annotated[
@@ -148,6 +97,10 @@ class Pools(Model):
     """Default: 10.48.0.0/12."""
     reserved: Several[Addresses] = ()
     """Prefixes, ranges or addresses that no subnet of the plan may touch."""
+
+    @property
+    def reserved_prefixes(self) -> tuple[Prefix, ...]:
+        return tuple(map(Prefix.of, IPSet(self.reserved).iter_cidrs()))
 
     def choice(self, name: str) -> PoolChoice:
         if own := getattr(self, name):

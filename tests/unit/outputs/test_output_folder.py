@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from aifactory_iac.outputs.folder import staging, user_files
+from aifactory_iac.common import staging
+from aifactory_iac.outputs.folder import user_files
 from tests.support.sites import contents
 
 

@@ -9,14 +9,15 @@ from tests.support.sites import EXAMPLES
 PROGRAM = """
 import sys
 from aifactory_iac import load_site
-from aifactory_iac.planner import plan_spec
+from aifactory_iac.planner import Rewiring, plan_spec
+from aifactory_iac.site.lock import Lock
 from aifactory_iac.site.resolving import resolve
 from aifactory_iac.site.sources import Sources, read_discovered
 
 specs = [resolve(load_site(file)) for file in sys.argv[1:]]
 read = [(spec, Sources(spec), read_discovered(spec.site)) for spec in specs]
 sys.addaudithook(lambda event, of: event in ("open", "os.scandir") and print(of[0]))
-print(sum(bool(plan_spec(*own, lambda *_: None).cables) for own in read))
+print(sum(bool(plan_spec(*own, lambda *_: None, Lock(), Rewiring()).cables) for own in read))
 """
 
 

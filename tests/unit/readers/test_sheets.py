@@ -13,9 +13,9 @@ from openpyxl import Workbook
 
 from aifactory_iac import InputError, load_site, plan_site
 from aifactory_iac.outputs import infiniband, inventory, provisioning
+from aifactory_iac.planner import fingerprint_of
 from aifactory_iac.readers.sheets import tables
 from aifactory_iac.readers.sheets.entries import Sheets
-from aifactory_iac.site.sources import fingerprint_of
 from tests.support.sites import contents
 
 NODE, SPINE = "t-u001-n01", "t-ew1-p01-spine01"

@@ -136,6 +136,7 @@ class ExitFilters:
         extra = (vlan.subnet for vlan in plan.site.vlans.extra)
         self._private = (*(use.prefix for use in plan.pools), *extra)
         self._public = tuple(s.prefix for s in plan.subnets if s.vrf == VrfName.INBAND)
+        self._announced = tuple(p for peer in plan.site.uplink.peers or () for p in peer.announce)
 
     def leaks(self, config: Tree) -> Iterator[Breach]:
         """None of the site's prefixes may come in, and only those of INBAND may go out."""
@@ -144,7 +145,8 @@ class ExitFilters:
             name = str(at(config, *path).get("route-map", "none"))
             rules = route_map(policy, name)
             # Each is a finding of its own, so that accepting one hides no other.
-            for prefix in _passed(rules, self._private, self._public if outward else ()):
+            excepted = (self._public, self._announced) if outward else ((), ())
+            for prefix in _passed(rules, self._private, *excepted):
                 if name in at(policy, "route-map"):
                     paths = [("router", "policy", "route-map", name), (*path, "route-map")]
                     paths.append(("router", "policy", "prefix-list"))
@@ -174,12 +176,18 @@ def _gates(config: Tree) -> Iterator[tuple[Path, str, bool]]:
 
 @lru_cache(maxsize=64)
 def _passed(
-    rules: Filter, barred: tuple[Prefix, ...], excepted: tuple[Prefix, ...]
+    rules: Filter,
+    barred: tuple[Prefix, ...],
+    excepted: tuple[Prefix, ...],
+    stated: tuple[Prefix, ...],
 ) -> list[Prefix]:
-    """The widest prefixes that are inside `barred` and not inside `excepted`, yet permitted."""
+    """The widest prefixes that are inside `barred` and not inside `excepted`, yet permitted.
+
+    The `stated` ones may pass themselves, but not all that is inside them.
+    """
     found: list[Prefix] = []
-    for prefix in rules.samples(*barred, *excepted):
+    for prefix in rules.samples(*barred, *excepted, *stated):
         is_barred = is_inside(prefix, *barred) and not is_inside(prefix, *excepted, *found)
-        if is_barred and rules.may_permit(prefix):
+        if is_barred and prefix not in stated and rules.may_permit(prefix):
             found.append(prefix)
     return found

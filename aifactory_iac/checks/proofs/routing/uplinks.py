@@ -33,11 +33,12 @@ def way_out(reading: FinalConfig) -> Iterator[Outage]:
             yield reading.outage("no-exit", into, message, *paths, dead=ports)
         path, gate = (*leak, "route-map"), _Gate(reading, exit_, into == VrfName.EXIT, ports)
         yield from gate.closed_by("route-map", reading.value(*path), [path])
-    for port, address, asn in exit_.peers:
+    for port, address, asn, _, _, announced, _ in exit_.peers:
         session = Session.of(reading, VrfName.EXIT, dotted_quad(address) if address else port)
         yield from down(reading, session, port, asn)
         for direction in ("inbound", "outbound"):
-            gate = _Gate(reading, exit_, direction == "outbound", [port])
+            own = exit_._replace(announced=announced or exit_.announced)
+            gate = _Gate(reading, own, direction == "outbound", [port])
             for kind in _FILTERS:
                 path = (*IPV4, "policy", direction, kind)
                 yield from gate.closed_by(kind, session.value(*path), session.paths(*path))

@@ -12,7 +12,7 @@ import aifactory_iac
 from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY
 from aifactory_iac.outputs.inventory import Inventory, inventory_of, read_inventory
-from aifactory_iac.site.sources import fingerprint_of
+from aifactory_iac.planner import fingerprint_of
 
 DOCUMENTATION = """
 name: site

@@ -25,7 +25,7 @@ class Staging:
     def __init__(self, folder: Path, retire: Retire) -> None:
         self.path = folder.with_name(f".{folder.name}.aifactory-new")
         self._folder, self._retire = folder, retire
-        self._previous = folder.with_name(f".{folder.name}.aifactory-old")
+        self._previous = _previous_of(folder)
 
     def swap_in(self) -> None:
         if not self._folder.exists():
@@ -48,6 +48,15 @@ class Staging:
         if self.path.exists():
             refuse_mounts(self.path)
             shutil.rmtree(self.path)
+
+
+def _previous_of(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.aifactory-old")
+
+
+def surviving(folder: Path) -> Path | None:
+    """The folder, or what it was before a swap that was cut short between its two renames."""
+    return next(filter(os.path.lexists, (folder, _previous_of(folder))), None)
 
 
 @contextmanager

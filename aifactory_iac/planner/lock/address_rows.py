@@ -1,0 +1,47 @@
+"""The lock's addresses under the plan's names."""
+
+from collections.abc import Iterator
+
+from aifactory_iac.plan import Address, AddressKind
+from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.site.lock.rows import AddressRow
+
+Interface = tuple[str, str]
+
+
+class AddressRows:
+    def __init__(self, held: Holding) -> None:
+        self._held = held
+        self._first: dict[Interface, AddressRow] = {}
+        self._more: dict[Interface, list[AddressRow]] = {}
+        """An interface in a VLAN has a gateway too, and may be in two subnets."""
+        self.loopbacks: list[int] = []
+        for row in held.lock.addresses:
+            try:
+                device = held.devices[row.device]
+            except KeyError:
+                raise held.devices.unknown(row.line, row.device) from None
+            if not device:
+                continue
+            if self._first.setdefault((device, row.interface), row) is not row:
+                self._more.setdefault((device, row.interface), []).append(row)
+            if row.interface == "lo":
+                self.loopbacks.append(row.address[0])
+
+    def __iter__(self) -> Iterator[tuple[Interface, AddressRow]]:
+        yield from self._first.items()
+        yield from ((interface, row) for interface, rows in self._more.items() for row in rows)
+
+    def of(self, address: Address) -> AddressRow | None:
+        device, interface, kind, _, subnet = address
+        first = self._first.get((device, interface))
+        if first is None or (first.kind == kind and (device, interface) not in self._more):
+            return first
+        rows = (first, *self._more.get((device, interface), ()))
+        is_gateway = kind is AddressKind.GATEWAY
+        own = [row for row in rows if (row.kind == AddressKind.GATEWAY) == is_gateway]
+        if len(own) > 1 and kind is not AddressKind.HOST and subnet.vlan:
+            own = [row for row in own if subnet.prefix.holds(row.address[0])]
+        for other in (row for row in own[1:] if row.address != own[0].address):
+            raise self._held.lock.clash(other.line, own[0].line, f"{device} {interface}")
+        return own[0] if own else None

@@ -1,0 +1,165 @@
+"""A site's wiring around its lock."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import Cable, Network, Purpose
+from aifactory_iac.plan.moves import Stage
+from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.growth import due_devices
+from aifactory_iac.planner.lock.access import hold_access
+from aifactory_iac.planner.lock.cable_rows import CableRows, as_planned, spare_ports
+from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.lock.mesh import BETWEEN_SWITCHES, Mesh, from_top
+from aifactory_iac.planner.lock.new_links import NewLinks
+from aifactory_iac.planner.lock.recabling import Recabling, switch_end
+from aifactory_iac.planner.lock.stages import Stages
+from aifactory_iac.planner.shape import Series, Shape
+from aifactory_iac.planner.wiring import Wiring
+
+_ON_DEMAND = (Series.AUX, Series.SHARED_LEAF)
+
+
+class Rewiring(NamedTuple):
+    """How far to go, where links between switches are not as the design has them."""
+
+    everywhere: bool = False
+    """Otherwise a fabric stays as it is, unless it gains leaves or is to be laid out larger."""
+    stages: int | None = None
+    """Only the first so many."""
+
+
+class Cabled(NamedTuple):
+    wiring: Wiring
+    here: set[str]
+    """Today's devices."""
+    stages: tuple[Stage, ...] = ()
+    postponed: int = 0
+    between_stages: bool = False
+    oob_is_shared: bool = False
+    """Whether OOB leaves still hang on north-south, although they may have spines."""
+
+
+def hold_cables(
+    held: Holding,
+    shape: Shape,
+    positions: Positions,
+    wiring: Wiring,
+    rows: CableRows,
+    rewiring: Rewiring,
+) -> Cabled:
+    """Raises `NoRoomError`."""
+    site, slots = shape.spec.site, shape.spec.compute.slots
+    due = due_devices(slots, positions, wiring)
+    on_demand = {s.name for s in positions.switches.values() if s.series in _ON_DEMAND}
+    locked = on_demand & held.devices.rows.keys()
+    rows = as_planned(held, rows, held.lock.site or site)
+    if locked <= due and _agree(wiring, rows, due):
+        return Cabled(wiring, due)
+
+    held.departs = True
+    here = {device.name for device in positions if device.due < slots} - on_demand
+    work = Recabling(held, shape, positions, here)
+    for switch in locked:
+        work.bring(switch)
+    hold_access(work, wiring, rows, due)
+    mesh, new_links = Mesh(work, wiring, rows), NewLinks(work, wiring)
+    for switch, planned, spare in spare_ports(held, site):
+        work.seating.withhold(switch, spare, planned)
+    new_links.seat(due)
+    mesh.seat()
+
+    links, cabled = _links_today(work, mesh, rewiring)
+    by_lower = defaultdict(list)
+    for cable in links:
+        by_lower[cable.a_device, cable.purpose].append(cable)
+    linked = {end for cable in links for end in (cable.a_device, cable.b_device)}
+    waiting = {s.name for s in positions.switches.values() if s.role is not Role.LEAF} - linked
+    if cabled.postponed or cabled.between_stages:
+        here -= waiting | _idle_oob_leaves(work, waiting, on_demand - locked)
+    is_shared = any(
+        c.purpose is Purpose.FABRIC and work.fabric_of(c.b_device).id.network is not c.network
+        for c in links
+        if c.network is Network.OOB
+    )
+    return cabled._replace(wiring=_rewired(work, wiring, mesh, by_lower), oob_is_shared=is_shared)
+
+
+def _agree(wiring: Wiring, rows: CableRows, due: set[str]) -> bool:
+    """Whether the formula has every locked link of today's devices as it is."""
+    if not rows:
+        return True
+    found = 0
+    for _, _, a, a_port, b, b_port, gbps, _, _ in wiring.cables:
+        if (row := rows.get((a, a_port))) and a in due:
+            if row[3:] != (b, b_port, gbps) or b not in due:
+                return False
+            found += 1
+    return found == sum(device in due for device, _ in rows)
+
+
+def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[Cable], Cabled]:
+    kept = [cable for own in mesh.kept.values() for cable in own]
+    settings, compute = work.held.lock.settings, work.shape.spec.compute
+    standing = {_together(cable.network) for cable in mesh.leaving}
+    if rewiring.everywhere or 0 < settings.laid_out_for < compute.design_units:
+        standing.clear()
+    linked = {end for c in (*kept, *mesh.leaving) for end in (c.a_device, c.b_device)}
+    for leaf in work.positions.switches.values():
+        if leaf.role is Role.LEAF and leaf.fabric and leaf.name in work.here - linked:
+            standing.discard(_together(leaf.fabric.network))
+    postponed = [cable for cable in mesh.leaving if _together(cable.network) in standing]
+    leaving, coming = (
+        [cable for cable in cables if _together(cable.network) not in standing]
+        for cables in (mesh.leaving, mesh.coming)
+    )
+    steps = Stages(work, [*kept, *postponed], leaving, coming)
+    stages = tuple(steps.stages[: rewiring.stages])
+    is_between = len(stages) < len(steps.stages) or (settings.between_stages and bool(postponed))
+    cabled = Cabled(Wiring(), work.here, stages, len(postponed), is_between)
+    return steps.after(len(stages)), cabled
+
+
+def _together(network: Network) -> Network:
+    """OOB may hang on north-south's switches, so the two move or stay as one."""
+    return Network.NORTH_SOUTH if network is Network.OOB else network
+
+
+def _idle_oob_leaves(work: Recabling, waiting: set[str], new: Collection[str]) -> set[str]:
+    """The new ones that only switches which are left out would have needed."""
+    idle = {name for name in new if work.fabric_of(name) is work.shape.oob}
+    patches = [c for c in work.final.values() if c.b_device in idle and c.a_device not in waiting]
+    while needed := {cable.b_device for cable in patches if cable.a_device not in idle} & idle:
+        idle -= needed
+    return idle
+
+
+def _rewired(
+    work: Recabling,
+    wiring: Wiring,
+    mesh: Mesh,
+    links: Mapping[tuple[str, Purpose], list[Cable]],
+) -> Wiring:
+    """A link that is not due yet is left out if its port has gone to another."""
+
+    def now(cable: Cable) -> Cable | None:
+        is_later = not (cable.a_device in work.here and cable.b_device in work.here)
+        is_free = is_later and work.seating.is_kept_for(*switch_end(cable), cable)
+        return cable if is_free else None
+
+    def cables() -> Iterator[Cable]:
+        done = set()
+        for cable in wiring.cables:
+            if cable.purpose not in BETWEEN_SWITCHES:
+                if own := work.final.get(cable) or now(cable):
+                    yield own
+            elif cable.a_device not in work.here:
+                yield from [cable] * mesh.is_still_free(cable)
+            elif (key := (cable.a_device, cable.purpose)) not in done:
+                done.add(key)
+                lower = work.device[cable.a_device]
+                yield from sorted(links.get(key, ()), key=lambda c: from_top(lower, c.a_port))
+
+    return wiring.replaced(lambda cable: work.final.get(cable) or now(cable), list(cables()))

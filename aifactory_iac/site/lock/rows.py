@@ -1,0 +1,201 @@
+"""The rows of a lock's tables. An empty cell is 0, None or an empty text, and pins nothing."""
+
+import re
+from enum import StrEnum
+from socket import AF_INET, inet_pton
+from typing import NamedTuple
+
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.readers.csv_tables import Columns, Parse
+from aifactory_iac.site.fields import MAX_AS_NUMBER, MAX_VLAN
+
+Line = int
+"""Stands for a file and a line in it. `Lock.place` tells which."""
+
+_MAX_VNI = (1 << 24) - 2
+_WHOLE = re.compile(r"([0-9]{1,12}|[0-9]{1,3}([ ,.'][0-9]{3}){1,3})([.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"[0-9.,]+e\+?[0-9]+", re.IGNORECASE)
+_FARTHEST_M = 100_000
+
+
+class Table(StrEnum):
+    DEVICES = "devices"
+    RACKS = "racks"
+    CABLES = "cables"
+    ADDRESSES = "addresses"
+    SUBNETS = "subnets"
+    VRFS = "vrfs"
+    SETTINGS = "settings"
+
+
+class DeviceRow(NamedTuple):
+    line: Line
+    id: str
+    name: str
+    model: str
+    rack: str
+    rack_unit: int
+    asn: int
+    number: int
+    formerly: tuple[str, ...]
+
+
+class RackRow(NamedTuple):
+    line: Line
+    id: str
+    name: str
+    x_m: float | None
+    y_m: float | None
+    number: int
+    formerly: tuple[str, ...]
+
+
+class CableRow(NamedTuple):
+    line: Line
+    a_device: str
+    a_port: str
+    b_device: str
+    b_port: str
+    gbps: int
+
+
+class AddressRow(NamedTuple):
+    line: Line
+    device: str
+    interface: str
+    kind: str
+    vlan: int
+    address: tuple[int, int]
+    """With the length of its prefix."""
+
+
+class SubnetRow(NamedTuple):
+    line: Line
+    id: str
+    vlan: int
+    vni: int
+    prefix: Prefix | None
+    gateway: int
+
+
+class VrfRow(NamedTuple):
+    line: Line
+    name: str
+    vlan: int
+    vni: int
+
+
+class SettingRow(NamedTuple):
+    line: Line
+    name: str
+    value: str
+
+
+def whole_number(most: int) -> Parse:
+    def parse(cell: str) -> int:
+        if _SCIENTIFIC.fullmatch(cell):
+            raise ValueError("has lost digits in a spreadsheet: format its column as text")
+        parts = _WHOLE.fullmatch(cell)
+        number = int(re.sub(r"\D", "", parts[1])) if parts else 0
+        if cell and not 1 <= number <= most:
+            raise ValueError(f"is not a number from 1 to {most}")
+        return number
+
+    return parse
+
+
+def _metres(cell: str) -> float | None:
+    if not cell:
+        return None
+    if not re.fullmatch(r"-?[0-9]{1,5}([.,][0-9]{1,20})?", cell):
+        raise ValueError(f"is not a number of metres below {_FARTHEST_M:,}")
+    return round(float(cell.replace(",", ".")), 2) + 0
+
+
+def address(cell: str) -> tuple[int, int]:
+    if not cell:
+        return 0, 0
+    ip, slash, length = cell.partition("/")
+    try:
+        if slash and not 1 <= int(length) <= 32:
+            raise ValueError(length)
+        return int.from_bytes(inet_pton(AF_INET, ip.strip())), int(length or 0)
+    except (OSError, ValueError):
+        raise ValueError("is not an address like 10.64.0.11/24") from None
+
+
+def prefix(cell: str) -> Prefix | None:
+    ip, length = address(cell)
+    if cell and (not length or Prefix.around(ip, length).first != ip):
+        raise ValueError("is not a prefix like 10.64.0.0/24")
+    return Prefix(ip, length) if cell else None
+
+
+def _kind(cell: str) -> str:
+    if cell.lower() not in ("", "host", "link", "loopback", "gateway"):
+        raise ValueError("is not host, link, loopback or gateway")
+    return cell.lower()
+
+
+def _words(cell: str) -> tuple[str, ...]:
+    return tuple(cell.split())
+
+
+_VLAN, _VNI = whole_number(MAX_VLAN), whole_number(_MAX_VNI)
+_RACK_FIGURES = (
+    "devices",
+    "used_u",
+    "power_kw",
+    "weight_kg",
+    "heat_to_air_kw",
+    "heat_to_liquid_kw",
+)
+
+COLUMNS = {
+    Table.DEVICES: Columns(
+        {
+            "id": str.lower,
+            "name": str,
+            "model": str,
+            "rack": str,
+            "rack_unit": whole_number(60),
+            "asn": whole_number(MAX_AS_NUMBER),
+            "number": whole_number(99_999),
+            "formerly": _words,
+        },
+        keys=("id", "name"),
+        ignored=("role", "network", "plane", "unit", "pod", "group", "tenant"),
+    ),
+    Table.RACKS: Columns(
+        {
+            "id": str.lower,
+            "rack": str,
+            "x_m": _metres,
+            "y_m": _metres,
+            "number": whole_number(999_999),
+            "formerly": _words,
+        },
+        keys=("id", "rack"),
+        ignored=("pod", *_RACK_FIGURES),
+    ),
+    Table.CABLES: Columns(
+        dict.fromkeys(("a_device", "a_port", "b_device", "b_port"), str)
+        | {"gbps": whole_number(3200)},
+        keys=("a_device",),
+        ignored=("label", "network", "plane", "rail"),
+    ),
+    Table.ADDRESSES: Columns(
+        {"device": str, "interface": str.lower, "kind": _kind, "vlan": _VLAN, "address": address},
+        keys=("device",),
+        ignored=("network", "vrf"),
+    ),
+    Table.SUBNETS: Columns(
+        {"id": str.lower, "vlan": _VLAN, "vni": _VNI, "prefix": prefix}
+        | {"gateway": lambda cell: address(cell)[0]},
+        keys=("id", "prefix"),
+        ignored=("network", "purpose", "vrf"),
+    ),
+    Table.VRFS: Columns({"vrf": str.upper, "vlan": _VLAN, "vni": _VNI}, keys=("vrf",)),
+    Table.SETTINGS: Columns({"setting": str.lower, "value": str}, keys=("setting",)),
+}
+"""Those that are read are in the order of the rows' fields."""
