@@ -344,6 +344,8 @@ class Layout(NamedTuple):
     consolidated: bool
     border_leaves: bool
     oob_spines: bool
+    keeps_pair: bool
+    """Whether the first east-west leaves take half of a node's rails each, as a lone pair does."""
 
     @property
     def oob_carriers(self) -> tuple[Network, ...]:

@@ -20,7 +20,7 @@ from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.addressing import hold_addresses
 from aifactory_iac.planner.lock.cables import Rewiring
 from aifactory_iac.planner.lock.floor import hold_floor
-from aifactory_iac.planner.lock.layout import as_built
+from aifactory_iac.planner.lock.layout import as_built, is_as_drafted
 from aifactory_iac.planner.lock.moves import Moves
 from aifactory_iac.planner.lock.placing import wire_around
 from aifactory_iac.planner.lock.racks import hold_racks
@@ -130,7 +130,7 @@ def plan_spec(
     slurm = plan_slurm(held, today.devices)
     kubernetes = plan_kubernetes(held, spec, today.devices, space, addressing)
     settings = settings_of(spec, cabled, today, next_hop, slurm, kubernetes)
-    held.departs |= (spec.compute, spec.reserved) != (drafted.compute, drafted.reserved)
+    held.departs |= not is_as_drafted(shape, drafted)
     moves = Moves(held, due, routers).find(cable_rows, address_rows) if lock.folder else ()
     state = lock_state(held, cabled, moves, settings)
     finder = Finder(due, state)

@@ -166,5 +166,24 @@ class Shape:
         return (self.north_south, self.storage) if self.storage else (self.north_south,)
 
     @property
+    def nodes_on_kept_pair(self) -> int:
+        """Where a pair has grown into a Clos whose leaves take fewer rails, the nodes it holds."""
+        compute = self.spec.compute
+        design = compute.architecture.east_west
+        if not (
+            design
+            and design.pair_up_to_units
+            and self.east_west
+            and self.east_west[0].clos.has_spines
+        ):
+            return 0
+        nodes = design.pair_up_to_units * compute.architecture.nodes_per_unit
+        fits = 2 * ceil_div(design.nodes_per_leaf, nodes) <= compute.rails // design.rails_per_leaf
+        return nodes * (fits and self.spec.built.rails_of_first_leaf > design.rails_per_leaf)
+
+    @property
     def layout(self) -> Layout:
-        return Layout(self.services.consolidated, self.services.on_border, self.oob.clos.has_spines)
+        services, oob_spines = self.services, self.oob.clos.has_spines
+        return Layout(
+            services.consolidated, services.on_border, oob_spines, bool(self.nodes_on_kept_pair)
+        )

@@ -21,6 +21,7 @@ class Built:
     aux_leaves: Counter[int] = field(default_factory=Counter)
     """Both are by pod."""
     has_east_west: bool = False
+    rails_of_first_leaf: int = 0
     oob_spines: str = ""
     """`shared` or `dedicated`, if the lock tells."""
 

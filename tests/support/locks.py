@@ -91,7 +91,15 @@ def facts(plan):
 def lost(before, after):
     """The facts that no longer hold of the devices that stay."""
     gone = {d.id for d in before.devices} - {d.id for d in after.devices}
-    return {fact for fact in facts(before) - facts(after) if gone.isdisjoint(fact)}
+    gone |= {rack.id for rack in before.racks} - {rack.id for rack in after.racks}
+    ids = {device.name: device.id for device in before.switches}
+    # A switch's address on a port or in a VLAN goes with what is cabled to it.
+    lapsed = {("address", ids[a.device], a.interface) for a in before.addresses if a.device in ids}
+    lapsed -= {fact[:3] for fact in facts(after)}
+    changed = facts(before) - facts(after)
+    return {
+        fact for fact in changed if gone.isdisjoint(fact[:2] + fact[3:4]) and fact[:3] not in lapsed
+    }
 
 
 def printed(plan):
@@ -167,7 +175,7 @@ class Years:
     def reserve(self, plan):
         used = {address.ip for address in plan.addresses}
         subnet = self.random.choice([s for s in plan.subnets if s.id and s.prefix.length < 28])
-        free = [ip for ip in range(subnet.prefix.first + 5, subnet.prefix.first + 10)]
+        free = range(subnet.prefix.first + 5, subnet.prefix.first + 10)
         pools = self.site.keys.get("pools", {})
         more = [".".join(map(str, ip.to_bytes(4))) for ip in free if ip not in used][:1]
         if subnet.prefix.length <= 24:

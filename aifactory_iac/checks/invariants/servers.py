@@ -43,12 +43,13 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
     for (unit, _, plane, rail), leaves in meeting_points.items():
         if len(leaves) > most_leaves:
             yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
+    most_rails = -(-compute.rails // 2) if plan.layout.keeps_pair else design.rails_per_leaf
     for name, served in rails_of.items():
         leaf = plan.device[name]
         if leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):
             yield f"{name} takes a rail, but is not a leaf of that rail's plane"
-        elif has_spines and len(served) > design.rails_per_leaf:
-            yield f"{name} serves {len(served)} rails, and a leaf is for {design.rails_per_leaf}"
+        elif has_spines and len(served) > most_rails:
+            yield f"{name} serves {len(served)} rails, and a leaf is for {most_rails}"
 
 
 def non_blocking(plan: Plan) -> Iterator[str]:

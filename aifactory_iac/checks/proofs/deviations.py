@@ -89,6 +89,9 @@ def _layout(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
             yield "east-west", "dedicated at this size", "consolidated"
         elif may_share and design.consolidated_by_default and not plan.layout.consolidated:
             yield "east-west", "consolidated at this size", "dedicated"
+        if plan.layout.keeps_pair:
+            rails = figure(design.rails_per_leaf), f"{-(-compute.rails // 2)}, as the pair had"
+            yield "rails on each of the first leaves", *rails
     usual, own = architecture.storage.fabric, plan.site.storage.fabric
     # Where storage has its own switches, they may be of either kind.
     if own and "north-south" in (usual, own):

@@ -7,6 +7,7 @@ ports. That is the least that can move ("Minimal Rewiring", Zhao et al., NSDI 20
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, zip_longest
+
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.common.networks import TIERS, Role
@@ -18,7 +19,6 @@ from aifactory_iac.planner.lock.seating import NoRoomError
 from aifactory_iac.planner.shape import Series
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site.lock.rows import CableRow, Table
-
 
 BETWEEN_SWITCHES = (Purpose.FABRIC, Purpose.TRACKING)
 

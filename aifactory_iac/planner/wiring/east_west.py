@@ -18,7 +18,7 @@ def wire_east_west(wiring: Wiring, shape: Shape, positions: Positions) -> None:
         return
     if shape.services.consolidated:
         pair = positions.pair(shape.north_south, Series.LEAF, 0)
-        _rails(wiring, shape, positions, 1, pair, per_block=2, block=shape.services.room)
+        _rails(wiring, shape, positions.nodes, 1, pair, per_block=2, block=shape.services.room)
     for fabric in shape.east_west:
         leaves = sorted(positions.of(fabric, fabric.clos.leaf_runs()), key=lambda leaf: leaf.number)
         if fabric.clos.has_spines:
@@ -28,16 +28,23 @@ def wire_east_west(wiring: Wiring, shape: Shape, positions: Positions) -> None:
             )
         else:
             per_block, block = 2, design.pair_up_to_units * architecture.nodes_per_unit
-        _rails(wiring, shape, positions, fabric.id.plane, leaves, per_block=per_block, block=block)
+        plane, nodes = fabric.id.plane, positions.nodes
+        if on_pair := shape.nodes_on_kept_pair:
+            # The other leaves of the pair's block take the rest of its nodes in the same way.
+            _rails(wiring, shape, nodes[:block], plane, leaves, per_block=2, block=on_pair)
+            nodes = nodes[block:]
+        managers = [server for server in positions.servers.values() if server.role is Role.UFM]
+        _rails(wiring, shape, nodes, plane, leaves, managers, per_block=per_block, block=block)
         wiring.cables.extend(fabric_cables(fabric, positions))
 
 
 def _rails(
     wiring: Wiring,
     shape: Shape,
-    positions: Positions,
+    nodes: Sequence[Position],
     plane: int,
     leaves: Sequence[Position],
+    managers: Sequence[Position] = (),
     *,
     per_block: int,
     block: int,
@@ -53,7 +60,7 @@ def _rails(
         (rail + 1, rail_port(rail + 1, plane), rail % per_block, rail // per_block * block)
         for rail in range(adapters.count)
     ]
-    for node in positions.nodes:
+    for node in nodes:
         first_leaf, slot = node.number // block * per_block, node.number % block
         for rail, own, leaf, first_port in rails:
             switch, port = leaves[first_leaf + leaf].name, ports[first_port + slot]
@@ -61,7 +68,6 @@ def _rails(
             wiring.cables.append(cable)
             wiring.rails.append(RailLink(node, cable))
 
-    managers = [server for server in positions.servers.values() if server.role is Role.UFM]
     for link, (_, _, leaf, first_port) in enumerate(rails[:UFM_LINKS] if managers else ()):
         ufm, slot_given_up = managers[link % 2], spec.compute.ufm_slot
         index = (

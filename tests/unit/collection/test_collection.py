@@ -112,7 +112,8 @@ def test_ansible_doc_shows_a_page_for_each(kind, pattern):
     result = tool("ansible-doc", "-t", kind, *names)
     assert result.code == 0
     assert result.text.upper().count("\nOPTIONS (") >= len(names) > 0
-    assert "WARNING" not in result.text
+    # ansible-core 2.22 warns of a collection of its own.
+    assert all("_protomatter" in line for line in result.text.splitlines() if "WARNING" in line)
 
 
 @pytest.mark.parametrize("role", sorted(COLLECTION.glob("roles/*")), ids=lambda role: role.name)
