@@ -89,8 +89,13 @@ def _report(plan: Plan, folder: Path, verdict: "Verdict", *, is_new: bool) -> It
         yield f"Locked {plan.site.name}: {counts}. Commit {folder} with the site file."
     else:
         yield f"{folder} is up to date."
-    if drain := [name for stage in plan.lock.stages for name in stage.drain]:
-        yield f"Drain {listed(drain)} before the work, and then run `aifactory build {site}`."
+    if len(stages := plan.lock.stages) > 1:
+        yield (
+            f"That is {len(stages)} stages at once, which interrupts traffic. For a site in"
+            " service, restore the lock from Git and accept one at a time, with `--stage 1`."
+        )
+    elif stages and stages[0].drain:
+        yield f"Have {listed(stages[0].drain)} drained before the work starts."
     if plan.lock.settings.between_stages:
         yield f"More stages remain. Once this one is done, `aifactory diff {site}` lists them."
     for name in verdict.stale:

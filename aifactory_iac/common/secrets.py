@@ -47,8 +47,9 @@ def names_in(tree: Tree) -> Iterator[str]:
     """The names of the secrets that `tree` refers to."""
     for key, value in tree.items():
         yield from (word.removeprefix(PREFIX) for word in (key, value) if is_reference(word))
-        if isinstance(value, dict):
-            yield from names_in(value)
+        for inner in value if isinstance(value, list) else [value]:
+            if isinstance(inner, dict):
+                yield from names_in(inner)
 
 
 @dataclass(frozen=True)

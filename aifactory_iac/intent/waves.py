@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.common.networks import TIERS
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
+from aifactory_iac.plan.releases import is_drained
 
 Team = tuple[str, ...]
 """Switches that stand in for each other, such as a pair, or the spines of a leaf."""
@@ -35,10 +36,9 @@ def turns(plan: Plan) -> dict[str, WaveSlot]:
     teams = _teams(plan)
     couples = sorted({couple for team in teams for couple in _couples(plan, team)})
     waves = _waves(plan, [*teams, *couples, *_oob_chains(plan)])
-    partners: dict[str, list[str]] = defaultdict(list)
-    for one, other in couples:
-        partners[one].append(other)
-        partners[other].append(one)
+    partners: dict[str, dict[str, None]] = defaultdict(dict)
+    for one, other in _around_drains(plan, teams) if plan.site.maintenance else _both_ways(couples):
+        partners[one][other] = None
     return {name: WaveSlot(wave, tuple(partners[name])) for name, wave in waves.items()}
 
 
@@ -97,6 +97,23 @@ def _couples(plan: Plan, team: Team) -> Iterator[tuple[str, str]]:
         yield from zip(members[::2], members[1::2], strict=False)
         if len(members) % 2 and len(members) > 1:
             yield members[-2], members[-1]
+
+
+def _both_ways(couples: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for one, other in couples:
+        yield from ((one, other), (other, one))
+
+
+def _around_drains(plan: Plan, teams: Iterable[Team]) -> list[tuple[str, str]]:
+    """Each switch with a partner. A drained one is nobody's, as long as two others are left."""
+    drained = {switch.name for switch in plan.ethernet_switches if is_drained(plan.site, switch)}
+    found = set()
+    for team in teams:
+        serving = tuple(name for name in team if name not in drained)
+        found.update(_both_ways(_couples(plan, team if len(serving) == 1 else serving)))
+        if len(serving) > 1:
+            found.update((name, serving[0]) for name in team if name in drained)
+    return sorted(found)
 
 
 def _kind(switch: Device) -> tuple[int, int, int]:

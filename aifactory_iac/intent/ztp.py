@@ -34,10 +34,13 @@ def reservations(plan: Plan) -> Iterator[Reservation]:
 def starts(plan: Plan) -> dict[str, Start]:
     """The switches that carry OOB, in the order in which they come up."""
     neighbours: dict[str, dict[str, None]] = defaultdict(dict)
-    for cable in plan.cables:
-        if cable.purpose is Purpose.FABRIC and cable.network is Network.OOB:
-            neighbours[cable.a_device][cable.b_device] = None
-            neighbours[cable.b_device][cable.a_device] = None
+    fabric = [cable for cable in plan.cables if cable.purpose is Purpose.FABRIC]
+    carriers = {end for c in fabric if c.network is Network.OOB for end in (c.a_device, c.b_device)}
+    for network, _, a, _, b, *_ in fabric:
+        # A pair that has gained spines keeps its OOB leaves, and the later ones are on the spines.
+        is_between = a in carriers and b in carriers and plan.device[a].role != plan.device[b].role
+        if network is Network.OOB or is_between:
+            neighbours[a][b] = neighbours[b][a] = None
     through = plan.managed_through
     first = next(iter(plan.bootstrap_leases.values())).switch
     started, joined = {first: Start.FRONT_PANEL}, {first}

@@ -60,12 +60,14 @@ class Lab(ExitStack):
 
     def follow(self, plan: Plan) -> None:
         """Rack what the site has gained. What was there keeps its state, under any name."""
-        is_same = plan.cables == self.plan.cables and plan.addresses == self.plan.addresses
-        if self.dataplane and not is_same:
-            cause = "the names, cables or addresses have changed under a running data plane"
+        before = self.plan
+        if self.dataplane and not self.dataplane.can_follow(plan):
+            cause = "names, addresses or servers' cables have changed under a running data plane"
             raise plan.site.error((), cause, "Run `aifactory lab down`, then `up`.")
         self._rename(names_between(self.plan, plan))
         self.wiring.lay(plan)
+        if self.dataplane and plan.cables != before.cables:
+            self.dataplane.recable(before)
         for name in (switch.name for switch in plan.ethernet_switches):
             if name not in self.switches:
                 self._rack(name)

@@ -6,7 +6,7 @@ from collections import Counter
 
 import yaml
 
-from aifactory_iac import check_plan, load_site, plan_site
+from aifactory_iac import build, load_site, plan_site
 from aifactory_iac.outputs import tables
 from aifactory_iac.outputs.lock import lock_files, write_lock
 from aifactory_iac.planner import plan_next, plan_with_moves
@@ -126,7 +126,7 @@ def settle(site):
         accepted = site.accept(stages=1)
         plan = site.plan()
         assert printed(plan) == printed(accepted)
-        assert check_plan(plan) == []
+        assert build(plan, site.file.with_name("generated"), check=True)
         if not plan.lock.settings.between_stages:
             return plan
 

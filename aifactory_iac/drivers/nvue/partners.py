@@ -29,7 +29,7 @@ class PartnerCheck:
     drops_bonds: bool
     """Whether the change takes the switch's bonds down, so that each needs its other half."""
     seconds: float
-    """For the partner's bonds to come up."""
+    """For the partner's bonds and sessions to come up."""
 
     def require(self, partners: Iterable[Endpoint]) -> None:
         for partner in partners:
@@ -52,8 +52,13 @@ class PartnerCheck:
         # First, since a partner that has just started is also still learning its routes.
         down = self._bonds_down(partner, config)
         possible = health.configured(config)._replace(bonds=frozenset())
-        theirs = health.read(partner, possible)
-        if self.up.sessions and possible.sessions and not theirs.sessions:
+
+        def has_sessions(theirs: Health) -> bool:
+            return bool(theirs.sessions or not (self.up.sessions and possible.sessions))
+
+        # One that this run has just given its first config needs a moment.
+        theirs = poll_until(lambda: health.read(partner, possible), has_sessions, self.seconds)
+        if not has_sessions(theirs):
             return _Trouble("is down: none of its BGP sessions is up")
         if self.up.evpn and not theirs.evpn:
             return _Trouble("is down: it has no EVPN routes")

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.outputs.configs import netplan_text
 from aifactory_iac.outputs.ip_commands import server_links
-from aifactory_iac.plan import Device, Network, Purpose
+from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 
 MOST_ROUTERS = 100
 
@@ -45,22 +45,24 @@ def translate(switch: str, config: Tree, ports: Collection[str]) -> Setup:
 class Dataplane:
     def __init__(self, wiring: Wiring, networks: Collection[Network]) -> None:
         self.networks, self._wiring = networks, wiring
-        plan = wiring.plan
-        self._setups = {
-            switch.name: Setup(Links(), "")
-            for switch in plan.ethernet_switches
-            if switch.network in networks
-        }
-        self._check_choice()
+        self._setups: dict[str, Setup] = {}
+        self._configs: dict[str, Tree] = {}
         self._daemons = SwitchDaemons()
         self._veths: list[str] = []
         self._ports: dict[str, list[str]] = defaultdict(list)
         self._owners: dict[str, Device] = {}
         self._has_lldp, self._starting_lldp = False, threading.Lock()
-        self._cards = dpus_of(plan)
         self._dpus: dict[str, Dpu] = {}
         """By namespace, those that have a cable in the data plane."""
-        for cable in plan.cables:
+        self._lay(wiring.plan.cables)
+
+    def _lay(self, cables: Iterable[Cable]) -> None:
+        plan = self._wiring.plan
+        for switch in (own for own in plan.ethernet_switches if own.network in self.networks):
+            self._setups.setdefault(switch.name, Setup(Links(), ""))
+        self._check_choice()
+        self._veths, self._cards = [], dpus_of(plan)
+        for cable in cables:
             ends = (cable.a_device, cable.a_port), (cable.b_device, cable.b_port)
             switches = {name for name, _ in ends if plan.device[name].is_switch}
             is_management = cable.purpose is Purpose.MANAGEMENT
@@ -74,10 +76,48 @@ class Dataplane:
     def running(self) -> Iterator[None]:
         plan = self._wiring.plan
         with sandbox(for_evpn=any(plan.routers[name].evpn for name in self._setups)) as self._box:
-            if (result := self._box.do(list(self._building()))).code:
-                cause = f"the data plane could not be built: {result.output.strip()[-300:]}"
-                raise InputError(cause, "Check that this kernel has veth, VXLAN and macvlan.")
+            mounts = (["mount", "-t", "tmpfs", "tmp", folder] for folder in frr.PRIVATE_FOLDERS)
+            self._build([*(("run", mount) for mount in mounts), *self._building(self._owners)])
             yield
+
+    def _build(self, steps: list[Step]) -> None:
+        if (result := self._box.do(steps)).code:
+            cause = f"the data plane could not be built: {result.output.strip()[-300:]}"
+            raise InputError(cause, "Check that this kernel has veth, VXLAN and macvlan.")
+
+    def can_follow(self, plan: Plan) -> bool:
+        """It can gain devices, and move cables between switches. Nothing else may change."""
+        before = self._wiring.plan
+        pulled, laid = set(before.cables) - set(plan.cables), set(plan.cables) - set(before.cables)
+        ends = {
+            end
+            for cable in laid
+            for end in (cable.a_device, cable.b_device)
+            if cable.b_device in self or cable.a_device in self
+        }
+        running = {device.name for device in self._owners.values() if not device.is_switch}
+        return (
+            all(cable.purpose is Purpose.FABRIC for cable in pulled)
+            and {address[:4] for address in before.addresses} <= {a[:4] for a in plan.addresses}
+            and running.isdisjoint(ends)
+        )
+
+    def recable(self, before: Plan) -> None:
+        """To the plan that the wiring now has. Every switch goes on running the config it has."""
+        had, has, known = set(before.cables), set(self._wiring.plan.cables), set(self._owners)
+        steps: list[Step] = []
+        for cable in (c for c in had - has if c.a_port in self._ports[c.a_device]):
+            steps += ("enter", cable.a_device), *_batch("ip", [f"link del dev {cable.a_port}"])
+            for switch, port in (cable[2:4], cable[4:6]):
+                self._ports[switch].remove(port)
+                lines = self._setups[switch].links.ip
+                lines[:] = [line for line in lines if port not in line.split()]
+        self._lay([cable for cable in self._wiring.plan.cables if cable not in had])
+        new = {name: device for name, device in self._owners.items() if name not in known}
+        self._build(steps)
+        self._build(list(self._building(new)))
+        for switch, config in list(self._configs.items()):
+            self.load(switch, config)
 
     def verify(self, switch: str, config: Tree) -> None:
         translate(switch, config, self._ports[switch])
@@ -85,12 +125,13 @@ class Dataplane:
     def load(self, switch: str, config: Tree) -> None:
         old, new = self._setups[switch], translate(switch, config, self._ports[switch])
         self._daemons.load(switch, config)
+        self._configs[switch] = config
         if new == old and new.links.shut == old.links.shut:
             return
         same_daemons = frr.daemons_for(old.frr) == frr.daemons_for(new.frr)
-        if new.links == old.links and same_daemons:
+        if (added := new.links.added_to(old.links)) is not None and same_daemons:
             opened = (f"link set dev {port} up" for port in old.links.shut - new.links.shut)
-            ports = _batch("ip", [*opened, *self._taking_down(switch, new.links)])
+            ports = _batch("ip", [*added, *opened, *self._taking_down(switch, new.links)])
             steps = [*ports, *frr.reload(switch, new.frr)]
         else:
             self._stop(switch)
@@ -236,18 +277,16 @@ class Dataplane:
         self._ports[namespace].append(port)
         return f"name {port} netns {namespace}"
 
-    def _building(self) -> Iterator[Step]:
+    def _building(self, owners: Mapping[str, Device]) -> Iterator[Step]:
         plan = self._wiring.plan
-        for folder in frr.PRIVATE_FOLDERS:
-            yield "run", ["mount", "-t", "tmpfs", "tmp", folder]
-        yield from _batch("ip", (f"netns add {namespace}" for namespace in self._owners))
-        for namespace, device in self._owners.items():
+        yield from _batch("ip", (f"netns add {namespace}" for namespace in owners))
+        for namespace, device in owners.items():
             is_router = namespace in self or neighbours.is_edge(device, self._ports[namespace])
             yield "enter", namespace
             yield from frr.kernel_settings(is_router=is_router)
         yield from _batch("ip", self._veths)
         servers = Servers(plan)
-        for namespace, device in self._owners.items():
+        for namespace, device in owners.items():
             ports = self._ports[namespace]
             yield "enter", namespace
             if namespace == device.name and device.role.is_server:
@@ -255,7 +294,7 @@ class Dataplane:
             elif namespace not in self and namespace not in self._dpus:
                 yield from _batch("ip", neighbours.plain_links(plan, device, ports))
                 yield from frr.start(namespace, neighbours.edge_config(plan, device, ports))
-        for dpu in self._dpus.values():
+        for dpu in (dpu for name, dpu in self._dpus.items() if name in owners):
             yield from dpu.boot()
             if f"{dpu.node}-{dpu.side.bmc}" in self._owners:
                 yield from dpu.management()

@@ -24,6 +24,18 @@ class Links:
     shut: set[str] = field(default_factory=set, compare=False)
     """Front-panel ports to shut down after `ip`. A change of these alone needs no restart."""
 
+    def added_to(self, old: "Links") -> list[str] | None:
+        """The `ip` commands for ports that are new. None if anything else differs."""
+        had = set(old.ip)
+        if (self.made, self.bridge) != (old.made, old.bridge) or not had <= set(self.ip):
+            return None
+        added, known = (
+            [line for line in self.ip if line not in had],
+            {w for x in had for w in x.split()},
+        )
+        is_new = all(any(w.startswith("swp") and w not in known for w in x.split()) for x in added)
+        return added if is_new else None
+
 
 def links(switch: str, config: Settings, ports: Collection[str]) -> Links:
     """A port that is not among the cabled `ports` is read, and left out."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.common.networks import Role
@@ -18,15 +19,21 @@ from aifactory_iac.planner.lock.recabling import Recabling, switch_end
 from aifactory_iac.planner.lock.stages import Stages
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.planner.wiring import Wiring
+from aifactory_iac.site import Site
 
 _ON_DEMAND = (Series.AUX, Series.SHARED_LEAF)
+_DESIGNED_BY = {
+    Network.EAST_WEST: attrgetter("architecture", "layout", "server", "east_west.planes"),
+    Network.NORTH_SOUTH: attrgetter("architecture", "layout", "oob"),
+    Network.STORAGE: attrgetter("architecture", "storage.fabric", "storage.gbytes_per_node"),
+}
 
 
 class Rewiring(NamedTuple):
     """How far to go, where links between switches are not as the design has them."""
 
     everywhere: bool = False
-    """Otherwise a fabric stays as it is, unless it gains leaves or is to be laid out larger."""
+    """Otherwise a fabric stays as it is, unless it gains leaves or the site file redesigns it."""
     stages: int | None = None
     """Only the first so many."""
 
@@ -106,6 +113,7 @@ def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[
     standing = {_together(cable.network) for cable in mesh.leaving}
     if rewiring.everywhere or 0 < settings.laid_out_for < compute.design_units:
         standing.clear()
+    standing -= _redesigned(work.held.lock.site, work.held.site)
     linked = {end for c in (*kept, *mesh.leaving) for end in (c.a_device, c.b_device)}
     for leaf in work.positions.switches.values():
         if leaf.role is Role.LEAF and leaf.fabric and leaf.name in work.here - linked:
@@ -118,8 +126,26 @@ def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[
     steps = Stages(work, [*kept, *postponed], leaving, coming)
     stages = tuple(steps.stages[: rewiring.stages])
     is_between = len(stages) < len(steps.stages) or (settings.between_stages and bool(postponed))
-    cabled = Cabled(Wiring(), work.here, stages, len(postponed), is_between)
+    cabled = Cabled(
+        Wiring(), work.here, _with_sudden(stages, mesh.percent_left()), len(postponed), is_between
+    )
     return steps.after(len(stages)), cabled
+
+
+def _redesigned(earlier: Site | None, site: Site) -> set[Network]:
+    """The fabrics that the site file now asks something else of."""
+    return {
+        network for network, keys in _DESIGNED_BY.items() if earlier and keys(earlier) != keys(site)
+    }
+
+
+def _with_sudden(stages: tuple[Stage, ...], left: dict[str, int]) -> tuple[Stage, ...]:
+    """A link to a switch that goes, or at a speed that goes, cannot wait for a later stage."""
+    if not left:
+        return stages
+    first, *others = stages or [Stage(0, (), {})]
+    both = {n: min(percent, first.percent_left.get(n, percent)) for n, percent in left.items()}
+    return first._replace(percent_left={**first.percent_left, **both}), *others
 
 
 def _together(network: Network) -> Network:

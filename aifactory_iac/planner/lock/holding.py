@@ -82,11 +82,13 @@ class Holding:
         self.subnet_why: dict[str, str] = {}
         """Both are by a subnet's id."""
         self.pins: dict[tuple[Table, str], Line] = {}
+        self.pinned: set[Line] = set()
         self.departs = False
 
     def pin(self, table: Table, line: Line, *devices: str) -> None:
         """Note a row that is kept against the formula. An invariant that breaks is laid to it."""
         self.departs = True
+        self.pinned.add(line)
         for device in devices:
             self.pins.setdefault((table, device), line)
 

@@ -32,6 +32,7 @@ class Mesh:
         self.leaving: list[Cable] = []
         self.coming: list[Cable] = []
         self._missing: dict[str, list[Cable]] = {}
+        self._dropped: Counter[str] = Counter()
         self._freed: dict[str, list[str]] = defaultdict(list)
         for cable in wiring.cables:
             if cable.purpose in BETWEEN_SWITCHES:
@@ -61,6 +62,7 @@ class Mesh:
                 row = row._replace(b_device=next((cable.b_device for cable in own), ""))
             if row.b_device == GONE:
                 work.held.why[row.line] = "the site no longer has the device at its end"
+                self._dropped[row.a_device] += 1
             elif row.b_device in switches:
                 yield row
 
@@ -71,6 +73,7 @@ class Mesh:
         for row in rows:
             if row.gbps not in (0, gbps):
                 work.held.why[row.line] = f"the link now runs at {gbps}G"
+                self._dropped[lower] += 1
             elif cable := missing.pop(row[1:5], None):
                 work.seating.hold(lower, row.a_port, gbps, row.line)
                 work.seating.hold(row.b_device, row.b_port, gbps, row.line)
@@ -191,6 +194,14 @@ class Mesh:
         if port := port or seating.first_free(switch, cable.gbps, evict=True):
             return port
         raise NoRoomError(self._work.device[switch], cable.gbps)
+
+    def percent_left(self) -> dict[str, int]:
+        """By network, the least that a switch keeps where links have to go at once."""
+        left: dict[str, int] = {}
+        for lower, dropped in self._dropped.items():
+            network, kept = str(self._work.fabric_of(lower).id.network), len(self.kept[lower])
+            left[network] = min(left.get(network, 100), 100 * kept // (kept + dropped))
+        return left
 
     def is_still_free(self, cable: Cable) -> bool:
         """For a link that is not due yet."""

@@ -46,6 +46,8 @@ class Seating:
             raise lock.error(line, cause, f"Its {gbps}G ports are {ports[0]} to {ports[-1]}.")
         if other := panel.obstacle(port, gbps):
             theirs = self._lines[switch][other]
+            if theirs in self._held.pinned:
+                line, theirs = theirs, line
             if other == port:
                 raise lock.clash(line, theirs, f"a cable in {switch}:{port}")
             cause = f"on {switch}, {panel.why_not(port, gbps)}, on {lock.cited(theirs)}"

@@ -8,11 +8,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.readers.validation import InvalidError, Model, Text
-from aifactory_iac.site.fields import Release, Several
+from aifactory_iac.site.fields import Many, Release
 
 # It goes into a shell script and into generated files, so it can hold no quote and no password.
 _FOLDER = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w.~%+/-]*)?", re.ASCII)
-Drained = Several[Annotated[Text, AfterValidator(str.strip)]]
+Drained = Many[Annotated[Text, AfterValidator(str.strip)]]
 
 
 def _folder(url: str) -> str:

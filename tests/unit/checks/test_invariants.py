@@ -141,7 +141,7 @@ def test_two_leaves_in_one_as(sound):
 
 def test_a_subnet_on_a_reserved_range(sound):
     reserving = plan(units=9, pools={"reserved": ["10.64.0.5"]})
-    assert messages(replace(sound, site=reserving.site), "subnets") == [
+    assert messages(replace(sound, reserved=reserving.reserved), "subnets") == [
         "10.64.0.0/22 (nodes of pod 1) touches a reserved range"
     ]
 

@@ -8,7 +8,7 @@ from ipaddress import ip_interface
 
 import pytest
 
-from aifactory_iac import InputError, check_plan
+from aifactory_iac import check_plan
 from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.drivers.netbox import Kind
@@ -112,11 +112,12 @@ def test_where_the_bmcs_subnet_is_full_their_vlan_gets_a_second():
     assert len(refs) == len(set(refs))
 
 
-def test_a_pool_with_no_room_for_the_second_subnet_is_refused():
+def test_a_pool_with_no_room_for_the_second_subnet_is_numbered_densely():
     keys = {"units": 5, "pools": {"oob": "10.48.0.0/20"}}
-    plan("superpod-b200", **keys, **LEFT_ALONE)
-    with pytest.raises(InputError, match="too small"):
-        plan("superpod-b200", **keys, **DPU_MODE)
+    assert not plan("superpod-b200", **keys, **LEFT_ALONE).numbered_densely
+    dense = plan("superpod-b200", **keys, **DPU_MODE)
+    assert dense.numbered_densely == ("pools.oob",)
+    assert check_plan(dense) == []
 
 
 def test_an_address_outside_the_bmcs_vlan_breaks_an_invariant():

@@ -209,8 +209,8 @@ def test_pods_stand_apart_around_the_shared_racks_and_move_whole():
 
     floor = {"pods": {2: {"x_m": 100, "y_m": -50}}}
     moved = places_of(plan("superpod-gb200", nodes=1, grow_to=5, floor=floor))
-    assert moved["gpu-u002-1"][-3:] == (2, 100, -50)
-    assert moved["gpu-u002-2"][-3:] == (2, 100.6, -50)
+    assert moved["gpu-u002-1"][3:6] == (2, 100, -50)
+    assert moved["gpu-u002-2"][3:6] == (2, 100.6, -50)
     assert {place.pod for rack, place in moved.items() if place != places[rack]} == {2}
 
 

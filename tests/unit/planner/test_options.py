@@ -1,6 +1,7 @@
 """What a real site can say, and what comes of it."""
 
 import shutil
+from contextlib import suppress
 from ipaddress import ip_interface, ip_network
 
 import pytest
@@ -47,14 +48,14 @@ def test_one_nvl72_rack_fits_an_east_west_slash_22():
 
 
 @pytest.mark.parametrize("architecture", ["rtx-pro-2-8-5-200", "hgx-b300", "gb300-nvl72"])
-def test_the_smallest_pool_named_is_the_smallest_that_fits(architecture):
+def test_the_smallest_pool_named_is_the_smallest_that_the_formula_fits(architecture):
     for use in plan(architecture, units=6).pools:
         key = use.network.key
-        assert (
-            check_plan(plan(architecture, units=6, pools={key: f"10.0.0.0/{use.shortest}"})) == []
-        )
-        with pytest.raises(InputError, match=f"need a /{use.shortest}"):
-            plan(architecture, units=6, pools={key: f"10.0.0.0/{use.shortest + 1}"})
+        fitting = plan(architecture, units=6, pools={key: f"10.0.0.0/{use.shortest}"})
+        assert (check_plan(fitting), fitting.numbered_densely) == ([], ())
+        with suppress(InputError):
+            smaller = plan(architecture, units=6, pools={key: f"10.0.0.0/{use.shortest + 1}"})
+            assert smaller.numbered_densely == (f"pools.{key}",)
 
 
 def test_reserved_ranges_are_stepped_over():

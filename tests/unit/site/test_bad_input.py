@@ -89,18 +89,18 @@ CASES = [
     ),
     (HEAD + "units: 99999999999\n", "4: units: the site is too large", "size that fits is"),
     (NVL72 + "grow_to: 4100\n", "5: grow_to: the site is too large", "is 4096 units"),
-    (SITE + "pools:\n  oob: 10.0.0.0/24\n", "6: pools.oob: 10.0.0.0/24 is too small", "need a /19"),
+    (SITE + "pools:\n  oob: 10.0.0.0/26\n", "6: pools.oob: 10.0.0.0/26 is too small", "need a /24"),
     (
         SITE + "pools: {site: 10.0.0.0/30}\n",
         "5: pools.site: 10.0.0.0/30 is too small",
-        "need a /18",
+        "need a /23",
     ),
-    (SITE + "pools: {east_west: 10.0.0.1/32}\n", "5: pools.east_west: 10.0.0.1/32 is too", "a /22"),
+    (SITE + "pools: {east_west: 10.0.0.1/32}\n", "5: pools.east_west: 10.0.0.1/32 is too", "a /23"),
     (
         SITE + "grow_to: 32\npools: {east_west: 10.0.0.0/21}\n",
         "6: pools.east_west: 10.0.0.0/21 is too small",
         "32 units need a /19. Widen the pool, or remove the line to use the default. The largest"
-        " size that fits is 10 units (40 nodes).",
+        " size that fits is 14 units (56 nodes).",
     ),
     (
         SITE + "pools:\n  oob: 10.0.0.0/16\n  storage: 10.0.128.0/17\n",
@@ -175,9 +175,9 @@ CASES = [
         "1 to 2",
     ),
     (
-        B200 + "pools: {storage: 10.0.0.0/24}\n",
-        "5: pools.storage: 10.0.0.0/24 is too small",
-        "need a /22",
+        B200 + "pools: {storage: 10.0.0.0/26}\n",
+        "5: pools.storage: 10.0.0.0/26 is too small",
+        "need a /24",
     ),
     (
         SITE.replace("hgx-b300", "gb200-nvl72") + "east_west: {adapter: cx-7}\n",
@@ -189,9 +189,9 @@ CASES = [
         "8: nvue.roles.leaf.system.wjhh: this would remove a setting that is not there",
         "spelling",
     ),
-    (SITE + "vlans: {range: 100-120}\n", "5: vlans.range: 100-120 is too small", "60 numbers"),
+    (SITE + "vlans: {range: 100-110}\n", "5: vlans.range: 100-110 is too small", "18 numbers"),
     (SITE + "vlans: {range: 3000-4094}\n", "5: vlans.range: '3000-4094' is not a range", "like"),
-    (SITE + "as_numbers: 65000-65010\n", "5: as_numbers: 65000-65010 is too small", "90 numbers"),
+    (SITE + "as_numbers: 65000-65005\n", "5: as_numbers: 65000-65005 is too small", "8 numbers"),
     (
         SITE + "vlans:\n  extra: [{name: a, id: 1000, subnet: 172.20.0.0/24}]\n",
         "6: vlans.extra[0].id: VLANs 1000-1010 are the plan's own",
@@ -333,7 +333,7 @@ def test_the_largest_size_named_does_fit(cli, site_file):
 def test_bad_input_leaves_the_last_output(cli, site_file, tmp_path):
     cli("build", site_file())
     before = contents(tmp_path / "generated")
-    assert cli("build", site_file("pools: {oob: 10.0.0.0/24}\n", size="units: 4")).code == 2
+    assert cli("build", site_file("pools: {oob: 10.0.0.0/26}\n", size="units: 4")).code == 2
     assert contents(tmp_path / "generated") == before
 
 
