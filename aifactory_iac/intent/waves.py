@@ -107,7 +107,7 @@ def _both_ways(couples: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
 def _around_drains(plan: Plan, teams: Iterable[Team]) -> list[tuple[str, str]]:
     """Each switch with a partner. A drained one is nobody's, as long as two others are left."""
     drained = {switch.name for switch in plan.ethernet_switches if is_drained(plan.site, switch)}
-    found = set()
+    found: set[tuple[str, str]] = set()
     for team in teams:
         serving = tuple(name for name in team if name not in drained)
         found.update(_both_ways(_couples(plan, team if len(serving) == 1 else serving)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
@@ -65,6 +66,8 @@ class Namer:
         self._site, self._slug, self.held = spec.site, spec.slug, held
         self._earlier = held.lock.site or spec.site
         self._earlier_slug = slug_of(self._earlier)
+        named_by = attrgetter("name", "naming", "uplink.peers")
+        self._is_alike = named_by(self._earlier) == named_by(self._site)
         self._hosts: dict[str, Source] = dict.fromkeys(_TAKEN, ())
         self._racks: dict[str, Source] = {}
 
@@ -127,7 +130,9 @@ class Namer:
             if is_stated := bool(peers[own].name):
                 source = ("uplink", "peers", own, "name")
         if self.held.lock.folder:
-            earlier = self._pattern_name(self._earlier, pattern, position)
+            earlier = (
+                name if self._is_alike else self._pattern_name(self._earlier, pattern, position)
+            )
             row = names.row(id_, earlier)
             if row and row.name.lower() not in ("", earlier.lower()) and not is_stated:
                 self.held.departs |= row.name != name

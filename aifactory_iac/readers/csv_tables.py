@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,11 @@ MAX_BYTES = 400_000_000
 Parse = Callable[[str], Any]
 """Takes a cell, which may be empty. Raises `ValueError` with the cause."""
 
+_Chunk = tuple[Sequence[int], list[list[str]]]
+"""Rows, and the line of each."""
+
 _LINES_ABOVE_HEADER = 20
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 500
 _CONFLICT = re.compile(r'\n"?(<{7}|={7}|>{7})')
 
 
@@ -32,7 +36,7 @@ class Columns(NamedTuple):
 
 
 class Rows(NamedTuple):
-    lines: list[int]
+    lines: Sequence[int]
     values: list[list[Any]]
     """A list for each column that is read."""
     remarks: dict[int, dict[str, str]]
@@ -64,9 +68,8 @@ def read_table(file: Path, columns: Columns) -> Iterator[Rows]:
     parsers = {title: _Parsed(parse) for title, parse in columns.read.items()}
     known = set(map(squeezed, (*columns.read, *columns.ignored)))
     own = [(n, plain_cell(title)) for n, title in enumerate(header) if titles[n] not in known]
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        lines = [line for line, _ in some]
-        cells = list(zip(*(_fitted(file, *row, len(header)) for row in some), strict=True))
+    for lines, some in rows:
+        cells = list(zip(*some, strict=True))
         values = []
         for title, parsed in parsers.items():
             is_there = squeezed(title) in titles
@@ -84,9 +87,7 @@ def read_table(file: Path, columns: Columns) -> Iterator[Rows]:
         yield Rows(lines, values, remarks)
 
 
-def _header(
-    file: Path, text: str, columns: Columns
-) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+def _header(file: Path, text: str, columns: Columns) -> tuple[list[str], Iterator[_Chunk]]:
     keys, known = set(map(squeezed, columns.keys)), (*columns.read, *columns.ignored)
     start = "\n".join(text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER])
     for number, line in enumerate(start.split("\n"), start=1):
@@ -95,7 +96,7 @@ def _header(
             titles = list(map(squeezed, header))
             if keys.intersection(titles) and sum(squeezed(k) in titles for k in known) > 1:
                 _require_clear(file, number, header, columns)
-                return header, _rows(file, text, delimiter, after=number)
+                return header, _chunks(file, text, delimiter, number, len(header))
     remedy = f"Start it with a row of titles, such as: {','.join(columns.read)}"
     raise InputError("no row names the columns", remedy, file=file, line=1)
 
@@ -115,25 +116,35 @@ def _require_clear(file: Path, line: int, header: list[str], columns: Columns) -
             raise InputError(cause, f"Did you mean '{read[close[0]]}'?", file=file, line=line)
 
 
-def _rows(file: Path, text: str, delimiter: str, after: int) -> Iterator[tuple[int, list[str]]]:
+def _chunks(file: Path, text: str, delimiter: str, after: int, width: int) -> Iterator[_Chunk]:
     lines = islice(io.StringIO(text), after, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = after + 1
-    try:
-        for cells in reader:
-            if cells and (cells[0].strip() or "".join(cells).strip()):
-                yield line, cells
-            line = after + reader.line_num + 1
-    except csv.Error:
-        cause = "a quotation mark is not closed, or has text after it"
-        raise InputError(cause, "Correct it.", file=file, line=line) from None
+    while True:
+        first, rows = after + reader.line_num + 1, list[list[str]]()
+        try:
+            rows += islice(reader, _ROWS_AT_ONCE)
+        except csv.Error:
+            cause = "a quotation mark is not closed, or has text after it"
+            line = first + len(rows) + "".join(map("".join, rows)).count("\n")
+            raise InputError(cause, "Correct it.", file=file, line=line) from None
+        if not rows:
+            return
+        numbers = range(first, after + reader.line_num + 1)
+        is_even = len(numbers) == len(rows) and set(map(len, rows)) == {width}
+        if is_even and all(map(str.strip, map(itemgetter(0), rows))):
+            yield numbers, rows
+        elif filled := dict(_filled(file, first, rows, width)):
+            yield list(filled), list(filled.values())
 
 
-def _fitted(file: Path, line: int, cells: list[str], width: int) -> list[str]:
-    if len(cells) == width:
-        return cells
-    if "".join(cells[width:]).strip():
-        cause = f"the row has {len(cells)} cells, and the header {width}"
-        remedy = "Put quotation marks around a cell that holds the separator."
-        raise InputError(cause, remedy, file=file, line=line)
-    return [*cells, *repeat("", width)][:width]
+def _filled(
+    file: Path, line: int, rows: list[list[str]], width: int
+) -> Iterator[tuple[int, list[str]]]:
+    for cells in rows:
+        if "".join(cells[width:]).strip():
+            cause = f"the row has {len(cells)} cells, and the header {width}"
+            remedy = "Put quotation marks around a cell that holds the separator."
+            raise InputError(cause, remedy, file=file, line=line)
+        if (text := "".join(cells)).strip():
+            yield line, [*cells, *repeat("", width)][:width]
+        line += 1 + text.count("\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import Prefix, parse_network
@@ -98,12 +99,13 @@ def in_order(tree: Tree) -> list[Tree]:
     return [at(tree, "rule", number) for number in numbers]
 
 
-def ipv4_prefix(text: object) -> Prefix | None:
+@lru_cache(maxsize=4096)
+def ipv4_prefix(text: str) -> Prefix | None:
     """With any host bits cleared. None for an IPv6 prefix."""
-    if str(text).lower() == "any":
+    if text.lower() == "any":
         return _EVERYTHING
     with suppress(ValueError):
-        return Prefix.of(parse_network(str(text)))
+        return Prefix.of(parse_network(text))
     return None
 
 
@@ -118,7 +120,7 @@ def _entries(listed: Tree) -> Iterator[Entry]:
             limits = at(rule, "match", text)
             if text == "any":
                 yield Entry(permits, _EVERYTHING, range(33))
-            elif prefix := ipv4_prefix(text):
+            elif prefix := ipv4_prefix(str(text)):
                 least = int(limits.get("min-prefix-len", prefix.length))
                 most = int(limits.get("max-prefix-len", 32 if limits else prefix.length))
                 yield Entry(permits, prefix, range(max(least, prefix.length), most + 1))

@@ -36,9 +36,15 @@ def hold_access(work: Recabling, wiring: Wiring, rows: CableRows, due: set[str])
         work.here.update(row.b_device for _, row in patches)
         kept += patches
     # Of two rows that collide, the error is to point at the one that was edited.
-    kept.sort(key=lambda own: own[0][2:6] != own[1][1:5])
-    router_ports: dict[tuple[str, str], CableRow] = {}
+    others, uplink = [], Purpose.UPLINK
     for cable, row in kept:
+        if cable[2:6] == row[1:5] and cable.purpose is not uplink:
+            work.seating.hold_proposed(cable.b_device, cable.b_port, cable.gbps, row.line)
+            work.final[cable] = cable
+        else:
+            others.append((cable, row))
+    router_ports: dict[tuple[str, str], CableRow] = {}
+    for cable, row in sorted(others, key=lambda own: own[0][2:6] != own[1][1:5]):
         _hold(work, cable, row, router_ports)
 
 
@@ -126,6 +132,8 @@ def _hold(
 
 def _router_port(work: Recabling, row: CableRow) -> str:
     edge, peers = work.device[row.b_device], work.shape.spec.site.uplink.peers
+    if row.b_port in edge.ports and row.b_port not in edge.management:
+        return row.b_port
     known = {port.lower(): port for port in edge.ports if port not in edge.management}
     if not row.b_port or row.b_port.lower() in known:
         return known.get(row.b_port.lower(), "")

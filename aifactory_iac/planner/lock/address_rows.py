@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aifactory_iac.plan import Address, AddressKind
 from aifactory_iac.planner.lock.holding import Holding
-from aifactory_iac.site.lock.rows import AddressRow
+from aifactory_iac.site.lock.rows import AddressRow, Line
 
 Interface = tuple[str, str]
 
@@ -28,9 +28,13 @@ class AddressRows:
             if row.interface == "lo":
                 self.loopbacks.append(row.address[0])
 
-    def __iter__(self) -> Iterator[tuple[Interface, AddressRow]]:
-        yield from self._first.items()
-        yield from ((interface, row) for interface, rows in self._more.items() for row in rows)
+    def unless(self, lines: set[Line]) -> Iterator[tuple[Interface, AddressRow]]:
+        """A row for each interface that has none on these lines."""
+        for interface, row in self._first.items():
+            if row.line not in lines and not any(
+                r.line in lines for r in self._more.get(interface, ())
+            ):
+                yield interface, row
 
     def of(self, address: Address) -> AddressRow | None:
         device, interface, kind, _, subnet = address

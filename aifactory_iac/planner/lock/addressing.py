@@ -1,10 +1,12 @@
 """A site's addresses around its lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
+from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.plan import Today
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
+from aifactory_iac.planner.addressing.free_space import FreeSpace
 from aifactory_iac.planner.growth import subnets_of
 from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.addresses import Addresses
@@ -35,31 +37,46 @@ def hold_addresses(
     subnets, vrfs = hold_vlans(held, subnets, held.subnets, vrfs)
     space.numbers.held = {vrf.name: vrf for vrf in vrfs}
     settled = {subnet.id: subnet for subnet in subnets}
+    unsettled: set[str] = set()
     if set(subnets) != members.keys():
         held.departs = True
         space.subnets |= settled
         book, due = propose()
-    elif held.reserved == shape.spec.site.pools.reserved_prefixes and _agree(held, rows, due):
+        # A loopback may now lie in a subnet.
+        unsettled = {key for s in set(subnets) - members.keys() for key in (s.id, s.network)}
+    virtual = _virtual(held, site)
+    unsettled.update(_unsettled(held, rows, due, virtual))
+    if not unsettled:
         return book, due
 
     # The subnets of what is not due yet stand in nobody's way.
     space.subnets = settled
-    addresses = tuple(Addresses(held, site, space, rows).hold(due.addresses, _virtual(held, site)))
-    now = {old: new for old, new in zip(due.addresses, addresses, strict=True) if old is not new}
+    some = [a for a in due.addresses if (a.subnet.id or a.subnet.network) in unsettled]
+    held_ones = Addresses(held, site, space, rows).hold(some, virtual)
+    now = {old: new for old, new in zip(some, held_ones, strict=True) if old != new}
+    if not now:
+        return book, due
+    changed = {address.device for address in now}
+    addresses = tuple(now.get(a, a) if a.device in changed else a for a in due.addresses)
     admins = {vrf: [now.get(a, a) for a in own] for vrf, own in book.admins.items()}
     book = replace(book, addresses=list(addresses), admins=admins)
     return book, replace(due, addresses=addresses, subnets=subnets_of(addresses))
 
 
-def _agree(held: Holding, rows: AddressRows, due: Today) -> bool:
-    """Whether the formula has each locked address as it is, and no new one is in use otherwise."""
-    virtual = _virtual(held, held.site)
+def _unsettled(
+    held: Holding, rows: AddressRows, due: Today, virtual: Container[int]
+) -> Iterator[str]:
+    """The subnets in which the formula's addresses will not do.
+
+    Links and loopbacks count by network.
+    """
+    withheld = set(held.site.pools.reserved_prefixes) - set(held.reserved)
+    reserved = FreeSpace(withheld)
     for address in due.addresses:
-        if address.ip in virtual:
-            return False
-        if (row := rows.of(address)) and row.address[0] not in (0, address.ip):
-            return False
-    return True
+        row, ip = rows.of(address), address.ip
+        is_withheld = ip in virtual or (withheld and reserved.overlapping(Prefix(ip, 32)))
+        if is_withheld or (row and row.address[0] not in (0, ip)):
+            yield address.subnet.id or address.subnet.network
 
 
 def _virtual(held: Holding, site: Site) -> dict[int, str]:

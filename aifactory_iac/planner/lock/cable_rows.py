@@ -19,7 +19,8 @@ GONE = "?"
 def cable_rows(held: Holding, devices: Mapping[str, Position]) -> CableRows:
     names, rows = held.devices, CableRows()
     heights = {name: _height(device) for name, device in devices.items()}
-    own_ports = {name: device.ports for name, device in devices.items()}
+    # As end `b`, these ports give away a row that is the wrong way round.
+    own_ports = {port for device in devices.values() for port in device.management}
     for row in held.lock.cables:
         line, a, a_port, b, b_port, gbps = row
         try:
@@ -28,26 +29,31 @@ def cable_rows(held: Holding, devices: Mapping[str, Position]) -> CableRows:
             raise names.unknown(line, error.args[0]) from None
         if not a:
             continue
-        if b in heights and b_port and (b_port in own_ports[b] or heights[a] > heights[b]):
+        if (
+            b_port
+            and (b_port in own_ports or heights[a] > heights.get(b, heights[a]))
+            and b in heights
+        ):
             a, a_port, b, b_port = _turned(devices[a], a_port, devices[b], b_port, heights)
         if not a_port.islower():
             a_port = _spelt(devices[a], a_port)
-        if (a, a_port, b) != row[1:4]:
+        if a != row.a_device or b != row.b_device or a_port is not row.a_port:
             row = CableRow(line, a, a_port, b, b_port, gbps)
         if (other := rows.setdefault((a, a_port), row)) is not row and other[1:] != row[1:]:
             raise held.lock.clash(line, other.line, f"a cable in {a}:{a_port}")
     return rows
 
 
-def _height(device: Position) -> tuple[int, int]:
+def _height(device: Position) -> float:
+    """Of two switches of a tier, the first is the lower."""
     if device.fabric is None:
-        return len(TIERS) + 2 if device.role is Role.EDGE else 0, 0
+        return len(TIERS) + 3 if device.role is Role.EDGE else 0
     is_oob_leaf = (device.fabric.network, device.role) == (Network.OOB, Role.LEAF)
-    return 1 if is_oob_leaf else 2 + TIERS.index(device.role), device.number
+    return (2 if is_oob_leaf else 3 + TIERS.index(device.role)) - 1 / (device.number + 1)
 
 
 def _turned(
-    a: Position, a_port: str, b: Position, b_port: str, heights: Mapping[str, tuple[int, int]]
+    a: Position, a_port: str, b: Position, b_port: str, heights: Mapping[str, float]
 ) -> tuple[str, str, str, str]:
     """A management port is end `a`, and otherwise the one nearer the servers is."""
     is_right = a_port.lower() in a.management or (

@@ -116,7 +116,12 @@ def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[
     standing -= _redesigned(work.held.lock.site, work.held.site)
     linked = {end for c in (*kept, *mesh.leaving) for end in (c.a_device, c.b_device)}
     for leaf in work.positions.switches.values():
-        if leaf.role is Role.LEAF and leaf.fabric and leaf.name in work.here - linked:
+        if (
+            leaf.role is Role.LEAF
+            and leaf.fabric
+            and leaf.name in work.here
+            and leaf.name not in linked
+        ):
             standing.discard(_together(leaf.fabric.network))
     postponed = [cable for cable in mesh.leaving if _together(cable.network) in standing]
     leaving, coming = (
@@ -185,7 +190,10 @@ def _rewired(
                 yield from [cable] * mesh.is_still_free(cable)
             elif (key := (cable.a_device, cable.purpose)) not in done:
                 done.add(key)
-                lower = work.device[cable.a_device]
-                yield from sorted(links.get(key, ()), key=lambda c: from_top(lower, c.a_port))
+                lower, its = work.device[cable.a_device], links.get(key, [])
+                is_proposed = its == mesh.proposed[lower.name]
+                yield from (
+                    its if is_proposed else sorted(its, key=lambda c: from_top(lower, c.a_port))
+                )
 
     return wiring.replaced(lambda cable: work.final.get(cable) or now(cable), list(cables()))

@@ -70,14 +70,15 @@ class Mesh:
         """Hold the rows that are the formula's. The others are returned, with whether they stay."""
         work, gbps = self._work, self._work.fabric_of(lower).gbps
         missing, others = {cable[2:6]: cable for cable in self.proposed.get(lower, ())}, []
+        hold, kept = work.seating.hold_proposed, self.kept[lower]
         for row in rows:
             if row.gbps not in (0, gbps):
                 work.held.why[row.line] = f"the link now runs at {gbps}G"
                 self._dropped[lower] += 1
             elif cable := missing.pop(row[1:5], None):
-                work.seating.hold(lower, row.a_port, gbps, row.line)
-                work.seating.hold(row.b_device, row.b_port, gbps, row.line)
-                self.kept[lower].append(cable)
+                hold(lower, row.a_port, gbps, row.line)
+                hold(row.b_device, row.b_port, gbps, row.line)
+                kept.append(cable)
             else:
                 others.append(row)
         wanted: dict[str, list[Cable]] = defaultdict(list)

@@ -151,12 +151,14 @@ class Moves:
                 yield self._move(MoveKind.RENUMBERED, line, what, "its number is taken")
 
     def _addresses(self, rows: AddressRows) -> Iterator[Move]:
-        seen = set()
+        seen: set[Line] = set()
         for address in self._due.addresses if self._held.lock.addresses else ():
             if not (row := rows.of(address)):
                 continue
             name, interface, kind, ip, subnet = address
-            seen.add((name, interface))
+            seen.add(row.line)
+            if row.address == (ip, subnet.prefix.length) and row.vlan == subnet.vlan:
+                continue
             length = 32 if kind is AddressKind.LOOPBACK else subnet.prefix.length
             if row.address[0] not in (0, ip) or row.address[1] not in (0, length):
                 if not self._follows(name, kind, subnet):
@@ -170,8 +172,8 @@ class Moves:
                 what = f"{name} {interface} must leave VLAN {row.vlan}"
                 why = f"its subnet has {f'VLAN {subnet.vlan}' if subnet.vlan else 'no VLAN'}"
                 yield self._move(MoveKind.RENUMBERED, row.line, what, why, name)
-        for (name, interface), row in rows:
-            if (name, interface) not in seen and not self._may_lapse(name, interface):
+        for (name, interface), row in rows.unless(seen):
+            if not self._may_lapse(name, interface):
                 what = f"{name} {interface} must lose its address"
                 yield self._move(
                     MoveKind.READDRESSED, row.line, what, "the site has no such interface", name

@@ -13,6 +13,8 @@ from aifactory_iac.planner.shape import Series
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring import Bond, Uplink, Wiring
 
+_ON_PAIRS = (Purpose.SERVER, Purpose.UPLINK)
+
 
 class NewLinks:
     def __init__(self, work: Recabling, wiring: Wiring) -> None:
@@ -20,27 +22,36 @@ class NewLinks:
         self._load: Counter[str] = Counter()
         """Of each leaf of a pair, in Gb/s."""
         self._serves: dict[str, Purpose] = {}
+        self._uplinks: dict[tuple[str, str], str] = {}
+        """By a router's port, its switch."""
+        self._waiting: set[Cable] = set()
         between_switches = Purpose.FABRIC, Purpose.TRACKING
         for cable in (cable for cable in wiring.cables if cable.purpose not in between_switches):
-            final, end = self._final.get(cable), switch_end(cable)
-            if final is None or switch_end(final) == (end[0], ""):
-                work.seating.propose(*end, cable.gbps, cable)
-            if final:
+            final = self._final.get(cable)
+            if final is None or not (final.a_port and final.b_port):
+                self._waiting.add(cable)
+                if final is None or switch_end(final) == (switch_end(cable)[0], ""):
+                    work.seating.propose(*switch_end(cable), cable.gbps, cable)
+            if final and cable.purpose in _ON_PAIRS:
                 self._count(final)
+                if cable.purpose is Purpose.UPLINK:
+                    self._uplinks[final[4:6]] = final.a_device
 
     def seat(self, due: set[str]) -> None:
         """`due` are the devices that the formula has today."""
+        if not self._waiting:
+            return
         wiring, device = self._wiring, self._work.device
         for _, cable in (*wiring.rails, *wiring.managers):
-            if cable.a_device in due and not self._is_seated(cable):
+            if cable in self._waiting and cable.a_device in due:
                 self._together([cable], [[device[self._final.get(cable, cable).b_device]]])
         for bond in wiring.bonds:
-            if bond.server.name in due and not all(map(self._is_seated, bond.links)):
+            if bond.server.name in due and not self._waiting.isdisjoint(bond.links):
                 self._together(bond.links, self._pairs_for(bond))
         for link in wiring.uplinks:
             if link.cable in self._final or {link.cable.a_device, link.edge.name} <= due:
                 self._uplink(link)
-        waiting = [cable for _, cable in wiring.management if not self._is_seated(cable)]
+        waiting = [cable for _, cable in wiring.management if cable in self._waiting]
         while patches := [cable for cable in waiting if cable.a_device in self._work.here]:
             waiting = [cable for cable in waiting if cable.a_device not in self._work.here]
             for cable in patches:
@@ -50,7 +61,7 @@ class NewLinks:
         return cable in self._final and bool(switch_end(self._final[cable])[1])
 
     def _count(self, cable: Cable) -> None:
-        if cable.purpose in (Purpose.SERVER, Purpose.UPLINK):
+        if cable.purpose in _ON_PAIRS:
             switch, _ = switch_end(cable)
             self._load[switch] += cable.gbps
             self._serves.setdefault(switch, cable.purpose)
@@ -123,21 +134,23 @@ class NewLinks:
     def _uplink(self, link: Uplink) -> None:
         (edge, number, cable), work = link, self._work
         has_port = cable in self._final and self._final[cable].b_port
-        others = [own for _, _, c in self._wiring.uplinks if (own := self._final.get(c))]
+        if has_port and self._is_seated(cable):
+            return
         if cable in self._final:
             pairs = [work.pair_of(self._final[cable].a_device)]
-        elif others and work.shape.spec.site.uplink.routing == "static":
+        elif self._uplinks and work.shape.spec.site.uplink.routing == "static":
             # A firewall's links are one bond, which cannot span two pairs.
-            pairs = [work.pair_of(others[0].a_device)]
+            pairs = [work.pair_of(next(iter(self._uplinks.values())))]
         else:
             pairs = self._pairs(work.pair_of(cable.a_device), cable.purpose, cable.gbps)
         if not self._is_seated(cable):
             self._together([cable], [[pair[number % 2]] for pair in pairs])
         work.here.add(edge.name)
         if not has_port:
-            taken = {*edge.management, *(c.b_port for c in others if c.b_device == edge.name)}
             ports = chain([cable.b_port], edge.ports, (f"port{n}" for n in count(1)))
-            port = next(port for port in ports if port not in taken)
+            free = (port for port in ports if (edge.name, port) not in self._uplinks)
+            port = next(port for port in free if port not in edge.management)
+            self._uplinks[edge.name, port] = self._final[cable].a_device
             self._final[cable] = self._final[cable]._replace(b_port=port)
 
     def _patch(self, cable: Cable) -> None:

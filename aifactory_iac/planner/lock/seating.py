@@ -20,18 +20,39 @@ class NoRoomError(Exception):
         self.switch, self.may_add = switch, may_add
 
 
+class _Panels(dict[str, Panel]):
+    """Most switches are cabled as the formula has them, and never need theirs."""
+
+    def __init__(self) -> None:
+        self.faces: dict[str, Faces] = {}
+        self.locked: dict[str, dict[str, tuple[int, Line]]] = defaultdict(dict)
+        """By switch and port, with the speed."""
+
+    def __missing__(self, switch: str) -> Panel:
+        panel = self[switch] = Panel(self.faces[switch])
+        for port, (gbps, _) in self.locked[switch].items():
+            panel.take(port, gbps)
+        return panel
+
+
 class Seating:
     def __init__(self, held: Holding, switches: Iterable[Position]) -> None:
         self._held = held
         faces: dict[int, Faces] = {}
-        self._panels: dict[str, Panel] = {}
+        self._panels = _Panels()
         for switch in switches:
             assert isinstance(switch.chassis, SwitchModel)
             own = faces.setdefault(id(switch.chassis), Faces(switch.chassis))
-            self._panels[switch.name] = Panel(own)
-        self._lines: dict[str, dict[str, Line]] = defaultdict(dict)
+            self._panels.faces[switch.name] = own
         self._kept_for: dict[str, dict[str, object]] = defaultdict(dict)
         """The ports that the formula proposes for a link, which may not be due yet."""
+
+    def hold_proposed(self, switch: str, port: str, gbps: int, line: Line) -> None:
+        """The same for a link that is locked just as the formula has it."""
+        if switch in self._panels:
+            self.hold(switch, port, gbps, line)
+        else:
+            self._panels.locked[switch][port] = gbps, line
 
     def hold(self, switch: str, written: str, gbps: int, line: Line) -> str:
         """Take a locked port, and return its name. Empty if the switch is now another model."""
@@ -45,7 +66,7 @@ class Seating:
             ports = list(panel.faces[gbps]) or ["none"]
             raise lock.error(line, cause, f"Its {gbps}G ports are {ports[0]} to {ports[-1]}.")
         if other := panel.obstacle(port, gbps):
-            theirs = self._lines[switch][other]
+            theirs = self._panels.locked[switch][other][1]
             if theirs in self._held.pinned:
                 line, theirs = theirs, line
             if other == port:
@@ -53,13 +74,14 @@ class Seating:
             cause = f"on {switch}, {panel.why_not(port, gbps)}, on {lock.cited(theirs)}"
             raise lock.error(line, cause, "Use a port in another cage.")
         panel.take(port, gbps)
-        self._lines[switch][port] = line
+        self._panels.locked[switch][port] = gbps, line
         return port
 
     def withhold(self, switch: str, written: str, planned: str) -> None:
         """Keep a spare port for the link that is on, or proposed for, the `planned` one."""
-        if not (panel := self._panels.get(switch)):
+        if switch not in self._panels.faces:
             return
+        panel = self._panels[switch]
         gbps = next((g for port, g in panel.ports.items() if port.lower() == planned.lower()), 0)
         if (port := panel.faces.spelt(written, gbps)) and not panel.obstacle(port, gbps):
             panel.take(port, gbps)

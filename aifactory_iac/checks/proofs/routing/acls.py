@@ -103,7 +103,7 @@ def _matches(match: Tree, probe: Probe, sources: Pools, destinations: Pools) -> 
     if probe.dscp and str(dscp := ip.pop("dscp", probe.dscp)).isdecimal():
         verdicts.append((int(dscp) == probe.dscp,) * 2)
     for key, pools in (("source-ip", sources), ("dest-ip", destinations)):
-        verdicts.append(_covers(ipv4_prefix(ip.pop(key, "any")), pools, probe))
+        verdicts.append(_covers(ipv4_prefix(str(ip.pop(key, "any"))), pools, probe))
     header = dict(ip.pop(probe.protocol, {}))
     if ports := header.pop("dest-port", None):
         verdicts.append((any(_holds(str(text), probe.port) for text in ports),) * 2)

@@ -49,7 +49,7 @@ class Prefixes:
     def _originated(self, reading: FinalConfig, vrf: str) -> Iterator[Outage]:
         family = (*instance(vrf), *IPV4)
         connected = (*family, "redistribute", "connected")
-        named = set(map(ipv4_prefix, at(reading.config, *family, "network")))
+        named = {ipv4_prefix(str(text)) for text in at(reading.config, *family, "network")}
         own = [p for p in self._connected(reading.switch.name, vrf) if p not in named]
         name = reading.value(*connected, "route-map")
         if own and not reading.is_on(*connected):
@@ -87,12 +87,12 @@ class Prefixes:
         pools = [use.prefix for use in self._plan.pools]
         statics = ("vrf", vrf, "router", "static")
         for text in at(reading.config, *statics):
-            if (prefix := ipv4_prefix(text)) and is_inside(prefix, *self._in_bgp):
+            if (prefix := ipv4_prefix(str(text))) and is_inside(prefix, *self._in_bgp):
                 message = f"the static route to {text} in VRF {vrf} takes the place of BGP's."
                 yield reading.outage("static-route", text, message, (*statics, text))
         networks = (*instance(vrf), *IPV4, "network")
         for text in at(reading.config, *networks):
-            prefix, name = ipv4_prefix(text), reading.switch.name
+            prefix, name = ipv4_prefix(str(text)), reading.switch.name
             own = (
                 *reading.router.summaries,
                 Prefix(reading.router.loopback, 32),
@@ -103,7 +103,7 @@ class Prefixes:
                 yield reading.outage("foreign-network", text, message, (*networks, text))
         aggregates = (*instance(vrf), *IPV4, "aggregate-route")
         for text in at(reading.config, *aggregates):
-            prefix = ipv4_prefix(text)
+            prefix = ipv4_prefix(str(text))
             if not prefix or prefix in reading.router.summaries:
                 continue
             hides = reading.value(*aggregates, text, "summary-only") == "enabled"
