@@ -130,6 +130,18 @@ def beside_pyavd(site: Site, report: Report) -> list[Usage]:
     return ours
 
 
+def locked(site: Site, report: Report, draft_seconds: float) -> None:
+    """With a cable and an address pinned, so that the lock departs from the formula."""
+    report.add("`lock`, 100,800 GPUs", measure(AIFACTORY, "lock", site.file).seconds, " s")
+    for table, old, new in (("cables", "swp1s0", "swp19s0"), ("addresses", ".11/", ".7/")):
+        file = site.file.with_suffix(".lock") / f"{table}.csv"
+        file.write_text(file.read_text().replace(old, new, 1))
+    runs = [site.build() for _ in range(RUNS)]
+    slowdown = min(runs).seconds / draft_seconds
+    report.add("`build` with that lock, over without", slowdown, " times", 1.5)
+    report.add("its peak memory", max(usage.memory for usage in runs) / GIB, " GiB", 2)
+
+
 def large_sites(folder: Path, report: Report) -> None:
     medium, large = Site(folder, "gb300-nvl72", 140), Site(folder, "gb300-nvl72", 1400)
     medium_runs = beside_pyavd(medium, report)
@@ -138,6 +150,7 @@ def large_sites(folder: Path, report: Report) -> None:
     report.add("`build`, 100,800 GPUs", min(large_runs).seconds, " s", 60)
     report.add("its peak memory", max(usage.memory for usage in large_runs) / GIB, " GiB", 2)
     report.add("the same `build` again", large.build(fresh=False).seconds, " s")
+    locked(large, report, min(large_runs).seconds)
     scale = medium.count()[0] / large.count()[0]
     # The large build has two processes, so its CPU time is shown beside its elapsed time.
     for what, field, most in (
