@@ -40,6 +40,9 @@ def warn(plan: Plan, *, is_locked: bool = False) -> None:
             f"warning: the site is numbered densely, to fit {keys}. Only a lock keeps those numbers"
             " as it grows: run `aifactory lock` once it is built."
         )
+    units, grow_to = plan.lock.settings.laid_out_for, plan.site.grow_to
+    if grow_to and all(units > max(grow_to, compute.units) for compute in plan.compute_groups):
+        say(f"warning: the lock keeps the fabric laid out for {units} units, past `grow_to`.")
     if plan.lock.postponed and not is_locked:
         links = counted(plan.lock.postponed, "link")
         say(

@@ -41,9 +41,9 @@ def test_each_stage_applies_and_a_rename_replaces_nothing(tmp_path, engine):
 
         accept(site)
         apply()
-        for is_last in (False, True):
-            accept(site, "--stage", "1", units=6)
-            assert site.plan.lock.settings.between_stages != is_last
+        for stages, are_left in (("1", True), ("1", True), ("2", False)):
+            accept(site, "--stage", stages, units=6)
+            assert site.plan.lock.settings.between_stages == are_left
             apply()
         switches = set(site.switches.values())
         accept(site, naming={"switch": "{fabric}-{kind}{number}"})
