@@ -1,6 +1,7 @@
 """EVPN, VRFs and bonds on real FRR, configured through `ansible-playbook`."""
 
 import json
+from contextlib import contextmanager
 
 import pytest
 
@@ -166,3 +167,22 @@ class TestOobOnItsOwnSpines:
         for vrf, interface in (("OOB", "mgmt"), ("HOSTS", "mgmt.")):
             targets = addresses(site, vrf=vrf, but=[ADMIN, *dead])
             assert not site.unreached(ADMIN, site.address(ADMIN, interface), targets)
+
+
+@pytest.mark.thorough
+def test_each_router_hears_and_is_heard_as_the_site_file_says(tmp_path):
+    narrow = {"name": "wan-a", "ports": ["Ethernet1/1", "Ethernet1/2"], "accept": ["172.16.0.0/12"]}
+    narrow |= {"addresses": ["192.0.2.9/30", "192.0.2.13/31"], "announce": ["10.64.0.0/12"]}
+    uplink = {"links": 4, "peers": [narrow, {"name": "wan-b", "accept": ["0.0.0.0/0"]}]}
+
+    def routes(device, vrf="default"):
+        command = ["vtysh", "-c", f"show bgp vrf {vrf} ipv4 unicast json"]
+        return json.loads(site.lab.dataplane.execute(device, command).output).get("routes", {})
+
+    with contextmanager(configured)(tmp_path, uplink=uplink) as site:
+        in_band = {str(subnet.prefix) for subnet in site.plan.subnets if subnet.vrf == "INBAND"}
+        assert eventually(lambda: routes("wan-a").keys() == {"10.64.0.0/12"}), routes("wan-a")
+        assert eventually(lambda: routes("wan-b").keys() == in_band), routes("wan-b")
+        assert_serves(site, NODE)
+        defaults = routes(PAIR[0], "EXIT")["0.0.0.0/0"]
+        assert [path["peerId"].startswith("fe80") for path in defaults] == [True]

@@ -229,7 +229,9 @@ class Dataplane:
                 if dpu := self._dpus.get(name):
                     steps += lldp.start_on_dpu(name, dpu.lldp_config())
                 elif neighbours.speaks_lldp(device, ports[0]):
-                    steps += lldp.start(name, ports, is_switch=device.is_switch)
+                    steps += lldp.start(
+                        name, [*map(neighbours.linux_name, ports)], is_switch=device.is_switch
+                    )
             if (result := self._box.do(steps)).code:
                 raise InputError(result.output.strip(), "Run `aifactory lab down`, then `up`.")
             self._has_lldp = True
@@ -275,7 +277,7 @@ class Dataplane:
         namespace = neighbours.namespace_of(device, port)
         self._owners[namespace] = device
         self._ports[namespace].append(port)
-        return f"name {port} netns {namespace}"
+        return f"name {neighbours.linux_name(port)} netns {namespace}"
 
     def _building(self, owners: Mapping[str, Device]) -> Iterator[Step]:
         plan = self._wiring.plan

@@ -2,6 +2,7 @@
 the customer's routers. They take their addresses from the plan.
 """
 
+import re
 from collections.abc import Collection, Iterator
 
 from aifactory_iac.common.addresses import dotted_quad
@@ -13,6 +14,12 @@ OUTSIDE = "192.0.2.1"
 
 _OUTSIDE_AS = 65001
 _BOND = "bond0"
+_LONGEST_NAME = 15
+
+
+def linux_name(port: str) -> str:
+    """A router's port may have a name that Linux refuses, such as Ethernet1/1."""
+    return re.sub("[/:]", "-", port)[-_LONGEST_NAME:].lstrip("-")
 
 
 def namespace_of(device: Device, port: str) -> str:
@@ -38,15 +45,15 @@ def plain_links(plan: Plan, device: Device, ports: Collection[str]) -> Iterator[
         if plan.site.uplink.routing == "static":
             interfaces.add(_BOND)
             yield f"link add name {_BOND} type bond mode 802.3ad lacp_rate fast miimon 100"
-            yield from (f"link set dev {port} master {_BOND}" for port in ports)
-    yield from (f"link set dev {name} up" for name in sorted(interfaces))
+            yield from (f"link set dev {linux_name(port)} master {_BOND}" for port in ports)
+    yield from (f"link set dev {linux_name(name)} up" for name in sorted(interfaces))
     # Of two firewalls, the first holds the address that they share.
     is_first = device == next(other for other in plan.devices if other.role == device.role)
     for address in plan.addresses_of[device.name]:
         if address.interface in interfaces and (
             is_first or address.kind is not AddressKind.GATEWAY
         ):
-            yield f"address add {address.cidr} dev {address.interface}"
+            yield f"address add {address.cidr} dev {linux_name(address.interface)}"
             if address.subnet.gateway:
                 yield f"route replace default via {dotted_quad(address.subnet.gateway)}"
 
@@ -67,7 +74,7 @@ def edge_config(plan: Plan, device: Device, ports: Collection[str]) -> str:
             assert peer
             asn = peer.asn or asn
             own = (a.ip for a in plan.addresses_of[cable.a_device] if a.interface == cable.a_port)
-            name = dotted_quad(next(own)) if peer.address else cable.b_port
+            name = dotted_quad(next(own)) if peer.address else linux_name(cable.b_port)
             sessions[name] = "" if peer.address else " interface"
     router_id = dotted_quad(plan.addresses_of[device.name][0].ip)
     lines = (
