@@ -12,15 +12,17 @@ from aifactory_iac.cli.common import SiteFile, progress_bar, say, warn
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.wording import counted, listed
 from aifactory_iac.plan import Plan
-from aifactory_iac.plan.moves import tally
-from aifactory_iac.site.lock import lock_folder, lock_from_output, lock_of
+from aifactory_iac.plan.moves import MoveKind, tally
+from aifactory_iac.site.lock import Lock, lock_folder, lock_from_output, lock_of
 
 if TYPE_CHECKING:
     from aifactory_iac.checks.validation import Verdict
 
+
 app = typer.Typer()
 
 _MOST_FINDINGS_SHOWN = 200
+_MOST_LINKS_SHOWN = 20
 
 
 @app.command()
@@ -53,7 +55,10 @@ def lock(
             plan = plan_next(loaded, held, stages=stage, progress=phase(0, 0.4))
         else:
             plan = plan_with_moves(loaded, held, stages=stage, progress=phase(0, 0.4))
-        if not allow_moves:
+        is_unrelated = sum(m.kind is MoveKind.REMOVED for m in plan.lock.moves) >= len(held.devices)
+        if from_output and (is_unrelated or not allow_moves):
+            _require_as_built(plan)
+        elif not allow_moves:
             require_no_moves(plan)
         verdict = validate(plan, for_moves=True, progress=phase(0.4, 0.9))
         # What is built is recorded as it is, sound or not.
@@ -66,8 +71,16 @@ def lock(
     warn(plan, is_locked=True)
     for line in _report(plan, folder, verdict, is_new=is_new):
         say(line)
+    for line in _not_built(plan, held) if from_output else ():
+        say(line)
     if from_output and plan.lock.postponed:
         say(_gain(plan, verdict))
+
+
+def _require_as_built(plan: Plan) -> None:
+    for what, why, (file, line) in (move[1:4] for move in plan.lock.moves):
+        remedy = "Lock with the site file that built this folder, and make your change afterwards."
+        raise InputError(f"{what}: {why}", remedy, file=file, line=line)
 
 
 def _require_same(folder: Path, texts: dict[str, str]) -> None:
@@ -96,6 +109,8 @@ def _report(plan: Plan, folder: Path, verdict: "Verdict", *, is_new: bool) -> It
         )
     elif stages and stages[0].drain:
         yield f"Have {listed(stages[0].drain)} drained before the work starts."
+    if any(move.kind in (MoveKind.REPLACED, MoveKind.MOVED) for move in plan.lock.moves):
+        yield "Replace or move one switch at a time, and drain it first."
     if plan.lock.settings.between_stages:
         yield f"More stages remain. Once this one is done, `aifactory diff {site}` lists them."
     for name in verdict.stale:
@@ -106,6 +121,19 @@ def _report(plan: Plan, folder: Path, verdict: "Verdict", *, is_new: bool) -> It
         yield "To build it as it is, add this to the site file:"
         yield "accept:"
         yield from (f"  {f.name}: built that way" for f in faults[:_MOST_FINDINGS_SHOWN])
+
+
+def _not_built(plan: Plan, tables: Lock) -> Iterator[str]:
+    built = {(plan.lock.names.get(row.a_device.lower()), row.a_port) for row in tables.cables}
+    new = [cable for cable in plan.cables if cable[2:4] not in built]
+    if new:
+        yield (
+            f"The site now has {counted(len(new), 'link')} that those tables lack. They are locked"
+            " too, so lay them before you apply the configs:"
+        )
+        yield from (f"  {c.label} to {c.b_device}:{c.b_port}" for c in new[:_MOST_LINKS_SHOWN])
+    if more := new[_MOST_LINKS_SHOWN:]:
+        yield f"  and {len(more):,} more, which the next build adds to plan/cables.csv"
 
 
 def _gain(plan: Plan, verdict: "Verdict") -> str:

@@ -16,7 +16,7 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.staging import staged
 from aifactory_iac.outputs import tables
 from aifactory_iac.outputs.files import File
-from aifactory_iac.plan import Plan, SubnetKind
+from aifactory_iac.plan import Plan
 from aifactory_iac.site.lock import SITE_COPY, Lock, Remarks, table_of
 from aifactory_iac.site.lock.rows import Table
 
@@ -69,7 +69,7 @@ def _sheets(plan: Plan) -> dict[Table, _Sheet]:
         for r in built.racks
         for former in [state.former_rack_names.get(r.name, ())]
     )
-    subnets = [s for s in built.subnets if s.id or s.kind is SubnetKind.LOOPBACKS]
+    subnets = [s for s in built.subnets if s.id]
     vrfs = {vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}
     return {
         Table.DEVICES: _Sheet(f"{tables.DEVICES},number,formerly", devices, lambda row: row[:1]),

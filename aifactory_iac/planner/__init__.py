@@ -20,7 +20,7 @@ from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.addressing import hold_addresses
 from aifactory_iac.planner.lock.cables import Rewiring
 from aifactory_iac.planner.lock.floor import hold_floor
-from aifactory_iac.planner.lock.layout import as_built, is_as_drafted
+from aifactory_iac.planner.lock.layout import is_as_drafted
 from aifactory_iac.planner.lock.moves import Moves
 from aifactory_iac.planner.lock.placing import wire_around
 from aifactory_iac.planner.lock.racks import hold_racks
@@ -105,9 +105,7 @@ def plan_spec(
     """
     site, drafted = spec.site, spec
     progress("wiring", 0.1)
-    shape, space, namer, positions, cabled, cable_rows = wire_around(
-        as_built(spec, lock), lock, rewiring
-    )
+    shape, space, namer, positions, cabled, cable_rows = wire_around(spec, lock, rewiring)
     spec, held, here = shape.spec, namer.held, cabled.here
     wiring, moved_from = move_links(site, positions, cabled.wiring)
     progress("racking", 0.35)
@@ -129,9 +127,11 @@ def plan_spec(
     routers = route(held, shape, positions, wiring, space, addressing, due, today, next_hop)
     slurm = plan_slurm(held, today.devices)
     kubernetes = plan_kubernetes(held, spec, today.devices, space, addressing)
-    settings = settings_of(spec, cabled, today, next_hop, slurm, kubernetes)
+    settings = settings_of(spec, space, cabled, today, next_hop, slurm, kubernetes)
     held.departs |= not is_as_drafted(shape, drafted)
-    moves = Moves(held, due, routers).find(cable_rows, address_rows) if lock.folder else ()
+    moves = (
+        Moves(held, due, routers).find(cable_rows, address_rows, settings) if lock.folder else ()
+    )
     state = lock_state(held, cabled, moves, settings)
     finder = Finder(due, state)
     entries = (

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from aifactory_iac.common.addresses import Prefix
@@ -24,6 +25,8 @@ def fit(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
     try:
         return _attempt(spec, spec.compute.design_units)
     except DoesNotFitError as error:
+        if spec.rail_pool:
+            return fit(replace(spec, rail_pool=None))
         raise _explain(spec, error) from None
 
 
@@ -48,7 +51,8 @@ def _attempt(spec: SiteSpec, units: int) -> tuple[Shape, AddressSpace]:
     if units > _most_units(spec):
         raise DoesNotFitError(f"the limit is {MAX_GPUS:,} GPUs in {MAX_NODES:,} nodes")
     shape = size_site(spec, units)
-    space = AddressSpace(spec, spec.site.pools)
+    held = {"east_west": spec.rail_pool} if spec.rail_pool else {}
+    space = AddressSpace(spec, spec.site.pools.model_copy(update=held))
     demand = demand_of(shape)
     for network in demand.networks:
         fit_pool(space, shape, demand, network)

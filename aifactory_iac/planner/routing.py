@@ -89,11 +89,8 @@ class _Routing:
 
         in_band = VrfName.INBAND
         self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
-        pools = [
-            p
-            for n, p in space.prefixes.items()
-            if shape.spec.compute.planes or n is not Network.EAST_WEST
-        ]
+        networks = (n for n in Network if shape.spec.compute.planes or n is not Network.EAST_WEST)
+        pools = [site.pools.choice(network.key).prefix for network in networks]
         self._private = tuple(merge_prefixes([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
         _require_announceable(site, self._announced, space.prefixes[Network.NORTH_SOUTH])
         admins = book.admins[VrfName.OOB][: None if oob_next_hop else 1]

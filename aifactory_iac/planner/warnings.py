@@ -21,6 +21,7 @@ def site_warnings(
 ) -> tuple[str, ...]:
     return (
         *_size(spec),
+        *_firsts(spec.site, today),
         *_bandwidth(spec, today),
         *_tables(tiers),
         *_guids(spec, infiniband),
@@ -44,6 +45,14 @@ def _size(spec: SiteSpec) -> Iterator[str]:
         )
     if grow_to and grow_to < spec.compute.units:
         yield f"the site has outgrown `grow_to: {grow_to}`, so cables may have moved"
+
+
+def _firsts(site: Site, today: Today) -> Iterator[str]:
+    for role, groups in ((Role.SUPPORT, site.support), (Role.STORAGE, site.storage.groups)):
+        for group in (group for group in groups or () if group.first):
+            server = next(d for d in today.devices if (d.role, d.group) == (role, group.name))
+            if server.number != group.first:
+                yield f"the lock gives {server.name} the number {server.number}, and not `first`"
 
 
 def _bandwidth(spec: SiteSpec, today: Today) -> Iterator[str]:

@@ -48,6 +48,8 @@ _AMBIGUOUS = {
     "dpus/zero_trust": "Write true or false, or remove it for the architecture's choice.",
     "monitoring/certificate": "Name the certificate, or remove it to send without TLS.",
     "storage/groups": "List the groups, write [] for none, or remove it for the default group.",
+    "uplink/peers/*/accept": "Name the prefixes, or remove it to take every route.",
+    "uplink/peers/*/announce": "Name the prefixes, or remove it to announce every in-band subnet.",
     "uplink/peers/*/asn": "Give the AS number, or remove it to take any.",
 }
 _IN_NVUE = "Write `null` to remove this setting, or `{}` to have it with nothing under it."

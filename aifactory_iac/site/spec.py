@@ -45,6 +45,8 @@ class SiteSpec:
     parts: Parts
     reserved: tuple[Prefix, ...]
     """What no subnet may touch."""
+    rail_pool: Prefix | None = None
+    """The part of a widened east-west pool that locked rails are in."""
     built: Built = field(default_factory=Built)
 
     @property

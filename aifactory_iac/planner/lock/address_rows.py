@@ -38,6 +38,7 @@ class AddressRows:
 
     def of(self, address: Address) -> AddressRow | None:
         device, interface, kind, _, subnet = address
+        interface = interface.lower()
         first = self._first.get((device, interface))
         if first is None or (first.kind == kind and (device, interface) not in self._more):
             return first

@@ -8,14 +8,12 @@ from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.plan import Address, AddressKind, Network, Subnet, SubnetKind
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.addressing.free_space import FreeSpace
-from aifactory_iac.planner.addressing.scheme import FIRST_HOST, LOOPBACK_BLOCK
+from aifactory_iac.planner.addressing.scheme import FIRST_HOST, LOOPBACK_LENGTH
 from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.subnets import pool_full
 from aifactory_iac.site import Site
 from aifactory_iac.site.lock.rows import AddressRow, Line, Table
-
-_BLOCK_LENGTH = Prefix.sized(0, LOOPBACK_BLOCK).length
 
 
 class Addresses:
@@ -83,6 +81,9 @@ class Addresses:
         if not (theirs := self._rows.of(other)) or theirs.address[0] // 2 in known:
             return row
         ip, length = theirs.address
+        if row and ip not in (0, other.ip):
+            cited = self._held.lock.cited(theirs.line)
+            self._held.why[row.line] = f"{cited} puts the other end of its link there"
         return theirs._replace(address=(ip and ip + address.ip - other.ip, length))
 
     def _keeps(self, address: Address, row: AddressRow) -> bool:
@@ -163,7 +164,7 @@ class Addresses:
         for address in sorted(loopbacks, key=lambda a: not a.subnet.prefix.holds(loopbacks[a])):
             alone = Prefix(ip := loopbacks[address], 32)
             if not (prefix := claimed.overlapping(alone)):
-                wider = (address.subnet.prefix, Prefix.around(ip, _BLOCK_LENGTH))
+                wider = (address.subnet.prefix, Prefix.around(ip, LOOPBACK_LENGTH))
                 prefix = next((own for own in wider if own.holds(ip) and is_clear(own)), alone)
                 subnets[claimed.claim(prefix)] = address.subnet._replace(prefix=prefix)
             final[address] = address._replace(ip=ip, subnet=subnets[prefix])

@@ -8,6 +8,7 @@ from netaddr import IPSet
 
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.plan import Network
+from aifactory_iac.planner.addressing.scheme import LOOPBACK_LENGTH
 from aifactory_iac.planner.names import FABRIC_WORDS
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import size_site
@@ -28,12 +29,15 @@ def as_built(spec: SiteSpec, lock: Lock) -> SiteSpec:
         return spec
     if settings.laid_out_for > compute.design_units:
         compute = replace(compute, grow_to=settings.laid_out_for)
-    return replace(spec, compute=compute, built=_built(lock))
+    locked, pool = settings.east_west_pool, spec.site.pools.choice(Network.EAST_WEST.key).prefix
+    is_widened = locked and pool.length < locked.length and pool.overlaps(locked)
+    rail_pool = locked if is_widened else None
+    return replace(spec, compute=compute, rail_pool=rail_pool, built=_built(lock))
 
 
 def is_as_drafted(shape: Shape, drafted: SiteSpec) -> bool:
     spec = shape.spec
-    if (spec.compute, spec.reserved) != (drafted.compute, drafted.reserved):
+    if spec.rail_pool or (spec.compute, spec.reserved) != (drafted.compute, drafted.reserved):
         return False
     try:
         draft = shape if spec.built == drafted.built else size_site(drafted, shape.units)
@@ -73,5 +77,7 @@ def _still_reserved(spec: SiteSpec, lock: Lock) -> tuple[Prefix, ...]:
     prefixes = {row.prefix for row in lock.subnets if row.prefix}
     lengths = (row.address for row in lock.addresses)
     prefixes |= {Prefix.around(ip, length) for ip, length in lengths if 0 < length < 31}
+    loopbacks = (row.address[0] for row in lock.addresses if row.interface == "lo")
+    prefixes |= {Prefix.around(ip, LOOPBACK_LENGTH) for ip in loopbacks}
     outside = IPSet(own.cidr for own in spec.reserved) - IPSet(own.cidr for own in prefixes)
     return tuple(map(Prefix.of, outside.iter_cidrs()))

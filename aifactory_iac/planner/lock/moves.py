@@ -4,18 +4,31 @@ It reads only the plan's rows, so no step can change something locked without be
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import AddressKind, Device, Router, Subnet, Today, VrfName
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Device,
+    Purpose,
+    Router,
+    Subnet,
+    SubnetKind,
+    Today,
+    VrfName,
+)
 from aifactory_iac.plan.moves import Move, MoveKind, RowPlace
 from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.cable_rows import GONE, CableRows
 from aifactory_iac.planner.lock.holding import Holding
-from aifactory_iac.site.lock.rows import DeviceRow, Line, RackRow
+from aifactory_iac.site.lock.rows import AddressRow, DeviceRow, Line, RackRow
+from aifactory_iac.site.lock.settings import ADDRESSES, CELLS, DUTIES, Settings
 
+_LINK_LENGTH = 30
 _NOT_IN_SITE = "the site file no longer has it"
-_RENAMED = "the site's `name` or `naming` has changed"
+_RENAMED = "the site file now gives it that name"
 
 
 class Moves:
@@ -23,13 +36,16 @@ class Moves:
         self._held, self._due, self._routers = held, due, routers
         self._device = {device.name: device for device in due.devices}
 
-    def find(self, cables: CableRows, addresses: AddressRows) -> tuple[Move, ...]:
+    def find(
+        self, cables: CableRows, addresses: AddressRows, settings: Settings
+    ) -> tuple[Move, ...]:
         """The weightiest first."""
         found = (
             *self._devices(),
             *self._racks(),
             *self._cables(cables),
-            *self._subnets(),
+            *self._subnets(addresses),
+            *self._settings(settings),
             *self._vrfs(),
             *self._addresses(addresses),
         )
@@ -80,13 +96,22 @@ class Moves:
             yield self._move(MoveKind.MOVED, row.line, what, "it does not fit there", name)
         if row.asn and row.asn != (router.asn if router else 0):
             what = f"{name} must {f'take AS {router.asn}' if router else 'lose its AS number'}"
-            yield self._move(MoveKind.RENUMBERED, row.line, what, "it does not run BGP")
+            yield self._move(
+                MoveKind.RENUMBERED,
+                row.line,
+                what,
+                "only Ethernet switches have one here, and routers under `uplink.peers`",
+            )
         if row.number and row.number != device.number:
             what = f"{name} cannot keep the number {row.number}"
             why = "only support and storage servers have one"
             yield self._move(MoveKind.RENUMBERED, row.line, what, why, name)
 
     def _racks(self) -> Iterator[Move]:
+        known = {row[1:] for row in self._held.racks.rows.values()}
+        for unknown in (row for row in self._held.lock.racks if row[1:] not in known):
+            what, why = f"the rack {unknown.name or unknown.id} must go", "no device is in it"
+            yield self._move(MoveKind.REMOVED, unknown.line, what, why)
         for rack in self._due.racks:
             row = self._held.racks.rows.get(rack.name)
             place = (row.x_m, row.y_m) if isinstance(row, RackRow) else ()
@@ -113,11 +138,13 @@ class Moves:
                 was = f" from {row.b_device}:{row.b_port}" * (row.b_device not in ("", GONE))
                 is_kept = (device, port) in now
                 fate = f"move{was} to {now[device, port]}" if is_kept else f"be unplugged{was}"
-                why = "`ports` moves it" if is_kept else "the site has no such link"
+                if now.get((device, port)) == f"{row.b_device}:{row.b_port}":
+                    fate = "be replaced"
+                why = "`ports` has changed" if is_kept else "the site has no such link"
                 what = f"the cable in {device}:{port} must {fate}"
                 yield self._move(MoveKind.RECABLED, row.line, what, why, device)
 
-    def _subnets(self) -> Iterator[Move]:
+    def _subnets(self, addresses: AddressRows) -> Iterator[Move]:
         subnets = {subnet.id: subnet for subnet in self._due.subnets if subnet.id}
         for id_, row in self._held.subnets.items():
             subnet = subnets[id_]
@@ -133,10 +160,19 @@ class Moves:
         prefixes.update(subnet.prefix for subnet in self._due.subnets)
         for row in self._held.lock.subnets:
             # The /31s and the loopbacks' blocks follow from the addresses in them.
-            follows = not row.id and (not row.vlan or row.prefix in prefixes)
+            prefix = row.prefix
+            follows = not row.id and (
+                not prefix
+                or prefix in prefixes
+                or prefix.length >= _LINK_LENGTH
+                or any(map(prefix.holds, addresses.loopbacks))
+            )
             if row[1:] not in kept and not follows:
                 what = f"the subnet {row.id or row.prefix} must go"
-                yield self._move(MoveKind.REMOVED, row.line, what, _NOT_IN_SITE)
+                why = (
+                    _NOT_IN_SITE if row.id else "the row has no id, and no locked address is in it"
+                )
+                yield self._move(MoveKind.REMOVED, row.line, what, why)
 
     def _vrfs(self) -> Iterator[Move]:
         vrfs = {vrf.name: vrf for router in self._routers.values() for vrf in router.vrfs}
@@ -150,45 +186,75 @@ class Moves:
                 what = f"the VRF {name} must take VLAN {vrf.vlan} and VNI {vrf.vni}"
                 yield self._move(MoveKind.RENUMBERED, line, what, "its number is taken")
 
+    def _settings(self, now: Settings) -> Iterator[Move]:
+        lock, support = self._held.lock, {d.id for d in self._due.devices if d.role is Role.SUPPORT}
+        gone = {row.id for row in lock.devices} - {device.id for device in self._due.devices}
+        for name, line in lock.setting_lines.items():
+            locked, own = getattr(lock.settings, name), getattr(now, name)
+            if name in DUTIES and (wrong := set(locked) - support - gone):
+                what = f"{name} cannot be {min(wrong)}"
+                yield self._move(MoveKind.REPLACED, line, what, "no support server has this id")
+            elif name in ADDRESSES and locked and own and own != locked:
+                what = f"{name} must become {CELLS[name].write(own)}"
+                why = "it is not free in its subnet, or the site file names another"
+                yield self._move(MoveKind.READDRESSED, line, what, why)
+
     def _addresses(self, rows: AddressRows) -> Iterator[Move]:
         seen: set[Line] = set()
         for address in self._due.addresses if self._held.lock.addresses else ():
-            if not (row := rows.of(address)):
-                continue
-            name, interface, kind, ip, subnet = address
-            seen.add(row.line)
-            if row.address == (ip, subnet.prefix.length) and row.vlan == subnet.vlan:
-                continue
-            length = 32 if kind is AddressKind.LOOPBACK else subnet.prefix.length
-            if row.address[0] not in (0, ip) or row.address[1] not in (0, length):
-                if not self._follows(name, kind, subnet):
-                    was = dotted_quad(row.address[0])
-                    what = f"{name} {interface} must change from {was} to {address.cidr}"
-                    why = self._held.subnet_why.get(
-                        subnet.id, "another row, or the site file, says so"
-                    )
-                    yield self._move(MoveKind.READDRESSED, row.line, what, why, name)
-            elif row.vlan not in (0, subnet.vlan):
-                what = f"{name} {interface} must leave VLAN {row.vlan}"
-                why = f"its subnet has {f'VLAN {subnet.vlan}' if subnet.vlan else 'no VLAN'}"
-                yield self._move(MoveKind.RENUMBERED, row.line, what, why, name)
+            if row := rows.of(address):
+                seen.add(row.line)
+                subnet = address.subnet
+                if row.address != (address.ip, subnet.prefix.length) or row.vlan != subnet.vlan:
+                    yield from self._address_changes(rows, row, address)
+        uplinks = [cable for cable in self._due.cables if cable.purpose is Purpose.UPLINK]
+        cabled = {(d, port.lower()) for c in uplinks for d, port in (c[2:4], c[4:6])}
         for (name, interface), row in rows.unless(seen):
-            if not self._may_lapse(name, interface):
-                what = f"{name} {interface} must lose its address"
-                yield self._move(
-                    MoveKind.READDRESSED, row.line, what, "the site has no such interface", name
-                )
+            if (name, interface) in cabled or not self._may_lapse(name, interface):
+                what, why = f"{name} {interface} must lose its address", "the site gives it none"
+                yield self._move(MoveKind.READDRESSED, row.line, what, why, name)
 
-    def _follows(self, device: str, kind: AddressKind, subnet: Subnet) -> bool:
+    def _address_changes(
+        self, rows: AddressRows, row: AddressRow, address: Address
+    ) -> Iterator[Move]:
+        (name, interface, kind, ip, subnet), (locked, length) = address, row.address
+        own_length = 32 if kind is AddressKind.LOOPBACK else subnet.prefix.length
+        if locked not in (0, ip) or length not in (0, own_length):
+            if row.line in self._held.why or not self._follows(rows, address):
+                was = dotted_quad(locked) + f"/{length}" * bool(length)
+                what = f"{name} {interface} must change from {was} to {address.cidr}"
+                why = self._held.subnet_why.get(subnet.id, f"its subnet is {subnet.prefix}")
+                yield self._move(MoveKind.READDRESSED, row.line, what, why, name)
+        elif row.vlan not in (0, subnet.vlan):
+            what = f"{name} {interface} must leave VLAN {row.vlan}"
+            why = f"its subnet has {f'VLAN {subnet.vlan}' if subnet.vlan else 'no VLAN'}"
+            yield self._move(MoveKind.RENUMBERED, row.line, what, why, name)
+
+    def _follows(self, rows: AddressRows, address: Address) -> bool:
         """A switch's end of a link follows the other end, and a gateway a row that was edited."""
+        device, _, kind, _, subnet = address
+        if not self._device[device].is_switch:
+            return False
         if kind is AddressKind.GATEWAY:
-            return subnet.gateway != subnet.prefix.first + 1 and self._device[device].is_switch
-        return kind is AddressKind.LINK and not subnet.id and self._device[device].is_switch
+            return subnet.gateway != subnet.prefix.first + 1
+        if subnet.kind is SubnetKind.UPLINK:
+            return bool(rows.of(self._router_ends[subnet]))
+        return kind is AddressKind.LINK and not subnet.id
+
+    @cached_property
+    def _router_ends(self) -> dict[Subnet, Address]:
+        routers = {device.name for device in self._due.devices if device.role is Role.EDGE}
+        return {a.subnet: a for a in self._due.addresses if a.device in routers}
+
+    @cached_property
+    def _svis(self) -> set[str]:
+        vlans = {subnet.vlan for subnet in self._due.subnets}
+        return {f"vlan{n}" for n in vlans.union(row.vlan for row in self._held.lock.subnets)}
 
     def _may_lapse(self, name: str, interface: str) -> bool:
         """The addresses of a switch's or a router's ports and VLANs come and go with its cables."""
         if not (device := self._device.get(name)):
             return self._is_covered(name)
         is_own = interface == "lo" or interface in device.management or interface == device.own_port
-        is_port = device.role is Role.EDGE or interface.startswith(("swp", "vlan"))
+        is_port = device.role is Role.EDGE or interface.startswith("swp") or interface in self._svis
         return not device.role.is_server and is_port and not is_own

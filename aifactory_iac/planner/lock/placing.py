@@ -13,6 +13,7 @@ from aifactory_iac.planner.devices import Position, Positions, name_devices
 from aifactory_iac.planner.lock.cable_rows import CableRows, cable_rows
 from aifactory_iac.planner.lock.cables import Cabled, Rewiring, hold_cables
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.lock.layout import as_built
 from aifactory_iac.planner.lock.seating import NoRoomError
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Series, Shape
@@ -33,8 +34,10 @@ class Wired(NamedTuple):
     rows: CableRows
 
 
-def wire_around(spec: SiteSpec, lock: Lock, rewiring: Rewiring) -> Wired:
-    crowded: Counter[str] = Counter()
+def wire_around(drafted: SiteSpec, lock: Lock, rewiring: Rewiring) -> Wired:
+    if not all(row.id for row in lock.devices):
+        lock = _with_ids(as_built(drafted, lock), lock)
+    spec, crowded = as_built(drafted, lock), Counter[str]()
     while True:
         shape, space = fit(spec)
         namer = Namer(spec, held := Holding(lock, spec))
@@ -54,6 +57,16 @@ def wire_around(spec: SiteSpec, lock: Lock, rewiring: Rewiring) -> Wired:
                 raise spec.site.error(spec.site.size_key, str(error), remedy) from None
         else:
             return Wired(shape, space, namer, positions, cabled, rows)
+
+
+def _with_ids(spec: SiteSpec, lock: Lock) -> Lock:
+    """Sizing goes by ids, which the first release did not write and users may leave out."""
+    held = Holding(lock, spec)
+    positions = name_devices(fit(spec)[0], Namer(spec, held))
+    ids = {row.line: own.id for own in positions if (row := held.device_row(own.name))}
+    return replace(
+        lock, devices=[row._replace(id=ids.get(row.line, row.id)) for row in lock.devices]
+    )
 
 
 def _with_one_more(shape: Shape, switch: Position) -> SiteSpec | None:

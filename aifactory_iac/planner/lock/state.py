@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from shlex import quote
 
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.plan import KubernetesCluster, Plan, SlurmCluster, Today
+from aifactory_iac.plan import KubernetesCluster, Network, Plan, SlurmCluster, Today
 from aifactory_iac.plan.moves import LockState, Move, MoveKind, RowPlace, Stage, tally
+from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.lock.cables import Cabled
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.site.lock.settings import Settings
@@ -14,6 +15,7 @@ from aifactory_iac.site.spec import SiteSpec
 
 def settings_of(
     spec: SiteSpec,
+    space: AddressSpace,
     cabled: Cabled,
     today: Today,
     oob_next_hop: int,
@@ -23,6 +25,7 @@ def settings_of(
     settings = Settings(
         architecture=spec.compute.architecture.id.lower(),
         laid_out_for=spec.compute.design_units,
+        east_west_pool=space.prefixes[Network.EAST_WEST] if spec.compute.planes else None,
         between_stages=cabled.between_stages,
         oob_next_hop=oob_next_hop,
         slurm_controllers=tuple(server.id for server in slurm.controllers) if slurm else (),

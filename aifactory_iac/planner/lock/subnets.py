@@ -8,7 +8,7 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.plan import Address, AddressKind, Network, Subnet, SubnetKind
 from aifactory_iac.planner.addressing import AddressSpace, dense
 from aifactory_iac.planner.addressing.free_space import FreeSpace
-from aifactory_iac.planner.addressing.scheme import LOOPBACK_BLOCK, kept_in
+from aifactory_iac.planner.addressing.scheme import LOOPBACK_LENGTH, kept_in
 from aifactory_iac.planner.lock.address_rows import AddressRows
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.site import Site
@@ -89,10 +89,7 @@ class Prefixes:
                 lines[free.claim(own.prefix)] = row.line
                 yield own
         if waiting:
-            blocks = {
-                Prefix.around(ip, Prefix.sized(0, LOOPBACK_BLOCK).length)
-                for ip in self._rows.loopbacks
-            }
+            blocks = {Prefix.around(ip, LOOPBACK_LENGTH) for ip in self._rows.loopbacks}
             yield from self._new(waiting, needs, FreeSpace([*lines, *self._reserved, *blocks]))
 
     def _is_stated(self, subnet: Subnet) -> bool:

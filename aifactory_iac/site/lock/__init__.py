@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,10 +120,15 @@ def table_of(file: Path) -> Table | None:
 def _read(folder: Path, tables: set[Table]) -> Lock:
     lock, settings = Lock(folder), list[SettingRow]()
     try:
-        files = [(table, file) for file in sorted(folder.iterdir()) if (table := table_of(file))]
+        every = sorted(folder.iterdir())
     except OSError as error:
         remedy = "A lock is a folder of tables, which `aifactory lock` writes."
         raise InputError(f"cannot be read: {error.strerror}", remedy, file=folder) from None
+    files = [(table, file) for file in every if (table := table_of(file))]
+    for file in (own for own in every if own.suffix.lower() == ".csv" and not table_of(own)):
+        if close := get_close_matches(file.stem.lower(), list(map(str, Table)), 1, cutoff=0.8):
+            remedy = f"Call it {close[0]}.csv, or move it out of the folder."
+            raise InputError("a lock has no such table", remedy, file=file)
     # A newer format's tables may be anything, so the settings come first.
     for table, file in sorted(files, key=lambda own: own[0] is not Table.SETTINGS):
         if file.suffix.lower() != ".csv":

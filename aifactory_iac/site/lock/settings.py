@@ -15,6 +15,8 @@ class Settings(NamedTuple):
     architecture: str = ""
     laid_out_for: int = 0
     """In units. The fabric keeps that size when the site shrinks."""
+    east_west_pool: Prefix | None = None
+    """What the rails are cut from, also when `pools.east_west` has been widened since."""
     between_stages: bool = False
     oob_next_hop: int = 0
     slurm_controllers: tuple[str, ...] = ()
@@ -53,6 +55,7 @@ CELLS = {
     "format": Cell(whole_number(1000)),
     "architecture": Cell(str.lower),
     "laid_out_for": Cell(whole_number(100_000)),
+    "east_west_pool": Cell(prefix),
     "between_stages": Cell(_yes, lambda _: "yes"),
     "oob_next_hop": _ADDRESS,
     "slurm_controllers": _IDS,
@@ -65,3 +68,5 @@ CELLS = {
         _span, lambda own: f"{dotted_quad(own[0])}-{dotted_quad(own[-1])}"
     ),
 }
+DUTIES = {name for name, cell in CELLS.items() if cell is _IDS}
+ADDRESSES = {"oob_next_hop", *(name for name in CELLS if name.startswith("kubernetes"))} - DUTIES

@@ -3,10 +3,17 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
 from aifactory_iac.catalog.entry import matching
-from aifactory_iac.common.addresses import dotted_quad, parse_network
+from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 from aifactory_iac.site import fields
@@ -33,6 +40,14 @@ def _link_address(value: Any) -> tuple[int, int]:
     return int(network.ip), network.prefixlen
 
 
+def _not_empty(prefixes: tuple[Prefix, ...]) -> tuple[Prefix, ...]:
+    if not prefixes:
+        raise InvalidError(
+            "an empty list is ambiguous here", "Name prefixes, or remove it for all."
+        )
+    return prefixes
+
+
 LinkAddress = Annotated[
     tuple[int, int],
     PlainValidator(_link_address),
@@ -52,9 +67,9 @@ class UplinkPeer(Model):
     """The router's, in the order of its ports. The switch takes the other end of each."""
     password: Reference | None = None
     """For TCP MD5, as `secret:NAME`."""
-    announce: fields.Several[Pool] = ()
+    announce: Annotated[fields.Several[Pool], AfterValidator(_not_empty)] = ()
     """In place of every in-band subnet: some of them, or prefixes that cover them."""
-    accept: fields.Several[fields.AnyPrefix] = ()
+    accept: Annotated[fields.Several[fields.AnyPrefix], AfterValidator(_not_empty)] = ()
     """Only routes inside these are taken. 0.0.0.0/0 stands for the default route alone."""
 
     @model_validator(mode="after")

@@ -128,3 +128,22 @@ def test_a_site_of_the_first_release_keeps_its_cabling(cli, tmp_path):
     assert order(cli, "site.yaml")["stages"]
     assert "Remove it from `accept`" in cli("lock", "site.yaml", "--allow-moves").err
     assert "locked already" in cli("lock", "site.yaml", "--from", "generated").err
+
+
+def test_from_names_the_links_that_are_yet_to_be_laid(cli, site_file, tmp_path):
+    cli("build", site := site_file("storage: {fabric: roce}"))
+    table = tmp_path / "generated/plan/cables.csv"
+    lines = table.read_text().splitlines()
+    table.write_text("\n".join(line for line in lines if ":swp49," not in line))
+    result = cli("lock", site, "--from", "generated")
+    assert "2 links that those tables lack" in result.err
+    assert "fra1-oob-p01-leaf01:swp49 to fra1-st-p01-leaf01:" in result.err
+
+
+def test_from_refuses_the_tables_of_another_site(cli, site_file, tmp_path):
+    cli("build", site := site_file())
+    table = tmp_path / "generated/plan/devices.csv"
+    table.write_text(table.read_text().replace(",id\n", ",was\n"))
+    site.write_text(site.read_text().replace("fra1", "ams1"))
+    result = cli("lock", site, "--from", "generated", "--allow-moves")
+    assert (result.code, "the site file that built this folder" in result.err) == (2, True)

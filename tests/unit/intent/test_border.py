@@ -51,6 +51,7 @@ def test_a_peer_has_its_own_name_ports_addresses_password_and_prefixes():
         ({"addresses": ["10.64.9.1/31", "192.0.2.0/31"]}, "overlaps"),
         ({"announce": ["10.48.0.0/12"]}, "is no in-band subnet"),
         ({"announce": ["10.0.0.0/8"]}, "is no in-band subnet"),
+        ({"accept": []}, "an empty list is ambiguous"),
         ({"name": "t-admin01"}, "two things would be called"),
     ],
 )
@@ -76,3 +77,21 @@ def test_describing_a_locked_border_leaves_the_switches_ports(tmp_path):
         c[2:4] for c in before.cables if c.purpose == "uplink"
     ]
     assert check_plan(site.plan()) == []
+
+
+@pytest.mark.parametrize(
+    ("locked", "changed"),
+    [
+        (border(), border(addresses=["192.0.2.9/30", "192.0.2.5/31"])),
+        (border(), border(addresses=[])),
+        (border(), border(ports=["e1", "e2"], addresses=["192.0.2.9/30", "192.0.2.5/31"])),
+        ({"subnet": "192.0.2.0/24"}, None),
+        ({"subnet": "192.0.2.0/24"}, {"subnet": "192.0.3.0/24"}),
+    ],
+)
+def test_a_locked_border_keeps_its_addresses(tmp_path, locked, changed):
+    site = LockedSite(tmp_path, units=1, uplink=locked)
+    site.lock()
+    assert "readdressed" in {
+        move.kind for move in site.edit(uplink=changed).with_moves().lock.moves
+    }

@@ -75,8 +75,17 @@ def test_a_reservation_in_a_locked_subnet_withholds_its_addresses(tmp_path):
         "10.64.0.21/22"
     ]
     assert check_plan(grown) == []
-    with pytest.raises(InputError, match=r"n01 bond0 must change from 10\.64\.0\.11 .*reserved"):
+    with pytest.raises(InputError, match=r"n01 bond0 must change from 10\.64\.0\.11/.*reserved"):
         site.edit(pools={"reserved": ["10.64.0.11"]}).plan()
+
+
+@pytest.mark.parametrize("address", ["10.78.255.203", "10.62.255.205", "10.64.0.1"])
+def test_reserving_a_shared_address_is_a_move(tmp_path, address):
+    site = LockedSite(tmp_path, units=1, scheduler="kubernetes")
+    site.lock()
+    with pytest.raises(InputError, match="must become"):
+        site.edit(pools={"reserved": [address]}).plan()
+    assert check_plan(site.accept()) == []
 
 
 def test_another_pattern_only_renames_and_names_by_hand_stay(tmp_path):
@@ -136,7 +145,7 @@ def test_an_absent_node_keeps_its_place(tmp_path):
 def test_a_link_on_a_spare_port_is_a_move_and_then_stays(tmp_path):
     site = LockedSite(tmp_path, units=2, support=support(6))
     site.lock()
-    with pytest.raises(InputError, match="to fra1-ew1-p01-leaf01:swp40s0: `ports` moves it"):
+    with pytest.raises(InputError, match="to fra1-ew1-p01-leaf01:swp40s0: `ports` has changed"):
         site.edit(ports={"fra1-ew1-p01-leaf01:swp1s0": "swp40s0"}).plan()
     moved = site.accept()
     assert lost(moved, site.edit(units=3, support=support(9)).plan()) == set()
@@ -150,6 +159,23 @@ def test_a_vrf_keeps_its_vni_when_another_is_put_before_it(tmp_path):
     after = site.edit(vlans={"extra": [red, blue]}).plan()
     assert lost(before, after) == set()
     assert check_plan(after) == []
+
+
+def test_wider_pools_move_nothing_until_the_rails_outgrow_theirs(tmp_path):
+    pools = {"east_west": "10.128.0.0/21", "north_south": "10.64.0.0/16"}
+    site = LockedSite(tmp_path, units=2, grow_to=8, pools=pools)
+    before = site.lock()
+    wider = {"east_west": "10.128.0.0/9", "north_south": "10.64.0.0/12"}
+    assert lost(before, site.edit(pools=wider, units=8).lock()) == set()
+    assert check_plan(site.plan()) == []
+    assert "readdressed" in {move.kind for move in site.edit(units=17).with_moves().lock.moves}
+
+
+def test_rows_without_ids_hold_a_growing_pair_too(tmp_path):
+    site = LockedSite(tmp_path, units=4)
+    before = site.lock()
+    site.write("devices", [row | {"id": ""} for row in site.rows("devices")])
+    assert node_cables(before) <= node_cables(site.edit(units=10).with_moves())
 
 
 def test_four_racks_grow_to_eight_with_192_east_west_moves(tmp_path):

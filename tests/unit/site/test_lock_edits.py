@@ -117,6 +117,8 @@ def test_one_cell_is_enough_to_edit(site, table, row, cells, shown):
         ("addresses", ON_RAIL, {"address": "10.128.9.0/31"}, "the switch's end"),
         ("subnets", {"vlan": "1000"}, {"prefix": "10.78.0.0/16", "gateway": ""}, "is also on"),
         ("subnets", {"vlan": "1000"}, {"vni": "1001"}, "VNI 1001 is also on line"),
+        ("settings", {"setting": "oob_next_hop"}, {"value": "10.0.0.1"}, "must become 10.62"),
+        ("settings", {"setting": "slurm_logins"}, {"value": "u001-n01"}, "no support server has"),
         ("settings", {"setting": "format"}, {"value": "2"}, "newer than this release"),
     ],
 )
@@ -192,9 +194,10 @@ def test_a_table_that_did_not_survive_says_where(site, edit, line, cause):
     assert (refusal.value.file, refusal.value.line) == (file, line)
 
 
-def test_a_table_that_was_saved_as_a_workbook_is_not_passed_over(site):
-    (site.folder / "devices.xlsx").write_bytes(b"PK")
-    with pytest.raises(InputError, match=r"Save it as devices\.csv"):
+@pytest.mark.parametrize("name", ["devices.xlsx", "device.csv"])
+def test_a_table_under_another_name_is_not_passed_over(site, name):
+    (site.folder / name).write_bytes(b"PK")
+    with pytest.raises(InputError, match=r" devices\.csv"):
         site.plan()
 
 
@@ -267,3 +270,20 @@ def test_nvidias_own_topology_builds_with_its_names_and_ports(tmp_path, shared):
     assert theirs <= ours.keys()
     print(len(rows), dict(left_out), [ours[own].label for own in ours.keys() - theirs])
     assert {ours[own].a_port for own in ours.keys() - theirs} == {"eth0", "mgmt"}
+
+
+@pytest.mark.parametrize(
+    ("table", "row"),
+    [
+        ("subnets", {"purpose": "nodes of pod 1", "prefix": "10.65.0.0/24"}),
+        ("addresses", {"device": "fra1-edge01", "interface": "port1", "address": "192.0.2.1/31"}),
+        ("addresses", {"device": LEAF, "interface": "vlan100", "address": "10.64.0.200/22"}),
+        ("racks", {"rack": "gpu-u01-1", "x_m": 30, "y_m": 3}),
+    ],
+)
+def test_a_row_that_pins_nothing_is_not_dropped_unseen(tmp_path, table, row):
+    site = LockedSite(tmp_path, units=1)
+    site.write(table, [row])
+    with pytest.raises(InputError) as refusal:
+        site.plan()
+    assert (refusal.value.file.stem, refusal.value.line) == (table, 2)
