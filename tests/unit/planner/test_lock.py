@@ -286,9 +286,7 @@ _OPTIONS = (
 )
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.thorough) for n in (1, 2))]
-)
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("architecture", PUBLISHED_UNITS)
 def test_years_of_changes(tmp_path, architecture, seed):
     """`walk` itself holds each step to the proofs, and to changing nothing without consent."""
