@@ -1,6 +1,6 @@
 """A port for each link of a server, router or management port that the lock does not place."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
@@ -40,6 +40,7 @@ class NewLinks:
     def seat(self, due: set[str]) -> None:
         """`due` are the devices that the formula has today."""
         if not self._waiting:
+            self._sort_uplinks()
             return
         wiring, device = self._wiring, self._work.device
         for _, cable in (*wiring.rails, *wiring.managers):
@@ -51,11 +52,24 @@ class NewLinks:
         for link in wiring.uplinks:
             if link.cable in self._final or {link.cable.a_device, link.edge.name} <= due:
                 self._uplink(link)
+        self._sort_uplinks()
         waiting = [cable for _, cable in wiring.management if cable in self._waiting]
         while patches := [cable for cable in waiting if cable.a_device in self._work.here]:
             waiting = [cable for cable in waiting if cable.a_device not in self._work.here]
             for cable in patches:
                 self._patch(cable)
+
+    def _sort_uplinks(self) -> None:
+        """By the router's ports, so that rows keep their order once the new ones are locked."""
+        alike: dict[tuple[Position, int], list[Cable]] = defaultdict(list)
+        for edge, number, cable in self._wiring.uplinks:
+            if cable in self._final:
+                alike[edge, number % 2].append(cable)
+        for (edge, _), cables in alike.items():
+            places = {port: place for place, port in enumerate(edge.ports)}
+            finals = [self._final[cable] for cable in cables]
+            finals.sort(key=lambda own: (places.get(own.b_port, len(places)), own.b_port))
+            self._final.update(zip(cables, finals, strict=True))
 
     def _is_seated(self, cable: Cable) -> bool:
         return cable in self._final and bool(switch_end(self._final[cable])[1])

@@ -178,6 +178,13 @@ def test_rows_without_ids_hold_a_growing_pair_too(tmp_path):
     assert node_cables(before) <= node_cables(site.edit(units=10).with_moves())
 
 
+def test_new_uplinks_keep_their_rows_once_they_are_locked(tmp_path):
+    site = LockedSite(tmp_path, "hgx-b200", units=1)
+    site.lock()
+    site.edit(units=2, storage={"groups": [{"name": "home", "count": 13}, {"name": "storage"}]})
+    assert printed(site.accept()) == printed(site.plan())
+
+
 def test_four_racks_grow_to_eight_with_192_east_west_moves(tmp_path):
     site = LockedSite(tmp_path, "gb300-nvl72", units=4)
     before = site.lock()
