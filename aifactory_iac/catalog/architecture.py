@@ -15,7 +15,7 @@ Threshold = Annotated[int, Field(ge=0)]
 class EastWestDesign(Model):
     switch: Text | None = None
     """If not that of the Ethernet networks."""
-    planes: tuple[Literal[1, 2], ...] = Field(min_length=1)
+    planes: tuple[Literal[1, 2, 4], ...] = Field(min_length=1)
     """The numbers of planes allowed; the first is the default."""
     planes_reason: Text = ""
     """Why no other number is."""
@@ -23,6 +23,10 @@ class EastWestDesign(Model):
     """The least in each plane. Default: what the server's adapters give."""
     nodes_per_leaf: EvenCount
     rails_per_leaf: Count = 1
+    uplinks: EvenCount | None = None
+    """From each leaf to the spines. Default: as many as a full leaf has links to nodes."""
+    ufm_port: Text = ""
+    """The port of a leaf that is UFM's own, beside those for nodes and uplinks."""
     pair_up_to_units: Threshold = 0
     """To this size a plane is two leaves joined to each other."""
     consolidated_up_to_units: Threshold = 0
@@ -34,6 +38,14 @@ class EastWestDesign(Model):
     """Default: once two tiers lack the ports."""
     groups_by_rail: bool = False
     """In three tiers, a pod's leaves of one rail share spines, and not half a spine's worth."""
+
+    @property
+    def leaf_downlinks(self) -> int:
+        return self.nodes_per_leaf * self.rails_per_leaf
+
+    @property
+    def leaf_uplinks(self) -> int:
+        return self.uplinks or self.leaf_downlinks
 
 
 class NorthSouthDesign(Model):

@@ -64,6 +64,8 @@ class AdapterModel(Entry):
     device_id: Annotated[Text, matching(r"[0-9a-f]{4}", "Write four hex digits, in quotes.")]
     """On PCI, under NVIDIA's vendor id 15b3."""
     is_bluefield: bool = False
+    infiniband: bool = True
+    """Whether its ports can be InfiniBand as well as Ethernet."""
     part_number: Label | None = None
     """A piece of NVIDIA's, which tells it from other cards with the same chip."""
     spectrum_x: bool = False
@@ -86,7 +88,7 @@ class AdapterProfile(Entry):
 class EastWestAdapters(Model):
     adapter: Label
     count: Annotated[int, Field(ge=1, le=16)]
-    ports: Annotated[int, Field(ge=1, le=2)] = 1
+    ports: Annotated[int, Field(ge=1, le=4)] = 1
     """Of one adapter; each plane takes one."""
     gbps: Count
     connector: Label | None = None
@@ -105,7 +107,7 @@ class BondedAdapter(Model):
 
 
 class ServerModel(Appliance):
-    gpus: Annotated[int, Field(ge=1, le=72)]
+    gpus: Annotated[int, Field(ge=0, le=72)]
     east_west: EastWestAdapters | None = None
     north_south: BondedAdapter
     storage: BondedAdapter | None = None

@@ -23,7 +23,7 @@ _SHARES_OF_SITE = {"north_south": (0, 4), "storage": (1, 4), "oob": (1, 2)}
 
 
 class EastWest(Model):
-    planes: Annotated[int, Field(ge=1, le=2)] | None = None
+    planes: Annotated[int, Field(ge=1, le=4)] | None = None
     """Independent GPU fabrics. Default: the architecture's."""
     addressing: Annotated[Literal["routed", "vlan-per-rail"], Choice] = "routed"
     """A /31 for each adapter port, or NVIDIA's bridged design with a VLAN a rail and plane."""
