@@ -2,6 +2,7 @@
 
 from aifactory_iac.catalog.adapters import Card, bond_cards, rail_cards
 from aifactory_iac.catalog.architecture import Architecture, IntegratedRack, RackBudget
+from aifactory_iac.catalog.entry import Entry
 from aifactory_iac.catalog.hardware import (
     AdapterModel,
     AdapterProfile,
@@ -15,6 +16,7 @@ from aifactory_iac.catalog.hardware import (
 )
 from aifactory_iac.catalog.loading import Catalog, builtin_ids, varied
 from aifactory_iac.catalog.parts import Cord, DirectAttach, Parts, Transceiver
+from aifactory_iac.catalog.provenance import Figures, Provenance, Source
 
 __all__ = [
     "AdapterModel",
@@ -28,11 +30,15 @@ __all__ = [
     "Chassis",
     "Cord",
     "DirectAttach",
+    "Entry",
+    "Figures",
     "IntegratedRack",
     "Management",
     "Parts",
+    "Provenance",
     "RackBudget",
     "ServerModel",
+    "Source",
     "SwitchModel",
     "Transceiver",
     "bond_cards",

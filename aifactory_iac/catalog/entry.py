@@ -5,6 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PrivateAttr
 
+from aifactory_iac.catalog.provenance import (
+    Figures,
+    Provenance,
+    Source,
+    by_key,
+    closest,
+    figure_keys,
+    grouped,
+)
 from aifactory_iac.common.errors import InputError, KeyPath, quoted
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.readers.validation import InvalidError, Model, Text
@@ -54,9 +63,31 @@ class Located(Model):
 
 class Entry(Located):
     description: Text = ""
-    sources: dict[str, Text] = Field(default_factory=dict)
-    """For each key or comma-separated keys, where the figures come from."""
+    sources: dict[str, Source] = Field(default_factory=dict)
+    """For each dotted key or comma-separated keys, where the figures come from."""
 
     @property
     def id(self) -> str:
         return self.document.file.stem if self.document.file else ""
+
+    def source_of(self, key: str) -> Source | None:
+        """Of a figure such as `power_kw` or `east_west.uplinks`."""
+        return closest(by_key(self.sources), key)
+
+    @property
+    def figures(self) -> tuple[Figures, ...]:
+        """The keys that its files set, by source."""
+        return grouped(figure_keys(self.document.data), by_key(self.sources))
+
+    @property
+    def caveats(self) -> dict[Provenance, tuple[str, ...]]:
+        """The keys that are second-hand, then those that are our choice."""
+        figures = self.figures
+        found = {
+            kind: tuple(
+                key for keys, source in figures if source.provenance is kind for key in keys
+            )
+            for kind in Provenance
+            if kind.needs_checking
+        }
+        return {kind: keys for kind, keys in found.items() if keys}

@@ -17,9 +17,9 @@ from aifactory_iac.catalog.hardware import (
     SwitchModel,
 )
 from aifactory_iac.catalog.parts import Parts
+from aifactory_iac.catalog.provenance import extended
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
-from aifactory_iac.common.trees import merged
 from aifactory_iac.readers.documents import Document, read_document
 from aifactory_iac.readers.validation import validate
 
@@ -53,7 +53,7 @@ def builtin_ids(model: type[Entry]) -> list[str]:
 
 
 def varied(entry: E, changes: dict[str, Any]) -> E:
-    data = merged(entry.document.data, changes)
+    data = extended(entry.document.data, changes)
     return _entry(type(entry), replace(entry.document, data=data))
 
 
@@ -106,7 +106,7 @@ class Catalog:
                 remedy = "End the chain at a file without `extends`."
                 raise document.error(("extends",), "the files extend each other", remedy)
             base = self._document(model, str(parent), document, ("extends",), ancestors + 1)
-            data = merged(base.data, data)
+            data = extended(base.data, data)
         return replace(document, data=data)
 
     def _find(self, model: type[Entry], name: str, asker: Document, key: KeyPath) -> Document:

@@ -3,20 +3,23 @@
 import pytest
 
 from aifactory_iac.catalog import (
+    AdapterModel,
+    AdapterProfile,
     Appliance,
     Architecture,
     Catalog,
+    Provenance,
     ServerModel,
     SwitchModel,
     builtin_ids,
     varied,
 )
+from aifactory_iac.catalog.provenance import by_key, figure_keys
 from aifactory_iac.readers.documents import Document
 
-NOT_FIGURES = {"description", "sources", "model", "server", "switch"}
 ENTRIES = [
     (kind, name)
-    for kind in (Architecture, ServerModel, SwitchModel, Appliance)
+    for kind in (Architecture, ServerModel, SwitchModel, Appliance, AdapterModel, AdapterProfile)
     for name in builtin_ids(kind)
 ]
 
@@ -24,8 +27,10 @@ ENTRIES = [
 @pytest.mark.parametrize(("kind", "name"), ENTRIES)
 def test_each_figure_has_a_source(kind, name):
     entry = Catalog().load(kind, name, Document(), ())
-    sourced = {key for keys in entry.sources for key in keys.split(", ")}
-    assert entry.model_fields_set - NOT_FIGURES <= sourced <= set(kind.model_fields)
+    figures = list(figure_keys(entry.document.data))
+    assert [key for key in figures if entry.source_of(key) is None] == []
+    assert Provenance.UNSTATED not in {source.provenance for source in entry.sources.values()}
+    assert {key.partition(".")[0] for key in by_key(entry.sources)} <= set(kind.model_fields)
 
 
 @pytest.mark.parametrize(

@@ -46,5 +46,5 @@ algorithm:
 inter_packet_gap: 25
 inter_packet_gap_in_overlay: 33
 sources:
-  firmware, adaptive_routing, congestion_control, algorithm, inter_packet_gap, inter_packet_gap_in_overlay:
-    the profile RA2.2 of NVIDIA's NIC Configuration Operator, in its modes swplb and none
+  release, firmware, adaptive_routing, congestion_control, algorithm, inter_packet_gap, inter_packet_gap_in_overlay:
+    published: the profile RA2.2 of NVIDIA's NIC Configuration Operator, in its modes swplb and none

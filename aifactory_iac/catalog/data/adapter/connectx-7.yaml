@@ -2,4 +2,5 @@ kind: adapter
 model: ConnectX-7
 device_id: "1021"
 sources:
-  device_id: the PCI ID repository
+  device_id:
+    published: the PCI ID repository

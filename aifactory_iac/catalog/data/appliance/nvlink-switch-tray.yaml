@@ -7,6 +7,9 @@ weight_kg: 25
 heat_to_liquid: 0.9
 management: {mgmt1: host, mgmt2: host, bmc: bmc}
 sources:
-  height_u, power_kw, weight_kg: our choice, as a share of the rack's 142 kW
-  heat_to_liquid: our choice, as for a compute tray
-  management: NVIDIA Mission Control planning guide
+  height_u, power_kw, weight_kg:
+    our-choice: as a share of the rack's 142 kW
+  heat_to_liquid:
+    our-choice: as for a compute tray
+  management:
+    published: NVIDIA Mission Control planning guide

@@ -6,5 +6,7 @@ power_kw: 2
 weight_kg: 45
 management: {mgmt: bmc}
 sources:
-  height_u, power_kw, weight_kg: our choice
-  management: our choice
+  height_u, power_kw, weight_kg:
+    our-choice: an estimate
+  management:
+    our-choice: its maker decides; we cable one port to each controller

@@ -6,4 +6,5 @@ power_kw: 0.8
 weight_kg: 18
 management: {mgmt: host, bmc: bmc}
 sources:
-  height_u, power_kw, weight_kg, management: our choice
+  height_u, power_kw, weight_kg, management:
+    our-choice: an estimate

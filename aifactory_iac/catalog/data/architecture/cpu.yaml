@@ -8,5 +8,7 @@ north_south: {nodes_per_pair: 64, uplinks: 32}
 oob: {nodes_per_leaf: 16}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
-  nodes_per_unit, units_per_pod, rack_budget: our choice, one unit a rack
-  published_units, north_south, oob: our choice; no reference architecture sizes such a group
+  nodes_per_unit, units_per_pod, rack_budget:
+    our-choice: one unit a rack
+  published_units, north_south, oob:
+    our-choice: no reference architecture sizes such a group

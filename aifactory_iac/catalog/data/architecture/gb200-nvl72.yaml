@@ -31,8 +31,11 @@ variants:
         planes_reason: an adapter is one InfiniBand port
         nodes_per_leaf: 18
 sources:
-  nodes_per_unit, published_units, east_west: our choice, as for GB300 NVL72
-  north_south: our choice, as for GB300 NVL72
-  rack_budget: NVIDIA's GB200 NVL72 specifications
-  integrated_rack: Fabric Manager's name for the topology
-  variants: our choice; a QM9700 has ports for one rack and its uplinks, not for two
+  nodes_per_unit, published_units, east_west, north_south:
+    our-choice: as for GB300 NVL72
+  rack_budget:
+    published: NVIDIA's GB200 NVL72 specifications
+  integrated_rack.nvlink_topology:
+    published: Fabric Manager's name for the topology
+  variants:
+    our-choice: a QM9700 has ports for one rack and its uplinks, not for two

@@ -22,9 +22,17 @@ integrated_rack:
     - {role: power-shelf, appliance: power-shelf, positions: [6, 7, 8, 9, 39, 40, 41, 42]}
     - {role: cdu, appliance: cdu, positions: [1]}
 sources:
-  nodes_per_unit, published_units, east_west: NVL72 AI Factory RA, March 2026
-  north_south: the RA for the support servers; pairs and uplinks are derived from its switch counts
-  units_per_pod: our choice, the racks of 64 east-west leaves
-  dpus: NVL72 AI Factory RA, March 2026
-  rack_budget: the RA for height and power; the weight is our choice
-  integrated_rack: the RA for what a rack holds, and Fabric Manager for the name of its topology; the positions are our choice
+  nodes_per_unit, published_units, east_west, dpus:
+    published: NVL72 AI Factory RA, March 2026
+  north_south.support_servers, north_south.support_ports, rack_budget, integrated_rack.parts:
+    published: NVL72 AI Factory RA, March 2026
+  north_south:
+    derived: from the RA's switch counts
+  units_per_pod:
+    our-choice: the racks of 64 east-west leaves
+  rack_budget.weight_kg:
+    our-choice: an estimate
+  integrated_rack.nodes, integrated_rack.oob_leaves:
+    our-choice: the RA says what a rack holds, and not in which rack unit
+  integrated_rack.nvlink_topology:
+    published: Fabric Manager's name for the topology

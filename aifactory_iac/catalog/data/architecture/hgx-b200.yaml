@@ -16,6 +16,11 @@ east_west:
 north_south: {nodes_per_pair: 32, uplinks: 32}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units: NVIDIA's enterprise-ras automation, 2-8-9-400
-  east_west: that automation for one switch pair up to 12 nodes; the rest is our choice, as HGX B300
-  units_per_pod, north_south, rack_budget: our choice, as for HGX B300
+  nodes_per_unit, published_units:
+    published: NVIDIA's enterprise-ras automation, 2-8-9-400
+  east_west:
+    published: that automation, which has one switch pair up to 12 nodes
+  east_west.nodes_per_leaf, east_west.rails_per_leaf, east_west.pair_up_to_units:
+    our-choice: as for HGX B300
+  units_per_pod, north_south, rack_budget:
+    our-choice: as for HGX B300

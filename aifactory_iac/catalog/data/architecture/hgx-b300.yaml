@@ -15,8 +15,13 @@ north_south: {nodes_per_pair: 32, uplinks: 32}
 oob: {nodes_per_leaf: 8}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units: "NVIDIA Reference Architectures: Deep Dive"
-  east_west, oob: derived from the switch counts of NVIDIA's enterprise-ras automation
-  north_south: the pairs are derived likewise; 32 uplinks are our choice, 1:1 with all a leaf serves
-  units_per_pod: our choice, the nodes of 64 east-west leaves
-  rack_budget: our choice, one unit a rack
+  nodes_per_unit, published_units:
+    published: "NVIDIA Reference Architectures: Deep Dive"
+  east_west, oob, north_south.nodes_per_pair:
+    derived: from the switch counts of NVIDIA's enterprise-ras automation
+  north_south.uplinks:
+    our-choice: 1:1 with all that a leaf serves
+  units_per_pod:
+    our-choice: the nodes of 64 east-west leaves
+  rack_budget:
+    our-choice: one unit a rack

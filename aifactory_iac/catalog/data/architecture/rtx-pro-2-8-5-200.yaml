@@ -17,8 +17,13 @@ north_south: {nodes_per_pair: 32, uplinks: 32}
 oob: {nodes_per_leaf: 8}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units: "NVIDIA Reference Architectures: Deep Dive"
-  east_west: the Deep Dive; what a leaf serves past 8 units is our choice
-  north_south: our choice, as for HGX B300
-  oob: the switch counts of NVIDIA's enterprise-ras automation
-  units_per_pod, rack_budget: our choice
+  nodes_per_unit, published_units, east_west:
+    published: "NVIDIA Reference Architectures: Deep Dive"
+  east_west.nodes_per_leaf:
+    our-choice: what a leaf serves past 8 units
+  north_south:
+    our-choice: as for HGX B300
+  oob:
+    derived: from the switch counts of NVIDIA's enterprise-ras automation
+  units_per_pod, rack_budget:
+    our-choice: a pod of 128 nodes, and one unit a rack

@@ -17,9 +17,15 @@ oob: {spines: dedicated}
 dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units, east_west: DGX SuperPOD B200 RA (RA-11334-001)
-  storage: derived from the RA's 4:3 on the node side; it promises over 40 GB/s a node
-  units_per_pod: our choice, the units of 32 east-west leaves
-  north_south, oob: our choice
-  dpus: as a DGX B200 is shipped
-  rack_budget: our choice, for the RA's two systems a rack
+  nodes_per_unit, published_units, east_west:
+    published: DGX SuperPOD B200 RA (RA-11334-001)
+  storage:
+    derived: from the RA's 4:3 on the node side; it promises over 40 GB/s a node
+  units_per_pod:
+    our-choice: the units of 32 east-west leaves
+  north_south, oob:
+    our-choice: sized by our rules, with spines of its own for OOB
+  dpus:
+    published: as a DGX B200 is shipped
+  rack_budget:
+    our-choice: for the RA's two systems a rack

@@ -16,8 +16,15 @@ storage: {fabric: infiniband, gbytes_per_node: 80, least_gbytes_per_node: 80, no
 oob: {spines: dedicated}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units, east_west: DGX SuperPOD B300 Quantum-X800 RA (RA-11339-001)
-  storage: the RA for 80 GB/s a node; the pairs are our choice
-  units_per_pod: our choice, the units of 72 east-west leaves
-  north_south, oob: our choice
-  rack_budget: our choice, for the RA's four systems a rack
+  nodes_per_unit, published_units, east_west:
+    published: DGX SuperPOD B300 Quantum-X800 RA (RA-11339-001)
+  storage:
+    published: the RA, which promises 80 GB/s a node
+  storage.nodes_per_pair:
+    our-choice: as many as a QM9700 serves at that rate
+  units_per_pod:
+    our-choice: the units of 72 east-west leaves
+  north_south, oob:
+    our-choice: sized by our rules, with spines of its own for OOB
+  rack_budget:
+    our-choice: for the RA's four systems a rack

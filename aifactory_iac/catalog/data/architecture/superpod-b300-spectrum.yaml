@@ -15,8 +15,13 @@ storage: {fabric: roce, gbytes_per_node: 75, least_gbytes_per_node: 40}
 oob: {spines: dedicated}
 rack_budget: {height_u: 48, power_kw: 60, weight_kg: 1000}
 sources:
-  nodes_per_unit, published_units, east_west: DGX SuperPOD B300 Spectrum-4 RA (RA-11337-001)
-  storage: our choice among the RA's two fabrics, at the 4:3 of SuperPOD B200; it promises over 40 GB/s a node
-  units_per_pod: our choice, the units of 64 east-west leaves
-  north_south, oob: our choice
-  rack_budget: our choice, for the RA's four systems a rack
+  nodes_per_unit, published_units, east_west:
+    published: DGX SuperPOD B300 Spectrum-4 RA (RA-11337-001)
+  storage:
+    our-choice: one of the RA's two fabrics, at the 4:3 of SuperPOD B200; it promises over 40 GB/s a node
+  units_per_pod:
+    our-choice: the units of 64 east-west leaves
+  north_south, oob:
+    our-choice: sized by our rules, with spines of its own for OOB
+  rack_budget:
+    our-choice: for the RA's four systems a rack

@@ -17,7 +17,11 @@ north_south: {uplinks: 24, border_leaves_past_units: 1}
 oob: {spines: dedicated}
 variants: null
 sources:
-  nodes_per_unit, published_units, east_west: DGX SuperPOD GB200 RA
-  north_south: our choice; 24 uplinks are 3:2, within the RA's 5:3 on the node side
-  units_per_pod: the RA's spine groups, one set a unit
-  oob: our choice
+  nodes_per_unit, published_units, east_west:
+    published: DGX SuperPOD GB200 RA
+  north_south:
+    our-choice: 24 uplinks are 3:2, within the RA's 5:3 on the node side
+  units_per_pod:
+    derived: the RA's spine groups, one set a unit
+  oob:
+    our-choice: sized by our rules, with spines of its own for OOB

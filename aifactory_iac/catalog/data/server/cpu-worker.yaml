@@ -8,4 +8,5 @@ weight_kg: 25
 north_south: {adapter: ConnectX-7, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc}
 sources:
-  gpus, height_u, power_kw, weight_kg, north_south, management: our choice; each maker's server differs
+  gpus, height_u, power_kw, weight_kg, north_south, management:
+    our-choice: each maker's server differs

@@ -24,7 +24,13 @@ pci:
   st2: "0000:29:00.0"
   ns2: "0000:29:00.1"
 sources:
-  gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B200 RA (RA-11334-001)
-  north_south: the RA for the ports; their speed is our choice
-  management: our choice; the RA cables the BMC alone, and we manage the host and the DPUs too
-  card_ports, pci: the port map in the DGX H100 user guide, which interface names reported from DGX B200s agree with
+  gpus, height_u, power_kw, weight_kg, east_west, storage:
+    published: DGX SuperPOD B200 RA (RA-11334-001)
+  north_south:
+    published: DGX SuperPOD B200 RA (RA-11334-001)
+  north_south.gbps:
+    our-choice: the RA gives the ports, and not their speed
+  management:
+    our-choice: the RA cables the BMC alone, and we manage the host and the DPUs too
+  card_ports, pci:
+    derived: from the port map in the DGX H100 user guide, which interface names reported from DGX B200s agree with

@@ -8,7 +8,7 @@ east_west:
   adapter: ConnectX-8
   ports: 2
   adapters_per_cage: 1
-  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+  split_firmware:
     - NUM_OF_PF=2
     - NUM_OF_PLANES_P1=0
     - LAG_RESOURCE_ALLOCATION=0
@@ -17,4 +17,7 @@ east_west:
     - MODULE_SPLIT_M0[8..15]=0xff
 pci:
 sources:
-  gpus, height_u, power_kw, weight_kg, east_west, storage: DGX SuperPOD B300 RA (RA-11337-001)
+  gpus, height_u, power_kw, weight_kg, east_west, storage:
+    published: DGX SuperPOD B300 RA (RA-11337-001)
+  east_west.split_firmware:
+    published: the profile RA2.2 of NVIDIA's NIC Configuration Operator

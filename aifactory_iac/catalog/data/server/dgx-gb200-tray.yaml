@@ -11,7 +11,11 @@ pci:
   ns2: "0016:03:00.0"
   st2: "0016:03:00.1"
 sources:
-  gpus, east_west, north_south, management: DGX SuperPOD GB200 RA; the OOB ports are as on a GB300 tray
-  storage: DGX SuperPOD GB200 RA
-  card_ports: interface names reported from GB200 trays
-  pci: the preset GB200-NVL of NVIDIA's k8s-launch-kit
+  gpus, east_west, north_south, management:
+    published: DGX SuperPOD GB200 RA; the OOB ports are as on a GB300 tray
+  storage:
+    published: DGX SuperPOD GB200 RA
+  card_ports:
+    second-hand: interface names reported from GB200 trays
+  pci:
+    published: the preset GB200-NVL of NVIDIA's k8s-launch-kit

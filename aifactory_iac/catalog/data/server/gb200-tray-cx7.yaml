@@ -8,4 +8,7 @@ pci:
   ew3p1: "0010:03:00.0"
   ew4p1: "0012:03:00.0"
 sources:
-  pci: the preset GB200-NVL of NVIDIA's k8s-launch-kit
+  pci:
+    published: the preset GB200-NVL of NVIDIA's k8s-launch-kit
+  east_west:
+    published: DGX SuperPOD GB200 RA

@@ -11,7 +11,7 @@ east_west:
   count: 4
   ports: 2
   gbps: 400
-  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+  split_firmware:
     - NUM_OF_PF=2
     - NUM_OF_PLANES_P1=0
     - LAG_RESOURCE_ALLOCATION=0
@@ -30,7 +30,13 @@ pci:
   ew4p1: "0012:03:00.0"
   ew4p2: "0012:03:00.1"
 sources:
-  pci: the preset for a GB300 tray of NVIDIA's k8s-launch-kit; the DPU's address differs by maker
-  gpus, east_west, north_south, management: NVL72 AI Factory RA, March 2026
-  height_u, power_kw, weight_kg: our choice, as a share of the rack's 142 kW
-  heat_to_liquid: our choice; processors have cold plates, and drives and optics have fans
+  pci:
+    published: the preset for a GB300 tray of NVIDIA's k8s-launch-kit; the DPU's address differs by maker
+  gpus, east_west, north_south, management:
+    published: NVL72 AI Factory RA, March 2026
+  height_u, power_kw, weight_kg:
+    our-choice: as a share of the rack's 142 kW
+  heat_to_liquid:
+    our-choice: processors have cold plates, and drives and optics have fans
+  east_west.split_firmware:
+    published: the profile RA2.2 of NVIDIA's NIC Configuration Operator

@@ -9,6 +9,9 @@ east_west: {adapter: B3140H, count: 8, gbps: 400}
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
-  gpus, east_west, north_south: NVIDIA's enterprise-ras automation, 2-8-9-400
-  height_u, power_kw, weight_kg: our choice, those of a DGX B200; each maker's server differs
-  management: our choice, as on an NVL72 tray
+  gpus, east_west, north_south:
+    published: NVIDIA's enterprise-ras automation, 2-8-9-400
+  height_u, power_kw, weight_kg:
+    our-choice: those of a DGX B200; each maker's server differs
+  management:
+    our-choice: as on an NVL72 tray

@@ -10,7 +10,7 @@ east_west:
   count: 8
   ports: 2
   gbps: 400
-  split_firmware:  # From the profile RA2.2 of NVIDIA's NIC Configuration Operator.
+  split_firmware:
     - NUM_OF_PF=2
     - NUM_OF_PLANES_P1=0
     - LAG_RESOURCE_ALLOCATION=0
@@ -20,6 +20,11 @@ east_west:
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
-  gpus, east_west, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-8-9-800"
-  height_u, power_kw, weight_kg: our choice, those of a DGX B300; each maker's server differs
-  management: our choice, as on an NVL72 tray
+  gpus, east_west, north_south:
+    published: "NVIDIA Reference Architectures: Deep Dive, 2-8-9-800"
+  height_u, power_kw, weight_kg:
+    our-choice: those of a DGX B300; each maker's server differs
+  management:
+    our-choice: as on an NVL72 tray
+  east_west.split_firmware:
+    published: the profile RA2.2 of NVIDIA's NIC Configuration Operator

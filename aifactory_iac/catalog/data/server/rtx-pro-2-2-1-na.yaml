@@ -8,6 +8,9 @@ weight_kg: 30
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
-  gpus, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-2-1-na"
-  height_u, power_kw, weight_kg: our choice; each maker's server differs
-  management: our choice, as on an NVL72 tray
+  gpus, north_south:
+    published: "NVIDIA Reference Architectures: Deep Dive, 2-2-1-na"
+  height_u, power_kw, weight_kg:
+    our-choice: each maker's server differs
+  management:
+    our-choice: as on an NVL72 tray

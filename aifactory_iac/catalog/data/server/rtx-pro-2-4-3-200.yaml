@@ -9,6 +9,9 @@ east_west: {adapter: B3140H, count: 2, gbps: 400}
 north_south: {adapter: B3220, ports: 2, gbps: 200}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 sources:
-  gpus, east_west, north_south: "NVIDIA Reference Architectures: Deep Dive, 2-4-3-200"
-  height_u, power_kw, weight_kg: our choice; each maker's server differs
-  management: our choice, as on an NVL72 tray
+  gpus, east_west, north_south:
+    published: "NVIDIA Reference Architectures: Deep Dive, 2-4-3-200"
+  height_u, power_kw, weight_kg:
+    our-choice: each maker's server differs
+  management:
+    our-choice: as on an NVL72 tray

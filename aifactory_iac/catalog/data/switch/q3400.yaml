@@ -9,6 +9,9 @@ cages:
 system: nvos
 routes: 49151
 sources:
-  cages, system: the DGX SuperPOD B300 Quantum-X800 RA for the ports; NVOS's port names for the cages
-  height_u, power_kw, weight_kg: our choice; not confirmed against a data sheet
-  routes: the unicast LIDs of an InfiniBand subnet
+  cages, system:
+    derived: from the ports in the DGX SuperPOD B300 Quantum-X800 RA, and NVOS's names for them
+  height_u, power_kw, weight_kg:
+    our-choice: not confirmed against a data sheet
+  routes:
+    derived: the unicast LIDs of an InfiniBand subnet

@@ -10,6 +10,9 @@ system: mlnx-os
 part: MQM9700
 routes: 49151
 sources:
-  height_u, power_kw, weight_kg, system, part: NVIDIA's QM9700 specifications
-  cages: NVIDIA's specifications; that a 200G link takes a whole port is our choice
-  routes: the unicast LIDs of an InfiniBand subnet
+  height_u, power_kw, weight_kg, system, part:
+    published: NVIDIA's QM9700 specifications
+  cages:
+    derived: from NVIDIA's specifications, with a whole port for a 200G link
+  routes:
+    derived: the unicast LIDs of an InfiniBand subnet

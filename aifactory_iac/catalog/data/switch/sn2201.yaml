@@ -11,5 +11,7 @@ chip: spectrum-1
 routes: 64000
 neighbours: 32000
 sources:
-  height_u, power_kw, weight_kg, cages, chip: NVIDIA's SN2201 specifications
-  routes, neighbours: Cumulus Linux 5.15 user guide, the default forwarding profile of Spectrum 1
+  height_u, power_kw, weight_kg, cages, chip:
+    published: NVIDIA's SN2201 specifications
+  routes, neighbours:
+    published: Cumulus Linux 5.15 user guide, the default forwarding profile of Spectrum 1

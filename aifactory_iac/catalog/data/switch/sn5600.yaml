@@ -17,8 +17,13 @@ adaptive_routing_speeds: [200, 400]
 routes: 82000
 neighbours: 41000
 sources:
-  height_u, weight_kg, chip: NVIDIA's SN5600 specifications
-  power_kw: our choice; NVIDIA's typical 0.94 kW, plus the 1.18 kW that optics add to an SN5610
-  cages: NVIDIA's specifications and its exported Enterprise RA configs; 8 x 25G is our choice
-  adaptive_routing, adaptive_routing_speeds: Cumulus Linux 5.16 user guide, Equal Cost Multipath Load Sharing
-  routes, neighbours: Cumulus Linux 5.15 user guide, the default forwarding profile from Spectrum-2 on
+  height_u, weight_kg, chip:
+    published: NVIDIA's SN5600 specifications
+  power_kw:
+    our-choice: NVIDIA's typical 0.94 kW, plus the 1.18 kW that optics add to an SN5610
+  cages:
+    derived: from NVIDIA's specifications and its exported Enterprise RA configs, which have 8 x 100G and no 8 x 25G
+  adaptive_routing, adaptive_routing_speeds:
+    published: Cumulus Linux 5.16 user guide, Equal Cost Multipath Load Sharing
+  routes, neighbours:
+    published: Cumulus Linux 5.15 user guide, the default forwarding profile from Spectrum-2 on

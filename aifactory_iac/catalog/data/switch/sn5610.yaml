@@ -11,5 +11,9 @@ cages:
     double_split: 8
   - {count: 2, connector: SFP28, splits: {25: 1}}
 sources:
-  height_u, weight_kg: NVIDIA's SN5610 specifications
-  power_kw: NVIDIA's SN5610 specifications, with optics
+  height_u, weight_kg:
+    published: NVIDIA's SN5610 specifications
+  power_kw:
+    published: NVIDIA's SN5610 specifications, with optics
+  cages:
+    derived: those of the SN5600, and the second SFP28 of NVIDIA's specifications
