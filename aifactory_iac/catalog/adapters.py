@@ -1,7 +1,7 @@
 """Network adapters, and which of a server's ports are on which card."""
 
 from collections import defaultdict
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from aifactory_iac.catalog.hardware import AdapterModel, ServerModel
@@ -18,6 +18,7 @@ class Card(NamedTuple):
     ports: dict[str, int]
     """For each name in the plan, its number on the card: 1 is `LINK_TYPE_P1` and PCI function 0."""
     rail: int = 0
+    """That of its first port."""
     bmc: str | None = None
     """The server's management port that is this BlueField's BMC, if that is cabled."""
     storage_ports: tuple[str, ...] = ()
@@ -31,10 +32,12 @@ def rail_cards(server: ServerModel, catalog: Catalog) -> tuple[Card, ...]:
     """With every port that they have, though a site of one plane cables only the first."""
     if not (rails := server.east_west):
         return ()
-    adapter, planes = catalog.adapter(rails.adapter), range(1, rails.ports + 1)
+    adapter, each = catalog.adapter(rails.adapter), rails.adapter_ports
+    ports = list(product(range(1, rails.count + 1), range(1, rails.ports + 1)))
+    cards = (ports[first : first + each] for first in range(0, len(ports), each))
     return tuple(
-        Card(adapter, {rail_port(rail, plane): plane for plane in planes}, rail)
-        for rail in range(1, rails.count + 1)
+        Card(adapter, {rail_port(*port): number for number, port in enumerate(own, 1)}, own[0][0])
+        for own in cards
     )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
-from aifactory_iac.catalog.ports import SYSTEMS, front_port
+from aifactory_iac.catalog.ports import SYSTEMS, FrontPort, front_port, port_names
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
@@ -34,6 +34,10 @@ FirmwareSetting = Annotated[
         r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=(\d+|0x[0-9a-fA-F]+)",
         "Write a name and a number, decimal or with 0x: NUM_OF_PF=2.",
     ),
+]
+Firmware = Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)]
+CumulusSeries = Annotated[
+    Text, matching(r"[0-9]{1,2}\.[0-9]{1,2}|none", 'Write a release in quotes, as "5.18", or none.')
 ]
 
 
@@ -88,14 +92,41 @@ class AdapterProfile(Entry):
 class EastWestAdapters(Model):
     adapter: Label
     count: Annotated[int, Field(ge=1, le=16)]
+    """The rails."""
     ports: Annotated[int, Field(ge=1, le=4)] = 1
-    """Of one adapter; each plane takes one."""
+    """Of one rail; each plane takes one."""
+    ports_per_adapter: Annotated[int, Field(ge=1, le=4)] | None = None
+    """Default: `ports`, so that a rail is one adapter."""
     gbps: Count
     connector: Label | None = None
     """Of its cage. Default: by its speed."""
     adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
-    split_firmware: Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)] = ()
-    """What makes two ports of the adapter's one, where it has two."""
+    split_firmware: Firmware = ()
+    """What makes `ports` ports of the adapter's one, where it has several."""
+    further_splits: dict[Literal[4], Firmware] = Field(default_factory=dict)
+    """The same for more ports, which share the speed. A site with that many planes gets them."""
+
+    @property
+    def adapter_ports(self) -> int:
+        return self.ports_per_adapter or self.ports
+
+    @property
+    def adapters(self) -> int:
+        return self.count * self.ports // self.adapter_ports
+
+    @property
+    def split(self) -> int:
+        """The planes that share one cage of an adapter."""
+        return min(self.ports, self.adapter_ports)
+
+    @model_validator(mode="after")
+    def _ports_fill_adapters(self) -> Self:
+        fewer, more = sorted((self.ports, self.adapter_ports))
+        if more % fewer or self.count * self.ports % self.adapter_ports:
+            cause = f"{self.count} rails of {self.ports} do not fill such adapters"
+            remedy = "Give a rail whole adapters, or an adapter whole rails."
+            raise InvalidError(cause, remedy, ("ports_per_adapter",))
+        return self
 
 
 class BondedAdapter(Model):
@@ -146,11 +177,23 @@ class Cages(Model):
         return cages // self.span(gbps) * self.splits[gbps]
 
 
+class UfmCage(Model):
+    """An InfiniBand switch's cage for UFM, which takes no port from nodes or uplinks."""
+
+    port: Word
+    connector: Label
+    gbps: Count
+
+
 class SwitchModel(Chassis):
     cages: tuple[Cages, ...] = Field(min_length=1)
     """In front-panel order; cages are numbered from 1 across the runs."""
+    ufm_cage: UfmCage | None = None
+    """It is numbered after all the others."""
     system: Annotated[Literal["cumulus", "mlnx-os", "nvos"], Choice] = "cumulus"
     """Its operating system, which names the ports."""
+    first_cumulus: CumulusSeries | None = None
+    """The first release that runs it, or `none` if no release does. Default: all run it."""
     part: Label | None = None
     """What `ibdiagnet` calls it, if not by its model."""
     chip: Chip | None = None
@@ -188,15 +231,53 @@ class SwitchModel(Chassis):
         run = self.cages_for(gbps)
         return run.ports_in(run.count // 2, gbps) if run else 0
 
+    @property
+    def cage_count(self) -> int:
+        """With UFM's."""
+        return sum(run.count for run in self.cages) + (self.ufm_cage is not None)
+
+    def front_port(self, name: str) -> FrontPort | None:
+        if not self.ufm_cage:
+            return front_port(name, self.system)
+        if name == self.ufm_cage.port:
+            return FrontPort(self.cage_count, None)
+        place = front_port(name, self.system)
+        return None if place and place.cage == self.cage_count else place
+
+    def port_names(self, cage: int, split: int) -> tuple[str, ...]:
+        if self.ufm_cage and cage == self.cage_count:
+            return (self.ufm_cage.port,)
+        return port_names(cage, split, self.system)
+
     def port_number(self, name: str) -> int:
         """An InfiniBand port as the subnet manager counts it, from 1."""
-        place = front_port(name, self.system)
+        place = self.front_port(name)
         assert place is not None
         return (place.cage - 1) * max(self.cages[0].splits.values()) + (place.lane or 0) + 1
+
+    def port_at(self, number: int) -> str:
+        """The InfiniBand port with this number; empty for one that is not on the front panel."""
+        split = max(self.cages[0].splits.values())
+        cage, lane = divmod(number - 1, split)
+        names = self.port_names(cage + 1, split) if self.run_of(cage + 1) else ()
+        return names[lane] if lane < len(names) else ""
 
     def run_of(self, cage: int) -> Cages | None:
         for run in self.cages:
             if 1 <= cage <= run.count:
                 return run
             cage -= run.count
+        if (own := self.ufm_cage) and cage == 1:
+            return Cages(count=1, connector=own.connector, splits={own.gbps: 1})
         return None
+
+    @model_validator(mode="after")
+    def _ufm_cage_is_possible(self) -> Self:
+        if self.ufm_cage and not self.is_infiniband:
+            cause = "only an InfiniBand switch has a cage for UFM"
+            raise InvalidError(cause, "Remove it, or set `system`.", ("ufm_cage",))
+        own = self.ufm_cage.port if self.ufm_cage else ""
+        if own == self.management_port or front_port(own, self.system):
+            cause = "this is the name of another port"
+            raise InvalidError(cause, "Call it, say, fnm1.", ("ufm_cage", "port"))
+        return self

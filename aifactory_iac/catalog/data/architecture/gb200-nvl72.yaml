@@ -2,7 +2,7 @@ kind: architecture
 extends: gb300-nvl72
 description: GB200 NVL72 racks, 18 trays of 4 GPUs; ConnectX-7 or -8, Ethernet or InfiniBand
 server: gb200-tray
-east_west: {planes_reason: ConnectX-8 on Ethernet is split over two planes}
+east_west: {planes_reason: ConnectX-8 on Ethernet is split over two planes or four}
 rack_budget: {power_kw: 120, weight_kg: 1360}
 integrated_rack: {nvlink_topology: gb200_nvl72r1_c2g4_topology}
 variants:

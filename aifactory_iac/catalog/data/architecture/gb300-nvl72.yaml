@@ -5,8 +5,8 @@ nodes_per_unit: 18
 units_per_pod: 32
 published_units: 8
 east_west:
-  planes: [2]
-  planes_reason: its reference architecture splits every 800G adapter over two planes
+  planes: [2, 4]
+  planes_reason: its reference architecture splits every 800G adapter between planes
   gbps_per_gpu: 400
   nodes_per_leaf: 36
   dedicated_reason: its reference architecture gives each rail and plane a leaf of its own
@@ -36,3 +36,5 @@ sources:
     our-choice: the RA says what a rack holds, and not in which rack unit
   integrated_rack.nvlink_topology:
     published: Fabric Manager's name for the topology
+  east_west.planes:
+    derived: from that design, and for four planes from the profile RA2.2 of NVIDIA's NIC Configuration Operator

@@ -5,7 +5,7 @@ nodes_per_unit: 4
 units_per_pod: 128
 published_units: 32
 east_west:
-  planes: [2, 1]
+  planes: [2, 1, 4]
   gbps_per_gpu: 400
   nodes_per_leaf: 32
   rails_per_leaf: 2
@@ -25,3 +25,5 @@ sources:
     our-choice: the nodes of 64 east-west leaves
   rack_budget:
     our-choice: one unit a rack
+  east_west.planes:
+    derived: from that design, and for four planes from the profile RA2.2 of NVIDIA's NIC Configuration Operator

@@ -5,8 +5,8 @@ nodes_per_unit: 64
 units_per_pod: 8
 published_units: 16
 east_west:
-  planes: [2]
-  planes_reason: its reference architecture splits every 800G adapter over two planes
+  planes: [2, 4]
+  planes_reason: its reference architecture splits every 800G adapter between planes
   gbps_per_gpu: 400
   nodes_per_leaf: 64
   dedicated_reason: each rail of a unit has a leaf of its own
@@ -25,3 +25,5 @@ sources:
     our-choice: sized by our rules, with spines of its own for OOB
   rack_budget:
     our-choice: for the RA's four systems a rack
+  east_west.planes:
+    derived: from that design, and for four planes from the profile RA2.2 of NVIDIA's NIC Configuration Operator

@@ -18,6 +18,16 @@ east_west:
     - MODULE_SPLIT_M0[0..3]=0x1
     - MODULE_SPLIT_M0[4..7]=0x2
     - MODULE_SPLIT_M0[8..15]=0xff
+  further_splits:
+    4:
+      - NUM_OF_PF=4
+      - NUM_OF_PLANES_P1=0
+      - LAG_RESOURCE_ALLOCATION=0
+      - MODULE_SPLIT_M0[0..1]=0x1
+      - MODULE_SPLIT_M0[2..3]=0x2
+      - MODULE_SPLIT_M0[4..5]=0x3
+      - MODULE_SPLIT_M0[6..7]=0x4
+      - MODULE_SPLIT_M0[8..15]=0xff
 north_south: {adapter: B3240, ports: 2, gbps: 400}
 management: {mgmt: host, bmc: bmc, dpu-bmc: dpu}
 pci:
@@ -38,5 +48,5 @@ sources:
     our-choice: as a share of the rack's 142 kW
   heat_to_liquid:
     our-choice: processors have cold plates, and drives and optics have fans
-  east_west.split_firmware:
+  east_west.split_firmware, east_west.further_splits:
     published: the profile RA2.2 of NVIDIA's NIC Configuration Operator

@@ -6,6 +6,7 @@ power_kw: 7
 weight_kg: 60
 cages:
   - {count: 72, connector: OSFP, lanes: 8, splits: {800: 2}}
+ufm_cage: {port: fnm1, connector: OSFP, gbps: 800}
 system: nvos
 routes: 49151
 sources:
@@ -15,3 +16,5 @@ sources:
     our-choice: not confirmed against a data sheet
   routes:
     derived: the unicast LIDs of an InfiniBand subnet
+  ufm_cage:
+    derived: from the ports and modules that NVIDIA's tests of NVOS list for a Q3400

@@ -1,0 +1,8 @@
+kind: architecture
+extends: superpod-h100
+description: DGX SuperPOD H200, 8 GPUs and 8 x NDR 400G InfiniBand
+server: dgx-h200
+rack_budget: {power_kw: 25}
+sources:
+  rack_budget.power_kw:
+    second-hand: notes on the DGX SuperPOD H200 RA (RA-11336-001), which has two systems a rack
