@@ -14,7 +14,6 @@ from aifactory_iac.asbuilt.observations import (
     PortObservation,
 )
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import port_names
 from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.intent.subnet_managers import adapter_numbers, is_placeholder
 from aifactory_iac.plan import Plan
@@ -106,9 +105,7 @@ class _Names:
         """Empty for one that is not on the front panel."""
         model = self._plan.device[switch].chassis
         assert isinstance(model, SwitchModel)
-        split = max(model.cages[0].splits.values())
-        cage, lane = divmod(number - 1, split)
-        return port_names(cage + 1, split, model.system)[lane] if model.run_of(cage + 1) else ""
+        return model.port_at(number)
 
     def sighting(self, link: Link) -> PortObservation:
         peer, directory = link.peer, self._directory

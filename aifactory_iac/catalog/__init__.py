@@ -16,6 +16,7 @@ from aifactory_iac.catalog.hardware import (
 )
 from aifactory_iac.catalog.loading import Catalog, builtin_ids, varied
 from aifactory_iac.catalog.parts import Cord, DirectAttach, Parts, Transceiver
+from aifactory_iac.catalog.planes import with_planes, with_port_speeds
 from aifactory_iac.catalog.provenance import Figures, Provenance, Source
 
 __all__ = [
@@ -45,4 +46,6 @@ __all__ = [
     "builtin_ids",
     "rail_cards",
     "varied",
+    "with_planes",
+    "with_port_speeds",
 ]

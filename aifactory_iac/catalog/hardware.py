@@ -103,7 +103,7 @@ class EastWestAdapters(Model):
     adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
     split_firmware: Firmware = ()
     """What makes `ports` ports of the adapter's one, where it has several."""
-    further_splits: dict[Literal[4], Firmware] = Field(default_factory=dict)
+    further_splits: dict[Annotated[int, Field(ge=2, le=4)], Firmware] = Field(default_factory=dict)
     """The same for more ports, which share the speed. A site with that many planes gets them."""
 
     @property

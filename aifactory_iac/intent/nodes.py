@@ -4,6 +4,7 @@ Half of Spectrum-X is in the adapters: a switch adapts only the packets that the
 """
 
 from collections.abc import Iterator
+from itertools import product, starmap
 
 from aifactory_iac.catalog import Card
 from aifactory_iac.catalog.ports import rail_port
@@ -15,7 +16,6 @@ from aifactory_iac.site import ComputeGroup
 
 _PARAMETER = "nvidia/cc/slot[id=0]/param[id={}]/config/value"
 _GAP = "ethernet/nvidia/config/inter-packet-gap"
-_SPLIT_PORTS = 2
 _SRIOV = ("SRIOV_EN=1", "NUM_OF_VFS=8")
 _NIC_MODE = ("INTERNAL_CPU_MODEL=1", "INTERNAL_CPU_OFFLOAD_ENGINE=1")
 _BOTH_PORTS = ("HIDE_PORT2_PF=0", "NUM_OF_PF=2")
@@ -43,7 +43,7 @@ def rails_are_in_overlay(plan: Plan, compute: ComputeGroup) -> bool:
 def runtime_settings(plan: Plan, compute: ComputeGroup) -> Tree:
     """By their paths below a port in DOCA's management service, in the order of their stages."""
     own, rails = compute.adapter_profile, compute.server.east_west
-    speed = {0: rails.gbps} if rails and rails.ports == _SPLIT_PORTS else {}
+    speed = {0: rails.gbps} if rails and rails.split > 1 else {}
     parameters = {_PARAMETER.format(n): value for n, value in (speed | own.algorithm).items()}
     gap = (
         own.inter_packet_gap_in_overlay
@@ -88,9 +88,10 @@ def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
 
 
 def _rail_ports(compute: ComputeGroup) -> dict[str, int]:
-    """Those that are cabled, each with its plane."""
-    ports = (port for card in compute.rail_cards for port in card.ports.items())
-    return {port: plane for port, plane in ports if plane <= compute.planes}
+    """Those that are cabled, each with its number on its card."""
+    numbers = {port: number for card in compute.rail_cards for port, number in card.ports.items()}
+    cabled = product(range(1, compute.rails + 1), range(1, compute.planes + 1))
+    return {port: numbers[port] for port in starmap(rail_port, cabled)}
 
 
 def _likeness(card: Card) -> Tree:
@@ -107,12 +108,12 @@ def _rail_firmware(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, lis
     if not (adapters and compute.rails):
         return
     link_type = _LINK_TYPES[compute.rails_on_infiniband]
-    split = adapters.split_firmware if adapters.ports > 1 else ()
+    split = adapters.split_firmware if adapters.split > 1 else ()
     # A pod gets a virtual function of each Ethernet rail. Under Spectrum-X, the operator makes it.
     is_plain_ethernet = not (compute.rails_on_infiniband or is_spectrum_x(plan, compute))
     sriov = _SRIOV if plan.kubernetes and is_plain_ethernet else ()
-    for port, plane in _rail_ports(compute).items():
-        if plane == 1:
+    for port, number in _rail_ports(compute).items():
+        if number == 1:
             yield port, [*split, f"LINK_TYPE_P1={link_type}", *sriov]
         else:
             yield port, [f"LINK_TYPE={link_type}"]

@@ -111,7 +111,7 @@ class _Topology:
         ports = model.radix(max(model.cages[0].splits))
         for switch, links in self._links.items():
             yield f"\nswitchguid=0x{guids[switch, '']:016x}"
-            yield f'Switch {ports} {self._node((switch, ""))} # "{switch}"'
+            yield f'Switch {max([ports, *links])} {self._node((switch, ""))} # "{switch}"'
             for number, (peer, port) in sorted(links.items()):
                 if peer in self._links:
                     yield f"[{number}] {self._node((peer, ''))}[{model.port_number(port)}]"

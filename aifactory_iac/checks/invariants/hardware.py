@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import FrontPort, front_port, port_names
+from aifactory_iac.catalog.ports import FrontPort
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 
@@ -53,7 +53,7 @@ def _patterns(plan: Plan) -> dict[tuple[int, int, Ends], list[Device]]:
 
 def _place(device: Device, port: str) -> FrontPort | None:
     model = device.chassis
-    return front_port(port, model.system) if isinstance(model, SwitchModel) else None
+    return model.front_port(port) if isinstance(model, SwitchModel) else None
 
 
 def _port_problems(device: Device, ends: Ends) -> Iterator[str]:
@@ -84,7 +84,7 @@ def _speed_problems(device: Device, ends: Ends) -> Iterator[str]:
         elif (place := _place(device, port)) and isinstance(model, SwitchModel):
             run = model.run_of(place.cage)
             split = run.splits.get(gbps, 0) if run else 0
-            if run and port not in port_names(place.cage, split, model.system):
+            if run and port not in model.port_names(place.cage, split):
                 yield f"{port} cannot run at its link's {gbps}G"
             elif cage_speeds.setdefault(place.cage, gbps) != gbps:
                 yield f"{port} has a {gbps}G link in a cage split for {cage_speeds[place.cage]}G"

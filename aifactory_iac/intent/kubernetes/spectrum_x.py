@@ -49,8 +49,9 @@ def maintenance_limit() -> Tree:
 
 def template(plan: Plan, compute: ComputeGroup) -> Tree:
     server = compute.server
-    cards = compute.rail_cards[: compute.rails]
-    adapter, planes = cards[0].adapter, len(cards[0].ports)
+    cards = compute.rail_cards
+    assert server.east_west is not None
+    adapter, planes = cards[0].adapter, server.east_west.split
     assert adapter is not None
     addresses = [server.pci.get(next(iter(card.ports)), _NO_ADAPTER) for card in cards]
     settings = {
