@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.catalog import Architecture, Catalog, builtin_ids
 from aifactory_iac.cli import (
+    architectures,
     asbuilt,
     check,
     export,
@@ -27,7 +27,6 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.progress import Progress
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
-from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.site.starter import site_path, starter, write_new
 
@@ -38,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for commands in (check, lock, review, password, workbook, asbuilt):
+for commands in (architectures, check, lock, review, password, workbook, asbuilt):
     app.add_typer(commands.app)
 app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")
@@ -107,19 +106,6 @@ def init(
     step = "pulumi stack init" if pulumi else f"aifactory build {shlex.quote(str(path))}"
     edit = "Then run" if is_kept else "Edit the site file, then run"
     say(f"Wrote {', '.join(map(str, files))}. {edit}: {step}")
-
-
-@app.command("list")
-def list_architectures(as_json: AsJson = False) -> None:
-    """List the built-in architectures."""
-    catalog, asker = Catalog(), Document()
-    entries = {id_: catalog.load(Architecture, id_, asker, ()) for id_ in builtin_ids(Architecture)}
-    if as_json:
-        shown = {"description", "nodes_per_unit", "published_units"}
-        rows = [{"id": id_, **entry.model_dump(include=shown)} for id_, entry in entries.items()]
-        typer.echo(json.dumps(rows, indent=2))
-    else:
-        typer.echo(printing.architectures_text(entries))
 
 
 @app.command()

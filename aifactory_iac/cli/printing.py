@@ -1,18 +1,9 @@
 """Tables for a terminal, as plain text: importing rich would take a tenth of `plan`'s second."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from aifactory_iac.catalog import Architecture
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.review.summary import Summary, fact_sentences, size_sentence, tier_rows
-
-
-def architectures_text(entries: Mapping[str, Architecture]) -> str:
-    rows = (
-        (id_, entry.nodes_per_unit, f"1-{entry.published_units}", entry.description)
-        for id_, entry in entries.items()
-    )
-    return table_text(["id", ">nodes a unit", ">units", "description"], rows)
 
 
 def summary_text(summary: Summary) -> str:
