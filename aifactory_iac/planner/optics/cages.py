@@ -1,7 +1,7 @@
 """Each device as a cable meets it: where it is, and the cage behind each of its ports."""
 
 from aifactory_iac.catalog import ServerModel, SwitchModel
-from aifactory_iac.catalog.ports import front_port, rail_port
+from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.common.networks import Network
 from aifactory_iac.plan import Device, FullSize
 from aifactory_iac.planner.optics.parts import Cage, PartsList
@@ -23,7 +23,7 @@ class Panel(dict[tuple[str, int], Seat]):
     def __init__(self, parts_list: PartsList, device: Device) -> None:
         chassis = device.chassis
         self._parts_list, self._chassis, self._ports = parts_list, chassis, device.ports
-        front = sum(run.count for run in chassis.cages) if isinstance(chassis, SwitchModel) else 0
+        front = chassis.cage_count if isinstance(chassis, SwitchModel) else 0
         self._fixed = {port: number for number, port in enumerate(device.ports, front + 1)}
         self.size = front + len(device.ports) + 1
 
@@ -33,7 +33,7 @@ class Panel(dict[tuple[str, int], Seat]):
 
     def _front(self, port: str, gbps: int) -> Seat | None:
         switch = self._chassis
-        if not isinstance(switch, SwitchModel) or not (place := front_port(port, switch.system)):
+        if not isinstance(switch, SwitchModel) or not (place := switch.front_port(port)):
             return None
         if not (run := switch.run_of(place.cage)):
             return None
@@ -46,12 +46,12 @@ class Panel(dict[tuple[str, int], Seat]):
         adapters = self._chassis.east_west if isinstance(self._chassis, ServerModel) else None
         if not adapters or not (port := self._ports[name]).rail:
             return None
-        together = adapters.adapters_per_cage
-        links, place = adapters.ports * together, (port.rail - 1) % together
+        together, lane = adapters.adapters_per_cage, (port.plane - 1) % adapters.split
+        links, place = adapters.split * together, (port.rail - 1) % together
         connector = adapters.connector or _usual_connector(links * gbps)
         cage = self._parts_list.cage(connector, gbps, links, port.is_infiniband)
-        first = self._fixed[rail_port(port.rail - place, 1)]
-        return first, cage, place * adapters.ports + port.plane - 1
+        first = self._fixed[rail_port(port.rail - place, port.plane - lane)]
+        return first, cage, place * adapters.split + lane
 
     def _alone(self, name: str, gbps: int) -> Seat:
         port, chassis = self._ports[name], self._chassis
