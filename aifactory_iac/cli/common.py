@@ -40,9 +40,12 @@ def warn(plan: Plan, *, is_locked: bool = False) -> None:
             f"warning: the site is numbered densely, to fit {keys}. Only a lock keeps those numbers"
             " as it grows: run `aifactory lock` once it is built."
         )
-    units, grow_to = plan.lock.settings.laid_out_for, plan.site.grow_to
-    if grow_to and all(units > max(grow_to, compute.units) for compute in plan.compute_groups):
-        say(f"warning: the lock keeps the fabric laid out for {units} units, past `grow_to`.")
+    for compute in plan.compute_groups:
+        units, grow_to = compute.design_units, compute.settings.grow_to
+        if grow_to and units > max(grow_to, compute.units):
+            whose = f" of {compute.name}" if plan.site.compute else ""
+            kept = f"the lock keeps the fabric{whose} laid out for {units} units"
+            say(f"warning: {kept}, past `grow_to`.")
     if plan.lock.postponed and not is_locked:
         links = counted(plan.lock.postponed, "link")
         say(

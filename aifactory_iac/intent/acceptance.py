@@ -86,7 +86,7 @@ def groups(plan: Plan) -> list[Group]:
     members = defaultdict(list)
     for node in plan.full_size.devices:
         if node.role is Role.NODE and (node.name in plan.device or node.name in plan.absent):
-            members[site.scheduler_of(node.unit), partition_of.get(node.unit, "")].append(node)
+            members[plan.scheduler_of(node), partition_of.get(node.unit, "")].append(node)
     return [Group(*key, nodes) for key, nodes in members.items()]
 
 

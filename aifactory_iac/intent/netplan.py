@@ -55,7 +55,10 @@ class Servers:
         self._tagged = {
             a.links[0]: a.tagged for a in plan.attachments if a.tagged and not a.segment
         }
-        self._rails = {(rail.plane, rail.rail): str(rail.prefix) for rail in plan.rails}
+        self._rails = {
+            (rail.plane, rail.rail): str(rail.prefix)
+            for rail in plan.rails[plan.compute_groups[0].name]
+        }
         self._pools = {use.network: str(use.prefix) for use in plan.pools}
         self._hosts = [subnet for subnet in plan.subnets if subnet.vrf == VrfName.HOSTS]
         admins = [a for d in plan.admin_servers for a in plan.addresses_of[d.name]]
@@ -105,7 +108,7 @@ class Servers:
         addresses = {a.interface: a for a in self._plan.addresses_of[server.name]}
         # Kubernetes hands a rail's address to the pod that gets the adapter.
         gives_rails_to_pods = (
-            server.role is Role.NODE and self._plan.site.scheduler_of(server.unit) == "kubernetes"
+            server.role is Role.NODE and self._plan.scheduler_of(server) == "kubernetes"
         )
         sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
         routed: set[object] = set()

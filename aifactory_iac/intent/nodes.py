@@ -37,7 +37,7 @@ def is_spectrum_x(plan: Plan, compute: ComputeGroup) -> bool:
 
 def rails_are_in_overlay(plan: Plan, compute: ComputeGroup) -> bool:
     """VXLAN then makes each packet longer, and the adapter leaves a gap for that."""
-    return plan.layout.consolidated or compute.rails_are_bridged
+    return plan.layout.consolidated == compute.name or compute.rails_are_bridged
 
 
 def runtime_settings(plan: Plan, compute: ComputeGroup) -> Tree:
@@ -164,7 +164,7 @@ def gpu_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
     others = {
         node.name: {"aifactory_node_scheduler": scheduler}
         for node in plan.nodes
-        if (scheduler := plan.site.scheduler_of(node.unit)) != plan.site.scheduler
+        if (scheduler := plan.scheduler_of(node)) != plan.site.scheduler
     }
     return InventoryVars({"aifactory_gpus": variables}, host_variables=others)
 

@@ -38,7 +38,7 @@ class _Handover:
 
     def nodes(self) -> Rows:
         for d in self._servers.devices:
-            scheduler = self._plan.site.scheduler_of(d.unit) if d.role is Role.NODE else ""
+            scheduler = self._plan.scheduler_of(d) if d.role is Role.NODE else ""
             yield d.name, d.role, d.group, d.model, d.rack, d.rack_unit, d.pod, d.unit, scheduler
 
     def interfaces(self) -> Rows:
@@ -74,7 +74,11 @@ class _Handover:
     def _network(self, subnet: Subnet) -> Subnet:
         """A routed rail is one network, not thousands of two addresses."""
         if subnet.kind is SubnetKind.RAIL and not subnet.vlan:
-            rail = next(r.prefix for r in self._plan.rails if r.prefix.holds(subnet.prefix.first))
+            rail = next(
+                r.prefix
+                for r in self._plan.rails[self._plan.compute_groups[0].name]
+                if r.prefix.holds(subnet.prefix.first)
+            )
             return subnet._replace(prefix=rail, gateway=0)
         return subnet
 

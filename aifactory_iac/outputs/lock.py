@@ -16,12 +16,12 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.staging import staged
 from aifactory_iac.outputs import tables
 from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.group_table import GROUPS, group_rows
 from aifactory_iac.plan import Plan
 from aifactory_iac.site.lock import SITE_COPY, Lock, Remarks, table_of
 from aifactory_iac.site.lock.rows import Table
 
 Row = tuple[str, ...]
-
 # Excel opens a million rows, and Git hosts take files of 100 MB.
 _PODS_IN_A_FILE = 8
 _NOT_TO_EDIT = "# The site file as it was locked. `aifactory lock` writes this copy.\n"
@@ -72,6 +72,7 @@ def _sheets(plan: Plan) -> dict[Table, _Sheet]:
     subnets = [s for s in built.subnets if s.id]
     vrfs = {vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}
     return {
+        Table.GROUPS: _Sheet(GROUPS, group_rows(plan), lambda row: row[:1]),
         Table.DEVICES: _Sheet(f"{tables.DEVICES},number,formerly", devices, lambda row: row[:1]),
         Table.RACKS: _Sheet("rack,id,x_m,y_m,number,formerly", racks, lambda row: row[:1]),
         Table.CABLES: _Sheet(tables.CABLES, tables.cable_rows(plan), lambda row: row[4:6], 4),

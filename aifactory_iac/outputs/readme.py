@@ -64,7 +64,7 @@ def files(plan: Plan) -> Iterator[File]:
         boxes=boxes,
         lines=lines,
         subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],
-        rails=plan.rails,
+        rails=plan.rails[plan.compute_groups[0].name],
         kubernetes=plan.kubernetes,
         vrfs=sorted({vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}),
         racks=list(_racks(plan)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aifactory_iac.common.wording import counted
-from aifactory_iac.site.lock.rows import Table
+from aifactory_iac.site.lock.rows import GroupRow, Table
 from aifactory_iac.site.lock.settings import Settings
 
 
@@ -84,4 +84,5 @@ class LockState:
     former_rack_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By the name in the plan."""
     settings: Settings = field(default_factory=Settings)
-    """What a lock of this plan is to hold."""
+    groups: tuple[GroupRow, ...] = ()
+    """These two are what a lock of this plan is to hold."""

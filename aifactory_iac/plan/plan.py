@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from aifactory_iac.catalog import Architecture
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.networks import Network, Role
 from aifactory_iac.plan.cabling import Cabling
@@ -36,6 +37,7 @@ from aifactory_iac.plan.records import (
 )
 from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.compute import ArmSide
+from aifactory_iac.site.sections.controllers import Machine
 from aifactory_iac.site.sections.services import Services
 from aifactory_iac.site.server_fabrics import Bandwidth, StorageNetwork
 from aifactory_iac.site.sources import Sources
@@ -51,6 +53,9 @@ class Plan:
     sources: Sources
     lock: LockState
     compute_groups: tuple[ComputeGroup, ...]
+    """In the order that they were built in."""
+    design: Architecture
+    """Whose figures the shared networks have: the first group's, even if that is retired."""
     storage: StorageNetwork
     bandwidth: Bandwidth
     layout: Layout
@@ -69,7 +74,8 @@ class Plan:
     pools: tuple[PoolUse, ...]
     reserved: tuple[Prefix, ...]
     """What no subnet may touch: `pools.reserved`, less the subnets that were locked before."""
-    rails: tuple[Rail, ...]
+    rails: Mapping[str, tuple[Rail, ...]]
+    """By each compute group's name. Those of two groups overlap, but their addresses do not."""
     services: Services
     """The site's, with the admin servers where it names none."""
     bought_for_growth: Mapping[tuple[Network, Role], int]
@@ -108,6 +114,7 @@ class Plan:
             [(s.prefix, s.gateway, s.vlan, s.vni) for s in self.subnets if s.id],
             [(router.asn, router.vrfs) for router in self.routers.values()],
             self.lock.settings.rows(),
+            self.lock.groups,
         )
         for part in parts:
             digest.update("\n".join(map(str, part)).encode())
@@ -134,19 +141,39 @@ class Plan:
         return tuple(device for device in self.devices if device.admin)
 
     @cached_property
-    def _compute_by_unit(self) -> Sequence[ComputeGroup]:
-        return [compute for compute in self.compute_groups for _ in range(compute.design_units)]
+    def compute_group(self) -> Mapping[str, ComputeGroup]:
+        return {compute.name: compute for compute in self.compute_groups}
+
+    @cached_property
+    def pod_groups(self) -> Mapping[int, ComputeGroup]:
+        """Pod 0, and a pod whose group is retired, have none."""
+        return {pod: own for own in self.compute_groups for pod in own.numbering.pods}
+
+    @cached_property
+    def nodes_in(self) -> Mapping[str, list[Device]]:
+        """By each compute group's name."""
+        nodes: dict[str, list[Device]] = {name: [] for name in self.compute_group}
+        for node in self.nodes:
+            nodes[node.compute].append(node)
+        return nodes
 
     def compute_of(self, device: Device) -> ComputeGroup:
-        """Of a node, or of what else stands in a unit."""
-        return self._compute_by_unit[device.unit - 1]
+        return self.compute_group[device.compute]
+
+    def machine_of(self, device: Device) -> Machine:
+        """What the site file asks of its BMC."""
+        bmcs = self.compute_of(device).settings.bmcs if device.unit else self.site.bmcs
+        return bmcs.of_role(device.role)
+
+    def scheduler_of(self, node: Device) -> str:
+        return self.site.scheduler_of(self.compute_of(node).settings, node.unit)
 
     def arm_sides_of(self, device: Device) -> tuple[ArmSide, ...]:
         return self.compute_of(device).arm_sides if device.role is Role.NODE else ()
 
     def rails_of(self, compute: ComputeGroup) -> list[Cable]:
         """The east-west links of one of its nodes. All have the like."""
-        node = next(node for node in self.nodes if self.compute_of(node) is compute)
+        node = self.nodes_in[compute.name][0]
         return [cable for cable in self.cables_of[node.name] if cable.rail]
 
     @cached_property
@@ -180,7 +207,7 @@ class Plan:
         return {c.a_device: c.b_device for c in reversed(self.cables) if c.purpose is management}
 
     def nodes_of(self, scheduler: str) -> list[Device]:
-        return [node for node in self.nodes if self.site.scheduler_of(node.unit) == scheduler]
+        return [node for node in self.nodes if self.scheduler_of(node) == scheduler]
 
     def oob_address(self, device: str, port: str) -> Address:
         return next(address for address in self.addresses_of[device] if address.interface == port)

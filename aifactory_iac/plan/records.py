@@ -93,11 +93,14 @@ class Device(NamedTuple):
     rack: str
     rack_unit: int
     group: str
+    """A support or storage server's group, or a node's or an east-west switch's compute group."""
     admin: bool
     id: str
     """From its position. It stays the same when the device or the site is renamed."""
     number: int = 0
     """A support or storage server's among all of its role, from 1."""
+    compute: str = ""
+    """The compute group of what stands in a unit, of an east-west switch, and of UFM."""
 
     @property
     def model(self) -> str:
@@ -290,6 +293,8 @@ class InfinibandFabric(NamedTuple):
 
     rest: Partition
     """Of the adapters that are in none of the site's. With no others, it lists no members."""
+    group: str = ""
+    """The compute group, for east-west."""
 
 
 class Identities(NamedTuple):
@@ -313,6 +318,8 @@ class TierLoad(NamedTuple):
     """IPv4 routes in all VRFs; for InfiniBand, LIDs."""
     neighbours: int
     sessions: int
+    group: str = ""
+    """The compute group, for east-west."""
 
 
 class BootstrapLease(NamedTuple):
@@ -341,11 +348,12 @@ class KubernetesCluster(NamedTuple):
 
 
 class Layout(NamedTuple):
-    consolidated: bool
+    consolidated: str
+    """The compute group whose rails are on the north-south pair, if any."""
     border_leaves: bool
     oob_spines: bool
-    keeps_pair: bool
-    """Whether the first east-west leaves take half of a node's rails each, as a lone pair does."""
+    kept_pairs: frozenset[str]
+    """The groups whose first east-west leaves take half of a node's rails each, as in a pair."""
 
     @property
     def oob_carriers(self) -> tuple[Network, ...]:

@@ -12,6 +12,7 @@ from aifactory_iac.planner.growth import (
     bought_for_growth,
     keep_what_is_due,
     of_those_present,
+    with_their_absent,
     without,
 )
 from aifactory_iac.planner.identities import Finder, identify, sheet_warnings
@@ -24,7 +25,7 @@ from aifactory_iac.planner.lock.layout import is_as_drafted
 from aifactory_iac.planner.lock.moves import Moves
 from aifactory_iac.planner.lock.placing import wire_around
 from aifactory_iac.planner.lock.racks import hold_racks
-from aifactory_iac.planner.lock.state import lock_state, require_no_moves, settings_of
+from aifactory_iac.planner.lock.state import group_rows, lock_state, require_no_moves, settings_of
 from aifactory_iac.planner.optics import Optics
 from aifactory_iac.planner.racks import Racking, racked
 from aifactory_iac.planner.routing import route
@@ -64,7 +65,7 @@ def plan_with_moves(
 
     A site that `is_earlier` than its sheets may lack some of their devices.
     """
-    spec = resolve(site)
+    spec = resolve(site, lock)
     sources = Sources(spec, may_name_others=is_earlier)
     return plan_spec(spec, sources, read_discovered(site), progress, lock, Rewiring(stages=stages))
 
@@ -77,7 +78,7 @@ def plan_next(
     if plan.lock.moves or not plan.lock.postponed:
         return plan
     rewiring, sources = Rewiring(everywhere=True, stages=stages), plan.sources
-    return plan_spec(resolve(site), sources, read_discovered(site), progress, lock, rewiring)
+    return plan_spec(resolve(site, lock), sources, read_discovered(site), progress, lock, rewiring)
 
 
 def fingerprint_of(site: Site) -> str:
@@ -103,7 +104,7 @@ def plan_spec(
     The site is planned whole at the size of `grow_to`, and what is not due yet is then left out.
     That is why growth only ever adds rows. Each step's proposal is then held to the lock.
     """
-    site, drafted = spec.site, spec
+    site, draft = spec.site, spec
     progress("wiring", 0.1)
     shape, space, namer, positions, cabled, cable_rows = wire_around(spec, lock, rewiring)
     spec, held, here = shape.spec, namer.held, cabled.here
@@ -125,14 +126,16 @@ def plan_spec(
     progress("routing", 0.8)
     next_hop = oob_next_hop(held, addressing)
     routers = route(held, shape, positions, wiring, space, addressing, due, today, next_hop)
-    slurm = plan_slurm(held, today.devices)
+    slurm = plan_slurm(held, spec, today.devices)
     kubernetes = plan_kubernetes(held, spec, today.devices, space, addressing)
-    settings = settings_of(spec, space, cabled, today, next_hop, slurm, kubernetes)
-    held.departs |= not is_as_drafted(shape, drafted)
+    settings = settings_of(cabled, today, next_hop, slurm, kubernetes)
+    held.departs |= not is_as_drafted(shape, draft)
     moves = (
-        Moves(held, due, routers).find(cable_rows, address_rows, settings) if lock.folder else ()
+        Moves(held, due, routers).find(spec, cable_rows, address_rows, settings)
+        if lock.folder
+        else ()
     )
-    state = lock_state(held, cabled, moves, settings)
+    state = lock_state(held, cabled, moves, settings, group_rows(shape, space))
     finder = Finder(due, state)
     entries = (
         filter(finder.knows, sources.sheets.entries)
@@ -145,12 +148,14 @@ def plan_spec(
     )
     layout = shape.layout._replace(oob_spines=shape.layout.oob_spines and not cabled.oob_is_shared)
     tiers = tier_loads(layout, today, routers, infiniband)
+    groups = with_their_absent(spec, absent, due)
     return Plan(
         site=site,
         slug=spec.slug,
         sources=sources,
         lock=state,
-        compute_groups=(spec.compute,),
+        compute_groups=groups,
+        design=spec.design,
         storage=spec.storage,
         bandwidth=spec.bandwidth,
         layout=layout,
@@ -167,13 +172,15 @@ def plan_spec(
         tiers=tiers,
         pools=pool_use(shape),
         reserved=spec.reserved,
-        rails=space.rails(),
+        rails={
+            own.name: space.rail_spaces[own.number].rails if own.planes else () for own in groups
+        },
         services=addressing.services(site.services),
         bought_for_growth=bought_for_growth(spec, today.devices),
         full_size=full_size,
         with_absent=due,
         warnings=(
-            *site_warnings(spec, today, tiers, infiniband),
+            *site_warnings(shape, groups, today, tiers, infiniband),
             *cluster_warnings(spec),
             *(() if sources.may_name_others else sheet_warnings(sources.sheets, finder)),
         ),

@@ -1,18 +1,20 @@
 """Size the site and see that its pools and ranges hold it; if not, say what would."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import InputError, dotted
 from aifactory_iac.plan import PoolUse
+from aifactory_iac.planner.addressing.blocks import PoolFullError
 from aifactory_iac.planner.addressing.demand import demand_of
 from aifactory_iac.planner.addressing.packing import fit_pool
-from aifactory_iac.planner.addressing.space import AddressSpace, PoolFullError
+from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import east_west, size_site
+from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.spec import SiteSpec
 
 MAX_GPUS = 300_000
@@ -23,91 +25,110 @@ _WIDEST_POOL = 8
 
 def fit(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
     try:
-        return _attempt(spec, spec.compute.design_units)
+        return _attempt(spec)
     except DoesNotFitError as error:
-        if spec.rail_pool:
-            return fit(replace(spec, rail_pool=None))
+        for compute in (own for own in spec.groups if own.numbering.rail_pool):
+            return fit(_in_whole_pool(spec, [_outgrown(spec) or compute]))
         raise _explain(spec, error) from None
 
 
-def pool_use(shape: Shape) -> tuple[PoolUse, ...]:
-    spec, demand = shape.spec, demand_of(shape)
-    return tuple(
-        PoolUse(
-            network,
-            spec.site.pools.choice(network.key).prefix,
-            _shortest(shape, network.key, densely=False) or 0,
-        )
-        for network in demand.networks
+def _in_whole_pool(spec: SiteSpec, groups: Iterable[ComputeGroup]) -> SiteSpec:
+    return spec.with_groups(
+        *(replace(c, numbering=c.numbering._replace(rail_pool=None)) for c in groups)
     )
 
 
-def _most_units(spec: SiteSpec) -> int:
-    nodes = min(MAX_NODES, MAX_GPUS // spec.compute.server.gpus)
-    return nodes // spec.compute.architecture.nodes_per_unit
+def _outgrown(spec: SiteSpec) -> ComputeGroup | None:
+    """The one group whose rails must leave the pool that they were locked in."""
+    held = (compute for compute in spec.groups if compute.numbering.rail_pool)
+    return next((c for c in held if not _fails(partial(_attempt, _in_whole_pool(spec, [c])))), None)
 
 
-def _attempt(spec: SiteSpec, units: int) -> tuple[Shape, AddressSpace]:
-    if units > _most_units(spec):
+def pool_use(shape: Shape) -> tuple[PoolUse, ...]:
+    return tuple(
+        PoolUse(
+            network,
+            shape.spec.site.pools.choice(network.key).prefix,
+            _shortest(shape, network.key, densely=False) or 0,
+        )
+        for network in shape.spec.networks
+    )
+
+
+def _attempt(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
+    nodes = sum(compute.design_slots for compute in spec.groups)
+    if nodes > MAX_NODES or sum(c.design_slots * c.server.gpus for c in spec.groups) > MAX_GPUS:
         raise DoesNotFitError(f"the limit is {MAX_GPUS:,} GPUs in {MAX_NODES:,} nodes")
-    shape = size_site(spec, units)
-    held = {"east_west": spec.rail_pool} if spec.rail_pool else {}
-    space = AddressSpace(spec, spec.site.pools.model_copy(update=held))
-    demand = demand_of(shape)
-    for network in demand.networks:
+    shape = size_site(spec)
+    space, demand = AddressSpace(spec, spec.site.pools), demand_of(shape)
+    for network in spec.networks:
         fit_pool(space, shape, demand, network)
-    space.numbers.fit(shape, demand, space.room)
+    space.numbers.fit(shape, demand, space.rooms)
     return shape, space
 
 
-def _fails(step: Callable[[SiteSpec, int], object], spec: SiteSpec, units: int) -> bool:
+def _fails(step: Callable[[], object]) -> bool:
     try:
-        step(spec, units)
+        step()
     except DoesNotFitError:
         return True
     return False
 
 
-def _largest_that_fits(spec: SiteSpec) -> int:
-    """In units; 0 if none does."""
+def _largest_that_fits(spec: SiteSpec, compute: ComputeGroup) -> int:
+    """In units, beside the other groups as they are; 0 if none does."""
 
-    def last_good(step: Callable[[SiteSpec, int], object], sizes: range) -> int:
-        good = bisect_left(sizes, True, key=partial(_fails, step, spec))
-        return sizes.start + (good - 1) * sizes.step
+    def fails(units: int) -> bool:
+        return _fails(lambda: _attempt(spec.with_groups(compute.resized(units))))
+
+    def rails_fail(units: int) -> bool:
+        return _fails(
+            lambda: list(east_west.planes([compute.resized(units)] * bool(compute.planes)))
+        )
+
+    def last_good(is_bad: Callable[[int], bool], sizes: range) -> int:
+        return sizes.start + (bisect_left(sizes, True, key=is_bad) - 1) * sizes.step
 
     # East-west alone is quick to size, and most other limits fall at the end of a pod.
-    most = min(spec.compute.design_units - 1, _most_units(spec))
-    most = last_good(east_west.planes, range(1, most + 1))
-    if not most or not _fails(_attempt, spec, most):
+    most = min(MAX_NODES, MAX_GPUS // compute.shares) // compute.architecture.nodes_per_unit
+    most = last_good(rails_fail, range(1, min(compute.design_units - 1, most) + 1))
+    if not most or not fails(most):
         return most
-    pod = spec.compute.architecture.units_per_pod
-    pods = last_good(_attempt, range(pod, most, pod))
-    if _fails(_attempt, spec, pods + 1):
+    pod = compute.architecture.units_per_pod
+    pods = last_good(fails, range(pod, most, pod))
+    if fails(pods + 1):
         return pods
-    return last_good(_attempt, range(pods + 1, min(pods + pod, most)))
+    return last_good(fails, range(pods + 1, min(pods + pod, most)))
 
 
 def _explain(spec: SiteSpec, error: DoesNotFitError) -> InputError:
-    site, largest = spec.site, _largest_that_fits(spec)
+    site = spec.site
+    compute = error.compute or max(spec.in_service, key=lambda own: own.design_slots)
+    largest = _largest_that_fits(spec, compute)
     if isinstance(error, PoolFullError):
         error = _about_the_pool(spec, error.network.key, any_size_fits=bool(largest))
     key, cause, remedy = error.key, error.cause, error.remedy
     if largest:
-        nodes = spec.compute.nodes_in(largest * spec.compute.architecture.nodes_per_unit)
-        remedy += f" The largest size that fits is {_units(largest)} ({nodes} nodes)."
+        nodes = compute.nodes_in(largest * compute.architecture.nodes_per_unit)
+        whose = f" of the group {compute.name}" if site.compute else ""
+        remedy += f" The largest size{whose} that fits is {_units(largest)} ({nodes} nodes)."
     # A default is on no line of the file, so the line to point at is the size.
     if not key or key[0] not in site.model_fields_set:
         cause = f"{dotted(key)}: {cause}" if key else cause
         cause = f"the site is too large: {cause}" if largest else cause
-        key = ("grow_to",) if spec.compute.design_units > spec.compute.units else site.size_key
-    return site.error(key, cause, remedy.strip() or "Check the architecture's figures.")
+        key = (
+            (*compute.key, "grow_to") if compute.design_units > compute.units else compute.size_key
+        )
+    usual = "Make the groups smaller." if site.compute else "Check the architecture's figures."
+    return site.error(key, cause, remedy.strip() or usual)
 
 
 def _about_the_pool(spec: SiteSpec, pool: str, *, any_size_fits: bool) -> DoesNotFitError:
-    pools, units = spec.site.pools, spec.compute.design_units
+    pools, units = spec.site.pools, spec.in_service[0].design_units
     chosen = pools.choice(pool).key
-    length = _shortest(size_site(spec, units), chosen or pool, densely=True)
+    length = _shortest(size_site(spec), chosen or pool, densely=True)
     need = f"{_units(units)} need{'s' if units == 1 else ''} a /{length}."
+    need = f"The {len(spec.in_service)} groups need a /{length}." if spec.site.compute else need
     need = need if length else "No prefix there is wide enough."
     if chosen:
         remedy = f"{need} Widen the pool, or remove the line to use the default."
@@ -124,12 +145,13 @@ def _units(count: int) -> str:
 def _shortest(shape: Shape, key: str, *, densely: bool) -> int | None:
     """The length of the smallest prefix at the place of `pools.<key>` that holds the site."""
     spec, demand, pools = shape.spec, demand_of(shape), shape.spec.site.pools
+    spec = _in_whole_pool(spec, (own for own in spec.groups if own.numbering.rail_pool))
     present = pools.site if key == "site" and pools.site else pools.choice(key).prefix
     for length in range(28, _WIDEST_POOL - 1, -1):
         trial = pools.model_copy(update={key: Prefix.around(present.first, length)})
         space = AddressSpace(spec, trial)
         try:
-            for network in (n for n in demand.networks if trial.choice(n.key).key == key):
+            for network in (n for n in spec.networks if trial.choice(n.key).key == key):
                 if densely:
                     fit_pool(space, shape, demand, network)
                 else:

@@ -1,28 +1,26 @@
 """Every device of the site at its full size, with its position and its name."""
 
-from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import product
-from sys import maxsize
+from itertools import chain, product
+from operator import itemgetter
 
 from aifactory_iac.catalog import Appliance, Chassis
 from aifactory_iac.catalog.ports import bond_ports, rail_port
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network, Port, Purpose
+from aifactory_iac.planner.due import ALWAYS, WHEN_NEEDED, Due
 from aifactory_iac.planner.lock.server_numbers import server_numbers
 from aifactory_iac.planner.names import Namer
+from aifactory_iac.planner.patterns import Owner, Placeholders
 from aifactory_iac.planner.shape import Fabric, FabricId, Run, Series, Shape
 from aifactory_iac.planner.sizing import oob
-from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR, count_servers
-from aifactory_iac.site import Site
+from aifactory_iac.planner.sizing.services import UPLINKS_PER_EDGE_PAIR
+from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.server_fabrics import ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
 from aifactory_iac.site.spec import SiteSpec
-
-WHEN_NEEDED = maxsize
-"""The `due` of an OOB or border leaf that comes only when something plugs into it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,18 +31,21 @@ class Position:
     chassis: Chassis
     ports: Mapping[str, Port]
     number: int
-    """Site-wide among its like, from 0."""
+    """Among its like, from 0: in its group for a node or a rack's part, and else in its fabric."""
     pod: int
     hall: int
     """The pod whose racks and OOB leaves it uses."""
-    due: int
-    """How many nodes the site can have without it."""
+    due: Due
     index: int = 0
     """Among its like in the pod, from 0."""
     unit: int = 0
     fabric: FabricId | None = None
     series: Series = Series.LEAF
     group: ServerGroup | None = None
+    compute: ComputeGroup | None = None
+    """Of what stands in a unit, of an east-west switch, and of UFM."""
+    origin: int = 0
+    """For a switch, as in its `Run`."""
 
     @property
     def management(self) -> Iterable[str]:
@@ -53,17 +54,17 @@ class Position:
 
 @dataclass(frozen=True, slots=True)
 class Positions:
-    nodes: list[Position]
-    rack_parts: list[list[Position]]
-    """For each integrated rack."""
+    nodes: dict[int, list[Position]]
+    rack_parts: dict[int, list[list[Position]]]
+    """For each integrated rack. Both are by the number of their compute group."""
     servers: dict[tuple[Role, int], Position]
     """Support and storage servers, by role and by the number that the formula gives."""
     edges: list[Position]
     switches: dict[tuple[FabricId, Series, int], Position] = field(repr=False)
 
     def __iter__(self) -> Iterator[Position]:
-        yield from self.nodes
-        yield from (part for rack in self.rack_parts for part in rack)
+        yield from chain(*self.nodes.values())
+        yield from chain(*chain(*self.rack_parts.values()))
         yield from self.switches.values()
         yield from self.servers.values()
         yield from self.edges
@@ -74,6 +75,12 @@ class Positions:
     def pair(self, fabric: Fabric, series: Series, number: int) -> tuple[Position, Position]:
         first, second = (self.switches[fabric.id, series, 2 * number + side] for side in (0, 1))
         return first, second
+
+
+def node_leaves(shape: Shape, positions: Positions, compute: ComputeGroup) -> list[Position]:
+    """The OOB leaves of a group's nodes, in their order."""
+    runs = (run for run in shape.oob.clos.leaf_runs() if run.series is Series.LEAF)
+    return positions.of(shape.oob, (r for r in runs if shape.spec.pods[r.pod].compute is compute))
 
 
 def edge_of(spec: SiteSpec, uplink: int) -> int:
@@ -91,8 +98,8 @@ def name_devices(shape: Shape, namer: Namer) -> Positions:
         for switch in _switches(shape, fabric, namer)
     }
     return Positions(
-        nodes=list(_nodes(shape, namer)),
-        rack_parts=list(_rack_parts(shape, namer)),
+        nodes={own.number: list(_nodes(shape.spec, own, namer)) for own in shape.spec.in_service},
+        rack_parts={own.number: list(_rack_parts(own, namer)) for own in shape.spec.in_service},
         servers=dict(_servers(shape, namer)),
         edges=list(_edges(shape, namer)),
         switches=switches,
@@ -113,63 +120,76 @@ def _numbered(prefix: str, count: int, port: Port) -> dict[str, Port]:
     return {f"{prefix}{number}": port for number in range(1, count + 1)}
 
 
-def _nodes(shape: Shape, namer: Namer) -> Iterator[Position]:
-    architecture, server = shape.spec.compute.architecture, shape.spec.compute.server
+def in_unit(compute: ComputeGroup, slot: int) -> tuple[dict[str, str | int], Owner]:
+    """The placeholders for what stands with a node position, and whose that is."""
+    unit = slot // compute.architecture.nodes_per_unit + 1
+    return {"pod": compute.pod_of(slot), "unit": compute.unit_of(slot)}, Owner(
+        compute, {"unit": unit}
+    )
+
+
+def _nodes(spec: SiteSpec, compute: ComputeGroup, namer: Namer) -> Iterator[Position]:
+    architecture, server = compute.architecture, compute.server
     ports = _management(server.management)
-    for design in shape.spec.server_fabrics:
-        for network, adapter in design.node_ports.items():
+    for design in spec.server_fabrics:
+        for network, adapter in design.nodes[compute.number].adapters.items():
             ports |= _bond(design, network, adapter.ports, adapter.gbps)
     if rails := server.east_west:
-        port = Port(Network.EAST_WEST, rails.gbps, shape.spec.compute.rails_on_infiniband)
+        port = Port(Network.EAST_WEST, rails.gbps, compute.rails_on_infiniband)
         for rail, plane in product(range(1, rails.count + 1), range(1, rails.ports + 1)):
             ports[rail_port(rail, plane)] = port._replace(plane=plane, rail=rail)
-    for number in (n for n in range(shape.nodes) if n != shape.spec.compute.ufm_slot):
-        unit, slot = divmod(number, architecture.nodes_per_unit)
-        pod, index = divmod(number, architecture.nodes_per_pod)
-        pod, unit = pod + 1, unit + 1
-        named = namer.host("node", server, pod=pod, unit=unit, index=slot + 1, number=number + 1)
-        yield Position(*named, Role.NODE, server, ports, number, pod, pod, number, index, unit)
+    for number in (n for n in range(compute.design_slots) if n != compute.ufm_slot):
+        place, owner = in_unit(compute, number)
+        place |= {"index": number % architecture.nodes_per_unit + 1, "number": number + 1}
+        pod, unit, due = compute.pod_of(number), compute.unit_of(number), Due(number, compute)
+        named, index = namer.host("node", server, place, owner), number % architecture.nodes_per_pod
+        yield Position(
+            *named, Role.NODE, server, ports, number, pod, pod, due, index, unit, compute=compute
+        )
 
 
-def _rack_parts(shape: Shape, namer: Namer) -> Iterator[list[Position]]:
-    architecture = shape.spec.compute.architecture
-    if not (rack := architecture.integrated_rack):
+def _rack_parts(compute: ComputeGroup, namer: Namer) -> Iterator[list[Position]]:
+    if not (rack := compute.architecture.integrated_rack):
         return
     kinds = [
-        (part, appliance, _management(appliance.management))
-        for part, appliance in zip(rack.parts, shape.spec.compute.rack_parts, strict=True)
+        (Role(part.role), appliance, _management(appliance.management))
+        for part, appliance in zip(rack.parts, compute.rack_parts, strict=True)
+        for _ in part.positions
     ]
-    in_unit: Counter[tuple[int, str]] = Counter()
-    for number, node in enumerate(range(0, shape.nodes, len(rack.nodes))):
-        pod, unit = node // architecture.nodes_per_pod + 1, node // architecture.nodes_per_unit + 1
-        parts = []
-        for part, appliance, ports in kinds:
-            for _ in part.positions:
-                in_unit[unit, part.role] += 1
-                index = in_unit[unit, part.role]
-                named = namer.host(
-                    "rack_part", appliance, kind=part.role, pod=pod, unit=unit, index=index
+    counted: Counter[tuple[int, str]] = Counter()
+    for number, node in enumerate(range(0, compute.design_slots, len(rack.nodes))):
+        pod, unit, due = compute.pod_of(node), compute.unit_of(node), Due(node, compute)
+        (place, owner), parts = in_unit(compute, node), []
+        for role, appliance, ports in kinds:
+            counted[unit, role] += 1
+            own: Placeholders = {**place, "kind": role, "index": counted[unit, role]}
+            named = namer.host("rack_part", appliance, own, owner)
+            parts.append(
+                Position(
+                    *named, role, appliance, ports, number, pod, pod, due, 0, unit, compute=compute
                 )
-                parts.append(
-                    Position(
-                        *named, Role(part.role), appliance, ports, number, pod, pod, node, unit=unit
-                    )
-                )
+            )
         yield parts
 
 
 def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
-    spec = shape.spec
     ports = _management([fabric.leaf_model.management_port])
-    in_racks = fabric.id.network is Network.OOB and spec.compute.architecture.integrated_rack
     for run in fabric.clos.runs():
-        role = run.series.role
+        role, pod = run.series.role, shape.spec.pods.get(run.pod)
         model = fabric.leaf_model if role is Role.LEAF else fabric.spine_model
+        owner = Owner(pod.compute if pod and role is Role.LEAF else None)
+        if fabric.compute:
+            owner = Owner(fabric.compute, {"pod": pod.place + 1 if pod else 0})
+        is_node_leaf = fabric is shape.oob and run.series is Series.LEAF
         for number in run.numbers:
-            due, index = _switch_due(shape, fabric, run.series, number), number - run.base
-            in_unit = in_racks and run.series is Series.LEAF
+            due = _switch_due(shape, fabric, run, number)
+            racked = (
+                due.compute
+                if is_node_leaf and due.compute and due.compute.has_nvlink_racks
+                else None
+            )
             yield Position(
-                *namer.switch(fabric.id, run.series, run.pod, index, number),
+                *namer.switch(fabric.id, run, number, owner),
                 role=role,
                 chassis=model,
                 ports=ports,
@@ -177,34 +197,41 @@ def _switches(shape: Shape, fabric: Fabric, namer: Namer) -> Iterator[Position]:
                 pod=run.pod,
                 hall=run.pod,
                 due=due,
-                index=index,
-                unit=due // spec.compute.architecture.nodes_per_unit + 1 if in_unit else 0,
+                index=number - run.base,
+                unit=racked.unit_of(due.nodes) if racked else 0,
                 fabric=fabric.id,
                 series=run.series,
+                compute=fabric.compute or racked,
+                origin=run.origin,
             )
 
 
-def _switch_due(shape: Shape, fabric: Fabric, series: Series, number: int) -> int:
-    spec = shape.spec
-    architecture = spec.compute.architecture
-    if series.role is not Role.LEAF:
-        return 0
-    if fabric.id.network is Network.OOB:
-        if series is not Series.LEAF:
+def _switch_due(shape: Shape, fabric: Fabric, run: Run, number: int) -> Due:
+    if run.series.role is not Role.LEAF:
+        return ALWAYS
+    if fabric is shape.oob:
+        if run.series is not Series.LEAF:
             return WHEN_NEEDED
-        if rack := architecture.integrated_rack:
-            return number // len(rack.oob_leaves) * len(rack.nodes)
-        return spec.compute.unit_start(number * architecture.oob.nodes_per_leaf)
+        return _oob_leaf_due(shape.spec.pods[run.pod].compute, number - run.origin)
     if not fabric.clos.has_spines:
-        return 0
+        return ALWAYS
     if services := fabric.services:
-        if series is Series.SHARED_LEAF:
-            is_planned = services.on_border and number // 2 < len(services.pairs)
-            return services.pairs[number // 2][0].due if is_planned else WHEN_NEEDED
-        return spec.compute.unit_start(number // 2 * services.design.nodes_per_pair)
-    assert architecture.east_west is not None
-    block = number // (spec.compute.rails // architecture.east_west.rails_per_leaf)
-    return spec.compute.unit_start(block * architecture.east_west.nodes_per_leaf)
+        pairs = services.pairs if run.series is Series.LEAF else services.border
+        return pairs[number // 2].due if number // 2 < len(pairs) else WHEN_NEEDED
+    compute = fabric.compute
+    assert compute is not None
+    design = compute.architecture.east_west
+    assert design is not None
+    block = number // (compute.rails // design.rails_per_leaf)
+    return Due(compute.unit_start(block * design.nodes_per_leaf), compute)
+
+
+def _oob_leaf_due(compute: ComputeGroup, number: int) -> Due:
+    if compute.is_retired:
+        return ALWAYS
+    if rack := compute.architecture.integrated_rack:
+        return Due(number // len(rack.oob_leaves) * len(rack.nodes), compute)
+    return Due(compute.unit_start(number * compute.architecture.oob.nodes_per_leaf), compute)
 
 
 def _servers(shape: Shape, namer: Namer) -> Iterator[tuple[tuple[Role, int], Position]]:
@@ -216,42 +243,49 @@ def _servers(shape: Shape, namer: Namer) -> Iterator[tuple[tuple[Role, int], Pos
         for design, leg in legs:
             if (leg.role, leg.name) == (role, group.name):
                 ports |= _bond(design, leg.network, leg.ports, leg.gbps)
-        if role is Role.UFM and spec.compute.server.east_west:
-            ports |= _numbered(
-                "ib", 2, Port(Network.EAST_WEST, spec.compute.server.east_west.gbps, True)
-            )
-        for index in range(count_servers(spec, group, shape.nodes)):
+        compute = next((own for own in spec.groups if own.number == group.compute), None)
+        if compute and (rails := compute.server.east_west):
+            ports |= _numbered("ib", 2, Port(Network.EAST_WEST, rails.gbps, is_infiniband=True))
+        for index, due in sorted(shape.servers.dues(group), key=itemgetter(0)):
             proposed, number = group.first + index, numbers[group, index]
-            named = namer.host(
-                role, appliance, group=group.name, index=index + 1, number=number + 1
+            place: Placeholders = {"group": group.name, "index": index + 1, "number": number + 1}
+            named, hall = (
+                namer.host(role, appliance, place, Owner(compute, {})),
+                oob.hall_of(spec, role, proposed),
             )
-            hall, due = oob.hall_of(role, proposed), _server_due(shape, group, index)
-            own = Position(*named, role, appliance, ports, number, 0, hall, due, index, group=group)
-            yield (role, proposed), own
-
-
-def _server_due(shape: Shape, group: ServerGroup, index: int) -> int:
-    if group.count:
-        return 0
-    spec, sizes = shape.spec, range(shape.nodes + 1)
-    needs_it = bisect_right(sizes, index, key=lambda n: count_servers(spec, group, n))
-    return spec.compute.unit_start(needs_it - 1)
+            yield (
+                (role, proposed),
+                Position(
+                    *named,
+                    role,
+                    appliance,
+                    ports,
+                    number,
+                    0,
+                    hall,
+                    due,
+                    index,
+                    group=group,
+                    compute=compute,
+                ),
+            )
 
 
 def _edges(shape: Shape, namer: Namer) -> Iterator[Position]:
     spec = shape.spec
     links: Counter[int] = Counter()
-    due: dict[int, int] = {}
+    dues: dict[int, list[Due]] = defaultdict(list)
     for bank in shape.services.banks(Purpose.UPLINK):
         for edge in (edge_of(spec, uplink) for uplink in bank.members):
             links[edge] += 2
-            due.setdefault(edge, bank.due)
+            dues[edge].append(bank.due)
     for number in range(shape.edges):
         port = Port(Network.NORTH_SOUTH, spec.site.uplink.gbps)
         ports = dict.fromkeys(_router_ports(spec.site, number, links[number]), port)
         ports |= _management(spec.edge.management)
-        named, hall = namer.host("edge", None, index=number + 1), oob.hall_of(Role.EDGE, number)
-        yield Position(*named, Role.EDGE, spec.edge, ports, number, 0, hall, due[number], number)
+        named = namer.host("edge", None, {"index": number + 1})
+        hall, due = oob.hall_of(spec, Role.EDGE, number), Due.earliest(dues[number])
+        yield Position(*named, Role.EDGE, spec.edge, ports, number, 0, hall, due, number)
 
 
 def _router_ports(site: Site, number: int, links: int) -> Iterable[str]:

@@ -19,8 +19,8 @@ from aifactory_iac.plan import (
 )
 from aifactory_iac.plan.records import Today
 
-Domain = tuple[str, int]
-"""Switches that exchange routes: a network and a plane."""
+Domain = tuple[str, int, str]
+"""Switches that exchange routes: a network, and for east-west a plane and a compute group."""
 
 
 def tier_loads(
@@ -30,18 +30,28 @@ def tier_loads(
     infiniband: tuple[InfinibandFabric, ...],
 ) -> tuple[TierLoad, ...]:
     loads = [*_ethernet(layout, today, routers), *_infiniband(infiniband)]
-    largest: dict[tuple[Network, Role], TierLoad] = {}
+    groups = list(
+        dict.fromkeys(device.group for device in today.devices if device.role is Role.NODE)
+    )
+    largest: dict[tuple[int, int, int], TierLoad] = {}
     for load in loads:
-        other = largest.get(load[:2], load)
-        largest[load[:2]] = TierLoad(*load[:3], *map(max, load[3:], other[3:]))
-    order = [*Network, *TIERS]
-    return tuple(largest[key] for key in sorted(largest, key=lambda k: [*map(order.index, k)]))
+        place = groups.index(load.group) if load.group else 0
+        key = list(Network).index(load.network), place, TIERS.index(load.role)
+        routes, neighbours, sessions = map(max, load[3:6], largest.get(key, load)[3:6])
+        largest[key] = load._replace(routes=routes, neighbours=neighbours, sessions=sessions)
+    return tuple(largest[key] for key in sorted(largest))
 
 
 def _load(switch: Device, routes: int, neighbours: int, sessions: int) -> TierLoad:
     assert isinstance(switch.chassis, SwitchModel)
     return TierLoad(
-        Network(switch.network), switch.role, switch.chassis, routes, neighbours, sessions
+        Network(switch.network),
+        switch.role,
+        switch.chassis,
+        routes,
+        neighbours,
+        sessions,
+        switch.group,
     )
 
 
@@ -56,7 +66,11 @@ def _ethernet(layout: Layout, today: Today, routers: Mapping[str, Router]) -> It
     switches = [device for device in today.devices if device.name in routers]
     shared = not layout.oob_spines
     domain_of: dict[str, Domain] = {
-        s.name: (Network.NORTH_SOUTH if shared and s.network is Network.OOB else s.network, s.plane)
+        s.name: (
+            Network.NORTH_SOUTH if shared and s.network is Network.OOB else s.network,
+            s.plane,
+            s.group,
+        )
         for s in switches
     }
     fabric = Purpose.FABRIC

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from aifactory_iac.common.errors import suggest
 from aifactory_iac.common.networks import Role
@@ -23,7 +24,7 @@ from aifactory_iac.planner.devices import Positions
 from aifactory_iac.planner.shape import DoesNotFitError
 from aifactory_iac.planner.sizing import size_site
 from aifactory_iac.planner.wiring import Wiring
-from aifactory_iac.site import Site
+from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.spec import SiteSpec
 
 
@@ -61,11 +62,11 @@ def _only(
 
 
 def bought_for_growth(spec: SiteSpec, devices: Iterable[Device]) -> dict[tuple[Network, Role], int]:
-    if spec.compute.design_units == spec.compute.units:
+    if not (today := [c.resized(c.units) for c in spec.groups if c.design_units > c.units]):
         return {}
     switches = Counter((d.network, d.role) for d in devices if d.network)
     try:
-        fabrics = size_site(spec, spec.compute.units).fabrics
+        fabrics = size_site(spec.with_groups(*today)).fabrics
     except DoesNotFitError:
         return {}
     for fabric in fabrics:
@@ -74,9 +75,9 @@ def bought_for_growth(spec: SiteSpec, devices: Iterable[Device]) -> dict[tuple[N
     return dict(+switches)
 
 
-def due_devices(nodes: int, positions: Positions, wiring: Wiring) -> set[str]:
+def due_devices(positions: Positions, wiring: Wiring) -> set[str]:
     """What is due, and every OOB leaf that any of it plugs into."""
-    here = {device.name for device in positions if device.due < nodes}
+    here = {device.name for device in positions if device.due.is_now}
     patches = [link.cable for link in wiring.management]
     while more := {c.b_device for c in patches if c.a_device in here} - here:
         here |= more
@@ -132,17 +133,28 @@ def absent_nodes(site: Site, due: Today) -> dict[str, list[Cable]]:
     for place, written in enumerate(site.absent):
         key = ("absent", place)
         if not (name := nodes.get(written.strip().lower())):
-            cause = "no GPU node of this site has this name"
+            cause = "no node of this site has this name"
             raise site.error(key, cause, suggest(written, nodes.values()))
         if name in absent:
             raise site.error(key, f"{name} is listed twice", "Remove one of them.")
         absent[name] = []
-    if len(absent) == len(nodes):
-        raise site.error(("absent",), "this leaves the site no node", "Keep at least one.")
+    groups = dict.fromkeys(d.compute for d in due.devices if d.role is Role.NODE)
+    left = {d.compute for d in due.devices if d.role is Role.NODE and d.name not in absent}
+    for empty in (group for group in groups if group not in left):
+        whom = f"the group {empty}" if site.compute else "the site"
+        raise site.error(("absent",), f"this leaves {whom} no node", "Keep at least one.")
     for cable in due.cables:
         if cable.a_device in absent:
             absent[cable.a_device].append(cable)
     return absent
+
+
+def with_their_absent(
+    spec: SiteSpec, absent: Collection[str], due: Today
+) -> tuple[ComputeGroup, ...]:
+    """The groups in service."""
+    counts = Counter(device.compute for device in due.devices if device.name in absent)
+    return tuple(replace(own, absent_nodes=counts[own.name]) for own in spec.in_service)
 
 
 def of_those_present(identities: Identities, absent: dict[str, list[Cable]]) -> Identities:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
+from itertools import groupby
+from operator import attrgetter
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.networks import Role
@@ -20,11 +22,10 @@ _DEFAULT_PKEY, _SHARED_PKEY = 0x7FFF, 0x7FFE
 def infiniband_fabrics(
     site: Site, today: Today, discovered: Discovered, listed: Guids
 ) -> tuple[InfinibandFabric, ...]:
-    switches = [device for device in today.devices if device.is_infiniband]
+    switches = (device for device in today.devices if device.is_infiniband)
     return tuple(
-        _fabric(site, network, members, today, discovered, listed)
-        for network in (Network.EAST_WEST, Network.STORAGE)
-        if (members := [switch for switch in switches if switch.network == network])
+        _fabric(site, Network(network), list(members), today, discovered, listed)
+        for (network, _), members in groupby(switches, attrgetter("network", "compute"))
     )
 
 
@@ -55,7 +56,8 @@ def _fabric(
     east_west = network is Network.EAST_WEST
     candidates = (d for d in today.devices if (d.role is Role.UFM if east_west else d.admin))
     attached = {cable.a_device for cable in adapters}
-    partitions = tuple(_partitions(site, adapters, today)) if east_west else ()
+    group = switches[0].compute
+    partitions = tuple(_partitions(site, adapters, today, group)) if east_west else ()
     return InfinibandFabric(
         network=network,
         switches=tuple(switches),
@@ -68,6 +70,7 @@ def _fabric(
         partitions=partitions,
         rest=_rest(partitions, adapters),
         plane_guids=dict(_plane_guids(_roots(switches), seen, real)),
+        group=group,
     )
 
 
@@ -92,9 +95,13 @@ def _placeholder(device: str, port: str) -> int:
     return PLACEHOLDER_BIT | digest << 8 | bool(port)
 
 
-def _partitions(site: Site, adapters: Sequence[Cable], today: Today) -> Iterator[Partition]:
+def _partitions(
+    site: Site, adapters: Sequence[Cable], today: Today, group: str
+) -> Iterator[Partition]:
+    elsewhere = {device.unit for device in today.devices if device.compute != group}
     for wanted in site.infiniband.partitions:
-        units = set(wanted.units)
+        if not (units := set(wanted.units) - elsewhere):
+            continue
         nodes = {d.name for d in today.devices if d.role is Role.NODE and d.unit in units}
         members = tuple((c.a_device, c.a_port) for c in adapters if c.a_device in nodes)
         yield Partition(wanted.name, wanted.pkey, members)

@@ -1,19 +1,17 @@
 """Names from the site's patterns or from its lock, each valid and each given once."""
 
 import re
-from collections.abc import Mapping
-from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.errors import InputError, KeyPath, quoted
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.lock.holding import Holding, Register
-from aifactory_iac.planner.shape import FabricId, Series
-from aifactory_iac.site import Site
+from aifactory_iac.planner.patterns import NOBODY, Owner, Patterns, Placeholders
+from aifactory_iac.planner.shape import FabricId, Run, Series
 from aifactory_iac.site.compute import arm_interface
 from aifactory_iac.site.lock.rows import Line
-from aifactory_iac.site.resolving import slug_of
+from aifactory_iac.site.sections.naming import GroupNaming
 from aifactory_iac.site.spec import SiteSpec
 
 FABRIC_WORDS = {
@@ -24,8 +22,6 @@ FABRIC_WORDS = {
 }
 RACK_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?")
 RACK_NAME_RULE = "Use up to 63 letters, digits, dots, hyphens and underscores."
-
-Placeholders = Mapping[str, str | int]
 
 # Each series has its own word, so that a pattern may leave out the pod.
 _KIND_WORDS = {Series.AUX: "aux", Series.SHARED_LEAF: "border", Series.SHARED_SPINE: "bspine"}
@@ -38,18 +34,6 @@ _GROUPS = frozenset(
 )
 _HOST_NAME = re.compile(r"(?![0-9]+$)[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
 _HOST_NAME_RULE = "Use up to 63 characters with a letter among them, and no hyphen at an end."
-# A server's starts with its role, since a support group and a storage group may share a name.
-IDS = {
-    "node": "u{unit:03}-n{index:02}",
-    "switch": "{fabric}-p{pod:02}-{kind}{index:02}",
-    "rack_part": "u{unit:03}-{kind}{index:02}",
-    "support": "support.{group}.{index}",
-    "storage": "storage.{group}.{index}",
-    "ufm": "ufm{index:02}",
-    "edge": "edge{index:02}",
-    "compute_rack": "gpu-u{unit:03}-{index}",
-    "network_rack": "net-p{pod:02}-{side}{index:02}",
-}
 
 
 class Named(NamedTuple):
@@ -63,17 +47,21 @@ Source = KeyPath | Line
 
 class Namer:
     def __init__(self, spec: SiteSpec, held: Holding) -> None:
-        self._site, self._slug, self.held = spec.site, spec.slug, held
-        self._earlier = held.lock.site or spec.site
-        self._earlier_slug = slug_of(self._earlier)
-        named_by = attrgetter("name", "naming", "uplink.peers")
-        self._is_alike = named_by(self._earlier) == named_by(self._site)
+        self._site, self.held = spec.site, held
+        self._now = Patterns(spec.site, {own.number: own.name for own in spec.in_service})
+        locked = {row.number - 1: row.name for row in held.lock.groups if not row.retired}
+        self._earlier = (
+            Patterns(held.lock.site, locked or self._now.groups) if held.lock.site else self._now
+        )
+        self._is_alike = self._earlier.named_by == self._now.named_by
         self._hosts: dict[str, Source] = dict.fromkeys(_TAKEN, ())
         self._racks: dict[str, Source] = {}
 
-    def host(self, pattern: str, chassis: Appliance | None, **position: str | int) -> Named:
+    def host(
+        self, pattern: str, chassis: Appliance | None, position: Placeholders, owner: Owner = NOBODY
+    ) -> Named:
         """Also takes the names that the inventory gives to its BMC and its DPUs."""
-        (name, id_), source = self._name(self.held.devices, pattern, position)
+        (name, id_), source = self._name(self.held.devices, pattern, position, owner)
         if not _HOST_NAME.fullmatch(name):
             raise self._error([source], f"{quoted(name)} is not a valid host name", _HOST_NAME_RULE)
         self._take(self._hosts, name, source)
@@ -90,15 +78,18 @@ class Namer:
                     self._take(self._hosts, f"{name}-{arm_interface(port)}", source)
         return Named(name, id_)
 
-    def switch(self, fabric: FabricId, series: Series, pod: int, index: int, number: int) -> Named:
-        kind = _KIND_WORDS.get(series, series.role)
-        word = f"{FABRIC_WORDS[fabric.network]}{fabric.plane or ''}"
-        return self.host(
-            "switch", None, fabric=word, kind=kind, pod=pod, index=index + 1, number=number + 1
-        )
+    def switch(self, fabric: FabricId, run: Run, number: int, owner: Owner) -> Named:
+        position: Placeholders = {
+            "fabric": f"{FABRIC_WORDS[fabric.network]}{fabric.plane or ''}",
+            "kind": _KIND_WORDS.get(run.series, run.series.role),
+            "pod": run.pod,
+            "index": number - run.base + 1,
+            "number": number - run.origin + 1,
+        }
+        return self.host("switch", None, position, owner)
 
-    def rack(self, pattern: str, position: Placeholders) -> Named:
-        named, source = self._name(self.held.racks, pattern, position)
+    def rack(self, pattern: str, position: Placeholders, owner: Owner) -> Named:
+        named, source = self._name(self.held.racks, pattern, position, owner)
         is_pinned = isinstance(source, int)
         if not (RACK_NAME if is_pinned else _HOST_NAME).fullmatch(named.name):
             cause = f"{quoted(named.name)} is not a valid {'rack' if is_pinned else 'host'} name"
@@ -106,33 +97,23 @@ class Namer:
         self._take(self._racks, named.name, source)
         return named
 
-    def is_locked_rack(self, pattern: str, position: Placeholders) -> bool:
-        earlier = self._pattern_name(self._earlier, pattern, position)
-        return bool(self.held.racks.row(IDS[pattern].format_map(position), earlier))
+    def is_locked_rack(self, pattern: str, position: Placeholders, owner: Owner) -> bool:
+        earlier, _ = self._earlier.name(pattern, position, owner)
+        return bool(self.held.racks.row(owner.id(pattern, position), earlier))
 
-    def _pattern_name(self, site: Site, pattern: str, position: Placeholders) -> str:
-        peers = site.uplink.peers or ()
-        if pattern == "edge" and (own := peers[int(position["index"]) - 1 :][:1]) and own[0].name:
-            return own[0].name
-        slug = self._slug if site is self._site else self._earlier_slug
-        return str(getattr(site.naming, pattern).format(site=slug, **position))
-
-    def _name(self, names: Register, pattern: str, position: Placeholders) -> tuple[Named, Source]:
+    def _name(
+        self, names: Register, pattern: str, position: Placeholders, owner: Owner
+    ) -> tuple[Named, Source]:
         """A locked name that the locked pattern does not give was given by hand, and stays."""
-        name, id_ = (
-            self._pattern_name(self._site, pattern, position),
-            IDS[pattern].format_map(position),
-        )
-        source: Source = ("naming", pattern)
+        source: Source
+        (name, source), id_ = self._now.name(pattern, position, owner), owner.id(pattern, position)
         is_stated = False
         if pattern == "edge" and (peers := self._site.uplink.peers):
             own = int(position["index"]) - 1
             if is_stated := bool(peers[own].name):
                 source = ("uplink", "peers", own, "name")
         if self.held.lock.folder:
-            earlier = (
-                name if self._is_alike else self._pattern_name(self._earlier, pattern, position)
-            )
+            earlier = name if self._is_alike else self._earlier.name(pattern, position, owner)[0]
             row = names.row(id_, earlier)
             if row and row.name.lower() not in ("", earlier.lower()) and not is_stated:
                 self.held.departs |= row.name != name
@@ -145,6 +126,12 @@ class Namer:
     def _take(self, given: dict[str, Source], name: str, source: Source) -> None:
         if (other := given.get(name.lower())) is not None:
             remedy = "Add a placeholder that tells them apart, or rename a group."
+            if (
+                self._site.compute
+                and isinstance(source, tuple)
+                and source[-1] in GroupNaming.model_fields
+            ):
+                remedy = "Add {unit} or {pod}, or give each compute group a `naming` of its own."
             raise self._error([source, other], f"two things would be called {quoted(name)}", remedy)
         given[name.lower()] = source
 
@@ -155,7 +142,9 @@ class Namer:
             if isinstance(source, int):
                 is_rule = remedy in (_HOST_NAME_RULE, RACK_NAME_RULE)
                 return self.held.lock.error(source, cause, remedy if is_rule else "Choose another.")
-            if source[:1] == ("uplink",) or (source and source[1] in site.naming.model_fields_set):
+            if source[:1] in (("uplink",), ("compute",)) or (
+                source and source[1] in site.naming.model_fields_set
+            ):
                 keys.append(source)
         groups = {"support", "storage"} & site.model_fields_set
         keys += [own[1:] for own in sources if isinstance(own, tuple) and groups & set(own[1:])]

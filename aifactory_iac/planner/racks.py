@@ -1,19 +1,19 @@
 """A rack and a position for every device, within the site's budgets."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from aifactory_iac.catalog import IntegratedRack
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Port, Rack, RackKind
-from aifactory_iac.planner.devices import Position, Positions
+from aifactory_iac.planner.devices import Position, Positions, node_leaves
 from aifactory_iac.planner.names import Namer
-from aifactory_iac.planner.shape import Series, Shape
-from aifactory_iac.site import Site
+from aifactory_iac.planner.patterns import NOBODY, Owner, Placeholders
+from aifactory_iac.planner.shape import Shape
+from aifactory_iac.site import ComputeGroup
 
 _UNITS = {"height_u": "U", "power_kw": "kW", "weight_kg": "kg"}
 
@@ -97,18 +97,26 @@ class Racking:
         self._spec, self._namer = shape.spec, namer
         self._rows: dict[RowOfRacks, list[Filling]] = defaultdict(list)
         self._own: list[Filling] = []
-        self._compute_racks = 0
-        if design := shape.spec.compute.architecture.integrated_rack:
-            self._fill_integrated(shape, positions, design)
-        else:
+        self._compute_racks: Counter[ComputeGroup] = Counter()
+        self._units = {
+            unit: (c, n) for c in shape.spec.in_service for n, unit in enumerate(c.numbering.units)
+        }
+        for compute in shape.spec.in_service:
+            if compute.has_nvlink_racks:
+                self._fill_integrated(positions, compute, node_leaves(shape, positions, compute))
+                continue
             # A unit starts a new rack, so that it can be delivered and powered on its own.
-            for node in positions.nodes:
+            for node in positions.nodes[compute.number]:
                 self._append(node, RowOfRacks(node.pod, node.unit))
         placed = {device for filling in self.fillings for device in filling.places}
-        for device in sorted((d for d in positions if d not in placed), key=lambda d: d.due):
+        for device in sorted((d for d in positions if d not in placed), key=lambda d: d.due.nodes):
             # Two rows in each hall, so that no rack holds both planes or both halves of a pair.
-            plane = device.fabric.plane if device.fabric and self._spec.compute.planes == 2 else 0
-            side = "ab"[plane - 1 if plane else device.index % 2]
+            plane = (
+                device.fabric.plane
+                if device.fabric and device.compute and device.compute.planes > 1
+                else 0
+            )
+            side = "ab"[(plane - 1 if plane else device.index) % 2]
             self._append(device, RowOfRacks(device.hall, side=side))
 
     @property
@@ -129,7 +137,7 @@ class Racking:
         filling = self._next_rack(row)
         if exceeded := filling.exceeded_by(device):
             what = f"one {device.chassis.model}"
-            raise _over_budget(self._spec.site, filling.rack, what, *exceeded)
+            raise self._over_budget(filling, what, *exceeded)
         filling.add(device)
 
     def extend_rows(self) -> None:
@@ -140,43 +148,77 @@ class Racking:
 
     def own_rack(self, name: str, first: Position) -> Filling:
         """One that the site had before, and that takes only what is pinned in it."""
-        spec, is_compute = self._spec, first.role is Role.NODE
-        kind = RackKind.COMPUTE if is_compute else RackKind.NETWORK
-        budget = spec.compute.rack_budget if is_compute else spec.network_rack
+        kind, budget = RackKind.NETWORK, self._spec.network_rack
+        if first.role is Role.NODE and first.compute:
+            kind, budget = RackKind.COMPUTE, first.compute.rack_budget
         self._own.append(Filling(Rack(name, kind, budget, first.hall), RowOfRacks(first.hall)))
         return self._own[-1]
 
-    def _naming(self, row: RowOfRacks) -> tuple[str, dict[str, str | int]]:
+    def _naming(self, row: RowOfRacks) -> tuple[str, Placeholders, Owner]:
         place: dict[str, str | int] = {"pod": row.pod, "index": len(self._rows[row]) + 1}
-        if row.unit:
-            return "compute_rack", place | {"unit": row.unit, "number": self._compute_racks + 1}
-        return "network_rack", place | {"side": row.side}
+        if not row.unit:
+            return "network_rack", place | {"side": row.side}, NOBODY
+        compute, unit = self._units[row.unit]
+        place |= {"unit": row.unit, "number": self._compute_racks[compute] + 1}
+        return "compute_rack", place, Owner(compute, {"unit": unit + 1})
 
     def _next_rack(self, row: RowOfRacks) -> Filling:
-        compute, (name, id_) = self._spec.compute, self._namer.rack(*self._naming(row))
+        name, id_ = self._namer.rack(*self._naming(row))
         kind, budget = RackKind.NETWORK, self._spec.network_rack
         if row.unit:
-            self._compute_racks += 1
+            compute, _ = self._units[row.unit]
+            self._compute_racks[compute] += 1
             kind = RackKind.INTEGRATED if compute.has_nvlink_racks else RackKind.COMPUTE
             budget = compute.rack_budget
         self._rows[row].append(Filling(Rack(name, kind, budget, row.pod, id=id_), row))
         return self._rows[row][-1]
 
-    def _fill_integrated(self, shape: Shape, positions: Positions, design: IntegratedRack) -> None:
+    def _fill_integrated(
+        self, positions: Positions, compute: ComputeGroup, oob: list[Position]
+    ) -> None:
+        design = compute.architecture.integrated_rack
+        assert design is not None
         nodes, leaves = len(design.nodes), len(design.oob_leaves)
         part_units = [unit for part in design.parts for unit in part.positions]
-        for number, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
-            trays, first = list(members), number * leaves
+        for number, members in groupby(
+            positions.nodes[compute.number], key=lambda node: node.number // nodes
+        ):
+            trays, own = list(members), oob[number * leaves : (number + 1) * leaves]
             filling = self._next_rack(RowOfRacks(trays[0].pod, trays[0].unit))
-            own = [positions.switches[shape.oob.id, Series.LEAF, first + n] for n in range(leaves)]
             for device, unit in (
                 *zip(trays, design.nodes, strict=False),
-                *zip(positions.rack_parts[number], part_units, strict=True),
+                *zip(positions.rack_parts[compute.number][number], part_units, strict=True),
                 *zip(own, design.oob_leaves, strict=True),
             ):
                 filling.put(device, unit)
             if number == 0:
-                _require_whole_rack(self._spec.site, filling)
+                self._require_whole_rack(filling)
+
+    def _require_whole_rack(self, filling: Filling) -> None:
+        totals = {
+            "height_u": filling.taken.bit_length() - 1,
+            "power_kw": round(filling.power_kw, 6),
+            "weight_kg": round(filling.weight_kg, 6),
+        }
+        for limit, total in totals.items():
+            if total > getattr(filling.rack.budget, limit):
+                raise self._over_budget(filling, "the rack as delivered", limit, total)
+
+    def _over_budget(self, filling: Filling, what: str, limit: str, need: float) -> InputError:
+        site, most = self._spec.site, getattr(filling.rack.budget, limit)
+        cause = f"a rack may take {most:g} {_UNITS[limit]}, and {what} takes {need:g}"
+        if not filling.row.unit:
+            return site.error(("racks", limit), cause, f"Raise it to {need:g} or more.")
+        compute, _ = self._units[filling.row.unit]
+        racks, own = compute.settings.racks, (*compute.key, "racks")
+        key = (*own, limit) if getattr(racks, limit) else ("racks", limit)
+        key = (*own, "compute", limit) if getattr(racks.compute, limit) else key
+        setting = (
+            f"`racks.{limit}` of the group {compute.name}"
+            if compute.key
+            else f"`racks.compute.{limit}`"
+        )
+        return site.error(key, cause, f"Set {setting} to {need:g} or more.")
 
 
 def racked(
@@ -198,6 +240,8 @@ def racked(
 
 
 def _device(position: Position, rack: str, rack_unit: int) -> Device:
+    compute = position.compute.name if position.compute else ""
+    is_member = position.role is Role.NODE or (position.fabric and position.fabric.plane)
     return Device(
         name=position.name,
         role=position.role,
@@ -209,29 +253,9 @@ def _device(position: Position, rack: str, rack_unit: int) -> Device:
         unit=position.unit,
         rack=rack,
         rack_unit=rack_unit,
-        group=position.group.name if position.group else "",
+        group=position.group.name if position.group else compute * bool(is_member),
         admin=bool(position.group and position.group.admin),
         id=position.id,
         number=position.number + 1 if position.group else 0,
+        compute=compute,
     )
-
-
-def _require_whole_rack(site: Site, filling: Filling) -> None:
-    totals = {
-        "height_u": filling.taken.bit_length() - 1,
-        "power_kw": round(filling.power_kw, 6),
-        "weight_kg": round(filling.weight_kg, 6),
-    }
-    for limit, total in totals.items():
-        if total > getattr(filling.rack.budget, limit):
-            raise _over_budget(site, filling.rack, "the rack as delivered", limit, total)
-
-
-def _over_budget(site: Site, rack: Rack, what: str, limit: str, need: float) -> InputError:
-    unit = _UNITS[limit]
-    cause = f"a rack may take {getattr(rack.budget, limit):g} {unit}, and {what} takes {need:g}"
-    if rack.kind is RackKind.NETWORK:
-        return site.error(("racks", limit), cause, f"Raise it to {need:g} or more.")
-    own = getattr(site.racks.compute, limit) is not None
-    key = ("racks", "compute", limit) if own else ("racks", limit)
-    return site.error(key, cause, f"Set `racks.compute.{limit}` to {need:g} or more.")

@@ -8,7 +8,7 @@ from aifactory_iac.common.wording import listed
 from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, SubnetKind, Vrf, VrfName
 from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
-from aifactory_iac.planner.addressing.demand import as_index
+from aifactory_iac.planner.addressing.demand import as_holder
 from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.numbers import hold_as_numbers
@@ -22,6 +22,8 @@ from aifactory_iac.site.sections.uplink import UplinkPeer
 _SEGMENT_MAC = "44:38:39:ff:{:02x}:{:02x}"
 _FIRST_PAIR_MAC = {Series.LEAF: 0x0100, Series.SHARED_LEAF: 0x6000}
 _STORAGE_MACS = 0x8000
+# That range is the first compute group's. The others' are locally administered, and go by pod.
+_LATER_SEGMENT_MAC = "46:38:39:{:02x}:{:02x}:{:02x}"
 
 
 def route(
@@ -41,9 +43,10 @@ def route(
     for (fabric, series, number), switch in positions.switches.items():
         if switch.name in routing.loopbacks:
             switches[switch.name] = switch, fabrics[fabric]
-            index = as_index(fabrics[fabric].clos, series, number)
-            proposed[switch.name] = space.numbers.as_number((fabric, series, index))
-    asn, summaries = hold_as_numbers(held, proposed), summaries_of(space, due.addresses)
+            proposed[switch.name] = space.numbers.as_number(
+                as_holder(fabrics[fabric], series, number)
+            )
+    asn, summaries = hold_as_numbers(held, proposed), summaries_of(space, due)
     return {
         name: routing.router(*own, asn[name], tuple(summaries.get(name, ())))
         for name, own in switches.items()
@@ -62,7 +65,6 @@ class _Routing:
     ) -> None:
         self._shape, self._space, self._book = shape, space, book
         self._site = site = shape.spec.site
-        self._bridged = shape.spec.compute.rails_are_bridged
 
         self._vrfs: dict[str, set[str]] = defaultdict(set)
         self.loopbacks: dict[str, int] = {}
@@ -89,8 +91,7 @@ class _Routing:
 
         in_band = VrfName.INBAND
         self._announced = tuple(s.prefix for s in today.subnets if s.vrf == in_band)
-        networks = (n for n in Network if shape.spec.compute.planes or n is not Network.EAST_WEST)
-        pools = [site.pools.choice(network.key).prefix for network in networks]
+        pools = [site.pools.choice(network.key).prefix for network in shape.spec.networks]
         self._private = tuple(merge_prefixes([*pools, *(vlan.subnet for vlan in site.vlans.extra)]))
         _require_announceable(site, self._announced, space.prefixes[Network.NORTH_SOUTH])
         admins = book.admins[VrfName.OOB][: None if oob_next_hop else 1]
@@ -109,11 +110,11 @@ class _Routing:
         return Router(
             asn=asn,
             loopback=self.loopbacks[name],
-            evpn=self._bridged or not east_west,
+            evpn=not fabric.compute or fabric.compute.rails_are_bridged,
             vrfs=tuple(self._vrf(name, vrf) for vrf in sorted(vrfs)),
             summaries=summaries,
             summary_vrf=VrfName.GPU if consolidated else VrfName.DEFAULT,
-            segment_mac=_segment_mac(switch, fabric) if bonded else "",
+            segment_mac=_segment_mac(self._shape, switch, fabric) if bonded else "",
             tracked_links=tracked_links(self._shape, fabric) if bonded else (),
             adaptive_routing=(east_west or consolidated)
             and fabric.gbps in model.adaptive_routing_gbps,
@@ -137,9 +138,12 @@ class _Routing:
         return Exit(tuple(self._peers[switch]), self._announced, self._private)
 
 
-def _segment_mac(switch: Position, fabric: Fabric) -> str:
-    first = _FIRST_PAIR_MAC[switch.series] + _STORAGE_MACS * (fabric.id.network is Network.STORAGE)
-    return _SEGMENT_MAC.format(*divmod(first + switch.number // 2, 256))
+def _segment_mac(shape: Shape, switch: Position, fabric: Fabric) -> str:
+    storage = _STORAGE_MACS * (fabric.id.network is Network.STORAGE)
+    if switch.pod and shape.spec.pods[switch.pod].compute.number:
+        return _LATER_SEGMENT_MAC.format(*divmod(storage + switch.pod, 256), switch.index // 2)
+    pair = (switch.number - switch.origin) // 2
+    return _SEGMENT_MAC.format(*divmod(_FIRST_PAIR_MAC[switch.series] + storage + pair, 256))
 
 
 def _require_announceable(site: Site, in_band: tuple[Prefix, ...], pool: Prefix) -> None:

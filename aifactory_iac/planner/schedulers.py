@@ -1,6 +1,6 @@
 """Which servers run Slurm and Kubernetes, and the address ranges of Kubernetes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
 
 from netaddr import IPAddress, IPSet, valid_ipv4
@@ -10,7 +10,7 @@ from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, KubernetesCluster, SlurmCluster, Subnet
 from aifactory_iac.planner.addressing import Addressing, AddressSpace, scheme
 from aifactory_iac.planner.lock.holding import Holding
-from aifactory_iac.site import Site
+from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.consistency import claimed_addresses
 from aifactory_iac.site.spec import SiteSpec
 
@@ -34,10 +34,10 @@ _NODES_IN_AN_ANNOTATION = 2000
 """A client-side apply copies each pool into an annotation of 256 KB at most."""
 
 
-def plan_slurm(held: Holding, devices: Sequence[Device]) -> SlurmCluster | None:
+def plan_slurm(held: Holding, spec: SiteSpec, devices: Sequence[Device]) -> SlurmCluster | None:
     site, locked = held.site, held.lock.settings
-    nodes = (device for device in devices if device.role is Role.NODE)
-    if not (workers := tuple(node for node in nodes if site.scheduler_of(node.unit) == "slurm")):
+    units = {unit for compute in spec.in_service for unit in _units_of(site, compute, "slurm")}
+    if not (workers := tuple(d for d in devices if d.role is Role.NODE and d.unit in units)):
         return None
     # Admin servers come last: they reach every BMC.
     servers = sorted((d for d in devices if d.role is Role.SUPPORT), key=lambda d: d.admin)
@@ -82,24 +82,32 @@ def plan_kubernetes(
         remedy = f"Use a /{_SERVICE_LENGTHS[0]} to a /{_SERVICE_LENGTHS[-1]}."
         cause = f"kubeadm takes no /{services.length} for services"
         raise site.error(("kubernetes", "service_subnet"), cause, remedy)
-    node_length = _node_length(site, pods, _workers(spec) + len(control_plane))
+    node_length = _node_length(site, pods, _workers(site, spec.in_service) + len(control_plane))
     api, load_balancers = _virtual(held, space.shared_subnet(scheme.SUPPORT_IN_BAND), book)
     return KubernetesCluster(control_plane, pods, node_length, services, api, load_balancers)
 
 
 def cluster_warnings(spec: SiteSpec) -> Iterator[str]:
-    workers = _workers(spec)
-    routed = not (spec.compute.rails_are_bridged or spec.compute.rails_on_infiniband)
-    if workers > _SUPPORTED_NODES:
+    if (workers := _workers(spec.site, spec.in_service)) > _SUPPORTED_NODES:
         yield f"Kubernetes supports {_SUPPORTED_NODES:,} nodes in a cluster, not {workers:,}"
-    if workers > _NODES_IN_AN_ANNOTATION and spec.compute.planes and routed:
+    routed = (c for c in spec.with_rails if not (c.rails_are_bridged or c.rails_on_infiniband))
+    if (
+        workers := max((_workers(spec.site, [c]) for c in routed), default=0)
+    ) > _NODES_IN_AN_ANNOTATION:
         yield f"with {workers:,} nodes, apply the Kubernetes manifests with `--server-side`"
 
 
-def _workers(spec: SiteSpec) -> int:
+def _units_of(site: Site, compute: ComputeGroup, scheduler: str) -> list[int]:
     """At `grow_to`."""
-    units = map(spec.site.scheduler_of, range(1, spec.compute.design_units + 1))
-    return list(units).count("kubernetes") * spec.compute.architecture.nodes_per_unit
+    return [
+        u for u in compute.numbering.units if site.scheduler_of(compute.settings, u) == scheduler
+    ]
+
+
+def _workers(site: Site, groups: Iterable[ComputeGroup]) -> int:
+    return sum(
+        len(_units_of(site, c, "kubernetes")) * c.architecture.nodes_per_unit for c in groups
+    )
 
 
 def _control_plane(held: Holding, support: list[Device]) -> tuple[str, ...]:

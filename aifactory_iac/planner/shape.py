@@ -1,7 +1,7 @@
 """A site as counts. A shape holds runs of like things, so a huge one is cheap to try."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,6 +9,9 @@ from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Layout, Network, Purpose
+from aifactory_iac.planner.due import ALWAYS, Due
+from aifactory_iac.planner.servers import Servers
+from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.server_fabrics import ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
 from aifactory_iac.site.spec import SiteSpec
@@ -17,9 +20,12 @@ from aifactory_iac.site.spec import SiteSpec
 class DoesNotFitError(Exception):
     """The site cannot be built at the size tried. `key` is the setting in the way."""
 
-    def __init__(self, cause: str, remedy: str = "", key: KeyPath = ()) -> None:
+    def __init__(
+        self, cause: str, remedy: str = "", key: KeyPath = (), compute: ComputeGroup | None = None
+    ) -> None:
+        """`compute` is the group that is too large, if it is one alone."""
         super().__init__(cause)
-        self.cause, self.remedy, self.key = cause, remedy, key
+        self.cause, self.remedy, self.key, self.compute = cause, remedy, key, compute
 
 
 def ceil_div(amount: int, size: int) -> int:
@@ -49,6 +55,8 @@ class Series(IntEnum):
 class FabricId(NamedTuple):
     network: Network
     plane: int = 0
+    compute: int = 0
+    """For east-west, the number of the compute group."""
 
 
 class Run(NamedTuple):
@@ -60,6 +68,8 @@ class Run(NamedTuple):
     """Site-wide within the series, from 0."""
     base: int = 0
     """The number of the pod's first."""
+    origin: int = 0
+    """The number from which its compute group counts its own, which no other group shifts."""
 
 
 class LeafGroup(NamedTuple):
@@ -97,31 +107,57 @@ class Bank(NamedTuple):
     purpose: Purpose
     gbps: int
     ports: int
-    members: range = range(0)
+    members: Sequence[int] = ()
     """The numbers of a group's servers, or of each switch's uplinks."""
     group: ServerGroup | None = None
-    due: int = 0
-    """How many nodes the site can have without it."""
+    due: Due = ALWAYS
+
+
+class NodeBank(NamedTuple):
+    """The ports of a pair for one bond of some nodes."""
+
+    compute: ComputeGroup
+    network: Network
+    slots: range
+    bank: Bank
+
+
+class Pair(NamedTuple):
+    """Two leaves that share their servers' bonds."""
+
+    pod: int
+    due: Due
+    nodes: tuple[NodeBank, ...] = ()
+    services: tuple[Bank, ...] = ()
+    rails: tuple[Bank, ...] = ()
+    """On a consolidated pair."""
+
+    @property
+    def banks(self) -> tuple[Bank, ...]:
+        return (*self.rails, *(own.bank for own in self.nodes), *self.services)
 
 
 @dataclass(frozen=True, slots=True)
 class ServicePorts:
-    """Which pair takes the support servers, the storage and the uplinks."""
+    """Which pair takes which nodes, and the support servers, the storage and the uplinks."""
 
     design: ServerFabric
-    consolidated: bool
-    on_border: bool
-    room: int
-    """The nodes that a compute pair keeps ports for."""
     fabric_bank: Bank
-    node_banks: tuple[Bank, ...]
-    """What every compute pair has beside its services."""
-    pairs: tuple[tuple[Bank, ...], ...]
-    """The services of each border pair, or else of each compute pair."""
+    pairs: tuple[Pair, ...]
+    """Those of the pods, in the order of their numbers."""
+    border: tuple[Pair, ...]
+    """If there are any, they have all the services."""
     oob_ports: int
+    room: int = 0
+    """If it is consolidated, the nodes whose rails the pair keeps ports for."""
+
+    @property
+    def consolidated(self) -> bool:
+        return bool(self.room)
 
     def banks(self, purpose: Purpose) -> Iterator[Bank]:
-        return (bank for pair in self.pairs for bank in pair if bank.purpose is purpose)
+        pairs = self.border or self.pairs
+        return (bank for pair in pairs for bank in pair.services if bank.purpose is purpose)
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,29 +169,35 @@ class Fabric:
     clos: Clos
     services: ServicePorts | None = None
     """For a fabric of switch pairs."""
+    compute: ComputeGroup | None = None
+    earlier: Mapping[Series, int] = field(default_factory=dict)
+    """For east-west: whose it is, and how many places the earlier groups take in each series."""
+
+    @property
+    def twin(self) -> FabricId:
+        """The numbering knows two east-west planes. All others take places among theirs."""
+        return FabricId(self.id.network, self.id.plane and 2 - self.id.plane % 2)
+
+    def place(self, series: Series, number: int) -> int:
+        """Among the switches of all fabrics with its twin."""
+        if not self.compute:
+            return number
+        turns = ceil_div(self.compute.planes, 2)
+        return self.earlier.get(series, 0) + number * turns + (self.id.plane - 1) // 2
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
     spec: SiteSpec
-    units: int
     east_west: tuple[Fabric, ...]
-    """One a plane; none when consolidated."""
+    """One for each plane of each compute group that is not consolidated."""
     north_south: Fabric
     storage: Fabric | None
     oob: Fabric
     services: ServicePorts
     """North-south's."""
     edges: int
-
-    @property
-    def nodes(self) -> int:
-        """Positions, with one that UFM may take."""
-        return self.units * self.spec.compute.architecture.nodes_per_unit
-
-    @property
-    def pods(self) -> int:
-        return ceil_div(self.units, self.spec.compute.architecture.units_per_pod)
+    servers: Servers
 
     @property
     def fabrics(self) -> tuple[Fabric, ...]:
@@ -165,25 +207,23 @@ class Shape:
     def pair_fabrics(self) -> tuple[Fabric, ...]:
         return (self.north_south, self.storage) if self.storage else (self.north_south,)
 
-    @property
-    def nodes_on_kept_pair(self) -> int:
+    def nodes_on_kept_pair(self, fabric: Fabric) -> int:
         """Where a pair has grown into a Clos whose leaves take fewer rails, the nodes it holds."""
-        compute = self.spec.compute
-        design = compute.architecture.east_west
-        if not (
-            design
-            and design.pair_up_to_units
-            and self.east_west
-            and self.east_west[0].clos.has_spines
-        ):
+        compute = fabric.compute
+        design = compute and compute.architecture.east_west
+        if not (compute and design and design.pair_up_to_units and fabric.clos.has_spines):
             return 0
         nodes = design.pair_up_to_units * compute.architecture.nodes_per_unit
         fits = 2 * ceil_div(design.nodes_per_leaf, nodes) <= compute.rails // design.rails_per_leaf
-        return nodes * (fits and self.spec.built.rails_of_first_leaf > design.rails_per_leaf)
+        rails = self.spec.built.rails_of_first_leaf[compute.number]
+        return nodes * (fits and rails > design.rails_per_leaf)
 
     @property
     def layout(self) -> Layout:
-        services, oob_spines = self.services, self.oob.clos.has_spines
+        kept = (f.compute for f in self.east_west if self.nodes_on_kept_pair(f))
         return Layout(
-            services.consolidated, services.on_border, oob_spines, bool(self.nodes_on_kept_pair)
+            consolidated=self.spec.first.name * self.services.consolidated,
+            border_leaves=bool(self.services.border),
+            oob_spines=self.oob.clos.has_spines,
+            kept_pairs=frozenset(compute.name for compute in kept if compute),
         )

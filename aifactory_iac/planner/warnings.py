@@ -1,6 +1,6 @@
 """Warnings: what builds, but departs from the reference architecture or outgrows a switch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from aifactory_iac.common.errors import suggest
 from aifactory_iac.common.networks import Role
@@ -8,22 +8,24 @@ from aifactory_iac.plan import Device, InfinibandFabric, Network, Purpose, TierL
 from aifactory_iac.plan.records import Today
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, roles_of
 from aifactory_iac.planner.addressing import AddressSpace
-from aifactory_iac.planner.sizing.services import count_servers
-from aifactory_iac.site import Site
+from aifactory_iac.planner.shape import Shape
+from aifactory_iac.site import ComputeGroup, Site
 from aifactory_iac.site.spec import SiteSpec
 
 
 def site_warnings(
-    spec: SiteSpec,
+    shape: Shape,
+    groups: Sequence[ComputeGroup],
     today: Today,
     tiers: tuple[TierLoad, ...],
     infiniband: tuple[InfinibandFabric, ...],
 ) -> tuple[str, ...]:
+    spec = shape.spec
     return (
-        *_size(spec),
+        *(warning for compute in groups for warning in _size(spec.site, compute)),
         *_firsts(spec.site, today),
-        *_bandwidth(spec, today),
-        *_tables(tiers),
+        *_bandwidth(shape, groups, today),
+        *_tables(spec.site, tiers),
         *_guids(spec, infiniband),
         *_drains(spec.site, today),
     )
@@ -36,15 +38,16 @@ def dense_numbering(site: Site, space: AddressSpace) -> tuple[str, ...]:
     return tuple(dict.fromkeys(keys))
 
 
-def _size(spec: SiteSpec) -> Iterator[str]:
-    architecture, grow_to = spec.compute.architecture, spec.site.grow_to
-    if spec.compute.design_units > architecture.published_units:
+def _size(site: Site, compute: ComputeGroup) -> Iterator[str]:
+    architecture, grow_to = compute.architecture, compute.settings.grow_to
+    if compute.design_units > architecture.published_units:
         yield (
             f"{architecture.id} is published up to {architecture.published_units} units;"
-            f" {spec.compute.design_units} extends its rules past that"
+            f" {compute.design_units} extends its rules past that"
         )
-    if grow_to and grow_to < spec.compute.units:
-        yield f"the site has outgrown `grow_to: {grow_to}`, so cables may have moved"
+    if grow_to and grow_to < compute.units:
+        whose = f"the group {compute.name}" if site.compute else "the site"
+        yield f"{whose} has outgrown `grow_to: {grow_to}`, so cables may have moved"
 
 
 def _firsts(site: Site, today: Today) -> Iterator[str]:
@@ -55,13 +58,15 @@ def _firsts(site: Site, today: Today) -> Iterator[str]:
                 yield f"the lock gives {server.name} the number {server.number}, and not `first`"
 
 
-def _bandwidth(spec: SiteSpec, today: Today) -> Iterator[str]:
-    gpus, design = spec.compute.gpus, spec.compute.architecture.north_south
+def _bandwidth(shape: Shape, groups: Sequence[ComputeGroup], today: Today) -> Iterator[str]:
+    gpus, design = sum(compute.gpus for compute in groups), shape.spec.design.north_south
     uplink = Purpose.UPLINK
     uplink_gbps = sum([cable.gbps for cable in today.cables if cable.purpose is uplink])
     storage_gbps = sum(
-        count_servers(spec, group, spec.compute.slots) * group.ports * group.gbps
-        for group in spec.storage.groups
+        group.ports * group.gbps
+        for group in shape.spec.storage.groups
+        for _, due in shape.servers.dues(group)
+        if due.is_now
     )
     for what, gbps, wanted in (
         ("the uplink", uplink_gbps, design.uplink_gbps_per_gpu),
@@ -71,16 +76,16 @@ def _bandwidth(spec: SiteSpec, today: Today) -> Iterator[str]:
             yield f"{what} has {gbps / gpus:.3g} Gb/s a GPU; the architecture reserves {wanted:g}"
 
 
-def _tables(tiers: tuple[TierLoad, ...]) -> Iterator[str]:
+def _tables(site: Site, tiers: tuple[TierLoad, ...]) -> Iterator[str]:
     for tier in tiers:
-        model = tier.model
+        model, whose = tier.model, f" of {tier.group}" * bool(tier.group and site.compute)
         for what, count, limit in (
             ("LIDs" if model.is_infiniband else "routes", tier.routes, model.routes),
             ("neighbours", tier.neighbours, model.neighbours),
         ):
             if limit and count > limit:
                 yield (
-                    f"each {tier.network} {tier.role} needs up to {count:,} {what},"
+                    f"each {tier.network} {tier.role}{whose} needs up to {count:,} {what},"
                     f" past the {limit:,} of the {model.model}"
                 )
 

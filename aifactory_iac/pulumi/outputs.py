@@ -31,7 +31,7 @@ def subnets(site: ResourceInputs) -> Subnets:
     """Routed rails count once each, not once for each link."""
     result: Subnets = [
         {"network": "east-west", "purpose": f"plane {plane} rail {rail}", "prefix": str(prefix)}
-        for plane, rail, prefix in site.plan.rails
+        for plane, rail, prefix in site.plan.rails[site.plan.compute_groups[0].name]
         if not any(compute.rails_are_bridged for compute in site.plan.compute_groups)
     ]
     for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in site.plan.subnets:

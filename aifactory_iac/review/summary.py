@@ -109,7 +109,7 @@ def summarize(plan: Plan) -> Summary:
         networks=[_network(plan, n, links) for n in Network if any(k[0] is n for k in links)],
         tiers=[
             TierSummary(network, role, routes, model.routes, neighbours, model.neighbours, sessions)
-            for network, role, model, routes, neighbours, sessions in plan.tiers
+            for network, role, model, routes, neighbours, sessions, _ in plan.tiers
         ],
         equipment=dict(Counter(device.role for device in plan.devices if not device.is_switch)),
         cables=len(plan.cables),
@@ -119,7 +119,7 @@ def summarize(plan: Plan) -> Summary:
             links[Network.NORTH_SOUTH, Purpose.UPLINK] * plan.site.uplink.gbps / gpus, 1
         ),
         storage_gbps_per_gpu=round(storage_gbps / gpus, 1),
-        storage_fabric_gbytes_per_node=round(fabric.gbytes_per_node, 1) if fabric else None,
+        storage_fabric_gbytes_per_node=round(fabric.gbytes_of(compute), 1) if fabric else None,
         pools=[_pool(plan, use, ips) for use in plan.pools],
         added_by_grow_to=[GrowthCost(*key, n) for key, n in plan.bought_for_growth.items()],
         warnings=list(plan.warnings),

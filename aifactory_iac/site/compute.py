@@ -1,7 +1,7 @@
-"""A group of GPU nodes: their architecture, server, east-west fabric and number."""
+"""A group of nodes: their architecture, server, east-west fabric and number."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,9 @@ from aifactory_iac.catalog import (
     SwitchModel,
 )
 from aifactory_iac.catalog.architecture import DpuDesign
+from aifactory_iac.common.addresses import Prefix
+from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.site.sections.compute import FIRST_GROUP, Compute
 
 UFM_LINKS = 4
 """Of both appliances together, to east-west."""
@@ -59,8 +62,33 @@ def arm_sides_of(cards: Sequence[Card], *, storage_on_infiniband: bool) -> Itera
             )
 
 
+class Numbering(NamedTuple):
+    """What tells a group from the others of its site. A lock keeps it."""
+
+    id: str
+    """The name that it was first locked under."""
+    number: int
+    """From 0. The shared networks are designed after group 0, also once that is retired."""
+    units: Sequence[int] = ()
+    pods: Sequence[int] = ()
+    """Both are the site's numbers for its own, up to the size that it is laid out for."""
+    storage_servers: Sequence[int] = ()
+    """Of those that are sized by bandwidth, the ones that the lock has for it. From 1."""
+    rail_pool: Prefix | None = None
+    """The part of a widened east-west pool that its locked rails are in."""
+
+    @property
+    def id_prefix(self) -> str:
+        return "" if self.id == FIRST_GROUP else f"{self.id}."
+
+
 @dataclass(frozen=True, eq=False)
 class ComputeGroup:
+    settings: Compute
+    """As the site file has them."""
+    key: KeyPath
+    """Where it has them."""
+    numbering: Numbering
     architecture: Architecture
     server: ServerModel
     rail_cards: tuple[Card, ...]
@@ -79,9 +107,30 @@ class ComputeGroup:
     rack_budget: RackBudget
     wanted_units: int
     wanted_nodes: int
-    """One of the two is 0."""
-    absent_nodes: int
+    """One of the two is 0. Both are for a retired group, whose pods keep shared equipment."""
     grow_to: int
+    absent_nodes: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def number(self) -> int:
+        return self.numbering.number
+
+    @property
+    def is_retired(self) -> bool:
+        return not (self.wanted_units or self.wanted_nodes)
+
+    @property
+    def size_key(self) -> KeyPath:
+        return (*self.key, "units" if self.wanted_units else "nodes")
+
+    @property
+    def shares(self) -> int:
+        """Of storage and uplink bandwidth, for each node. One without GPUs counts as one GPU."""
+        return self.server.gpus or 1
 
     @property
     def has_nvlink_racks(self) -> bool:
@@ -106,9 +155,9 @@ class ComputeGroup:
     def ufm_slot(self) -> int | None:
         """Where the leaves are full, the node position that is given up for UFM's ports."""
         design, adapters = self.architecture.east_west, self.server.east_west
-        if not (self.rails_on_infiniband and design and adapters):
+        if not (self.rails_on_infiniband and design and adapters) or design.ufm_port:
             return None
-        taken = 2 * design.nodes_per_leaf * design.rails_per_leaf
+        taken = design.leaf_downlinks + design.leaf_uplinks
         if taken + UFM_LINKS <= self.east_west_switch.radix(adapters.gbps):
             return None
         return min(self.architecture.nodes_per_unit, design.nodes_per_leaf) - 1
@@ -144,3 +193,21 @@ class ComputeGroup:
     def design_units(self) -> int:
         """The size that it is laid out for."""
         return max(self.units, self.grow_to)
+
+    @property
+    def design_slots(self) -> int:
+        return self.design_units * self.architecture.nodes_per_unit
+
+    @property
+    def design_pods(self) -> int:
+        return -(-self.design_units // self.architecture.units_per_pod)
+
+    def unit_of(self, slot: int) -> int:
+        return self.numbering.units[slot // self.architecture.nodes_per_unit]
+
+    def pod_of(self, slot: int) -> int:
+        return self.numbering.pods[slot // self.architecture.nodes_per_pod]
+
+    def resized(self, units: int) -> "ComputeGroup":
+        """To no more than it is laid out for."""
+        return replace(self, wanted_units=units, wanted_nodes=0, grow_to=0)

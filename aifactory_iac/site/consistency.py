@@ -1,16 +1,17 @@
-"""Keys of a site file, and hardware, that are each valid but do not go together."""
+"""Keys of a site file that are each valid but do not go together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 from netaddr import IPSet
 
-from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.entry import Located
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import KeyPath, dotted, quoted, suggest
 from aifactory_iac.common.networks import Role
+from aifactory_iac.site.compute import ComputeGroup
+from aifactory_iac.site.lock.rows import runs_of
+from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections.networks import DEFAULT_POOLS
 from aifactory_iac.site.spec import SiteSpec
 
@@ -22,6 +23,8 @@ _CLOSED_VRFS = ("OOB", "HOSTS", "GPU", "EXIT", "DEFAULT", "MGMT")
 def check(spec: SiteSpec) -> None:
     _prefixes_are_disjoint(spec)
     _extra_vlans_are_distinct(spec)
+    for compute in spec.in_service:
+        _options_suit_the_group(spec.site, compute)
     _options_suit_the_fabrics(spec)
     _partitions_are_distinct(spec)
     _schedulers_suit_the_site(spec)
@@ -37,7 +40,7 @@ def _claims(spec: SiteSpec) -> Iterator[_Claim]:
     site = spec.site
     for name in DEFAULT_POOLS:
         prefix, key = site.pools.choice(name)
-        if name == "east_west" and not spec.compute.planes:
+        if name == "east_west" and not spec.with_rails:
             continue
         if key is None:
             yield _Claim(prefix, (), f"the default of pools.{name}")
@@ -99,10 +102,9 @@ def _extra_vlans_are_distinct(spec: SiteSpec) -> None:
             raise site.error((*key, "vrf"), cause, "Put this VLAN in one of the others.")
 
 
-def _options_suit_the_fabrics(spec: SiteSpec) -> None:
-    site, name = spec.site, spec.compute.architecture.id
-    east_west, adapters = site.east_west, spec.compute.server.east_west
-    infiniband = spec.compute.rails_on_infiniband
+def _options_suit_the_group(site: Site, compute: ComputeGroup) -> None:
+    name, infiniband = compute.architecture.id, compute.rails_on_infiniband
+    east_west, adapters = compute.settings.east_west, compute.server.east_west
     technology = "InfiniBand" if infiniband else "Ethernet"
     adapter = adapters.adapter if adapters else ""
     refusals: dict[KeyPath, tuple[object, str]] = {
@@ -118,6 +120,13 @@ def _options_suit_the_fabrics(spec: SiteSpec) -> None:
             infiniband and east_west.addressing != "routed",
             "east-west is InfiniBand, which has no VLANs",
         ),
+    }
+    _refuse(site, {(*compute.key, *key): refusal for key, refusal in refusals.items()})
+
+
+def _options_suit_the_fabrics(spec: SiteSpec) -> None:
+    site, infiniband = spec.site, any(compute.rails_on_infiniband for compute in spec.groups)
+    refusals: dict[KeyPath, tuple[object, str]] = {
         ("storage", "gbytes_per_node"): (
             site.storage.gbytes_per_node and not spec.storage.fabric,
             "it sizes storage's own switches, and `storage.fabric` is north-south",
@@ -134,6 +143,10 @@ def _options_suit_the_fabrics(spec: SiteSpec) -> None:
     }
     for key in site.infiniband.model_fields_set - {"discovered"}:
         refusals["infiniband", key] = not infiniband, "east-west is not InfiniBand"
+    _refuse(site, refusals)
+
+
+def _refuse(site: Site, refusals: Mapping[KeyPath, tuple[object, str]]) -> None:
     for path, (refused, cause) in sorted(refusals.items()):
         if refused:
             raise site.error(path, cause, "Remove this setting.")
@@ -149,17 +162,26 @@ def _partitions_are_distinct(spec: SiteSpec) -> None:
             if (other := seen.setdefault(claim, key)) != key:
                 remedy = "Give each partition its own name, key and units."
                 raise site.error((*key, claim[0]), f"{dotted(other)} has this too", remedy)
-        if max(partition.units) > spec.compute.design_units:
-            cause = f"the site has no unit {max(partition.units)}"
-            raise site.error((*key, "units"), cause, f"Use 1 to {spec.compute.design_units}.")
+        _require_units(spec, (*key, "units"), partition.units)
+        for compute in (compute for compute in spec.groups if not compute.rails_on_infiniband):
+            if others := set(partition.units).intersection(compute.numbering.units):
+                cause = (
+                    f"unit {min(others)} is in the group {compute.name}, which has no InfiniBand"
+                )
+                raise site.error((*key, "units"), cause, "Take it out of the partition.")
+
+
+def _require_units(spec: SiteSpec, key: KeyPath, units: Iterable[int]) -> None:
+    known = sorted(unit for compute in spec.groups for unit in compute.numbering.units)
+    if unknown := set(units).difference(known):
+        remedy = f"Use {runs_of(known).replace(' ', ', ').replace('..', ' to ')}."
+        raise spec.site.error(key, f"the site has no unit {max(unknown)}", remedy)
 
 
 def _schedulers_suit_the_site(spec: SiteSpec) -> None:
     site = spec.site
     for name, units in (("slurm", site.slurm.units), ("kubernetes", site.kubernetes.units)):
-        if max(units, default=0) > spec.compute.design_units:
-            cause = f"the site has no unit {max(units)}"
-            raise site.error((name, "units"), cause, f"Use 1 to {spec.compute.design_units}.")
+        _require_units(spec, (name, "units"), units)
     groups = [group.name for group in spec.support if group.role is Role.SUPPORT]
     for place, group in (
         (("slurm", "controllers"), site.slurm.controllers),
@@ -173,88 +195,3 @@ def _schedulers_suit_the_site(spec: SiteSpec) -> None:
         for key in site.kubernetes.model_dump(exclude_defaults=True):
             remedy = "Set `scheduler: kubernetes` or `kubernetes.units`, or remove this setting."
             raise site.error(("kubernetes", key), "no node runs Kubernetes", remedy)
-
-
-def check_hardware(spec: SiteSpec) -> None:
-    _server_suits_the_architecture(spec)
-    _switches_have_the_speeds(spec)
-    _leaves_have_the_ports(spec)
-
-
-def _server_suits_the_architecture(spec: SiteSpec) -> None:
-    design, adapters = spec.compute.architecture.east_west, spec.compute.server.east_west
-    if design is None:
-        return
-    if design.switch and design.consolidated_up_to_units:
-        cause = "east-west has a switch model of its own, so it cannot share north-south's"
-        key = ("east_west", "consolidated_up_to_units")
-        raise spec.compute.architecture.error(key, cause, "Set it to 0.")
-    if spec.compute.rails_on_infiniband and (spec.compute.planes > 1 or design.pair_up_to_units):
-        cause = "an InfiniBand fabric has one plane, and spines at every size"
-        remedy = "Set `planes: [1]` and `pair_up_to_units: 0`."
-        raise spec.compute.architecture.error(("east_west",), cause, remedy)
-    asker = spec.site if spec.site.server else spec.compute.architecture
-    model = spec.compute.server.model
-    if adapters is None or adapters.ports < spec.compute.planes:
-        cause = f"{model} lacks the east-west ports for {spec.compute.planes} plane(s)"
-        raise asker.error(("server",), cause, "Add them to its file, or use fewer planes.")
-    if adapters.count % design.rails_per_leaf:
-        cause = f"the {adapters.count} rails of {model} do not divide between leaves"
-        remedy = f"A leaf serves {design.rails_per_leaf}: change `east_west.rails_per_leaf`."
-        raise asker.error(("server",), cause, remedy)
-
-
-def _switches_have_the_speeds(spec: SiteSpec) -> None:
-    site, architecture, server = spec.site, spec.compute.architecture, spec.compute.server
-    ethernet = spec.switch
-    wanted: list[tuple[Located, KeyPath, SwitchModel, int]] = [
-        (architecture, ("north_south", "gbps"), ethernet, architecture.north_south.gbps),
-        (architecture, ("oob", "gbps"), ethernet, architecture.oob.gbps),
-        (site, ("uplink", "gbps"), ethernet, site.uplink.gbps),
-    ]
-    for fabric in spec.server_fabrics:
-        wanted += ((site, (*g.key, "gbps"), fabric.switch, g.gbps) for g in fabric.groups)
-        for network, adapter in fabric.node_ports.items():
-            wanted.append((server, (network.key, "gbps"), fabric.switch, adapter.gbps))
-    if spec.compute.planes and (adapters := server.east_west):
-        wanted.append((server, ("east_west", "gbps"), spec.compute.east_west_switch, adapters.gbps))
-    for asker, key, switch, gbps in wanted:
-        if gbps not in (speeds := switch.cages[0].splits):
-            cause = f"the {switch.model} has no {gbps}G ports"
-            if site.switch and switch is ethernet and asker is not site:
-                raise site.error(("switch",), cause, f"Use {architecture.switch}, or its like.")
-            raise asker.error(key, cause, f"Choose from: {', '.join(map(str, speeds))}.")
-    oob = spec.oob_switch
-    uplink_cages = oob.cages_for(architecture.oob.gbps)
-    if oob.radix(architecture.oob.gbps) < 2 or not oob.radix(1) or uplink_cages is oob.cages_for(1):
-        cause = f"the {oob.model} lacks 1G ports, or two {architecture.oob.gbps}G ports beside them"
-        raise architecture.error(("oob", "switch"), cause, "Choose another switch.")
-
-
-def _leaves_have_the_ports(spec: SiteSpec) -> None:
-    architecture, server = spec.compute.architecture, spec.compute.server
-
-    def require(key: KeyPath, switch: SwitchModel, *banks: tuple[int, int]) -> None:
-        cages = switch.cages_for(banks[0][1])
-        assert cages is not None
-        if (needed := sum(cages.needed(*bank) for bank in banks)) > cages.count:
-            cause = f"a leaf would need {needed} cages, and the {switch.model} has {cages.count}"
-            raise architecture.error(key, cause, "Put fewer nodes or links on a leaf.")
-
-    if (design := architecture.east_west) and server.east_west:
-        side = (design.nodes_per_leaf * design.rails_per_leaf, server.east_west.gbps)
-        require(("east_west", "nodes_per_leaf"), spec.compute.east_west_switch, side, side)
-        if nodes := design.pair_up_to_units * architecture.nodes_per_unit:
-            side = (nodes * -(-spec.compute.rails // 2), server.east_west.gbps)
-            require(("east_west", "pair_up_to_units"), spec.compute.east_west_switch, side, side)
-    fabric = spec.north_south
-    down = [(fabric.nodes_per_pair * a.ports // 2, a.gbps) for a in fabric.node_ports.values()]
-    require(("north_south", "nodes_per_pair"), fabric.switch, *down, (fabric.uplinks, fabric.gbps))
-    if rack := architecture.integrated_rack:
-        ports = len(rack.nodes) * len(server.management) + spec.compute.rack_part_ports
-        each = -(-ports // len(rack.oob_leaves))
-        require(("integrated_rack", "oob_leaves"), spec.oob_switch, (each, 1))
-    else:
-        ports = architecture.oob.nodes_per_leaf * len(server.management)
-        # Four more: three for other OOB leaves, and at least one for the shared equipment.
-        require(("oob", "nodes_per_leaf"), spec.oob_switch, (ports + 4, 1))

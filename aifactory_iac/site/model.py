@@ -8,14 +8,22 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from aifactory_iac.catalog.entry import Label, Located, matching
-from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.catalog.entry import Label, Located, Word, matching
+from aifactory_iac.common.errors import KeyPath, quoted
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
 from aifactory_iac.readers.documents import Document, read_document
 from aifactory_iac.readers.validation import Choice, InvalidError, Text, validate
 from aifactory_iac.site.fields import AsRange, Many, Release, Several, refuse_url_passwords
 from aifactory_iac.site.sections import networks
 from aifactory_iac.site.sections.access import Access
+from aifactory_iac.site.sections.compute import (
+    FIRST_GROUP,
+    MAX_GROUPS,
+    Compute,
+    Scheduler,
+    Size,
+    require_one_size,
+)
 from aifactory_iac.site.sections.controllers import Bmcs, Dpus
 from aifactory_iac.site.sections.floor import Bill, Floor, Racks
 from aifactory_iac.site.sections.naming import Naming
@@ -32,7 +40,6 @@ _HOW = "Write one line for each finding: its name as the error gives it, a colon
 _NO_REASON = ("", "true", "false", "yes", "no")
 FORMAT = 1
 
-Size = Annotated[int, Field(ge=1)]
 
 Package = Annotated[
     Text,
@@ -44,8 +51,8 @@ Package = Annotated[
 ManagedArea = Annotated[Literal["dhcp", "bmcs", "nodes", "scheduler"], Choice]
 _AMBIGUOUS = {
     "access/allow/*": "Name who may connect, write [] for the admin servers alone, or remove it.",
-    "dpus/host_rshim": "Write true or false, or remove it for the default.",
-    "dpus/zero_trust": "Write true or false, or remove it for the architecture's choice.",
+    "*dpus/host_rshim": "Write true or false, or remove it for the default.",
+    "*dpus/zero_trust": "Write true or false, or remove it for the architecture's choice.",
     "monitoring/certificate": "Name the certificate, or remove it to send without TLS.",
     "storage/groups": "List the groups, write [] for none, or remove it for the default group.",
     "uplink/peers/*/accept": "Name the prefixes, or remove it to take every route.",
@@ -85,6 +92,10 @@ class Site(Located):
     """The size in GPU servers or trays, instead of `units`."""
     grow_to: Size | None = None
     """In units: lay the fabric out for this size today."""
+    group: Word = FIRST_GROUP
+    """The name of the compute group that the top-level keys describe."""
+    compute: Annotated[tuple[Compute, ...], Field(max_length=MAX_GROUPS - 1)] = ()
+    """More groups of nodes, each with its own architecture, size and east-west fabric."""
     layout: Annotated[Literal["auto", "consolidated", "dedicated"], Choice] = "auto"
     """Whether east-west shares the north-south switch pair."""
     switch: Text | None = None
@@ -95,7 +106,7 @@ class Site(Located):
     """The Cumulus Linux release that the configs are for."""
     releases: Releases = Field(default_factory=Releases)
     """Other releases for some switches, and where the images are."""
-    scheduler: Annotated[Literal["slurm", "kubernetes", "none"], Choice] = "slurm"
+    scheduler: Scheduler = "slurm"
     slurm: Slurm = Field(default_factory=Slurm)
     kubernetes: Kubernetes = Field(default_factory=Kubernetes)
     bmcs: Bmcs = Field(default_factory=Bmcs)
@@ -148,16 +159,28 @@ class Site(Located):
 
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:
-        if self.units and self.nodes:
-            raise InvalidError("`units` and `nodes` both set the size", "Keep one.", ("nodes",))
-        if not self.units and not self.nodes:
-            raise InvalidError("the site has no size", "Add a line `units: 1` or `nodes: 4`.")
+        require_one_size(self.units, self.nodes, "site")
+        return self
+
+    @model_validator(mode="after")
+    def _names_its_groups_apart(self) -> Self:
+        names = [self.group]
+        for index, group in enumerate(self.compute):
+            if group.name in names:
+                whose = "the first group" if group.name == self.group else "another group"
+                cause, key = (
+                    f"{whose} is called {quoted(group.name)} too",
+                    ("compute", index, "name"),
+                )
+                raise InvalidError(cause, "Give each group a name of its own.", key)
+            names.append(group.name)
         return self
 
     @model_validator(mode="after")
     def _splits_once(self) -> Self:
+        schedulers = {group.scheduler or self.scheduler for group in self.groups.values()}
         for name, section in (("slurm", self.slurm), ("kubernetes", self.kubernetes)):
-            if section.units and self.scheduler == name:
+            if section.units and schedulers == {name}:
                 cause = f"`scheduler: {name}` already has every unit that the other does not name"
                 raise InvalidError(cause, "Remove this line.", (name, "units"))
         if both := set(self.slurm.units) & set(self.kubernetes.units):
@@ -165,14 +188,33 @@ class Site(Located):
             raise InvalidError(cause, "Give each unit to one scheduler.", ("kubernetes", "units"))
         return self
 
-    def scheduler_of(self, unit: int) -> str:
+    @property
+    def groups(self) -> dict[KeyPath, Compute]:
+        """Every compute group, by where it is in the file."""
+        first = Compute.model_construct(
+            name=self.group,
+            architecture=self.architecture,
+            units=self.units,
+            nodes=self.nodes,
+            grow_to=self.grow_to,
+            server=self.server,
+            east_west=self.east_west,
+            bmcs=self.bmcs,
+            dpus=self.dpus,
+            racks=self.racks,
+            slurm=self.slurm,
+        )
+        return {(): first} | {("compute", n): group for n, group in enumerate(self.compute)}
+
+    def scheduler_of(self, group: Compute, unit: int) -> str:
         if unit in self.slurm.units:
             return "slurm"
-        return "kubernetes" if unit in self.kubernetes.units else self.scheduler
+        return "kubernetes" if unit in self.kubernetes.units else group.scheduler or self.scheduler
 
     @property
     def has_kubernetes(self) -> bool:
-        return self.scheduler == "kubernetes" or bool(self.kubernetes.units)
+        schedulers = (self.scheduler, *(group.scheduler for group in self.compute))
+        return "kubernetes" in schedulers or bool(self.kubernetes.units)
 
     def find_plugins(self, kind: PluginKind) -> dict[str, Plugin]:
         return find_plugins(kind, self.plugins, self.error)

@@ -1,17 +1,18 @@
 """Groups of support and storage servers, with their defaults and numbers filled in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from aifactory_iac.catalog import Appliance, Architecture
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.networks import Network, Role
+from aifactory_iac.site.compute import ComputeGroup
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.sections.servers import StorageGroup, SupportGroup
 
 MAX_SUPPORT_SERVERS = 190
-"""The two numbers after them are the UFM appliances'."""
+"""The two numbers after them are the first group's UFM appliances'. Others' count down."""
 # A group starts at a multiple of this, so it can grow that far without moving the next.
 _SPACING = 16
 _ADMIN_SERVERS = 2
@@ -35,10 +36,17 @@ class ServerGroup:
     network: Network
     admin: bool = False
     mounts_storage: bool = False
+    compute: int | None = None
+    """For UFM, the number of the compute group whose fabric it manages."""
 
 
 def support_groups(
-    site: Site, architecture: Architecture, server: Appliance, *, storage_fabric: bool
+    site: Site,
+    architecture: Architecture,
+    server: Appliance,
+    ufms: Sequence[ServerGroup],
+    *,
+    storage_fabric: bool,
 ) -> tuple[ServerGroup, ...]:
     design = architecture.north_south
     wanted = site.support
@@ -50,27 +58,34 @@ def support_groups(
         remedy = "Add `admin: true` to the group that provisions the site."
         raise site.error(("support",), "no server is marked `admin`, so none reaches a BMC", remedy)
     groups = tuple(_numbered(Role.SUPPORT, ("support",), wanted, server, design.support_ports))
+    most = support_numbers(ufms)[-1]
     for group in groups:
-        if group.first + (group.count or 0) > MAX_SUPPORT_SERVERS:
-            cause = f"its servers would be numbered past {MAX_SUPPORT_SERVERS}, the limit"
+        if group.first + (group.count or 0) > most:
+            cause = f"its servers would be numbered past {most}, the limit"
             remedy = f"Groups start {_SPACING} apart: use fewer, or set `first` to close the gaps."
             raise site.error(group.key, cause, remedy)
     _refuse_clashes(site, groups)
-    return groups
+    return (*groups, *ufms)
 
 
-def ufm_group(appliance: Appliance) -> ServerGroup:
-    first, key = MAX_SUPPORT_SERVERS, ("architecture",)
+def support_numbers(groups: Iterable[ServerGroup]) -> range:
+    """Those below the UFM appliances', from 1."""
+    ufms = (group.first for group in groups if group.role is Role.UFM)
+    return range(1, min(ufms, default=MAX_SUPPORT_SERVERS) + 1)
+
+
+def ufm_group(appliance: Appliance, compute: ComputeGroup) -> ServerGroup:
     return ServerGroup(
-        Role.UFM,
-        "ufm",
-        key,
-        appliance,
-        first,
-        _UFM_APPLIANCES,
-        2,
-        DEFAULT_GBPS,
-        Network.NORTH_SOUTH,
+        role=Role.UFM,
+        name="ufm",
+        key=(*compute.key, "architecture"),
+        appliance=appliance,
+        first=MAX_SUPPORT_SERVERS - _UFM_APPLIANCES * compute.number,
+        count=_UFM_APPLIANCES,
+        ports=2,
+        gbps=DEFAULT_GBPS,
+        network=Network.NORTH_SOUTH,
+        compute=compute.number,
     )
 
 

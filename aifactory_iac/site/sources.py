@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from aifactory_iac.catalog.entry import Entry
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.plugins import OWN_PACKAGE
 from aifactory_iac.common.trees import Tree
@@ -47,14 +48,13 @@ class Sources:
     @property
     def inputs(self) -> Tree:
         """What they say, apart from how it is spelt and saved."""
-        spec, compute = self._spec, self._spec.compute
-        entries = {
-            "architecture": compute.architecture,
-            "server": compute.server,
-            "switch": spec.switch,
-            "east_west.switch": compute.east_west_switch,
-            "oob.switch": spec.oob_switch,
-        }
+        spec = self._spec
+        entries: dict[str, Entry] = {"switch": spec.switch, "oob.switch": spec.oob_switch}
+        for compute in (own for own in spec.groups if own is spec.first or not own.is_retired):
+            place = f"compute.{compute.name}." if compute.key or compute.is_retired else ""
+            entries[f"{place}architecture"] = compute.architecture
+            entries[f"{place}server"] = compute.server
+            entries[f"{place}east_west.switch"] = compute.east_west_switch
         return {
             "site": spec.site.model_dump(exclude=_NAMES, exclude_defaults=True, warnings=False),
             **{key: entry.model_dump(exclude_defaults=True) for key, entry in entries.items()},

@@ -24,7 +24,7 @@ def starter(name: str, architecture: str, units: int) -> tuple[Site, str]:
     values = {"format": FORMAT, "name": name, "architecture": architecture, "units": units}
     site = validate(Site, Document(data=values))
     spelt = {
-        "architecture": resolve(site).compute.architecture.id,
+        "architecture": resolve(site).design.id,
         "name": f"'{name}'" if name == "null" or name.endswith(" ") else name,
     }
     return site, Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(values | spelt)

@@ -85,4 +85,4 @@ def units(keys):
 def nodes(draw, keys, units):
     """Up to the nodes of `units`."""
     site = Site(format=1, name="t", units=units, **keys)
-    return draw(st.integers(1, resolve(site).compute.nodes))
+    return draw(st.integers(1, resolve(site).first.nodes))

@@ -382,7 +382,12 @@ def test_it_prints_in_light_with_everything_unfolded(read, small, tmp_path):
     expect(page.locator("#east-west")).to_have_css("background-color", "rgb(255, 255, 255)")
     page.pdf(path=tmp_path / "report.pdf")
     text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
-    for wanted in ("BGP sessions", small.racks[-1].name, str(small.rails[-1].prefix), "SN2201"):
+    for wanted in (
+        "BGP sessions",
+        small.racks[-1].name,
+        str(small.rails["main"][-1].prefix),
+        "SN2201",
+    ):
         assert wanted in text
     assert "Find a device" not in text
 

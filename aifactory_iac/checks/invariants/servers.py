@@ -43,7 +43,9 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
     for (unit, _, plane, rail), leaves in meeting_points.items():
         if len(leaves) > most_leaves:
             yield f"rail {rail} of unit {unit} is spread over {', '.join(leaves)} in plane {plane}"
-    most_rails = -(-compute.rails // 2) if plan.layout.keeps_pair else design.rails_per_leaf
+    most_rails = (
+        -(-compute.rails // 2) if compute.name in plan.layout.kept_pairs else design.rails_per_leaf
+    )
     for name, served in rails_of.items():
         leaf = plan.device[name]
         if leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):

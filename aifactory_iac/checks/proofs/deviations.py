@@ -89,7 +89,7 @@ def _layout(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
             yield "east-west", "dedicated at this size", "consolidated"
         elif may_share and design.consolidated_by_default and not plan.layout.consolidated:
             yield "east-west", "consolidated at this size", "dedicated"
-        if plan.layout.keeps_pair:
+        if compute.name in plan.layout.kept_pairs:
             rails = figure(design.rails_per_leaf), f"{-(-compute.rails // 2)}, as the pair had"
             yield "rails on each of the first leaves", *rails
     usual, own = architecture.storage.fabric, plan.site.storage.fabric

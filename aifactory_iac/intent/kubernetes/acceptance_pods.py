@@ -41,7 +41,7 @@ def rail_job(
     if len(nodes) < 2:
         return []
     settings: Tree = {
-        "OVER": "rails" if plan.rails else "bond",
+        "OVER": "rails" if plan.rails[plan.compute_groups[0].name] else "bond",
         "EXPECTED_GBYTES": bus_gbytes(plan, compute),
     }
     if compute.has_nvlink_racks:
@@ -146,7 +146,7 @@ def _template(
 
 
 def _add_rails(plan: Plan, compute: ComputeGroup, template: Tree, pod: int) -> None:
-    if plan.rails:
+    if plan.rails[plan.compute_groups[0].name]:
         template["metadata"]["annotations"] = {NETWORKS: rail_networks(plan, compute, f"pod{pod}")}
         limits = template["spec"]["containers"][0]["resources"]["limits"]
         limits |= dict.fromkeys(rail_resources(plan, compute), 1)

@@ -42,7 +42,7 @@ def _switches_above(plan: Plan) -> dict[str, str]:
     A node's is its leaf on the first rail, or on north-south if it has no rails.
     """
     upward = set(pairwise((Role.NODE, *TIERS)))
-    network = Network.EAST_WEST if plan.rails else Network.NORTH_SOUTH
+    network = Network.EAST_WEST if plan.rails[plan.compute_groups[0].name] else Network.NORTH_SOUTH
     fabric = Purpose.FABRIC
     candidates: dict[str, dict[str, None]] = defaultdict(dict)
     for cable in plan.cables:

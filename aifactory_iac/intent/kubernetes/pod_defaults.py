@@ -38,7 +38,7 @@ _HAS_CLAIMS = "has(object.spec.resourceClaims)"
 def policies(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, list[Tree]]]:
     yield "nccl", _settings(plan, compute)
     yield "job-names", _job_names()
-    if plan.rails:
+    if plan.rails[plan.compute_groups[0].name]:
         yield "rails", _rails(plan, compute)
     if compute.has_nvlink_racks:
         yield "imex", _imex(compute)

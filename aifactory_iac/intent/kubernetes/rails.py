@@ -84,7 +84,7 @@ def _ports(plan: Plan) -> list[_Port]:
             by_interface[address.interface].append(address)
     return [
         _Port(rail, addresses)
-        for rail in plan.rails
+        for rail in plan.rails[plan.compute_groups[0].name]
         for addresses in by_interface.values()
         if rail.prefix.holds(addresses[0].ip)
     ]

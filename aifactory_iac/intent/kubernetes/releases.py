@@ -81,7 +81,7 @@ def releases(
     # On the host's network, the DCGM exporter is where Prometheus asks a Slurm node too.
     exporter = {"dcgmExporter": {"hostNetwork": True}}
     yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}} | exporter
-    if plan.rails:
+    if plan.rails[plan.compute_groups[0].name]:
         yield NETWORK_OPERATOR, _network_operator(ethernet=not compute.rails_on_infiniband)
     if compute.has_nvlink_racks:
         # It runs IMEX, and leaves the GPUs to the GPU Operator's device plugin.

@@ -230,7 +230,7 @@ def _blocks(plan: Plan) -> Iterator[Block]:
             rail_vrf = vrf
         else:
             yield Block(*_extent(prefix), network, purpose, vrf, vlan, vni, gateway)
-    for plane, rail, prefix in plan.rails:
+    for plane, rail, prefix in plan.rails[plan.compute_groups[0].name]:
         yield Block(*_extent(prefix), east_west, f"plane {plane} rail {rail}", rail_vrf, rail=rail)
     for reserved in plan.site.pools.reserved:
         yield Block(*_extent(reserved), "", "reserved")

@@ -20,7 +20,7 @@ def assign_addresses(
     shape: Shape, positions: Positions, wiring: Wiring, space: AddressSpace
 ) -> Addressing:
     site, book = shape.spec.site, Addressing(space.first_hosts)
-    address_management(book, wiring, space)
+    address_management(book, shape, wiring, space)
     address_bonds(book, shape.spec, wiring, space)
     address_uplinks(book, site, wiring, space)
     address_loopbacks(book, shape, positions, space)

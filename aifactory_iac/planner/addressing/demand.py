@@ -6,15 +6,11 @@ from dataclasses import dataclass
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import scheme
-from aifactory_iac.planner.shape import Clos, FabricId, Series, Shape
-from aifactory_iac.planner.sizing.services import count_servers
+from aifactory_iac.planner.shape import Fabric, FabricId, Series, Shape
 
 
 @dataclass(frozen=True, slots=True)
 class Demand:
-    networks: tuple[Network, ...]
-    nodes: int
-    pods: int
     storage_servers: int
     loopback_slots: dict[FabricId, int]
     switches: dict[FabricId, int]
@@ -23,11 +19,20 @@ class Demand:
     shared_blocks: dict[Network, int]
 
 
-def as_index(clos: Clos, series: Series, number: int) -> int:
+AsHolder = tuple[FabricId, Series, int]
+"""The switches that share an AS."""
+
+
+def as_holder(fabric: Fabric, series: Series, number: int) -> AsHolder:
     """Leaves have an AS each, the spines of a group share one, and so do all cores."""
-    if series.role is Role.LEAF:
-        return number + 1
-    return number // clos.group_spines + 1 if series.role is Role.SPINE else 1
+    if series.role is not Role.LEAF:
+        number = number // fabric.clos.group_spines if series.role is Role.SPINE else 0
+    return fabric.twin, series, fabric.place(series, number) + 1
+
+
+def switch_place(fabric: Fabric, series: Series, number: int) -> int:
+    """Of a switch of pod 0, among the shared switches."""
+    return scheme.shared_switch_place(fabric.twin, series, fabric.place(series, number))
 
 
 def demand_of(shape: Shape) -> Demand:
@@ -42,14 +47,14 @@ def demand_of(shape: Shape) -> Demand:
                 slot = scheme.loopback_slot(run.series, last)
                 slots[fabric.id] = max(slots.get(fabric.id, 0), slot)
                 switches[fabric.id] += len(run.numbers)
-                highest_as = max(highest_as, as_index(fabric.clos, run.series, last))
+                highest_as = max(highest_as, as_holder(fabric, run.series, last)[2])
             if run.pod == 0:
-                place = scheme.shared_switch_place(fabric.id, run.series, last)
+                place = switch_place(fabric, run.series, last)
                 places.append((scheme.SHARED_SWITCHES, place))
 
     storage_servers = 0
     for group in shape.spec.storage.groups:
-        last = group.first + count_servers(shape.spec, group, shape.nodes) - 1
+        last = group.first + shape.servers.of(group)[-1]
         storage_servers = max(storage_servers, last + 1)
         places.append((scheme.STORAGE_BMCS, last))
         if group.network is Network.NORTH_SOUTH:
@@ -63,7 +68,4 @@ def demand_of(shape: Shape) -> Demand:
     blocks = dict.fromkeys((Network.NORTH_SOUTH, Network.STORAGE, Network.OOB), 0)
     for subnets, place in places:
         blocks[subnets.network] = max(blocks[subnets.network], subnets.block(place))
-    networks = tuple(n for n in Network if shape.spec.compute.planes or n is not Network.EAST_WEST)
-    return Demand(
-        networks, shape.nodes, shape.pods, storage_servers, slots, switches, highest_as, blocks
-    )
+    return Demand(storage_servers, slots, switches, highest_as, blocks)

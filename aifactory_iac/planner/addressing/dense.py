@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import scheme
+from aifactory_iac.planner.addressing.demand import switch_place
+from aifactory_iac.planner.addressing.pod_room import Rooms
 from aifactory_iac.planner.shape import Fabric, Shape
-from aifactory_iac.planner.sizing.services import count_servers
+from aifactory_iac.site.spec import SiteSpec
 
 OVERHEAD = 3
 """The network and broadcast addresses, and the gateway."""
@@ -21,9 +23,9 @@ class Need(NamedTuple):
     addresses: int
 
 
-def needs(shape: Shape, room: scheme.PodRoom) -> list[Need]:
+def needs(shape: Shape, rooms: Rooms) -> list[Need]:
     """Of north-south, storage and OOB. Each switch that may route a subnet takes an address."""
-    return [*_of_pods(shape, room), *_shared(shape)]
+    return [*_of_pods(shape, rooms), *_shared(shape)]
 
 
 def _leaves(fabric: Fabric) -> Counter[int]:
@@ -34,15 +36,15 @@ def _leaves(fabric: Fabric) -> Counter[int]:
     return leaves
 
 
-def _of_pods(shape: Shape, room: scheme.PodRoom) -> Iterator[Need]:
-    spec, per_pod = shape.spec, shape.spec.compute.architecture.nodes_per_pod
+def _of_pods(shape: Shape, rooms: Rooms) -> Iterator[Need]:
+    spec = shape.spec
     in_band, oob = _leaves(shape.north_south), _leaves(shape.oob)
     storage = _leaves(shape.storage) if shape.storage else in_band
     switches: Counter[int] = Counter()
     for run in (run for fabric in shape.fabrics for run in fabric.clos.runs()):
         switches[run.pod] += len(run.numbers)
-    for pod in range(1, shape.pods + 1):
-        nodes = min(per_pod, shape.nodes - (pod - 1) * per_pod)
+    for pod, compute, _, slots in spec.pods.values():
+        nodes, per_pod, room = len(slots), compute.architecture.nodes_per_pod, rooms[compute.number]
         arms, racks = nodes * len(room.arm_sides), -(-nodes * room.racks // per_pod)
         for kind, hosts, leaves in (
             (scheme.IN_BAND, nodes, in_band),
@@ -54,8 +56,8 @@ def _of_pods(shape: Shape, room: scheme.PodRoom) -> Iterator[Need]:
             (scheme.RACK_PARTS, racks * room.rack_ports, oob),
         ):
             if hosts:
-                own = hosts + min(2 * hosts, leaves[pod]) + OVERHEAD
-                yield Need(kind, pod, kind.id(pod), own)
+                own = hosts + min(2 * hosts, max(2, leaves[pod])) + OVERHEAD
+                yield Need(kind._replace(vlan=kind.vlan_of(compute)), pod, kind.id(pod), own)
 
 
 def _shared(shape: Shape) -> Iterator[Need]:
@@ -66,11 +68,14 @@ def _shared(shape: Shape) -> Iterator[Need]:
     oob = _leaves(shape.oob)
     for (kind, block), count in hosts.items():
         if kind.network is Network.OOB:
-            switches = min(count, oob[0] + oob[1])
+            switches = min(count, oob[0] + oob[1] + 2 * len(spec.groups[1:]))
         else:
             fabric = (kind.network is Network.STORAGE and shape.storage) or shape.north_south
             assert fabric.services is not None
-            switches = min(2 * count, max(2 * len(fabric.services.pairs), _leaves(fabric)[0]))
+            switches = min(
+                2 * count,
+                max(2 * len(fabric.services.border or fabric.services.pairs), _leaves(fabric)[0]),
+            )
         own = count + switches + scheme.kept_in(kind, spec.site) + OVERHEAD
         yield Need(kind.in_block(block), 0, kind.id(block), own)
     if spec.site.uplink.routing == "static":
@@ -93,17 +98,27 @@ def _shared_hosts(shape: Shape) -> Iterator[tuple[scheme.SharedSubnets, int]]:
             kinds.append(scheme.STORAGE_IN_BAND)
         elif on_ethernet:
             kinds.append(scheme.STORAGE_SERVERS)
-        numbers = range(group.first, group.first + count_servers(spec, group, shape.nodes))
+        numbers = [group.first + index for index in shape.servers.of(group)]
         yield from ((kind, number) for kind in kinds for number in numbers)
     yield from ((scheme.SHARED_SWITCHES, scheme.edge_place(n)) for n in range(shape.edges))
     for fabric in shape.fabrics:
         for run in (run for run in fabric.clos.runs() if not run.pod):
-            places = (scheme.shared_switch_place(fabric.id, run.series, n) for n in run.numbers)
+            places = (switch_place(fabric, run.series, n) for n in run.numbers)
             yield from ((scheme.SHARED_SWITCHES, place) for place in places)
 
 
 def ipoib_storage_ports(shape: Shape) -> int:
-    spec, fabric = shape.spec, shape.spec.storage.fabric
+    fabric = shape.spec.storage.fabric
     assert fabric is not None
-    shared = sum(count_servers(spec, group, shape.nodes) * group.ports for group in fabric.groups)
-    return shape.nodes * fabric.node_ports[Network.STORAGE].ports + shared + OVERHEAD
+    shared = sum(len(shape.servers.of(group)) * group.ports for group in fabric.groups)
+    return sum(node_storage_ports(shape.spec).values()) + shared + OVERHEAD
+
+
+def node_storage_ports(spec: SiteSpec) -> dict[int, int]:
+    """By the number of each compute group."""
+    assert spec.storage.fabric is not None
+    nodes = spec.storage.fabric.nodes
+    return {
+        c.number: c.design_slots * nodes[c.number].adapters[Network.STORAGE].ports
+        for c in spec.groups
+    }

@@ -5,36 +5,39 @@ between the two. Only an admin server has a leg in both.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from aifactory_iac.catalog import Appliance
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Attachment, BootstrapLease, Subnet, VrfName
 from aifactory_iac.planner.addressing import scheme
+from aifactory_iac.planner.addressing.demand import switch_place
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.shape import Fabric, FabricId, Shape
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site import Site
 
 
-def address_management(book: Addressing, wiring: Wiring, space: AddressSpace) -> None:
-    in_rack: Counter[int] = Counter()
+def address_management(book: Addressing, shape: Shape, wiring: Wiring, space: AddressSpace) -> None:
+    in_rack: Counter[tuple[int, int]] = Counter()
+    fabrics = {fabric.id: fabric for fabric in shape.fabrics}
     for device, cable in wiring.management:
         port = cable.a_port
         if device.fabric or device.role is Role.EDGE:
-            subnet, place = _switch(device, space)
+            subnet, place = _switch(device, fabrics, space)
         elif device.role is Role.NODE:
             subnet, place = _node(device, port, space)
         elif device.group:
             subnet, place = _shared(space, _server_subnets(device, port), device.number)
         else:
-            room = space.room
+            room, rack = space.room_of(device.pod), (device.pod, device.number)
             subnet = space.pod_subnet(scheme.RACK_PARTS, device.pod)
-            place = device.number % room.racks * room.rack_ports + in_rack[device.number]
-            in_rack[device.number] += 1
+            place = device.number % room.racks * room.rack_ports + in_rack[rack]
+            in_rack[rack] += 1
         address = book.host(device.name, port, subnet, place)
 
         tagged: tuple[Subnet, ...] = ()
@@ -89,7 +92,7 @@ def _free_for_admins(site: Site, book: Addressing, start: int) -> Iterator[int]:
 
 def _address_arm_side(book: Addressing, node: Position, port: str, space: AddressSpace) -> None:
     """It shares the cable of its card's BMC, and so its VLAN."""
-    room = space.room
+    room = space.room_of(node.pod)
     for card, side in enumerate(room.arm_sides):
         if side.bmc == port:
             subnet = space.pod_subnet(scheme.BMCS, node.pod)
@@ -111,18 +114,20 @@ def _shared(space: AddressSpace, kind: scheme.SharedSubnets, place: int) -> tupl
     return space.shared_subnet(kind, place), place % scheme.SHARED_HOSTS
 
 
-def _switch(device: Position, space: AddressSpace) -> tuple[Subnet, int]:
+def _switch(
+    device: Position, fabrics: Mapping[FabricId, Fabric], space: AddressSpace
+) -> tuple[Subnet, int]:
     if device.fabric is None:
         return _shared(space, scheme.SHARED_SWITCHES, scheme.edge_place(device.number))
     if device.pod == 0:
-        place = scheme.shared_switch_place(device.fabric, device.series, device.number)
+        place = switch_place(fabrics[device.fabric], device.series, device.number)
         return _shared(space, scheme.SHARED_SWITCHES, place)
-    place = space.room.switch_offsets[device.fabric, device.series] + device.index
+    place = space.room_of(device.pod).switch_offsets[device.fabric, device.series] + device.index
     return space.pod_subnet(scheme.SWITCHES, device.pod), place
 
 
 def _node(node: Position, port: str, space: AddressSpace) -> tuple[Subnet, int]:
-    ports = space.room.bmc_ports
+    ports = space.room_of(node.pod).bmc_ports
     if port not in ports:
         return space.pod_subnet(scheme.HOSTS, node.pod), node.index
     return space.pod_subnet(scheme.BMCS, node.pod), node.index * len(ports) + ports.index(port)

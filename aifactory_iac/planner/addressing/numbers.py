@@ -2,13 +2,11 @@
 
 from aifactory_iac.plan import Network, Vrf, VrfName
 from aifactory_iac.planner.addressing import dense, scheme
-from aifactory_iac.planner.addressing.demand import Demand, as_index
-from aifactory_iac.planner.shape import DoesNotFitError, FabricId, Series, Shape
+from aifactory_iac.planner.addressing.demand import AsHolder, Demand, as_holder
+from aifactory_iac.planner.addressing.pod_room import Rooms
+from aifactory_iac.planner.shape import DoesNotFitError, Series, Shape
 from aifactory_iac.site.fields import span
 from aifactory_iac.site.spec import SiteSpec
-
-AsHolder = tuple[FabricId, Series, int]
-"""The switches that share an AS."""
 
 
 class Numbers:
@@ -26,7 +24,7 @@ class Numbers:
         if self.dense_vlans:
             return self.dense_vlans[network, offset]
         part = len(self._vlans) // len(scheme.VLAN_ORDER)
-        return self._vlans.start + scheme.VLAN_ORDER.index(network) * part + offset
+        return self._vlans.start + scheme.VLAN_ORDER.index(network) * part + offset % part
 
     def vrf(self, name: str) -> Vrf:
         if name in self.held:
@@ -40,8 +38,8 @@ class Numbers:
         return scheme.VRF_VLANS[VrfName(name)]
 
     def vrfs_of(self, shape: Shape) -> list[str]:
-        compute, unused = self._spec.compute, set[str]()
-        if not (shape.services.consolidated or compute.rails_are_bridged):
+        unused, groups = set[str](), self._spec.with_rails
+        if not (shape.services.consolidated or any(own.rails_are_bridged for own in groups)):
             unused.add(VrfName.GPU)
         if self._spec.storage.on_infiniband:
             unused.add(VrfName.STORAGE)
@@ -54,19 +52,22 @@ class Numbers:
         part = scheme.FABRICS.index(fabric) * len(Series) + series
         return self._as_numbers.start + part * (len(self._as_numbers) // scheme.AS_PARTS) + index
 
-    def fit(self, shape: Shape, demand: Demand, room: scheme.PodRoom) -> None:
+    def fit(self, shape: Shape, demand: Demand, rooms: Rooms) -> None:
         """Number densely where a range is too small for the formula. Raises if even that fails."""
-        site, compute = self._spec.site, self._spec.compute
-        rails = compute.planes * compute.rails if compute.rails_are_bridged else 0
+        site, groups = self._spec.site, self._spec.groups
+        rails = max(own.planes * own.rails * own.rails_are_bridged for own in groups)
+        later = groups[-1].number
         used = {n: scheme.FIRST_SHARED_VLAN + b + 1 for n, b in demand.shared_blocks.items()}
         used[Network.EAST_WEST] = scheme.FIRST_RAIL_VLAN + rails
-        if max(used.values()) * len(scheme.VLAN_ORDER) > len(self._vlans):
-            self._pack_vlans(shape, room, rails)
+        if (max(used.values()) + later) * len(scheme.VLAN_ORDER) > len(self._vlans):
+            self._pack_vlans(shape, rooms, rails)
         if (demand.as_index + 1) * scheme.AS_PARTS > len(self._as_numbers):
             self._pack_as_numbers(shape)
 
         own = () if self.dense_vlans else used.items()
         taken = [range(self.vlan(n, 0), self.vlan(n, count)) for n, count in own]
+        for network in (Network.NORTH_SOUTH, Network.STORAGE) if own and later else ():
+            taken.append(range(self.vlan(network, -later), self.vlan(network, -1) + 1))
         for index, vlan in enumerate(site.vlans.extra):
             for vlans in (vlans for vlans in taken if vlan.id in vlans):
                 cause = f"VLANs {span(vlans)} are the plan's own"
@@ -78,8 +79,8 @@ class Numbers:
                 remedy = "Give the switches a range without it."
                 raise DoesNotFitError(cause, remedy, ("uplink", "peers", index, "asn"))
 
-    def _pack_vlans(self, shape: Shape, room: scheme.PodRoom, rails: int) -> None:
-        wanted = {(need.kind.network, need.kind.vlan) for need in dense.needs(shape, room)}
+    def _pack_vlans(self, shape: Shape, rooms: Rooms, rails: int) -> None:
+        wanted = {(need.kind.network, need.kind.vlan) for need in dense.needs(shape, rooms)}
         wanted.update(map(self._vrf_offset, self.vrfs_of(shape)))
         wanted.update((Network.EAST_WEST, scheme.FIRST_RAIL_VLAN + rail) for rail in range(rails))
         extra = {vlan.id for vlan in self._spec.site.vlans.extra if vlan.id in self._vlans}
@@ -90,7 +91,7 @@ class Numbers:
 
     def _pack_as_numbers(self, shape: Shape) -> None:
         holders = {
-            (fabric.id, run.series, as_index(fabric.clos, run.series, number)): None
+            as_holder(fabric, run.series, number): None
             for fabric in shape.fabrics
             if not fabric.leaf_model.is_infiniband
             for run in fabric.clos.runs()

@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from netaddr import IPRange
+
 from aifactory_iac.common.addresses import Prefix, power_of_two
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import dense, scheme
+from aifactory_iac.planner.addressing.blocks import PoolFullError, Span
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.free_space import FreeSpace
-from aifactory_iac.planner.addressing.space import AddressSpace, PoolFullError
-from aifactory_iac.planner.shape import Shape
+from aifactory_iac.planner.addressing.rails import RailSpace
+from aifactory_iac.planner.addressing.space import AddressSpace
+from aifactory_iac.planner.shape import FabricId, Shape, ceil_div
+from aifactory_iac.site.spec import SiteSpec
 
 _HEADROOM = (8, 4, 2, 1)
 """Each subnet is made so many times as large as it must be, if the pool allows."""
@@ -25,52 +30,75 @@ def fit_pool(space: AddressSpace, shape: Shape, demand: Demand, network: Network
 
 
 def _pack(space: AddressSpace, shape: Shape, demand: Demand, network: Network) -> None:
-    compute, pool = shape.spec.compute, space.prefixes[network]
-    if network is Network.EAST_WEST and pool.size < 2 * compute.planes * power_of_two(
-        compute.rails
-    ):
-        raise PoolFullError(network)
-    taken = list(shape.spec.reserved)
-    for fabric, count in demand.switches.items():
-        if fabric.network is network:
-            taken += (subnet.prefix for subnet in space.loopback_subnets(fabric, count))
     if network is Network.EAST_WEST:
-        _pack_rails(space, shape, demand, taken)
+        _pack_rails(space, demand)
     elif network is Network.STORAGE and shape.spec.storage.on_infiniband:
-        _require_ipoib(space, network, 0, dense.ipoib_storage_ports(shape))
+        prefix = space.ipoib_storage_prefix()
+        _require_ipoib(
+            space, network, scheme.IPOIB_STORAGE_ID, prefix.size >= dense.ipoib_storage_ports(shape)
+        )
     else:
-        needs = [need for need in dense.needs(shape, space.room) if need.kind.network is network]
-        _side_by_side(space, network, {need.id: need.addresses for need in needs}, pool, taken)
+        needs = {
+            n.id: n.addresses for n in dense.needs(shape, space.rooms) if n.kind.network is network
+        }
+        taken = [*shape.spec.reserved, *_loopbacks(space, demand, FabricId(network))]
+        _side_by_side(space, network, needs, space.prefixes[network], taken)
         for kind in (k for k in (scheme.ADMIN, scheme.SUPPORT_IN_BAND) if k.network is network):
             space.first_hosts[kind.id(kind.block(0))] += scheme.kept_in(kind, shape.spec.site)
 
 
-def _pack_rails(space: AddressSpace, shape: Shape, demand: Demand, taken: list[Prefix]) -> None:
-    compute, network = shape.spec.compute, Network.EAST_WEST
-    per_pod, pods = compute.architecture.nodes_per_pod, range(1, shape.pods + 1)
-    nodes = {pod: min(per_pod, shape.nodes - (pod - 1) * per_pod) for pod in pods}
-    for plane, rail, prefix in space.rails():
+def _loopbacks(space: AddressSpace, demand: Demand, fabric: FabricId) -> list[Prefix]:
+    count = demand.switches.get(fabric)
+    return [subnet.prefix for subnet in space.loopback_subnets(fabric, count)] if count else []
+
+
+def _pack_rails(space: AddressSpace, demand: Demand) -> None:
+    """The groups with the most rails first, since theirs are the smallest."""
+    spec, network, taken = space.spec, Network.EAST_WEST, list[Span]()
+    for compute in sorted(spec.with_rails, key=lambda own: -own.planes * own.rails):
+        own = space.rail_space(compute, taken, is_dense=True)
+        if compute.rails_are_bridged:
+            taken += own.loopbacks_taken(demand.loopback_slots).values()
+            taken += _pack_bridged(space, spec, own, taken)
+            continue
         if compute.rails_on_infiniband:
             # With one of UFM's ports.
-            _require_ipoib(space, network, rail, shape.nodes + 1 + dense.OVERHEAD)
-        elif compute.rails_are_bridged:
-            needs = {
-                scheme.rail_id(plane, rail, pod): own
-                + -(-own // space.block_nodes)
-                + dense.OVERHEAD
-                for pod, own in nodes.items()
-            }
-            _side_by_side(space, network, needs, prefix, taken)
-    if not (compute.rails_on_infiniband or compute.rails_are_bridged):
-        space.block_nodes = 1
-        if not all(space.plane_fits(plane + 1, demand) for plane in range(compute.planes)):
-            raise PoolFullError(network)
+            needed = compute.design_slots + 1 + dense.OVERHEAD
+            own.ipoib_size = power_of_two(needed) if spec.with_rails[1:] else own.ipoib_size
+            for _, rail, _ in own.rails:
+                _require_ipoib(
+                    space, network, scheme.ipoib_id(compute, rail), own.ipoib(rail).size >= needed
+                )
+        taken += own.taken(demand.loopback_slots)
 
 
-def _require_ipoib(space: AddressSpace, network: Network, rail: int, addresses: int) -> None:
-    if addresses > space.ipoib_prefix(network, rail).size:
+def _pack_bridged(
+    space: AddressSpace, spec: SiteSpec, own: RailSpace, taken: list[Span]
+) -> list[Span]:
+    others = [
+        *spec.reserved,
+        *(Prefix.of(cidr) for span in taken for cidr in IPRange(*span).cidrs()),
+    ]
+    pods = {pod.number: len(pod.slots) for pod in spec.pods.values() if pod.compute is own.compute}
+    packed: list[Prefix] = []
+    for plane, rail, prefix in own.rails:
+        needs = {
+            scheme.rail_id(plane, rail, pod): nodes
+            + ceil_div(nodes, own.leaf_nodes)
+            + dense.OVERHEAD
+            for pod, nodes in pods.items()
+        }
+        _side_by_side(
+            space, Network.EAST_WEST, needs, prefix, others, spare=not spec.with_rails[1:]
+        )
+        packed += (space.packed[id_] for id_ in needs)
+    return [Span(prefix.first, prefix.last) for prefix in packed]
+
+
+def _require_ipoib(space: AddressSpace, network: Network, id_: str, fits: bool) -> None:
+    if not fits:
         raise PoolFullError(network)
-    space.first_hosts[scheme.ipoib_id(network, rail)] = scheme.FIRST_DENSE_HOST
+    space.first_hosts[id_] = scheme.FIRST_DENSE_HOST
 
 
 def _side_by_side(
@@ -79,10 +107,12 @@ def _side_by_side(
     needs: Mapping[str, int],
     within: Prefix,
     taken: list[Prefix],
+    *,
+    spare: bool = True,
 ) -> None:
-    """The largest first, which leaves no gaps."""
+    """The largest first, which leaves no gaps. Without `spare`, more is to come after them."""
     largest_first = sorted(needs, key=lambda id_: -power_of_two(needs[id_]))
-    for headroom in _HEADROOM:
+    for headroom in _HEADROOM if spare else _HEADROOM[-1:]:
         sizes = {id_: power_of_two(needs[id_]) * headroom for id_ in largest_first}
         if sum(sizes.values()) > within.size:
             continue

@@ -3,17 +3,14 @@
 Changing one renumbers sites that are already built.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from aifactory_iac.common.addresses import Prefix, power_of_two
+from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network, Subnet, SubnetKind, VrfName
-from aifactory_iac.planner.shape import FabricId, Series, ceil_div
-from aifactory_iac.planner.sizing import east_west, oob
-from aifactory_iac.site import Site
-from aifactory_iac.site.spec import SiteSpec
+from aifactory_iac.planner.shape import FabricId, Series
+from aifactory_iac.site import ComputeGroup, Site
 
 FIRST_HOST = 11
 """The gateway is a subnet's first address, and the next nine are left to the site."""
@@ -29,6 +26,7 @@ LARGEST_IPOIB_RAIL = 1 << 16
 LARGEST_IPOIB_STORAGE = 1 << 18
 LOAD_BALANCERS = 16
 VNIS_PER_POD = 10_000
+IPOIB_STORAGE_ID = "storage/ipoib"
 
 FABRICS = (
     FabricId(Network.NORTH_SOUTH),
@@ -65,6 +63,10 @@ class PodSubnet(NamedTuple):
 
     def id(self, pod: int) -> str:
         return _subnet_id(self.network, self.kind, f"pod{pod}")
+
+    def vlan_of(self, compute: ComputeGroup) -> int:
+        """Groups may share a pair, so the VLANs of later ones count down from the part's end."""
+        return self.vlan - compute.number * (self.kind is SubnetKind.NODES)
 
 
 IN_BAND = PodSubnet(Network.NORTH_SOUTH, SubnetKind.NODES, VrfName.INBAND, 0)
@@ -113,8 +115,6 @@ _SHARED_SERIES = (
     *((f, series) for f in FABRICS[:3] for series in (Series.SHARED_LEAF, Series.SHARED_SPINE)),
 )
 _TURNS = 12
-# For any speed and model of storage switch: so many spines for so many leaves.
-_STORAGE_SPINES, _STORAGE_LEAVES = 48, 32
 _MOST_STORAGE_PORTS = 16
 
 
@@ -131,8 +131,10 @@ def rail_id(plane: int, rail: int, pod: int) -> str:
     return _subnet_id(Network.EAST_WEST, f"plane{plane}-rail{rail}", f"pod{pod}")
 
 
-def ipoib_id(network: Network, rail: int) -> str:
-    return _subnet_id(network, SubnetKind.IPOIB, *([f"rail{rail}"] if rail else []))
+def ipoib_id(compute: ComputeGroup, rail: int) -> str:
+    return _subnet_id(
+        Network.EAST_WEST, SubnetKind.IPOIB, f"{compute.numbering.id_prefix}rail{rail}"
+    )
 
 
 def extra_vlan_id(name: str) -> str:
@@ -167,92 +169,3 @@ def ipoib_place(role: Role, number: int) -> int:
 def loopback_slot(series: Series, number: int) -> int:
     """Counted down from the top of the pool, whose last address stays unused."""
     return 1 + number * len(Series) + series
-
-
-class PodRoom:
-    """What a full pod holds, whatever the site's size and layout."""
-
-    def __init__(self, spec: SiteSpec) -> None:
-        architecture = spec.compute.architecture
-        nodes = architecture.nodes_per_pod
-        self.switch_offsets: dict[tuple[FabricId, Series], int] = {}
-        switches = 0
-        for fabric, series, count in _pod_switches(spec):
-            self.switch_offsets[fabric, series] = switches
-            switches += count
-
-        self.bmc_ports = [p for p, kind in spec.compute.server.management.items() if kind != "host"]
-        self.racks = self.rack_ports = 0
-        if rack := architecture.integrated_rack:
-            self.racks = nodes // len(rack.nodes)
-            self.rack_ports = spec.compute.rack_part_ports
-
-        leaves = 2 * nodes // architecture.north_south.nodes_per_pair
-        oob_leaves = oob.node_leaves_per_pod(spec) + oob.AUX_LEAVES_PER_POD
-        self.sizes = {
-            IN_BAND: subnet_size(nodes, leaves),
-            NODE_STORAGE: subnet_size(nodes, max(leaves, _storage_leaves(spec))),
-            SWITCHES: subnet_size(switches, oob_leaves),
-            BMCS: subnet_size(nodes * len(self.bmc_ports), oob_leaves),
-            HOSTS: subnet_size(nodes, oob_leaves),
-        }
-        if self.rack_ports:
-            self.sizes[RACK_PARTS] = subnet_size(self.racks * self.rack_ports, oob_leaves)
-
-        self.arm_sides = spec.compute.arm_sides
-        self.bmcs = nodes * len(self.bmc_ports)
-        arms = nodes * len(self.arm_sides)
-        fits = subnet_size(self.bmcs + arms, oob_leaves) == self.sizes[BMCS]
-        self.arm_subnet_size = 0 if fits else subnet_size(arms, oob_leaves)
-
-    def block(self, network: Network) -> tuple[int, dict[PodSubnet, int]]:
-        """The size of a pod's block in a pool, and each subnet's offset in it, largest first."""
-        kinds = sorted(
-            (k for k in self.sizes if k.network is network), key=lambda k: -self.sizes[k]
-        )
-        offsets, end = {}, 0
-        for kind in kinds:
-            offsets[kind] = end
-            end += self.sizes[kind]
-        largest = self.sizes[kinds[0]]
-        return ceil_div(end, largest) * largest, offsets
-
-
-def subnet_size(hosts: int, switches: int) -> int:
-    return power_of_two(FIRST_HOST + hosts + switches + 1)
-
-
-def _pod_switches(spec: SiteSpec) -> Iterator[tuple[FabricId, Series, int]]:
-    """The most switches of each series that one pod can have."""
-    architecture = spec.compute.architecture
-    north_south, storage, management, *planes = FABRICS
-    nodes = architecture.nodes_per_pod
-
-    def spines(leaves: int, uplinks: int, gbps: int) -> int:
-        return uplinks * ceil_div(leaves, spec.switch.half_radix(gbps))
-
-    design = architecture.north_south
-    leaves = 2 * nodes // design.nodes_per_pair
-    yield north_south, Series.LEAF, leaves
-    yield north_south, Series.SPINE, spines(leaves, design.uplinks, design.gbps)
-    leaves = _storage_leaves(spec)
-    yield storage, Series.LEAF, leaves
-    yield storage, Series.SPINE, _STORAGE_SPINES * ceil_div(leaves, _STORAGE_LEAVES)
-    leaves = oob.node_leaves_per_pod(spec)
-    yield management, Series.LEAF, leaves
-    yield management, Series.AUX, oob.AUX_LEAVES_PER_POD
-    yield (
-        management,
-        Series.SPINE,
-        spines(leaves + oob.AUX_LEAVES_PER_POD, 2, architecture.oob.gbps),
-    )
-    if architecture.east_west:
-        leaves, most_spines = east_west.most_in_a_pod(spec)
-        for plane in planes[: max(architecture.east_west.planes)]:
-            yield plane, Series.LEAF, leaves
-            yield plane, Series.SPINE, most_spines
-
-
-def _storage_leaves(spec: SiteSpec) -> int:
-    architecture = spec.compute.architecture
-    return 2 * architecture.nodes_per_pod // architecture.nodes_per_storage_pair

@@ -1,66 +1,38 @@
-"""Subnets and addresses as functions of a position and the pools, never of a count."""
+"""Subnets and addresses as functions of a position and the pools, never of a count.
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+Only where a compute group starts depends on the sizes of those before it.
+"""
 
-from aifactory_iac.common.addresses import Prefix, merge_prefixes, power_of_two
+from collections.abc import Callable
+from itertools import product, starmap
+
+from aifactory_iac.common.addresses import Prefix, merge_prefixes
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Network, Rail, Subnet, SubnetKind, VrfName
-from aifactory_iac.planner.addressing import scheme
+from aifactory_iac.plan import Network, Subnet, SubnetKind, VrfName
+from aifactory_iac.planner.addressing import dense, scheme
+from aifactory_iac.planner.addressing.blocks import Blocks, PoolFullError, Span, addresses_in
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.numbers import Numbers
-from aifactory_iac.planner.shape import DoesNotFitError, FabricId
+from aifactory_iac.planner.addressing.pod_room import PodRoom, subnet_size
+from aifactory_iac.planner.addressing.rails import RailSpace, whose
+from aifactory_iac.planner.shape import FabricId
+from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.sections.networks import Pools
 from aifactory_iac.site.spec import SiteSpec
-
-__all__ = ["AddressSpace", "PoolFullError"]
-
-
-class PoolFullError(DoesNotFitError):
-    def __init__(self, network: Network) -> None:
-        super().__init__(f"the {network} pool is full")
-        self.network = network
-
-
-class Blocks:
-    def __init__(self, network: Network, reserved: Sequence[Prefix]) -> None:
-        self._network, self._reserved = network, reserved
-
-    def up(self, within: range, size: int, number: int) -> int:
-        """The first address of the `number`th free block of `size`, counted from the bottom."""
-        taken = ((r.first - within.start, r.last - within.start) for r in self._reserved)
-        return within.start + self._offset(len(within), size, number, taken)
-
-    def down(self, within: range, size: int, number: int) -> int:
-        """The same, counted from the top."""
-        top = within.stop // size * size
-        taken = ((top - 1 - r.last, top - 1 - r.first) for r in self._reserved)
-        return top - size - self._offset(top - within.start, size, number, taken)
-
-    def _offset(self, room: int, size: int, number: int, taken: Iterable[tuple[int, int]]) -> int:
-        passed = -1
-        for first, last in sorted((first // size, last // size) for first, last in taken):
-            first = max(first, passed + 1)
-            if first <= last and first <= number:
-                number += last - first + 1
-                passed = last
-        if (number + 1) * size > room:
-            raise PoolFullError(self._network)
-        return number * size
 
 
 class AddressSpace:
     """In each pool, pods count up from the bottom, and what they share counts down from the top."""
 
     def __init__(self, spec: SiteSpec, pools: Pools) -> None:
-        self.room = scheme.PodRoom(spec)
+        self.rooms = {compute.number: PodRoom(spec, compute) for compute in spec.groups}
         self.numbers = Numbers(spec)
         self.prefixes = {network: pools.choice(network.key).prefix for network in Network}
-        self._spec = spec
+        self.spec = spec
         self._blocks = {network: Blocks(network, spec.reserved) for network in Network}
-        design = spec.compute.architecture.east_west
-        self.block_nodes = design.nodes_per_leaf if design else 1
-        self.summary_size = 2 * power_of_two(self.block_nodes)
+        self._of_pods: dict[tuple[Network, int], Blocks] = {}
+        self.rail_spaces: dict[int, RailSpace] = {}
+        """Both are by the number of a compute group, once `require` has found it room."""
         self.dense: set[Network] = set()
         """The pools that the formula does not fit."""
         self.packed: dict[str, Prefix] = {}
@@ -68,20 +40,29 @@ class AddressSpace:
         """Their subnets by id, and the place of the first host in each."""
         self.subnets: dict[str, Subnet] = {}
         """By id, those that have been handed out, or that the lock holds."""
+        self.rail_prefixes: dict[str, Prefix] = {}
+        """By the id of an east-west subnet, that of its rail."""
+
+    def room_of(self, pod: int) -> PodRoom:
+        return self.rooms[self.spec.pods[pod].compute.number]
 
     def pod_subnet(self, kind: scheme.PodSubnet, pod: int) -> Subnet:
-        return self._vlan_subnet(kind, pod, kind.id(pod), lambda: self._pod_prefix(kind, pod))
+        if subnet := self.subnets.get(id_ := kind.id(pod)):
+            return subnet
+        _, compute, place, _ = self.spec.pods[pod]
+        own = kind._replace(vlan=kind.vlan_of(compute))
+        return self._vlan_subnet(own, pod, id_, lambda: self._pod_prefix(kind, compute, place))
 
-    def _pod_prefix(self, kind: scheme.PodSubnet, pod: int) -> Prefix:
+    def _pod_prefix(self, kind: scheme.PodSubnet, compute: ComputeGroup, place: int) -> Prefix:
+        blocks, room = self._of_pods[kind.network, compute.number], self.rooms[compute.number]
+        pool = self._pool(kind.network)
         if kind is scheme.ARM_SIDES:
             # A pod's block has no room for it, and cannot grow without moving the next.
-            pool, size = self._pool(kind.network), self.room.arm_subnet_size
             top = pool.stop - max(len(pool) // scheme.SHARED_SHARE, scheme.SHARED_AT_LEAST)
-            first = self._blocks[kind.network].down(range(pool.start, top), size, pod - 1)
-            return Prefix.sized(first, size)
-        size, offsets = self.room.block(kind.network)
-        first = self._blocks[kind.network].up(self._pool(kind.network), size, pod - 1)
-        return Prefix.sized(first + offsets[kind], self.room.sizes[kind])
+            size = room.arm_subnet_size
+            return Prefix.sized(blocks.down(range(pool.start, top), size, place), size)
+        size, offsets = room.block(kind.network)
+        return Prefix.sized(blocks.up(pool, size, place) + offsets[kind], room.sizes[kind])
 
     def shared_subnet(self, kind: scheme.SharedSubnets, place: int = 0) -> Subnet:
         block = kind.block(place)
@@ -91,61 +72,50 @@ class AddressSpace:
 
         return self._vlan_subnet(kind.in_block(block), 0, kind.id(block), prefix)
 
-    def rails(self) -> tuple[Rail, ...]:
-        compute = self._spec.compute
-        planes, rails = range(1, compute.planes + 1), range(1, compute.rails + 1)
-        return tuple(Rail(p, r, self.rail_prefix(p, r)) for p in planes for r in rails)
-
-    def rail_prefix(self, plane: int, rail: int) -> Prefix:
-        return self.plane_prefix(plane).part(rail - 1, self._spec.compute.rails)
-
-    def rail_block(self, plane: int, rail: int, node: int) -> Prefix:
-        """Routed: the /31s of a fixed block of nodes, which a leaf announces as one."""
-        size = 2 * power_of_two(self.block_nodes)
-        return self._in_rail(plane, rail, size, node // self.block_nodes)
-
     def rail_subnet(self, plane: int, rail: int, pod: int) -> Subnet:
         """Bridged: a pod's VLAN for one rail of one plane."""
-        vlan = scheme.FIRST_RAIL_VLAN + (plane - 1) * self._spec.compute.rails + rail - 1
+        if subnet := self.subnets.get(id_ := scheme.rail_id(plane, rail, pod)):
+            return subnet
+        _, compute, place, _ = self.spec.pods[pod]
+        own, vlan = (
+            self.rail_spaces[compute.number],
+            scheme.FIRST_RAIL_VLAN + (plane - 1) * compute.rails + rail - 1,
+        )
         kind = scheme.PodSubnet(Network.EAST_WEST, SubnetKind.RAIL, VrfName.GPU, vlan)
-        return self._vlan_subnet(
-            kind,
-            pod,
-            scheme.rail_id(plane, rail, pod),
-            lambda: self._bridged_prefix(plane, rail, pod),
+        self.rail_prefixes[id_], purpose = (
+            own.rail_prefix(plane, rail),
             f"plane {plane} rail {rail}",
         )
+        return self._vlan_subnet(kind, pod, id_, lambda: own.bridged(plane, rail, place), purpose)
 
-    def _bridged_prefix(self, plane: int, rail: int, pod: int) -> Prefix:
-        nodes = self._spec.compute.architecture.nodes_per_pod
-        size = scheme.subnet_size(nodes, switches=max(2, nodes // self.block_nodes))
-        return self._in_rail(plane, rail, size, pod - 1)
+    def ipoib_of_rail(self, compute: ComputeGroup, rail: int) -> Subnet:
+        own, id_ = self.rail_spaces[compute.number], scheme.ipoib_id(compute, rail)
+        self.rail_prefixes[id_], purpose = (
+            own.rail_prefix(1, rail),
+            whose(compute, f"IPoIB of rail {rail}"),
+        )
+        subnet = Subnet(Network.EAST_WEST, SubnetKind.IPOIB, purpose, "", own.ipoib(rail), id=id_)
+        return self.subnets.setdefault(id_, subnet)
 
-    def ipoib(self, network: Network, rail: int = 0) -> Subnet:
-        """Of a rail, or of storage."""
-        if (id_ := scheme.ipoib_id(network, rail)) not in self.subnets:
-            prefix, purpose = self.ipoib_prefix(network, rail), "IPoIB"
-            purpose += f" of rail {rail}" if rail else ""
-            self.subnets[id_] = Subnet(network, SubnetKind.IPOIB, purpose, "", prefix, id=id_)
-        return self.subnets[id_]
+    def ipoib_of_storage(self) -> Subnet:
+        id_, prefix = scheme.IPOIB_STORAGE_ID, self.ipoib_storage_prefix()
+        subnet = Subnet(Network.STORAGE, SubnetKind.IPOIB, "IPoIB", "", prefix, id=id_)
+        return self.subnets.setdefault(id_, subnet)
 
-    def ipoib_prefix(self, network: Network, rail: int) -> Prefix:
-        """The largest block up to the usual size that the reserved ranges leave."""
-        within = _addresses(self.rail_prefix(1, rail) if rail else self.prefixes[network])
-        size = scheme.LARGEST_IPOIB_RAIL if rail else scheme.LARGEST_IPOIB_STORAGE
-        while size > 1:
-            with suppress(PoolFullError):
-                return Prefix.sized(self._blocks[network].up(within, size, 0), size)
-            size //= 2
-        raise PoolFullError(network)
+    def ipoib_storage_prefix(self) -> Prefix:
+        pool = self.prefixes[Network.STORAGE]
+        return self._blocks[Network.STORAGE].largest(pool, scheme.LARGEST_IPOIB_STORAGE)
 
     def loopback(self, fabric: FabricId, slot: int) -> int:
         block, offset = divmod(slot, scheme.LOOPBACK_BLOCK)
         return self._loopback_block(fabric, block).last - offset
 
     def loopback_subnets(self, fabric: FabricId, highest_slot: int) -> list[Subnet]:
-        blocks = range(highest_slot // scheme.LOOPBACK_BLOCK + 1)
-        purpose = f"plane {fabric.plane} loopbacks" if fabric.plane else "loopbacks"
+        blocks, purpose = range(highest_slot // scheme.LOOPBACK_BLOCK + 1), "loopbacks"
+        if fabric.plane:
+            purpose = whose(
+                self.rail_spaces[fabric.compute].compute, f"plane {fabric.plane} loopbacks"
+            )
         prefixes = merge_prefixes(self._loopback_block(fabric, block) for block in blocks)
         return [
             Subnet(fabric.network, SubnetKind.LOOPBACKS, purpose, VrfName.DEFAULT, prefix)
@@ -155,60 +125,75 @@ class AddressSpace:
     def require(self, network: Network, demand: Demand) -> None:
         """Raise `PoolFullError` unless the pool holds the whole site as the formula numbers it."""
         if network is Network.EAST_WEST:
-            fits = all(self.plane_fits(p + 1, demand) for p in range(self._spec.compute.planes))
-        elif network is Network.STORAGE and self._spec.storage.on_infiniband:
-            assert self._spec.storage.fabric is not None
-            ports = demand.nodes * self._spec.storage.fabric.node_ports[network].ports
+            fits = self._rails_fit(demand)
+        elif network is Network.STORAGE and self.spec.storage.on_infiniband:
+            ports = sum(dense.node_storage_ports(self.spec).values())
             shared = scheme.ipoib_place(Role.STORAGE, demand.storage_servers)
-            fits = scheme.subnet_size(ports, shared) <= self.ipoib_prefix(network, 0).size
+            fits = subnet_size(ports, shared) <= self.ipoib_storage_prefix().size
         else:
-            size, offsets = self.room.block(network)
-            last_pod = self._blocks[network].up(self._pool(network), size, demand.pods - 1)
-            end = last_pod + max(offset + self.room.sizes[k] for k, offset in offsets.items())
             slot = demand.loopback_slots.get(FabricId(network), 0)
-            if network is Network.OOB and self.room.arm_subnet_size:
-                if end > self._pod_prefix(scheme.ARM_SIDES, demand.pods).first:
-                    raise PoolFullError(network)
-                end = self._pod_prefix(scheme.ARM_SIDES, 1).last + 1
-            fits = end <= self._shared_block(network, demand.shared_blocks[network])
+            fits = self._end_of_pods(network) < self._shared_block(
+                network, demand.shared_blocks[network]
+            )
             fits = fits and slot < self.prefixes[network].size // scheme.LOOPBACK_SHARE
         if not fits:
             raise PoolFullError(network)
 
-    def plane_fits(self, plane: int, demand: Demand) -> bool:
-        compute, network = self._spec.compute, Network.EAST_WEST
-        rails = range(1, compute.rails + 1)
-        if self.prefixes[network].size < 2 * compute.planes * power_of_two(len(rails)):
-            return False
-        if compute.rails_on_infiniband:
-            needed = scheme.subnet_size(demand.nodes, 1)
-            return all(needed <= self.ipoib_prefix(network, rail).size for rail in rails)
-        if compute.rails_are_bridged:
-            end = max(self._bridged_prefix(plane, rail, demand.pods).last for rail in rails)
-        else:
-            node = demand.nodes - 1
-            end = max(self.rail_block(plane, rail, node).first for rail in rails)
-            end += 2 * (node % self.block_nodes) + 1
-        fabric = FabricId(network, plane)
-        if fabric not in demand.loopback_slots:
-            return True
-        block = demand.loopback_slots[fabric] // scheme.LOOPBACK_BLOCK
-        return end < self._loopback_block(fabric, block).first
+    def rail_space(
+        self, compute: ComputeGroup, taken: list[Span], *, is_dense: bool = False
+    ) -> RailSpace:
+        """It steps over what is `taken`, and over the locked subnets of the other groups."""
+        ids = {scheme.ipoib_id(compute, rail) for rail in range(1, compute.rails + 1)}
+        rails = product(
+            range(1, compute.planes + 1), range(1, compute.rails + 1), compute.numbering.pods
+        )
+        ids.update(starmap(scheme.rail_id, rails if compute.rails_are_bridged else ()))
+        locked = self.spec.built.rail_subnets if self.spec.groups[1:] else {}
+        others = (prefix for id_, prefix in locked.items() if id_ not in ids)
+        blocks = self._blocks[Network.EAST_WEST].without([*taken, *others])
+        pool = compute.numbering.rail_pool or self.prefixes[Network.EAST_WEST]
+        own = self.rail_spaces[compute.number] = RailSpace(compute, pool, blocks, is_dense=is_dense)
+        return own
+
+    def _rails_fit(self, demand: Demand) -> bool:
+        taken: list[Span] = []
+        for compute in self.spec.with_rails:
+            own = self.rail_space(compute, taken)
+            sizes = (own.ipoib(rail).size for _, rail, _ in own.rails)
+            if compute.rails_on_infiniband and min(sizes) < subnet_size(compute.design_slots, 1):
+                return False
+            taken += own.taken(demand.loopback_slots)
+        return True
+
+    def _end_of_pods(self, network: Network) -> int:
+        """The last address of any pod's. Each group's follow those of the one before."""
+        places = {pod.compute: pod.place for pod in self.spec.pods.values()}
+        pods: list[Span] = []
+        arms: list[Span] = []
+        for compute, last in places.items():
+            room = self.rooms[compute.number]
+            self._of_pods[network, compute.number] = self._blocks[network].without([*pods, *arms])
+            kinds = [kind for kind in room.sizes if kind.network is network]
+            first = min(self._pod_prefix(kind, compute, 0).first for kind in kinds)
+            pods.append(
+                Span(first, max(self._pod_prefix(kind, compute, last).last for kind in kinds))
+            )
+            if network is Network.OOB and room.arm_subnet_size:
+                lowest, highest = (
+                    self._pod_prefix(scheme.ARM_SIDES, compute, n) for n in (last, 0)
+                )
+                arms.append(Span(lowest.first, highest.last))
+        if arms and max(pods).last >= min(arms).first:
+            raise PoolFullError(network)
+        return max(pods + arms).last
 
     def _pool(self, network: Network) -> range:
-        return _addresses(self.prefixes[network])
-
-    def plane_prefix(self, plane: int) -> Prefix:
-        return self.prefixes[Network.EAST_WEST].part(plane - 1, self._spec.compute.planes)
-
-    def _in_rail(self, plane: int, rail: int, size: int, number: int) -> Prefix:
-        within = _addresses(self.rail_prefix(plane, rail))
-        return Prefix.sized(self._blocks[Network.EAST_WEST].up(within, size, number), size)
+        return addresses_in(self.prefixes[network])
 
     def _loopback_block(self, fabric: FabricId, block: int) -> Prefix:
-        prefix = self.plane_prefix(fabric.plane) if fabric.plane else self.prefixes[fabric.network]
-        first = self._blocks[fabric.network].down(_addresses(prefix), scheme.LOOPBACK_BLOCK, block)
-        return Prefix.sized(first, scheme.LOOPBACK_BLOCK)
+        if fabric.plane:
+            return self.rail_spaces[fabric.compute].loopbacks(fabric.plane, block)
+        return self._blocks[fabric.network].loopbacks(self.prefixes[fabric.network], block)
 
     def _shared_block(self, network: Network, block: int) -> int:
         pool = self._pool(network)
@@ -231,7 +216,3 @@ class AddressSpace:
             numbers = prefix.first + 1, vlan, pod * scheme.VNIS_PER_POD + vlan
             self.subnets[id_] = Subnet(network, kind, purpose, vrf, prefix, *numbers, pod, id_)
         return self.subnets[id_]
-
-
-def _addresses(prefix: Prefix) -> range:
-    return range(prefix.first, prefix.last + 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad
-from aifactory_iac.plan import Address, AddressKind, Network, Subnet, SubnetKind
+from aifactory_iac.plan import Address, AddressKind, Device, Network, Subnet, SubnetKind
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.addressing.free_space import FreeSpace
 from aifactory_iac.planner.addressing.scheme import FIRST_HOST, LOOPBACK_LENGTH
@@ -19,10 +19,21 @@ from aifactory_iac.site.lock.rows import AddressRow, Line, Table
 class Addresses:
     """Takes today's addresses as the formula has them, in subnets that are settled already."""
 
-    def __init__(self, held: Holding, site: Site, space: AddressSpace, rows: AddressRows) -> None:
+    def __init__(
+        self,
+        held: Holding,
+        site: Site,
+        space: AddressSpace,
+        rows: AddressRows,
+        devices: Iterable[Device],
+    ) -> None:
         self._held, self._site, self._space, self._rows = held, site, space, rows
         self._reserved = FreeSpace(site.pools.reserved_prefixes)
-        self._rails = FreeSpace(rail.prefix for rail in space.rails())
+        rails = {
+            own.compute.name: FreeSpace(r.prefix for r in own.rails)
+            for own in space.rail_spaces.values()
+        }
+        self._rails = {d.name: rails[d.compute] for d in devices if d.compute in rails}
         self._subnets = FreeSpace(subnet.prefix for subnet in space.subnets.values())
         self._lines: dict[int, Line] = {}
         self._owners: dict[int, str] = {}
@@ -107,7 +118,7 @@ class Addresses:
         if address.kind is AddressKind.LOOPBACK:
             return self._space.prefixes[subnet.network]
         if subnet.kind is SubnetKind.RAIL and not subnet.id:
-            return self._rails.overlapping(subnet.prefix) or subnet.prefix
+            return self._rails[address.device].overlapping(subnet.prefix) or subnet.prefix
         uplinks = self._site.uplink.subnet
         is_cut = subnet.kind is SubnetKind.UPLINK and uplinks and uplinks.holds(address.ip)
         return uplinks if uplinks and is_cut else subnet.prefix
@@ -124,8 +135,8 @@ class Addresses:
         span = Prefix.around(ip, subnet.prefix.length if _is_link(subnet) else 32)
         if self._reserved.overlapping(span):
             return "it is in `pools.reserved`"
-        if is_loopback and (other := self._subnets.overlapping(span)):
-            return f"a loopback cannot be in the subnet {other}"
+        if not subnet.id and (other := self._subnets.overlapping(span)):
+            return f"a {'loopback' if is_loopback else 'link'} cannot be in the subnet {other}"
         return ""
 
     def _is_free(self, address: Address, ip: int) -> bool:

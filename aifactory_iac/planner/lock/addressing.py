@@ -52,7 +52,7 @@ def hold_addresses(
     # The subnets of what is not due yet stand in nobody's way.
     space.subnets = settled
     some = [a for a in due.addresses if (a.subnet.id or a.subnet.network) in unsettled]
-    held_ones = Addresses(held, site, space, rows).hold(some, virtual)
+    held_ones = Addresses(held, site, space, rows, due.devices).hold(some, virtual)
     now = {old: new for old, new in zip(some, held_ones, strict=True) if old != new}
     if not now:
         return book, due

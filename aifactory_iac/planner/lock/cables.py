@@ -9,6 +9,7 @@ from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Network, Purpose
 from aifactory_iac.plan.moves import Stage
 from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.due import WHEN_NEEDED
 from aifactory_iac.planner.growth import due_devices
 from aifactory_iac.planner.lock.access import hold_access
 from aifactory_iac.planner.lock.cable_rows import CableRows, as_planned, spare_ports
@@ -17,15 +18,16 @@ from aifactory_iac.planner.lock.mesh import BETWEEN_SWITCHES, Mesh, from_top
 from aifactory_iac.planner.lock.new_links import NewLinks
 from aifactory_iac.planner.lock.recabling import Recabling, switch_end
 from aifactory_iac.planner.lock.stages import Stages
-from aifactory_iac.planner.shape import Series, Shape
+from aifactory_iac.planner.shape import FabricId, Series, Shape
 from aifactory_iac.planner.wiring import Wiring
-from aifactory_iac.site import Site
+from aifactory_iac.site.lock import Lock
+from aifactory_iac.site.spec import SiteSpec
 
 _ON_DEMAND = (Series.AUX, Series.SHARED_LEAF)
+_RAILS_DESIGNED_BY = attrgetter("server", "east_west.planes")
 _DESIGNED_BY = {
-    Network.EAST_WEST: attrgetter("architecture", "layout", "server", "east_west.planes"),
-    Network.NORTH_SOUTH: attrgetter("architecture", "layout", "oob"),
-    Network.STORAGE: attrgetter("architecture", "storage.fabric", "storage.gbytes_per_node"),
+    Network.NORTH_SOUTH: attrgetter("layout", "oob"),
+    Network.STORAGE: attrgetter("storage.fabric", "storage.gbytes_per_node"),
 }
 
 
@@ -58,16 +60,20 @@ def hold_cables(
     rewiring: Rewiring,
 ) -> Cabled:
     """Raises `NoRoomError`."""
-    site, slots = shape.spec.site, shape.spec.compute.slots
-    due = due_devices(slots, positions, wiring)
-    on_demand = {s.name for s in positions.switches.values() if s.series in _ON_DEMAND}
+    site = shape.spec.site
+    due = due_devices(positions, wiring)
+    on_demand = {
+        s.name
+        for s in positions.switches.values()
+        if s.series in _ON_DEMAND or s.due is WHEN_NEEDED
+    }
     locked = on_demand & held.devices.rows.keys()
     rows = as_planned(held, rows, held.lock.site or site)
     if locked <= due and _agree(wiring, rows, due):
         return Cabled(wiring, due)
 
     held.departs = True
-    here = {device.name for device in positions if device.due < slots} - on_demand
+    here = {device.name for device in positions if device.due.is_now} - on_demand
     work = Recabling(held, shape, positions, here)
     for switch in locked:
         work.bring(switch)
@@ -109,23 +115,17 @@ def _agree(wiring: Wiring, rows: CableRows, due: set[str]) -> bool:
 
 def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[Cable], Cabled]:
     kept = [cable for own in mesh.kept.values() for cable in own]
-    settings, compute = work.held.lock.settings, work.shape.spec.compute
-    standing = {_together(cable.network) for cable in mesh.leaving}
-    if rewiring.everywhere or 0 < settings.laid_out_for < compute.design_units:
-        standing.clear()
-    standing -= _redesigned(work.held.lock.site, work.held.site)
+    settings = work.held.lock.settings
+    part = {name: _together(own.fabric) for name, own in work.device.items() if own.fabric}
+    standing = set() if rewiring.everywhere else {part[cable.a_device] for cable in mesh.leaving}
+    standing -= set(_redesigned(work.held.lock, work.shape.spec))
     linked = {end for c in (*kept, *mesh.leaving) for end in (c.a_device, c.b_device)}
     for leaf in work.positions.switches.values():
-        if (
-            leaf.role is Role.LEAF
-            and leaf.fabric
-            and leaf.name in work.here
-            and leaf.name not in linked
-        ):
-            standing.discard(_together(leaf.fabric.network))
-    postponed = [cable for cable in mesh.leaving if _together(cable.network) in standing]
+        if leaf.role is Role.LEAF and leaf.name in work.here and leaf.name not in linked:
+            standing.discard(part[leaf.name])
+    postponed = [cable for cable in mesh.leaving if part[cable.a_device] in standing]
     leaving, coming = (
-        [cable for cable in cables if _together(cable.network) not in standing]
+        [cable for cable in cables if part[cable.a_device] not in standing]
         for cables in (mesh.leaving, mesh.coming)
     )
     steps = Stages(work, [*kept, *postponed], leaving, coming)
@@ -137,11 +137,23 @@ def _links_today(work: Recabling, mesh: Mesh, rewiring: Rewiring) -> tuple[list[
     return steps.after(len(stages)), cabled
 
 
-def _redesigned(earlier: Site | None, site: Site) -> set[Network]:
+def _redesigned(lock: Lock, spec: SiteSpec) -> Iterator[FabricId]:
     """The fabrics that the site file now asks something else of."""
-    return {
-        network for network, keys in _DESIGNED_BY.items() if earlier and keys(earlier) != keys(site)
-    }
+    site, earlier, rows = spec.site, lock.site, {row.number - 1: row for row in lock.groups}
+    sections = {group.name: group for group in earlier.groups.values()} if earlier else {}
+    for compute in spec.in_service:
+        row, rails = rows.get(compute.number), FabricId(Network.EAST_WEST, 0, compute.number)
+        before = sections.get(row.name if row else compute.name, compute.settings)
+        is_larger = row and 0 < len(row.units) < compute.design_units
+        if is_larger or before.architecture != compute.settings.architecture:
+            yield from (rails, *map(FabricId, _DESIGNED_BY))
+        if _RAILS_DESIGNED_BY(before) != _RAILS_DESIGNED_BY(compute.settings):
+            yield rails
+    if earlier and earlier.layout != site.layout:
+        yield FabricId(Network.EAST_WEST)
+    yield from (
+        FabricId(n) for n, keys in _DESIGNED_BY.items() if earlier and keys(earlier) != keys(site)
+    )
 
 
 def _with_sudden(stages: tuple[Stage, ...], left: dict[str, int]) -> tuple[Stage, ...]:
@@ -153,9 +165,11 @@ def _with_sudden(stages: tuple[Stage, ...], left: dict[str, int]) -> tuple[Stage
     return first._replace(percent_left={**first.percent_left, **both}), *others
 
 
-def _together(network: Network) -> Network:
-    """OOB may hang on north-south's switches, so the two move or stay as one."""
-    return Network.NORTH_SOUTH if network is Network.OOB else network
+def _together(fabric: FabricId) -> FabricId:
+    """A group's planes move or stay as one. So do north-south and OOB, which may hang on it."""
+    return (
+        FabricId(Network.NORTH_SOUTH) if fabric.network is Network.OOB else fabric._replace(plane=0)
+    )
 
 
 def _idle_oob_leaves(work: Recabling, waiting: set[str], new: Collection[str]) -> set[str]:
@@ -176,6 +190,8 @@ def _rewired(
     """A link that is not due yet is left out if its port has gone to another."""
 
     def now(cable: Cable) -> Cable | None:
+        if final := work.final.get(cable):
+            return final
         is_later = not (cable.a_device in work.here and cable.b_device in work.here)
         is_free = is_later and work.seating.is_kept_for(*switch_end(cable), cable)
         return cable if is_free else None
@@ -184,7 +200,7 @@ def _rewired(
         done = set()
         for cable in wiring.cables:
             if cable.purpose not in BETWEEN_SWITCHES:
-                if own := work.final.get(cable) or now(cable):
+                if own := now(cable):
                     yield own
             elif cable.a_device not in work.here:
                 yield from [cable] * mesh.is_still_free(cable)
@@ -196,4 +212,4 @@ def _rewired(
                     its if is_proposed else sorted(its, key=lambda c: from_top(lower, c.a_port))
                 )
 
-    return wiring.replaced(lambda cable: work.final.get(cable) or now(cable), list(cables()))
+    return wiring.replaced(now, list(cables()))

@@ -66,7 +66,7 @@ class Register(dict[str, str]):
         return name
 
     def unknown(self, line: Line, written: str) -> InputError:
-        remedy = f"{suggest(written, self._by_name or self.spellings.values())}"
+        remedy = suggest(written, self._by_name or self.spellings.values())
         cause = f"no {self._noun} is called {quoted(written)}"
         return self._lock.error(line, cause, f"{remedy} If it is gone, delete the row.")
 

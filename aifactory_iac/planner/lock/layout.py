@@ -1,73 +1,61 @@
 """What a lock settles before anything is sized: a fabric that is built never gets smaller."""
 
-import re
-from collections import Counter
 from dataclasses import replace
 
 from netaddr import IPSet
 
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing.scheme import LOOPBACK_LENGTH
-from aifactory_iac.planner.names import FABRIC_WORDS
+from aifactory_iac.planner.lock.survey import Survey
+from aifactory_iac.planner.patterns import IDS
+from aifactory_iac.planner.servers import Servers
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import size_site
+from aifactory_iac.site import ComputeGroup
+from aifactory_iac.site.group_numbers import has_draft_numbers, is_built_as
 from aifactory_iac.site.lock import Lock
-from aifactory_iac.site.spec import Built, SiteSpec
-
-_SWITCH_ID = re.compile(r"([a-z]+)[0-9]?-p([0-9]{2,4})-([a-z]+)([0-9]{2,3})")
-_FIRST_LEAF = "ew1-p01-leaf01"
-_NETWORKS = {word: network for network, word in FABRIC_WORDS.items()}
+from aifactory_iac.site.spec import SiteSpec
 
 
 def as_built(spec: SiteSpec, lock: Lock) -> SiteSpec:
     if not lock.folder:
         return spec
-    compute, settings = spec.compute, lock.settings
     spec = replace(spec, reserved=_still_reserved(spec, lock))
-    if settings.architecture not in ("", compute.architecture.id.lower()):
+    first = next((row for row in lock.groups if row.number == 1), None)
+    if first and not is_built_as(first, spec.design.id):
         return spec
-    if settings.laid_out_for > compute.design_units:
-        compute = replace(compute, grow_to=settings.laid_out_for)
-    locked, pool = settings.east_west_pool, spec.site.pools.choice(Network.EAST_WEST.key).prefix
-    is_widened = locked and pool.length < locked.length and pool.overlaps(locked)
-    rail_pool = locked if is_widened else None
-    return replace(spec, compute=compute, rail_pool=rail_pool, built=_built(lock))
+    retired = (_with_its_storage(spec, lock, own) for own in spec.groups if own.is_retired)
+    return replace(spec.with_groups(*retired), built=Survey(spec, lock).built())
 
 
-def is_as_drafted(shape: Shape, drafted: SiteSpec) -> bool:
+def is_as_drafted(shape: Shape, resolved: SiteSpec) -> bool:
+    """Whether the lock has changed no count, and no number of a group, a unit or a pod."""
     spec = shape.spec
-    if spec.rail_pool or (spec.compute, spec.reserved) != (drafted.compute, drafted.reserved):
+    if not has_draft_numbers(spec.site, spec.groups) or spec.reserved != resolved.reserved:
         return False
+    if spec.built == resolved.built:
+        return True
+    fresh = (replace(c, numbering=c.numbering._replace(storage_servers=())) for c in spec.groups)
     try:
-        draft = shape if spec.built == drafted.built else size_site(drafted, shape.units)
+        draft = size_site(resolved)
     except DoesNotFitError:
         return False
-    return (draft.fabrics, draft.layout) == (shape.fabrics, shape.layout)
-
-
-def _built(lock: Lock) -> Built:
-    most: Counter[tuple[Network, str, int]] = Counter()
-    network_of = {}
-    for row in lock.devices:
-        if (parts := _SWITCH_ID.fullmatch(row.id)) and parts[1] in _NETWORKS:
-            key = _NETWORKS[parts[1]], parts[3], int(parts[2])
-            most[key], network_of[row.name] = max(most[key], int(parts[4])), key[0]
-    of_oob = {name for name, network in network_of.items() if network is Network.OOB}
-    above = {network_of.get(row.b_device) for row in lock.cables if row.a_device in of_oob}
-    first_leaf = next((row.name for row in lock.devices if row.id == _FIRST_LEAF), None)
-    on_it = (row for row in lock.cables if row.b_device == first_leaf)
-    rails = {row.a_port.lower() for row in on_it if row.a_device not in network_of}
-    has_oob_spines = any(key[:2] == (Network.OOB, "spine") for key in most)
-    oob = {(kind, pod): n for (network, kind, pod), n in most.items() if network is Network.OOB}
-    return Built(
-        border_pairs=Counter({n: -(-most[n, "border", 0] // 2) for n in Network}),
-        oob_leaves=Counter({pod: n for (kind, pod), n in oob.items() if kind == "leaf"}),
-        aux_leaves=Counter({pod: n for (kind, pod), n in oob.items() if kind in ("aux", "border")}),
-        has_east_west=any(network is Network.EAST_WEST for network, _, _ in most),
-        rails_of_first_leaf=len(rails),
-        oob_spines="dedicated" if has_oob_spines else "shared" * (Network.NORTH_SOUTH in above),
+    shares = Servers(resolved.with_groups(*fresh)).shares
+    return (draft.fabrics, draft.layout, shares) == (
+        shape.fabrics,
+        shape.layout,
+        shape.servers.shares,
     )
+
+
+def _with_its_storage(spec: SiteSpec, lock: Lock, retired: ComputeGroup) -> ComputeGroup:
+    """Only those servers that were built."""
+    ids, growing = {row.id for row in lock.devices}, Servers(spec).growing
+    numbers = retired.numbering.storage_servers
+    built = [
+        n for n in numbers if growing and IDS["storage"].format(group=growing.name, index=n) in ids
+    ]
+    return replace(retired, numbering=retired.numbering._replace(storage_servers=built))
 
 
 def _still_reserved(spec: SiteSpec, lock: Lock) -> tuple[Prefix, ...]:

@@ -25,6 +25,7 @@ from aifactory_iac.planner.lock.cable_rows import GONE, CableRows
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.site.lock.rows import AddressRow, DeviceRow, Line, RackRow
 from aifactory_iac.site.lock.settings import ADDRESSES, CELLS, DUTIES, Settings
+from aifactory_iac.site.spec import SiteSpec
 
 _LINK_LENGTH = 30
 _NOT_IN_SITE = "the site file no longer has it"
@@ -37,10 +38,11 @@ class Moves:
         self._device = {device.name: device for device in due.devices}
 
     def find(
-        self, cables: CableRows, addresses: AddressRows, settings: Settings
+        self, spec: SiteSpec, cables: CableRows, addresses: AddressRows, settings: Settings
     ) -> tuple[Move, ...]:
         """The weightiest first."""
         found = (
+            *self._groups(spec),
             *self._devices(),
             *self._racks(),
             *self._cables(cables),
@@ -61,6 +63,13 @@ class Moves:
     def _is_covered(self, device: str) -> bool:
         """Whether it is removed, which says all there is to say about its other rows."""
         return device not in self._device and device in self._held.devices.rows
+
+    def _groups(self, spec: SiteSpec) -> Iterator[Move]:
+        names = {compute.number + 1: compute.name for compute in spec.in_service}
+        for row in self._held.lock.groups:
+            if (name := names.get(row.number, row.name)) != row.name:
+                what = f"the group {row.name} must be renamed {name}"
+                yield self._move(MoveKind.RENAMED, row.line, what, _RENAMED)
 
     def _devices(self) -> Iterator[Move]:
         held, racks_renamed = self._held, set[str]()

@@ -7,7 +7,8 @@ from itertools import chain, count
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Purpose
 from aifactory_iac.planner.devices import Position
-from aifactory_iac.planner.lock.recabling import Pair, Recabling, switch_end
+from aifactory_iac.planner.lock.mesh import BETWEEN_SWITCHES
+from aifactory_iac.planner.lock.recabling import Leaves, Recabling, switch_end
 from aifactory_iac.planner.lock.seating import NoRoomError
 from aifactory_iac.planner.shape import Series
 from aifactory_iac.planner.sizing import oob
@@ -25,8 +26,7 @@ class NewLinks:
         self._uplinks: dict[tuple[str, str], str] = {}
         """By a router's port, its switch."""
         self._waiting: set[Cable] = set()
-        between_switches = Purpose.FABRIC, Purpose.TRACKING
-        for cable in (cable for cable in wiring.cables if cable.purpose not in between_switches):
+        for cable in (cable for cable in wiring.cables if cable.purpose not in BETWEEN_SWITCHES):
             final = self._final.get(cable)
             if final is None or not (final.a_port and final.b_port):
                 self._waiting.add(cable)
@@ -121,14 +121,14 @@ class NewLinks:
             self._settle(cable, *end)
         return True
 
-    def _pairs_for(self, bond: Bond) -> list[Pair]:
+    def _pairs_for(self, bond: Bond) -> list[Leaves]:
         locked = [self._final[cable] for cable in bond.links if cable in self._final]
         pair = self._work.pair_of((locked or bond.links)[0].b_device)
         if locked or bond.server.role is Role.NODE:
             return [pair]
         return self._pairs(pair, Purpose.SERVER, bond.links[0].gbps * len(bond.links) // 2)
 
-    def _pairs(self, proposed: Pair, purpose: Purpose, gbps: int) -> list[Pair]:
+    def _pairs(self, proposed: Leaves, purpose: Purpose, gbps: int) -> list[Leaves]:
         """A border pair takes no more than its uplinks carry, and not both servers and routers."""
         work, fabric = self._work, self._work.fabric_of(proposed[0].name)
         runs = [run for run in fabric.clos.leaf_runs() if run.series is Series.SHARED_LEAF]
@@ -189,4 +189,4 @@ class NewLinks:
             leaves = work.positions.of(fabric, fabric.clos.leaf_runs())
             near = (leaf for leaf in leaves if leaf.hall == proposed.hall and leaf is not device)
             for leaf in sorted(near, key=lambda o: (o.name not in work.here, o is not proposed)):
-                yield leaf.name, oob.node_ports(spec, leaf.series)
+                yield leaf.name, oob.node_ports(spec, leaf.series, leaf.pod)

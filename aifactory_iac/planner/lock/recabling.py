@@ -6,7 +6,7 @@ from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.seating import Seating
 from aifactory_iac.planner.shape import Fabric, Shape
 
-Pair = tuple[Position, Position]
+Leaves = tuple[Position, Position]
 
 
 class Recabling:
@@ -28,7 +28,7 @@ class Recabling:
         assert fabric is not None
         return self._fabrics[fabric]
 
-    def pair_of(self, switch: str) -> Pair:
+    def pair_of(self, switch: str) -> Leaves:
         own = self.device[switch]
         return self.positions.pair(self.fabric_of(switch), own.series, own.number // 2)
 

@@ -1,21 +1,21 @@
 """What a plan tells of its lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from shlex import quote
 
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.plan import KubernetesCluster, Network, Plan, SlurmCluster, Today
+from aifactory_iac.common.networks import Role
+from aifactory_iac.plan import KubernetesCluster, Plan, SlurmCluster, Today
 from aifactory_iac.plan.moves import LockState, Move, MoveKind, RowPlace, Stage, tally
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.lock.cables import Cabled
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.shape import Shape
+from aifactory_iac.site.lock.rows import GroupRow
 from aifactory_iac.site.lock.settings import Settings
-from aifactory_iac.site.spec import SiteSpec
 
 
 def settings_of(
-    spec: SiteSpec,
-    space: AddressSpace,
     cabled: Cabled,
     today: Today,
     oob_next_hop: int,
@@ -23,9 +23,6 @@ def settings_of(
     kubernetes: KubernetesCluster | None,
 ) -> Settings:
     settings = Settings(
-        architecture=spec.compute.architecture.id.lower(),
-        laid_out_for=spec.compute.design_units,
-        east_west_pool=space.prefixes[Network.EAST_WEST] if spec.compute.planes else None,
         between_stages=cabled.between_stages,
         oob_next_hop=oob_next_hop,
         slurm_controllers=tuple(server.id for server in slurm.controllers) if slurm else (),
@@ -33,7 +30,7 @@ def settings_of(
     )
     if not kubernetes:
         return settings
-    ids = {device.name: device.id for device in today.devices if device.group}
+    ids = {device.name: device.id for device in today.devices if device.role is Role.SUPPORT}
     return settings._replace(
         kubernetes_control_plane=tuple(ids[name] for name in kubernetes.control_plane),
         kubernetes_pod_subnet=kubernetes.pod_subnet,
@@ -43,8 +40,31 @@ def settings_of(
     )
 
 
+def group_rows(shape: Shape, space: AddressSpace) -> Iterator[GroupRow]:
+    """A retired group has one for as long as anything is left in its pods, or of its storage."""
+    for compute in shape.spec.groups:
+        id_, number, units, pods, _, _ = compute.numbering
+        storage = tuple(index + 1 for index in shape.servers.shares.get(number, ()))
+        if compute.is_retired:
+            places = (pod.place + 1 for pod in shape.spec.pods.values() if pod.compute is compute)
+            pods = pods[: max(places, default=0)]
+        if pods or storage:
+            is_described = not (number and compute.is_retired)
+            entries = (own.id * is_described for own in (compute.architecture, compute.server))
+            pool = space.rail_spaces[number].pool if compute.planes else None
+            architecture, server = entries
+            held = tuple(units), tuple(pods), storage, pool
+            yield GroupRow(
+                0, compute.name, number + 1, id_, architecture, server, *held, compute.is_retired
+            )
+
+
 def lock_state(
-    held: Holding, cabled: Cabled, moves: tuple[Move, ...], settings: Settings
+    held: Holding,
+    cabled: Cabled,
+    moves: tuple[Move, ...],
+    settings: Settings,
+    groups: Iterable[GroupRow],
 ) -> LockState:
     lock = held.lock
     return LockState(
@@ -54,11 +74,12 @@ def lock_state(
         postponed=cabled.postponed,
         departs=held.departs or settings.between_stages,
         pins={key: RowPlace(*lock.place(line)) for key, line in held.pins.items()},
-        names={**held.devices.spellings},
-        rack_names={**held.racks.spellings},
+        names=held.devices.spellings,
+        rack_names=held.racks.spellings,
         former_names=held.devices.former_names(),
         former_rack_names=held.racks.former_names(),
         settings=settings,
+        groups=tuple(groups),
     )
 
 

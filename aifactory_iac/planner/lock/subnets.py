@@ -90,6 +90,15 @@ class Prefixes:
                 yield own
         if waiting:
             blocks = {Prefix.around(ip, LOOPBACK_LENGTH) for ip in self._rows.loopbacks}
+            if self._space.spec.with_rails[1:] and any(
+                s.network is Network.EAST_WEST for s in waiting
+            ):
+                # Another group's routed rails lie in the same prefixes.
+                blocks.update(
+                    Prefix.around(*r.address)
+                    for r in self._held.lock.addresses
+                    if r.address[1] == 31
+                )
             yield from self._new(waiting, needs, FreeSpace([*lines, *self._reserved, *blocks]))
 
     def _is_stated(self, subnet: Subnet) -> bool:
@@ -97,11 +106,7 @@ class Prefixes:
         return bool(is_uplink) or subnet.kind is SubnetKind.EXTRA_VLAN
 
     def _within(self, subnet: Subnet) -> Prefix:
-        if subnet.network is Network.EAST_WEST:
-            return next(
-                r.prefix for r in self._space.rails() if r.prefix.holds(subnet.prefix.first)
-            )
-        return self._space.prefixes[subnet.network]
+        return self._space.rail_prefixes.get(subnet.id) or self._space.prefixes[subnet.network]
 
     def _why_not(self, proposal: Subnet, locked: Subnet, needed: int) -> str:
         prefix, within = locked.prefix, self._within(proposal)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from sys import maxsize
 
 from aifactory_iac.catalog import SwitchModel
+from aifactory_iac.common.networks import Network
 from aifactory_iac.planner.shape import Clos, DoesNotFitError, LeafGroup, Run, Series
+from aifactory_iac.site.spec import SiteSpec
 
 Leaves = tuple[Run, ...]
 
@@ -15,17 +17,18 @@ def count(runs: Iterable[Run]) -> int:
     return sum(len(run.numbers) for run in runs)
 
 
-def runs_by_pod(series: Series, switches: int, per_pod: int) -> Leaves:
+def runs_by_pod(switches: int, per_pod: int, pods: Iterable[int]) -> Leaves:
     return tuple(
-        Run(series, pod, range(base, min(base + per_pod, switches)), base)
-        for pod, base in enumerate(range(0, switches, per_pod), start=1)
+        Run(Series.LEAF, pod, range(base, min(base + per_pod, switches)), base)
+        for pod, base in zip(pods, range(0, switches, per_pod), strict=False)
     )
 
 
-def fewest(below: int, uplinks: int, ports: int, *, step: int) -> int | None:
+def fewest(below: int, uplinks: int, ports: int, *, step: int, built: int = 0) -> int | None:
     """The fewest switches, a multiple of `step`, that divide `uplinks` and hold all the links."""
     for switches in range(step, uplinks + 1, step):
-        if uplinks % switches == 0 and below * uplinks <= switches * ports:
+        holds = below * uplinks <= switches * ports
+        if uplinks % switches == 0 and holds and switches >= min(built, uplinks):
             return switches
     return None
 
@@ -40,6 +43,11 @@ class Rule:
     most_in_a_group: int = maxsize
     is_non_blocking: bool = False
     """A group with fewer spines reaches fewer cores, so a part-filled one has them all."""
+    pod: int = 1
+    """That of a pair, and of the spines of two tiers."""
+    built_spines: int = 0
+    built_cores: frozenset[int] = frozenset()
+    """A fabric keeps them when it loses the leaves of a retired compute group."""
 
     @property
     def half(self) -> int:
@@ -55,13 +63,14 @@ class Rule:
         return self._spines_for(self.group_leaves)
 
     def pair(self, links: int) -> Clos:
-        return Clos((LeafGroup((Run(Series.LEAF, 1, range(2)),)),), links, self.group_spines)
+        return Clos((LeafGroup((Run(Series.LEAF, self.pod, range(2)),)),), links, self.group_spines)
 
     def two_tiers(self, leaves: Leaves, spine_ports: int | None = None) -> Clos | None:
         ports = self.spine.radix(self.gbps) if spine_ports is None else spine_ports
-        if (spines := fewest(count(leaves), self.uplinks, ports, step=2)) is None:
+        spines = fewest(count(leaves), self.uplinks, ports, step=2, built=self.built_spines)
+        if spines is None or self.built_cores:
             return None
-        group = LeafGroup(leaves, Run(Series.SPINE, 1, range(spines)))
+        group = LeafGroup(leaves, Run(Series.SPINE, self.pod, range(spines)))
         return Clos((group,), self.uplinks, self.group_spines)
 
     def three_tiers(self, groups: Sequence[Leaves], spine_uplinks: int = 0) -> Clos:
@@ -85,7 +94,8 @@ class Rule:
         cores = []
         for j in range(full):
             spines_below = sum(groups for width, groups in widths.items() if j < width)
-            needed = fewest(spines_below, spine_uplinks, self.spine.radix(self.gbps), step=1)
+            ports, built = self.spine.radix(self.gbps), sum(n % full == j for n in self.built_cores)
+            needed = fewest(spines_below, spine_uplinks, ports, step=1, built=built)
             if needed is None:
                 raise DoesNotFitError(f"{self.network} would need more than three tiers")
             cores.append(Run(Series.CORE, 0, range(j, needed * full, full)))
@@ -110,3 +120,11 @@ class Rule:
         spines = fewest(leaves, self.uplinks, self.half, step=2)
         assert spines is not None, "one spine an uplink holds half a spine's ports of leaves"
         return spines
+
+
+def shared_rule(
+    spec: SiteSpec, network: Network, uplinks: int, spine: SwitchModel, gbps: int
+) -> Rule:
+    spines, cores = spec.built.spines[network], spec.built.cores.get(network, frozenset())
+    name = "OOB" if network is Network.OOB else network
+    return Rule(name, uplinks, spine, gbps, built_spines=spines, built_cores=cores)

@@ -1,11 +1,12 @@
 """The OOB leaves of each pod, and their spines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network
+from aifactory_iac.planner.servers import Servers
 from aifactory_iac.planner.shape import (
     Clos,
     DoesNotFitError,
@@ -17,8 +18,8 @@ from aifactory_iac.planner.shape import (
     ceil_div,
 )
 from aifactory_iac.planner.sizing import clos
-from aifactory_iac.planner.sizing.services import count_servers
-from aifactory_iac.site.spec import SiteSpec
+from aifactory_iac.site import ComputeGroup
+from aifactory_iac.site.spec import Pod, SiteSpec
 
 AUX_LEAVES_PER_POD = 24
 PORTS_FOR_OOB_LEAVES = 3
@@ -28,50 +29,53 @@ _UPLINKS = 2
 _SPINE_UPLINKS = 8
 _FEWEST_LEAVES = 2
 # So many of the shared servers stand with pod 1; those that a large site adds get their own racks.
-_WITH_FIRST_POD = {Role.SUPPORT: 192, Role.UFM: 192, Role.STORAGE: 192, Role.EDGE: 16}
+_WITH_FIRST_POD = {Role.SUPPORT: 192, Role.STORAGE: 192, Role.EDGE: 16}
 
 
-def hall_of(role: Role, number: int) -> int:
-    """The pod whose racks and OOB leaves a shared server uses."""
+def hall_of(spec: SiteSpec, role: Role, number: int) -> int:
+    """The pod whose racks and OOB leaves a shared server uses. UFM stands with its fabric."""
+    if role is Role.UFM:
+        managed = next(
+            g.compute
+            for g in spec.support
+            if g.role is role and 0 <= number - g.first < (g.count or 0)
+        )
+        return next(compute.pod_of(0) for compute in spec.groups if compute.number == managed)
     return 1 if number < _WITH_FIRST_POD[role] else 0
 
 
-def node_leaves_per_pod(spec: SiteSpec) -> int:
-    return node_leaves(spec, spec.compute.architecture.nodes_per_pod)
+def node_leaves_per_pod(compute: ComputeGroup) -> int:
+    return _node_leaves(compute, compute.architecture.nodes_per_pod)
 
 
-def node_leaves(spec: SiteSpec, nodes: int) -> int:
-    architecture = spec.compute.architecture
-    if rack := architecture.integrated_rack:
+def _node_leaves(compute: ComputeGroup, nodes: int) -> int:
+    if rack := compute.architecture.integrated_rack:
         return ceil_div(nodes, len(rack.nodes)) * len(rack.oob_leaves)
-    return ceil_div(nodes, architecture.oob.nodes_per_leaf)
+    return ceil_div(nodes, compute.architecture.oob.nodes_per_leaf)
 
 
-def node_ports(spec: SiteSpec, series: Series) -> int:
+def node_ports(spec: SiteSpec, series: Series, pod: int) -> int:
     """The ports of a leaf that are its nodes', in use or not."""
-    if series is not Series.LEAF:
+    if series is not Series.LEAF or (compute := spec.pods[pod].compute).is_retired:
         return 0
-    if spec.compute.architecture.integrated_rack:
+    if compute.architecture.integrated_rack:
         return spec.oob_switch.radix(1)
-    return spec.compute.architecture.oob.nodes_per_leaf * len(spec.compute.server.management)
+    return compute.architecture.oob.nodes_per_leaf * len(compute.server.management)
 
 
-def spare_ports(spec: SiteSpec, series: Series) -> int:
-    free = spec.oob_switch.radix(1) - node_ports(spec, series)
+def spare_ports(spec: SiteSpec, series: Series, pod: int = 0) -> int:
+    free = spec.oob_switch.radix(1) - node_ports(spec, series, pod)
     return max(0, free - PORTS_FOR_OOB_LEAVES)
 
 
-def equipment_ports(spec: SiteSpec, nodes: int, edges: int) -> Counter[int]:
+def equipment_ports(spec: SiteSpec, servers: Servers, edges: int) -> Counter[int]:
     """By hall, the management ports of support servers, storage and edge routers."""
-    wanted = [(Role.EDGE, range(edges), len(spec.edge.management))]
-    for group in (*spec.support, *spec.storage.groups):
-        numbers = range(group.first, group.first + count_servers(spec, group, nodes))
-        wanted.append((group.role, numbers, len(group.appliance.management)))
     ports: Counter[int] = Counter()
-    for role, numbers, each in wanted:
-        near = len(range(numbers.start, min(numbers.stop, _WITH_FIRST_POD[role])))
-        ports[1] += near * each
-        ports[0] += (len(numbers) - near) * each
+    for number in range(edges):
+        ports[hall_of(spec, Role.EDGE, number)] += len(spec.edge.management)
+    for group in (*spec.support, *spec.storage.groups):
+        for index in servers.of(group):
+            ports[hall_of(spec, group.role, group.first + index)] += len(group.appliance.management)
     return ports
 
 
@@ -85,13 +89,25 @@ def switch_ports(fabrics: Iterable[Fabric]) -> Counter[int]:
     return ports
 
 
-def leaves(spec: SiteSpec, nodes: int, ports: Counter[int]) -> tuple[Run, ...]:
-    per_pod = spec.compute.architecture.nodes_per_pod
-    runs = [
-        run
-        for pod, first in enumerate(range(0, nodes, per_pod), start=1)
-        for run in _pod_leaves(spec, pod, min(per_pod, nodes - first), ports[pod])
-    ]
+def leaves(spec: SiteSpec, ports: Counter[int]) -> tuple[Run, ...]:
+    runs: list[Run] = []
+    base = 0
+    for pod in spec.pods.values():
+        own, aux = _pod_leaves(spec, pod, ports[pod.number])
+        per_pod = node_leaves_per_pod(pod.compute)
+        for series, first, count, earlier in (
+            (Series.LEAF, base, own, pod.place * per_pod),
+            (
+                Series.AUX,
+                (pod.number - 1) * AUX_LEAVES_PER_POD,
+                aux,
+                pod.place * AUX_LEAVES_PER_POD,
+            ),
+        ):
+            runs += [
+                Run(series, pod.number, range(first, first + count), first, first - earlier)
+            ] * bool(count)
+        base += max(own, per_pod)
     if ports[0] or spec.built.aux_leaves[0]:
         shared = ceil_div(ports[0], spare_ports(spec, Series.AUX))
         shared = max(shared, _FEWEST_LEAVES, spec.built.aux_leaves[0])
@@ -99,33 +115,31 @@ def leaves(spec: SiteSpec, nodes: int, ports: Counter[int]) -> tuple[Run, ...]:
     return tuple(runs)
 
 
-def _pod_leaves(spec: SiteSpec, pod: int, nodes: int, ports: int) -> Iterator[Run]:
-    capacity, own = node_leaves_per_pod(spec), node_leaves(spec, nodes)
-    if spare := spare_ports(spec, Series.LEAF):
+def _pod_leaves(spec: SiteSpec, pod: Pod, ports: int) -> tuple[int, int]:
+    """Those that take nodes, and the others."""
+    number, compute, _, slots = pod
+    own, built = _node_leaves(compute, len(slots)), spec.built.leaves[Network.OOB, number]
+    if spare := spare_ports(spec, Series.LEAF, number):
         # The leaves of units to come are bought early, so growth never makes one redundant.
-        own = max(own, _FEWEST_LEAVES, ceil_div(ports, spare), spec.built.oob_leaves[pod])
-        own = min(own, capacity)
+        own = max(own, _FEWEST_LEAVES, ceil_div(ports, spare), built)
+        own = built if compute.is_retired else min(own, node_leaves_per_pod(compute))
         aux = max(0, ceil_div(ports - own * spare, spare_ports(spec, Series.AUX)))
         aux = max(aux, _FEWEST_LEAVES - own)
     else:
         aux = max(_FEWEST_LEAVES, ceil_div(ports + own, spare_ports(spec, Series.AUX)))
-    if (aux := max(aux, spec.built.aux_leaves[pod])) > AUX_LEAVES_PER_POD:
-        raise DoesNotFitError(f"pod {pod} has more management ports than its OOB leaves can take")
-    for series, per_pod, count in (
-        (Series.LEAF, capacity, own),
-        (Series.AUX, AUX_LEAVES_PER_POD, aux),
-    ):
-        base = (pod - 1) * per_pod
-        if count:
-            yield Run(series, pod, range(base, base + count), base)
+    if (aux := max(aux, spec.built.aux_leaves[number])) > AUX_LEAVES_PER_POD:
+        raise DoesNotFitError(
+            f"pod {number} has more management ports than its OOB leaves can take"
+        )
+    return own, aux
 
 
 def fabric(spec: SiteSpec, runs: tuple[Run, ...], *, shared: bool) -> Fabric:
-    gbps = spec.compute.architecture.oob.gbps
+    gbps = spec.design.oob.gbps
     if shared:
         tiers = Clos((LeafGroup(runs),), _UPLINKS, group_spines=_UPLINKS)
     else:
-        rule = clos.Rule("OOB", _UPLINKS, spec.switch, gbps)
+        rule = clos.shared_rule(spec, Network.OOB, _UPLINKS, spec.switch, gbps)
         pods = (pod for _, pod in groupby(runs, key=lambda run: run.pod))
         tiers = rule.two_tiers(runs) or rule.three_tiers(
             [group for pod in pods for group in rule.grouped(pod)], min(_SPINE_UPLINKS, rule.half)

@@ -1,38 +1,52 @@
-"""Where support servers, storage and uplinks plug into a fabric of switch pairs.
+"""Where nodes, support servers, storage and uplinks plug into a fabric of switch pairs.
 
 What has a fixed count goes on the first pair. What grows with the GPUs comes as a share for each
-compute pair. The shares sit on those pairs in a small site, and on border pairs in a large one,
-or when the first pair cannot take the fixed part.
+pair of nodes. The shares sit on those pairs in a small site, and on border pairs in a large one,
+or when a pair cannot take its part. Each compute group has pairs of its own, unless one will do
+for the whole site.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
 from aifactory_iac.plan import Network, Purpose
-from aifactory_iac.planner.shape import Bank, DoesNotFitError, ServicePorts, ceil_div
-from aifactory_iac.site.server_fabrics import ServerFabric
+from aifactory_iac.planner.due import ALWAYS, WHEN_NEEDED, Due
+from aifactory_iac.planner.servers import Servers
+from aifactory_iac.planner.shape import (
+    Bank,
+    DoesNotFitError,
+    NodeBank,
+    Pair,
+    ServicePorts,
+    ceil_div,
+)
+from aifactory_iac.site import ComputeGroup
+from aifactory_iac.site.server_fabrics import MOST_OVERSUBSCRIBED, ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
-from aifactory_iac.site.spec import SiteSpec
+from aifactory_iac.site.spec import Pod, SiteSpec
 
 UPLINKS_PER_EDGE_PAIR = 64
 """Counted on one switch of each pair."""
 
-_FEWEST_STORAGE_SERVERS = 2
 _OOB_PORTS = 16
 _CONSOLIDATED_OOB_PORTS = 8
 
 
-def place_services(spec: SiteSpec, design: ServerFabric, nodes: int) -> ServicePorts:
-    placer = _Placer(spec, design)
-    return placer.consolidated(nodes) or placer.dedicated(nodes)
+def place_services(spec: SiteSpec, design: ServerFabric, servers: Servers) -> ServicePorts:
+    placer = _Placer(spec, design, servers)
+    return placer.consolidated() or placer.dedicated()
 
 
-def pair_links(spec: SiteSpec, design: ServerFabric, nodes: int, consolidated: bool) -> int:
-    """Between the two switches of a lone pair: enough for all that the nodes can send across."""
-    gbps = nodes * sum(adapter.ports // 2 * adapter.gbps for adapter in design.node_ports.values())
+def pair_links(spec: SiteSpec, design: ServerFabric, nodes: int, *, consolidated: bool) -> int:
+    """Between the two switches of a lone pair: enough for all that the nodes can send across.
+
+    `nodes` are those of the first group.
+    """
+    sizes = {compute.number: compute.design_slots for compute in spec.groups} | {0: nodes}
+    gbps = sum(count * design.nodes[number].gbps // 2 for number, count in sizes.items())
     links = min(2 * ceil_div(gbps, 2 * design.gbps), design.uplinks)
-    if consolidated and (rails := spec.compute.server.east_west):
+    if consolidated and (rails := spec.first.server.east_west):
         return max(links, ceil_div(nodes * ceil_div(rails.count, 2) * rails.gbps, design.gbps))
     return links
 
@@ -41,16 +55,8 @@ def count_edges(spec: SiteSpec, services: ServicePorts) -> int:
     uplink = spec.site.uplink
     if uplink.peers or uplink.routing == "static":
         return uplink.peer_count
-    links = max(bank.members.stop for bank in services.banks(Purpose.UPLINK))
+    links = max(bank.members[-1] for bank in services.banks(Purpose.UPLINK)) + 1
     return 2 * ceil_div(links, UPLINKS_PER_EDGE_PAIR)
-
-
-def count_servers(spec: SiteSpec, group: ServerGroup, nodes: int) -> int:
-    """How many servers a group has beside `nodes` nodes."""
-    if group.count:
-        return group.count
-    gbps = nodes * spec.compute.server.gpus * spec.bandwidth.storage_gbps_per_gpu
-    return max(_FEWEST_STORAGE_SERVERS, ceil(gbps / (group.ports * group.gbps))) if nodes else 0
 
 
 @dataclass(slots=True)
@@ -61,70 +67,119 @@ class _BorderPair:
 
 
 class _Placer:
-    def __init__(self, spec: SiteSpec, design: ServerFabric) -> None:
-        self._spec, self._design, self._cages = spec, design, design.switch.cages[0]
+    def __init__(self, spec: SiteSpec, design: ServerFabric, servers: Servers) -> None:
+        self._spec, self._design, self._servers = spec, design, servers
+        self._cages = design.switch.cages[0]
         self._is_north_south = design.network is Network.NORTH_SOUTH
-        self._uplink = uplink = spec.site.uplink
-        self._fixed_links = uplink.fixed_links or 0
-        shares_uplinks = self._is_north_south and not self._fixed_links
-        self._full_share_of_uplinks = self._uplinks_for(design.nodes_per_pair) * shares_uplinks
-        self._growing = [group for group in design.groups if group.count is None]
+        self._uplink = spec.site.uplink
+        self._fixed_links = self._uplink.fixed_links or 0
+        self._growing = next((group for group in design.groups if group.count is None), None)
 
-    def consolidated(self, nodes: int) -> ServicePorts | None:
-        spec, design = self._spec, self._design
-        east_west, adapters = spec.compute.architecture.east_west, spec.compute.server.east_west
-        layout = spec.site.layout
-        if not (east_west and adapters and self._is_north_south) or layout == "dedicated":
-            return None
-        usual = east_west.consolidated_up_to_units * spec.compute.architecture.nodes_per_unit
-        by_default = (
-            east_west.consolidated_by_default and spec.compute.planes == 1 and nodes <= usual
+    def consolidated(self) -> ServicePorts | None:
+        spec, design, first = self._spec, self._design, self._spec.first
+        east_west, adapters, layout = (
+            first.architecture.east_west,
+            first.server.east_west,
+            spec.site.layout,
         )
-        if layout == "auto" and (spec.built.has_east_west or not by_default):
+        if (
+            not (first.planes and east_west and adapters and self._is_north_south)
+            or layout == "dedicated"
+        ):
+            return None
+        nodes = first.design_slots
+        usual = east_west.consolidated_up_to_units * first.architecture.nodes_per_unit
+        by_default = east_west.consolidated_by_default and first.planes == 1 and nodes <= usual
+        if layout == "auto" and (spec.built.rails_of_first_leaf[0] or not by_default):
             return None
         # Keep ports for the largest usual size if there are enough, so that growth moves no cable.
         for room in (max(nodes, usual), nodes):
-            links = pair_links(spec, design, room, consolidated=True)
-            fabric = Bank(Purpose.FABRIC, design.gbps, links)
+            fabric = Bank(
+                Purpose.FABRIC, design.gbps, pair_links(spec, design, room, consolidated=True)
+            )
             rails = Bank(Purpose.RAIL, adapters.gbps, room * ceil_div(adapters.count, 2))
-            node_banks = (rails, *self._node_banks(room))
-            banks = (*self._kept_for(room, self._share(range(nodes))), *self._fixed())
-            oob = _CONSOLIDATED_OOB_PORTS
-            if room <= design.nodes_per_pair and self._fits(fabric, [*node_banks, *banks], oob):
-                return ServicePorts(design, True, False, room, fabric, node_banks, (banks,), oob)
+            pair, oob = self._for_all(room), _CONSOLIDATED_OOB_PORTS
+            if pair and self._fits(fabric, (rails, *pair.banks), oob):
+                return ServicePorts(design, fabric, (pair._replace(rails=(rails,)),), (), oob, room)
         if layout == "auto":
             return None
+        nodes = sum(compute.design_slots for compute in spec.groups)
         cause = f"one switch pair lacks the ports for {nodes} nodes and a non-blocking east-west"
         raise DoesNotFitError(cause, "Remove this line to get dedicated switches.", ("layout",))
 
-    def dedicated(self, nodes: int) -> ServicePorts:
-        architecture, design = self._spec.compute.architecture, self._design
-        room, oob = design.nodes_per_pair, _OOB_PORTS if self._is_north_south else 0
+    def dedicated(self) -> ServicePorts:
+        spec, design = self._spec, self._design
+        oob = _OOB_PORTS if self._is_north_south else 0
         fabric = Bank(Purpose.FABRIC, design.gbps, design.uplinks)
-        node_banks, fixed = self._node_banks(room), list(self._fixed())
-        shares = [self._share(range(n, min(n + room, nodes))) for n in range(0, nodes, room)]
-        small = architecture.north_south.border_leaves_past_units
-        small = architecture.published_units if small is None else small
-        # Judged with the first pair full, so that growth never takes border leaves away again.
-        services = [*self._kept_for(room, shares[0]), *fixed]
-        gbps = sum(bank.ports * bank.gbps for bank in services)
-        on_border = (
-            nodes > small * architecture.nodes_per_unit
-            or not self._fits(fabric, [*node_banks, *services], oob)
-            # A storage fabric is never oversubscribed toward the storage.
-            or (not self._is_north_south and gbps > fabric.ports * fabric.gbps)
-        )
-        if on_border:
-            pairs = self._packed(fabric, [*fixed, *(bank for share in shares for bank in share)])
-        else:
-            pairs = [self._kept_for(room, share) for share in shares]
-            pairs[0] += fixed
-        banks = tuple(map(tuple, pairs))
-        return ServicePorts(design, False, on_border, room, fabric, node_banks, banks, oob)
+        is_small = all(map(_is_small, spec.in_service))
+        if is_small and spec.groups[1:] and not spec.built.spines[design.network]:
+            lone = self._for_all(design.nodes[0].nodes_per_pair)
+            if lone and self._takes(fabric, lone, oob):
+                return ServicePorts(design, fabric, (lone,), (), oob)
 
-    def _node_banks(self, nodes: int) -> tuple[Bank, ...]:
-        adapters = self._design.node_ports.values()
-        return tuple(Bank(Purpose.SERVER, a.gbps, nodes * a.ports // 2) for a in adapters)
+        pairs: list[Pair] = []
+        shares = list(self._fixed())
+        uplinks = 0
+        for pod in spec.pods.values():
+            for pair, share in self._pairs_of(pod, uplinks):
+                pairs.append(pair)
+                shares += share
+                uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
+        pairs[0] = pairs[0]._replace(services=(*pairs[0].services, *self._fixed()))
+        # Judged with each pair full, so that growth never takes border leaves away again.
+        if is_small and all(self._takes(fabric, pair, oob * (pair is pairs[0])) for pair in pairs):
+            return ServicePorts(design, fabric, tuple(pairs), (), oob)
+        border = (
+            Pair(0, Due.earliest([b.due for b in own]), services=tuple(own))
+            for own in self._packed(fabric, shares)
+        )
+        bare = (pair._replace(services=()) for pair in pairs)
+        return ServicePorts(design, fabric, tuple(bare), tuple(border), oob)
+
+    def _pairs_of(self, pod: Pod, uplinks: int) -> Iterator[tuple[Pair, list[Bank]]]:
+        """Each with the ports that it keeps for its share, and with that share as it is."""
+        compute, network, built = pod.compute, self._design.network, self._spec.built
+        if compute.is_retired:
+            kept = max(built.leaves[network, pod.number] // 2, pod.number == 1)
+            yield from [(Pair(pod.number, ALWAYS), [])] * kept
+            return
+        room = self._design.nodes[compute.number].nodes_per_pair
+        for start in pod.slots[::room]:
+            slots, due = (
+                range(start, min(start + room, pod.slots.stop)),
+                Due(compute.unit_start(start), compute),
+            )
+            share = self._share(compute, slots, uplinks)
+            uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
+            due = WHEN_NEEDED if (network, compute.number) in built.lodgers else due
+            nodes = self._node_banks(compute, slots, room)
+            yield Pair(pod.number, due, nodes, self._kept_for(compute, room, share)), share
+
+    def _for_all(self, room: int) -> Pair | None:
+        """One pair for the site, with ports for `room` nodes of the first group.
+
+        None if the nodes could send more than that pair is designed to carry.
+        """
+        spec, nodes = self._spec, self._design.nodes
+        filled = sum(c.design_slots / nodes[c.number].nodes_per_pair for c in spec.groups)
+        most = MOST_OVERSUBSCRIBED if self._is_north_south else 1
+        if filled > most or max(room, spec.first.design_slots) > nodes[0].nodes_per_pair:
+            return None
+        banks: list[NodeBank] = []
+        services: list[Bank] = []
+        for compute in spec.in_service:
+            slots = range(compute.design_slots)
+            kept = room if compute is spec.first else len(slots)
+            uplinks = sum(len(b.members) for b in services if b.purpose is Purpose.UPLINK)
+            banks += self._node_banks(compute, slots, kept)
+            services += self._kept_for(compute, kept, self._share(compute, slots, uplinks))
+        return Pair(1, ALWAYS, tuple(banks), (*services, *self._fixed()))
+
+    def _node_banks(self, compute: ComputeGroup, slots: range, room: int) -> tuple[NodeBank, ...]:
+        return tuple(
+            NodeBank(compute, network, slots, Bank(Purpose.SERVER, own.gbps, room * own.ports // 2))
+            for network, own in self._design.nodes[compute.number].adapters.items()
+        )
 
     def _fixed(self) -> Iterator[Bank]:
         if self._is_north_south and (ports := self._fixed_links // 2):
@@ -132,36 +187,36 @@ class _Placer:
         for group in self._design.groups:
             if group.count:
                 yield _group_bank(group, range(group.count))
+        for compute in (compute for compute in self._spec.groups if compute.is_retired):
+            if self._growing and (left := self._servers.shares[compute.number]):
+                yield _group_bank(self._growing, left)
 
-    def _share(self, nodes: range) -> list[Bank]:
-        """The uplinks and storage that come with one compute pair's nodes."""
-        spec, start, stop = self._spec, nodes.start, nodes.stop
-        due = spec.compute.unit_start(start)
-        banks = []
-        if full := self._full_share_of_uplinks:
-            per_pair = self._design.nodes_per_pair
-            first = start // per_pair * full
-            links = full if len(nodes) == per_pair else self._uplinks_for(len(nodes))
-            members = range(first, first + links)
+    def _share(self, compute: ComputeGroup, slots: range, uplinks: int = 0) -> list[Bank]:
+        """The uplinks and storage that come with one pair's nodes. Others have `uplinks` links."""
+        due, banks = Due(compute.unit_start(slots.start), compute), []
+        if self._is_north_south and not self._fixed_links:
+            links = self._uplinks_for(len(slots) * compute.shares)
+            members = range(uplinks, uplinks + links)
             banks.append(Bank(Purpose.UPLINK, self._uplink.gbps, links, members, None, due))
-        for group in self._growing:
-            servers = (
-                count_servers(spec, group, start),
-                count_servers(spec, group, stop),
-            )
-            banks.append(_group_bank(group, range(*servers), due))
+        if self._growing:
+            first, last = (self._servers.count(compute, n) for n in (slots.start, slots.stop))
+            bank = _group_bank(self._growing, self._servers.shares[compute.number][first:last], due)
+            banks.append(bank._replace(ports=(last - first) * self._growing.ports // 2))
         return banks
 
-    def _uplinks_for(self, nodes: int) -> int:
+    def _uplinks_for(self, gpus: int) -> int:
         """On each switch of a pair, as many to one peer as to another."""
-        spec, peers = self._spec, self._uplink.peer_count
-        gbps = nodes * spec.compute.server.gpus * spec.bandwidth.uplink_gbps_per_gpu
+        gbps, peers = gpus * self._spec.bandwidth.uplink_gbps_per_gpu, self._uplink.peer_count
         return peers * ceil(gbps / (2 * peers * self._uplink.gbps))
 
-    def _kept_for(self, nodes: int, share: Iterable[Bank]) -> list[Bank]:
+    def _kept_for(
+        self, compute: ComputeGroup, nodes: int, share: Iterable[Bank]
+    ) -> tuple[Bank, ...]:
         """A share with the ports that it will have at `nodes` nodes."""
-        full = self._share(range(nodes))
-        return [bank._replace(ports=whole.ports) for bank, whole in zip(share, full, strict=True)]
+        full = self._share(compute, range(nodes))
+        return tuple(
+            bank._replace(ports=whole.ports) for bank, whole in zip(share, full, strict=True)
+        )
 
     def _free_cages(self, fabric: Bank) -> int:
         # An even number, so that the double splits below the fabric's cages start on odd ones.
@@ -170,8 +225,14 @@ class _Placer:
     def _fits(self, fabric: Bank, banks: Iterable[Bank], oob_ports: int) -> bool:
         cages = sum(self._cages.needed(bank.ports, bank.gbps) for bank in banks)
         if oob_ports:
-            cages += self._cages.needed(oob_ports, self._spec.compute.architecture.oob.gbps)
+            cages += self._cages.needed(oob_ports, self._spec.design.oob.gbps)
         return cages <= self._free_cages(fabric)
+
+    def _takes(self, fabric: Bank, pair: Pair, oob_ports: int) -> bool:
+        """A storage fabric is never oversubscribed toward the storage."""
+        gbps = sum(bank.ports * bank.gbps for bank in pair.services)
+        carries = self._is_north_south or gbps <= fabric.ports * fabric.gbps
+        return carries and self._fits(fabric, pair.banks, oob_ports)
 
     def _packed(self, fabric: Bank, banks: list[Bank]) -> list[list[Bank]]:
         """Border pairs, each filled until its cages or its bandwidth to the spines run out.
@@ -203,6 +264,12 @@ class _Placer:
         return pairs
 
 
-def _group_bank(group: ServerGroup, servers: range, due: int = 0) -> Bank:
-    members = range(group.first + servers.start, group.first + servers.stop)
+def _is_small(compute: ComputeGroup) -> bool:
+    architecture = compute.architecture
+    small = architecture.north_south.border_leaves_past_units
+    return compute.design_units <= (architecture.published_units if small is None else small)
+
+
+def _group_bank(group: ServerGroup, servers: Sequence[int], due: Due = ALWAYS) -> Bank:
+    members = [group.first + index for index in servers]
     return Bank(Purpose.SERVER, group.gbps, len(members) * group.ports // 2, members, group, due)

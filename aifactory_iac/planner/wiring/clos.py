@@ -40,7 +40,7 @@ def mesh(
     down: Sequence[str],
 ) -> Iterator[Cable]:
     """Each lower switch's `up` ports, in equal parts to each upper switch."""
-    (network, plane), gbps, purpose = fabric.id, fabric.gbps, Purpose.FABRIC
+    (network, plane, _), gbps, purpose = fabric.id, fabric.gbps, Purpose.FABRIC
     each = len(up) // len(upper)
     targets = [(port, upper[i // each].name, i % each) for i, port in enumerate(up)]
     for place, switch in enumerate(lower):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions
+from aifactory_iac.planner.devices import Position, Positions, node_leaves
 from aifactory_iac.planner.shape import Bank, Fabric, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.clos import fabric_cables, leaf_uplinks, mesh
@@ -41,18 +41,16 @@ def wire_oob(wiring: Wiring, shape: Shape, positions: Positions) -> None:
 
 
 def _node_patches(shape: Shape, positions: Positions) -> Iterator[Patch]:
-    architecture = shape.spec.compute.architecture
-    rack = architecture.integrated_rack
-    nodes = len(rack.nodes) if rack else architecture.oob.nodes_per_leaf
-    leaves = len(rack.oob_leaves) if rack else 1
-    for block, members in groupby(positions.nodes, key=lambda node: node.number // nodes):
-        devices = [*members, *(positions.rack_parts[block] if rack else ())]
-        own = [
-            positions.switches[shape.oob.id, Series.LEAF, block * leaves + i] for i in range(leaves)
-        ]
-        ports = ((device, port) for device in devices for port in device.management)
-        for number, (device, port) in enumerate(ports):
-            yield device, port, own[number % leaves], number // leaves
+    for compute in shape.spec.in_service:
+        rack, own = compute.architecture.integrated_rack, node_leaves(shape, positions, compute)
+        nodes = len(rack.nodes) if rack else compute.architecture.oob.nodes_per_leaf
+        leaves = len(rack.oob_leaves) if rack else 1
+        blocks = groupby(positions.nodes[compute.number], key=lambda node: node.number // nodes)
+        for block, members in blocks:
+            devices = [*members, *(positions.rack_parts[compute.number][block] if rack else ())]
+            ports = ((device, port) for device in devices for port in device.management)
+            for number, (device, port) in enumerate(ports):
+                yield device, port, own[block * leaves + number % leaves], number // leaves
 
 
 def _equipment_patches(
@@ -61,7 +59,7 @@ def _equipment_patches(
     spec = shape.spec
     with_room = defaultdict(list)
     for leaf in leaves:
-        if oob.spare_ports(spec, leaf.series):
+        if oob.spare_ports(spec, leaf.series, leaf.pod):
             with_room[leaf.hall].append(leaf)
     chained = {leaf for hall in with_room.values() for leaf in hall}
     equipment: dict[int, list[tuple[Position, str, int]]] = defaultdict(list)
@@ -74,7 +72,7 @@ def _equipment_patches(
     for hall, hall_leaves in with_room.items():
         yield from _chain(shape, hall_leaves)
         # What is due first takes the first ports, so a part-built site needs only the first leaves.
-        waiting = sorted(equipment[hall], key=lambda port: (port[0].due, port[2]))
+        waiting = sorted(equipment[hall], key=lambda port: (port[0].due.nodes, port[2]))
         free = _spare_ports(shape, hall_leaves)
         assert len(waiting) <= len(free), "sizing has counted the ports"
         for (device, port, _), (leaf, number) in zip(waiting, free, strict=False):
@@ -95,9 +93,9 @@ def _spare_ports(shape: Shape, leaves: list[Position]) -> list[tuple[Position, i
     """The first two leaves are filled in turn, which parts the admin servers and switch pairs."""
     spec = shape.spec
     ports = [
-        (max(place, 1), spare, leaf, oob.node_ports(spec, leaf.series) + spare)
+        (max(place, 1), spare, leaf, oob.node_ports(spec, leaf.series, leaf.pod) + spare)
         for place, leaf in enumerate(leaves)
-        for spare in range(oob.spare_ports(spec, leaf.series))
+        for spare in range(oob.spare_ports(spec, leaf.series, leaf.pod))
     ]
     return [(leaf, number) for *_, leaf, number in sorted(ports, key=lambda port: port[:2])]
 
@@ -137,7 +135,7 @@ def wire_tracking_links(wiring: Wiring, shape: Shape, positions: Positions) -> N
 def _first_oob_leaves(shape: Shape, positions: Positions) -> list[Position]:
     """The two that take the admin servers, and so are built first."""
     leaves = positions.of(shape.oob, shape.oob.clos.leaf_runs())
-    return [leaf for leaf in leaves if oob.spare_ports(shape.spec, leaf.series)][:2]
+    return [leaf for leaf in leaves if oob.spare_ports(shape.spec, leaf.series, leaf.pod)][:2]
 
 
 def _free_uplink_ports(shape: Shape, ports: int) -> list[str]:

@@ -10,31 +10,43 @@ from aifactory_iac.planner.shape import Bank, Fabric, Series, ServicePorts, Shap
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.records import Bond, Faceplate, Uplink, Wiring
 
-Pair = tuple[Position, Position]
+Leaves = tuple[Position, Position]
 
 
 def wire_pairs(wiring: Wiring, shape: Shape, positions: Positions, fabric: Fabric) -> None:
     services = fabric.services
     assert services is not None
-    design = services.design
-    node_ports = _ports(services, services.node_banks)[-len(design.node_ports) :]
-    for (network, adapter), ports in zip(design.node_ports.items(), node_ports, strict=True):
-        each, own = adapter.ports // 2, bond_ports(network, adapter.ports)
-        for node in positions.nodes:
-            number, slot = divmod(node.number, design.nodes_per_pair)
-            pair = positions.pair(fabric, Series.LEAF, number)
-            _bond(wiring, node, own, network, pair, ports[slot * each :][:each])
+    pairs = [
+        (
+            positions.pair(fabric, series, number),
+            pair,
+            _ports(services, pair.banks)[len(pair.rails) :],
+        )
+        for series, own in ((Series.LEAF, services.pairs), (Series.SHARED_LEAF, services.border))
+        for number, pair in enumerate(own)
+    ]
+    banks = [
+        (switches, bank, ports)
+        for switches, pair, own in pairs
+        for bank, ports in zip(pair.nodes, own, strict=False)
+    ]
+    nodes = {n: {node.number: node for node in own} for n, own in positions.nodes.items()}
+    for switches, (compute, network, slots, _), ports in sorted(
+        banks, key=lambda own: own[1].network
+    ):
+        adapter = services.design.nodes[compute.number].adapters[network]
+        each, names = adapter.ports // 2, bond_ports(network, adapter.ports)
+        for place, slot in enumerate(slots):
+            if node := nodes[compute.number].get(slot):
+                _bond(wiring, node, names, network, switches, ports[place * each :][:each])
 
-    series = Series.SHARED_LEAF if services.on_border else Series.LEAF
-    beside = () if services.on_border else services.node_banks
     edge_ports: Counter[Position] = Counter()
-    for number, banks in enumerate(services.pairs):
-        pair = positions.pair(fabric, series, number)
-        for bank, ports in zip(banks, _ports(services, beside + banks)[len(beside) :], strict=True):
-            if bank.group:
-                _servers(wiring, positions, pair, bank, ports)
+    for switches, pair, own in pairs:
+        for service, ports in zip(pair.services, own[len(pair.nodes) :], strict=True):
+            if service.group:
+                _servers(wiring, positions, switches, service, ports)
             else:
-                _uplinks(wiring, shape, positions, pair, bank, ports, edge_ports)
+                _uplinks(wiring, shape, positions, switches, service, ports, edge_ports)
     wiring.cables.extend(fabric_cables(fabric, positions))
 
 
@@ -49,7 +61,7 @@ def oob_ports(shape: Shape, leaves: int) -> list[str]:
 
 def next_free_ports(services: ServicePorts, bank: Bank) -> list[str]:
     """For one more bank on a lone pair."""
-    return _ports(services, (*services.node_banks, *services.pairs[0], bank))[-1]
+    return _ports(services, (*services.pairs[0].banks, bank))[-1]
 
 
 def _ports(services: ServicePorts, banks: Sequence[Bank]) -> list[list[str]]:
@@ -67,7 +79,7 @@ def _bond(
     server: Position,
     own: list[str],
     network: Network,
-    pair: Pair,
+    pair: Leaves,
     ports: list[str],
 ) -> None:
     """A server's `own` ports go to the two switches in turn."""
@@ -82,7 +94,7 @@ def _bond(
 
 
 def _servers(
-    wiring: Wiring, positions: Positions, pair: Pair, bank: Bank, ports: list[str]
+    wiring: Wiring, positions: Positions, pair: Leaves, bank: Bank, ports: list[str]
 ) -> None:
     group = bank.group
     assert group is not None
@@ -96,7 +108,7 @@ def _uplinks(
     wiring: Wiring,
     shape: Shape,
     positions: Positions,
-    pair: Pair,
+    pair: Leaves,
     bank: Bank,
     ports: list[str],
     edge_ports: Counter[Position],

@@ -1,7 +1,9 @@
 """The rows of a lock's tables. An empty cell is 0, None or an empty text, and pins nothing."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
+from itertools import groupby
 from socket import AF_INET, inet_pton
 from typing import NamedTuple
 
@@ -12,13 +14,19 @@ from aifactory_iac.site.fields import MAX_AS_NUMBER, MAX_VLAN
 Line = int
 """Stands for a file and a line in it. `Lock.place` tells which."""
 
+MAX_GROUP_NUMBER = 32
+"""Retired groups count."""
+
 _MAX_VNI = (1 << 24) - 2
 _WHOLE = re.compile(r"([0-9]{1,12}|[0-9]{1,3}([ ,.'][0-9]{3}){1,3})([.,]0{1,2})?")
 _SCIENTIFIC = re.compile(r"[0-9.,]+e\+?[0-9]+", re.IGNORECASE)
 _FARTHEST_M = 100_000
+_RUN = re.compile(r"([1-9][0-9]{0,4})(?:(?:\.\.|-)([0-9]{1,5}))?")
+_MOST_NUMBERS = 100_000
 
 
 class Table(StrEnum):
+    GROUPS = "groups"
     DEVICES = "devices"
     RACKS = "racks"
     CABLES = "cables"
@@ -26,6 +34,21 @@ class Table(StrEnum):
     SUBNETS = "subnets"
     VRFS = "vrfs"
     SETTINGS = "settings"
+
+
+class GroupRow(NamedTuple):
+    line: Line
+    name: str
+    number: int
+    """From 1."""
+    id: str
+    architecture: str
+    server: str
+    units: tuple[int, ...]
+    pods: tuple[int, ...]
+    storage_servers: tuple[int, ...]
+    east_west_pool: Prefix | None
+    retired: bool
 
 
 class DeviceRow(NamedTuple):
@@ -131,6 +154,37 @@ def prefix(cell: str) -> Prefix | None:
     return Prefix(ip, length) if cell else None
 
 
+def yes(cell: str) -> bool:
+    if cell.lower() not in ("yes", "true", "no", "false", ""):
+        raise ValueError("is neither yes nor no")
+    return cell.lower() in ("yes", "true")
+
+
+def _numbers(cell: str) -> tuple[int, ...]:
+    """Written with dots, since a spreadsheet takes 1-4 for a date."""
+    numbers: list[int] = []
+    for word in cell.replace(",", " ").split():
+        ends = _RUN.fullmatch(word)
+        run = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+        if not run or len(numbers) + len(run) > _MOST_NUMBERS:
+            raise ValueError("is not a list of numbers like 1..4 13")
+        numbers += run
+    return tuple(numbers)
+
+
+def runs_of(numbers: Iterable[int]) -> str:
+    runs = (
+        [n for _, n in run] for _, run in groupby(enumerate(numbers), lambda own: own[1] - own[0])
+    )
+    return " ".join(f"{run[0]}..{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def _group_name(cell: str) -> str:
+    if cell and not re.fullmatch(r"[a-z]([a-z0-9-]{0,13}[a-z0-9])?", cell.lower()):
+        raise ValueError("cannot be the name of a group")
+    return cell.lower()
+
+
 def _kind(cell: str) -> str:
     if cell.lower() not in ("", "host", "link", "loopback", "gateway"):
         raise ValueError("is not host, link, loopback or gateway")
@@ -152,6 +206,13 @@ _RACK_FIGURES = (
 )
 
 COLUMNS = {
+    Table.GROUPS: Columns(
+        {"group": _group_name, "number": whole_number(MAX_GROUP_NUMBER), "id": _group_name}
+        | dict.fromkeys(("architecture", "server"), str)
+        | dict.fromkeys(("units", "pods", "storage_servers"), _numbers)
+        | {"east_west_pool": prefix, "retired": yes},
+        keys=("group",),
+    ),
     Table.DEVICES: Columns(
         {
             "id": str.lower,

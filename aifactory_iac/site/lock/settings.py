@@ -5,18 +5,13 @@ from typing import Any, NamedTuple
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.readers.csv_tables import Parse
-from aifactory_iac.site.lock.rows import address, prefix, whole_number
+from aifactory_iac.site.lock.rows import address, prefix, whole_number, yes
 
 FORMAT = 1
 
 
 class Settings(NamedTuple):
     format: int = FORMAT
-    architecture: str = ""
-    laid_out_for: int = 0
-    """In units. The fabric keeps that size when the site shrinks."""
-    east_west_pool: Prefix | None = None
-    """What the rails are cut from, also when `pools.east_west` has been widened since."""
     between_stages: bool = False
     oob_next_hop: int = 0
     slurm_controllers: tuple[str, ...] = ()
@@ -37,12 +32,6 @@ class Cell(NamedTuple):
     write: Callable[[Any], str] = str
 
 
-def _yes(cell: str) -> bool:
-    if cell.lower() not in ("yes", "true", "no", "false", ""):
-        raise ValueError("is neither yes nor no")
-    return cell.lower() in ("yes", "true")
-
-
 def _span(cell: str) -> range:
     first, _, last = cell.partition("-")
     return range(address(first)[0], address(last or first)[0] + 1) if cell else range(0)
@@ -53,10 +42,7 @@ _ADDRESS = Cell(lambda cell: address(cell)[0], dotted_quad)
 
 CELLS = {
     "format": Cell(whole_number(1000)),
-    "architecture": Cell(str.lower),
-    "laid_out_for": Cell(whole_number(100_000)),
-    "east_west_pool": Cell(prefix),
-    "between_stages": Cell(_yes, lambda _: "yes"),
+    "between_stages": Cell(yes, lambda _: "yes"),
     "oob_next_hop": _ADDRESS,
     "slurm_controllers": _IDS,
     "slurm_logins": _IDS,

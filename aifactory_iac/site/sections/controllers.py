@@ -111,21 +111,23 @@ class Machine(Model):
         return self
 
 
-class Bmcs(Model):
-    addressing: Annotated[Literal["static", "dhcp"], Choice] = "static"
-    """`static` fixes the planned address in each BMC, a DPU's too. `dhcp` leaves it alone."""
+class GroupBmcs(Model):
     nodes: Machine = Field(default_factory=Machine)
-    """For GPU servers and compute trays."""
-    support: Machine = Field(default_factory=Machine)
+    """For the group's servers or compute trays."""
     nvlink_switches: Machine = Field(default_factory=Machine)
 
     def of_role(self, role: Role) -> Machine:
-        named = {
-            Role.NODE: self.nodes,
-            Role.SUPPORT: self.support,
-            Role.NVLINK_SWITCH: self.nvlink_switches,
-        }
+        named = {Role.NODE: self.nodes, Role.NVLINK_SWITCH: self.nvlink_switches}
         return named.get(role) or Machine()
+
+
+class Bmcs(GroupBmcs):
+    addressing: Annotated[Literal["static", "dhcp"], Choice] = "static"
+    """`static` fixes the planned address in each BMC, a DPU's too. `dhcp` leaves it alone."""
+    support: Machine = Field(default_factory=Machine)
+
+    def of_role(self, role: Role) -> Machine:
+        return self.support if role is Role.SUPPORT else super().of_role(role)
 
 
 class Bfb(Model):

@@ -37,23 +37,26 @@ def _pattern(words: str, numbers: str) -> Any:
     return AfterValidator(check)
 
 
-class Naming(Model):
+class GroupNaming(Model):
     node: Annotated[Text, _pattern("site", "pod unit index number")] = (
         "{site}-u{unit:03}-n{index:02}"
     )
     switch: Annotated[Text, _pattern("site fabric kind", "pod index number")] = (
         "{site}-{fabric}-p{pod:02}-{kind}{index:02}"
     )
-    support: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
-    storage: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
     ufm: Annotated[Text, _pattern("site", "index")] = "{site}-ufm{index:02}"
-    edge: Annotated[Text, _pattern("site", "index")] = "{site}-edge{index:02}"
     rack_part: Annotated[Text, _pattern("site kind", "pod unit index")] = (
         "{site}-u{unit:03}-{kind}{index:02}"
     )
     compute_rack: Annotated[Text, _pattern("site", "pod unit index number")] = (
         "gpu-u{unit:03}-{index}"
     )
+
+
+class Naming(GroupNaming):
+    support: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
+    storage: Annotated[Text, _pattern("site group", "index number")] = "{site}-{group}{index:02}"
+    edge: Annotated[Text, _pattern("site", "index")] = "{site}-edge{index:02}"
     network_rack: Annotated[Text, _pattern("site side", "pod index")] = (
         "net-p{pod:02}-{side}{index:02}"
     )

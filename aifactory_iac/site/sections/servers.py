@@ -66,7 +66,12 @@ class NodeHardware(Model):
     """Slurm drains a node that has less."""
 
 
-class Slurm(Model):
+class GroupSlurm(Model):
+    hardware: NodeHardware | None = None
+    """Of each of the group's nodes, as `slurmd -C` prints it. Default: the role asks a node."""
+
+
+class Slurm(GroupSlurm):
     units: Units = ()
     """With `scheduler: kubernetes`: the units whose nodes run Slurm instead."""
     controllers: Word | None = None
@@ -75,8 +80,6 @@ class Slurm(Model):
     """The support group that users log in to. Default: `login`, or else one spare server."""
     state_folder: Folder = "/var/spool/slurmctld"
     """Where the queue is kept. The backup runs only if both controllers share this folder."""
-    hardware: NodeHardware | None = None
-    """Of each GPU node, as `slurmd -C` prints it. Default: the role asks a node."""
 
 
 class Kubernetes(Model):

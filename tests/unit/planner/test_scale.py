@@ -38,7 +38,7 @@ def test_where_three_tiers_end(architecture, largest):
     def size(units):
         return fit(resolve(Site(format=1, name="t", architecture=architecture, units=units)))[0]
 
-    assert size(largest).units == largest
+    assert size(largest).spec.first.units == largest
     with pytest.raises(InputError, match=f"more than three tiers\n.* fits is {largest} units"):
         size(largest + 1)
 
@@ -64,7 +64,7 @@ def test_gb200_spines_serve_one_rail_of_one_unit():
 
 
 def test_each_tiers_routes_and_neighbours():
-    tiers = {tier[:2]: tier[3:] for tier in plan(units=32).tiers}
+    tiers = {tier[:2]: tier[3:6] for tier in plan(units=32).tiers}
     # 24 loopbacks and 32 summaries in a plane; a leaf also has its 64 links to nodes.
     assert tiers["east-west", "leaf"] == (24 + 32 + 64, 128, 64)
     assert tiers["east-west", "spine"] == (24 + 32, 128, 128)

@@ -1,0 +1,53 @@
+"""The `compute` section: the groups besides the first, which the top-level keys describe."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from aifactory_iac.catalog.entry import Word
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.site.sections.controllers import Dpus, GroupBmcs
+from aifactory_iac.site.sections.floor import Racks
+from aifactory_iac.site.sections.naming import GroupNaming
+from aifactory_iac.site.sections.networks import EastWest
+from aifactory_iac.site.sections.servers import GroupSlurm
+
+FIRST_GROUP = "main"
+MAX_GROUPS = 16
+
+Size = Annotated[int, Field(ge=1)]
+Scheduler = Annotated[Literal["slurm", "kubernetes", "none"], Choice]
+
+
+class Compute(Model):
+    """Its keys mean what they mean at the top level. It inherits none of the first group's."""
+
+    name: Word
+    architecture: Text
+    """An id from `aifactory list`, or a file beside this one. `cpu` has no GPUs."""
+    units: Size | None = None
+    nodes: Size | None = None
+    grow_to: Size | None = None
+    server: Text | None = None
+    east_west: EastWest = Field(default_factory=EastWest)
+    bmcs: GroupBmcs = Field(default_factory=GroupBmcs)
+    dpus: Dpus = Field(default_factory=Dpus)
+    racks: Racks = Field(default_factory=Racks)
+    """The budget of a rack of its nodes. Default: the site's, or else its architecture's."""
+    scheduler: Scheduler | None = None
+    """Default: the site's."""
+    slurm: GroupSlurm = Field(default_factory=GroupSlurm)
+    naming: GroupNaming = Field(default_factory=GroupNaming)
+    """Patterns for what stands in its pods. Default: the site's."""
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        require_one_size(self.units, self.nodes, "group")
+        return self
+
+
+def require_one_size(units: int | None, nodes: int | None, whose: str) -> None:
+    if units and nodes:
+        raise InvalidError("`units` and `nodes` both set the size", "Keep one.", ("nodes",))
+    if not units and not nodes:
+        raise InvalidError(f"the {whose} has no size", "Add a line `units: 1` or `nodes: 4`.")
