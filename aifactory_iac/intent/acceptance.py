@@ -69,7 +69,7 @@ def bus_gbytes(plan: Plan, compute: ComputeGroup) -> float:
 
 def _links(plan: Plan, compute: ComputeGroup) -> list[Cable]:
     """What a node's GPUs send over. Every node has the same."""
-    cables = plan.cables_of[plan.nodes[0].name]
+    cables = plan.cables_of[plan.nodes_in[compute.name][0].name]
     bond = [c for c in cables if (c.network, c.purpose) == (Network.NORTH_SOUTH, Purpose.SERVER)]
     return plan.rails_of(compute) or bond
 
@@ -79,13 +79,14 @@ def _payload(compute: ComputeGroup, line_gbps: int) -> float:
     return round(line_gbps * _PAYLOAD / (_PAYLOAD + overhead), 1)
 
 
-def groups(plan: Plan) -> list[Group]:
+def groups(plan: Plan, compute: ComputeGroup) -> list[Group]:
     """With the absent nodes, in their places."""
     site = plan.site
     partition_of = {u: p.name for p in reversed(site.infiniband.partitions) for u in p.units}
     members = defaultdict(list)
     for node in plan.full_size.devices:
-        if node.role is Role.NODE and (node.name in plan.device or node.name in plan.absent):
+        is_own = node.role is Role.NODE and node.compute == compute.name
+        if is_own and (node.name in plan.device or node.name in plan.absent):
             members[plan.scheduler_of(node), partition_of.get(node.unit, "")].append(node)
     return [Group(*key, nodes) for key, nodes in members.items()]
 

@@ -19,7 +19,7 @@ _ALLOCATION = '  - {{nodeName: "{nodeName}", prefix: {prefix}, gateway: {gateway
 
 
 def files(plan: Plan) -> Iterator[File]:
-    [compute] = plan.compute_groups
+    compute = plan.compute_groups[0]
     if not (cluster := plan.kubernetes):
         return
     if labelled := list(map(dump, nodes(plan))):

@@ -21,7 +21,7 @@ from aifactory_iac.plan import Plan
 
 
 def files(plan: Plan) -> Iterator[File]:
-    [compute] = plan.compute_groups
+    compute = plan.compute_groups[0]
     ports, entries = cabled_ports(plan), defaultdict(list)
     for asking, device, address, more in targets(plan, ports):
         labels = f'"device": "{device.name}", {_labels(device.role, device.rack, more)}'

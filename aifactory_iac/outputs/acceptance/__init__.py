@@ -30,8 +30,10 @@ from aifactory_iac.site import ComputeGroup
 
 
 def files(plan: Plan) -> Iterator[File]:
-    [compute] = plan.compute_groups
-    every_group = groups(plan)
+    compute = plan.compute_groups[0]
+    if not compute.server.gpus:
+        return
+    every_group = groups(plan, compute)
     if rails := rail_tests(plan, compute):
         yield File("acceptance/rdma.sh", _script("rdma.sh"))
         yield _table("rails", RailTest._fields, rails)
