@@ -53,8 +53,8 @@ class NorthSouthDesign(Model):
     uplinks: EvenCount
     """From each leaf to the spines."""
     gbps: Count = 400
-    node_gbps: Count | None = None
-    """What faster ports of a node run at on these switches. Default: their own speed."""
+    fallback_gbps: Count | None = None
+    """What a node's ports run at on a switch that lacks their speed. Default: it is refused."""
     uplink_gbps_per_gpu: Annotated[float, Field(gt=0)] = 25
     storage_gbps_per_gpu: Annotated[float, Field(gt=0)] = 12.5
     support_servers: Annotated[int, Field(ge=2, le=64)] = 8

@@ -221,6 +221,16 @@ class SwitchModel(Chassis):
     def cages_for(self, gbps: int) -> Cages | None:
         return next((run for run in self.cages if gbps in run.splits), None)
 
+    def speed_up_to(self, gbps: int) -> int:
+        """This speed, or its fastest if all its ports are slower."""
+        return min(gbps, max(self.cages[0].splits))
+
+    def is_too_new_for(self, release: str) -> bool:
+        """For a release of Cumulus Linux, as X.Y or X.Y.Z."""
+        if self.first_cumulus in (None, "none"):
+            return self.first_cumulus is not None
+        return _series(release) < _series(str(self.first_cumulus))
+
     def radix(self, gbps: int) -> int:
         """How many ports it has at one speed."""
         run = self.cages_for(gbps)
@@ -281,3 +291,7 @@ class SwitchModel(Chassis):
             cause = "this is the name of another port"
             raise InvalidError(cause, "Call it, say, fnm1.", ("ufm_cage", "port"))
         return self
+
+
+def _series(release: str) -> list[int]:
+    return [int(number) for number in release.split(".")[:2]]

@@ -2,7 +2,7 @@
 
 from aifactory_iac.catalog.architecture import Architecture, EastWestDesign
 from aifactory_iac.catalog.entry import Entry
-from aifactory_iac.catalog.hardware import ServerModel
+from aifactory_iac.catalog.hardware import ServerModel, SwitchModel
 from aifactory_iac.catalog.loading import E, varied
 from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.catalog.provenance import Provenance, figure_keys
@@ -36,18 +36,26 @@ def with_planes(
 
 
 def with_port_speeds(
-    architecture: Architecture, server: ServerModel, *, storage_on_north_south: bool
+    architecture: Architecture,
+    server: ServerModel,
+    switch: SwitchModel,
+    *,
+    storage_on_north_south: bool,
 ) -> ServerModel:
-    """With its ports to the north-south switches no faster than `north_south.node_gbps`."""
-    most = architecture.north_south.node_gbps
-    bonds = {
-        "north_south": server.north_south,
-        "storage": storage_on_north_south and server.storage,
-    }
-    slowed = {
-        key: {"gbps": most} for key, bond in bonds.items() if most and bond and bond.gbps > most
-    }
-    return _derived(server, slowed, f"from {architecture.id}") if slowed else server
+    """With `north_south.fallback_gbps` on the ports that are too fast for that network's switch."""
+    gbps, speeds = architecture.north_south.fallback_gbps, switch.cages[0].splits
+    if gbps not in speeds:
+        return server
+    storage = server.storage if storage_on_north_south else None
+    bonds = {"north_south": server.north_south, "storage": storage}
+    too_fast = [key for key, bond in bonds.items() if bond and bond.gbps > max(speeds)]
+    if not too_fast:
+        return server
+    changes: Tree = {key: {"gbps": gbps} for key in too_fast}
+    if not (storage_on_north_south or server.storage):
+        # Its second adapter, like the first, is on other switches and keeps its speed.
+        changes["storage"] = server.north_south.model_dump(exclude_none=True)
+    return _derived(server, changes, f"from the ports of the {switch.model}")
 
 
 def _leaves(design: EastWestDesign, rails: int, factor: int) -> Tree:

@@ -25,7 +25,7 @@ def check_against_schema(site: Site, switches: Iterable[Device] = ()) -> None:
     Loading a schema takes seconds, so only a site with overrides pays for it.
     """
     releases: dict[KeyPath, set[str]] = defaultdict(set)
-    for switch in switches if any(site.releases.entries()) else ():
+    for switch in switches if any(all_overrides(site)) else ():
         for key, _ in overrides_for(site, switch):
             releases[key].add(release_of(site, switch).number)
     for key, override in all_overrides(site):

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import suggest
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Device, InfinibandFabric, Network, Purpose, TierLoad
 from aifactory_iac.plan.records import Today
-from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, roles_of
+from aifactory_iac.plan.releases import is_drained, nodes_on, release_entries, release_of, roles_of
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.site import ComputeGroup, Site
+from aifactory_iac.site.fields import CUMULUS_RELEASES
 from aifactory_iac.site.spec import SiteSpec
 
 
@@ -28,6 +30,7 @@ def site_warnings(
         *_tables(spec.site, tiers),
         *_guids(spec, infiniband),
         *_drains(spec.site, today),
+        *_new_switches(spec.site, today),
     )
 
 
@@ -117,6 +120,26 @@ def _drains(site: Site, today: Today) -> Iterator[str]:
             yield f"{name} is drained"
 
 
+def _new_switches(site: Site, today: Today) -> Iterator[str]:
+    """The models that the site's release of Cumulus Linux does not run."""
+    switches = {d.model: d for d in today.devices if d.is_switch and not d.is_infiniband}
+    for name, switch in switches.items():
+        model = switch.chassis
+        if not (isinstance(model, SwitchModel) and model.is_too_new_for(site.cumulus)):
+            continue
+        release = release_of(site, switch)
+        fact = (
+            f"no Cumulus Linux release that aifactory supports runs the {name}"
+            if model.is_too_new_for(CUMULUS_RELEASES[-1])
+            else f"the {name} needs Cumulus Linux {model.first_cumulus} or later, so it gets"
+            f" {release.number} and not {site.cumulus}"
+        )
+        yield (
+            f"{fact}; its configs follow the NVUE schema of {release.series} and are checked"
+            " against our config rules, but were never applied to such a switch"
+        )
+
+
 def _check_releases(site: Site, switches: list[Device]) -> None:
     used = {key for switch in switches for key, _ in release_entries(site, switch)}
     for key, _ in site.releases.entries():
@@ -125,6 +148,12 @@ def _check_releases(site: Site, switches: list[Device]) -> None:
             words = (w for s in switches for w in (roles_of(s) if kind == "role" else [s.name]))
             cause = f"no Ethernet switch of this site has this {kind}"
             raise site.error(key, cause, suggest(key[-1], dict.fromkeys(words)))
+    for switch in switches:
+        model, named = switch.chassis, list(release_entries(site, switch))
+        assert isinstance(model, SwitchModel)
+        if named and model.is_too_new_for(named[-1][1]) and model.first_cumulus in CUMULUS_RELEASES:
+            cause = f"the {model.model} needs Cumulus Linux {model.first_cumulus} or later"
+            raise site.error(named[-1][0], cause, f"Give {switch.name} a release that runs it.")
 
 
 def _check_maintenance(site: Site, switches: list[Device]) -> None:

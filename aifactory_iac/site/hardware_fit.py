@@ -2,8 +2,8 @@
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.entry import Located
-from aifactory_iac.common.errors import InputError, KeyPath
-from aifactory_iac.site.compute import ComputeGroup
+from aifactory_iac.common.errors import InputError, KeyPath, quoted
+from aifactory_iac.site.compute import UFM_LINKS, ComputeGroup
 from aifactory_iac.site.model import Site
 from aifactory_iac.site.spec import SiteSpec
 
@@ -11,6 +11,7 @@ from aifactory_iac.site.spec import SiteSpec
 def check_hardware(spec: SiteSpec) -> None:
     for compute in spec.with_rails:
         _server_suits_the_architecture(spec.site, compute)
+        _leaves_have_the_ufm_port(compute)
     _switches_have_the_speeds(spec)
     for compute in spec.in_service:
         _leaves_have_the_ports(spec, compute)
@@ -41,6 +42,20 @@ def _server_suits_the_architecture(site: Site, compute: ComputeGroup) -> None:
         cause = f"the {adapters.count} rails of {model} do not divide between leaves"
         remedy = f"A leaf serves {design.rails_per_leaf}: change `east_west.rails_per_leaf`."
         raise _server_error(site, compute, cause, remedy)
+
+
+def _leaves_have_the_ufm_port(compute: ComputeGroup) -> None:
+    design, rails = compute.architecture.east_west, compute.server.east_west
+    if not (design and rails and design.ufm_port):
+        return
+    switch, key = compute.east_west_switch, ("east_west", "ufm_port")
+    if not (cage := switch.ufm_cage) or (cage.port, cage.gbps) != (design.ufm_port, rails.gbps):
+        cause = f"the {switch.model} has no {rails.gbps}G port {quoted(design.ufm_port)} for UFM"
+        remedy = "Name the port of the switch's `ufm_cage`, or write `ufm_port: null`."
+        raise compute.architecture.error(key, cause, remedy)
+    if (leaves := rails.count // design.rails_per_leaf) < min(UFM_LINKS, rails.count):
+        cause = f"UFM's links need the port on more than the {leaves} leaves of a block of nodes"
+        raise compute.architecture.error(key, cause, "Lower `rails_per_leaf`, or remove this line.")
 
 
 def _switches_have_the_speeds(spec: SiteSpec) -> None:

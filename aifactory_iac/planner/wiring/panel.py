@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import port_names
 
 Cages = dict[str, range]
 """By port, the cages that its split takes."""
@@ -18,10 +17,10 @@ class Faces(dict[int, Cages]):
 
     def __missing__(self, gbps: int) -> Cages:
         ports = self[gbps] = {}
-        for cage in range(1, sum(run.count for run in self.model.cages) + 1):
+        for cage in range(1, self.model.cage_count + 1):
             run = self.model.run_of(cage)
             if run and gbps in run.splits and (run.span(gbps) == 1 or cage % 2):
-                names = port_names(cage, run.splits[gbps], self.model.system)
+                names = self.model.port_names(cage, run.splits[gbps])
                 ports |= dict.fromkeys(names, range(cage, cage + run.span(gbps)))
         return ports
 
@@ -63,8 +62,10 @@ class Panel:
             self.take(port, gbps)
 
     def free(self, gbps: int, skipped: int = 0) -> Iterator[str]:
-        ports = islice(self.faces[gbps], skipped, None)
-        return (port for port in ports if not self.obstacle(port, gbps))
+        """Never UFM's own."""
+        ports, ufm = islice(self.faces[gbps], skipped, None), self.faces.model.ufm_cage
+        kept = ufm.port if ufm else ""
+        return (port for port in ports if port != kept and not self.obstacle(port, gbps))
 
     def why_not(self, port: str, gbps: int) -> str:
         """For a port whose obstacle is another."""

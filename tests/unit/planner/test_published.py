@@ -22,9 +22,10 @@ def figures(planned, network):
     }
 
 
-def test_the_published_table(shared):
-    table = list(csv.DictReader((shared / "published.csv").read_text().splitlines()))
-    assert len(table) >= 20
+@pytest.mark.parametrize(("name", "length"), [("published.csv", 20), ("published-2026.csv", 8)])
+def test_the_published_table(shared, name, length):
+    table = list(csv.DictReader((shared / name).read_text().splitlines()))
+    assert len(table) >= length
     for row in table:
         planned = plan(row["architecture"], units=int(row["units"]))
         ours = figures(planned, row["network"]) | {"planes": compute(planned).planes}

@@ -17,14 +17,14 @@ north_south:
   nodes_per_pair: 8
   uplinks: 16
   gbps: 100
-  node_gbps: 100
+  fallback_gbps: 100
   uplink_gbps_per_gpu: 12.5
   support_servers: 5
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
   switch, published_units, east_west, north_south.support_servers:
     published: DGX BasePOD RA (RA-11127-001)
-  north_south.gbps, north_south.node_gbps:
+  north_south.gbps, north_south.fallback_gbps:
     derived: from the ports of the SN4600C
   east_west.nodes_per_leaf, east_west.rails_per_leaf:
     our-choice: four leaves under two spines, which leaves ports for UFM

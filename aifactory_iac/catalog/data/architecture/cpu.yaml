@@ -4,7 +4,7 @@ server: cpu-worker
 nodes_per_unit: 16
 units_per_pod: 16
 published_units: 4096
-north_south: {nodes_per_pair: 64, uplinks: 32}
+north_south: {nodes_per_pair: 64, uplinks: 32, fallback_gbps: 100}
 oob: {nodes_per_leaf: 16}
 rack_budget: {height_u: 48, power_kw: 30, weight_kg: 1000}
 sources:
