@@ -3,25 +3,38 @@
 from collections.abc import Iterable, Sequence
 
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.review.summary import Summary, fact_sentences, size_sentence, tier_rows
+from aifactory_iac.review.caveats import caveat_sentences
+from aifactory_iac.review.summary import (
+    GROUP_HEADINGS,
+    Summary,
+    architectures,
+    fabrics,
+    fact_sentences,
+    group_rows,
+    of_group,
+    size_sentence,
+    tier_rows,
+)
 
 
 def summary_text(summary: Summary) -> str:
     counts = [">leaves", ">spines", ">cores", ">server links", ">switch links"]
     networks = (
         (
-            n.network,
+            of_group(n.network, group),
             ", ".join(n.switch_models) or "on north-south",
             *(n.leaves, n.spines, n.cores, n.server_links, n.switch_links),
         )
-        for n in summary.networks
+        for group, n in fabrics(summary)
     )
     pools = (
         (p.network, p.prefix, p.addresses, f"{p.percent_in_subnets:g}%", p.needs)
         for p in summary.pools
     )
+    groups = group_rows(summary)
     sections = (
-        f"{summary.name}: {summary.architecture}\n{size_sentence(summary)}",
+        f"{summary.name}: {architectures(summary)}\n{size_sentence(summary)}",
+        table_text(GROUP_HEADINGS, groups) if groups else "",
         table_text(["network", "switches", *counts], networks),
         table_text(
             ["tier", ">most routes", ">most neighbours", ">most BGP sessions"],
@@ -29,8 +42,9 @@ def summary_text(summary: Summary) -> str:
         ),
         table_text(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
         "\n".join(fact_sentences(summary)),
+        "\n".join(caveat_sentences(summary.caveats)),
     )
-    return "\n\n".join(sections)
+    return "\n\n".join(filter(None, sections))
 
 
 def lab_text(status: Tree) -> str:

@@ -62,25 +62,25 @@ class _Handover:
 
     def networks(self) -> Rows:
         addresses = (a for d in self._servers.devices for a in self._plan.addresses_of[d.name])
-        for s in dict.fromkeys(self._network(address.subnet) for address in addresses):
-            yield _name(s), s.purpose, s.prefix, s.gateway and dotted_quad(s.gateway), s.vlan, s.vrf
+        for name, s in dict(map(self._network, addresses)).items():
+            yield name, s.purpose, s.prefix, s.gateway and dotted_quad(s.gateway), s.vlan, s.vrf
 
     def _addressing(self, address: Address | None) -> tuple[str, str, str]:
         if address is None:
             return "", "", ""
         gateway = dotted_quad(address.subnet.gateway) if address.subnet.gateway else ""
-        return _name(self._network(address.subnet)), address.cidr, gateway
+        return self._network(address)[0], address.cidr, gateway
 
-    def _network(self, subnet: Subnet) -> Subnet:
+    def _network(self, address: Address) -> tuple[str, Subnet]:
         """A routed rail is one network, not thousands of two addresses."""
-        if subnet.kind is SubnetKind.RAIL and not subnet.vlan:
-            rail = next(
-                r.prefix
-                for r in self._plan.rails[self._plan.compute_groups[0].name]
-                if r.prefix.holds(subnet.prefix.first)
-            )
-            return subnet._replace(prefix=rail, gateway=0)
-        return subnet
+        plan, subnet = self._plan, address.subnet
+        if subnet.kind is not SubnetKind.RAIL or subnet.vlan:
+            return _name(subnet), subnet
+        compute = plan.compute_of(plan.device[address.device])
+        prefix = next(r.prefix for r in plan.rails[compute.name] if r.prefix.holds(address.ip))
+        rail = subnet._replace(prefix=prefix, gateway=0)
+        # The rails of two groups may start at one address.
+        return f"{_name(rail)}-{compute.numbering.id}" if compute.number else _name(rail), rail
 
 
 def _name(subnet: Subnet) -> str:

@@ -10,9 +10,14 @@ from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Device, Network, Plan, Purpose
+from aifactory_iac.review.caveats import caveat_sentences
 from aifactory_iac.review.summary import (
+    architectures,
+    fabrics,
     fact_sentences,
+    group_rows,
     noun_of,
+    of_group,
     size_sentence,
     summarize,
     tier_rows,
@@ -53,10 +58,15 @@ def files(plan: Plan) -> Iterator[File]:
         keep_trailing_newline=True,
     )
     environment.filters |= {"text": _as_text, "ip": dotted_quad, "n": "{:,}".format}
+    environment.globals["of_group"] = of_group
     summary = summarize(plan)
     boxes, lines = _diagram(plan)
     text = environment.get_template("README.md.j2").render(
         summary=summary,
+        architectures=architectures(summary),
+        groups=group_rows(summary),
+        fabrics=fabrics(summary),
+        caveats=caveat_sentences(summary.caveats),
         size=size_sentence(summary),
         facts=fact_sentences(summary),
         tiers=tier_rows(summary),
@@ -64,7 +74,7 @@ def files(plan: Plan) -> Iterator[File]:
         boxes=boxes,
         lines=lines,
         subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],
-        rails=plan.rails[plan.compute_groups[0].name],
+        rails={name: own for name, own in plan.rails.items() if own},
         kubernetes=plan.kubernetes,
         vrfs=sorted({vrf[:3] for router in plan.routers.values() for vrf in router.vrfs}),
         racks=list(_racks(plan)),
@@ -77,8 +87,13 @@ def _as_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|#&~])", r"\\\1", text)
 
 
-def _box_of(device: Device) -> str:
-    words = (device.network, str(device.plane or ""), device.role)
+def _group_of(plan: Plan, device: Device) -> str:
+    """Where there are several. An OOB leaf in a group's rack is still of the shared network."""
+    return device.compute if plan.compute_groups[1:] and device.network is not Network.OOB else ""
+
+
+def _box_of(device: Device, group: str) -> str:
+    words = (device.network, str(device.plane or ""), device.role, group and f"of_{group}")
     own = "_".join(filter(None, words)).replace("-", "_")
     return f"border_{own}" if _is_border_leaf(device) else own
 
@@ -89,7 +104,7 @@ def _is_border_leaf(device: Device) -> bool:
 
 def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
     """One box for each tier of each network, whatever the size of the site."""
-    box_of = {device.name: _box_of(device) for device in plan.devices}
+    box_of = {device.name: _box_of(device, _group_of(plan, device)) for device in plan.devices}
     management = Purpose.MANAGEMENT
     links = Counter(
         [
@@ -107,7 +122,7 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
         guest = f" {network}" if members[upper][0].network not in ("", network) else ""
         lines.append(Line(upper, lower, f"{count:,} x {gbps}G{guest}", network is Network.OOB))
     linked = {end for line in lines for end in line[:2]}
-    boxes = [_box(name, devices) for name, devices in members.items() if name in linked]
+    boxes = [_box(plan, name, devices) for name, devices in members.items() if name in linked]
 
     managed = len(plan.cables) - links.total()
     boxes.append(Box("managed", "every management port", "server"))
@@ -115,13 +130,14 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
     return boxes, lines
 
 
-def _box(name: str, devices: list[Device]) -> Box:
+def _box(plan: Plan, name: str, devices: list[Device]) -> Box:
     first = devices[0]
+    group = _group_of(plan, first)
     if not first.is_switch:
-        return Box(name, counted(len(devices), noun_of(first.role)), "server")
+        return Box(name, of_group(counted(len(devices), noun_of(first.role)), group), "server")
     network = f"{first.network} plane {first.plane}" if first.plane else first.network
     noun = "border leaf" if _is_border_leaf(first) else first.role
-    label = f"{network}<br>{counted(len(devices), noun)}, {first.model}"
+    label = f"{of_group(network, group)}<br>{counted(len(devices), noun)}, {first.model}"
     return Box(name, label, Network(first.network).key)
 
 

@@ -2,12 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from operator import attrgetter
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
-from aifactory_iac.plan import Network, Plan, PoolUse, Purpose
+from aifactory_iac.plan import Device, Network, Plan, PoolUse, Purpose
+from aifactory_iac.review.caveats import Caveat, caveats_of
+from aifactory_iac.site import ComputeGroup
 
 _EQUIPMENT: dict[str, str] = {
     Role.SUPPORT: "support server",
@@ -18,6 +22,12 @@ _EQUIPMENT: dict[str, str] = {
     Role.CDU: "CDU",
     Role.UFM: "UFM appliance",
 }
+GROUP_HEADINGS = (
+    *("group", "architecture", "server", ">nodes", ">GPUs"),
+    *("units", "pods", "east-west"),
+)
+
+Links = Counter[tuple[Network, Purpose]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +62,8 @@ class TierSummary:
     neighbours: int
     neighbour_limit: int | None
     bgp_sessions: int
+    group: str | None
+    """The compute group, for east-west."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +74,28 @@ class GrowthCost:
 
 
 @dataclass(frozen=True, slots=True)
+class GroupSummary:
+    name: str
+    architecture: str
+    server: str
+    units: int
+    nodes: int
+    gpus: int
+    pods: int
+    unit_numbers: list[int]
+    pod_numbers: list[int]
+    grow_to: int | None
+    layout: str
+    planes: int
+    infiniband: bool
+    east_west: NetworkSummary | None
+    storage_fabric_gbytes_per_node: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Summary:
+    """Counts are of the whole site. What cannot be added up is the first group's."""
+
     name: str
     architecture: str
     units: int
@@ -72,6 +105,7 @@ class Summary:
     grow_to: int | None
     layout: str
     planes: int
+    groups: list[GroupSummary]
     networks: list[NetworkSummary]
     tiers: list[TierSummary]
     equipment: dict[str, int]
@@ -80,17 +114,21 @@ class Summary:
     power_kw: float
     uplink_gbps_per_gpu: float
     storage_gbps_per_gpu: float
+    """In both, a node without GPUs counts as one."""
     storage_fabric_gbytes_per_node: float | None
     """On storage's own switches, what all nodes can move at once."""
     pools: list[PoolSummary]
     added_by_grow_to: list[GrowthCost]
     warnings: list[str]
+    caveats: list[Caveat]
 
 
 def summarize(plan: Plan) -> Summary:
-    [compute] = plan.compute_groups
-    gpus, fabric = compute.gpus, plan.storage.fabric
-    links = Counter(map(attrgetter("network", "purpose"), plan.cables))
+    links: Links = Counter(map(attrgetter("network", "purpose"), plan.cables))
+    own_links = _east_west_links(plan, links)
+    groups = [_group(plan, compute, own_links[compute.name]) for compute in plan.compute_groups]
+    first = groups[0]
+    shares = sum(compute.nodes * compute.shares for compute in plan.compute_groups)
     storage = (device for device in plan.devices if device.role is Role.STORAGE)
     storage_gbps = sum(
         p.gbps for d in storage for p in d.ports.values() if p.network is not Network.OOB
@@ -98,38 +136,79 @@ def summarize(plan: Plan) -> Summary:
     ips = sorted({address.ip for address in plan.addresses})
     return Summary(
         name=plan.site.name,
-        architecture=compute.architecture.id,
-        units=compute.units,
-        nodes=compute.nodes,
-        gpus=gpus,
-        pods=max(device.pod for device in plan.nodes),
-        grow_to=plan.site.grow_to,
-        layout="consolidated" if plan.layout.consolidated else "dedicated",
-        planes=compute.planes,
-        networks=[_network(plan, n, links) for n in Network if any(k[0] is n for k in links)],
+        architecture=first.architecture,
+        units=sum(group.units for group in groups),
+        nodes=sum(group.nodes for group in groups),
+        gpus=sum(group.gpus for group in groups),
+        pods=sum(group.pods for group in groups),
+        grow_to=first.grow_to,
+        layout=first.layout,
+        planes=first.planes,
+        groups=groups,
+        networks=[
+            _network(network, plan.switches, links)
+            for network in Network
+            if any(own is network for own, _ in links)
+        ],
         tiers=[
-            TierSummary(network, role, routes, model.routes, neighbours, model.neighbours, sessions)
-            for network, role, model, routes, neighbours, sessions, _ in plan.tiers
+            TierSummary(
+                *(tier.network, tier.role, tier.routes, tier.model.routes),
+                *(tier.neighbours, tier.model.neighbours, tier.sessions, tier.group or None),
+            )
+            for tier in plan.tiers
         ],
         equipment=dict(Counter(device.role for device in plan.devices if not device.is_switch)),
         cables=len(plan.cables),
         racks=len(plan.racks),
         power_kw=round(sum(device.chassis.power_kw for device in plan.devices), 1),
         uplink_gbps_per_gpu=round(
-            links[Network.NORTH_SOUTH, Purpose.UPLINK] * plan.site.uplink.gbps / gpus, 1
+            links[Network.NORTH_SOUTH, Purpose.UPLINK] * plan.site.uplink.gbps / shares, 1
         ),
-        storage_gbps_per_gpu=round(storage_gbps / gpus, 1),
-        storage_fabric_gbytes_per_node=round(fabric.gbytes_of(compute), 1) if fabric else None,
+        storage_gbps_per_gpu=round(storage_gbps / shares, 1),
+        storage_fabric_gbytes_per_node=first.storage_fabric_gbytes_per_node,
         pools=[_pool(plan, use, ips) for use in plan.pools],
         added_by_grow_to=[GrowthCost(*key, n) for key, n in plan.bought_for_growth.items()],
         warnings=list(plan.warnings),
+        caveats=caveats_of(plan),
     )
 
 
-def _network(
-    plan: Plan, network: Network, links: Counter[tuple[Network, Purpose]]
-) -> NetworkSummary:
-    switches = [switch for switch in plan.switches if switch.network == network]
+def _east_west_links(plan: Plan, links: Links) -> dict[str, Links]:
+    """By compute group. A lone one has them all, which saves a pass over the cables."""
+    if len(plan.compute_groups) == 1:
+        return dict.fromkeys(plan.compute_group, links)
+    own: dict[str, Links] = {name: Counter() for name in plan.compute_group}
+    for cable in plan.cables:
+        if cable.network is Network.EAST_WEST:
+            own[plan.device[cable.a_device].compute][cable.network, cable.purpose] += 1
+    return own
+
+
+def _group(plan: Plan, compute: ComputeGroup, links: Links) -> GroupSummary:
+    fabric = plan.storage.fabric
+    switches = (switch for switch in plan.switches if switch.compute == compute.name)
+    pods = -(-compute.units // compute.architecture.units_per_pod)
+    return GroupSummary(
+        name=compute.name,
+        architecture=compute.architecture.id,
+        server=compute.server.model,
+        units=compute.units,
+        nodes=compute.nodes,
+        gpus=compute.gpus,
+        pods=pods,
+        unit_numbers=list(compute.numbering.units[: compute.units]),
+        pod_numbers=list(compute.numbering.pods[:pods]),
+        grow_to=compute.settings.grow_to,
+        layout="consolidated" if plan.layout.consolidated == compute.name else "dedicated",
+        planes=compute.planes,
+        infiniband=compute.rails_on_infiniband,
+        east_west=_network(Network.EAST_WEST, switches, links) if compute.planes else None,
+        storage_fabric_gbytes_per_node=round(fabric.gbytes_of(compute), 1) if fabric else None,
+    )
+
+
+def _network(network: Network, among: Iterable[Device], links: Links) -> NetworkSummary:
+    switches = [switch for switch in among if switch.network == network]
     roles = Counter(switch.role for switch in switches)
     to_servers = (Purpose.RAIL, Purpose.SERVER, Purpose.MANAGEMENT)
     to_switches = (Purpose.FABRIC, Purpose.TRACKING, Purpose.UPLINK)
@@ -162,14 +241,61 @@ def noun_of(role: str) -> str:
     return _EQUIPMENT.get(role, role)
 
 
+def architectures(summary: Summary) -> str:
+    return ", ".join(dict.fromkeys(group.architecture for group in summary.groups))
+
+
 def size_sentence(summary: Summary) -> str:
-    east_west = "no east-west network"
-    if summary.planes:
-        east_west = f"{summary.layout} east-west with {counted(summary.planes, 'plane')}"
-    return (
-        f"{counted(summary.gpus, 'GPU')} in {counted(summary.nodes, 'node')}"
-        f" ({counted(summary.units, 'unit')}, {counted(summary.pods, 'pod')}), {east_west}."
-    )
+    nodes = counted(summary.nodes, "node")
+    size = f"{counted(summary.gpus, 'GPU')} in {nodes}" if summary.gpus else f"{nodes} with no GPU"
+    detail = "no east-west network"
+    if len(summary.groups) > 1:
+        detail = f"in {len(summary.groups)} compute groups"
+    elif summary.planes:
+        detail = f"{summary.layout} east-west with {counted(summary.planes, 'plane')}"
+    return f"{size} ({counted(summary.units, 'unit')}, {counted(summary.pods, 'pod')}), {detail}."
+
+
+def group_rows(summary: Summary) -> list[tuple[str | int, ...]]:
+    """None for a site of one group, which its sentence describes."""
+    if len(summary.groups) == 1:
+        return []
+    return [
+        (
+            *(group.name, group.architecture, group.server, group.nodes, group.gpus),
+            *(_ranges(group.unit_numbers), _ranges(group.pod_numbers), _east_west_kind(group)),
+        )
+        for group in summary.groups
+    ]
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """As in "1-4, 9"."""
+    runs = groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else f"{span[0]}" for span in spans)
+
+
+def _east_west_kind(group: GroupSummary) -> str:
+    if not group.planes:
+        return "none"
+    if group.infiniband:
+        return "InfiniBand"
+    kind = "consolidated" if group.layout == "consolidated" else "Ethernet"
+    return f"{kind}, {counted(group.planes, 'plane')}"
+
+
+def fabrics(summary: Summary) -> Iterator[tuple[str, NetworkSummary]]:
+    """Each network, and each east-west fabric with its group if the site has several groups."""
+    for network in summary.networks:
+        if network.network == Network.EAST_WEST and len(summary.groups) > 1:
+            yield from ((own.name, own.east_west) for own in summary.groups if own.east_west)
+        else:
+            yield "", network
+
+
+def of_group(thing: str, group: str | None) -> str:
+    return f"{thing} of {group}" if group else thing
 
 
 def tier_rows(summary: Summary) -> list[tuple[str, ...]]:
@@ -178,7 +304,7 @@ def tier_rows(summary: Summary) -> list[tuple[str, ...]]:
 
     return [
         (
-            f"{tier.network} {tier.role}",
+            of_group(f"{tier.network} {tier.role}", tier.group if summary.groups[1:] else None),
             within(tier.routes, tier.route_limit) + ("" if tier.bgp_sessions else " LIDs"),
             within(tier.neighbours, tier.neighbour_limit) if tier.bgp_sessions else "",
             f"{tier.bgp_sessions or ''}",
@@ -191,17 +317,37 @@ def fact_sentences(summary: Summary) -> list[str]:
     others = [
         counted(n, noun_of(role)) for role, n in summary.equipment.items() if role != Role.NODE
     ]
-    lines = [
+    return [
         f"Also {', '.join(others)}.",
         f"{counted(summary.cables, 'link')}, {counted(summary.racks, 'rack')},"
         f" {summary.power_kw:,g} kW.",
-        f"The uplinks come to {summary.uplink_gbps_per_gpu:g} Gb/s a GPU,"
-        f" and the storage servers' ports to {summary.storage_gbps_per_gpu:g}.",
+        *_bandwidth_sentences(summary),
+        *_growth_sentences(summary),
     ]
-    if gbytes := summary.storage_fabric_gbytes_per_node:
-        lines.append(f"The storage switches carry {gbytes:g} GB/s for each node.")
-    if summary.grow_to and summary.grow_to > summary.units:
+
+
+def _bandwidth_sentences(summary: Summary) -> Iterator[str]:
+    each = "a GPU" if summary.gpus else "a node"
+    is_mixed = summary.gpus and not all(group.gpus for group in summary.groups)
+    yield (
+        f"The uplinks come to {summary.uplink_gbps_per_gpu:g} Gb/s {each},"
+        f" and the storage servers' ports to {summary.storage_gbps_per_gpu:g}."
+        + (" A node without GPUs counts as one." if is_mixed else "")
+    )
+    speeds = {group.name: group.storage_fabric_gbytes_per_node for group in summary.groups}
+    if len(set(speeds.values())) > 1:
+        by_group = ", ".join(f"{gbytes:g} GB/s in {name}" for name, gbytes in speeds.items())
+        yield f"For each node, the storage switches carry {by_group}."
+    elif gbytes := summary.storage_fabric_gbytes_per_node:
+        yield f"The storage switches carry {gbytes:g} GB/s for each node."
+
+
+def _growth_sentences(summary: Summary) -> Iterator[str]:
+    sizes = [
+        of_group(f"{group.grow_to:,} units", group.name if summary.groups[1:] else None)
+        for group in summary.groups
+        if group.grow_to and group.grow_to > group.units
+    ]
+    if sizes:
         added = [counted(c.switches, f"{c.network} {c.role}") for c in summary.added_by_grow_to]
-        today = ", ".join(added) or "no switch"
-        lines.append(f"Laying out for {summary.grow_to:,} units adds {today} today.")
-    return lines
+        yield f"Laying out for {' and '.join(sizes)} adds {', '.join(added) or 'no switch'} today."

@@ -14,7 +14,18 @@ from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.report.data import data_of
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.bill import bill_of, total_load, uses_of
-from aifactory_iac.review.summary import fact_sentences, size_sentence, summarize, tier_rows
+from aifactory_iac.review.caveats import caveat_sentences
+from aifactory_iac.review.summary import (
+    GROUP_HEADINGS,
+    architectures,
+    fabrics,
+    fact_sentences,
+    group_rows,
+    of_group,
+    size_sentence,
+    summarize,
+    tier_rows,
+)
 
 _STYLES = "theme page drawings panel print"
 # They share one scope, and `start` comes last.
@@ -37,16 +48,25 @@ def files(plan: Plan) -> Iterator[File]:
         keep_trailing_newline=True,
     )
     environment.filters["n"] = "{:,}".format
+    environment.globals["of_group"] = of_group
     summary = summarize(plan)
     script = _joined("scripts", _SCRIPTS, "js")
     text = environment.get_template("report.html.j2").render(
         summary=summary,
         switches=len(plan.switches),
-        description=" ".join(compute.architecture.description for compute in plan.compute_groups),
+        architectures=architectures(summary),
+        descriptions=[compute.architecture.description for compute in plan.compute_groups],
+        group_headings=GROUP_HEADINGS,
+        groups=group_rows(summary),
+        fabrics=list(fabrics(summary)),
+        caveats=list(caveat_sentences(summary.caveats)),
         size=size_sentence(summary),
         facts=fact_sentences(summary),
         tiers=tier_rows(summary),
-        infiniband={fabric.network for fabric in plan.infiniband},
+        infiniband={
+            (fabric.network, fabric.group if summary.groups[1:] else "")
+            for fabric in plan.infiniband
+        },
         proofs=validate(plan).proofs,
         bill=bill_of(plan),
         uses=[(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],

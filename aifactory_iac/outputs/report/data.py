@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import StrEnum
-from operator import attrgetter, sub
+from itertools import groupby
+from operator import attrgetter, itemgetter, sub
 from typing import Any, NamedTuple, TypeVar
 
 from netaddr import IPRange
@@ -15,7 +16,7 @@ from aifactory_iac.common.trees import Tree
 from aifactory_iac.common.wording import plural
 from aifactory_iac.plan import Device, Network, Plan
 from aifactory_iac.review.bill import loads_of
-from aifactory_iac.review.summary import noun_of
+from aifactory_iac.review.summary import noun_of, of_group
 
 Value = TypeVar("Value", bound=Hashable)
 Copy = tuple[int, int]
@@ -157,6 +158,7 @@ def data_of(plan: Plan) -> dict[str, str]:
         "devices": table(
             plan.devices,
             **_plain_columns("name role model network plane pod unit rack"),
+            group=Column.of("compute"),
             rackUnit=Column.of("rack_unit"),
             asn=Column(lambda device: asns.get(device.name, 0)),
         ),
@@ -193,11 +195,19 @@ def _plain_columns(names: str) -> dict[str, Column]:
 
 def _site(plan: Plan) -> Tree:
     roles = dict.fromkeys([*(device.role for device in plan.devices), "switch", "border leaf"])
-    [compute] = plan.compute_groups
-    adapters = compute.server.east_west
     return {
-        "planes": compute.planes,
-        "rails": adapters.count if adapters else 0,
+        "groups": [
+            {
+                "name": compute.name,
+                "architecture": compute.architecture.id,
+                "description": compute.architecture.description,
+                "gpus": compute.gpus,
+                "planes": compute.planes,
+                "rails": compute.rails,
+                "pods": list(compute.numbering.pods),
+            }
+            for compute in plan.compute_groups
+        ],
         "rackWidth": plan.site.floor.rack_width_m,
         "rowPitch": plan.site.floor.row_pitch_m,
         "pools": [
@@ -230,8 +240,9 @@ def _blocks(plan: Plan) -> Iterator[Block]:
             rail_vrf = vrf
         else:
             yield Block(*_extent(prefix), network, purpose, vrf, vlan, vni, gateway)
-    for plane, rail, prefix in plan.rails[plan.compute_groups[0].name]:
-        yield Block(*_extent(prefix), east_west, f"plane {plane} rail {rail}", rail_vrf, rail=rail)
+    for group, plane, rail, addresses in _rails(plan):
+        purpose = of_group(f"plane {plane} rail {rail}", group if plan.compute_groups[1:] else "")
+        yield Block(*_extent(addresses), east_west, purpose, rail_vrf, rail=rail)
     for reserved in plan.site.pools.reserved:
         yield Block(*_extent(reserved), "", "reserved")
     if cluster := plan.kubernetes:
@@ -242,6 +253,28 @@ def _blocks(plan: Plan) -> Iterator[Block]:
             yield Block(
                 *_extent(IPRange(own[0], own[-1])), north_south, "Kubernetes load balancers"
             )
+
+
+def _rails(plan: Plan) -> Iterator[tuple[str, int, int, Prefix | IPRange]]:
+    """The prefixes of two groups overlap, so each of several has the runs that its links take."""
+    groups = [compute for compute in plan.compute_groups if compute.planes]
+    if len(groups) == 1:
+        yield from ((groups[0].name, *rail) for rail in plan.rails[groups[0].name])
+        return
+    # The other subnets are there to end a run.
+    owners: dict[Prefix, tuple[str, int, int] | None] = {
+        subnet.prefix: None for subnet in plan.subnets if subnet.network is Network.EAST_WEST
+    }
+    for compute in groups:
+        rails = {c.a_port: (compute.name, c.plane, c.rail) for c in plan.rails_of(compute)}
+        for node in plan.nodes_in[compute.name]:
+            for address in plan.addresses_of[node.name]:
+                if address.subnet.prefix.length == 31:
+                    owners[address.subnet.prefix] = rails.get(address.interface)
+    for owner, run in groupby(sorted(owners.items(), key=itemgetter(0)), key=itemgetter(1)):
+        if owner:
+            links = [prefix for prefix, _ in run]
+            yield *owner, IPRange(links[0].first, links[-1].last)
 
 
 def _extent(addresses: Prefix | IPRange) -> tuple[int, int, str]:

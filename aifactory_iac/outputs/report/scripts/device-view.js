@@ -47,6 +47,7 @@ function deviceView(name, markedPort) {
   const body = [
     factList({
       Rack: [rackLink(device.rack), `, U${device.rackUnit}`],
+      Group: groupLink(device.group),
       Pod: device.pod || "shared",
       Unit: device.unit,
       "AS number": device.asn,

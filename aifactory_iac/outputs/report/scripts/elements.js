@@ -56,11 +56,22 @@ function rackLink(rack) {
   return html("a", { href: hashOf("rack", rack.name) }, rack.name);
 }
 
+/** Nothing in a site of one group. */
+function groupLink(name) {
+  return plan.isMixed && name && html("a", { href: hashOf("group", name) }, name);
+}
+
 // A tint is a class that sets the colour `--tint`, for whatever is drawn in it.
 const RAIL_COLOURS = 8;
+const GROUP_COLOURS = 7;
 
 function railTint(rail) {
   return `rail-${((rail - 1) % RAIL_COLOURS) + 1}`;
+}
+
+function groupTint(name) {
+  const place = plan.groups.findIndex((group) => group.name === name);
+  return plan.isMixed ? `group-${(place % GROUP_COLOURS) + 1}` : "role-node";
 }
 
 function cableTint(cable) {

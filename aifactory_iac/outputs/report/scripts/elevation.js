@@ -1,6 +1,6 @@
 // One rack from the front.
 
-const RACK = { width: 142, left: 16, top: 20, unit: 10.5, foot: 42 };
+const RACK = { width: 142, left: 16, top: 20, unit: 10.5, foot: 42, tag: 16 };
 
 const withoutSiteName = shortener(plan.devices.map((device) => device.name));
 
@@ -11,6 +11,15 @@ function clipped(name, letters) {
 
 function fromTheTop(rack) {
   return rack.devices.toSorted((one, other) => other.rackUnit - one.rackUnit);
+}
+
+function groupTag(name, x, y, width) {
+  return svg(
+    "g",
+    { class: `box ${groupTint(name)}` },
+    svg("rect", { x, y, width, height: RACK.tag, rx: RACK.tag / 2 }),
+    svgText(x + width / 2, y + RACK.tag / 2, name, "centred"),
+  );
 }
 
 function drawElevation(rack) {
@@ -31,11 +40,12 @@ function drawElevation(rack) {
       svgText(middle, y + height / 2, clipped(withoutSiteName(device.name), 24), "centred"),
     );
   });
+  const whole = bottom + foot + (plan.isMixed ? RACK.tag + 4 : 0);
   const gauge = { x: left, y: bottom + 7, height: 3, rx: 1.5 };
   const power = `${figure(rack.power)} of ${figure(rack.powerBudget)} kW`;
   return svg(
     "svg",
-    { class: "elevation", width, height: bottom + foot, viewBox: `0 0 ${width} ${bottom + foot}` },
+    { class: "elevation", width, height: whole, viewBox: `0 0 ${width} ${whole}` },
     svg(
       "a",
       { href: hashOf("rack", rack.name), "aria-label": `Rack ${rack.name}` },
@@ -55,6 +65,7 @@ function drawElevation(rack) {
     svg("rect", { ...gauge, class: "gauge", width: (inner * rack.power) / rack.powerBudget }),
     svgText(middle, bottom + 20, power, "centred load"),
     svgText(middle, bottom + 34, `${figure(Math.round(rack.weight))} kg`, "centred load faint"),
+    plan.isMixed && rack.group && groupTag(rack.group, left, bottom + foot + 2, inner),
   );
 }
 
@@ -68,6 +79,7 @@ function rackView(name) {
   ]);
   const body = [
     factList({
+      Group: groupLink(rack.group),
       Place: `x ${figure(rack.x)} m, y ${figure(rack.y)} m`,
       Power: `${figure(rack.power)} of ${figure(rack.powerBudget)} kW`,
       "Heat to air": `${figure(rack.heatToAir)} kW`,

@@ -121,17 +121,21 @@ function gapCaption(bundles) {
 }
 
 function rowCaption(row, isLast) {
-  const names = row.families.map((family) => family.caption);
   if (isLast && !row.level) {
-    return row.families.flatMap(({ x, span }, at) => [
+    return row.families.flatMap(({ x, span, caption }) => [
       svg("path", { class: "rule", d: `M${x - span / 2} ${row.y + 25}v3h${span}v-3` }),
-      svgText(x, row.y + 40, names[at], "centred"),
+      svgText(x, row.y + 40, caption, "centred"),
     ]);
   }
   const [first] = row.devices;
-  const plane = row.level && first.plane && plan.planes > 1 ? `plane ${first.plane}, ` : "";
-  const detail = row.level === ABOVE_ALL ? `of ${first.network}` : plane + first.model;
-  const lines = [...names, fitting(CANVAS.gutter, detail)].filter(Boolean);
+  const names = [...groupBy(row.devices, (device) => familyOf(device, row.level))].map(
+    ([noun, devices]) => counted(devices.length, noun),
+  );
+  const planes = [...new Set(row.devices.map(planeOf))].filter(Boolean).sort();
+  let details = [planes.length ? `plane ${planes[0]}, ${first.model}` : first.model];
+  if (planes.length > 1) details = [`planes ${planes.join(" and ")}`, first.model];
+  if (row.level === ABOVE_ALL) details = [`of ${first.network}`];
+  const lines = [...names, ...details.filter((detail) => fitting(CANVAS.gutter, detail))];
   return stacked(0, row.y, lines, (at) => (at < names.length ? "strong" : "faint"));
 }
 

@@ -1,16 +1,16 @@
 // Turns cables into rows of boxes and the bundles of links between them.
 
 const CANVAS = { width: 1200, gutter: 130, boxHeight: 26, unitHeight: 42 };
-const MOST = { switches: 72, boxes: 40, looseNodes: 16, nodeCells: 72, others: 4 };
+const MOST = { switches: 72, boxes: 40, looseNodes: 16, nodeCells: 72, others: 4, letters: 90 };
 const TIER_HEIGHTS = { leaf: 1, spine: 2, core: 3 };
 const ABOVE_ALL = 4;
 const LETTER_WIDTH = 6.1;
 
-/** The row of one end of a cable: 0 for servers, upwards for plane 1 and downwards for plane 2. */
+/** The row of one end of a cable: 0 for servers, upwards for odd planes and downwards for even. */
 function rowOf(cable, device, isLowerEnd) {
   if (!device.network || (isLowerEnd && cable.purpose === "management")) return 0;
   if (cable.network === "oob" && device.network !== "oob") return ABOVE_ALL;
-  return TIER_HEIGHTS[device.role] * (device.plane === 2 ? -1 : 1);
+  return TIER_HEIGHTS[device.role] * (device.plane && device.plane % 2 === 0 ? -1 : 1);
 }
 
 /** The noun that a device is counted under in its row. */
@@ -41,22 +41,35 @@ function thinned(boxes, most) {
 }
 
 /** A box for each device where there is room, else for each unit or run of devices. */
-function boxesOf(noun, devices, row) {
+function boxesOf(noun, devices, row, { count, families }) {
   const singles = devices.map((device) => [device]);
-  if (row.level) return devices.length > MOST.switches ? thinned(singles, MOST.boxes) : singles;
+  const most = Math.ceil(MOST.boxes / families);
+  if (row.level) return count > MOST.switches ? thinned(singles, most) : singles;
   if (noun === "switch") return [devices];
-  if (noun !== "node") return devices.length > MOST.others ? [devices] : singles;
+  if (noun !== "node") return count > MOST.others ? [devices] : singles;
   const units = [...groupBy(devices, (device) => device.unit).values()];
-  return devices.length > MOST.looseNodes ? thinned(units, MOST.boxes) : singles;
+  return count > MOST.looseNodes ? thinned(units, most) : singles;
+}
+
+/** Planes that share a row stand apart, as do the nodes of groups if their captions fit. */
+function partsOf(noun, devices, row) {
+  if (row.level) return [...groupBy(devices, (device) => device.plane).values()];
+  const groups = noun === "node" ? groupBy(devices, (device) => device.group) : new Map();
+  const letters = sum([...groups.keys()], (name) => `999 nodes of ${name}`.length);
+  return groups.size && letters <= MOST.letters ? [...groups.values()] : [devices];
 }
 
 function familiesOf(row) {
-  return [...groupBy(row.devices, (device) => familyOf(device, row.level))].map(
-    ([noun, devices]) => {
-      const boxes = boxesOf(noun, devices, row);
-      const areUnits = noun === "node" && boxes.length < devices.length;
-      const hasCells = areUnits && devices.length <= MOST.nodeCells;
-      return { noun, devices, boxes, areUnits, hasCells, caption: counted(devices.length, noun) };
+  return [...groupBy(row.devices, (device) => familyOf(device, row.level))].flatMap(
+    ([noun, all]) => {
+      const parts = partsOf(noun, all, row);
+      return parts.map((devices) => {
+        const boxes = boxesOf(noun, devices, row, { count: all.length, families: parts.length });
+        const areUnits = noun === "node" && all.length > MOST.looseNodes;
+        const hasCells = areUnits && all.length <= MOST.nodeCells;
+        const caption = ofGroup(counted(devices.length, noun), parts[1] && devices[0].group);
+        return { noun, devices, boxes, areUnits, hasCells, caption };
+      });
     },
   );
 }

@@ -1,8 +1,10 @@
 // A figure for each network: the whole of it, its pods, or one pod.
 
-/** Storage without switches of its own is drawn with the north-south links that carry it. */
-function cablesToDraw(network, byNetwork) {
+/** Each group has its own east-west fabric.
+ * Storage without switches of its own is drawn with the north-south links that carry it. */
+function cablesToDraw({ network, group }, byNetwork) {
   const own = byNetwork.get(network);
+  if (group) return own.filter((cable) => cable.a.group === group);
   if (network !== "storage" || own[0].b.network === network) return own;
   const storing = (device) => device.addresses.some((address) => address.network === network);
   const direct = new Set(own.map((cable) => cable.a));
@@ -26,8 +28,8 @@ function cablesOfPod(cables, pod) {
 }
 
 /** Where single links are drawn, each entry is a button that shows its rail alone. */
-function railLegend(canvas) {
-  const rails = Array.from({ length: plan.rails }, (_, at) => [railTint(at + 1), `Rail ${at + 1}`]);
+function railLegend(canvas, group) {
+  const rails = Array.from({ length: group.rails }, (_, at) => [railTint(at + 1), `Rail ${at + 1}`]);
   if (!canvas.querySelector("[data-rail]")) return legend(rails);
   const buttons = rails.map(([tint, text], at) => {
     const click = ({ currentTarget: pressed }) => {
@@ -43,11 +45,14 @@ function railLegend(canvas) {
 }
 
 function drawNetwork(figureElement, cables) {
-  const { network } = figureElement.dataset;
+  const { network, group } = figureElement.dataset;
+  const title = ofGroup(`${network} network`, group);
   const canvas = figureElement.querySelector(".canvas");
   const pods = [...new Set(cables.map((cable) => cable.a.pod))].sort(podOrder);
   const hasPods = pods.filter(Boolean).length > 1;
-  const leaves = plan.devices.filter((d) => d.role === "leaf" && d.network === cables[0].b.network);
+  const leaves = plan.devices.filter(
+    (d) => d.role === "leaf" && d.network === cables[0].b.network && (!group || d.group === group),
+  );
   const asPods = hasPods && leaves.filter((leaf) => leaf.plane < 2).length > MOST.switches;
 
   const open = (pod) => {
@@ -59,9 +64,10 @@ function drawNetwork(figureElement, cables) {
     let drawing;
     if (pod !== "all") drawing = drawFabric(network, cablesOfPod(cables, Number(pod)));
     else drawing = asPods ? drawPods(network, cables, open) : drawFabric(network, cables);
-    filled(drawing, { role: "group", "aria-label": `Diagram of the ${network} network` });
+    filled(drawing, { role: "group", "aria-label": `Diagram of the ${title}` });
     canvas.replaceChildren(withArrowKeys(drawing));
-    if (network === "east-west") canvas.append(railLegend(canvas));
+    if (network === "east-west")
+      canvas.append(railLegend(canvas, plan.groupNamed.get(cables[0].a.group)));
     if (drawing.querySelector(".carrier")) {
       canvas.append(
         legend([
@@ -71,8 +77,8 @@ function drawNetwork(figureElement, cables) {
       );
     }
   };
-  const options = [["all", "Whole site"], ...pods.map((pod) => [pod, podName(pod)])];
-  const choice = chooser(`Part of the ${network} network`, options, show);
+  const options = [["all", group ? "Whole group" : "Whole site"], ...pods.map((pod) => [pod, podName(pod)])];
+  const choice = chooser(`Part of the ${title}`, options, show);
   if (hasPods) figureElement.querySelector("figcaption").append(choice);
   show("all");
 }
@@ -80,6 +86,6 @@ function drawNetwork(figureElement, cables) {
 function drawNetworks() {
   const byNetwork = groupBy(plan.cables, (cable) => cable.network);
   for (const element of document.querySelectorAll("figure[data-network]")) {
-    drawNetwork(element, cablesToDraw(element.dataset.network, byNetwork));
+    drawNetwork(element, cablesToDraw(element.dataset, byNetwork));
   }
 }

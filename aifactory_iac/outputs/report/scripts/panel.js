@@ -20,11 +20,33 @@ function listing(headings, items, rowOfItem) {
   ];
 }
 
+function deviceListing(devices) {
+  const row = (d) => [deviceLink(d), kindOf(d), d.model, rackLink(d.rack), d.rackUnit];
+  return listing(["device", "role", "model", "rack", ">U"], devices, row);
+}
+
 function devicesView(...names) {
   const devices = names.map((name) => plan.deviceNamed.get(name)).filter(Boolean);
-  const row = (d) => [deviceLink(d), kindOf(d), d.model, rackLink(d.rack), d.rackUnit];
-  const body = listing(["device", "role", "model", "rack", ">U"], devices, row);
-  return devices.length > 0 && { title: counted(devices.length, "device"), body };
+  const title = counted(devices.length, "device");
+  return devices.length > 0 && { title, body: deviceListing(devices) };
+}
+
+function groupView(name) {
+  const group = plan.groupNamed.get(name);
+  if (!group) return null;
+  const devices = plan.devices.filter((device) => device.group === name);
+  const body = [
+    factList({
+      Architecture: group.architecture,
+      Nodes: figure(devices.filter((device) => device.role === "node").length),
+      GPUs: group.gpus && figure(group.gpus),
+      Racks: figure(plan.racks.filter((rack) => rack.group === name).length),
+      Planes: group.planes,
+      Rails: group.rails,
+    }),
+    deviceListing(devices),
+  ];
+  return { title: `Group ${name}`, subtitle: group.description, body };
 }
 
 function blockView(label) {
@@ -50,6 +72,7 @@ function viewOf(hash) {
   const views = new Map([
     ["device", deviceView],
     ["devices", devicesView],
+    ["group", groupView],
     ["rack", rackView],
     ["block", blockView],
   ]);

@@ -14,6 +14,7 @@ function readPlan() {
     const rack = rackNamed.get(device.rack);
     Object.assign(device, { order, rack, cables: [], addresses: [] });
     rack.devices.push(device);
+    if (device.role === "node") rack.group = device.group;
   });
   for (const cable of cables) {
     cable.a.cables.push(cable);
@@ -29,6 +30,9 @@ function readPlan() {
     addresses: addresses.sort((one, other) => one.ip - other.ip),
     blocks: readTable(part("blocks")),
     rackNamed,
+    isMixed: site.groups.length > 1,
+    groupNamed: new Map(site.groups.map((group) => [group.name, group])),
+    groupOfPod: new Map(site.groups.flatMap((group) => group.pods.map((pod) => [pod, group]))),
     deviceNamed: new Map(devices.map((device) => [device.name, device])),
   };
 }
@@ -47,6 +51,11 @@ function addressesIn({ first, last }) {
     return low;
   };
   return plan.addresses.slice(below(first), below(last + 1));
+}
+
+/** An east-west switch's plane, if its fabric has several. */
+function planeOf(device) {
+  return device.plane && plan.groupNamed.get(device.group).planes > 1 ? device.plane : 0;
 }
 
 function cidr(address) {

@@ -28,7 +28,8 @@ function layOutPods(cables) {
     const rising = links.filter((cable) => isTop.has(cable.b));
     return { pod, rising, host: links[0]?.b, tiers: byPod.map((tier) => tier.get(pod)) };
   });
-  return { planes: [...groupBy(top, (device) => device.plane).values()], pods };
+  const byPlane = ([one], [other]) => one.plane - other.plane;
+  return { planes: [...groupBy(top, (device) => device.plane).values()].sort(byPlane), pods };
 }
 
 function drawPod({ pod, host, tiers, x, y, width, height }, network, open) {
@@ -53,27 +54,27 @@ function drawPod({ pod, host, tiers, x, y, width, height }, network, open) {
   });
   return svg(
     "a",
-    { ...opening(`#${network}`, () => open(pod)), class: "pod" },
+    { ...opening("#networks", () => open(pod)), class: "pod" },
     svg("title", {}, `Open: ${podName(pod)}`),
     svg("rect", { x, y, width, height, rx: 6 }),
-    svgText(x + 8, y + 14, podName(pod), "strong"),
+    svgText(x + 8, y + 14, fitting(width - 16, podName(pod)) ?? `Pod ${pod}`, "strong"),
     bars,
   );
 }
 
 /** One plane's top tier, and a trunk from it down the side and along each row of pods. */
-function drawPlane(devices, at, network, cards, { x, width }) {
-  const [{ role, model, plane, network: owner }] = devices;
-  const whose =
-    owner !== network ? ` of ${owner}` : plane && plan.planes > 1 ? ` of plane ${plane}` : "";
-  const [side, shift] = [x - 16 + at * 6, at * 6];
+function drawPlane(devices, at, network, cards, { x, width, lane }) {
+  const [{ role, model, network: owner }] = devices;
+  const plane = planeOf(devices[0]);
+  const whose = owner !== network ? ` of ${owner}` : plane ? ` of plane ${plane}` : "";
+  const [side, shift] = [x - 16 + at * lane, at * lane];
   const y = 8 + at * CARD.tierPitch;
   const branches = cards.map(
     (card) => `M${side} ${card.y - 22 - shift}H${card.x + 10 + shift}V${card.y}`,
   );
   const d = `M${x} ${y + CARD.tier / 2}H${side}V${cards.at(-1).y - 22 - shift}${branches.join("")}`;
   return [
-    svg("path", { class: `trunk ${network} ${at ? "second" : ""}`, d }),
+    svg("path", { class: `trunk ${network} ${at % 2 ? "second" : ""}`, d }),
     drawTier(x, y, width, owner, `${counted(devices.length, role)}${whose}, ${model}`),
   ];
 }
@@ -83,6 +84,7 @@ function drawPods(network, cables, open) {
   const perRow = Math.ceil(pods.length / Math.ceil(pods.length / CARD.perRow));
   const pitch = Math.min(CARD.widest, (CANVAS.width - 20) / perRow);
   const span = { x: (CANVAS.width - perRow * pitch) / 2 + 14, width: perRow * pitch - CARD.gap };
+  span.lane = planes.length > 2 ? 3.5 : 6;
   const height = CARD.title + pods[0].tiers.length * CARD.tierPitch + 2;
   const cards = pods.map((pod, at) => ({
     ...pod,

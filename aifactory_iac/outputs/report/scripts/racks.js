@@ -4,7 +4,7 @@ const FLOOR = { width: 1200, height: 560, margin: 24, closest: 64, rackDepth: 1.
 const MOST_RACKS = { onAPage: 16, singly: 200, printed: 100 };
 
 function rackTint(rack) {
-  return rack.devices.some((device) => device.role === "node") ? "role-node" : "north-south";
+  return rack.group ? groupTint(rack.group) : "north-south";
 }
 
 /** From metres to the drawing. */
@@ -37,7 +37,7 @@ function drawFloorRack(rack, rect) {
   return svg(
     "a",
     { href: hashOf("rack", rack.name), class: `box ${rackTint(rack)}` },
-    svg("title", {}, `${rack.name}, ${figure(rack.power)} kW`),
+    svg("title", {}, `${ofGroup(rack.name, rack.group)}, ${figure(rack.power)} kW`),
     svg("rect", { ...rect, rx: 2 }),
     svg("text", { x, y, class: "centred small", transform: `rotate(-90 ${x} ${y})` }, label),
   );
@@ -60,7 +60,7 @@ function drawFloorPod(pod, racks, rectOf, open) {
     svgText(
       left + width / 2,
       top + height / 2,
-      fitting(width, podName(pod), `${pod}`),
+      fitting(width, podName(pod), `Pod ${pod}`, `${pod}`),
       "centred strong haloed",
     ),
   );
@@ -78,7 +78,10 @@ function drawFloor(pods, openPod) {
   document.querySelector("#floor .canvas").append(
     withArrowKeys(drawing),
     legend([
-      ["role-node", "GPU racks"],
+      ...plan.groups.map(({ name, gpus }) => [
+        groupTint(name),
+        ofGroup(gpus ? "GPU racks" : "CPU racks", name),
+      ]),
       ["north-south", "Network and support racks"],
     ]),
   );
@@ -94,7 +97,8 @@ function drawRacks() {
     : [plan.racks];
   const show = (racks) => {
     const tints = new Map(racks.flatMap((rack) => rack.devices).map((d) => [deviceTint(d), d]));
-    const kind = (device) => (device.network ? `${device.network} switch` : kindOf(device));
+    const kind = (device) =>
+      device.network ? `${device.network} switch` : plan.nouns[device.role][0];
     document
       .querySelector("#elevations .canvas")
       .replaceChildren(

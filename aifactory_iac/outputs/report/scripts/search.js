@@ -67,6 +67,11 @@ function* nameResults(text) {
   });
   const exact = plan.devices.find((device) => device.name.toLowerCase() === text);
   if (exact) yield ofDevice(exact);
+  for (const { name, architecture } of plan.isMixed ? plan.groups : []) {
+    if (!matches(name, architecture)) continue;
+    const detail = `compute group, ${architecture}`;
+    yield { href: hashOf("group", name), title: name, detail, tint: groupTint(name) };
+  }
   for (const device of plan.devices)
     if (device !== exact && matches(device.name)) yield ofDevice(device);
   for (const { name } of plan.racks) {
@@ -74,7 +79,8 @@ function* nameResults(text) {
       yield { href: hashOf("rack", name), title: name, detail: "rack", tint: "carrier" };
   }
   for (const device of plan.devices) {
-    if (!matches(device.name) && matches(device.name, device.model, device.asn || ""))
+    const group = plan.isMixed ? device.group : "";
+    if (!matches(device.name) && matches(device.name, device.model, device.asn || "", group))
       yield ofDevice(device);
   }
   for (const block of plan.blocks) if (matches(block.purpose, block.vrf)) yield blockResult(block);

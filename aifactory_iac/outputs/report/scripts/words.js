@@ -13,14 +13,20 @@ function podOrder(one, other) {
   return !one - !other || one - other;
 }
 
+/** A pod outlasts its group if it holds shared equipment. */
 function podName(pod) {
-  return pod ? `Pod ${pod}` : "Shared";
+  const group = plan.isMixed && plan.groupOfPod.get(pod);
+  return pod ? `Pod ${pod}${group ? ` (${group.name})` : ""}` : "Shared";
 }
 
-/** As in "east-west leaf, plane 2". */
+function ofGroup(text, group) {
+  return plan.isMixed && group ? `${text} of ${group}` : text;
+}
+
+/** As in "east-west leaf of train, plane 2". */
 function kindOf(device) {
-  const plane = device.plane && plan.planes > 1 ? `, plane ${device.plane}` : "";
-  return `${device.network} ${plan.nouns[device.role][0]}${plane}`.trim();
+  const plane = planeOf(device) ? `, plane ${device.plane}` : "";
+  return ofGroup(`${device.network} ${plan.nouns[device.role][0]}`.trim(), device.group) + plane;
 }
 
 /** A line such as "512 × 400G" for each speed. */
