@@ -11,7 +11,6 @@ from aifactory_iac.checks.proofs.maintenance import drained_switches, prove_main
 from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.results import Fault, Proof
 from aifactory_iac.checks.rules import broken_rules
-from aifactory_iac.common.networks import Network
 
 
 def invariants(context: CheckContext) -> Proof:
@@ -40,8 +39,7 @@ def oversubscription(context: CheckContext) -> Proof:
 
 
 def bisection(context: CheckContext) -> Proof:
-    east_west = context.graphs.get(Network.EAST_WEST)
-    return prove_bisection(context.links, east_west.traffic if east_west else None)
+    return prove_bisection(context.links, context.graphs.values())
 
 
 def bandwidth(context: CheckContext) -> Proof:
@@ -62,4 +60,4 @@ def reach(context: CheckContext) -> Proof:
 
 
 def departures(context: CheckContext) -> Proof:
-    return list_deviations(context.plan, context.links.compute, context.shares)
+    return list_deviations(context.plan, context.shares)

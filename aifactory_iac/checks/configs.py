@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.checks.results import Fault, NvuePath, Violation, finding_name
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.trees import Tree, at, leaves
 from aifactory_iac.common.wording import counted
@@ -70,7 +71,8 @@ class Configs:
         rule, name, subject, *_ = violation
         if (cause := self._cause(violation)) is None:
             switch = self.plan.device[name]
-            return finding_name(check, f"{switch.network}-{switch.role}", rule, subject), ""
+            network, group = Scope.of_switch(self.plan, switch)
+            return finding_name(check, f"{network}-{switch.role}", group, rule, subject), ""
         # One line, in a peer group say, is one finding however many ports it reaches.
         if subject.startswith(_PORTS):
             subject = next((key for key in cause.path if key.startswith(_PORTS)), "")
@@ -147,6 +149,7 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
     attachments = plan.attachments_of.get(name, ())
     return (
         (switch.network, switch.role, switch.plane, switch.model),
+        (switch.compute, plan.pod_groups.get(switch.pod)),
         (release_of(plan.site, switch), is_drained(plan.site, switch)),
         (router.evpn, router.vrfs, router.exit, router.tracked_links, router.adaptive_routing),
         frozenset(Counter(map(_CABLE, plan.cables_of[name])).items()),

@@ -13,6 +13,7 @@ from aifactory_iac.checks.proofs.maintenance import drained_switches
 from aifactory_iac.checks.proofs.routing import Routing, routing
 from aifactory_iac.checks.proofs.traffic import every_traffic
 from aifactory_iac.checks.results import Proof
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.errors import Finding
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.trees import Tree, merged
@@ -58,8 +59,8 @@ class CheckContext:
         return Links(self.plan, dead, drained) if drained or dead - self.links.shut else self.links
 
     @cached_property
-    def graphs(self) -> dict[str, Graph]:
-        return {traffic.name: Graph(self.links, traffic) for traffic in every_traffic(self.links)}
+    def graphs(self) -> dict[Scope, Graph]:
+        return {traffic.scope: Graph(self.links, traffic) for traffic in every_traffic(self.links)}
 
     @cached_property
     def shares(self) -> list[Share]:

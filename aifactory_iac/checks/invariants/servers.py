@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
+from typing import NamedTuple
 
 from aifactory_iac.catalog.architecture import EastWestDesign
+from aifactory_iac.checks.scope import Scope, rails_on
 from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.site import ComputeGroup
@@ -13,20 +15,28 @@ _ENDS = attrgetter("a_device", "b_device", "gbps", "rail")
 _TIERS = {role: tier for tier, role in enumerate((Role.NODE, *TIERS))}
 
 
+class _Plane(NamedTuple):
+    group: str
+    number: int
+
+
 def rails_on_their_leaves(plan: Plan) -> Iterator[str]:
     for compute in plan.compute_groups:
         if design := compute.architecture.east_west:
             yield from _rails(plan, compute, design)
+        else:
+            cables = (c for node in plan.nodes_in[compute.name] for c in plan.cables_of[node.name])
+            yield from (f"{c.label} is on a rail, and its group has none" for c in cables if c.rail)
 
 
 def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterator[str]:
     planes, rails = range(1, compute.planes + 1), range(1, compute.rails + 1)
     wanted = [(plane, rail) for plane in planes for rail in rails]
     rack = compute.architecture.integrated_rack
-    has_spines = any(s.role is Role.SPINE and s.network is Network.EAST_WEST for s in plan.switches)
+    has_spines = any(s.role is Role.SPINE and s.compute == compute.name for s in plan.switches)
     meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
     rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
-    for node in (node for node in plan.nodes if plan.compute_of(node) is compute):
+    for node in plan.nodes_in[compute.name]:
         cables = [cable for cable in plan.cables_of[node.name] if cable.rail]
         if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
             yield f"{node.name} does not have one link on each rail of each plane"
@@ -48,7 +58,9 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
     )
     for name, served in rails_of.items():
         leaf = plan.device[name]
-        if leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):
+        if rails_on(plan, leaf) != compute.name:
+            yield f"{name} takes a rail of {compute.name}, but is not in that group's fabric"
+        elif leaf.role is not Role.LEAF or any(plane != (leaf.plane or 1) for plane, _ in served):
             yield f"{name} takes a rail, but is not a leaf of that rail's plane"
         elif has_spines and len(served) > most_rails:
             yield f"{name} serves {len(served)} rails, and a leaf is for {most_rails}"
@@ -60,13 +72,14 @@ def non_blocking(plan: Plan) -> Iterator[str]:
     Between two stages of a move it cannot, and the proofs say what bandwidth is left.
     """
     tiers = {device.name: _TIERS.get(device.role, -1) for device in plan.devices}
-    gpu_leaves = {cable.b_device for cable in plan.cables if cable.rail}
     members = {
-        switch.name: switch.plane or 1
+        switch.name: _Plane(group, switch.plane or 1)
         for switch in plan.switches
-        if switch.network is Network.EAST_WEST or switch.name in gpu_leaves
+        if (group := rails_on(plan, switch))
     }
-    top = max((tiers[name] for name in members), default=0)
+    tops = Counter[str]()
+    for name, plane in members.items():
+        tops[plane.group] = max(tops[plane.group], tiers[name])
     neighbours: dict[str, dict[str, int]] = {name: {} for name in members}
     for (a, b, speed, rail), links in Counter(map(_ENDS, plan.cables)).items():
         if b in members and (rail or (a in members and speed > 1)):
@@ -75,10 +88,13 @@ def non_blocking(plan: Plan) -> Iterator[str]:
                 neighbours[a][b] = neighbours[b][a]
     for name, plane in members.items():
         gbps = neighbours[name]
-        tier = tiers[name]
+        tier, top = tiers[name], tops[plane.group]
         up = [speed for peer, speed in gbps.items() if tiers[peer] >= tier]
         down = sum(gbps.values()) - sum(up)
-        if set(map(members.get, gbps)) - {plane, None}:
+        others = {members.get(peer, plane) for peer in gbps} - {plane}
+        if groups := sorted({other.group for other in others} - {plane.group}):
+            yield f"{name} of {plane.group} is linked to the fabric of {' and '.join(groups)}"
+        elif others:
             yield f"{name} is linked to the other plane"
         elif plan.lock.settings.between_stages:
             continue
@@ -86,19 +102,22 @@ def non_blocking(plan: Plan) -> Iterator[str]:
             yield f"{name} has {down:,}G of downlinks and only {sum(up):,}G of uplinks"
         elif len(set(up)) > 1:
             yield f"{name} has more links to some switches above it than to others"
-    yield from _islands(members, neighbours)
+    yield from _islands(plan, members, neighbours)
 
 
-def _islands(members: dict[str, int], neighbours: dict[str, dict[str, int]]) -> Iterator[str]:
+def _islands(
+    plan: Plan, members: dict[str, _Plane], neighbours: dict[str, dict[str, int]]
+) -> Iterator[str]:
     unreached, planes = dict(members), set()
     while unreached:
         start, plane = unreached.popitem()
         if plane in planes:
-            yield f"{start} is cut off from a part of plane {plane}"
+            whole = Scope.of(plan, f"plane {plane.number}", plane.group)
+            yield f"{start} is cut off from a part of {whole}"
         planes.add(plane)
         frontier = [start]
         while frontier:
-            frontier += [peer for peer in neighbours[frontier.pop()] if unreached.pop(peer, 0)]
+            frontier += [peer for peer in neighbours[frontier.pop()] if unreached.pop(peer, None)]
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The bandwidth between the two halves of the nodes, and between any two sets of them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 from aifactory_iac.checks.proofs import traffic
@@ -10,7 +11,8 @@ from aifactory_iac.checks.proofs.traffic import Side, Traffic
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import figure, percent
-from aifactory_iac.plan import Network, Purpose
+from aifactory_iac.plan import Network
+from aifactory_iac.site import ComputeGroup
 
 _HEADINGS = (
     "network",
@@ -27,8 +29,8 @@ _NOTES = (
 _DIGITS = 6
 
 
-def prove_bisection(links: Links, east_west: Traffic | None) -> Proof:
-    flows = [east_west] if east_west else []
+def prove_bisection(links: Links, graphs: Iterable[Graph]) -> Proof:
+    flows = [graph.traffic for graph in graphs if graph.traffic.rails_of]
     flows += (
         traffic.from_nodes(links, network)
         for network in (Network.NORTH_SOUTH, Network.STORAGE)
@@ -36,22 +38,26 @@ def prove_bisection(links: Links, east_west: Traffic | None) -> Proof:
     )
     figures: list[Figures] = []
     rows, faults = [], []
-    for whole in flows if len(links.nodes) > 1 else ():
-        name, (gbps, line_rate) = whole.name, _across(links, whole)
-        worst = min(worst_shares(links).values(), default=0) if whole is east_west else None
-        if gbps < (line_rate if whole is east_west else 1):
+    for whole in flows:
+        compute = whole.rails_of
+        if (nodes := len(links.plan.nodes_in[compute.name] if compute else links.nodes)) < 2:
+            continue
+        name, (gbps, line_rate) = whole.scope, _across(links, whole, nodes)
+        worst = min(worst_shares(links, compute).values(), default=0) if compute else None
+        if gbps < (line_rate if compute else 1):
             message = f"{name} carries {gbps:,}G between the halves, of {line_rate:,}G"
-            faults.append(Fault(finding_name("bisection", name, f"{gbps}G"), message))
+            faults.append(Fault(finding_name("bisection", *name, f"{gbps}G"), message))
         elif worst is not None and worst < 1:
             share = figure(100 * worst)
             message = f"{name} is sure of only {share}% of line rate between any two sets of nodes"
-            faults.append(Fault(finding_name("bisection", name, f"{share}%"), message))
+            faults.append(Fault(finding_name("bisection", *name, f"{share}%"), message))
         any_split = "" if worst is None else f"{figure(100 * worst)}%"
         rows.append(
             (str(name), *map(figure, (gbps, line_rate)), percent(gbps, line_rate), any_split)
         )
         figures.append(
-            {"network": name, "gbps": gbps, "line_rate_gbps": line_rate, "any_split": worst}
+            name.figures("network")
+            | {"gbps": gbps, "line_rate_gbps": line_rate, "any_split": worst}
         )
     shares = ", ".join(f"{share} in {network}" for network, _, _, share, _ in rows)
     summary = f"Of the nodes' line rate, {shares}." if rows else "One node has no other half."
@@ -59,12 +65,12 @@ def prove_bisection(links: Links, east_west: Traffic | None) -> Proof:
     return Proof("Bisection bandwidth", summary, (*faults,), table, _NOTES, (*figures,))
 
 
-def _across(links: Links, whole: Traffic) -> tuple[int, int]:
+def _across(links: Links, whole: Traffic, nodes: int) -> tuple[int, int]:
     """The flow between the halves, and the speed of the smaller half's ports."""
     (ends,) = whole.ends
     # The ends are in the order of the nodes, and each node has as many.
     items = list(ends.cables.items())
-    middle = len(links.nodes) // 2 * (len(items) // len(links.nodes))
+    middle = nodes // 2 * (len(items) // nodes)
     halves = [
         ends._replace(cables=dict(items[:middle])),
         ends._replace(cables=dict(items[middle:]), side=Side.RECEIVER),
@@ -73,10 +79,10 @@ def _across(links: Links, whole: Traffic) -> tuple[int, int]:
     return Graph(links, whole._replace(ends=halves)).intact.total_gbps, line_rate
 
 
-def worst_shares(links: Links) -> dict[int, float]:
+def worst_shares(links: Links, compute: ComputeGroup) -> dict[int, float]:
     """By plane, among the leaves that have rails in service."""
     loads: dict[int, Counter[str]] = defaultdict(Counter)
-    for cable in links.of(Purpose.RAIL):
+    for cable in links.rails(compute):
         loads[cable.plane][cable.b_device] += cable.gbps
     return {plane: min(1, round(worst_share(links, own), _DIGITS)) for plane, own in loads.items()}
 

@@ -1,6 +1,6 @@
-"""Where the site differs from its published reference architecture. None of it fails the check."""
+"""Where the site differs from its reference architectures. None of it fails the check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
 from aifactory_iac.checks.proofs.bandwidth import Share
@@ -15,44 +15,84 @@ from aifactory_iac.site import ComputeGroup
 Deviation = tuple[str, str, str]
 """The subject, what the architecture has, and what the site has."""
 
-_HEADINGS = ("subject", "architecture", "site")
+_HEADINGS = ("group", "subject", "architecture", "site")
 
 
-def list_deviations(plan: Plan, compute: ComputeGroup, shares: list[Share]) -> Proof:
-    short = (
-        (f"{s.traffic} Gb/s a GPU", figure(s.minimum), figure(s.gbps_per_gpu))
-        for s in shares
-        if s.is_under(s.minimum)
-    )
-    compared = (
-        *_size(plan, compute),
-        *_hardware(plan, compute),
-        *_layout(plan, compute),
-        *short,
-        *_settings(plan, compute),
-        *_floor(plan),
-    )
-    rows = tuple(row for row in compared if row[1] != row[2])
+def list_deviations(plan: Plan, shares: list[Share]) -> Proof:
+    groups = plan.compute_groups
+    compared = [(own.name, *row) for own in groups for row in _of_group(plan, own, shares)]
+    compared += (("", *row) for row in _of_site(plan, shares))
+    first = 0 if len(groups) > 1 else 1
+    headings, rows = _HEADINGS[first:], tuple(row[first:] for row in compared if row[2] != row[3])
     count = counted(len(rows), "deviation") if rows else "No deviation"
+    architectures = dict.fromkeys((plan.design.id, *(own.architecture.id for own in groups)))
     return Proof(
         "Deviations from the reference architecture",
-        f"{count} from {compute.architecture.id}.",
-        table=Table(_HEADINGS, rows),
-        figures=tuple(dict(zip(_HEADINGS, row, strict=True)) for row in rows),
+        f"{count} from {', '.join(architectures)}.",
+        table=Table(headings, rows),
+        notes=() if first else (f"A row without a group is held to {plan.design.id}.",),
+        figures=tuple(dict(zip(headings, row, strict=True)) for row in rows),
     )
 
 
-def _size(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+def _of_group(plan: Plan, compute: ComputeGroup, shares: list[Share]) -> Iterator[Deviation]:
+    yield from _size(compute)
+    yield from _hardware(compute)
+    yield from _east_west(plan, compute)
+    yield from _short(share for share in shares if share.traffic.group == compute.name)
+    if compute.number:
+        yield from _as_a_later_group(plan, compute.architecture, shares)
+    for key, usual in compute.architecture.dpus.model_dump(exclude_none=True).items():
+        value = getattr(compute.dpus, key)
+        yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
+    yield "dpus.manage_arm", "true", str(compute.settings.dpus.manage_arm).lower()
+
+
+def _of_site(plan: Plan, shares: list[Share]) -> Iterator[Deviation]:
+    yield from _shared_equipment(plan)
+    yield from _shared_layout(plan)
+    yield from _short(share for share in shares if not share.traffic.group)
+    yield from _settings(plan)
+    yield from _floor(plan)
+
+
+def _short(shares: Iterable[Share]) -> Iterator[Deviation]:
+    for share in (share for share in shares if share.is_under(share.minimum)):
+        yield f"{share.traffic.name} Gb/s a GPU", figure(share.minimum), figure(share.gbps_per_gpu)
+
+
+def _as_a_later_group(plan: Plan, own: Architecture, shares: list[Share]) -> Iterator[Deviation]:
+    """The shared networks follow the first group's architecture, which may ask for less."""
+    design = own.north_south
+    minima = {"storage": design.storage_gbps_per_gpu, "uplink": design.uplink_gbps_per_gpu}
+    yield from _short(
+        share._replace(minimum=minimum)
+        for share in shares
+        if (minimum := minima.get(share.traffic.name, 0)) > share.minimum
+    )
+    if own.storage.fabric != "north-south" and not plan.storage.fabric:
+        yield "storage fabric", own.storage.fabric, "north-south"
+
+
+def _size(compute: ComputeGroup) -> Iterator[Deviation]:
     architecture = compute.architecture
     if compute.design_units > (most := architecture.published_units):
         subject = "size" if compute.units == compute.design_units else "size laid out for"
         yield subject, f"up to {counted(most, 'unit')}", counted(compute.design_units, "unit")
     if last := compute.slots % architecture.nodes_per_unit:
         yield "node places in the last unit", figure(architecture.nodes_per_unit), figure(last)
+
+
+def _shared_equipment(plan: Plan) -> Iterator[Deviation]:
+    architecture = plan.design
     if not plan.storage.groups:
         yield "storage servers", "sized by bandwidth", "none"
     servers = sum(device.role is Role.SUPPORT for device in plan.devices)
     yield "support servers", figure(architecture.north_south.support_servers), figure(servers)
+    # NVIDIA names the built-in Ethernet switches interchangeably.
+    switch = next(own.chassis for own in plan.switches if own.network is Network.NORTH_SOUTH)
+    if plan.site.switch and switch.id not in builtin_ids(SwitchModel):
+        yield "switch", architecture.switch, switch.id
 
 
 def _floor(plan: Plan) -> Iterator[Deviation]:
@@ -66,50 +106,51 @@ def _floor(plan: Plan) -> Iterator[Deviation]:
         yield f"a link of {switch}", f"on {planned}", f"on {port}"
 
 
-def _hardware(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+def _hardware(compute: ComputeGroup) -> Iterator[Deviation]:
     architecture = compute.architecture
     if architecture.id not in builtin_ids(Architecture):
         yield "architecture", "one of NVIDIA's", "the site's own file"
-    if plan.site.server and compute.server.id != architecture.server:
+    if compute.settings.server and compute.server.id != architecture.server:
         yield "server", architecture.server, compute.server.model
-    # NVIDIA names the built-in Ethernet switches interchangeably.
-    switch = next(own.chassis for own in plan.switches if own.network is Network.NORTH_SOUTH)
-    if plan.site.switch and switch.id not in builtin_ids(SwitchModel):
-        yield "switch", architecture.switch, switch.id
     for key, unit in (("height_u", "U"), ("power_kw", "kW"), ("weight_kg", "kg")):
         usual, own = (getattr(b, key) for b in (architecture.rack_budget, compute.rack_budget))
         yield "compute rack", f"{figure(usual)} {unit}", f"{figure(own)} {unit}"
 
 
-def _layout(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
+def _east_west(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
     architecture = compute.architecture
     if design := architecture.east_west:
         may_share = compute.design_units <= design.consolidated_up_to_units
-        if plan.layout.consolidated and not may_share:
+        is_consolidated = plan.layout.consolidated == compute.name
+        if is_consolidated and not may_share:
             yield "east-west", "dedicated at this size", "consolidated"
-        elif may_share and design.consolidated_by_default and not plan.layout.consolidated:
+        elif may_share and design.consolidated_by_default and not is_consolidated:
             yield "east-west", "consolidated at this size", "dedicated"
         if compute.name in plan.layout.kept_pairs:
             rails = figure(design.rails_per_leaf), f"{-(-compute.rails // 2)}, as the pair had"
             yield "rails on each of the first leaves", *rails
+
+
+def _shared_layout(plan: Plan) -> Iterator[Deviation]:
+    architecture = plan.design
     usual, own = architecture.storage.fabric, plan.site.storage.fabric
     # Where storage has its own switches, they may be of either kind.
     if own and "north-south" in (usual, own):
         yield "storage fabric", usual, own
     yield "OOB spines", architecture.oob.spines, "dedicated" if plan.layout.oob_spines else "shared"
-    past = architecture.north_south.border_leaves_past_units
-    small = architecture.published_units if past is None else past
-    if plan.layout.border_leaves and compute.design_units <= small:
+    if plan.layout.border_leaves and all(map(_needs_no_border_leaves, plan.compute_groups)):
         yield "uplinks and shared servers", "on the nodes' leaves", "on border leaves"
 
 
-def _settings(plan: Plan, compute: ComputeGroup) -> Iterator[Deviation]:
-    site, design = plan.site, compute.architecture.dpus
+def _needs_no_border_leaves(compute: ComputeGroup) -> bool:
+    architecture = compute.architecture
+    past = architecture.north_south.border_leaves_past_units
+    return compute.design_units <= (architecture.published_units if past is None else past)
+
+
+def _settings(plan: Plan) -> Iterator[Deviation]:
+    site = plan.site
     yield "uplink routing", "bgp", site.uplink.routing
-    for key, usual in design.model_dump(exclude_none=True).items():
-        value = getattr(compute.dpus, key)
-        yield f"dpus.{key}", str(usual).lower(), "not set" if value is None else str(value).lower()
-    yield "dpus.manage_arm", "true", str(site.dpus.manage_arm).lower()
     if site.vlans.extra:
         yield "extra VLANs", "none", listed([vlan.name for vlan in site.vlans.extra])
     for name in site.accept:

@@ -75,15 +75,14 @@ class _Failure(NamedTuple):
         others = self.loss.alike - 1
         like = f" (or one of {others:,} like it)" if others else ""
         return Fault(
-            finding_name("failures", self.graph.traffic.name, self.name),
-            f"losing {self.name}{like} cuts {self.graph.traffic.name} off for {self.victims}:"
+            finding_name("failures", *self.graph.traffic.scope, self.name),
+            f"losing {self.name}{like} cuts {self.graph.traffic.scope} off for {self.victims}:"
             f" {listed(self.names())}",
         )
 
     def figures(self) -> Figures:
         has_rate = bool(self.graph.traffic.gpus)
-        return {
-            "traffic": self.graph.traffic.name,
+        return self.graph.traffic.scope.figures("traffic") | {
             "kind": self.loss.kind,
             "lost": self.name,
             "alike": self.loss.alike,
@@ -98,9 +97,9 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
     for graph in graphs:
         failures += _merged(_Failure.of(graph, loss) for loss in graph.losses())
         if names := [name for like_ends in graph.intact.cut_off for name in like_ends.names()]:
-            traffic = graph.traffic.name
+            traffic = graph.traffic.scope
             message = f"with nothing lost, {traffic} is cut off for {listed(names)}"
-            name = finding_name("failures", traffic, len(names), "cut-off")
+            name = finding_name("failures", *traffic, len(names), "cut-off")
             faults.append(Fault(name, message, is_outage=True))
     faults += (failure.fault() for failure in failures if failure.is_fault)
     kinds: dict[Hashable, list[_Failure]] = defaultdict(list)
@@ -130,7 +129,7 @@ def _worst_row(failures: list[_Failure]) -> tuple[str, ...]:
     graph, parts = worst.graph, sum(failure.loss.alike for failure in failures)
     rate = figure(min(f.gbps_per_gpu for f in failures)) if graph.traffic.gpus else ""
     share = percent(min(f.total_gbps for f in failures), graph.intact.total_gbps)
-    return graph.traffic.name, worst.loss.kind, figure(parts), worst.victims, rate, share
+    return str(graph.traffic.scope), worst.loss.kind, figure(parts), worst.victims, rate, share
 
 
 def losing(links: Links, name: str) -> Proof:
@@ -148,7 +147,7 @@ def losing(links: Links, name: str) -> Proof:
         f"It cuts off {' and '.join(failure.victims for failure in cut_off) or 'nobody'}.",
         tuple(failure.fault() for failure in failures if failure.is_fault),
         Table(("traffic", "cuts off", *_HEADINGS[4:]), rows),
-        tuple(f"Without {f.graph.traffic.name}: {', '.join(f.names())}" for f in cut_off),
+        tuple(f"Without {f.graph.traffic.scope}: {', '.join(f.names())}" for f in cut_off),
         tuple(failure.figures() for failure in failures),
         name="failures",
     )

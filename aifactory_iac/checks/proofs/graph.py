@@ -12,9 +12,10 @@ from aifactory_iac.checks.proofs.colour_refinement import Cells
 from aifactory_iac.checks.proofs.links import Links, height, tier
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Cable, Device, Network, Purpose
+from aifactory_iac.plan import Cable, Device, Purpose
 
 Part = Device | Cable
+_Legs = tuple[tuple[str, int], ...]
 
 _TO_SWITCH, _FROM_SWITCH = attrgetter("b_device", "gbps"), attrgetter("a_device", "gbps")
 
@@ -27,6 +28,8 @@ class EndpointClass(NamedTuple):
     switches: frozenset[str]
     stands_for: int
     """The first of such ends is a class of its own, and its cables are lost in the place of all."""
+    weight: int
+    """The shares of the bandwidth that each takes."""
 
     def names(self) -> list[str]:
         return [self.ends.name(member) for member in self.members]
@@ -71,11 +74,12 @@ class Graph:
 
     def _add(self, ends: Ends, of_interest: Part | None) -> Iterator[Hashable]:
         """Adds their vertices, and yields the colour of each."""
-        alike: dict[tuple[tuple[str, int], ...], list[Hashable]] = defaultdict(list)
+        alike: dict[tuple[_Legs, int], list[Hashable]] = defaultdict(list)
+        weights = ends.weights
         for end, cables in ends.cables.items():
             leg = _FROM_SWITCH if cables and cables[0].purpose is Purpose.UPLINK else _TO_SWITCH
-            alike[tuple(map(leg, cables))].append(end)
-        for all_legs, members in alike.items():
+            alike[tuple(map(leg, cables)), weights[end] if weights else 1].append(end)
+        for (all_legs, weight), members in alike.items():
             legs = [(switch, gbps) for switch, gbps in all_legs if switch in self._number]
             if of_interest:
                 members.sort(key=lambda end: of_interest not in ends.cables[end])
@@ -83,8 +87,8 @@ class Graph:
             switches = frozenset(switch for switch, _ in legs)
             for like_ends, stands_for in ((members[:1], len(members)), (members[1:], 0)):
                 if like_ends:
-                    self._join(EndpointClass(ends, like_ends, switches, stands_for), legs)
-                    yield ends.noun, ends.side, len(like_ends), stands_for, len(legs)
+                    self._join(EndpointClass(ends, like_ends, switches, stands_for, weight), legs)
+                    yield ends.noun, ends.side, len(like_ends), stands_for, len(legs), weight
 
     def _join(self, like_ends: EndpointClass, legs: list[tuple[str, int]]) -> None:
         vertex, own = len(self._heights), dict[int, int]()
@@ -170,7 +174,7 @@ class Graph:
         cut_off = sorted(v for cell in classes.keys() - connected for v in cells.members[cell])
 
         senders = {
-            _up(cell): len(classes[cell].members) * len(cells.members[cell])
+            _up(cell): classes[cell].weight * len(classes[cell].members) * len(cells.members[cell])
             for cell in connected
             if classes[cell].ends.side is Side.SENDER
         }
@@ -209,7 +213,7 @@ class Graph:
     @cached_property
     def _is_pair_of_rails(self) -> bool:
         roles = {switch.role for switch in self.traffic.switches}
-        return self.traffic.name == Network.EAST_WEST and roles == {Role.LEAF}
+        return bool(self.traffic.rails_of) and roles == {Role.LEAF}
 
 
 def _up(cell: int) -> int:

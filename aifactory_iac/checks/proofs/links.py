@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import filterfalse
 
+from aifactory_iac.checks.scope import rails_on
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
+from aifactory_iac.site import ComputeGroup
 
 _HEIGHTS = {Role.LEAF: 2, Role.SPINE: 3, Role.CORE: 4}
 
@@ -16,8 +19,6 @@ class Links:
     ) -> None:
         """A drained switch carries nothing, but is still managed."""
         self.plan, self.drained = plan, drained
-        # A flow shares its bandwidth evenly, which is right only among alike nodes.
-        [self.compute] = plan.compute_groups
         self.shut = frozenset(shut).union(
             cable
             for name in drained
@@ -54,6 +55,27 @@ class Links:
     def switches(self, *networks: Network) -> list[Device]:
         return [switch for switch in self.plan.switches if switch.network in networks]
 
+    @cached_property
+    def with_rails(self) -> list[ComputeGroup]:
+        return [compute for compute in self.plan.compute_groups if compute.planes]
+
+    def nodes_of(self, compute: ComputeGroup) -> list[str]:
+        return [node.name for node in self.plan.nodes_in[compute.name]]
+
+    def rails(self, compute: ComputeGroup) -> list[Cable]:
+        return self._rails[compute.name]
+
+    @cached_property
+    def _rails(self) -> dict[str, list[Cable]]:
+        device, rails = self.plan.device, defaultdict(list)
+        for cable in self.of(Purpose.RAIL):
+            rails[device[cable.a_device].compute].append(cable)
+        return rails
+
+    def east_west(self, compute: ComputeGroup) -> list[Device]:
+        """The switches that carry its rails."""
+        return [own for own in self.plan.switches if rails_on(self.plan, own) == compute.name]
+
     def has_drained_partner(self, switch: Device) -> bool:
         cables = self.plan.cables_of[switch.name] if self.drained else ()
         ends = (
@@ -63,7 +85,7 @@ class Links:
         return any(other is not switch and height(other) == height(switch) for other in others)
 
     def carrier(self, network: Network) -> Network:
-        """The network whose switches take the cables of `network`."""
+        """The network whose switches take the cables of a shared `network`."""
         return network if self.switches(network) else Network.NORTH_SOUTH
 
 

@@ -10,11 +10,13 @@ from aifactory_iac.checks.proofs.graph import EndpointClass, Graph, head_count
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic, every_traffic
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.common.wording import counted, figure, listed, percent, rounded
 from aifactory_iac.intent.nvue.overrides import overrides_for
-from aifactory_iac.plan import Cable, Network, Plan, Purpose
+from aifactory_iac.plan import Cable, Plan, Purpose
+from aifactory_iac.site import ComputeGroup
 
 _TITLE = "Maintenance"
 _HEADINGS = ("traffic", "cut off", ">Gb/s a GPU left", ">of all Gb/s")
@@ -42,34 +44,32 @@ def drained_switches(plan: Plan) -> dict[str, KeyPath]:
 
 
 def prove_maintenance(
-    in_service: Links | None, drained: Mapping[str, KeyPath], designed: Mapping[str, Graph]
+    in_service: Links | None, drained: Mapping[str, KeyPath], designed: Mapping[Scope, Graph]
 ) -> Proof:
     if in_service is None:
         return Proof(_TITLE, "No switch is drained, and no link is shut.")
     figures: list[Figures] = []
     rows, faults = [], []
     for traffic in every_traffic(in_service):
-        whole = designed[traffic.name]
+        whole = designed[traffic.scope]
         cut_off, total, rate = Graph(in_service, traffic).intact
         names = _Victims(in_service, whole.traffic, cut_off)
         counts = head_count(cut_off).items()
         victims = ", ".join(counted(count, noun) for noun, count in counts) or "nobody"
         has_rate = bool(traffic.gpus)
         left = (figure(rate), percent(total, whole.intact.total_gbps)) if has_rate else ("", "")
-        rows.append((traffic.name, victims, *left))
+        rows.append((str(traffic.scope), victims, *left))
         figures.append(
-            {
-                "traffic": traffic.name,
-                "cut_off": [n for like_ends in cut_off for n in like_ends.names()],
-            }
+            traffic.scope.figures("traffic")
+            | {"cut_off": [n for like_ends in cut_off for n in like_ends.names()]}
             | {"gbps_per_gpu": rounded(rate) if has_rate else None}
             | {"total_gbps": total if has_rate else None}
         )
         if lost := list(names.with_a_second_way()):
             what = f"{len(lost)}-cut-off", f"is left with no way for {listed(lost)}"
-        elif traffic.name == Network.EAST_WEST and _is_split(in_service):
+        elif traffic.rails_of and _is_split(in_service, traffic.rails_of):
             what = "split", "is split: no plane joins all the nodes that are left"
-        elif traffic.name != Network.EAST_WEST and not _joins_its_servers(in_service, traffic):
+        elif not traffic.rails_of and not _joins_its_servers(in_service, traffic):
             what = "split", "is split: some of its leaves have no way to each other"
         else:
             continue
@@ -88,13 +88,13 @@ def _fault(
 ) -> Fault:
     own = {switch.name for switch in traffic.switches}
     causes = [name for name in drained if name in own]
-    message = f"{traffic.name} {effect}. " + (
+    message = f"{traffic.scope} {effect}. " + (
         f"Put one of these back in service: {listed(causes)}."
         if causes
         else "Put one of the shut links back in service."
     )
     place = place_of(links.plan.site, drained[causes[-1]] if causes else ("accept",))
-    return Fault(finding_name("maintenance", traffic.name, what), message, place)
+    return Fault(finding_name("maintenance", *traffic.scope, what), message, place)
 
 
 class _Victims:
@@ -122,11 +122,13 @@ class _Victims:
             )
             if not (ends.side is Side.RECEIVER and all(map(gone, receivers))):
                 yield from (ends.name(e) for e in cut_off if not self._is_single(ends.cables[e]))
-            if self._designed.name == Network.EAST_WEST:
-                yield from self._nodes_without_rails(ends, cut_off)
+            if compute := self._designed.rails_of:
+                yield from self._nodes_without_rails(compute, ends, cut_off)
 
-    def _nodes_without_rails(self, ends: Ends, cut_off: list[Any]) -> Iterator[str]:
-        rails = range(1, self._links.compute.rails + 1)
+    def _nodes_without_rails(
+        self, compute: ComputeGroup, ends: Ends, cut_off: list[Any]
+    ) -> Iterator[str]:
+        rails = range(1, compute.rails + 1)
         for node, lost in Counter(node for node, _ in cut_off).items():
             adapters = [ends.cables[node, rail] for rail in rails]
             is_news = lost == len(rails) and all(map(self._is_single, adapters))
@@ -148,11 +150,13 @@ def _joins_its_servers(links: Links, traffic: Traffic) -> bool:
     return worst_share(links, loads) > 0
 
 
-def _is_split(links: Links) -> bool:
+def _is_split(links: Links, compute: ComputeGroup) -> bool:
     """An adapter that has lost one plane cannot reach one that has lost the other."""
     plan = links.plan
-    whole = {plane for plane, share in worst_shares(links).items() if share > 0}
-    if links.compute.planes > 1:
-        cables = (cable for name in links.drained for cable in plan.cables_of[name])
-        whole -= {cable.plane for cable in cables if cable.rail}
-    return not whole and bool(links.of(Purpose.RAIL))
+    whole = {plane for plane, share in worst_shares(links, compute).items() if share > 0}
+    if compute.planes > 1:
+        drained = (own for own in links.east_west(compute) if own.name in links.drained)
+        whole -= {
+            cable.plane for own in drained for cable in plan.cables_of[own.name] if cable.rail
+        }
+    return not whole and bool(links.rails(compute))

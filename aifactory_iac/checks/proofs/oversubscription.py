@@ -1,15 +1,16 @@
 """Each tier's downlinks against its uplinks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs.links import Links, height, tier
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import figure, rounded
-from aifactory_iac.plan import Device, Network, Purpose
+from aifactory_iac.plan import Cable, Device, Network, Purpose
 
 
 class _Load(NamedTuple):
@@ -21,11 +22,12 @@ class _Load(NamedTuple):
     def ratio(self) -> float:
         return self.down / self.up if self.up else float("inf") if self.down else 0
 
-    def fault(self, network: Network) -> Fault:
+    def fault(self, network: Scope) -> Fault:
         name, down, up = self.switch.name, self.down, self.up
+        whose = network.naming(name)
         return Fault(
-            finding_name("oversubscription", name, network, f"{up}G"),
-            f"{name} has {down:,}G of {network} downlinks and {up:,}G of uplinks",
+            finding_name("oversubscription", name, *network, f"{up}G"),
+            f"{whose} has {down:,}G of {network.name} downlinks and {up:,}G of uplinks",
         )
 
     def __str__(self) -> str:
@@ -34,24 +36,26 @@ class _Load(NamedTuple):
 
 def prove_oversubscription(links: Links) -> Proof:
     figures: list[Figures] = []
-    rows, faults, worst_of = [], list[Fault](), dict[str, _Load]()
-    for network in Network:
+    rows, faults, worst_of = [], list[Fault](), dict[Scope, _Load]()
+    for network, every in _networks(links):
         tiers: dict[str, list[_Load]] = defaultdict(list)
-        for load in sorted(_loads(links, network), key=lambda load: height(load.switch)):
+        for load in sorted(every, key=lambda load: height(load.switch)):
             tiers[tier(load.switch)].append(load)
         for name, loads in tiers.items():
             switch, down, up = worst = max(loads, key=lambda load: load.ratio)
             worst_of[network] = max(worst_of.get(network, worst), worst, key=lambda x: x.ratio)
-            limit = 1 if network is Network.EAST_WEST else None
+            limit = 1 if network.name is Network.EAST_WEST else None
             faults += (
                 x.fault(network)
                 for x in loads
                 if x.ratio > (limit or float("inf")) or (x.down and not x.up)
             )
             counts = map(figure, (len(loads), down, up))
-            rows.append((f"{network} {name}", *counts, str(worst), f"{limit}:1" if limit else ""))
+            title = network.naming(f"{network.name} {name}")
+            rows.append((title, *counts, str(worst), f"{limit}:1" if limit else ""))
             figures.append(
-                {"network": network, "tier": name, "switches": len(loads), "worst": switch.name}
+                network.figures("network")
+                | {"tier": name, "switches": len(loads), "worst": switch.name}
                 | {"below_gbps": down, "onward_gbps": up, "limit": limit}
                 | {"ratio": rounded(Fraction(down, up)) if up else None}
             )
@@ -62,19 +66,26 @@ def prove_oversubscription(links: Links) -> Proof:
     return Proof("Oversubscription", summary, (*faults,), table, (note,), (*figures,))
 
 
-def _loads(links: Links, network: Network) -> Iterator[_Load]:
+def _networks(links: Links) -> Iterator[tuple[Scope, Iterator[_Load]]]:
+    for network in Network:
+        if network is Network.EAST_WEST:
+            for compute in links.with_rails:
+                loads = _loads(links, network, links.east_west(compute), links.rails(compute))
+                yield Scope.of(links.plan, network, compute.name), loads
+        elif switches := links.switches(network):
+            purpose = Purpose.MANAGEMENT if network is Network.OOB else Purpose.SERVER
+            yield Scope(network), _loads(links, network, switches, links.of(purpose))
+
+
+def _loads(
+    links: Links, network: Network, switches: Sequence[Device], downlinks: Iterable[Cable]
+) -> Iterator[_Load]:
     """Of each switch that has others above or beside it."""
-    if not (links.compute.planes if network is Network.EAST_WEST else links.switches(network)):
-        return
-    switches, access = links.switches(links.carrier(network)), Counter[str]()
-    if network is Network.EAST_WEST:
-        purpose = Purpose.RAIL
-    else:
-        purpose = Purpose.MANAGEMENT if network is Network.OOB else Purpose.SERVER
-        for cable in links.of(Purpose.UPLINK):
-            access[cable.a_device] += cable.gbps
-    for cable in links.of(purpose):
+    access = Counter[str]()
+    for cable in downlinks:
         access[cable.b_device] += cable.gbps
+    for cable in () if network is Network.EAST_WEST else links.of(Purpose.UPLINK):
+        access[cable.a_device] += cable.gbps
     heights = {switch.name: height(switch) for switch in switches}
     top = max(heights.values())
     if network is Network.OOB:

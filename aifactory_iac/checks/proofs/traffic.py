@@ -1,7 +1,7 @@
 """Who sends to whom, over which cables and switches."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from fractions import Fraction
 from itertools import product
@@ -9,8 +9,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Purpose
+from aifactory_iac.site import ComputeGroup
 
 _DEVICE, _ADAPTER = attrgetter("a_device"), attrgetter("a_device", "rail")
 _PORT = attrgetter("a_device", "a_port")
@@ -31,43 +33,61 @@ class Ends(NamedTuple):
     cables: dict[Any, list[Cable]]
     """Those of each end."""
     name: Callable[[Any], str] = str
+    weights: Mapping[Any, int] | None = None
+    """How many shares of the bandwidth each takes, if not one."""
 
 
 class Traffic(NamedTuple):
-    name: str
+    scope: Scope
     switches: Sequence[Device]
     ends: Sequence[Ends]
     """With no receivers among them, the traffic goes to the top tier."""
     gpus: Fraction
-    """Downstream each sender."""
+    """Behind each share of the bandwidth."""
     single_homed: bool = False
     """Whether each end has one cable by design."""
+    rails_of: ComputeGroup | None = None
+    """For east-west."""
 
 
 def every_traffic(links: Links) -> Iterator[Traffic]:
-    if links.compute.planes:
-        yield east_west(links)
+    yield from (east_west(links, compute) for compute in links.with_rails)
     if links.plan.storage.groups:
         yield storage(links)
     yield from (uplink(links), management(links))
 
 
-def east_west(links: Links) -> Traffic:
-    compute = links.compute
-    adapters = product(links.nodes, range(1, compute.rails + 1))
-    cables = _by_end(links.of(Purpose.RAIL), _ADAPTER, adapters)
-    ends = Ends("GPU adapter", Side.SENDER, cables, lambda end: f"{end[0]} rail {end[1]}")
-    switches = links.switches(links.carrier(Network.EAST_WEST))
-    gpus = Fraction(compute.server.gpus, compute.rails)
-    return Traffic("east-west", switches, [ends], gpus, single_homed=compute.planes == 1)
+def east_west(links: Links, compute: ComputeGroup) -> Traffic:
+    adapters = product(links.nodes_of(compute), range(1, compute.rails + 1))
+    cables = _by_end(links.rails(compute), _ADAPTER, adapters)
+    return Traffic(
+        Scope.of(links.plan, Network.EAST_WEST, compute.name),
+        links.east_west(compute),
+        [Ends("GPU adapter", Side.SENDER, cables, lambda end: f"{end[0]} rail {end[1]}")],
+        Fraction(compute.shares, compute.rails),
+        single_homed=compute.planes == 1,
+        rails_of=compute,
+    )
 
 
-def from_nodes(links: Links, network: Network) -> Traffic:
-    """From the nodes to the top tier, over their ports for north-south or for storage."""
-    cables = _servers(links, network, Role.NODE) or _servers(links, Network.NORTH_SOUTH, Role.NODE)
-    nodes = Ends("node", Side.SENDER, _by_end(cables, _DEVICE, links.nodes))
-    gpus = Fraction(links.compute.server.gpus)
-    return Traffic(network, links.switches(links.carrier(network)), [nodes], gpus)
+def from_nodes(
+    links: Links, network: Network, shares: Mapping[ComputeGroup, int] | None = None
+) -> Traffic:
+    """From the nodes to the top tier, over their ports for north-south or for storage.
+
+    `shares` has the groups that send, and what each node takes. Default: one for each GPU.
+    """
+    plan = links.plan
+    weights: dict[str, int] = {}
+    sends_on: dict[str, Network] = {}
+    for compute, weight in (shares or {own: own.shares for own in plan.compute_groups}).items():
+        names = links.nodes_of(compute)
+        has_storage_ports = plan.storage.fabric or compute.server.storage
+        weights |= dict.fromkeys(names, weight)
+        sends_on |= dict.fromkeys(names, network if has_storage_ports else Network.NORTH_SOUTH)
+    cables = (c for c in links.of(Purpose.SERVER) if sends_on.get(c.a_device) is c.network)
+    nodes = Ends("node", Side.SENDER, _by_end(cables, _DEVICE, weights), weights=weights)
+    return Traffic(Scope(network), links.switches(links.carrier(network)), [nodes], Fraction(1))
 
 
 def storage(links: Links) -> Traffic:
@@ -81,7 +101,7 @@ def storage(links: Links) -> Traffic:
         Ends("support server", Side.BYSTANDER, support),
     )
     traffic = from_nodes(links, network)
-    return traffic._replace(name="storage", ends=[*traffic.ends, *more])
+    return traffic._replace(scope=Scope("storage"), ends=[*traffic.ends, *more])
 
 
 def uplink(links: Links) -> Traffic:
@@ -92,7 +112,7 @@ def uplink(links: Links) -> Traffic:
         Ends("server", Side.BYSTANDER, _by_end(others, _DEVICE)),
     )
     traffic = from_nodes(links, Network.NORTH_SOUTH)
-    return traffic._replace(name="uplink", ends=[*traffic.ends, *more])
+    return traffic._replace(scope=Scope("uplink"), ends=[*traffic.ends, *more])
 
 
 def management(links: Links) -> Traffic:
@@ -111,7 +131,7 @@ def management(links: Links) -> Traffic:
         Ends("management port", Side.RECEIVER, admins, ":".join),
     ]
     switches = links.switches(*plan.layout.oob_carriers)
-    return Traffic("management", switches, ends, Fraction(0), single_homed=True)
+    return Traffic(Scope("management"), switches, ends, Fraction(0), single_homed=True)
 
 
 def _servers(links: Links, network: Network, *roles: Role) -> list[Cable]:

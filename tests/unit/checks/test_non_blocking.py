@@ -10,7 +10,7 @@ import pytest
 from aifactory_iac.checks.proofs.bisection import worst_shares
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.planner.sizing import clos
-from tests.support.sites import PUBLISHED_UNITS, WITHOUT_EAST_WEST, plan
+from tests.support.sites import PUBLISHED_UNITS, WITHOUT_EAST_WEST, compute, plan
 
 WITH_RAILS = [name for name in PUBLISHED_UNITS if name not in WITHOUT_EAST_WEST]
 # The first sizes in three tiers, where the last group of leaves is nearly empty, and some more.
@@ -84,7 +84,7 @@ def splits(planned, seed, count=4):
 def assert_line_rate(planned):
     plane = Plane(planned)
     assert {plane.share(*split) for split in splits(planned, 1)} == {1}
-    assert set(worst_shares(Links(planned)).values()) == {1}
+    assert set(worst_shares(Links(planned), compute(planned)).values()) == {1}
 
 
 @pytest.mark.parametrize("architecture", WITH_RAILS)
@@ -106,7 +106,7 @@ def test_a_group_with_fewer_spines_would_be_seen_by_both(monkeypatch):
     planned = plan("superpod-b200", units=9)
     _, second, *_, last = units_of(planned)
     assert Plane(planned).share(last, second) == 0.25
-    assert worst_shares(Links(planned))[1] <= 0.25
+    assert worst_shares(Links(planned), compute(planned))[1] <= 0.25
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -117,4 +117,4 @@ def test_the_proof_never_claims_more_than_a_damaged_fabric_has(seed):
     planned = replace(planned, cables=tuple(c for c in planned.cables if c not in lost))
     plane = Plane(planned)
     worst = min(plane.share(*split) for split in splits(planned, seed, 2))
-    assert worst_shares(Links(planned))[1] <= worst < 1
+    assert worst_shares(Links(planned), compute(planned))[1] <= worst < 1

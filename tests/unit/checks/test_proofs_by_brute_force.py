@@ -77,10 +77,10 @@ def damaged(planned, seed):
 def figures(planned, name):
     """Of one proof alone, since a damaged plan has ports that no config can hold."""
     links = Links(planned)
-    graphs = {traffic.name: Graph(links, traffic) for traffic in every_traffic(links)}
+    graphs = {traffic.scope: Graph(links, traffic) for traffic in every_traffic(links)}
     return {
         "oversubscription": lambda: prove_oversubscription(links),
-        "bisection": lambda: prove_bisection(links, graphs["east-west"].traffic),
+        "bisection": lambda: prove_bisection(links, graphs.values()),
         "bandwidth": lambda: prove_bandwidth(shares(links, graphs)),
         "failures": lambda: single_failures(graphs.values()),
     }[name]().figures

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
-from itertools import permutations
+from itertools import permutations, starmap
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.isolation.domains import Breach, Domain, Domains, Path, vrf
@@ -39,7 +39,8 @@ def prove_isolation(links: Links, configs: Configs) -> Proof:
     faults = (*prover.crossing_cables(links), *configs.faults("isolation", violations))
 
     zones = Counter(map(prover.zoning.underlay, plan.switches))
-    zones.update(sorted(own.name for router in plan.routers.values() for own in router.vrfs))
+    vrfs = ((s, own.name) for s in plan.ethernet_switches for own in plan.routers[s.name].vrfs)
+    zones.update(sorted(starmap(prover.zoning.of_vrf, vrfs)))
     joined = {zone: sorted(prover.joined[zone]) for zone in zones}
     rows = tuple(
         (str(zone), figure(count), ", ".join(joined[zone]) or _FILTERED.get(zone, "nothing"))

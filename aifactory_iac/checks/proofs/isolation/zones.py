@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from aifactory_iac.checks.proofs.isolation.domains import Domain, vlan, vni, vrf
+from aifactory_iac.checks.scope import Scope, rails_on
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_VRF
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, Subnet, VrfName
 
@@ -26,16 +27,27 @@ class Zoning:
         for subnet in plan.subnets:
             if subnet.vni:
                 self._everywhere |= dict.fromkeys((vlan(subnet.vlan), vni(subnet.vni)), subnet.vrf)
+        self._of_gpus = [own for own, zone in self._everywhere.items() if zone == VrfName.GPU]
 
     def underlay(self, switch: Device) -> str:
         if switch.network is Network.EAST_WEST:
-            return _plane(switch.plane)
+            return self._plane(switch.plane, switch.compute)
         shared = switch.network is Network.OOB and not self._plan.layout.oob_spines
         network = Network.NORTH_SOUTH if shared else switch.network
         return f"{network} {'InfiniBand' if switch.is_infiniband else 'underlay'}"
 
     def domains(self, switch: Device) -> dict[Domain, str]:
-        return self._everywhere | {vrf(VrfName.DEFAULT): self.underlay(switch)}
+        own = dict.fromkeys(self._of_gpus, self.of_vrf(switch, VrfName.GPU))
+        return self._everywhere | own | {vrf(VrfName.DEFAULT): self.underlay(switch)}
+
+    def of_vrf(self, switch: Device, name: str) -> str:
+        """Every group whose rails are in a VRF calls it GPU, in a fabric of its own."""
+        if name != VrfName.GPU:
+            return name
+        return str(Scope.of(self._plan, name, rails_on(self._plan, switch)))
+
+    def _plane(self, plane: int, group: str) -> str:
+        return str(Scope.of(self._plan, f"east-west plane {plane}", group))
 
     def ports(self, switch: Device) -> Iterator[tuple[str, Cable, Zones, Zones]]:
         """Each cabled port, and the zones that its untagged and its tagged frames may be in."""
@@ -44,7 +56,6 @@ class Zoning:
             for attachment in self._plan.attachments_of.get(switch.name, ())
             for link in attachment.links
         }
-        consolidated = self._plan.layout.consolidated
         routed = {
             Purpose.FABRIC: frozenset([self.underlay(switch)]),
             Purpose.TRACKING: frozenset([self.underlay(switch)]),
@@ -57,25 +68,25 @@ class Zoning:
             elif cable.purpose in routed:
                 untagged = tagged = routed[cable.purpose]
             elif attachment := attached.get(cable):
-                untagged = _zones(cable, attachment.untagged)
-                tagged = _zones(cable, attachment.untagged, *attachment.tagged)
+                untagged = self._zones(switch, cable, attachment.untagged)
+                tagged = self._zones(switch, cable, attachment.untagged, *attachment.tagged)
             else:
-                rail = VrfName.GPU if consolidated else _plane(cable.plane)
-                untagged = tagged = frozenset([rail] if cable.rail else [])
+                untagged = tagged = frozenset([self._of_rail(cable)] if cable.rail else [])
             yield cable.a_port if is_a else cable.b_port, cable, untagged, tagged
 
+    def _of_rail(self, cable: Cable) -> str:
+        group = self._plan.device[cable.a_device].compute
+        if group == self._plan.layout.consolidated:
+            return str(Scope.of(self._plan, VrfName.GPU, group))
+        return self._plane(cable.plane, group)
 
-def _plane(plane: int) -> str:
-    return f"east-west plane {plane}"
-
-
-def _zones(cable: Cable, *subnets: Subnet) -> Zones:
-    """Those of the subnets that may be on such a cable at all."""
-    return frozenset(
-        s.vrf
-        for s in subnets
-        if s.network is cable.network or {s.network, cable.network} <= _ON_BONDS
-    )
+    def _zones(self, switch: Device, cable: Cable, *subnets: Subnet) -> Zones:
+        """Those of the subnets that may be on such a cable at all."""
+        return frozenset(
+            self.of_vrf(switch, s.vrf)
+            for s in subnets
+            if s.network is cable.network or {s.network, cable.network} <= _ON_BONDS
+        )
 
 
 class Inference:

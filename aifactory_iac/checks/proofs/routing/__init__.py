@@ -9,6 +9,7 @@ from aifactory_iac.checks.proofs.routing import acls, bgp, evpn, ports, roce, up
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.proofs.routing.prefixes import Prefixes
 from aifactory_iac.checks.results import NvuePath, Proof, Table
+from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.trees import at
 from aifactory_iac.common.wording import figure
@@ -37,9 +38,11 @@ def routing(configs: Configs) -> Routing:
         if faults
         else "Every link has its session, VRF and VNI, and RoCE is lossless."
     )
-    rows = tuple((network, *map(figure, own)) for network, own in counts.items())
-    keys = ("network", "switches", "bgp_links", "vteps", "dead_links")
-    figures = tuple(dict(zip(keys, (n, *own), strict=True)) for n, own in counts.items())
+    rows = tuple((str(network), *map(figure, own)) for network, own in counts.items())
+    keys = ("switches", "bgp_links", "vteps", "dead_links")
+    figures = tuple(
+        n.figures("network") | dict(zip(keys, own, strict=True)) for n, own in counts.items()
+    )
     table, notes = Table(_HEADINGS, rows), (f"From {configs.source}.",)
     return Routing(Proof("Routing", summary, faults, table, notes, figures), dead)
 
@@ -69,22 +72,23 @@ def _stops(configs: Configs) -> Iterator[Outage]:
     yield from consistent.differences()
 
 
-def _counts(plan: Plan, dead: set[Cable]) -> dict[str, tuple[int, ...]]:
-    switches = Counter(switch.network for switch in plan.ethernet_switches)
-    vteps = Counter(plan.device[name].network for name, own in plan.routers.items() if own.vrfs)
+def _counts(plan: Plan, dead: set[Cable]) -> dict[Scope, tuple[int, ...]]:
+    scope = {switch.name: Scope.of_switch(plan, switch) for switch in plan.switches}
+    switches = Counter(scope[switch.name] for switch in plan.ethernet_switches)
+    vteps = Counter(scope[name] for name, own in plan.routers.items() if own.vrfs)
     fabric = Purpose.FABRIC
-    links = Counter[str]([cable.network for cable in plan.cables if cable.purpose is fabric])
+    links = Counter([scope[cable.a_device] for cable in plan.cables if cable.purpose is fabric])
     ends = (c.a_device if c.purpose in (fabric, Purpose.UPLINK) else c.b_device for c in dead)
-    idle = Counter(plan.device[name].network for name in ends)
-    return {str(n): (switches[n], links[n], vteps[n], idle[n]) for n in switches}
+    idle = Counter(scope[name] for name in ends)
+    return {n: (switches[n], links[n], vteps[n], idle[n]) for n in switches}
 
 
 class Consistency:
     """Takes the configs one at a time. Every kind of switch is among them."""
 
     def __init__(self, plan: Plan) -> None:
-        self._values: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self._unusual: list[tuple[tuple[str, str], Outage]] = []
+        self._values: dict[tuple[Scope, str], set[str]] = defaultdict(set)
+        self._unusual: list[tuple[tuple[Scope, str], Outage]] = []
         self._ids = {dotted_quad(router.loopback): name for name, router in plan.routers.items()}
 
     def add(self, reading: FinalConfig) -> Iterator[Outage]:
@@ -111,15 +115,12 @@ class Consistency:
                 self._note(reading, "gateway-mac", next(chosen, choices[2]), _VRR_MAC)
 
     def _note(self, reading: FinalConfig, what: str, path: NvuePath, usual: object) -> None:
-        key, value = (
-            (reading.switch.network, what),
-            str(reading.value(*path, default=usual)).lower(),
-        )
+        network = Scope.of_switch(reading.plan, reading.switch)
+        key, value = (network, what), str(reading.value(*path, default=usual)).lower()
         self._values[key].add(value)
         if value != str(usual):
-            message = (
-                f"its `{path[-1]}` is {value}, and differs from that of other {key[0]} switches."
-            )
+            others = network.naming(f"other {network.name} switches")
+            message = f"its `{path[-1]}` is {value}, and differs from that of {others}."
             self._unusual.append((key, reading.outage(what, "", message, path)))
 
     def differences(self) -> Iterator[Outage]:

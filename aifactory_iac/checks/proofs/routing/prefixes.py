@@ -12,10 +12,11 @@ from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, Session, instanc
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
+from aifactory_iac.checks.scope import rails_on
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.trees import at
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
-from aifactory_iac.plan import AddressKind, Plan, Purpose, VrfName
+from aifactory_iac.plan import AddressKind, Device, Plan, Purpose, VrfName
 
 _DIRECTIONS = ("inbound", "outbound")
 _UNSET = (None, "none")
@@ -76,11 +77,17 @@ class Prefixes:
                 found = self._dropping(rules, reading.switch.name).items()
                 dropped = next((d for origin, d in found if origin != reading.switch.name), None)
             else:
-                subnets = (subnet.prefix for subnet in self._plan.subnets if subnet.vrf == vrf)
-                dropped = _first_dropped(rules, subnets)
+                dropped = _first_dropped(rules, self._subnets(reading.switch, vrf))
             if dropped:
                 message = f"the route map {name} {dropped} before VRF {vrf} installs it."
                 yield reading.outage("not-installed", vrf, message, path, _map(name))
+
+    def _subnets(self, switch: Device, vrf: str) -> Iterator[Prefix]:
+        """An east-west switch learns no subnet of another group's fabric."""
+        for subnet in (subnet for subnet in self._plan.subnets if subnet.vrf == vrf):
+            compute = self._plan.pod_groups.get(subnet.pod) if vrf == VrfName.GPU else None
+            if compute is None or compute.name == rails_on(self._plan, switch):
+                yield subnet.prefix
 
     def _diverted(self, reading: FinalConfig, vrf: str) -> Iterator[Outage]:
         """By a route of the site's own, which BGP's routes to the same addresses lose to."""
