@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
+from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.plan.records import Cable, Device, Purpose
 from aifactory_iac.site import Site
+from aifactory_iac.site.fields import CUMULUS_RELEASES
 
 T = TypeVar("T")
 
@@ -47,8 +49,17 @@ def release_entries(site: Site, switch: Device) -> Iterator[tuple[KeyPath, str]]
 
 
 def release_of(site: Site, switch: Device) -> Release:
-    named = [release for _, release in release_entries(site, switch)]
-    return Release(named[-1], True) if named else Release(site.cumulus, False)
+    """Unless the site names one, a model that is too new for the site's gets its own first."""
+    if named := [release for _, release in release_entries(site, switch)]:
+        return Release(named[-1], True)
+    model = switch.chassis
+    if (
+        isinstance(model, SwitchModel)
+        and model.first_cumulus in CUMULUS_RELEASES
+        and model.is_too_new_for(site.cumulus)
+    ):
+        return Release(f"{model.first_cumulus}.0", False)
+    return Release(site.cumulus, False)
 
 
 def is_drained(site: Site, switch: Device) -> bool:

@@ -16,7 +16,7 @@ from aifactory_iac.catalog import (
     varied,
 )
 from aifactory_iac.catalog.loading import E
-from aifactory_iac.catalog.planes import with_planes
+from aifactory_iac.catalog.planes import with_planes, with_port_speeds
 from aifactory_iac.common.errors import InputError, KeyPath, quoted, suggest
 from aifactory_iac.site.compute import ComputeGroup, arm_sides_of
 from aifactory_iac.site.group_numbers import is_built_as, numbered, numbering_of, rows_of
@@ -54,6 +54,7 @@ class Groups:
             server = first or self._of_retired(
                 ServerModel, lambda r: r.server or self.design.server
             )
+            server = self._on_north_south(self.design, server)
             groups += (self._retire(row, groups[0], server) for row in self._retired)
         return tuple(numbered(sorted(groups, key=lambda group: group.number), self._lock))
 
@@ -65,6 +66,11 @@ class Groups:
             cause = f"the {switch.model} is InfiniBand, and this sets the Ethernet switches"
             raise asker.error(("switch",), cause, "Use sn5600 or sn5610.")
         return switch
+
+    def _on_north_south(self, architecture: Architecture, server: ServerModel) -> ServerModel:
+        switch = self.ethernet_switch(self.design)
+        is_shared = (self._site.storage.fabric or self.design.storage.fabric) == "north-south"
+        return with_port_speeds(architecture, server, switch, storage_on_north_south=is_shared)
 
     def _of_retired(self, model: type[E], name: Callable[[GroupRow], str]) -> E:
         row = next(row for row in self._retired if row.number == 1)
@@ -114,6 +120,7 @@ class Groups:
         server = catalog.load(ServerModel, group.server or architecture.server, asker, place)
         planes = _planes(site, key, group, architecture, is_first=row.number == 1)
         architecture, server = with_planes(architecture, server, planes)
+        server = self._on_north_south(architecture, server)
         switch = self.ethernet_switch(architecture)
         if own := architecture.east_west and architecture.east_west.switch:
             switch = catalog.load(SwitchModel, own, document, ("east_west", "switch"))

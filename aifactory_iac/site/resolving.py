@@ -41,12 +41,17 @@ def resolve(site: Site, lock: Lock | None = None) -> SiteSpec:
         return catalog.load(SwitchModel, name, design.document, key)
 
     apart, bandwidth = kind != "north-south", bandwidth_of(site, design)
-    ufms = [server_groups.ufm_group(appliance("ufm"), c) for c in computes if c.rails_on_infiniband]
+    gbps = ethernet.speed_up_to(server_groups.DEFAULT_GBPS)
+    ufms = [
+        server_groups.ufm_group(appliance("ufm"), c, gbps)
+        for c in computes
+        if c.rails_on_infiniband
+    ]
     support = server_groups.support_groups(
-        site, design, appliance("support-server"), ufms, storage_fabric=apart
+        site, design, appliance("support-server"), ufms, gbps, storage_fabric=apart
     )
-    storage_gbps = server_fabrics.STORAGE_FABRIC_GBPS if apart else server_groups.DEFAULT_GBPS
-    storage = server_groups.storage_groups(site, appliance("storage-server"), storage_gbps)
+    storage_gbps = server_fabrics.STORAGE_FABRIC_GBPS if apart else gbps
+    storage = server_groups.storage_groups(site, appliance("storage-server"), gbps, storage_gbps)
     storage_fabric = None
     if apart:
         model = ethernet
@@ -57,7 +62,7 @@ def resolve(site: Site, lock: Lock | None = None) -> SiteSpec:
         )
 
     spec = SiteSpec(
-        site=site,
+        site=_with_uplink_speed(site, ethernet),
         slug=slug_of(site),
         reserved=site.pools.reserved_prefixes,
         groups=computes,
@@ -75,6 +80,14 @@ def resolve(site: Site, lock: Lock | None = None) -> SiteSpec:
     check_hardware(spec)
     consistency.check(spec)
     return spec
+
+
+def _with_uplink_speed(site: Site, switch: SwitchModel) -> Site:
+    """The default is lowered to what the switch has, and a speed that is written never is."""
+    uplink, gbps = site.uplink, switch.speed_up_to(site.uplink.gbps)
+    if gbps == uplink.gbps or "gbps" in uplink.model_fields_set:
+        return site
+    return site.model_copy(update={"uplink": uplink.model_copy(update={"gbps": gbps})})
 
 
 def slug_of(site: Site) -> str:

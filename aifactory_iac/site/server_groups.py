@@ -19,6 +19,7 @@ _ADMIN_SERVERS = 2
 _STORAGE_PORTS = 4
 _UFM_APPLIANCES = 2
 DEFAULT_GBPS = 200
+"""On a north-south switch that is slower, its fastest speed instead."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,6 +46,7 @@ def support_groups(
     architecture: Architecture,
     server: Appliance,
     ufms: Sequence[ServerGroup],
+    gbps: int,
     *,
     storage_fabric: bool,
 ) -> tuple[ServerGroup, ...]:
@@ -57,7 +59,9 @@ def support_groups(
     if not any(group.admin for group in wanted):
         remedy = "Add `admin: true` to the group that provisions the site."
         raise site.error(("support",), "no server is marked `admin`, so none reaches a BMC", remedy)
-    groups = tuple(_numbered(Role.SUPPORT, ("support",), wanted, server, design.support_ports))
+    groups = tuple(
+        _numbered(Role.SUPPORT, ("support",), wanted, server, design.support_ports, gbps)
+    )
     most = support_numbers(ufms)[-1]
     for group in groups:
         if group.first + (group.count or 0) > most:
@@ -74,7 +78,7 @@ def support_numbers(groups: Iterable[ServerGroup]) -> range:
     return range(1, min(ufms, default=MAX_SUPPORT_SERVERS) + 1)
 
 
-def ufm_group(appliance: Appliance, compute: ComputeGroup) -> ServerGroup:
+def ufm_group(appliance: Appliance, compute: ComputeGroup, gbps: int) -> ServerGroup:
     return ServerGroup(
         role=Role.UFM,
         name="ufm",
@@ -83,18 +87,22 @@ def ufm_group(appliance: Appliance, compute: ComputeGroup) -> ServerGroup:
         first=MAX_SUPPORT_SERVERS - _UFM_APPLIANCES * compute.number,
         count=_UFM_APPLIANCES,
         ports=2,
-        gbps=DEFAULT_GBPS,
+        gbps=gbps,
         network=Network.NORTH_SOUTH,
         compute=compute.number,
     )
 
 
-def storage_groups(site: Site, server: Appliance, storage_gbps: int) -> tuple[ServerGroup, ...]:
+def storage_groups(
+    site: Site, server: Appliance, gbps: int, storage_gbps: int
+) -> tuple[ServerGroup, ...]:
     wanted = site.storage.groups
     if wanted is None:
         wanted = (StorageGroup(name="storage"),)
     groups = tuple(
-        _numbered(Role.STORAGE, ("storage", "groups"), wanted, server, _STORAGE_PORTS, storage_gbps)
+        _numbered(
+            Role.STORAGE, ("storage", "groups"), wanted, server, _STORAGE_PORTS, gbps, storage_gbps
+        )
     )
     for second in [group for group in groups if group.count is None][1:2]:
         remedy = "Only one group can be sized by bandwidth. Give this one a `count`."
@@ -109,6 +117,7 @@ def _numbered(
     wanted: Sequence[SupportGroup] | Sequence[StorageGroup],
     server: Appliance,
     default_ports: int,
+    gbps: int,
     storage_gbps: int = DEFAULT_GBPS,
 ) -> Iterator[ServerGroup]:
     following = 0
@@ -127,7 +136,7 @@ def _numbered(
             first=first,
             count=group.count,
             ports=group.ports or default_ports,
-            gbps=group.gbps or (storage_gbps if network is Network.STORAGE else DEFAULT_GBPS),
+            gbps=group.gbps or (storage_gbps if network is Network.STORAGE else gbps),
             network=network,
             admin=isinstance(group, SupportGroup) and group.admin,
             mounts_storage=isinstance(group, SupportGroup) and group.storage,

@@ -85,7 +85,7 @@ class Uplink(Model):
     routing: Annotated[Literal["bgp", "static"], Choice] = "bgp"
     """BGP to routers, or a default route to a firewall pair."""
     gbps: Speed = 200
-    """Speed of each link."""
+    """Speed of each link. On a slower switch, the default is its fastest."""
     gbps_per_gpu: GbpsPerGpu | None = None
     """Sets the number of links. Default: the architecture's, or the workload's."""
     links: Annotated[int, Field(ge=2, le=512, multiple_of=2)] | None = None
