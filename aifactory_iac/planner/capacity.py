@@ -2,15 +2,17 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import InputError, dotted
+from aifactory_iac.common.networks import Network
 from aifactory_iac.plan import PoolUse
 from aifactory_iac.planner.addressing.blocks import PoolFullError
 from aifactory_iac.planner.addressing.demand import demand_of
 from aifactory_iac.planner.addressing.packing import fit_pool
+from aifactory_iac.planner.addressing.rails import rail_pools
 from aifactory_iac.planner.addressing.space import AddressSpace
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import east_west, size_site
@@ -24,24 +26,24 @@ _WIDEST_POOL = 8
 
 
 def fit(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
+    """Rails leave the part of the pool that they were locked in only if they must."""
     try:
         return _attempt(spec)
     except DoesNotFitError as error:
-        for compute in (own for own in spec.groups if own.numbering.rail_pool):
-            return fit(_in_whole_pool(spec, [_outgrown(spec) or compute]))
-        raise _explain(spec, error) from None
+        pool = spec.site.pools.choice(Network.EAST_WEST.key).prefix
+        held = [c for c in spec.with_rails if rail_pools(spec.with_rails, pool)[c.number] != pool]
+        for groups in (*([compute] for compute in reversed(held)), held) if held else ():
+            with suppress(DoesNotFitError):
+                return _attempt(_with_rail_pool(spec, groups, pool))
+        raise _explain(_with_rail_pool(spec, held, pool), error) from None
 
 
-def _in_whole_pool(spec: SiteSpec, groups: Iterable[ComputeGroup]) -> SiteSpec:
+def _with_rail_pool(
+    spec: SiteSpec, groups: Iterable[ComputeGroup], pool: Prefix | None
+) -> SiteSpec:
     return spec.with_groups(
-        *(replace(c, numbering=c.numbering._replace(rail_pool=None)) for c in groups)
+        *(replace(c, numbering=c.numbering._replace(rail_pool=pool)) for c in groups)
     )
-
-
-def _outgrown(spec: SiteSpec) -> ComputeGroup | None:
-    """The one group whose rails must leave the pool that they were locked in."""
-    held = (compute for compute in spec.groups if compute.numbering.rail_pool)
-    return next((c for c in held if not _fails(partial(_attempt, _in_whole_pool(spec, [c])))), None)
 
 
 def pool_use(shape: Shape) -> tuple[PoolUse, ...]:
@@ -145,7 +147,8 @@ def _units(count: int) -> str:
 def _shortest(shape: Shape, key: str, *, densely: bool) -> int | None:
     """The length of the smallest prefix at the place of `pools.<key>` that holds the site."""
     spec, demand, pools = shape.spec, demand_of(shape), shape.spec.site.pools
-    spec = _in_whole_pool(spec, (own for own in spec.groups if own.numbering.rail_pool))
+    if not (densely and spec.site.compute):
+        spec = _with_rail_pool(spec, spec.with_rails, None)
     present = pools.site if key == "site" and pools.site else pools.choice(key).prefix
     for length in range(28, _WIDEST_POOL - 1, -1):
         trial = pools.model_copy(update={key: Prefix.around(present.first, length)})

@@ -36,6 +36,12 @@ class Servers:
         taken = set(chain(*self.shares.values()))
         self.shares |= {n: [own for own in locked[n] if own not in taken] for n in retired}
 
+    @property
+    def left(self) -> list[int]:
+        """Those that retired groups have left behind."""
+        retired = (compute.number for compute in self._spec.groups if compute.is_retired)
+        return [index for number in retired for index in self.shares.get(number, ())]
+
     def count(self, compute: ComputeGroup, nodes: int) -> int:
         """Of the growing group, the servers that so many nodes call for."""
         if not (self.growing and nodes):

@@ -75,7 +75,7 @@ class Numbering(NamedTuple):
     storage_servers: Sequence[int] = ()
     """Of those that are sized by bandwidth, the ones that the lock has for it. From 1."""
     rail_pool: Prefix | None = None
-    """The part of a widened east-west pool that its locked rails are in."""
+    """What its locked rails are cut from, also when `pools.east_west` has been widened since."""
 
     @property
     def id_prefix(self) -> str:
@@ -140,7 +140,7 @@ class ComputeGroup:
     def rack_part_ports(self) -> int:
         """The management ports of one integrated rack's parts."""
         rack = self.architecture.integrated_rack
-        parts = zip(rack.parts if rack else (), self.rack_parts, strict=True)
+        parts = zip(rack.parts if rack else (), self.rack_parts, strict=not self.is_retired)
         return sum(len(part.positions) * len(appliance.management) for part, appliance in parts)
 
     @property

@@ -86,7 +86,7 @@ class Groups:
         return replace(
             like,
             settings=Compute.model_construct(name=row.name, architecture=row.architecture),
-            numbering=numbering_of(self._site, row)._replace(units=(), rail_pool=None),
+            numbering=numbering_of(row)._replace(units=(), rail_pool=None),
             architecture=self.design,
             server=server,
             cards_in_dpu_mode=(),
@@ -129,7 +129,7 @@ class Groups:
         in_dpu_mode = cards if dpus.mode == "dpu" and "bmcs" not in site.managed_elsewhere else ()
         arm_sides = tuple(arm_sides_of(in_dpu_mode, storage_on_infiniband=storage_on_infiniband))
         parts = architecture.integrated_rack.parts if architecture.integrated_rack else ()
-        numbering, is_as_built = numbering_of(site, row), is_built_as(row, architecture.id)
+        numbering, is_as_built = numbering_of(row), is_built_as(row, architecture.id)
         return ComputeGroup(
             settings=group,
             key=key,

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
-from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import KeyPath
 from aifactory_iac.common.networks import Network
 from aifactory_iac.site.compute import ComputeGroup, Numbering
@@ -46,12 +45,8 @@ def is_built_as(row: GroupRow, architecture: str) -> bool:
     return row.architecture.lower() in ("", architecture.lower())
 
 
-def numbering_of(site: Site, row: GroupRow) -> Numbering:
-    locked, pool = row.east_west_pool, site.pools.choice(Network.EAST_WEST.key).prefix
-    rail_pool: Prefix | None = None
-    if locked and pool.length < locked.length and pool.overlaps(locked):
-        rail_pool = locked
-    held = row.units, row.pods, row.storage_servers, rail_pool
+def numbering_of(row: GroupRow) -> Numbering:
+    held = row.units, row.pods, row.storage_servers, row.east_west_pool
     return Numbering(row.id or row.name, row.number - 1, *held)
 
 
@@ -79,7 +74,7 @@ def has_draft_numbers(site: Site, groups: Sequence[ComputeGroup]) -> bool:
     return drafted == [(compute.number, compute.numbering.id) for compute in groups] and all(
         compute.design_units == max(compute.units, compute.settings.grow_to or 0)
         and compute.name == compute.numbering.id
-        and not compute.numbering.rail_pool
+        and compute.numbering.rail_pool in (None, site.pools.choice(Network.EAST_WEST.key).prefix)
         for compute in groups
     )
 

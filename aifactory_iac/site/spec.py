@@ -28,7 +28,7 @@ class Built:
     aux_leaves: Counter[int] = field(default_factory=Counter)
     """By pod."""
     lodgers: frozenset[tuple[Network, int]] = frozenset()
-    """The groups, by number, whose nodes are all on the first group's pair."""
+    """The groups, by number, that have nodes on the first group's pair."""
     rails_of_first_leaf: Counter[int] = field(default_factory=Counter)
     """By the number of each group that has east-west switches."""
     rail_subnets: Mapping[str, Prefix] = field(default_factory=dict)

@@ -4,7 +4,7 @@ Each group cuts the whole pool into its planes and rails, so that a node's route
 another group comes. In each rail it starts in a lane of its own, and steps over earlier groups.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from aifactory_iac.common.addresses import Prefix, power_of_two
 from aifactory_iac.plan import Network, Rail
@@ -17,6 +17,17 @@ from aifactory_iac.site import ComputeGroup
 _LANE_BITS = 5
 """The lanes lie in the first 32nd of the pool, which is the smallest rail that a design has."""
 _LOOPBACK_LANE_SHARE = 8
+
+
+def rail_pools(groups: Sequence[ComputeGroup], pool: Prefix) -> dict[int, Prefix]:
+    """By group. In a pool that was widened, locked ones keep their part, and new ones go beside."""
+    locked = {own.number: own.numbering.rail_pool for own in groups if own.numbering.rail_pool}
+    kept = {n: own for n, own in locked.items() if own.length > pool.length and own.overlaps(pool)}
+    halves = (pool.part(half, 2) for half in (0, 1) if kept and len(kept) == len(locked))
+    new = next((half for half in halves if not any(map(half.overlaps, kept.values()))), pool)
+    return {
+        own.number: kept.get(own.number, pool if own.number in locked else new) for own in groups
+    }
 
 
 class RailSpace:

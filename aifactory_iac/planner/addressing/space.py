@@ -14,7 +14,7 @@ from aifactory_iac.planner.addressing.blocks import Blocks, PoolFullError, Span,
 from aifactory_iac.planner.addressing.demand import Demand
 from aifactory_iac.planner.addressing.numbers import Numbers
 from aifactory_iac.planner.addressing.pod_room import PodRoom, subnet_size
-from aifactory_iac.planner.addressing.rails import RailSpace, whose
+from aifactory_iac.planner.addressing.rails import RailSpace, rail_pools, whose
 from aifactory_iac.planner.shape import FabricId
 from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.sections.networks import Pools
@@ -151,7 +151,7 @@ class AddressSpace:
         locked = self.spec.built.rail_subnets if self.spec.groups[1:] else {}
         others = (prefix for id_, prefix in locked.items() if id_ not in ids)
         blocks = self._blocks[Network.EAST_WEST].without([*taken, *others])
-        pool = compute.numbering.rail_pool or self.prefixes[Network.EAST_WEST]
+        pool = rail_pools(self.spec.with_rails, self.prefixes[Network.EAST_WEST])[compute.number]
         own = self.rail_spaces[compute.number] = RailSpace(compute, pool, blocks, is_dense=is_dense)
         return own
 

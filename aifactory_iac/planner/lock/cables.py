@@ -8,8 +8,7 @@ from typing import NamedTuple
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Network, Purpose
 from aifactory_iac.plan.moves import Stage
-from aifactory_iac.planner.devices import Positions
-from aifactory_iac.planner.due import WHEN_NEEDED
+from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.growth import due_devices
 from aifactory_iac.planner.lock.access import hold_access
 from aifactory_iac.planner.lock.cable_rows import CableRows, as_planned, spare_ports
@@ -62,11 +61,7 @@ def hold_cables(
     """Raises `NoRoomError`."""
     site = shape.spec.site
     due = due_devices(positions, wiring)
-    on_demand = {
-        s.name
-        for s in positions.switches.values()
-        if s.series in _ON_DEMAND or s.due is WHEN_NEEDED
-    }
+    on_demand = {s.name for s in positions.switches.values() if _is_on_demand(shape.spec, s)}
     locked = on_demand & held.devices.rows.keys()
     rows = as_planned(held, rows, held.lock.site or site)
     if locked <= due and _agree(wiring, rows, due):
@@ -98,6 +93,13 @@ def hold_cables(
         if c.network is Network.OOB
     )
     return cabled._replace(wiring=_rewired(work, wiring, mesh, by_lower), oob_is_shared=is_shared)
+
+
+def _is_on_demand(spec: SiteSpec, switch: Position) -> bool:
+    """A group that began on the first one's pair gets each of its own once a link needs it."""
+    if switch.fabric and switch.series is Series.LEAF:
+        return (switch.fabric.network, spec.pods[switch.pod].compute.number) in spec.built.lodgers
+    return switch.series in _ON_DEMAND
 
 
 def _agree(wiring: Wiring, rows: CableRows, due: set[str]) -> bool:

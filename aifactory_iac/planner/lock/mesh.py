@@ -166,9 +166,7 @@ class Mesh:
         for lower in (lower for lower in self.proposed if lower in self._work.here):
             self.kept[lower] = [self._completed(cable) for cable in self.kept[lower]]
             for cable in self._missing[lower]:
-                a_port = (
-                    self._freed[lower].pop(0) if self._freed[lower] else self._lower_port(cable)
-                )
+                a_port = self._freed_port(lower, cable.gbps) or self._lower_port(cable)
                 b_port = self._port(cable.b_device, cable.b_port, cable)
                 self.coming.append(cable._replace(a_port=a_port, b_port=b_port))
 
@@ -180,6 +178,13 @@ class Mesh:
             a_port=a_port, b_port=cable.b_port or self._port(cable.b_device, "", cable)
         )
 
+    def _freed_port(self, switch: str, gbps: int) -> str:
+        """Empty if no link of this speed leaves the switch."""
+        seating, freed = self._work.seating, self._freed[switch]
+        if port := next((own for own in freed if seating.speed(switch, own) == gbps), ""):
+            freed.remove(port)
+        return port
+
     def _lower_port(self, cable: Cable) -> str:
         seating, lower = self._work.seating, cable.a_device
         others = chain([cable], reversed(self.proposed[lower]))
@@ -187,11 +192,10 @@ class Mesh:
         return self._port(lower, spare.a_port, spare)
 
     def _port(self, switch: str, proposed: str, cable: Cable) -> str:
-        seating, freed = self._work.seating, self._freed[switch]
-        port = seating.seat(switch, proposed, cable.gbps, cable)
-        port = port or next((own for own in freed if seating.speed(switch, own) == cable.gbps), "")
-        if port in freed:
-            freed.remove(port)
+        seating = self._work.seating
+        port = seating.seat(switch, proposed, cable.gbps, cable) or self._freed_port(
+            switch, cable.gbps
+        )
         if port := port or seating.first_free(switch, cable.gbps, evict=True):
             return port
         raise NoRoomError(self._work.device[switch], cable.gbps)

@@ -13,6 +13,7 @@ from aifactory_iac.site.spec import Built, SiteSpec
 
 _SWITCH_ID = re.compile(r"(ns|st|oob)-p([0-9]{2,4})-([a-z]+)([0-9]{2,4})")
 _MEMBER_ID = re.compile(r"([a-z0-9-]+\.)?(u[0-9]+-|ew[0-9]-|ufm)[^.]+")
+_NODE_ID = re.compile(r"([a-z0-9-]+\.)?u[0-9]+-n[0-9]+")
 _RAIL_PORT = re.compile(r"ew[0-9]+p[0-9]", re.IGNORECASE)
 _FIRST_LEAF = "ew1-p01-leaf01"
 _NETWORKS = {word: network for network, word in FABRIC_WORDS.items()}
@@ -62,7 +63,7 @@ class Survey:
             cores={n: frozenset(c.number - 1 for c in cores if c.network is n) for n in Network},
             leaves=leaves,
             aux_leaves=Counter(aux),
-            lodgers=frozenset(self._lodgers(leaves)),
+            lodgers=frozenset(own for own in self._lodgers() if own[1]),
             rails_of_first_leaf=self._rails_of_first_leaves(),
             rail_subnets={
                 r.id: r.prefix
@@ -72,12 +73,14 @@ class Survey:
             oob_spines="dedicated" if most[Network.OOB, 1, "spine"] else "shared" * is_shared,
         )
 
-    def _lodgers(self, leaves: Counter[tuple[Network, int]]) -> Iterator[tuple[Network, int]]:
-        for compute in self._spec.in_service:
-            pod = compute.pod_of(0)
-            for network in (Network.NORTH_SOUTH, Network.STORAGE):
-                if leaves[Network.OOB, pod] and leaves[network, 1] and not leaves[network, pod]:
-                    yield network, compute.number
+    def _lodgers(self) -> Iterator[tuple[Network, int]]:
+        later = {own.numbering.id_prefix: own.number for own in self._spec.in_service if own.number}
+        pair = {name: own.network for name, own in self._switches.items() if own.pod == 1}
+        for row in self._lock.cables if later else ():
+            if row.b_device in pair and (
+                parts := _NODE_ID.fullmatch(self._ids.get(row.a_device, ""))
+            ):
+                yield pair[row.b_device], later.get(parts[1] or "", 0)
 
     def _rails_of_first_leaves(self) -> Counter[int]:
         rows = {row.number - 1: row for row in self._lock.groups}

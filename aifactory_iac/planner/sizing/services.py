@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from aifactory_iac.plan import Network, Purpose
-from aifactory_iac.planner.due import ALWAYS, WHEN_NEEDED, Due
+from aifactory_iac.planner.due import ALWAYS, Due
 from aifactory_iac.planner.servers import Servers
 from aifactory_iac.planner.shape import (
     Bank,
@@ -127,14 +127,33 @@ class _Placer:
                 uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
         pairs[0] = pairs[0]._replace(services=(*pairs[0].services, *self._fixed()))
         # Judged with each pair full, so that growth never takes border leaves away again.
-        if is_small and all(self._takes(fabric, pair, oob * (pair is pairs[0])) for pair in pairs):
-            return ServicePorts(design, fabric, tuple(pairs), (), oob)
+        if is_small and (whole := self._with_left_storage(fabric, pairs, oob)):
+            return ServicePorts(design, fabric, whole, (), oob)
+        shares += self._storage(self._servers.left)
         border = (
             Pair(0, Due.earliest([b.due for b in own]), services=tuple(own))
             for own in self._packed(fabric, shares)
         )
         bare = (pair._replace(services=()) for pair in pairs)
         return ServicePorts(design, fabric, tuple(bare), tuple(border), oob)
+
+    def _with_left_storage(self, fabric: Bank, pairs: Sequence[Pair], oob: int) -> tuple[Pair, ...]:
+        """With the storage of retired groups where there is room. Nothing, if any lacks room."""
+        left, filled = self._servers.left, []
+        for place, pair in enumerate(pairs):
+            counts = range(len(left), -1, -1)
+            trials = (
+                pair._replace(services=(*pair.services, *self._storage(left[:n]))) for n in counts
+            )
+            for count, trial in zip(counts, trials, strict=True):
+                if self._takes(fabric, trial, oob * (not place)):
+                    filled.append(trial)
+                    left = left[count:]
+                    break
+        return tuple(filled) if len(filled) == len(pairs) and not self._storage(left) else ()
+
+    def _storage(self, servers: Sequence[int]) -> list[Bank]:
+        return [_group_bank(self._growing, servers)] if self._growing and servers else []
 
     def _pairs_of(self, pod: Pod, uplinks: int) -> Iterator[tuple[Pair, list[Bank]]]:
         """Each with the ports that it keeps for its share, and with that share as it is."""
@@ -151,7 +170,6 @@ class _Placer:
             )
             share = self._share(compute, slots, uplinks)
             uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
-            due = WHEN_NEEDED if (network, compute.number) in built.lodgers else due
             nodes = self._node_banks(compute, slots, room)
             yield Pair(pod.number, due, nodes, self._kept_for(compute, room, share)), share
 
@@ -173,7 +191,9 @@ class _Placer:
             uplinks = sum(len(b.members) for b in services if b.purpose is Purpose.UPLINK)
             banks += self._node_banks(compute, slots, kept)
             services += self._kept_for(compute, kept, self._share(compute, slots, uplinks))
-        return Pair(1, ALWAYS, tuple(banks), (*services, *self._fixed()))
+        return Pair(
+            1, ALWAYS, tuple(banks), (*services, *self._fixed(), *self._storage(self._servers.left))
+        )
 
     def _node_banks(self, compute: ComputeGroup, slots: range, room: int) -> tuple[NodeBank, ...]:
         return tuple(
@@ -187,9 +207,6 @@ class _Placer:
         for group in self._design.groups:
             if group.count:
                 yield _group_bank(group, range(group.count))
-        for compute in (compute for compute in self._spec.groups if compute.is_retired):
-            if self._growing and (left := self._servers.shares[compute.number]):
-                yield _group_bank(self._growing, left)
 
     def _share(self, compute: ComputeGroup, slots: range, uplinks: int = 0) -> list[Bank]:
         """The uplinks and storage that come with one pair's nodes. Others have `uplinks` links."""

@@ -65,7 +65,7 @@ CASES = [
     (SITE.replace("fra1", "'{{ 7 * 7 }}'"), "2: name: '{{ 7 * 7 }}' cannot be used", "letters"),
     (SITE.replace("fra1", '"a\\e[2J"'), "2: name: 'a\\x1b[2J' cannot be used", "letters"),
     (SITE + "cumulus: 5.13\n", "5: cumulus: '5.13' is not a supported", "5.15, 5.16, 5.17, 5.18"),
-    (SITE + "east_west: {planes: 3}\n", "5: east_west.planes: '3' is not allowed", "equal to 2"),
+    (SITE + "east_west: {planes: 3}\n", "5: east_west.planes: hgx-b300 cannot have three", "two"),
     (
         NVL72 + "east_west:\n  planes: 1\n",
         "6: east_west.planes: gb300-nvl72 cannot have one plane: its reference architecture splits",
@@ -426,6 +426,6 @@ def test_whatever_runs_out_the_largest_size_named_is_exact(architecture, keys):
     with pytest.raises(InputError) as refusal:
         size(3000)
     largest = int(re.search(r"fits is (\d+) units", refusal.value.remedy)[1])
-    assert size(largest)[0].units == largest
+    assert size(largest)[0].spec.first.units == largest
     with pytest.raises(InputError):
         size(largest + 1)
