@@ -138,17 +138,23 @@ def _used_by_switches(plan: Plan) -> Iterator[str]:
 
 
 def _used_by_controllers(plan: Plan) -> Iterator[tuple[str, str, int]]:
-    site, services = plan.site, plan.site.services
+    services = plan.site.services
     for address in map(dotted_quad, services.dns):
         yield from ((address, protocol, _DNS_PORT) for protocol in ("udp", "tcp"))
     yield from ((_address(host), "udp", _NTP_PORT) for host in services.ntp)
     for server in services.syslog:
         yield _address(server.host), server.protocol, server.port
-    machines = (site.bmcs.nodes, site.bmcs.support, site.bmcs.nvlink_switches)
-    images = [image.source for machine in machines for image in machine.images]
-    for url in map(urlsplit, [*images, site.dpus.bfb.url if site.dpus.bfb else ""]):
+    for url in map(urlsplit, _image_sources(plan)):
         if url.hostname:
             yield _address(url.hostname), "tcp", url.port or _WEB_PORTS[url.scheme]
+
+
+def _image_sources(plan: Plan) -> Iterator[str]:
+    for own in (compute.settings for compute in plan.compute_groups):
+        for machine in (own.bmcs.nodes, plan.site.bmcs.support, own.bmcs.nvlink_switches):
+            yield from (image.source for image in machine.images)
+        if own.dpus.bfb:
+            yield own.dpus.bfb.url
 
 
 def _address(host: str) -> str:

@@ -7,18 +7,20 @@ from typing import NamedTuple
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree, members
-from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.intent.hosts import InventoryVars, for_compute
 from aifactory_iac.intent.nvue.interfaces import MTU
 from aifactory_iac.intent.nvue.qos import ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Address, Device, Plan
 from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.compute import ArmSide
+from aifactory_iac.site.sections.controllers import GroupBmcs
 
 BMC_GROUPS = {
     Role.NODE: "node_bmcs",
     Role.SUPPORT: "support_bmcs",
     Role.NVLINK_SWITCH: "nvlink_switch_bmcs",
 }
+DPU_FOLDER = "dpus"
 _INFINIBAND, _ETHERNET = 1, 2
 _BOND = "bond0"
 # As on a server, whose bond the switches cannot tell from this one.
@@ -46,7 +48,7 @@ def controllers(plan: Plan) -> Iterator[Controller]:
                 yield Controller(f"{device.name}-{port}", kind, device, address)
 
 
-def inventory_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
+def inventory_vars(plan: Plan) -> InventoryVars:
     found = list(controllers(plan))
     bmc_of = {c.device.name: c.name for c in reversed(found) if c.kind == "bmc"}
     is_static = plan.site.bmcs.addressing == "static"
@@ -64,41 +66,48 @@ def inventory_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
     for node in bmc_of:
         for side in plan.arm_sides_of(plan.device[node]):
             variables[f"{node}-{side.interface}"] = {"aifactory_host_bmc": bmc_of[node]}
-    shared = {"aifactory_bmcs": bmc_settings(plan), "aifactory_dpus": dpu_settings(plan, compute)}
-    if images := firmware_images(plan):
-        shared["aifactory_firmware_images"] = images
+    # The admin servers publish these for every compute group.
+    shared: Tree = {}
+    if images := _dpu_images(plan):
+        shared["aifactory_dpu_images"] = images
+    racks = (nvlink_settings(plan, compute) for compute in plan.compute_groups)
+    if topologies := sorted({rack["topology"] for rack in racks if rack}):
+        shared["aifactory_nvlink_topologies"] = topologies
+    support = {BMC_GROUPS[Role.SUPPORT]: _bmc_vars(plan.site.bmcs, Role.SUPPORT)}
+    return InventoryVars(shared, groups, variables, support)
+
+
+def compute_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
+    variables = _bmc_vars(compute.settings.bmcs, Role.NODE, Role.NVLINK_SWITCH)
+    variables["aifactory_dpus"] = dpu_settings(compute)
     if links := {s.interface: "bond" if s.bonds else "pass-through" for s in compute.arm_sides}:
-        shared["aifactory_dpu_links"] = links
-    if compute.arm_sides and (bfb := plan.site.dpus.bfb) and bfb.source:
-        shared["aifactory_dpu_image"] = {"source": bfb.source, "path": bfb.path}
-    return InventoryVars(shared, groups, variables)
+        variables |= {"aifactory_dpu_links": links, "aifactory_dpu_folder": dpu_folder(compute)}
+    if nvlink := nvlink_settings(plan, compute):
+        variables["aifactory_nvlink"] = nvlink
+    return for_compute(compute.name, variables)
 
 
-def bmc_settings(plan: Plan) -> Tree:
-    """By inventory group."""
-    return {
-        group: plan.site.bmcs.of_role(role).model_dump(
-            mode="json", exclude_defaults=True, exclude={"images"}
-        )
-        for role, group in BMC_GROUPS.items()
+def _bmc_vars(bmcs: GroupBmcs, *roles: Role) -> Tree:
+    """Each variable is by inventory group."""
+    machines = {BMC_GROUPS[role]: bmcs.of_role(role) for role in roles}
+    settings = {
+        group: machine.model_dump(mode="json", exclude_defaults=True, exclude={"images"})
+        for group, machine in machines.items()
     }
-
-
-def firmware_images(plan: Plan) -> Tree:
-    """By inventory group."""
-    return {
+    images = {
         group: [
             image.model_dump(mode="json", exclude={"components"})
             | {"versions": machine.versions_in(image)}
             for image in machine.images
         ]
-        for role, group in BMC_GROUPS.items()
-        if (machine := plan.site.bmcs.of_role(role)).images
+        for group, machine in machines.items()
+        if machine.images
     }
+    return {"aifactory_bmcs": settings, "aifactory_firmware_images": images}
 
 
-def dpu_settings(plan: Plan, compute: ComputeGroup) -> Tree:
-    dpus = plan.site.dpus
+def dpu_settings(compute: ComputeGroup) -> Tree:
+    dpus = compute.settings.dpus
     settings = compute.dpus.model_dump(exclude_none=True)
     if bfb := dpus.bfb:
         version = bfb.version or bfb.url.rpartition("/")[2].removesuffix(".bfb")
@@ -108,22 +117,45 @@ def dpu_settings(plan: Plan, compute: ComputeGroup) -> Tree:
     return settings
 
 
+def dpu_folder(compute: ComputeGroup) -> str:
+    """Where the output has the files for its Arm sides."""
+    return f"{DPU_FOLDER}/{compute.numbering.id}" if compute.number else DPU_FOLDER
+
+
+def _dpu_images(plan: Plan) -> list[Tree]:
+    """Each holds its group's `bf.cfg`, so only groups with the same cards can share one."""
+    images: dict[str, Tree] = {}
+    contents: dict[str, object] = {}
+    for compute in plan.compute_groups:
+        if not (compute.arm_sides and (bfb := compute.settings.dpus.bfb) and bfb.source):
+            continue
+        own = bfb.source, list(map(arm_settings, compute.arm_sides))
+        if contents.setdefault(bfb.path, own) != own:
+            raise plan.site.error(
+                (*compute.key, "dpus", "bfb", "url"),
+                "another compute group publishes a different image at this URL",
+                "Give this group's image a file name of its own.",
+            )
+        image = {"source": bfb.source, "path": bfb.path, "folder": dpu_folder(compute)}
+        images.setdefault(bfb.path, image)
+    return list(images.values())
+
+
 def trays(plan: Plan) -> list[Device]:
     return [device for device in plan.devices if device.role is Role.NVLINK_SWITCH]
 
 
-def nvlink_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
+def nvlink_settings(plan: Plan, compute: ComputeGroup) -> Tree:
+    """Empty for a group without switch trays."""
     rack, services = compute.architecture.integrated_rack, plan.services
-    if not (rack and trays(plan)):
-        return InventoryVars()
+    if not (rack and any(part.role == Role.NVLINK_SWITCH for part in rack.parts)):
+        return {}
     servers = {
         "dns": members(*map(dotted_quad, services.dns)),
         "ntp": members(*services.ntp),
         "syslog": {s.host: {"port": s.port, "protocol": s.protocol} for s in services.syslog},
     }
-    return InventoryVars(
-        {"aifactory_nvlink": {"topology": rack.nvlink_topology, "servers": servers}}
-    )
+    return {"topology": rack.nvlink_topology, "servers": servers}
 
 
 def arm_settings(side: ArmSide) -> Tree:

@@ -8,14 +8,15 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent import admin, controllers, secrets, slurm, subnet_managers
-from aifactory_iac.intent.hosts import Host, InventoryVars
-from aifactory_iac.intent.nodes import adapter_vars, gpu_vars
+from aifactory_iac.intent.hosts import Host, InventoryVars, compute_group_name, for_compute
+from aifactory_iac.intent.nodes import adapter_vars, gpu_vars, roce_vars
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.oob_paths import behind
 from aifactory_iac.intent.waves import WaveSlot, turns
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_of
+from aifactory_iac.site import ComputeGroup
 
 CORE_GROUPS = (
     *("switches", "nodes", "support", "admin", "bmcs", "dpus", "dpu_arms", "ufm"),
@@ -40,13 +41,34 @@ _ROLE_GROUPS = {
 
 
 def site_variables(plan: Plan) -> Tree:
-    services, [compute] = plan.services, plan.compute_groups
+    """Those of the group `all`. A site's only compute group shares its own with every host."""
+    first, *others = plan.compute_groups
+    if others:
+        return common_variables(plan)
+    groups = group_variables(plan)
+    own = groups[compute_group_name(first.name)]
+    bmcs = {name: own[name] | support for name, support in groups["support_bmcs"].items()}
+    site_wide = {name: own[name] for name in own if name != subnet_managers.PORTS}
+    return common_variables(plan) | site_wide | bmcs
+
+
+def group_variables(plan: Plan) -> dict[str, Tree]:
+    """By inventory group. No host is in two groups that have the same variable."""
+    variables: dict[str, Tree] = defaultdict(dict)
+    for part in _features(plan):
+        for group, own in part.group_variables.items():
+            variables[group] |= own
+    return dict(variables)
+
+
+def common_variables(plan: Plan) -> Tree:
+    """Those that are the same for every compute group."""
+    services = plan.services
     return {
         "aifactory_site": plan.site.name,
         "aifactory_slug": plan.slug,
         "aifactory_fingerprint": plan.fingerprint,
         "aifactory_generated": BESIDE_INVENTORY,
-        "aifactory_architecture": compute.architecture.id,
         "aifactory_scheduler": plan.site.scheduler,
         "aifactory_cumulus": plan.site.cumulus,
         "aifactory_domain": services.domain or "",
@@ -77,20 +99,27 @@ def hosts(plan: Plan) -> Iterator[Host]:
 
 @cached_per_plan
 def _features(plan: Plan) -> list[InventoryVars]:
-    # The site's variables have room for one group.
-    [compute] = plan.compute_groups
     return [
         admin.inventory_vars(plan),
-        controllers.inventory_vars(plan, compute),
-        gpu_vars(plan, compute),
+        controllers.inventory_vars(plan),
+        *(part for compute in plan.compute_groups for part in _compute_vars(plan, compute)),
         _identity_vars(plan),
-        controllers.nvlink_vars(plan, compute),
         secrets.inventory_vars(plan),
-        adapter_vars(plan, compute),
+        roce_vars(),
         subnet_managers.inventory_vars(plan),
         slurm.inventory_vars(plan),
         _kubernetes_vars(plan),
         _release_vars(plan),
+    ]
+
+
+def _compute_vars(plan: Plan, compute: ComputeGroup) -> list[InventoryVars]:
+    names = {"aifactory_compute": compute.name, "aifactory_architecture": compute.architecture.id}
+    return [
+        for_compute(compute.name, names),
+        controllers.compute_vars(plan, compute),
+        gpu_vars(plan, compute),
+        adapter_vars(plan, compute),
     ]
 
 
@@ -115,12 +144,13 @@ def _group(*words: object) -> str:
 
 
 def _place(device: Device) -> tuple[str, ...]:
-    return _place_groups(device.pod, device.unit, device.rack)
+    return _place_groups(device.pod, device.unit, device.rack, device.compute)
 
 
 @lru_cache(maxsize=64)
-def _place_groups(pod: int, unit: int, rack: str) -> tuple[str, ...]:
-    return f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), rack_group(rack)
+def _place_groups(pod: int, unit: int, rack: str, compute: str) -> tuple[str, ...]:
+    place = f"pod_{pod:02}", *([f"unit_{unit:03}"] if unit else []), rack_group(rack)
+    return (*place, compute_group_name(compute)) if compute else place
 
 
 def rack_group(rack: str) -> str:

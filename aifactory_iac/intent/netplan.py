@@ -56,8 +56,8 @@ class Servers:
             a.links[0]: a.tagged for a in plan.attachments if a.tagged and not a.segment
         }
         self._rails = {
-            (rail.plane, rail.rail): str(rail.prefix)
-            for rail in plan.rails[plan.compute_groups[0].name]
+            compute: {(rail.plane, rail.rail): str(rail.prefix) for rail in rails}
+            for compute, rails in plan.rails.items()
         }
         self._pools = {use.network: str(use.prefix) for use in plan.pools}
         self._hosts = [subnet for subnet in plan.subnets if subnet.vrf == VrfName.HOSTS]
@@ -148,7 +148,7 @@ class Servers:
     def _reached(self, server: Device, interface: Interface, subnet: Subnet) -> list[str]:
         """What a program that names no source reaches by this interface."""
         if interface.rail:
-            return [self._rails[interface.rail]]
+            return [self._rails[server.compute][interface.rail]]
         if subnet.vrf == VrfName.HOSTS:
             others = self._hosts if server.admin else self._admin_hosts
             return [str(other.prefix) for other in others if other != subnet]

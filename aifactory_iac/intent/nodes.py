@@ -9,7 +9,7 @@ from itertools import product, starmap
 from aifactory_iac.catalog import Card
 from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.intent.hosts import InventoryVars, for_compute
 from aifactory_iac.intent.nvue.qos import CNP_PRIORITY, ROCE_DSCP, ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Plan
 from aifactory_iac.site import ComputeGroup
@@ -31,7 +31,7 @@ def is_spectrum_x(plan: Plan, compute: ComputeGroup) -> bool:
     if not compute.rails or compute.rails_on_infiniband:
         return False
     adapter = compute.rail_cards[0].adapter
-    is_adaptive = any(router.adaptive_routing for router in plan.routers.values())
+    is_adaptive = any(plan.routers[c.b_device].adaptive_routing for c in plan.rails_of(compute))
     return is_adaptive and adapter is not None and adapter.spectrum_x
 
 
@@ -57,16 +57,21 @@ def runtime_settings(plan: Plan, compute: ComputeGroup) -> Tree:
     }
 
 
-def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
-    server, rails = compute.server, _rail_ports(compute)
+def roce_vars() -> InventoryVars:
     roce = {
         "dscp": ROCE_DSCP,
         "priority": ROCE_PRIORITY,
         "storage_priority": STORAGE_PRIORITY,
         "cnp_priority": CNP_PRIORITY,
     }
+    return InventoryVars({"aifactory_roce": roce})
+
+
+def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
+    server, rails = compute.server, _rail_ports(compute)
     cards = [*compute.rail_cards, *compute.bond_cards]
-    return InventoryVars(
+    return for_compute(
+        compute.name,
         {
             "aifactory_node_pci": dict(server.pci),
             "aifactory_node_cards": [own for card in cards if (own := _likeness(card))],
@@ -82,8 +87,7 @@ def adapter_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
             if is_spectrum_x(plan, compute)
             else {},
             "aifactory_job_environment": job_environment(plan, compute),
-            "aifactory_roce": roce,
-        }
+        },
     )
 
 
@@ -111,7 +115,10 @@ def _rail_firmware(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, lis
     split = adapters.split_firmware if adapters.split > 1 else ()
     # A pod gets a virtual function of each Ethernet rail. Under Spectrum-X, the operator makes it.
     is_plain_ethernet = not (compute.rails_on_infiniband or is_spectrum_x(plan, compute))
-    sriov = _SRIOV if plan.kubernetes and is_plain_ethernet else ()
+    has_pods = plan.kubernetes and any(
+        plan.scheduler_of(node) == "kubernetes" for node in plan.nodes_in[compute.name]
+    )
+    sriov = _SRIOV if has_pods and is_plain_ethernet else ()
     for port, number in _rail_ports(compute).items():
         if number == 1:
             yield port, [*split, f"LINK_TYPE_P1={link_type}", *sriov]
@@ -163,10 +170,10 @@ def gpu_vars(plan: Plan, compute: ComputeGroup) -> InventoryVars:
     }
     others = {
         node.name: {"aifactory_node_scheduler": scheduler}
-        for node in plan.nodes
+        for node in plan.nodes_in[compute.name]
         if (scheduler := plan.scheduler_of(node)) != plan.site.scheduler
     }
-    return InventoryVars({"aifactory_gpus": variables}, host_variables=others)
+    return for_compute(compute.name, {"aifactory_gpus": variables})._replace(host_variables=others)
 
 
 def rdma_name(port: str) -> str:

@@ -5,11 +5,20 @@ from collections.abc import Iterator
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.intent.hosts import InventoryVars, compute_group_name
 from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
 from aifactory_iac.plan.records import PLACEHOLDER_BIT
 
+PORTS = "aifactory_infiniband_ports"
 _TOP_PRIORITY = 15
+
+
+def fabric_name(plan: Plan, fabric: InfinibandFabric) -> str:
+    """Also that of its folder. It stays the same when compute groups come, go or are renamed."""
+    compute = plan.compute_group.get(fabric.group)
+    if compute and compute.number:
+        return f"{fabric.network}-{compute.numbering.id}"
+    return fabric.network.value
 
 
 def is_placeholder(guid: int) -> bool:
@@ -37,18 +46,21 @@ def inventory_vars(plan: Plan) -> InventoryVars:
     managers = {
         name: {"aifactory_subnet_manager": duty}
         for fabric in plan.infiniband
-        for name, duty in _duties(fabric)
+        for name, duty in _duties(plan, fabric)
     }
     # A host's own are those among its interfaces, in this order.
-    in_order = list(dict.fromkeys(port for own in ports.values() for port in own))
+    in_order: dict[str, dict[str, int]] = defaultdict(dict)
+    for name, own in ports.items():
+        compute = plan.device[name].compute
+        in_order[compute_group_name(compute) if compute else "support"] |= own
     return InventoryVars(
-        site_variables={"aifactory_infiniband_ports": in_order},
+        group_variables={group: {PORTS: list(own)} for group, own in in_order.items()},
         groups={"subnet_managers": list(managers), "infiniband_hosts": list(ports)},
         host_variables=managers,
     )
 
 
-def _duties(fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
+def _duties(plan: Plan, fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
     def is_real(device: str, port: str = "") -> bool:
         return not (fabric.placeholders and is_placeholder(fabric.guids[device, port]))
 
@@ -58,7 +70,7 @@ def _duties(fabric: InfinibandFabric) -> Iterator[tuple[str, Tree]]:
     for rank, name in enumerate(fabric.managers):
         port = min(port for device, port in fabric.guids if device == name)
         duty: Tree = {
-            "fabric": fabric.network.value,
+            "fabric": fabric_name(plan, fabric),
             "priority": max(_TOP_PRIORITY - rank, 1),
             "port": port,
             "guid": f"0x{fabric.guids[name, port]:016x}" if is_real(name, port) else "",

@@ -1,7 +1,8 @@
 """Which switches may be changed together, read from the cables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from aifactory_iac.plan.releases import is_drained
 
 Team = tuple[str, ...]
 """Switches that stand in for each other, such as a pair, or the spines of a leaf."""
+Kind = tuple[int, int, int, int]
+"""A switch's network, compute group, plane and tier."""
 
 # OOB can rescue the rest, so it is touched last.
 _NETWORKS = (Network.EAST_WEST, Network.STORAGE, Network.NORTH_SOUTH, Network.OOB)
@@ -26,7 +29,7 @@ class WaveSlot(NamedTuple):
 class Slot(NamedTuple):
     """A wave before it has its number. The fields are in the order that sorts them."""
 
-    kind: tuple[int, int, int]
+    kind: Kind
     is_gateway: bool
     turn: int
 
@@ -53,7 +56,7 @@ def _teams(plan: Plan) -> list[Team]:
             above[name], beside = _around_switch(plan, name, cables)
             teams.update(frozenset((name, other)) for other in beside)
         else:
-            teams.update(_around_server(plan, name, cables))
+            teams.update(_around_server(name, cables))
     tiers = set(above.values())
     teams |= tiers
     # A spine may have one core only. The cores that share a leaf's traffic are its spines'.
@@ -66,15 +69,15 @@ def _around_switch(
     plan: Plan, name: str, cables: Iterable[Cable]
 ) -> tuple[frozenset[str], set[str]]:
     """The switches above it, and those of its own kind that it is cabled to."""
-    own, fabric = _kind(plan.device[name]), Purpose.FABRIC
+    own, fabric = _kind(plan, plan.device[name]), Purpose.FABRIC
     linked = {c.b_device for c in cables if c.purpose is fabric and c.a_device == name}
-    beside = {other for other in linked if _kind(plan.device[other]) == own}
+    beside = {other for other in linked if _kind(plan, plan.device[other]) == own}
     return frozenset(linked - beside), beside
 
 
-def _around_server(plan: Plan, name: str, cables: Iterable[Cable]) -> Iterator[frozenset[str]]:
+def _around_server(name: str, cables: Sequence[Cable]) -> Iterator[frozenset[str]]:
     # With two planes a rail has a second leaf. With one, only the node's other rails are left.
-    by_rail = any(compute.planes > 1 for compute in plan.compute_groups)
+    by_rail = any(cable.plane > 1 for cable in cables)
     switches: dict[tuple[str, int], set[str]] = defaultdict(set)
     for network, purpose, a, _, b, _, _, _, rail in cables:
         if purpose is not Purpose.MANAGEMENT:
@@ -116,8 +119,11 @@ def _around_drains(plan: Plan, teams: Iterable[Team]) -> list[tuple[str, str]]:
     return sorted(found)
 
 
-def _kind(switch: Device) -> tuple[int, int, int]:
-    return _NETWORKS.index(Network(switch.network)), switch.plane, TIERS.index(switch.role)
+def _kind(plan: Plan, switch: Device) -> Kind:
+    """Each compute group has an east-west fabric of its own. The other networks are shared."""
+    network = Network(switch.network)
+    fabric = plan.compute_of(switch).number if network is Network.EAST_WEST else 0
+    return _NETWORKS.index(network), fabric, switch.plane, TIERS.index(switch.role)
 
 
 def _waves(plan: Plan, teams: Iterable[Team]) -> dict[str, int]:
@@ -127,13 +133,13 @@ def _waves(plan: Plan, teams: Iterable[Team]) -> dict[str, int]:
         room, taken = -(-len(team) // _SHARES_OF_A_TEAM), Counter[Slot]()
         for name in team:
             teams_of[name].append((room, taken))
-    canary, *others = sorted(plan.ethernet_switches, key=_kind)
+    canary, *others = sorted(plan.ethernet_switches, key=partial(_kind, plan))
     # Every switch is reached through the leaves of the admin servers, so each goes alone.
     gateways = {plan.managed_through[device.name] for device in plan.admin_servers}
 
-    slots = {canary.name: Slot(_kind(canary), False, -1)}
+    slots = {canary.name: Slot(_kind(plan, canary), False, -1)}
     for place, switch in enumerate(others):
-        kind, own = _kind(switch), teams_of[switch.name]
+        kind, own = _kind(plan, switch), teams_of[switch.name]
         if switch.name in gateways:
             slots[switch.name] = Slot(kind, True, place)
             continue

@@ -71,7 +71,7 @@ class Controllers:
         members = (controller for own in self._members.values() for controller in own)
         for controller in members:
             bmc, role = self.bmcs[controller.name], controller.device.role
-            asked = plan.site.bmcs.of_role(role)
+            asked = plan.machine_of(controller.device)
             bmc.firmware.contents = {
                 image.source.rpartition("/")[2]: asked.versions_in(image) for image in asked.images
             }
@@ -118,7 +118,7 @@ class Controllers:
         device = members[0].device
         for controller in members:
             kind = "dpu" if controller.kind == "dpu" else device.role
-            asked = Machine() if kind == "dpu" else self._plan.site.bmcs.of_role(device.role)
+            asked = Machine() if kind == "dpu" else self._plan.machine_of(device)
             tree = self._mockups.get(kind) or generic.tree(kind, controller.address, asked)
             bmc = self.bmcs[controller.name] = Bmc(tree)
             yield controller.name, partial(api.answer, bmc)

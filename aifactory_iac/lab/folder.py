@@ -18,7 +18,7 @@ from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.accounts import FACTORY_PASSWORD
 from aifactory_iac.lab.renames import names_between
 from aifactory_iac.lab.server import LOOPBACK
-from aifactory_iac.outputs.inventory import grouped, inventory_text
+from aifactory_iac.outputs.inventory import grouped, inventory_text, variables_of_groups
 from aifactory_iac.outputs.yaml_text import dump
 from aifactory_iac.plan import Plan
 
@@ -142,7 +142,7 @@ def write_inventory(lab: Lab, folder: Path, built: Plan | None = None) -> None:
     served = (_on_loopback(lab, h, in_lab[h.name]) for h in hosts(plan) if h.name in in_lab)
     variables = site_variables(plan) | _SETTINGS | _CONTROLLER_SETTINGS | timing
     files = {
-        "inventory/hosts.yml": inventory_text(grouped(served)),
+        "inventory/hosts.yml": inventory_text(grouped(served), variables_of_groups(plan)),
         "inventory/group_vars/all/00-lab.yml": dump(variables),
         **{f"pins/{name}.pem": lab.listeners[own].certificate for name, own in in_lab.items()},
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.intent.subnet_managers import adapter_numbers
+from aifactory_iac.intent.subnet_managers import adapter_numbers, fabric_name
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING
 from aifactory_iac.plan import InfinibandFabric, Plan, Purpose
@@ -38,7 +38,7 @@ def files(plan: Plan) -> Iterator[File]:
             ("fabric.net", "", topology.for_ibsim()),
         ):
             text = HEADING + heading + "".join(f"{line}\n" for line in lines)
-            yield File(f"infiniband/{fabric.network}/{name}", text)
+            yield File(f"infiniband/{fabric_name(plan, fabric)}/{name}", text)
 
 
 def _opensm(fabric: InfinibandFabric) -> Iterator[str]:

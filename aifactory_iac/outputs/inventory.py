@@ -1,19 +1,21 @@
 """The Ansible inventory: a file for each pod, so that one pod can be loaded alone.
 
 A pod's file keeps to the part of YAML that is JSON, which Ansible reads three times as fast.
+It also holds the variables of its compute groups. There they rank below every file in
+`group_vars/`, so that the user's own win, whichever group they are set for.
 """
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
 
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.hosts import Host
-from aifactory_iac.intent.inventory import CORE_GROUPS, hosts, site_variables
+from aifactory_iac.intent.hosts import Host, compute_group_name
+from aifactory_iac.intent.inventory import CORE_GROUPS, group_variables, hosts, site_variables
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Plan
@@ -24,25 +26,41 @@ Groups = dict[str, dict[str, Tree]]
 _FOLDER = "ansible/inventory"
 # The name sorts first in `group_vars/all/`, so that the user's own files there win.
 _VARIABLES = f"{_FOLDER}/group_vars/all/00-aifactory.yml"
+# Ansible would rank the user's variables for `nodes` above those for `compute_*`, by their names.
+_ABOVE_OTHER_GROUPS = {"ansible_group_priority": 2}
 
 
 class Inventory(NamedTuple):
     variables: Tree
     pods: dict[int, Groups]
+    group_variables: dict[str, Tree]
 
 
 def files(plan: Plan) -> Iterator[File]:
-    variables, pods = inventory_of(plan)
+    variables, pods, of_groups = inventory_of(plan)
     yield File(_VARIABLES, HEADING + dump(variables))
     for pod, groups in pods.items():
-        yield File(f"{_FOLDER}/pod{pod:02}.yml", inventory_text(groups))
+        yield File(f"{_FOLDER}/pod{pod:02}.yml", inventory_text(groups, of_groups))
 
 
 def inventory_of(plan: Plan) -> Inventory:
     pods: dict[int, list[Host]] = defaultdict(list)
     for host in hosts(plan):
         pods[host.pod].append(host)
-    return Inventory(site_variables(plan), {pod: grouped(pods[pod]) for pod in sorted(pods)})
+    groups = {pod: grouped(pods[pod]) for pod in sorted(pods)}
+    return Inventory(site_variables(plan), groups, variables_of_groups(plan))
+
+
+def variables_of_groups(plan: Plan) -> dict[str, Tree]:
+    """As an inventory has them: without those that `all` has."""
+    site_wide = site_variables(plan)
+    variables = {
+        group: {name: value for name, value in own.items() if name not in site_wide}
+        for group, own in group_variables(plan).items()
+    }
+    for compute in plan.compute_groups:
+        variables[compute_group_name(compute.name)] |= _ABOVE_OTHER_GROUPS
+    return {group: own for group, own in variables.items() if own}
 
 
 def read_variables(out: Path) -> Tree:
@@ -61,12 +79,14 @@ def read_inventory(out: Path, fingerprint: str, wanted: Collection[int] = ()) ->
             return None
         found = {int(file.stem[3:]): file for file in out.glob(f"{_FOLDER}/pod[0-9]*[0-9].yml")}
         pods: dict[int, Groups] = {}
+        of_groups: dict[str, Tree] = {}
         for pod in sorted(found.keys() & (wanted or found)):
             children = json.loads(found[pod].read_bytes())["all"]["children"]
             pods[pod] = {name: group["hosts"] for name, group in children.items()}
+            of_groups |= {name: own["vars"] for name, own in children.items() if "vars" in own}
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    return Inventory(variables, pods) if found else None
+    return Inventory(variables, pods, of_groups) if found else None
 
 
 def grouped(members: Iterable[Host]) -> Groups:
@@ -80,10 +100,16 @@ def grouped(members: Iterable[Host]) -> Groups:
     return {name: groups[name] for name in order}
 
 
-def inventory_text(groups: Groups) -> str:
+def inventory_text(groups: Groups, variables: Mapping[str, Tree]) -> str:
     """One host to a line, so that a review shows which hosts a change touches."""
     sections = []
     for group, members in groups.items():
         lines = (f'\n    "{name}": {json.dumps(v) if v else "{}"}' for name, v in members.items())
-        sections.append(f'  "{group}": {{"hosts": {{{",".join(lines)}\n  }}}}')
+        own = _variables_text(variables[group]) if group in variables else ""
+        sections.append(f'  "{group}": {{{own}"hosts": {{{",".join(lines)}\n  }}}}')
     return '{"all": {"children": {\n' + ",\n".join(sections) + "\n}}}\n"
+
+
+def _variables_text(variables: Tree) -> str:
+    lines = (f'\n    "{name}": {json.dumps(value)}' for name, value in variables.items())
+    return f'"vars": {{{",".join(lines)}\n  }}, '

@@ -1,7 +1,7 @@
 """A site, a network, a unit and the cluster. Their dependencies are the order of a rollout."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import pulumi
@@ -15,10 +15,10 @@ from aifactory_iac.pulumi.inputs import SERVER_GROUPS
 from aifactory_iac.pulumi.provider.controllers import PowerCycled
 from aifactory_iac.pulumi.provider.resource import Gate, Resource
 from aifactory_iac.pulumi.reboots import Reboots
-from aifactory_iac.pulumi.stack import Source, StackSite, without_traceback
+from aifactory_iac.pulumi.stack import Source, StackSite, choices, without_traceback
+from aifactory_iac.pulumi.variables import ComputeVariables, UserVariables, Variables
 
 NetworkName = Literal["oob", "north-south", "storage", "east-west"]
-Variables = Mapping[str, object]
 After = Sequence[pulumi.Input[pulumi.Resource]]
 
 # Every device is reached through OOB, and servers need their fabrics.
@@ -129,12 +129,14 @@ class Unit(_Component):
         unit: int,
         *,
         variables: Variables | None = None,
+        compute_variables: ComputeVariables | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, site, f"u{unit:03}" if unit else "support", opts)
         design = self._design
         if unit not in design.units:
-            raise pulumi.RunError(f"There is no unit {unit}. Choose 0 to {max(design.units)}.")
+            raise pulumi.RunError(f"There is no unit {unit}. Choose {choices(design.units)}.")
+        given = UserVariables.given(design.plan, variables, compute_variables)
         start, factory = self._start, opts and opts.parent
         # A site's batches span its units.
         if isinstance(factory, AiFactory) and not self._is_outermost:
@@ -151,10 +153,10 @@ class Unit(_Component):
         for host in design.units[unit]:
             if host not in trays:
                 own = self._controllers(host, start)
-                arms = design.arms(host, variables or {})
+                arms = design.arms(host, given.of_host(host))
                 own = [self._add_controller(arm, own) for arm in arms] or own
                 if host.groups[0] in SERVER_GROUPS and design.is_ours("nodes"):
-                    node = design.node(host, variables or {})
+                    node = design.node(host, given.of_host(host))
                     own = [self._add_device(host.name, node, own or start)]
                 last += own
         self._finish(last)
@@ -183,11 +185,13 @@ class Cluster(_Component):
         site: Source | StackSite,
         *,
         variables: Variables | None = None,
+        compute_variables: ComputeVariables | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, site, "cluster", opts)
         last = self._start
-        for cluster in self._design.clusters(variables or {}):
+        given = UserVariables.given(self._design.plan, variables, compute_variables)
+        for cluster in self._design.clusters(given):
             last = [self._add_device(self._design.cluster_name(cluster.playbook), cluster, last)]
         self._finish(last)
 
@@ -210,11 +214,13 @@ class AiFactory(_Component):
         *,
         part: int | str | None = None,
         variables: Variables | None = None,
+        compute_variables: ComputeVariables | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, site, "", opts)
         design, prefix = self._design, self._scope
         pods = design.pods_of(part)
+        given = UserVariables.given(design.plan, variables, compute_variables)
         with without_traceback():
             design.require_part(part, _SITE_TYPE)
         units = {unit: members for unit, members in design.units.items() if members[0].pod in pods}
@@ -226,7 +232,7 @@ class AiFactory(_Component):
         self.networks, self.units, self.cluster = {}, {}, None
         pod, last = None if part is None else next(iter(pods), None), self._start
         if part is None or pods == {0}:
-            for own_playbook in design.clusters(variables or {}, "first"):
+            for own_playbook in design.clusters(given, "first"):
                 own_name = design.cluster_name(own_playbook.playbook)
                 last = [self._add_device(own_name, own_playbook, last)]
         for network in _NETWORKS if pods else ():
@@ -235,12 +241,23 @@ class AiFactory(_Component):
                 self.networks[network], last = own, [own.done]
         for unit in units:
             own_name = f"{prefix}-u{unit:03}" if unit else f"{prefix}-support"
-            self.units[unit] = Unit(own_name, design, unit, variables=variables, opts=after(last))
+            self.units[unit] = Unit(
+                own_name,
+                design,
+                unit,
+                variables=variables,
+                compute_variables=compute_variables,
+                opts=after(last),
+            )
             self._failures += self.units[unit]._failures
         last = [unit.done for unit in self.units.values()] or last
         if part in (None, "cluster"):
             self.cluster = Cluster(
-                f"{prefix}-cluster", design, variables=variables, opts=after(last)
+                f"{prefix}-cluster",
+                design,
+                variables=variables,
+                compute_variables=compute_variables,
+                opts=after(last),
             )
             last = [self.cluster.done]
         self._finish(last)

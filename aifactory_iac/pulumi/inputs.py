@@ -1,5 +1,6 @@
 """The inputs of each resource, from the hosts and files that Ansible is given."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
@@ -7,8 +8,9 @@ from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from aifactory_iac.drivers.redfish import Power
+from aifactory_iac.intent.controllers import DPU_FOLDER
 from aifactory_iac.intent.hosts import Host
-from aifactory_iac.intent.inventory import hosts, site_variables
+from aifactory_iac.intent.inventory import common_variables, group_variables, hosts
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import switch_config
 from aifactory_iac.outputs import dpus, infiniband, kubernetes, provisioning, slurm
@@ -26,6 +28,7 @@ from aifactory_iac.pulumi.provider.run import Device
 from aifactory_iac.pulumi.provider.servers import NODE_PLAYBOOKS, Cluster, Node, as_variables
 from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas
 from aifactory_iac.pulumi.state import PlannedResource
+from aifactory_iac.pulumi.variables import UserVariables
 
 Stage = Literal["first", "last"]
 SERVER_GROUPS = ("nodes", "support", "ufm")
@@ -55,7 +58,7 @@ class Playbook(NamedTuple):
 
 # In the order in which they run.
 PLAYBOOKS = (
-    Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_image"),
+    Playbook("dpu_image", ("admin",), "bmcs", (dpus.files,), "first", "aifactory_dpu_images"),
     Playbook("admin_services", ("admin",), "dhcp", (provisioning.name_files,)),
     Playbook("clocks", ("nodes", "support", "ufm", "admin"), "nodes"),
     Playbook(
@@ -76,7 +79,8 @@ PLAYBOOKS = (
 class ResourceInputs:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.shared = site_variables(plan)
+        self.shared = common_variables(plan)
+        self.group_variables = group_variables(plan)
         self.hosts = {host.name: host for host in hosts(plan)}
         self.groups: dict[str, list[Host]] = defaultdict(list)
         self._controllers: dict[tuple[str, str], list[Host]] = defaultdict(list)
@@ -86,6 +90,11 @@ class ResourceInputs:
                 self.groups[group].append(host)
             if owner := host.variables.get("aifactory_device"):
                 self._controllers[owner, host.groups[0]].append(host)
+
+    def inherited(self, host: Host) -> Values:
+        """The variables that it has from its groups."""
+        groups = (self.group_variables.get(group, {}) for group in host.groups)
+        return {name: value for own in groups for name, value in own.items()}
 
     def is_ours(self, area: str) -> bool:
         return area not in self.plan.site.managed_elsewhere
@@ -110,19 +119,20 @@ class ResourceInputs:
     @cached_property
     def nvlink_domains(self) -> dict[str, NvlinkDomain]:
         """By the name of each rack's first switch tray."""
-        if not (self.is_ours("bmcs") and (settings := self.shared.get("aifactory_nvlink"))):
-            return {}
-        return {
-            rack.trays[0].device: NvlinkDomain(
-                **rack.trays[0].values(),
-                rack=rack.name,
-                trays=rack.trays,
-                slug=self.plan.slug,
-                topology=settings["topology"],
-                servers=as_text(settings["servers"]),
-            )
-            for rack in self._nvlink_racks.values()
-        }
+        racks = self._nvlink_racks.values() if self.is_ours("bmcs") else ()
+        return {rack.trays[0].device: self._nvlink_domain(rack) for rack in racks}
+
+    def _nvlink_domain(self, rack: NvlinkRack) -> NvlinkDomain:
+        first = rack.trays[0]
+        settings = self.inherited(self.hosts[first.device])["aifactory_nvlink"]
+        return NvlinkDomain(
+            **first.values(),
+            rack=rack.name,
+            trays=rack.trays,
+            slug=self.plan.slug,
+            topology=settings["topology"],
+            servers=as_text(settings["servers"]),
+        )
 
     def cluster_name(self, playbook: str) -> str:
         return f"{self.plan.site.name}-{playbook.replace('_', '-')}"
@@ -141,7 +151,7 @@ class ResourceInputs:
 
     def bmcs(self, device: Host) -> Iterator[Bmc]:
         for host in self._controllers[device.name, "bmcs"]:
-            by_group = self.shared["aifactory_bmcs"]
+            by_group = self.inherited(host).get("aifactory_bmcs", {})
             own: Values = next((by_group[group] for group in host.groups if group in by_group), {})
             yield Bmc(**self._controller(host, device), **own, power=Power.STARTED)
 
@@ -151,7 +161,7 @@ class ResourceInputs:
             bmc = host.variables.get("aifactory_host_bmc")
             yield Dpu(
                 **self._controller(host, device),
-                **self.shared["aifactory_dpus"],
+                **self.inherited(host)["aifactory_dpus"],
                 host_bmc=self._place(bmc) if bmc else None,
                 siblings=tuple(self._place(card.name) for card in cards if card is not host),
             )
@@ -163,7 +173,7 @@ class ResourceInputs:
             yield DpuArm(
                 **self._part(host, device),
                 variables=as_variables(variables),
-                files=self._arm_files,
+                files=self._arm_files[self.plan.device[device.name].compute],
                 in_force=True,
                 program_digest=_program_digest(),
                 host_bmc=self._place(bmc) if bmc else None,
@@ -172,24 +182,31 @@ class ResourceInputs:
 
     def node(self, host: Host, variables: Mapping[str, object]) -> Node:
         netplan = netplan_text(self._servers, self.plan.device[host.name])
+        planned = self.shared | self.inherited(host) | host.variables
         return Node(
             **self._place(host.name).values(),
             group=host.groups[0],
             addresses=addresses_of(host),
-            variables=as_variables(
-                _read_by(self.shared | host.variables, *NODE_PLAYBOOKS), variables
-            ),
+            variables=as_variables(_read_by(planned, *NODE_PLAYBOOKS), variables),
             files={f"netplan/{host.name}.yaml": netplan},
         )
 
-    def clusters(self, variables: Mapping[str, object], stage: Stage = "last") -> Iterator[Cluster]:
+    def clusters(self, variables: UserVariables, stage: Stage = "last") -> Iterator[Cluster]:
         for name, groups, _, outputs, *_ in (p for p in self._playbooks if p.stage == stage):
-            members = [host for group in groups for host in self.groups[group]]
+            members = {host.name: host for group in groups for host in self.groups[group]}
+            listed = {group: tuple(h.name for h in self.groups[group]) for group in groups}
+            of_groups = {}
+            for group, planned in self.group_variables.items():
+                inside = tuple(h.name for h in self.groups[group] if h.name in members)
+                if inside and (own := variables.of_group(group, _read_by(planned, name))):
+                    of_groups[group] = json.dumps(own)
+                    listed.setdefault(group, inside)
             yield Cluster(
                 playbook=name,
-                hosts={host.name: as_text(_read_by(host.variables, name)) for host in members},
-                groups={group: tuple(h.name for h in self.groups[group]) for group in groups},
-                variables=as_variables(_read_by(self.shared, name), variables),
+                hosts={h.name: as_text(_read_by(h.variables, name)) for h in members.values()},
+                groups=listed,
+                group_variables=of_groups,
+                variables=as_variables(_read_by(self.shared, name), variables.site),
                 files={path: text for output in outputs for path, text in output(self.plan)},
             )
 
@@ -198,11 +215,26 @@ class ResourceInputs:
         return Device(device=name, host=own["ansible_host"], device_id=own["aifactory_id"])
 
     def _neighbourhood(self, pod: int) -> str:
-        """A pod's switches reach into pod 0, and those of pod 0 to the switches of every pod."""
+        """A pod's switches reach into pod 0, and those of pod 0 to the switches of every pod.
+
+        In a small site, they also reach the pods of the other compute groups.
+        """
         if pod not in self._neighbourhoods:
-            near = (d for d in self.plan.devices if d.pod in (0, pod) or (d.is_switch and not pod))
+            pods = {0, pod, *self._cabled_pods[pod]}
+            near = (d for d in self.plan.devices if d.pod in pods or (d.is_switch and not pod))
             self._neighbourhoods[pod] = packed(word for d in near for word in (d.id, d.name))
         return self._neighbourhoods[pod]
+
+    @cached_property
+    def _cabled_pods(self) -> dict[int, set[int]]:
+        """For each pod, those that its switches have a cable to. For pod 0, not to a switch."""
+        found: dict[int, set[int]] = defaultdict(set)
+        for switch in self.plan.ethernet_switches:
+            for cable in self.plan.cables_of[switch.name]:
+                far = cable.a_device if cable.b_device == switch.name else cable.b_device
+                if switch.pod or not self.plan.device[far].is_switch:
+                    found[switch.pod].add(self.plan.device[far].pod)
+        return found
 
     def _controller(self, host: Host, device: Host) -> Values:
         return self._part(host, device) | {
@@ -222,9 +254,12 @@ class ResourceInputs:
         }
 
     @cached_property
-    def _arm_files(self) -> dict[str, str]:
-        """Without the program, which the provider adds: every card's state would hold a copy."""
-        return {path: text for path, text in dpus.files(self.plan) if path.endswith(".json")}
+    def _arm_files(self) -> dict[str, dict[str, str]]:
+        """By compute group, where the role looks by default. The provider adds the program, or
+        every card's state would hold a copy."""
+        return {
+            own.name: dict(dpus.card_files(own, DPU_FOLDER)) for own in self.plan.compute_groups
+        }
 
     @cached_property
     def _playbooks(self) -> list[Playbook]:

@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection
 
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.intent.inventory import BESIDE_INVENTORY
-from aifactory_iac.outputs.inventory import grouped
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.inventory import BESIDE_INVENTORY, site_variables
+from aifactory_iac.outputs.inventory import grouped, variables_of_groups
 from aifactory_iac.plan import AddressKind
 from aifactory_iac.pulumi.inputs import ResourceInputs
 
@@ -29,11 +30,12 @@ def addresses(site: ResourceInputs, pods: Collection[int]) -> Addresses:
 
 def subnets(site: ResourceInputs) -> Subnets:
     """Routed rails count once each, not once for each link."""
-    result: Subnets = [
-        {"network": "east-west", "purpose": f"plane {plane} rail {rail}", "prefix": str(prefix)}
-        for plane, rail, prefix in site.plan.rails[site.plan.compute_groups[0].name]
-        if not any(compute.rails_are_bridged for compute in site.plan.compute_groups)
-    ]
+    result: Subnets = []
+    for compute in (own for own in site.plan.compute_groups if not own.rails_are_bridged):
+        whose = f"{compute.name} " if compute.number else ""
+        for plane, rail, prefix in site.plan.rails[compute.name]:
+            purpose = f"{whose}plane {plane} rail {rail}"
+            result.append({"network": "east-west", "purpose": purpose, "prefix": str(prefix)})
     for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in site.plan.subnets:
         if prefix.length < 31:
             row = {"network": network.value, "purpose": purpose, "prefix": str(prefix)}
@@ -50,6 +52,9 @@ def subnets(site: ResourceInputs) -> Subnets:
 def inventory(site: ResourceInputs, pods: Collection[int]) -> str:
     """One file for Ansible, to stand beside the site file."""
     groups = grouped(host for host in site.hosts.values() if host.pod in pods)
-    children = {group: {"hosts": members} for group, members in groups.items()}
-    text = json.dumps({"all": {"vars": site.shared, "children": children}})
+    children: Tree = {group: {"hosts": members} for group, members in groups.items()}
+    for group, own in variables_of_groups(site.plan).items():
+        if group in children:
+            children[group]["vars"] = own
+    text = json.dumps({"all": {"vars": site_variables(site.plan), "children": children}})
     return text.replace(BESIDE_INVENTORY, "{{ inventory_dir }}/generated")

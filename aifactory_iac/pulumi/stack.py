@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import groupby
 from os import PathLike
 from typing import Self
 
@@ -121,9 +122,16 @@ class StackSite(ResourceInputs):
         if part in (None, "cluster"):
             return set() if part else pods
         if str(part) not in map(str, pods):
-            remedy = f"Name a pod from 0 to {max(pods)}, or `cluster`."
+            remedy = f"Name a pod from {choices(pods)}, or `cluster`."
             raise pulumi.RunError(f"The site has no part {quoted(part)}. {remedy}")
         return {int(str(part))}
+
+
+def choices(numbers: Iterable[int]) -> str:
+    """As in `0 to 2, 5`: a retired compute group leaves a gap among the units and pods."""
+    runs = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    return ", ".join(f"{own[0]} to {own[-1]}" if own[1:] else str(own[0]) for own in spans)
 
 
 @contextmanager

@@ -39,12 +39,7 @@ TWO_ADMINS = [{"name": "admin", "count": 2, "admin": True}]
     ],
 )
 def test_the_site_overrides_the_architectures_dpu_settings(architecture, own, settings):
-    assert (
-        dpu_settings(
-            plan(architecture, nodes=1, dpus=own), compute(plan(architecture, nodes=1, dpus=own))
-        )
-        == settings
-    )
+    assert dpu_settings(compute(plan(architecture, nodes=1, dpus=own))) == settings
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from aifactory_iac.drivers.redfish.transport import Transport
 from aifactory_iac.drivers.redfish.updating import Machine, dry_run, update_rack
 from aifactory_iac.drivers.rollout.batches import Member, turns
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.intent.controllers import bmc_settings, firmware_images
+from aifactory_iac.intent.inventory import site_variables
 from aifactory_iac.lab.devices import Lab
 from aifactory_iac.lab.redfish.store import RedfishError
 from tests.support.bmcs import commission, serving
@@ -285,8 +285,8 @@ def test_images_reach_the_inventory_apart_from_the_settings():
     versions = {"A": "1", "B*": "2"}
     images = [{"source": "a.fwpkg", "components": "B*", "force": True}, {"source": URL}]
     planned = plan("hgx-b300", nodes=1, bmcs={"nodes": {"firmware": versions, "images": images}})
-    assert bmc_settings(planned)["node_bmcs"] == {"firmware": versions}
-    first, second = firmware_images(planned)["node_bmcs"]
+    assert site_variables(planned)["aifactory_bmcs"]["node_bmcs"] == {"firmware": versions}
+    first, second = site_variables(planned)["aifactory_firmware_images"]["node_bmcs"]
     assert first == {"source": "a.fwpkg", "targets": [], "force": True, "versions": {"B*": "2"}}
     assert second["versions"] == versions
 

@@ -20,6 +20,7 @@ from aifactory_iac.pulumi.provider.controllers import PowerCycle
 from aifactory_iac.pulumi.provider.playbooks import Job, play
 from aifactory_iac.pulumi.provider.run import Run
 from aifactory_iac.pulumi.provider.switch import from_stanzas, stanzas
+from aifactory_iac.pulumi.variables import UserVariables
 from tests.support.labs import bench, eventually
 from tests.support.sites import ROOT, plan
 
@@ -41,7 +42,7 @@ def every_resource(planned):
     for host in intents.groups["nodes"] + intents.groups["support"]:
         yield host.name, intents.node(host, {})
         yield from ((own.device, own) for own in (*intents.bmcs(host), *intents.dpus(host)))
-    yield from ((cluster.playbook, cluster) for cluster in intents.clusters({}))
+    yield from ((cluster.playbook, cluster) for cluster in intents.clusters(UserVariables({}, {})))
 
 
 def updated(before, after):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from aifactory_iac.intent.inventory import hosts, site_variables
+from aifactory_iac.intent.inventory import group_variables, hosts
 from aifactory_iac.intent.subnet_managers import adapter_numbers
 from tests.support.infiniband_fabrics import as_delivered, discovered, real
 from tests.support.labs import built, eventually, require_root, tool
@@ -279,6 +279,8 @@ def test_the_inventory_has_two_managers_a_fabric_and_the_plans_adapter_order(arc
             (network.network, 15),
             (network.network, 14),
         ]
-    ports, numbers = site_variables(planned)["aifactory_infiniband_ports"], adapter_numbers(planned)
+    of_groups, numbers = group_variables(planned), adapter_numbers(planned)
     for name, variables in members.items():
+        group = "compute_main" if planned.device[name].compute else "support"
+        ports = of_groups[group]["aifactory_infiniband_ports"]
         assert [p for p in ports if p in variables["aifactory_interfaces"]] == list(numbers[name])

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from importlib import resources
 
 from aifactory_iac.common.trees import Tree
-from aifactory_iac.intent.controllers import arm_settings
+from aifactory_iac.intent.controllers import arm_settings, dpu_folder
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING
 from aifactory_iac.plan import Plan
+from aifactory_iac.site import ComputeGroup
 
 PROGRAM_FILE = "dpus/aifactory-arm"
 
@@ -34,14 +35,19 @@ mlxconfig --dev "$cx_pcidev" --yes set {firmware}
 
 
 def files(plan: Plan) -> Iterator[File]:
-    sides = (side for compute in plan.compute_groups for side in compute.arm_sides)
-    if not (cards := list(map(arm_settings, sides))):
-        return
-    yield File(PROGRAM_FILE, program())
-    yield from (File(f"dpus/{card['name']}.json", _text(card)) for card in cards)
-    # One image serves all of a node's cards, so it cannot set up cards that differ.
-    alike = all(card[key] == cards[0][key] for card in cards for key in ("firmware", "links"))
-    yield File("dpus/bf.cfg", _bf_cfg(cards[0]) if alike else HEADING)
+    if groups := [compute for compute in plan.compute_groups if compute.arm_sides]:
+        yield File(PROGRAM_FILE, program())
+    for compute in groups:
+        folder, cards = dpu_folder(compute), list(map(arm_settings, compute.arm_sides))
+        yield from card_files(compute, folder)
+        # One image serves all of a node's cards, so it cannot set up cards that differ.
+        alike = all(card[key] == cards[0][key] for card in cards for key in ("firmware", "links"))
+        yield File(f"{folder}/bf.cfg", _bf_cfg(cards[0]) if alike else HEADING)
+
+
+def card_files(compute: ComputeGroup, folder: str) -> Iterator[File]:
+    for card in map(arm_settings, compute.arm_sides):
+        yield File(f"{folder}/{card['name']}.json", _text(card))
 
 
 def program() -> str:

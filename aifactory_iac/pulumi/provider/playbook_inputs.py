@@ -29,11 +29,11 @@ INPUTS = {
     "nodes": PlaybookInputs("node", _NODE),
     "gpus": PlaybookInputs("gpu", _GPU),
     "dpu_arms": PlaybookInputs(
-        "dpu_arm", "device host_bmc", ("dpu_arm_password", "dpu_arm_old_password")
+        "dpu_arm", "device dpu_folder host_bmc", ("dpu_arm_password", "dpu_arm_old_password")
     ),
     "dpu_image": PlaybookInputs(
         "dpu",
-        "address dpu_image dpus gateway host_bmc managed_elsewhere ntp",
+        "address dpu_images dpus gateway host_bmc managed_elsewhere ntp",
         ("dpu_arm_password", "dpu_old_password", "dpu_password"),
     ),
     "admin_services": PlaybookInputs("admin_services", f"{_NODE} admin pools server_ntp"),

@@ -37,7 +37,7 @@ class Played(Resource):
                 raise ValueError(f"'{path}' is not a path below the output folder")
         return files
 
-    @field_validator("variables", "hosts", check_fields=False)
+    @field_validator("variables", "hosts", "group_variables", check_fields=False)
     @classmethod
     def _are_json(cls, texts: dict[str, str]) -> dict[str, str]:
         for text in texts.values():
@@ -57,6 +57,10 @@ class Played(Resource):
     def _groups(self) -> dict[str, Values]:
         """Each group's hosts, with their variables."""
 
+    def _group_variables(self) -> Mapping[str, str]:
+        """By group, as JSON."""
+        return {}
+
     def apply(self, run: Run, before: Values | None) -> Seen:
         is_first = not before or "failure" in before
         return self._seen(self._play(run, self._plays(run, is_first), check=False))
@@ -74,7 +78,8 @@ class Played(Resource):
     def _secrets(self, config: Config) -> dict[str, str]:
         """Its roles' and Ansible's own variables, those that its variables name, and the
         stack's passwords that its roles ask for."""
-        named = set(re.findall(r"\w+", " ".join(self.variables.values())))
+        texts = (*self.variables.values(), *self._group_variables().values())
+        named = set(re.findall(r"\w+", " ".join(texts)))
         inputs = [INPUTS[playbook] for playbook in self._playbooks()]
         prefixes = (*(f"{own.role}_" for own in inputs), "ansible_")
         keys = {key for own in inputs for key in own.passwords}
@@ -97,6 +102,8 @@ class Played(Resource):
             # It has no servers, and their planned addresses must not be dialled.
             return Report()
         children = {group: {"hosts": hosts} for group, hosts in self._groups().items()}
+        for group, text in self._group_variables().items():
+            children.setdefault(group, {})["vars"] = json.loads(text)
         variables = {name: json.loads(text) for name, text in self.variables.items()}
         inventory = {"vars": self._defaults(run) | variables, "children": children}
         return play(
@@ -167,6 +174,8 @@ class Cluster(Played):
     """By name: its variables as JSON."""
     groups: dict[str, tuple[str, ...]]
     """The hosts of each inventory group, in order."""
+    group_variables: dict[str, str] = Field(default_factory=dict)
+    """By inventory group, such as a compute group's: its variables as JSON."""
 
     @field_validator("playbook")
     @classmethod
@@ -180,6 +189,9 @@ class Cluster(Played):
 
     def _owner(self) -> str:
         return self.playbook
+
+    def _group_variables(self) -> Mapping[str, str]:
+        return self.group_variables
 
     def _groups(self) -> dict[str, Values]:
         return {

@@ -68,7 +68,7 @@ def test_the_catalog_knows_the_adapters_of_its_servers(name):
 
 
 def variables(planned):
-    own = adapter_vars(planned, compute(planned)).site_variables
+    own = adapter_vars(planned, compute(planned)).group_variables["compute_main"]
     return {k.removeprefix("aifactory_"): v for k, v in own.items()}
 
 

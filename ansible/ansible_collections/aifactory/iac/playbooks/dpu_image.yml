@@ -4,8 +4,8 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Fetch the BFB image, and append bf.cfg
+    - name: Fetch each BFB image, and append bf.cfg
       ansible.builtin.import_role:
         name: aifactory.iac.dpu
         tasks_from: image
-      when: aifactory_dpu_image is defined
+      when: aifactory_dpu_images is defined

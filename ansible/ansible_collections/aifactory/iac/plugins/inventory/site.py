@@ -110,6 +110,8 @@ class InventoryModule(BaseInventoryPlugin):
         for pod in pods or found.pods:
             for group_name, members in found.pods[pod].items():
                 group = groups[inventory.add_group(group_name)]
+                for key, value in found.group_variables.get(group_name, {}).items():
+                    group.set_variable(key, value)
                 for name, variables in members.items():
                     if name not in hosts:
                         inventory.add_host(name)

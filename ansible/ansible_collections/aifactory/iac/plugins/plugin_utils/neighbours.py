@@ -67,7 +67,8 @@ class Neighbours:
     def of(self, name: str) -> "Neighbours":
         """As another BMC sees them, without what the inventory sets for this one."""
         hostvars = self.variables["hostvars"]
-        own = {key for key in hostvars[self.variables["inventory_hostname"]] if key[:4] == "bmc_"}
+        mine = hostvars[self.variables["inventory_hostname"]]
+        own = {key for key in mine if key.startswith(("bmc_", "aifactory_"))}
         shared = {key: value for key, value in self.variables.items() if key not in own}
         return Neighbours(shared | {"group_names": hostvars[name]["group_names"]}, self.template)
 

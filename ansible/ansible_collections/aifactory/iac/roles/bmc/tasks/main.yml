@@ -26,7 +26,8 @@
       # Empty, unlike absent, unstages what the site file no longer has.
       settings: >-
         {{ {'bios': {}, 'boot_order': []}
-           | combine(aifactory_bmcs | dict2items | selectattr('key', 'in', group_names) | map(attribute='value') | first | default({})) }}
+           | combine(aifactory_bmcs | default({}) | dict2items | selectattr('key', 'in', group_names)
+                     | map(attribute='value') | first | default({})) }}
   block:
     - name: Make the changes that need no power cycle
       aifactory.iac.bmc_config:

@@ -4,56 +4,9 @@
     generated: "{{ aifactory_generated | default('') }}"
   run_once: true
 
-- name: Publish the image
-  vars:
-    dpu_image_password: "{{ dpu_arm_password | default(lookup('ansible.builtin.env', 'AIFACTORY_DPU_ARM_PASSWORD')) }}"
-    dpu_image_file: "{{ dpu_image_root }}/{{ aifactory_dpu_image.path }}"
-    dpu_image_parts: /var/cache/aifactory/bfb/{{ aifactory_dpu_image.source | hash('sha1') }}
-  block:
-    - name: Require the password of the Arm sides
-      ansible.builtin.assert:
-        that: dpu_image_password is truthy
-        fail_msg: No password was given for the DPUs' image. Set dpu_arm_password from a vault, or AIFACTORY_DPU_ARM_PASSWORD.
-        quiet: true
-
-    - name: Make the folders
-      ansible.builtin.file:
-        path: "{{ item.path }}"
-        state: directory
-        mode: "{{ item.mode }}"
-      loop:
-        - {path: "{{ dpu_image_parts }}", mode: "0700"}
-        - {path: "{{ dpu_image_file | dirname }}", mode: "0755"}
-      register: dpu_image_folders
-
-    - name: Look for NVIDIA's image
-      ansible.builtin.stat:
-        path: "{{ dpu_image_parts }}/1.bfb"
-        get_checksum: false
-      register: dpu_image_fetched
-
-    - name: Fetch the BFB image, and append the site's settings
-      when: not (ansible_check_mode and dpu_image_folders is changed)
-      block:
-        - name: Fetch the BFB image
-          ansible.builtin.get_url:
-            url: "{{ aifactory_dpu_image.source }}"
-            dest: "{{ dpu_image_parts }}/1.bfb"
-            mode: "0600"
-          when: not dpu_image_fetched.stat.exists
-
-        - name: Write bf.cfg, with the password's hash
-          ansible.builtin.copy:
-            content: |
-              {{ lookup('ansible.builtin.file', aifactory_generated ~ '/dpus/bf.cfg') }}
-              ubuntu_PASSWORD='{{ dpu_image_password | aifactory.iac.crypt_hash }}'
-            dest: "{{ dpu_image_parts }}/2.cfg"
-            mode: "0600"
-          no_log: true
-
-        - name: Join the two
-          ansible.builtin.assemble:
-            src: "{{ dpu_image_parts }}"
-            dest: "{{ dpu_image_file }}"
-            mode: "0644"
-          diff: false
+- name: Publish the image of each compute group
+  ansible.builtin.include_tasks: publish.yml
+  loop: "{{ aifactory_dpu_images | default([]) }}"
+  loop_control:
+    loop_var: dpu_image
+    label: "{{ dpu_image.path }}"

@@ -1,7 +1,8 @@
 ---
 dpu_arm_program: "{{ lookup('ansible.builtin.file', aifactory_generated ~ '/dpus/aifactory-arm', rstrip=false) }}"
+dpu_arm_folder: "{{ aifactory_generated }}/{{ aifactory_dpu_folder | default('dpus') }}"
 dpu_arm_settings: >-
-  {{ lookup('ansible.builtin.file', aifactory_generated ~ '/dpus/' ~ inventory_hostname[aifactory_device | length + 1:] ~ '.json')
+  {{ lookup('ansible.builtin.file', dpu_arm_folder ~ '/' ~ inventory_hostname[aifactory_device | length + 1:] ~ '.json')
      | from_json | combine({'node': aifactory_device}) }}
 
 # The forms with `ssh_` and `sudo_` win over what a run says of the servers' account.

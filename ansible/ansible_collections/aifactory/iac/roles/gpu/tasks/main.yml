@@ -10,12 +10,20 @@
 
 - name: Leave the GPUs to a GPU Operator that brings the driver
   ansible.builtin.meta: end_role
-  when: gpu_has_operators_driver
+  when: gpu_has_operators_driver and aifactory_gpus.count | int > 0
 
 - name: Check that this is the planned server
   ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: identity
+
+- name: Set up a worker that has no GPU
+  ansible.builtin.include_tasks: cpu_worker.yml
+  when: aifactory_gpus.count | int == 0 and gpu_node_exporter | bool
+
+- name: Leave it without a driver, its daemons and their health check
+  ansible.builtin.meta: end_role
+  when: aifactory_gpus.count | int == 0
 
 - name: Read the driver's state
   aifactory.iac.gpu_state:

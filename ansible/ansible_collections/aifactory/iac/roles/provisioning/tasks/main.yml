@@ -26,7 +26,7 @@
 
 - name: Publish the NVLink switch trays' ZTP
   ansible.builtin.import_tasks: nvlink.yml
-  when: aifactory_nvlink is defined and 'bmcs' not in aifactory_managed_elsewhere | default([])
+  when: provisioning_topologies != [] and 'bmcs' not in aifactory_managed_elsewhere | default([])
 
 - name: Serve the servers' cloud-init seeds, and ZTP
   ansible.builtin.import_tasks: http.yml

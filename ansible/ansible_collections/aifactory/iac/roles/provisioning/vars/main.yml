@@ -26,6 +26,7 @@ provisioning_usb_switches: >-
 provisioning_usb_hashes: >-
   {{ provisioning_secret | aifactory.iac.switch_password_hashes(provisioning_identities, provisioning_usb_switches)
      if provisioning_derives_passwords else {} }}
+provisioning_topologies: "{{ [aifactory_nvlink.topology] if aifactory_nvlink is defined else aifactory_nvlink_topologies | default([]) }}"
 provisioning_tray_secret: "{{ nvlink_password | default(lookup('ansible.builtin.env', 'AIFACTORY_NVLINK_PASSWORD')) }}"
 provisioning_has_tray_secret: "{{ provisioning_tray_secret | aifactory.iac.first_password_hash != '' }}"
 provisioning_images: >-
