@@ -1,4 +1,4 @@
-"""What links are made of: transceivers, fibres and copper. The first that fits is taken."""
+"""What links are made of, the numbers that things are ordered by, and the licences they need."""
 
 from typing import Annotated, Literal, Self
 
@@ -17,10 +17,43 @@ Ways = Annotated[int, Field(ge=1, le=8)]
 CablePart = Annotated[
     Label, matching(r".*xxx.*", "Write xxx where the length goes, as in MFP7E10-Nxxx.")
 ]
+OrderNumber = Annotated[
+    Text,
+    matching(
+        r"[^\W_][\w .+/=#-]{0,59}",
+        "Use up to 60 letters, digits, spaces and . + / = # -, starting with a letter or digit.",
+    ),
+]
+Airflow = Annotated[Literal["p2c", "c2p"], Choice]
+"""From the power supplies to the connectors, or the other way."""
+Years = Annotated[int, Field(ge=1, le=10)]
+Patterns = Annotated[tuple[Text, ...], Field(max_length=64)]
 
 
-class Transceiver(Model):
+def at_length(name: str, metres: int) -> str:
+    """A cable's part number."""
+    return name.replace("xxx", f"{metres:03}")
+
+
+class Offer(Model):
+    choose: Text = ""
+    """What the buyer must settle, where there is no order number."""
+    note: Text = ""
+
+
+class Cable(Offer):
     description: Text = ""
+    lengths_m: Lengths
+    order_numbers: dict[Metres, OrderNumber] = Field(default_factory=dict)
+    """By length. Default: its part number, unless there is something to `choose`."""
+    unconfirmed_m: Annotated[tuple[Metres, ...], Field(max_length=200)] = ()
+    """Those of its lengths that no source lists."""
+
+
+class Transceiver(Offer):
+    description: Text = ""
+    order_number: OrderNumber | None = None
+    """Default: its part number, unless there is something to `choose`."""
     cage: Label
     medium: Annotated[Literal["multimode", "single-mode"], Choice]
     reach_m: Metres
@@ -32,17 +65,15 @@ class Transceiver(Model):
     infiniband: dict[Count, Ways] = Field(default_factory=dict)
 
 
-class Cord(Model):
+class Cord(Cable):
     """A fibre, a fibre splitter or a twisted pair."""
 
-    description: Text = ""
     medium: Annotated[Literal["multimode", "single-mode", "twisted-pair"], Choice]
     connector: Label
     polarity: Label
     legs: Ways = 1
     breaks_out_to: Label | None = None
     """For a splitter that stays at the switch: the connector of the fibres that go on from it."""
-    lengths_m: Lengths
 
     @model_validator(mode="after")
     def _only_a_splitter_breaks_out(self) -> Self:
@@ -52,19 +83,55 @@ class Cord(Model):
         return self
 
 
-class DirectAttach(Model):
+class DirectAttach(Cable):
     """A copper cable with its own plugs, from one cage of a switch."""
 
-    description: Text = ""
     cage: Label
     gbps: Count
     links: Ways
     far_cage: Label
     legs: Ways = 1
-    lengths_m: Lengths
+
+
+class Product(Offer):
+    """Its `order_number` holds whatever the site. The others depend on one thing each."""
+
+    order_number: OrderNumber | None = None
+    by_airflow: dict[Airflow, OrderNumber] = Field(default_factory=dict)
+    by_years: dict[Years, OrderNumber] = Field(default_factory=dict)
+    """By the term of support."""
+    by_switch: dict[Label, OrderNumber] = Field(default_factory=dict)
+    """By the model of its group's east-west switches."""
+
+
+class Equipment(Product):
+    includes: Annotated[tuple[Label, ...], Field(max_length=16)] = ()
+    """The licences and support that come with it."""
+
+
+class Licence(Product):
+    """A licence or a support contract, and the devices that need it: those that meet every key."""
+
+    description: Text = ""
+    category: Annotated[Literal["licence", "support"], Choice] = "licence"
+    per: Annotated[Literal["device", "gpu"], Choice] = "device"
+    roles: Patterns = ()
+    models: Patterns = ()
+    """With `*` for any text."""
+    systems: Annotated[tuple[Literal["cumulus", "mlnx-os", "nvos"], ...], Field(max_length=3)] = ()
+    """Of switches."""
+    east_west: Annotated[Literal["ethernet", "infiniband"], Choice] | None = None
+    """The fabric of the device's compute group."""
+    transferable: bool = False
+    """Whether one that is freed can serve a device of another model."""
 
 
 class Parts(Entry):
+    """Of the transceivers and cables, the first that fits is taken."""
+
     transceivers: dict[Label, Transceiver] = Field(default_factory=dict)
     cords: dict[CablePart, Cord] = Field(default_factory=dict)
     direct_attach: dict[CablePart, DirectAttach] = Field(default_factory=dict)
+    equipment: dict[Label, Equipment] = Field(default_factory=dict)
+    """By model. The rack that nodes are delivered in is their model with `-rack`."""
+    licences: dict[Label, Licence] = Field(default_factory=dict)

@@ -11,11 +11,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.errors import printable
 from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.group_table import GROUPS, group_rows
 from aifactory_iac.plan import Plan, Subnet
-from aifactory_iac.review.bill import Line, Load, bill_of, loads_of, total_load, uses_of
+from aifactory_iac.review.bill import (
+    Line,
+    Load,
+    bill_by_group,
+    loads_of,
+    total_load,
+    uses_of,
+)
+from aifactory_iac.review.bill.lines import bill_of
 
 Rows = Iterator[tuple[str, ...]]
-DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,id"
+DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,group,id"
 CABLES = "label,network,plane,rail,a_device,a_port,b_device,b_port,gbps"
 ADDRESSES = "device,interface,network,kind,vrf,vlan,address"
 SUBNETS = "network,purpose,vrf,vlan,vni,prefix,gateway"
@@ -25,6 +34,7 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@")
 def files(plan: Plan) -> Iterator[File]:
     for name, columns, rows in (
         ("devices", DEVICES, device_rows(plan)),
+        ("groups", GROUPS, group_rows(plan)),
         ("cables", CABLES, cable_rows(plan)),
         ("addresses", ADDRESSES, address_rows(plan)),
         ("subnets", SUBNETS, subnet_rows(plan.subnets)),
@@ -45,7 +55,9 @@ def device_rows(plan: Plan) -> Rows:
     for d in plan.devices:
         asn = plan.routers[d.name].asn if d.name in plan.routers else 0
         place = (cell[d.plane], cell[d.unit], d.rack, cell[d.rack_unit], str(d.pod))
-        yield d.name, d.role, d.model, d.network, *place, cell[asn], d.id
+        # A support or storage server's group is no compute group.
+        group = d.group if d.group == d.compute else ""
+        yield d.name, d.role, d.model, d.network, *place, cell[asn], group, d.id
 
 
 def cable_rows(plan: Plan) -> Rows:
@@ -72,6 +84,8 @@ def subnet_rows(subnets: Iterable[Subnet]) -> Rows:
 
 def bill_files(plan: Plan) -> Iterator[File]:
     yield _table("bom", Line._fields, bill_of(plan))
+    shares = ((group, *line) for group, lines in bill_by_group(plan).items() for line in lines)
+    yield _table("bom-by-group", ("group", *Line._fields), shares)
     yield _table(
         "bom-by-network",
         ("network", "use", "category", "part", "quantity"),
@@ -84,9 +98,13 @@ def bill_files(plan: Plan) -> Iterator[File]:
 
 
 def _table(name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> File:
+    return File(f"plan/{name}.csv", csv_text(columns, rows))
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([columns, *(map(_cell, row) for row in rows)])
-    return File(f"plan/{name}.csv", text.getvalue())
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:

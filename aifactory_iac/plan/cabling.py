@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from aifactory_iac.catalog import Parts
 from aifactory_iac.common.networks import Network
 from aifactory_iac.plan.records import Cable
 
@@ -26,6 +27,8 @@ class End(NamedTuple):
 
     transceiver: Part | None = None
     breakout: Part | None = None
+    coupler: Part | None = None
+    """Joins this link's leg of the breakout to a leg of the far end's splitter."""
 
 
 class Run(NamedTuple):
@@ -75,5 +78,7 @@ class Cabling(Protocol):
     def too_long(self) -> Iterator[TooLong]: ...
 
     @property
-    def parts(self) -> Mapping[Use, int]:
-        """How many of each part each network takes, and where."""
+    def parts_list(self) -> Parts: ...
+
+    def count(self, share_of: Mapping[str, str]) -> Mapping[tuple[str, Use], int]:
+        """The parts by share and use. A link is in the share of its device at end `a`."""

@@ -3,15 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Parts
+from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.plan import Cable, FullSize, Purpose
 from aifactory_iac.plan.cabling import End, Medium, Part, Run, TooLong, Use
 from aifactory_iac.plan.records import Today
-from aifactory_iac.planner.optics.lengths import Lengths, Link, from_head
-from aifactory_iac.planner.optics.parts import Cage, Cut, Optic
+from aifactory_iac.planner.optics.lengths import Head, Lengths, Link, from_head
+from aifactory_iac.planner.optics.parts import Cage, Cut, Optic, coupler_for
 from aifactory_iac.site import Site
 
 _SERVER_LINKS = ("at servers", "facing servers", "servers to switches")
@@ -36,6 +38,7 @@ class Socket(NamedTuple):
     longest_m: int
     """Of its cage's links: the splitters of one transceiver are equally long."""
     breakout: Cut | None
+    coupler: Part | None = None
 
     @property
     def takes_splitter(self) -> bool:
@@ -43,13 +46,13 @@ class Socket(NamedTuple):
 
     @property
     def end(self) -> End:
-        return End(self.optic.part, self.breakout.part if self.breakout else None)
+        return End(self.optic.part, self.breakout.part if self.breakout else None, self.coupler)
 
 
 class Runs:
     def __init__(self, lengths: Lengths) -> None:
         self.lengths = lengths
-        self.optic = cache(Cage.optic)
+        self.optic, self._coupler = cache(Cage.optic), cache(coupler_for)
         self._cord, self._breakout = (
             cache(lengths.parts_list.cord),
             cache(lengths.parts_list.breakout),
@@ -60,6 +63,9 @@ class Runs:
             return self._direct(link)
         metres, (a, b) = link[4], self.sockets(link)
         reach = min(a.optic.reach_m, b.optic.reach_m)
+        if link[1] in self.lengths.straight:
+            cut = self._cord(b.optic.medium, b.optic.connector, 1, metres, reach)
+            return Run(metres, b.optic.medium, *cut, a.end, b.end, piece=b.name, leg=b.leg)
         if b.takes_splitter or a.takes_splitter:
             head = b if b.takes_splitter else a
             cut, piece, leg = self._splitter(head, head.longest_m, reach), head.name, head.leg
@@ -73,9 +79,12 @@ class Runs:
         a_number, b_number, _, _, _, cable = link
         a = self._socket(a_number, cable.a_device, cable.a_port, cable.gbps)
         b = self._socket(b_number, cable.b_device, cable.b_port, cable.gbps)
+        if b_number in self.lengths.straight:
+            return a._replace(breakout=None), b._replace(breakout=None)
         if a.takes_splitter and b.takes_splitter:
             # The splitter of end `b` goes the way, and meets a short one at end `a`.
-            a = a._replace(breakout=self._splitter(a, 1, a.optic.reach_m))
+            short = self._splitter(a, 1, a.optic.reach_m)
+            a = a._replace(breakout=short, coupler=self._coupler(short.connector))
         return a, b
 
     def _socket(self, number: int, device: str, port: str, gbps: int) -> Socket:
@@ -99,63 +108,99 @@ class Runs:
         return Run(metres, Medium.DIRECT_ATTACH, *cut, piece=(device, str(place)), leg=lane + 1)
 
 
-def count_parts(runs: Runs) -> Counter[Use]:
-    counts: Counter[Use] = Counter()
-    # A cage may have links of two purposes, such as a node's and UFM's.
-    filled = bytearray(len(runs.lengths.media))
-    for (network, purpose), links in runs.lengths.links.items():
-        found = (
-            _transceivers(runs, map(itemgetter(0, 2), links), filled),
-            _transceivers(runs, map(itemgetter(1, 3), links), filled),
-            _cables(runs, links),
-        )
-        for use, parts in zip(_USES[purpose], found, strict=True):
-            for part, count in parts:
-                counts[Use(network, use, part)] += count
+def count_parts(runs: Runs, share_of: Mapping[str, str]) -> Counter[tuple[str, Use]]:
+    counts: Counter[tuple[str, Use]] = Counter()
+    # A cage or a splitter may have links of two purposes or shares, such as a node's and UFM's.
+    filled, split = bytearray(len(runs.lengths.media)), set[Head]()
+    for (network, purpose), of_purpose in runs.lengths.links.items():
+        for share, links in _by_share(of_purpose, share_of).items():
+            found = (
+                _transceivers(runs, map(itemgetter(0, 2), links), filled),
+                _transceivers(runs, map(itemgetter(1, 3), links), filled),
+                _cables(runs, links, split),
+            )
+            for use, parts in zip(_USES[purpose], found, strict=True):
+                for part, count in parts:
+                    counts[share, Use(network, use, part)] += count
     return counts
+
+
+def _by_share(links: list[Link], share_of: Mapping[str, str]) -> dict[str, list[Link]]:
+    shares: dict[str, list[Link]] = defaultdict(list)
+    start, devices = 0, map(itemgetter(2), map(itemgetter(5), links))
+    # Links of one share come in long runs, which are moved whole.
+    for share, run in groupby(map(share_of.__getitem__, devices)):
+        end = start + len(list(run))
+        shares[share] += links[start:end]
+        start = end
+    return shares
 
 
 def _transceivers(
     runs: Runs, ends: Iterable[tuple[int, Cage]], filled: bytearray
 ) -> Iterator[tuple[Part, int]]:
     media, longest = runs.lengths.media, runs.lengths.longest
-    cages = []
-    for number, cage in ends:
-        if not filled[number]:
-            filled[number] = True
-            cages.append((cage, media[number], longest[number]))
-    for (cage, medium, metres), count in Counter(cages).items():
-        if medium is not Medium.DIRECT_ATTACH and (part := runs.optic(cage, medium, metres).part):
-            yield part, count
+    for cage, alike in groupby(ends, key=itemgetter(1)):
+        lengths: dict[Medium, list[int]] = defaultdict(list)
+        for number, _ in alike:
+            if not filled[number]:
+                filled[number] = True
+                lengths[media[number]].append(longest[number])
+        lengths.pop(Medium.DIRECT_ATTACH, None)
+        for medium, own in lengths.items():
+            for metres, count in Counter(own).items():
+                if part := runs.optic(cage, medium, metres).part:
+                    yield part, count
 
 
-def _cables(runs: Runs, links: list[Link]) -> Iterator[tuple[Part, int]]:
-    """Links with a cable of their own are fitted once for all that are alike."""
-    media = runs.lengths.media
+def _cables(runs: Runs, links: list[Link], split: set[Head]) -> Iterator[tuple[Part, int]]:
+    """Links that are alike are fitted once."""
+    media, longest, straight = runs.lengths.media, runs.lengths.longest, runs.lengths.straight
     alike: dict[Hashable, list[Link]] = defaultdict(list)
-    shared: dict[tuple[str, str], Part] = {}
     for link in links:
-        a, _, a_cage, b_cage, metres, _ = link
+        a, b, a_cage, b_cage, metres, _ = link
         if metres > a_cage.shares_to_m and metres > b_cage.shares_to_m:
             alike[a_cage, b_cage, metres, media[a]].append(link)
-            continue
-        run = runs.run(link)
-        if run.piece:
-            shared[run.piece] = run.cable
         else:
-            yield run.cable, run.quantity
-        if run.a.breakout or run.b.breakout:
-            shared |= {end.name: end.breakout.part for end in runs.sockets(link) if end.breakout}
-    yield from Counter(shared.values()).items()
+            cages = a_cage, b_cage, longest[a], longest[b], b in straight
+            alike[cages, metres, media[a]].append(link)
+    shared: dict[Head, Part] = {}
     for same in alike.values():
         run = runs.run(same[0])
-        yield run.cable, run.quantity * len(same)
+        if not run.piece:
+            yield run.cable, run.quantity * len(same)
+        if run.a.coupler:
+            yield run.a.coupler, len(same)
+        shared.update(_shared_cables(runs, run, same))
+    yield from Counter(part for head, part in shared.items() if head not in split).items()
+    split.update(shared)
+
+
+def _shared_cables(runs: Runs, run: Run, links: list[Link]) -> Iterator[tuple[Head, Part]]:
+    """Those that carry several links, for links that are all fitted like `run`."""
+    if run.medium is Medium.DIRECT_ATTACH:
+        yield from (((from_head(link)[0], 0), run.cable) for link in links)
+        return
+    seat = runs.lengths.seat
+    for is_b, socket in enumerate(runs.sockets(links[0])):
+        if socket.breakout or socket.name == run.piece:
+            part = socket.breakout.part if socket.breakout else run.cable
+            for a, b, _, _, _, cable in links:
+                device, port = cable[4:6] if is_b else cable[2:4]
+                *_, lane = seat(device, port, cable.gbps)
+                yield (b if is_b else a, lane // socket.optic.legs), part
 
 
 class Optics:
     """The plan's `Cabling`."""
 
     def __init__(self, site: Site, parts: Parts, full_size: FullSize, today: Today) -> None:
+        for number, name in enumerate(site.bill.without):
+            if name not in parts.licences:
+                cause = f"the parts list has no licence or support {quoted(name)}"
+                key = ("bill", "without", number)
+                raise site.document.error(key, cause, suggest(name, parts.licences))
+        self.parts_list = parts
         self._measure = partial(Lengths, site, parts, full_size, today)
 
     @cached_property
@@ -165,9 +210,8 @@ class Optics:
     def run_of(self, cable: Cable) -> Run:
         return self._runs.run(*self._runs.lengths.measure([cable]))
 
-    @cached_property
-    def parts(self) -> Mapping[Use, int]:
-        return count_parts(self._runs)
+    def count(self, share_of: Mapping[str, str]) -> Mapping[tuple[str, Use], int]:
+        return count_parts(self._runs, share_of)
 
     def too_long(self) -> Iterator[TooLong]:
         for links in self._runs.lengths.links.values():

@@ -20,6 +20,8 @@ from aifactory_iac.site import Site
 
 Link = tuple[int, int, Cage, Cage, int, Cable]
 """The cages at both ends by number and by kind, the metres between them, and the plan's row."""
+Head = tuple[int, int]
+"""Where a cable of several links starts: a cage by its number, and a socket in it."""
 
 
 class Lengths:
@@ -49,6 +51,8 @@ class Lengths:
             self._grade(links, short, shared)
         self._spread_single_mode(short)
         self._choose_copper(shared, site.bill.direct_attach)
+        self.straight = self._straight(shared)
+        """The cages at end `b` whose sockets each face one socket, and need no splitter."""
 
     def measure(self, cables: Iterable[Cable]) -> list[Link]:
         """Within a rack, straight up; else up to the tray, along the rows, across them and down."""
@@ -65,6 +69,30 @@ class Lengths:
     def seat(self, device: str, port: str, gbps: int) -> Seat:
         panel, *_ = self._mounts[device]
         return panel[port, gbps]
+
+    def _straight(self, shared: list[Link]) -> set[int]:
+        facing: dict[Head, Head] = {}
+        crossed: set[Head] = set()
+        ends = []
+        for a, b, a_cage, b_cage, _, cable in shared:
+            if a_cage is b_cage and a_cage.legs > 1:
+                a_socket, a_leg = divmod(self.seat(*cable[2:4], cable.gbps)[2], a_cage.legs)
+                b_socket, b_leg = divmod(self.seat(*cable[4:6], cable.gbps)[2], b_cage.legs)
+                near, far = (a, a_socket), (b, b_socket)
+                ends.append((near, far))
+                faced = facing.setdefault(near, far), facing.setdefault(far, near)
+                if a_leg != b_leg or faced != (far, near):
+                    crossed.update((near, far))
+        if not ends:
+            return set()
+        # A cage that also faces another kind, such as an adapter's, is split for that.
+        mixed = {cage for link in shared if link[2] is not link[3] for cage in link[:2]}
+        bent = {
+            far[0]
+            for near, far in ends
+            if near in crossed or far in crossed or near[0] in mixed or far[0] in mixed
+        }
+        return {far[0] for _, far in ends} - bent
 
     def _grade(self, links: list[Link], short: list[Link], shared: list[Link]) -> None:
         """Note the cages that are past multimode, and the links that may yet be anything."""

@@ -5,6 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Cord, DirectAttach, Parts, Transceiver
+from aifactory_iac.catalog.parts import at_length
 from aifactory_iac.plan.cabling import Medium, Part
 
 _COPPER_PORT = "RJ45"
@@ -40,6 +41,8 @@ class Cage:
     reach_m: int
     shares_to_m: float
     """Up to this length, one cable may carry several of its links."""
+    legs: int
+    """The links that share a socket; 1 unless all its transceivers agree."""
 
     def optic(self, medium: Medium, metres: int) -> Optic:
         """The first that reaches so far, or else the one that comes nearest."""
@@ -77,6 +80,7 @@ class PartsList:
                 shares_to_m=(
                     float("inf") if any(o.legs > 1 for o in optics) else max(copper, default=0)
                 ),
+                legs=optics[0].legs if len({optic.legs for optic in optics}) == 1 else 1,
             )
         return self._cages[key]
 
@@ -141,6 +145,11 @@ class PartsList:
         return (*optics, Optic(part, Medium.SINGLE_MODE, reach, "Unlisted"))
 
 
+def coupler_for(connector: str) -> Part:
+    name = f"{connector}-coupler".replace(" ", "-")
+    return Part("coupler", name, f"{connector} coupler, between the legs of two splitters")
+
+
 def _optic(name: str, module: Transceiver, links: int, most: int) -> Optic:
     return Optic(
         Part("transceiver", name, module.description),
@@ -169,4 +178,4 @@ def _cut(name: str, cord: Cord, length: int) -> Cut:
 
 def _part(category: str, name: str, description: str, length: int) -> Part:
     description = ", ".join(filter(None, (description, f"{length} m")))
-    return Part(category, name.replace("xxx", f"{length:03}"), description)
+    return Part(category, at_length(name, length), description)

@@ -10,6 +10,7 @@ from pydantic import (
 )
 
 from aifactory_iac.catalog.entry import matching
+from aifactory_iac.catalog.parts import Airflow, Years
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 from aifactory_iac.site.fields import Positive, Several
@@ -92,6 +93,7 @@ class Spares(Model):
     transceiver: Percent = 0
     fibre: Percent = 0
     splitter: Percent = 0
+    coupler: Percent = 0
     copper: Percent = 0
 
 
@@ -103,7 +105,7 @@ def _from_one_figure(value: Any) -> Any:
     except ValidationError:
         remedy = "Write a number from 0 to 100, or one for each category, as in {fibre: 5}."
         raise InvalidError(f"{quoted(value)} is not a percentage", remedy) from None
-    return dict.fromkeys(("transceiver", "fibre", "splitter", "copper"), percent)
+    return dict.fromkeys(("transceiver", "fibre", "splitter", "coupler", "copper"), percent)
 
 
 SparesOrOneFigure = Annotated[
@@ -117,4 +119,10 @@ class Bill(Model):
     direct_attach: Several[NetworkName] = ("north-south", "storage")
     """The networks whose shortest links are passive copper."""
     parts: Text = "linkx"
-    """Your own transceivers and cables, as a file beside this one."""
+    """Your own transceivers, cables, order numbers and licences, as a file beside this one."""
+    airflow: Airflow | None = None
+    """Of the switches that are sold both ways: power to connectors, or connectors to power."""
+    support_years: Years | None = None
+    """The term of support and subscriptions."""
+    without: Several[Text] = ()
+    """The licences and support to leave out."""

@@ -7,10 +7,10 @@ from itertools import combinations
 
 import pytest
 
-from aifactory_iac import load_site, plan_site
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.checks.proofs.cable_reach import too_long
-from aifactory_iac.review.bill import bill_of
+from aifactory_iac.review.bill import uses_of
+from aifactory_iac.review.bill.lines import bill_of
 from tests.support.sites import PUBLISHED_UNITS, plan
 
 
@@ -55,7 +55,7 @@ def test_a_cable_goes_up_to_the_tray_over_and_down():
     ("metres", "medium", "parts"),
     [
         (46, "multimode", ["MMA4Z00-NS-FLT", "MFP7E10-N050", "MMA4Z00-NS"]),
-        (47, "single-mode", ["MMS4X00-NS-FLT", "MFP7E30-N060", "MMS4X00-NS"]),
+        (47, "single-mode", ["MMS4X00-NS-FLT", "MFP7E30-N100", "MMS4X00-NS"]),
         (95, "single-mode", ["MMS4X00-NS-FLT", "MFP7E30-N100", "MMS4X00-NS"]),
     ],
 )
@@ -111,6 +111,7 @@ def test_a_run_past_its_reach_is_named():
         {"architecture": "hgx-b300", "nodes": 21, "floor": WIDE, "uplink": {"gbps": 100}},
         {"architecture": "rtx-pro-2-8-5-200", "units": 2, "uplink": {"gbps": 800}},
         {"architecture": "superpod-b300-quantum", "nodes": 9, "floor": WIDE},
+        {"architecture": "hgx-b300", "nodes": 5, "east_west": {"planes": 4}},
     ],
     ids=lambda keys: keys["architecture"],
 )
@@ -130,28 +131,40 @@ def test_the_bill_is_what_the_links_take_one_by_one(keys):
                 things[cage] = end.transceiver
                 assert run.medium in end.transceiver.description
             if end.breakout:
-                things[cage, front_port(port).lane // 4] = end.breakout
+                socket = (place.lane if (place := front_port(port)) else cable.plane - 1) // (
+                    2 if end.coupler else 4
+                )
+                things[cage, socket] = end.breakout
+            if end.coupler:
+                things[cable.label, "coupler"] = end.coupler
     assert {len(fitted) for fitted in in_cage.values()} == {1}
     counted = Counter()
-    for use, count in planned.cabling.parts.items():
+    for use, count in uses_of(planned):
         counted[use.part] += count
     assert counted == Counter(things.values())
 
 
-def test_two_split_cages_meet_through_a_second_splitter(site_file, tmp_path):
-    (tmp_path / "slow.yaml").write_text(
-        "kind: architecture\nextends: hgx-b300\nnorth_south: {gbps: 200}\n"
-    )
-    planned = plan_site(load_site(tmp_path / site_file("", "slow", "units: 1")))
-    cables = [c for c in planned.cables if c[:2] == ("north-south", "fabric")]
-    parts = [part.part for part in planned.cabling.run_of(cables[0]).parts]
-    assert parts == ["MMA4Z00-NS", "MFP7E20-N003", "MFP7E20-N005", "MMA4Z00-NS"]
-    splitters = sum(
-        count
-        for (network, use, part), count in planned.cabling.parts.items()
-        if (network, use, part.category) == ("north-south", "between switches", "splitter")
-    )
-    assert splitters == len(cables)
+def test_two_split_cages_take_splitters_only_where_their_links_part():
+    planned = plan(nodes=6, east_west={"planes": 4})
+    found = defaultdict(set)
+    for cable in planned.cables:
+        if cable.network == "east-west":
+            parts = planned.cabling.run_of(cable).parts
+            found[cable.purpose].add(tuple(part.part.partition("-N0")[0] for part in parts))
+    assert found == {
+        "rail": {("MMA4Z00-NS-FLT", "MFP7E20", "MPO-12-APC-coupler", "MFP7E20", "MMA4Z00-NS")},
+        "fabric": {("MMA4Z00-NS", "MFP7E10", "MMA4Z00-NS")},
+    }
+    counts = Counter()
+    for (network, _, part), count in uses_of(planned):
+        counts[part.category] += count * (network == "east-west")
+    between = sum(cable[:2] == ("east-west", "fabric") for cable in planned.cables)
+    rails = 6 * 8 * 4
+    assert [counts[kind] for kind in ("fibre", "splitter", "coupler")] == [
+        between // 2,
+        rails,
+        rails,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from aifactory_iac.catalog import Catalog, Parts
+from aifactory_iac.catalog import Catalog, Parts, Provenance
+from aifactory_iac.catalog.provenance import figure_keys
 from aifactory_iac.outputs import tables
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.bill import bill_of
@@ -58,8 +59,10 @@ def test_the_bill_has_every_device_rack_and_part_once():
     rows = table(planned, "bom")
     assert list(rows[0])[:4] == ["category", "part", "description", "quantity"]
     assert {row["category"] for row in rows} == {
-        *("server", "switch", "equipment", "rack", "transceiver", "fibre", "splitter", "copper")
+        *("server", "switch", "equipment", "rack", "transceiver", "fibre", "splitter", "copper"),
+        *("licence", "support"),
     }
+    rows = [row for row in rows if row["category"] not in ("licence", "support")]
     expected = Counter(device.model for device in planned.devices)
     expected |= {"compute-rack-48U": 2, "network-rack-48U": 2}
     for row in table(planned, "bom-by-network"):
@@ -90,9 +93,9 @@ def test_a_node_takes_the_transceivers_of_its_cages(architecture, part, each):
 )
 def test_spares_are_rounded_up_by_part(spares, optics, switches):
     lines = {line.part: line for line in bill_of(plan(nodes=25, bill={"spares": spares}))}
-    assert lines["MMA4Z00-NS-FLT"][3:] == (200 + optics, optics)
-    assert lines["SN2201"][3:] == (4 + 2 * switches, 2 * switches)
-    assert lines["HGX-B300"][3:] == (25, 0)
+    assert lines["MMA4Z00-NS-FLT"][3:5] == (200 + optics, optics)
+    assert lines["SN2201"][3:5] == (4 + 2 * switches, 2 * switches)
+    assert lines["HGX-B300"][3:5] == (25, 0)
 
 
 def test_each_rack_has_its_power_weight_and_heat():
@@ -134,7 +137,8 @@ def test_a_port_that_no_part_fits_is_named_as_such():
 
 def test_the_built_in_parts_have_sources():
     parts = Catalog().load(Parts, "linkx", Document(), ())
-    assert set(parts.sources) == {"transceivers", "cords", "direct_attach"}
+    sources = {key: parts.source_of(key) for key in figure_keys(parts.document.data)}
+    assert [k for k, s in sources.items() if not s or s.provenance is Provenance.UNSTATED] == []
 
 
 @pytest.mark.parametrize(
@@ -145,6 +149,9 @@ def test_the_built_in_parts_have_sources():
         ("bill:\n  spares: {fiber: 2}\n", "Did you mean 'fibre'?"),
         ("bill:\n  direct_attach: [gpu]\n", "site.yaml:6: bill.direct_attach[0]: 'gpu' is not"),
         ("bill:\n  parts: acme\n", "site.yaml:6: bill.parts: there is no parts-list 'acme'"),
+        ("bill:\n  airflow: front\n", "site.yaml:6: bill.airflow: 'front' is not"),
+        ("bill:\n  support_years: 0\n", "site.yaml:6: bill.support_years: '0' is not"),
+        ("bill:\n  without: [AI-Enterprize]\n", "Did you mean 'AI-Enterprise'?"),
         ("floor:\n  slack_m: -1\n", "site.yaml:6: floor.slack_m: '-1' is not allowed here"),
         ("floor:\n  trays: {oob: ''}\n", "site.yaml:6: floor.trays.oob: '' cannot be used"),
         ("floor:\n  pods:\n    7: {x_m: 0, y_m: 9}\n", "site.yaml:7: floor.pods.7: no rack stands"),
@@ -166,6 +173,6 @@ def test_the_manual_names_every_key_and_its_example_builds(cli, site_file):
     page = (ROOT / "docs/bill.md").read_text()
     in_code = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     assert {key for model in (Floor, Bill, Parts) for key in keys_of(model)} - in_code == {
-        "sources"
+        *("sources", "provenance", "text")
     }
     assert cli("build", site_file(re.findall(r"(?s)```yaml\n(.*?)```", page)[-1])).code == 0

@@ -1,0 +1,144 @@
+"""Counted pieces as the lines of an order, with spares."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple
+
+from aifactory_iac.plan import Plan
+from aifactory_iac.plan.plan import cached_per_plan
+from aifactory_iac.review.bill.pieces import (
+    CATEGORIES,
+    Item,
+    Piece,
+    Supply,
+    pieces_of,
+)
+
+_SIZED_BY_DESIGN = ("switch", "transceiver", "fibre", "splitter", "coupler", "copper")
+
+
+class Line(NamedTuple):
+    category: str
+    part: str
+    description: str
+    quantity: int
+    """With the spares."""
+    spares: int
+    to_order: int
+    """The quantity, less what comes in a rack or with a device."""
+    order_number: str
+    choose: str
+    """Where there is no order number, what the buyer must settle."""
+    source: str
+    note: str
+
+
+@cached_per_plan
+def bill_of(plan: Plan) -> tuple[Line, ...]:
+    return _lines(plan, _whole(plan))
+
+
+@cached_per_plan
+def bill_by_group(plan: Plan) -> Mapping[str, tuple[Line, ...]]:
+    """The groups, and then `SHARED`. In every column of figures they add up to the whole bill."""
+    return {share: _lines(plan, pieces, share) for share, pieces in _with_spares(plan).items()}
+
+
+def quantities_by_group(plan: Plan) -> dict[str, list[int]]:
+    """For each share, its part of every line of `bill_of`."""
+    items = list(_by_item(_whole(plan)))
+    shares = {share: _by_item(pieces) for share, pieces in _with_spares(plan).items()}
+    return {
+        share: [own[item].total() if item in own else 0 for item in items]
+        for share, own in shares.items()
+    }
+
+
+def more_in(plan: Plan, than: Plan) -> tuple[Line, ...]:
+    """What `plan` takes once it has used all that it can of the other, wherever that was."""
+    wanted, at_hand = _whole(plan), _whole(than)
+    wanted, at_hand = wanted - at_hand, at_hand - wanted
+    freed: Counter[tuple[object, ...]] = Counter()
+    for piece, count in at_hand.items():
+        freed[_kind(piece)] += count
+    for piece in sorted(wanted, key=lambda piece: piece.supply is Supply.SPARE):
+        reused = min(wanted[piece], freed[_kind(piece)])
+        wanted[piece] -= reused
+        freed[_kind(piece)] -= reused
+    return _lines(plan, +wanted)
+
+
+def _kind(piece: Piece) -> tuple[object, ...]:
+    """Pieces of one kind replace each other. What came with a rack or a device leaves with it."""
+    category, part, _ = piece.item.part
+    return category, part, piece.variant, piece.supply is Supply.INCLUDED
+
+
+def _whole(plan: Plan) -> Counter[Piece]:
+    return sum(_with_spares(plan).values(), Counter())
+
+
+@cached_per_plan
+def _with_spares(plan: Plan) -> Mapping[str, Counter[Piece]]:
+    """Spares are rounded up for the whole site, and then dealt out by need."""
+    shares = {share: pieces.copy() for share, pieces in pieces_of(plan).items()}
+    needs: dict[Piece, Counter[str]] = defaultdict(Counter)
+    for share, pieces in shares.items():
+        for piece, count in pieces.items():
+            needs[piece._replace(supply=Supply.SPARE)][share] += count
+    percent = plan.site.bill.spares.model_dump()
+    for spare, need in needs.items():
+        # As a float, 7% of 100 would round up to 8.
+        rate = Fraction(str(percent.get(spare.item.part.category, 0))) / 100
+        for share, count in _dealt(ceil(need.total() * rate), need).items():
+            shares[share][spare] = count
+    return shares
+
+
+def _dealt(total: int, weights: Counter[str]) -> Counter[str]:
+    """In proportion, by the largest remainder."""
+    whole = weights.total()
+    dealt = Counter({share: total * weight // whole for share, weight in weights.items()})
+    by_remainder = sorted(weights, key=lambda share: -(total * weights[share] % whole))
+    return dealt + Counter(by_remainder[: total - dealt.total()])
+
+
+def _by_item(pieces: Counter[Piece]) -> dict[Item, Counter[Supply]]:
+    """In the order of the bill."""
+    items: dict[Item, Counter[Supply]] = {}
+    for piece in sorted(pieces, key=lambda p: (CATEGORIES.index(p.item.part.category), p.item)):
+        items.setdefault(piece.item, Counter())[piece.supply] += pieces[piece]
+    return items
+
+
+def _lines(plan: Plan, pieces: Counter[Piece], share: str | None = None) -> tuple[Line, ...]:
+    doubts = _doubts(plan, share)
+    return tuple(_line(item, own, doubts[item]) for item, own in _by_item(pieces).items())
+
+
+def _doubts(plan: Plan, share: str | None) -> dict[Item, set[str]]:
+    """Which quantities come from a design that we did not read in NVIDIA's own document."""
+    doubts = defaultdict(set)
+    for compute in plan.compute_groups:
+        design = compute.architecture
+        source = design.source_of("east_west.nodes_per_leaf" if compute.planes else "north_south")
+        if source and source.provenance.needs_checking and share in (None, compute.name):
+            doubt = f"The quantity rests on {design.id}, whose design is {source.provenance.label}."
+            for piece in pieces_of(plan)[compute.name]:
+                if piece.item.part.category in _SIZED_BY_DESIGN:
+                    doubts[piece.item].add(doubt)
+    return doubts
+
+
+def _line(item: Item, counts: Counter[Supply], doubts: set[str]) -> Line:
+    (number, choose, source, note), included = item.ordering, counts[Supply.INCLUDED]
+    to_order, notes = counts.total() - included, [note, *sorted(doubts)]
+    where = "with the device" if item.part.category in ("licence", "support") else "in its rack"
+    if not to_order:
+        number, choose, source = "", f"Nothing: each comes {where}.", ""
+    elif included:
+        notes.insert(0, f"Each of the other {included:,} comes {where}.")
+    figures = counts.total(), counts[Supply.SPARE], to_order
+    return Line(*item.part, *figures, number, choose, source, " ".join(filter(None, notes)))
