@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.intent.nodes import ROCE_TRAFFIC_CLASS
-from aifactory_iac.intent.slurm import block_size, by_rack
+from aifactory_iac.intent.slurm import block_size, by_rack, partitions, trays_of
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 from aifactory_iac.site import ComputeGroup
 
@@ -32,7 +32,7 @@ class RailTest(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Nodes of one scheduler that can reach each other."""
+    """Nodes of one compute group and one scheduler that can reach each other."""
 
     scheduler: str
     partition: str
@@ -102,7 +102,7 @@ def slurm_jobs(plan: Plan, nodes: Sequence[Device]) -> list[list[Device]]:
     """
     if not any(plan.compute_of(node).has_nvlink_racks for node in nodes):
         return [list(nodes)]
-    size = block_size(plan.nodes_of("slurm"))
+    size = block_size(trays_of(partitions(plan)))
     jobs: list[list[Device]] = [[]]
     empty = 0
     for trays in by_rack(nodes).values():

@@ -1,14 +1,54 @@
-"""The Slurm cluster's topology, and its part of the inventory."""
+"""The Slurm cluster's partitions and topology, and its part of the inventory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.intent.hosts import InventoryVars
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
+from aifactory_iac.site import ComputeGroup
 
 Racks = dict[str, list[Device]]
+
+_FIRST_PARTITION = "gpu"
+_TAKEN = (_FIRST_PARTITION, "default")
+"""Slurm reads a partition named `default` as the settings of all the others."""
+
+
+class Partition(NamedTuple):
+    """The workers of one compute group. A job runs in one partition, and so on one fabric."""
+
+    compute: ComputeGroup
+    workers: list[Device]
+
+    @property
+    def name(self) -> str:
+        """It follows from the group alone, and outlasts a new name."""
+        own, number = self.compute.numbering.id, self.compute.number
+        if number == 0 and self.compute.server.gpus:
+            return _FIRST_PARTITION
+        return f"{own}_{number}" if own in _TAKEN else own
+
+
+class Switch(NamedTuple):
+    name: str
+    nodes: list[Device]
+    children: list[str]
+
+
+def partitions(plan: Plan) -> list[Partition]:
+    """The oldest comes first, and is the default."""
+    workers = defaultdict(list)
+    for node in plan.slurm.workers if plan.slurm else ():
+        workers[node.compute].append(node)
+    return [Partition(own, workers[own.name]) for own in plan.compute_groups if own.name in workers]
+
+
+def trays_of(every_partition: Iterable[Partition]) -> list[Device]:
+    """The workers that are in NVLink racks."""
+    return [n for own in every_partition if own.compute.has_nvlink_racks for n in own.workers]
 
 
 def in_band_address(plan: Plan, server: Device) -> str:
@@ -42,34 +82,62 @@ def empty_slots(racks: Racks) -> dict[str, list[str]]:
     }
 
 
-def by_leaf(plan: Plan, nodes: Iterable[Device]) -> dict[str, list[Device]]:
-    """Nodes that share their first leaf share all the others, so it stands for the group."""
-    groups = defaultdict(list)
-    for node in nodes:
-        purpose = Purpose.RAIL if plan.compute_of(node).rails else Purpose.SERVER
+def tree(plan: Plan, partition: Partition) -> Iterator[Switch]:
+    """It shares no switch with another group's, so Slurm sees no path between the two.
+
+    No real switch has an underscore in its name, so the made-up names cannot clash with one.
+    """
+    compute, pods = partition.compute, defaultdict(list)
+    suffix = f"_{compute.numbering.id}" if compute.number else ""
+    for leaf, nodes in _by_leaf(plan, partition).items():
+        is_own = compute.rails and plan.layout.consolidated != compute.name
+        name = leaf if is_own else leaf + suffix
+        yield Switch(name, nodes, [])
+        pods[f"pod_{nodes[0].pod:02}"].append(name)
+    yield from (Switch(pod, [], leaves) for pod, leaves in pods.items())
+    if len(pods) > 1:
+        yield Switch(f"all_pods{suffix}", [], list(pods))
+
+
+def _by_leaf(plan: Plan, partition: Partition) -> dict[str, list[Device]]:
+    """Nodes that share their first leaf share all the others, so it stands for them all."""
+    purpose = Purpose.RAIL if partition.compute.rails else Purpose.SERVER
+    nodes = defaultdict(list)
+    for node in partition.workers:
         leaf = next(c.b_device for c in plan.cables_of[node.name] if c.purpose is purpose)
-        groups[leaf].append(node)
-    return groups
+        nodes[leaf].append(node)
+    return nodes
 
 
 def inventory_vars(plan: Plan) -> InventoryVars:
     if not (cluster := plan.slurm):
         return InventoryVars()
-    groups = {
+    groups: dict[str, Sequence[Device]] = {
         "slurm_controllers": cluster.controllers,
         "slurm_logins": cluster.logins,
         "slurm_workers": cluster.workers,
     }
-    primary = cluster.controllers[0]
+    every_partition, described = partitions(plan), {}
+    for partition in every_partition:
+        own = f"slurm_partition_{partition.name.replace('-', '__')}"
+        hosts = own if len(every_partition) > 1 else "slurm_workers"
+        groups[hosts] = partition.workers
+        described[partition.name] = {
+            "hosts": hosts,
+            "gpus": partition.compute.server.gpus,
+            "hardware_known": partition.compute.settings.slurm.hardware is not None,
+            "nvlink_racks": partition.compute.has_nvlink_racks,
+        }
+    primary, trays = cluster.controllers[0], trays_of(every_partition)
     variables = {
         "primary": primary.name,
         "primary_address": in_band_address(plan, primary),
         "state_folder": plan.site.slurm.state_folder,
-        "hardware_known": plan.site.slurm.hardware is not None,
-        "nvlink_racks": any(plan.compute_of(node).has_nvlink_racks for node in cluster.workers),
+        "partitions": described,
+        "nvlink_racks": bool(trays),
     }
-    if variables["nvlink_racks"]:
-        variables["block_size"] = block_size(cluster.workers)
+    if trays:
+        variables["block_size"] = block_size(trays)
     return InventoryVars(
         site_variables={"aifactory_slurm": variables},
         groups={name: [server.name for server in members] for name, members in groups.items()},

@@ -21,7 +21,6 @@ from aifactory_iac.plan import Plan
 
 
 def files(plan: Plan) -> Iterator[File]:
-    compute = plan.compute_groups[0]
     ports, entries = cabled_ports(plan), defaultdict(list)
     for asking, device, address, more in targets(plan, ports):
         labels = f'"device": "{device.name}", {_labels(device.role, device.rack, more)}'
@@ -32,7 +31,7 @@ def files(plan: Plan) -> Iterator[File]:
         yield File(f"monitoring/targets/{job}/pod-{pod:02}.json", "[" + ",\n ".join(own) + "]\n")
     jobs = {job for job, _ in entries}
     yield _file("prometheus.yml", prometheus(plan, jobs))
-    yield _file(ALERTS_FILE, alerts(plan, compute, ports, jobs))
+    yield _file(ALERTS_FILE, alerts(plan, ports, jobs))
     if plan.site.monitoring.collectors:
         yield _file("collector.yml", collector(plan))
 

@@ -1,13 +1,24 @@
 """Slurm's configuration, and the IMEX node list of each NVLink rack."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
-from aifactory_iac.intent.slurm import Racks, by_leaf, by_rack, empty_slots, in_band_address
+from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.slurm import (
+    Partition,
+    Racks,
+    Switch,
+    block_size,
+    by_rack,
+    empty_slots,
+    in_band_address,
+    partitions,
+    trays_of,
+    tree,
+)
 from aifactory_iac.outputs.files import File
-from aifactory_iac.outputs.yaml_text import HEADING
+from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Device, Plan, SlurmCluster
 
 _LONGEST_CLUSTER_NAME = 40
@@ -18,14 +29,18 @@ _NUMBERED = re.compile(r"(.*[^0-9])([0-9]{1,9})")
 def files(plan: Plan) -> Iterator[File]:
     if not (cluster := plan.slurm):
         return
-    workers = cluster.workers
-    racks = by_rack(node for node in workers if plan.compute_of(node).has_nvlink_racks)
+    every_partition = partitions(plan)
+    racks = by_rack(trays_of(every_partition))
+    on_trees = (own for own in every_partition if not own.compute.has_nvlink_racks)
+    switches = [switch for partition in on_trees for switch in tree(plan, partition)]
     for name, lines in (
-        ("slurm.conf", _settings(plan, cluster, racks)),
-        ("gres.conf", _gres(plan, workers)),
-        ("topology.conf", _blocks(racks) if racks else _tree(plan, workers)),
+        ("slurm.conf", _settings(plan, cluster, every_partition, racks)),
+        ("gres.conf", _gres(every_partition)),
+        ("topology.conf", _block_lines(racks) if racks else _tree_lines(switches)),
     ):
         yield File(f"slurm/{name}", HEADING + _text(lines))
+    if racks and switches:
+        yield File("slurm/topology.yaml", HEADING + dump(_topologies(racks, switches)))
     yield File("slurm/hosts", _text(_hosts(plan, cluster)))
     for name, trays in racks.items():
         addresses = (in_band_address(plan, tray) for tray in trays)
@@ -49,7 +64,9 @@ def _hosts(plan: Plan, cluster: SlurmCluster) -> Iterator[str]:
         yield f"{in_band_address(plan, server)} {full_name}{name}"
 
 
-def _settings(plan: Plan, cluster: SlurmCluster, racks: Racks) -> Iterator[str]:
+def _settings(
+    plan: Plan, cluster: SlurmCluster, every_partition: list[Partition], racks: Racks
+) -> Iterator[str]:
     yield f"ClusterName={plan.slug[:_LONGEST_CLUSTER_NAME]}"
     for server in cluster.controllers:
         yield f"SlurmctldHost={server.name}({in_band_address(plan, server)})"
@@ -71,57 +88,92 @@ def _settings(plan: Plan, cluster: SlurmCluster, racks: Racks) -> Iterator[str]:
         "PropagateResourceLimitsExcept=MEMLOCK",
         "",
     )
-    yield from _nodes(plan, cluster.workers)
-    if slots := empty_slots(racks):
-        yield "# These only fill their racks' blocks. Slurm neither contacts nor shows them."
-        yield from (f"NodeName={hostlist(names)} State=FUTURE" for names in slots.values())
-    yield "\nPartitionName=gpu Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
+    slots, is_mixed = empty_slots(racks), len(every_partition) > 1
+    # `NodeName=DEFAULT` holds for all later lines, so a group without one must come before it.
+    for partition in sorted(every_partition, key=lambda p: bool(p.compute.settings.slurm.hardware)):
+        if is_mixed:
+            yield f"# Nodes of the partition {partition.name}"
+        yield from _nodes(plan, partition, _slots_of(partition, slots))
+    yield ""
+    for partition in every_partition:
+        nodes = "ALL"
+        if is_mixed:
+            nodes = ",".join([_names(partition.workers), *_slots_of(partition, slots)])
+        default = "YES" if partition is every_partition[0] else "NO"
+        yield (
+            f"PartitionName={partition.name} Nodes={nodes}"
+            f" Default={default} MaxTime=INFINITE State=UP"
+        )
 
 
-def _nodes(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
-    if hardware := plan.site.slurm.hardware:
+def _slots_of(partition: Partition, slots: dict[str, list[str]]) -> list[str]:
+    """A host list for each of its part-filled racks."""
+    return [hostlist(slots[rack]) for rack in by_rack(partition.workers) if rack in slots]
+
+
+def _nodes(plan: Plan, partition: Partition, slots: list[str]) -> Iterator[str]:
+    if hardware := partition.compute.settings.slurm.hardware:
         yield (
             f"NodeName=DEFAULT Sockets={hardware.sockets}"
             f" CoresPerSocket={hardware.cores_per_socket}"
             f" ThreadsPerCore={hardware.threads_per_core} RealMemory={hardware.memory_mib}"
         )
-    for nodes in _by_unit(workers):
+    gres = f" Gres=gpu:{gpus}" if (gpus := partition.compute.server.gpus) else ""
+    for nodes in _by_unit(partition.workers):
         addresses = hostlist(in_band_address(plan, node) for node in nodes)
-        gpus = plan.compute_of(nodes[0]).server.gpus
-        yield f"NodeName={_names(nodes)} NodeAddr={addresses} Gres=gpu:{gpus}"
+        yield f"NodeName={_names(nodes)} NodeAddr={addresses}{gres}"
+    if slots:
+        yield "# These only fill their racks' blocks. Slurm neither contacts nor shows them."
+        yield from (f"NodeName={names} State=FUTURE" for names in slots)
 
 
 def _by_unit(nodes: Sequence[Device]) -> Iterator[list[Device]]:
     return (list(members) for _, members in groupby(nodes, lambda node: node.unit))
 
 
-def _gres(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
+def _gres(every_partition: list[Partition]) -> Iterator[str]:
     yield "# Which cores are near a GPU differs by server, and only the server can tell."
-    for nodes in _by_unit(workers):
-        gpus = range(plan.compute_of(nodes[0]).server.gpus)
-        devices = hostlist(f"/dev/nvidia{index}" for index in gpus)
-        yield f"NodeName={_names(nodes)} Name=gpu File={devices}"
+    for compute, workers in every_partition:
+        if devices := hostlist(f"/dev/nvidia{index}" for index in range(compute.server.gpus)):
+            for nodes in _by_unit(workers):
+                yield f"NodeName={_names(nodes)} Name=gpu File={devices}"
 
 
-def _blocks(racks: Racks) -> Iterator[str]:
-    """No line on sizes: 23.11 knows only `BlockLevels`, and later releases only `BlockSizes`."""
+def _blocks(racks: Racks) -> Iterator[tuple[str, str]]:
     slots = empty_slots(racks)
     for rack, trays in racks.items():
-        names = [*(tray.name for tray in trays), *slots.get(rack, ())]
-        yield f"BlockName={rack} Nodes={hostlist(names)}"
+        yield rack, hostlist([*(tray.name for tray in trays), *slots.get(rack, ())])
 
 
-def _tree(plan: Plan, workers: Sequence[Device]) -> Iterator[str]:
-    """No switch has an underscore in its name, so the made-up parents cannot clash with one."""
-    pods = defaultdict(list)
+def _block_lines(racks: Racks) -> Iterator[str]:
+    """No line on sizes: 23.11 knows only `BlockLevels`, and later releases only `BlockSizes`.
+
+    Other groups are in no block, and Slurm places their jobs as if it had no topology.
+    """
+    return (f"BlockName={rack} Nodes={nodes}" for rack, nodes in _blocks(racks))
+
+
+def _tree_lines(switches: list[Switch]) -> Iterator[str]:
     yield "# Each leaf stands for all the leaves that its nodes share."
-    for leaf, nodes in by_leaf(plan, workers).items():
-        yield f"SwitchName={leaf} Nodes={_names(nodes)}"
-        pods[f"pod_{plan.device[leaf].pod:02}"].append(leaf)
-    for pod, leaves in pods.items():
-        yield f"SwitchName={pod} Switches={hostlist(leaves)}"
-    if len(pods) > 1:
-        yield f"SwitchName=all_pods Switches={hostlist(pods)}"
+    for name, nodes, children in switches:
+        below = f"Nodes={_names(nodes)}" if nodes else f"Switches={hostlist(children)}"
+        yield f"SwitchName={name} {below}"
+
+
+def _topologies(racks: Racks, switches: list[Switch]) -> list[Tree]:
+    """From 25.05 Slurm reads these in place of topology.conf, and a partition may name one."""
+    blocks = {
+        "block_sizes": [block_size(chain(*racks.values()))],
+        "blocks": [{"block": rack, "nodes": nodes} for rack, nodes in _blocks(racks)],
+    }
+    trees = [
+        {"switch": name} | ({"nodes": _names(nodes)} if nodes else {"children": hostlist(children)})
+        for name, nodes, children in switches
+    ]
+    return [
+        {"topology": "blocks", "cluster_default": True, "block": blocks},
+        {"topology": "trees", "cluster_default": False, "tree": {"switches": trees}},
+    ]
 
 
 def hostlist(names: Iterable[str]) -> str:

@@ -21,6 +21,7 @@ _KINDS_WITHOUT_A_CRD = (
     ("metallb.io", "v1beta1", "IPAddressPool"),
     ("metallb.io", "v1beta1", "L2Advertisement"),
     ("maintenance.nvidia.com", "v1alpha1", "MaintenanceOperatorConfig"),
+    ("mellanox.com", "v1alpha1", "NicNodePolicy"),
 )
 
 
@@ -101,7 +102,8 @@ def _asks_for_platform_type(rule):
 
 
 def _of_any_shape(group, version, kind):
-    plural, anything = f"{kind.lower()}s", {"x-kubernetes-preserve-unknown-fields": True}
+    plural = f"{kind.lower()}s".replace("policys", "policies")
+    anything = {"x-kubernetes-preserve-unknown-fields": True}
     schema = {"openAPIV3Schema": {"type": "object", **anything}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -109,7 +111,7 @@ def _of_any_shape(group, version, kind):
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {
             "group": group,
-            "scope": "Namespaced",
+            "scope": "Cluster" if kind == "NicNodePolicy" else "Namespaced",
             "names": {"kind": kind, "plural": plural},
             "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
         },

@@ -12,6 +12,7 @@ from aifactory_iac.intent.kubernetes import manifest
 from aifactory_iac.intent.kubernetes.admission import GPU
 from aifactory_iac.intent.kubernetes.nodes import node_name
 from aifactory_iac.intent.kubernetes.pod_defaults import JOBS, NETWORKS
+from aifactory_iac.intent.kubernetes.pools import GROUP
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
 from aifactory_iac.intent.nodes import job_environment
 from aifactory_iac.plan import Device, Plan
@@ -41,7 +42,7 @@ def rail_job(
     if len(nodes) < 2:
         return []
     settings: Tree = {
-        "OVER": "rails" if plan.rails[plan.compute_groups[0].name] else "bond",
+        "OVER": "rails" if compute.rails else "bond",
         "EXPECTED_GBYTES": bus_gbytes(plan, compute),
     }
     if compute.has_nvlink_racks:
@@ -139,6 +140,7 @@ def _template(
     return {
         "metadata": {"labels": dict(labels)},
         "spec": {
+            "nodeSelector": {GROUP: compute.numbering.id},
             "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
             "containers": [own],
         },
@@ -146,7 +148,7 @@ def _template(
 
 
 def _add_rails(plan: Plan, compute: ComputeGroup, template: Tree, pod: int) -> None:
-    if plan.rails[plan.compute_groups[0].name]:
+    if compute.rails:
         template["metadata"]["annotations"] = {NETWORKS: rail_networks(plan, compute, f"pod{pod}")}
         limits = template["spec"]["containers"][0]["resources"]["limits"]
         limits |= dict.fromkeys(rail_resources(plan, compute), 1)

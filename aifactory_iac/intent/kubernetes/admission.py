@@ -49,9 +49,14 @@ def add(path: str, value: object) -> str:
 
 def set_metadata(field: str, key: str, value: object) -> str:
     """A label or an annotation."""
-    one = add(f"/metadata/{field}/{key.replace('/', '~1')}", value)
-    first = add(f"/metadata/{field}", {key: value})
-    return f"has(object.metadata.{field})\n? [{one}]\n: [{first}]"
+    return set_entry("metadata", field, key, value)
+
+
+def set_entry(part: str, field: str, key: str, value: object) -> str:
+    """In a map of the pod's `metadata` or `spec`, which may not be there yet."""
+    one = add(f"/{part}/{field}/{key.replace('/', '~1')}", value)
+    first = add(f"/{part}/{field}", {key: value})
+    return f"has(object.{part}.{field})\n? [{one}]\n: [{first}]"
 
 
 def append_to_pod(field: str, item: Tree, *, unless: str) -> str:

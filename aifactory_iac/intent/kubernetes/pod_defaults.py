@@ -1,4 +1,4 @@
-"""What a pod with GPUs gets unasked: NCCL's settings, a name, IMEX and, for a label, the rails."""
+"""What a pod with GPUs gets unasked: a group, NCCL's settings, a name, IMEX and the rails."""
 
 from collections.abc import Iterator
 
@@ -14,12 +14,13 @@ from aifactory_iac.intent.kubernetes.admission import (
     limit_of,
     literal,
     pod_policy,
+    set_entry,
     set_metadata,
 )
+from aifactory_iac.intent.kubernetes.pools import GROUP, NodePool, gpu_pools
 from aifactory_iac.intent.kubernetes.rails import rail_networks, rail_resources
 from aifactory_iac.intent.nodes import job_environment
 from aifactory_iac.plan import Plan
-from aifactory_iac.site import ComputeGroup
 
 RAILS = "aifactory/rails"
 JOBS = "gpu-jobs"
@@ -33,31 +34,72 @@ _CHANNEL = "imex-channel"
 _HAS_GPUS = f'{limit_of("c", GPU)} != "0"'
 _IS_GPU_POD = f"object.spec.containers.exists(c, {_HAS_GPUS})"
 _HAS_CLAIMS = "has(object.spec.resourceClaims)"
+_USES_GPUS = f"{_IS_GPU_POD} || {_HAS_CLAIMS}"
+_SELECTED = f'object.spec.?nodeSelector[?"{GROUP}"]'
+_TERMS = (
+    "object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution"
+    ".?nodeSelectorTerms.orValue([])"
+)
 
 
-def policies(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, list[Tree]]]:
-    yield "nccl", _settings(plan, compute)
+def policies(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
+    if not (pools := gpu_pools(plan)):
+        return
     yield "job-names", _job_names()
-    if plan.rails[plan.compute_groups[0].name]:
-        yield "rails", _rails(plan, compute)
-    if compute.has_nvlink_racks:
-        yield "imex", _imex(compute)
+    if len(pools) > 1:
+        yield "group", _default_group(pools[0])
+    for pool in pools:
+        in_pool = _conditions(pool, pools)
+        yield pool.named("nccl"), _settings(plan, pool, in_pool)
+        if pool.compute.rails:
+            yield pool.named("rails"), _rails(plan, pool, in_pool)
+        if pool.compute.has_nvlink_racks:
+            yield pool.named("imex"), _imex(pool, in_pool)
 
 
-def namespace_objects(compute: ComputeGroup) -> Iterator[tuple[str, Tree]]:
+def namespace_objects(plan: Plan) -> Iterator[tuple[str, Tree]]:
     """What each namespace with multi-node jobs needs once."""
     # Ranks must find each other before any of them is ready.
     spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": {_JOBS_LABEL: JOBS}}
     yield "job-names", manifest("v1", "Service", JOBS) | {"spec": spec}
-    if compute.has_nvlink_racks:
-        yield "imex", _compute_domain()
+    for pool in gpu_pools(plan):
+        if pool.compute.has_nvlink_racks:
+            yield pool.named("imex"), _compute_domain(pool)
 
 
-def _settings(plan: Plan, compute: ComputeGroup) -> list[Tree]:
+def _default_group(pool: NodePool) -> list[Tree]:
+    """Each pod of a job is placed alone, so those that name no group must all get the same."""
+    names_one = has_item("t", "matchExpressions", f'x.key == "{GROUP}"')
+    when = {
+        "has-gpus": _USES_GPUS,
+        "names-no-group": f"!{_SELECTED}.hasValue() && !{_TERMS}.exists(t, {names_one})",
+        "has-no-node": 'object.spec.?nodeName.orValue("") == ""',
+        "is-no-daemon": "!"
+        + has_item("object.metadata", "ownerReferences", 'x.kind == "DaemonSet"'),
+    }
+    return pod_policy("aifactory-group", when, [set_entry("spec", "nodeSelector", GROUP, pool.id)])
+
+
+def _conditions(pool: NodePool, pools: list[NodePool]) -> dict[str, str]:
+    """For a pod to be that pool's. The first has all that no other has, in any order of policies."""
+    if pool is not pools[0]:
+        return {"in-group": _asks_for(pool)}
+    return {f"not-in-{other.id}": f"!({_asks_for(other)})" for other in pools[1:]}
+
+
+def _asks_for(pool: NodePool) -> str:
+    """By its node selector, or by every term of its node affinity."""
+    test = f'x.key == "{GROUP}" && x.operator == "In" && x.values == ["{pool.id}"]'
+    in_every_term = f"{_TERMS}.all(t, {has_item('t', 'matchExpressions', test)})"
+    return f'{_SELECTED}.orValue("") == "{pool.id}" || size({_TERMS}) > 0 && {in_every_term}'
+
+
+def _settings(plan: Plan, pool: NodePool, in_pool: dict[str, str]) -> list[Tree]:
     """As files where a library reads one, so that a user's variable wins wherever it was set.
 
     The files are the pod's own annotations, since a ConfigMap serves only its namespace.
     """
+    compute = pool.compute
     settings = job_environment(plan, compute, in_pod=True)
     on_host = settings | {_INTERFACE: job_environment(plan, compute)[_INTERFACE]}
     usual, shared = (literal(_lines(own, "NCCL_")) for own in (settings, on_host))
@@ -88,7 +130,7 @@ def _settings(plan: Plan, compute: ComputeGroup) -> list[Tree]:
             for name, value in variables.items()
         ),
     ]
-    return pod_policy("aifactory-nccl", {"has-gpus": f"{_IS_GPU_POD} || {_HAS_CLAIMS}"}, patches)
+    return pod_policy(pool.named("aifactory-nccl"), {"has-gpus": _USES_GPUS} | in_pool, patches)
 
 
 def _lines(settings: dict[str, str], prefix: str) -> str:
@@ -111,8 +153,9 @@ def _job_names() -> list[Tree]:
     return pod_policy("aifactory-job-names", when, patches)
 
 
-def _rails(plan: Plan, compute: ComputeGroup) -> list[Tree]:
+def _rails(plan: Plan, pool: NodePool, in_pool: dict[str, str]) -> list[Tree]:
     """Only when asked, since a rail serves one pod of a node at a time."""
+    compute = pool.compute
     label = f'object.metadata.?labels[?"{RAILS}"].orValue("")'
     networks = literal(rail_networks(plan, compute, "@POD@"))
     when = {
@@ -130,21 +173,25 @@ def _rails(plan: Plan, compute: ComputeGroup) -> list[Tree]:
         set_metadata("annotations", NETWORKS, Cel(networks.replace("@POD@", f'" + {label} + "'))),
         f"{literal(rail_resources(plan, compute))}.map(r,\n{add(Cel(limits), '1')})",
     )
-    return pod_policy("aifactory-rails", when, patches)
+    return pod_policy(pool.named("aifactory-rails"), when | in_pool, patches)
 
 
-def _compute_domain() -> Tree:
+def _compute_domain(pool: NodePool) -> Tree:
     """With no number of nodes it follows its pods: over any racks, however full they are."""
-    channel = {"resourceClaimTemplate": {"name": _CHANNEL}}
+    channel = {"resourceClaimTemplate": {"name": pool.named(_CHANNEL)}}
     return manifest(
-        "resource.nvidia.com/v1beta1", "ComputeDomain", JOBS, numNodes=0, channel=channel
+        "resource.nvidia.com/v1beta1",
+        "ComputeDomain",
+        pool.named(JOBS),
+        numNodes=0,
+        channel=channel,
     )
 
 
-def _imex(compute: ComputeGroup) -> list[Tree]:
+def _imex(pool: NodePool, in_pool: dict[str, str]) -> list[Tree]:
     """A node has one channel to give, so it goes to a pod that takes all of the node's GPUs."""
     declines = has_item("c", "env", 'x.name == "NCCL_MNNVL_ENABLE" && x.?value.orValue("") == "0"')
-    has_all = f'{limit_of("c", GPU)} == "{compute.server.gpus}"'
+    has_all = f'{limit_of("c", GPU)} == "{pool.compute.server.gpus}"'
     when = {
         "takes-a-node": f"object.spec.containers.exists(c, {has_all} && !{declines})",
         "claims-nothing": f"!{_HAS_CLAIMS}",
@@ -156,4 +203,4 @@ def _imex(compute: ComputeGroup) -> list[Tree]:
         f"[{add('/spec/resourceClaims', [claim])}]",
         f"object.spec.containers.transformList(i, c, {has_all},\n{use})",
     )
-    return pod_policy("aifactory-imex", when, patches, _compute_domain())
+    return pod_policy(pool.named("aifactory-imex"), when | in_pool, patches, _compute_domain(pool))

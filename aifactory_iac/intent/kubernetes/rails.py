@@ -11,7 +11,8 @@ from typing import NamedTuple
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.kubernetes import manifest
-from aifactory_iac.intent.kubernetes.nodes import POD, WORKER, node_name
+from aifactory_iac.intent.kubernetes.nodes import POD, node_name
+from aifactory_iac.intent.kubernetes.pools import WORKER, NodePool, rail_pools
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.netplan import MTU
 from aifactory_iac.plan import Address, Plan, Rail, Subnet
@@ -25,14 +26,17 @@ _SRIOV = "sriovnetwork.openshift.io/v1"
 
 
 class _Port(NamedTuple):
-    """One rail of one plane, on every worker."""
+    """One rail of one plane, on every worker of a node pool."""
 
+    node_pool: NodePool
     rail: Rail
     addresses: list[Address]
 
     @property
     def name(self) -> str:
-        return f"plane{self.rail.plane}-rail{self.rail.rail}"
+        """The group comes first, since a pod's number may follow."""
+        group = f"{self.node_pool.id}-" if self.node_pool.compute.number else ""
+        return f"{group}plane{self.rail.plane}-rail{self.rail.rail}"
 
     @property
     def resource(self) -> str:
@@ -43,31 +47,36 @@ class _Port(NamedTuple):
         return self.addresses[0].interface
 
 
-def rail_objects(plan: Plan, compute: ComputeGroup) -> Iterator[tuple[str, list[Tree]]]:
+def rail_objects(plan: Plan) -> Iterator[tuple[str, list[Tree]]]:
     """Named sets of objects. In the order of the names, each needs only earlier ones."""
-    if not (ports := _ports(plan)):
+    if not rail_pools(plan):
         return
-    infiniband = compute.rails_on_infiniband
     yield "namespace", [manifest("v1", "Namespace", _NAMESPACE)]
-    yield "nic-cluster-policy", [nic_cluster_policy(plan, compute)]
-    for port in ports:
-        if infiniband:
-            yield port.name, _ipoib(port)
-        elif compute.rails_are_bridged:
-            yield port.name, list(_bridged(plan, port))
-        else:
-            yield port.name, _routed(port)
+    yield "nic-cluster-policy", [nic_cluster_policy(plan)]
+    for node_pool in rail_pools(plan):
+        compute = node_pool.compute
+        if compute.rails_on_infiniband and not _is_alone(plan, node_pool):
+            yield f"nic-node-policy-{node_pool.id}", [_nic_node_policy(plan, node_pool)]
+        for port in _ports(plan)[compute.name]:
+            name = f"rails-{port.name}" if compute.number else port.name
+            if compute.rails_on_infiniband:
+                yield name, _ipoib(port)
+            elif compute.rails_are_bridged:
+                yield name, list(_bridged(plan, port))
+            else:
+                yield name, _routed(port)
 
 
 def rail_networks(plan: Plan, compute: ComputeGroup, pod: str) -> str:
     """A pod's annotation for every rail, each under its port's name. `pod` is like `pod1`."""
     suffix = f"-{pod}" if compute.rails_are_bridged else ""
-    return ", ".join(f"default/{port.name}{suffix}@{port.interface}" for port in _ports(plan))
+    ports = _ports(plan)[compute.name]
+    return ", ".join(f"default/{port.name}{suffix}@{port.interface}" for port in ports)
 
 
 def rail_resources(plan: Plan, compute: ComputeGroup) -> list[str]:
     vendor = "rdma" if compute.rails_on_infiniband else "nvidia.com"
-    return [f"{vendor}/{port.resource}" for port in _ports(plan)]
+    return [f"{vendor}/{port.resource}" for port in _ports(plan)[compute.name]]
 
 
 def image(name: str) -> Tree:
@@ -76,33 +85,53 @@ def image(name: str) -> Tree:
 
 
 @cached_per_plan
-def _ports(plan: Plan) -> list[_Port]:
-    workers = plan.nodes_of("kubernetes")
+def _ports(plan: Plan) -> dict[str, list[_Port]]:
+    """By each compute group's name."""
+    return {own.compute.name: _ports_of(plan, own) for own in rail_pools(plan)}
+
+
+def _ports_of(plan: Plan, node_pool: NodePool) -> list[_Port]:
     by_interface = defaultdict(list)
-    for worker in workers:
+    for worker in node_pool.workers:
         for address in plan.addresses_of[worker.name]:
             by_interface[address.interface].append(address)
     return [
-        _Port(rail, addresses)
-        for rail in plan.rails[plan.compute_groups[0].name]
+        _Port(node_pool, rail, addresses)
+        for rail in plan.rails[node_pool.compute.name]
         for addresses in by_interface.values()
         if rail.prefix.holds(addresses[0].ip)
     ]
 
 
-def nic_cluster_policy(plan: Plan, compute: ComputeGroup) -> Tree:
+def nic_cluster_policy(plan: Plan) -> Tree:
     """It has no driver: the hosts have their own, which names the ports and sets their QoS."""
     plugins = {"cniPlugins": image("plugins"), "multus": image("multus-cni")}
     spec = {"nvIpam": image("nvidia-k8s-ipam"), "secondaryNetwork": plugins}
-    if compute.rails_on_infiniband:
-        plugins["ipoib"] = image("ipoib-cni")
-        shares = [
-            {"resourceName": p.resource, "rdmaHcaMax": 63, "selectors": {"ifNames": [p.interface]}}
-            for p in _ports(plan)
-        ]
-        config = json.dumps({"configList": shares})
-        spec["rdmaSharedDevicePlugin"] = image("k8s-rdma-shared-dev-plugin") | {"config": config}
+    for node_pool in rail_pools(plan):
+        if node_pool.compute.rails_on_infiniband:
+            plugins["ipoib"] = image("ipoib-cni")
+            if _is_alone(plan, node_pool):
+                spec |= _rdma_plugin(plan, node_pool)
     return manifest(_MELLANOX, "NicClusterPolicy", "nic-cluster-policy") | {"spec": spec}
+
+
+def _is_alone(plan: Plan, node_pool: NodePool) -> bool:
+    """The cluster's policy acts on every node, and all groups call their first rail `ew1p1`."""
+    return node_pool.compute.number == 0 and len(rail_pools(plan)) == 1
+
+
+def _nic_node_policy(plan: Plan, node_pool: NodePool) -> Tree:
+    spec = {"nodeSelector": {WORKER: node_pool.mark}} | _rdma_plugin(plan, node_pool)
+    return manifest(_MELLANOX, "NicNodePolicy", f"aifactory-{node_pool.id}") | {"spec": spec}
+
+
+def _rdma_plugin(plan: Plan, node_pool: NodePool) -> Tree:
+    shares = [
+        {"resourceName": p.resource, "rdmaHcaMax": 63, "selectors": {"ifNames": [p.interface]}}
+        for p in _ports(plan)[node_pool.compute.name]
+    ]
+    config = json.dumps({"configList": shares})
+    return {"rdmaSharedDevicePlugin": image("k8s-rdma-shared-dev-plugin") | {"config": config}}
 
 
 def _routed(port: _Port) -> list[Tree]:
@@ -115,7 +144,7 @@ def _routed(port: _Port) -> list[Tree]:
         perNodeNetworkPrefix=31,
         gatewayIndex=0,
         routes=[{"dst": str(port.rail.prefix)}],
-        nodeSelector=_nodes_where(WORKER, "true"),
+        nodeSelector=_nodes_where(WORKER, port.node_pool.mark),
         staticAllocations=[_allocation(address) for address in port.addresses],
     )
     return [_virtual_function(port), _sriov_network(port, pool), pool]
@@ -141,7 +170,7 @@ def _bridged(plan: Plan, port: _Port) -> Iterator[Tree]:
 
 
 def _ipoib(port: _Port) -> list[Tree]:
-    pool = _shared_pool(port.name, port.addresses, _nodes_where(WORKER, "true"))
+    pool = _shared_pool(port.name, port.addresses, _nodes_where(WORKER, port.node_pool.mark))
     spec = {"networkNamespace": "default", "master": port.interface, "ipam": _ipam(pool)}
     return [manifest(_MELLANOX, "IPoIBNetwork", port.name) | {"spec": spec}, pool]
 
@@ -177,7 +206,7 @@ def _virtual_function(port: _Port) -> Tree:
         port.name,
         _NAMESPACE,
         resourceName=port.resource,
-        nodeSelector={WORKER: "true"},
+        nodeSelector={WORKER: port.node_pool.mark},
         nicSelector={"pfNames": [port.interface]},
         numVfs=1,
         deviceType="netdevice",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.trees import Tree
+from aifactory_iac.intent.kubernetes.pools import gpu_pools, rail_pools
 from aifactory_iac.plan import KubernetesCluster, Plan
-from aifactory_iac.site import ComputeGroup
 
 _VERSION = "v1.34.3"
 _MOST_PODS = 110
@@ -68,9 +68,7 @@ NETWORK_OPERATOR = Release("network-operator", _NVIDIA, "26.4.1", "nvidia-networ
 DRA_DRIVER = Release("nvidia-dra-driver-gpu", _NVIDIA, "25.12.0", "nvidia-dra-driver-gpu")
 
 
-def releases(
-    plan: Plan, compute: ComputeGroup, cluster: KubernetesCluster
-) -> Iterator[tuple[Release, Tree]]:
+def releases(plan: Plan, cluster: KubernetesCluster) -> Iterator[tuple[Release, Tree]]:
     # Tunnels keep the pods' subnet out of the fabric, and Multus needs its own CNI file left alone.
     cilium = {"routingMode": "tunnel", "ipam": {"mode": "kubernetes"}, "cni": {"exclusive": False}}
     yield CILIUM, cilium
@@ -80,10 +78,11 @@ def releases(
         yield METALLB, {"speaker": speaker | {"frr": {"enabled": False}}}
     # On the host's network, the DCGM exporter is where Prometheus asks a Slurm node too.
     exporter = {"dcgmExporter": {"hostNetwork": True}}
-    yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}} | exporter
-    if plan.rails[plan.compute_groups[0].name]:
-        yield NETWORK_OPERATOR, _network_operator(ethernet=not compute.rails_on_infiniband)
-    if compute.has_nvlink_racks:
+    if gpu_pools(plan):
+        yield GPU_OPERATOR, {"driver": {"enabled": False}, "cdi": {"enabled": True}} | exporter
+    if on_infiniband := [pool.compute.rails_on_infiniband for pool in rail_pools(plan)]:
+        yield NETWORK_OPERATOR, _network_operator(ethernet=not all(on_infiniband))
+    if any(pool.compute.has_nvlink_racks for pool in gpu_pools(plan)):
         # It runs IMEX, and leaves the GPUs to the GPU Operator's device plugin.
         resources = {"gpus": {"enabled": False}, "computeDomains": {"enabled": True}}
         yield DRA_DRIVER, {"nvidiaDriverRoot": "/", "resources": resources}

@@ -7,11 +7,11 @@ label, and the role decides who gets that: see `drivers.nic_operator`.
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers.rollout.nic_operator import PROFILE
 from aifactory_iac.intent.kubernetes import manifest
+from aifactory_iac.intent.kubernetes.pools import NodePool
 from aifactory_iac.intent.kubernetes.rails import image, nic_cluster_policy
 from aifactory_iac.intent.kubernetes.releases import NETWORK_OPERATOR
 from aifactory_iac.intent.nodes import rails_are_in_overlay
 from aifactory_iac.plan import Plan
-from aifactory_iac.site import ComputeGroup
 
 _NO_ADAPTER = "ffff:ff:1f.7"
 """An empty list would select by chip, and so put a north-south BlueField into NIC mode."""
@@ -31,9 +31,9 @@ def helm_values() -> Tree:
     }
 
 
-def cluster_policy(plan: Plan, compute: ComputeGroup) -> Tree:
+def cluster_policy(plan: Plan) -> Tree:
     """The daemon's image has DOCA's congestion control, so it needs no source of firmware."""
-    policy = nic_cluster_policy(plan, compute)
+    policy = nic_cluster_policy(plan)
     policy["spec"]["nicConfigurationOperator"] = {
         "operator": image("nic-configuration-operator"),
         "configurationDaemon": image("nic-configuration-operator-daemon"),
@@ -47,7 +47,8 @@ def maintenance_limit() -> Tree:
     return manifest(api, kind, "default", NETWORK_OPERATOR.namespace, maxParallelOperations=1)
 
 
-def template(plan: Plan, compute: ComputeGroup) -> Tree:
+def template(plan: Plan, pool: NodePool) -> Tree:
+    compute = pool.compute
     server = compute.server
     cards = compute.rail_cards
     assert server.east_west is not None
@@ -65,9 +66,9 @@ def template(plan: Plan, compute: ComputeGroup) -> Tree:
     return manifest(
         "configuration.net.nvidia.com/v1alpha1",
         "NicConfigurationTemplate",
-        "spectrum-x",
+        pool.named("spectrum-x"),
         NETWORK_OPERATOR.namespace,
-        nodeSelector={PROFILE: "true"},
+        nodeSelector={PROFILE: pool.mark},
         nicSelector={"nicType": adapter.device_id, "pciAddresses": list(dict.fromkeys(addresses))},
         template={"numVfs": 1, "linkType": "Ethernet", "spectrumXOptimized": settings},
     )

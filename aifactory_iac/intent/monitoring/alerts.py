@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.monitoring.prometheus import (
@@ -12,6 +13,7 @@ from aifactory_iac.intent.monitoring.prometheus import (
     SWITCHES,
     Lane,
     Ports,
+    group_label,
 )
 from aifactory_iac.intent.nodes import rdma_name
 from aifactory_iac.intent.nvue.telemetry import can_export
@@ -32,7 +34,6 @@ _CHANGES_AN_HOUR = 5
 _BYTES_A_GIGABIT = 125_000_000
 _GPU = f"GPU {{{{ $labels.gpu }}}} of {DEVICE}"
 _PORT = f"{{{{ $labels.exported_device }}}} of {DEVICE}"
-_ANSWERS = f'up{{job="{NODES}"}} == 1'
 
 
 def alert(name: str, expr: str, wait: str, severity: str, summary: str, **labels: str) -> Tree:
@@ -45,14 +46,14 @@ def alert(name: str, expr: str, wait: str, severity: str, summary: str, **labels
     }
 
 
-def alerts(plan: Plan, compute: ComputeGroup, ports: Ports, jobs: set[str]) -> Tree:
+def alerts(plan: Plan, ports: Ports, jobs: set[str]) -> Tree:
     groups = {
         "leaks": list(_leaks()) if LEAK_DETECTORS in jobs else [],
         "switches": list(_switches(plan)),
         "links": list(_links(plan, ports)),
         "bmcs": list(_bmcs()),
-        "gpus": list(_gpus(compute)),
-        "adapters": list(_adapters(plan, compute)),
+        "gpus": list(_gpus(plan)),
+        "adapters": [rule for own in plan.compute_groups for rule in _adapters(plan, own)],
     }
     return {"groups": [{"name": name, "rules": rules} for name, rules in groups.items() if rules]}
 
@@ -90,12 +91,14 @@ def _links(plan: Plan, ports: Ports) -> Iterator[Tree]:
 
     It names the cabled ports, since an empty one is down too. Most switches share a set of them.
     """
-    alike: dict[Lane, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    alike: dict[tuple[str, Lane], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for switch in filter(can_export, plan.switches):
         for lane, own in ports[switch.name].items():
-            alike[lane]["|".join(own)].append(switch.name)
+            # Each group numbers its planes and rails from 1.
+            group = (switch.compute or plan.layout.consolidated) if lane.plane else ""
+            alike[group, lane]["|".join(own)].append(switch.name)
     summary = f"{{{{ $labels.interface }}}} of {DEVICE} is down"
-    for lane, patterns in sorted(alike.items()):
+    for (group, lane), patterns in sorted(alike.items()):
         watched = "\n  or ".join(
             f'{_PORT_STATE}{{device=~"{"|".join(switches)}",interface=~"{own}"}}'
             for own, switches in patterns.items()
@@ -107,7 +110,7 @@ def _links(plan: Plan, ports: Ports) -> Iterator[Tree]:
         labels = {name: str(value) for name, value in lane._asdict().items() if value}
         # Every other link has a twin that carries its traffic.
         severity = "critical" if lane.rail else "warning"
-        yield alert("LinkDown", down, "1m", severity, summary, **labels)
+        yield alert("LinkDown", down, "1m", severity, summary, **labels, **group_label(plan, group))
 
 
 def _bmcs() -> Iterator[Tree]:
@@ -119,18 +122,25 @@ def _bmcs() -> Iterator[Tree]:
         yield alert(name, f"redfish_{part}_health_state > {_HEALTH_OK}", "5m", "warning", summary)
 
 
-def _gpus(compute: ComputeGroup) -> Iterator[Tree]:
-    # Where no node answers, ExporterDown says so once.
-    for name, job, more, summary in (
-        ("NodeUnreachable", NODES, "", f"{DEVICE} does not answer"),
-        ("GpusSilent", GPUS, f" and on (device) {_ANSWERS}", f"{DEVICE} reports on no GPU"),
-    ):
-        up = f'up{{job="{job}"}}'
-        yield alert(name, f"{up} == 0{more} and on () max({up}) == 1", "5m", "warning", summary)
-    planned = compute.server.gpus
+def _in_group(plan: Plan, compute: ComputeGroup) -> str:
+    """What narrows a selector to the group's nodes."""
+    return "".join(f',{key}="{name}"' for key, name in group_label(plan, compute.name).items())
+
+
+def _gpus(plan: Plan) -> Iterator[Tree]:
+    yield _silent("NodeUnreachable", NODES, "", f"{DEVICE} does not answer")
+    if not (with_gpus := [compute for compute in plan.compute_groups if compute.server.gpus]):
+        return
+    answers = f' and on (device) up{{job="{NODES}"}} == 1'
+    yield _silent("GpusSilent", GPUS, answers, f"{DEVICE} reports on no GPU")
     seen = "count by (device) (group by (device, gpu) (DCGM_FI_DEV_GPU_TEMP))"
-    missing = f'up{{job="{GPUS}"}} == 1 unless on (device) {seen} >= {planned}'
-    yield alert("GpuMissing", missing, "5m", "critical", f"{DEVICE} lacks one of {planned} GPUs")
+    for compute in with_gpus:
+        planned, up = compute.server.gpus, f'up{{job="{GPUS}"{_in_group(plan, compute)}}}'
+        missing = f"{up} == 1 unless on (device) {seen} >= {planned}"
+        summary = f"{DEVICE} lacks one of {planned} GPUs"
+        yield alert(
+            "GpuMissing", missing, "5m", "critical", summary, **group_label(plan, compute.name)
+        )
     xid = f'DCGM_FI_DEV_XID_ERRORS{{err_code!~"{_APPLICATION_XIDS}"}} > 0'
     summary = f"{_GPU} reports Xid {{{{ $labels.err_code }}}}: {{{{ $labels.err_msg }}}}"
     yield alert("GpuXid", xid, "0s", "critical", summary)
@@ -145,15 +155,23 @@ def _gpus(compute: ComputeGroup) -> Iterator[Tree]:
     yield alert("GpuPcieErrors", replays, "0s", "warning", f"{_GPU} resends packets on PCIe")
 
 
+def _silent(name: str, job: str, more: str, summary: str) -> Tree:
+    """Where no node answers, ExporterDown says so once."""
+    up = f'up{{job="{job}"}}'
+    return alert(name, f"{up} == 0{more} and on () max({up}) == 1", "5m", "warning", summary)
+
+
 def _adapters(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
     if not (cables := plan.rails_of(compute)):
         return
     names = f"({'|'.join(cable.a_port for cable in cables)})"
-    ports, devices = (f'{{exported_device=~"{own}"}}' for own in (names, rdma_name(names)))
-    yield alert("RailDown", f"node_network_up{ports} == 0", "2m", "critical", f"{_PORT} is down")
-    missing = f"{_ANSWERS} unless on (device) count by (device) (node_network_up{ports})"
+    group, rule = _in_group(plan, compute), partial(alert, **group_label(plan, compute.name))
+    ports, devices = (f'{{exported_device=~"{own}"{group}}}' for own in (names, rdma_name(names)))
+    yield rule("RailDown", f"node_network_up{ports} == 0", "2m", "critical", f"{_PORT} is down")
+    answers = f'up{{job="{NODES}"{group}}} == 1'
+    missing = f"{answers} unless on (device) count by (device) (node_network_up{ports})"
     summary = f"{DEVICE} lacks one of its {len(cables)} rail ports"
-    yield alert("RailMissing", f"{missing} == {len(cables)}", "5m", "critical", summary)
+    yield rule("RailMissing", f"{missing} == {len(cables)}", "5m", "critical", summary)
     if compute.rails_on_infiniband:
         speed = f"node_infiniband_rate_bytes_per_second{devices}"
         speed += f" and node_infiniband_state_id{devices} == 4"
@@ -162,8 +180,8 @@ def _adapters(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
         speed = f"node_network_speed_bytes{ports} and node_network_up{ports} == 1"
         errors = f"node_network_receive_errs_total{ports}"
     slow = f"({speed}) < {cables[0].gbps * _BYTES_A_GIGABIT}"
-    yield alert("RailSlow", slow, "5m", "warning", f"{_PORT} runs below {cables[0].gbps}G")
+    yield rule("RailSlow", slow, "5m", "warning", f"{_PORT} runs below {cables[0].gbps}G")
     flaps = f"increase(node_network_carrier_changes_total{ports}[1h]) > {_CHANGES_AN_HOUR}"
-    yield alert("RailFlapping", flaps, "0s", "warning", f"{_PORT} keeps losing its link")
+    yield rule("RailFlapping", flaps, "0s", "warning", f"{_PORT} keeps losing its link")
     errors = f"increase({errors}[1h]) > {_ERRORS_AN_HOUR}"
-    yield alert("RailErrors", errors, "0s", "warning", f"{_PORT} receives damaged packets")
+    yield rule("RailErrors", errors, "0s", "warning", f"{_PORT} receives damaged packets")

@@ -57,10 +57,17 @@ def cabled_ports(plan: Plan) -> Ports:
     return {name: {Lane(*lane): own[lane] for lane in own} for name, own in ports.items()}
 
 
+def group_label(plan: Plan, group: str) -> dict[str, str]:
+    """A site of one group has none, and nor has what all groups share."""
+    return {"group": group} if group and len(plan.compute_groups) > 1 else {}
+
+
 def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
+    labels = {name: tuple(group_label(plan, name).items()) for name in plan.compute_group}
     for device in plan.devices:
+        group = labels.get(device.compute, ())
         if device.network:
-            yield _switch(plan, device, ports)
+            yield _switch(plan, device, ports, group)
         elif device.role is not Role.EDGE:
             kinds, is_wet = (
                 device.management,
@@ -69,16 +76,16 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
             for _, port, _, ip, _ in plan.addresses_of[device.name]:
                 if port in kinds and kinds[port] != "host":
                     jobs = (BMCS, LEAK_DETECTORS) if is_wet and kinds[port] == "bmc" else (BMCS,)
-                    yield jobs, device, dotted_quad(ip), (("port", port),)
+                    yield jobs, device, dotted_quad(ip), (("port", port), *group)
                 elif port in kinds and device.role is Role.NODE:
-                    yield (NODES,), device, dotted_quad(ip), ()
+                    yield (NODES,), device, dotted_quad(ip), group
 
 
-def _switch(plan: Plan, switch: Device, ports: Ports) -> Target:
+def _switch(plan: Plan, switch: Device, ports: Ports, group: Labels) -> Target:
     rails = sorted({lane.rail for lane in ports[switch.name] if lane.rail})
     labels = {"network": switch.network, "plane": switch.plane, "rail": ",".join(map(str, rails))}
     address = dotted_quad(plan.oob_address(switch.name, switch.own_port).ip)
-    return (SWITCHES,), switch, address, tuple((k, str(v)) for k, v in labels.items() if v)
+    return (SWITCHES,), switch, address, (*((k, str(v)) for k, v in labels.items() if v), *group)
 
 
 def prometheus(plan: Plan, jobs: set[str]) -> Tree:
@@ -90,7 +97,7 @@ def prometheus(plan: Plan, jobs: set[str]) -> Tree:
     )
     on_nodes = (
         _on_nodes(NODES, _NODE_EXPORTER) | {"params": {"collect[]": _NODE_COLLECTORS}},
-        _on_nodes(GPUS, _DCGM_EXPORTER),
+        *_on_gpu_nodes(plan),
     )
     return {
         "global": {"evaluation_interval": "30s", "external_labels": {"site": plan.slug}},
@@ -132,6 +139,17 @@ def _on_nodes(job: str, port: int) -> Tree:
             _copy("__address__", "__address__") | {"replacement": f"${{1}}:{port}"}
         ],
     }
+
+
+def _on_gpu_nodes(plan: Plan) -> Iterator[Tree]:
+    without = [compute.name for compute in plan.compute_groups if not compute.server.gpus]
+    if len(without) == len(plan.compute_groups):
+        return
+    job = _on_nodes(GPUS, _DCGM_EXPORTER)
+    if without:
+        drop = {"source_labels": ["group"], "regex": "|".join(without), "action": "drop"}
+        job["relabel_configs"].append(drop)
+    yield job
 
 
 def _telemetry() -> Tree:

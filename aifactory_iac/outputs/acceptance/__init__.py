@@ -1,4 +1,4 @@
-"""`acceptance/`: an RDMA test for each rail, and an NCCL job for each scheduler."""
+"""`acceptance/`: an RDMA test for each rail, and an NCCL job for each scheduler, by group."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
@@ -21,7 +21,7 @@ from aifactory_iac.intent.acceptance import (
 )
 from aifactory_iac.intent.kubernetes.acceptance_pods import nvlink_jobs, rail_job, rdma_pods
 from aifactory_iac.intent.kubernetes.nodes import node_name
-from aifactory_iac.intent.slurm import in_band_address
+from aifactory_iac.intent.slurm import in_band_address, partitions
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.slurm import hostlist
 from aifactory_iac.outputs.yaml_text import HEADING, dump_readable
@@ -30,12 +30,16 @@ from aifactory_iac.site import ComputeGroup
 
 
 def files(plan: Plan) -> Iterator[File]:
-    compute = plan.compute_groups[0]
-    if not compute.server.gpus:
-        return
+    for compute in plan.compute_groups:
+        folder = f"acceptance/groups/{compute.numbering.id}" if compute.number else "acceptance"
+        if compute.server.gpus:
+            yield from (File(f"{folder}/{path}", text) for path, text in _files_of(plan, compute))
+
+
+def _files_of(plan: Plan, compute: ComputeGroup) -> Iterator[File]:
     every_group = groups(plan, compute)
     if rails := rail_tests(plan, compute):
-        yield File("acceptance/rdma.sh", _script("rdma.sh"))
+        yield File("rdma.sh", _script("rdma.sh"))
         yield _table("rails", RailTest._fields, rails)
         columns = ("round", "one", "one_host", "other", "other_host")
         yield _table("pairs", columns, _pairs(plan, every_group))
@@ -45,7 +49,7 @@ def files(plan: Plan) -> Iterator[File]:
         if group.scheduler == "slurm":
             for number, members in enumerate(j for j in slurm_jobs(plan, nodes) if len(j) > 1):
                 name = f"nccl{suffix}.{number + 1}" if number else f"nccl{suffix}"
-                yield File(f"acceptance/slurm/{name}.sbatch", _batch_job(plan, compute, members))
+                yield File(f"slurm/{name}.sbatch", _batch_job(plan, compute, members))
         elif group.scheduler == "kubernetes":
             yield from _kubernetes_files(plan, compute, group.partition, nodes)
 
@@ -63,7 +67,7 @@ def _script(name: str, **values: object) -> str:
 
 def _table(name: str, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> File:
     lines = (f"{','.join(map(str, row))}\n" for row in (columns, *rows))
-    return File(f"acceptance/{name}.csv", "".join(lines))
+    return File(f"{name}.csv", "".join(lines))
 
 
 def _pairs(plan: Plan, every_group: list[Group]) -> Iterator[tuple[object, ...]]:
@@ -89,8 +93,11 @@ def _batch_job(plan: Plan, compute: ComputeGroup, nodes: list[Device]) -> str:
     # Only newer releases of nccl-tests can split by anything but a mask.
     is_mask = gpus.bit_count() == 1
     split = f"NCCL_TESTS_SPLIT_MASK={gpus - 1:#x}" if is_mask else f'NCCL_TESTS_SPLIT="MOD {gpus}"'
+    # The default partition goes unnamed, since `slurm_settings` may give it another name.
+    named = (own.name for own in partitions(plan)[1:] if own.compute is compute)
     return _script(
         "nccl.sbatch",
+        PARTITION="".join(f"\n#SBATCH --partition={name}" for name in named),
         NODES=len(nodes),
         NODE_LIST=hostlist(node.name for node in nodes),
         GPUS=gpus,
@@ -119,4 +126,4 @@ def _kubernetes_files(
         for test, objects in tests.items():
             if objects:
                 text = HEADING + "---\n".join(map(dump_readable, objects))
-                yield File(f"acceptance/kubernetes/{test}/{test}{suffix}.yaml", text)
+                yield File(f"kubernetes/{test}/{test}{suffix}.yaml", text)

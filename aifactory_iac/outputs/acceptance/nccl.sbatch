@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-#SBATCH --job-name=nccl-acceptance
+#SBATCH --job-name=nccl-acceptance@PARTITION@
 #SBATCH --nodes=@NODES@
 #SBATCH --nodelist=@NODE_LIST@
 #SBATCH --ntasks-per-node=@GPUS@

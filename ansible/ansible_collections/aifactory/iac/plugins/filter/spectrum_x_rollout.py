@@ -7,9 +7,12 @@ from aifactory_iac.drivers.rollout.nic_operator import (
     PROFILE,
     Limit,
     Manifest,
+    Rollout,
     Worker,
     plan_rollout,
 )
+
+_WORKER = "aifactory/worker"
 
 DOCUMENTATION = """
 name: spectrum_x_rollout
@@ -24,9 +27,10 @@ options:
     type: list
     elements: dict
     required: true
-  template:
-    description: The generated C(NicConfigurationTemplate).
-    type: dict
+  templates:
+    description: The generated C(NicConfigurationTemplate) of each compute group that has one.
+    type: list
+    elements: dict
   profiles:
     description: By node, the profile's label that it has now.
     type: dict
@@ -58,14 +62,37 @@ _value:
 
 
 def spectrum_x_rollout(nodes: list[Manifest], **state: Any) -> dict[str, Any]:
-    new, profiles, adapters = set(state["new"]), state["profiles"], state["adapters"]
+    parts = [_of_one_group(dict(template), nodes, state) for template in state["templates"]]
+    limits = [part.at_once for part in parts]
+    rollout = Rollout(
+        {name: label for part in parts for name, label in part.profiles.items()},
+        [template for part in parts for template in part.templates],
+        [name for part in parts for name in part.waiting],
+        [name for part in parts for name in part.unknown],
+        1 if 1 in limits else limits[0],
+    )
+    labels = state["profiles"] | rollout.profiles
+    kept = {node["metadata"]["name"] for node in nodes} & labels.keys()
+    profiles = {name: labels[name] for name in sorted(kept)}
+    labelled = [_labelled(node, profiles) for node in nodes]
+    return rollout._asdict() | {"profiles": profiles, "nodes": labelled}
+
+
+def _of_one_group(template: Manifest, nodes: list[Manifest], state: Mapping[str, Any]) -> Rollout:
+    """The other groups' workers get no label from it, but tell whether the cluster is in service."""
+    mark = template["spec"]["nodeSelector"][PROFILE]
+    marks = {node["metadata"]["name"]: node["metadata"]["labels"][_WORKER] for node in nodes}
+    adapters = {name: state["adapters"].get(name, ()) for name in marks if marks[name] == mark}
+    new, profiles = set(state["new"]), state["profiles"]
     workers = [
-        Worker(name, name in new, profiles.get(name, ""), adapters.get(name, ()))
-        for name in (node["metadata"]["name"] for node in nodes)
+        Worker(name, name in new, profiles.get(name, ""), adapters.get(name, ())) for name in marks
     ]
     in_force: Limit = int(text) if (text := state["at_once"]).isdigit() else text
-    rollout = plan_rollout(dict(state["template"]), workers, set(state["named"]), in_force)
-    return rollout._asdict() | {"nodes": [_labelled(node, rollout.profiles) for node in nodes]}
+    rollout = plan_rollout(template, workers, set(state["named"]), in_force)
+    return rollout._replace(
+        profiles={name: label for name, label in rollout.profiles.items() if name in adapters},
+        unknown=[name for name in rollout.unknown if name in adapters],
+    )
 
 
 def _labelled(node: Manifest, profiles: Mapping[str, str]) -> Manifest:

@@ -6,7 +6,7 @@
   changed_when: false
   failed_when: false
   check_mode: false
-  when: not kubernetes_is_existing
+  when: not kubernetes_is_existing and kubernetes_rails | length > 0
 
 - name: Keep the adapters' PCI addresses, or else those of the inventory
   ansible.builtin.set_fact:

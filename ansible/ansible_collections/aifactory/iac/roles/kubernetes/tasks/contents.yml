@@ -53,6 +53,17 @@
     - kubernetes_release.enabled | default(true)
     - not (kubernetes_release.kubeadm_only and kubernetes_is_existing)
 
+# The operator refuses the RDMA plugin in the cluster's policy while a group's policy has it.
+- name: Remove the groups' NIC policies that are no longer planned
+  ansible.builtin.import_tasks: prune.yml
+  vars:
+    kubernetes_what: NIC policies
+    kubernetes_kinds: nicnodepolicies.mellanox.com
+    kubernetes_ours: aifactory-.+
+    kubernetes_kept: >-
+      {{ query('ansible.builtin.fileglob', kubernetes_files ~ '/nic-node-policy-*.yaml')
+         | map('basename') | map('regex_replace', 'nic-node-policy(.+)[.]yaml', 'aifactory\1') }}
+
 - name: Apply the networks
   ansible.builtin.import_tasks: apply.yml
   vars:

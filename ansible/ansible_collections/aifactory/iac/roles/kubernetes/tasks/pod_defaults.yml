@@ -12,7 +12,7 @@
     kubernetes_api: "{{ kubernetes_served.stdout | regex_findall('(?m)^mutatingadmissionpolicies +(\\S+/v1(?:beta1)?) ') }}"
     kubernetes_all: "{{ query('ansible.builtin.fileglob', kubernetes_files ~ '/' ~ kubernetes_folder ~ '/*.yaml') | sort }}"
     kubernetes_has_dra: "{{ kubernetes_charts['nvidia-dra-driver-gpu'].enabled | default(true) }}"
-    kubernetes_chosen: "{{ kubernetes_all if kubernetes_has_dra else kubernetes_all | reject('search', '/imex.yaml$') }}"
+    kubernetes_chosen: "{{ kubernetes_all if kubernetes_has_dra else kubernetes_all | reject('search', '/imex[^/]*.yaml$') }}"
     kubernetes_texts: "{{ query('ansible.builtin.file', *kubernetes_chosen) }}"
   block:
     - name: Apply what each namespace of jobs needs
@@ -32,6 +32,17 @@
         kubernetes_what: the admission policies
         kubernetes_folder: admission
         kubernetes_manifests: "{{ kubernetes_texts | join(kubernetes_separator) | replace('admissionregistration.k8s.io/v1beta1', kubernetes_api | first) }}"
+      when: kubernetes_api | length > 0
+
+    # Those of a retired group would give its settings, or its nodes, to the pods of another.
+    - name: Remove the admission policies that are no longer planned
+      ansible.builtin.import_tasks: prune.yml
+      vars:
+        kubernetes_what: admission policies
+        kubernetes_folder: admission
+        kubernetes_kinds: mutatingadmissionpolicybindings,mutatingadmissionpolicies
+        kubernetes_ours: aifactory-(group|nccl|rails|imex)(-.+)?
+        kubernetes_kept: "{{ kubernetes_all | map('basename') | map('regex_replace', '(.+)[.]yaml', 'aifactory-\\1') }}"
       when: kubernetes_api | length > 0
 
     - name: Refuse to leave pods in the lossy class unnoticed

@@ -29,7 +29,7 @@
     kubernetes_rollout: "{{ kubernetes_present | aifactory.iac.spectrum_x_rollout(**kubernetes_state) }}"
   vars:
     kubernetes_state:
-      template: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/spectrum-x/template.yaml') | from_yaml }}"
+      templates: "{{ query('ansible.builtin.file', *kubernetes_templates) | map('from_yaml') }}"
       profiles: "{{ dict(kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),.*,(.+)$')) }}"
       new: "{{ [] if kubernetes_is_existing else kubernetes_nodes.stdout | regex_findall('(?m)^([^,]+),,') }}"
       adapters: "{{ dict(ansible_play_hosts | intersect(groups.kubernetes_workers) | map('extract', hostvars, 'kubernetes_adapters')) }}"

@@ -28,11 +28,11 @@
       munged: [/etc/munge/munge.key]
       mariadbd: [/etc/mysql/conf.d/aifactory-slurm.cnf]
       slurmdbd: [/etc/slurm/slurmdbd.conf]
-      slurmctld: "{{ slurm_shared_files }}"
+      slurmctld: "{{ slurm_shared_files + ['/etc/slurm/topology.yaml'] }}"
       slurmd: "{{ slurm_shared_files + ['/etc/slurm/plugstack.conf.d/aifactory-pyxis.conf'] }}"
   register: slurm_running
 
-- name: Ask a worker about itself
+- name: Ask a worker of each partition about itself
   ansible.builtin.import_tasks: probe.yml
 
 - name: Prepare the controllers' state folder
@@ -52,7 +52,7 @@
     gpu_imex_rack: "{{ aifactory_rack }}"
     gpu_imex_nodes: "{{ aifactory_generated }}/slurm/imex/{{ aifactory_rack }}/nodes_config.cfg"
     gpu_imex_shared_channel: "{{ not slurm_has_imex_plugin }}"
-  when: slurm_is_worker and slurm_runs_imex
+  when: slurm_has_imex
 
 - name: Resolve the servers' names to their in-band addresses
   ansible.builtin.import_tasks: names.yml

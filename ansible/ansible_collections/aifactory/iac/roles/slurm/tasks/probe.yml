@@ -5,7 +5,7 @@
     export SLURM_CONF=$(mktemp)
     trap 'rm "$SLURM_CONF"' EXIT
     printf 'ClusterName=none\nSlurmctldHost=localhost\n' >"$SLURM_CONF"
-    sinfo --version
+    sinfo --version && { {{ slurm_find_yaml_plugin }}; }
   register: slurm_own_version
   changed_when: false
   failed_when: slurm_own_version.rc != 0 and not ansible_check_mode
@@ -13,23 +13,28 @@
 
 - name: Read a worker's Slurm release, CPUs and memory  # noqa: run-once[task]
   # With no slurm.conf, it would look for a controller in DNS.
-  ansible.builtin.shell: export SLURM_CONF=/dev/null PATH=$PATH:/usr/sbin; slurmd -V && slurmd -C
-  delegate_to: "{{ slurm_sample or inventory_hostname }}"
+  ansible.builtin.shell: |
+    export SLURM_CONF=/dev/null PATH=$PATH:/usr/sbin
+    slurmd -V && slurmd -C && { {{ slurm_find_yaml_plugin }}; }
+  loop: "{{ slurm_samples }}"
+  delegate_to: "{{ item or inventory_hostname }}"
   run_once: true
   register: slurm_probe
   changed_when: false
   failed_when: false
   ignore_unreachable: true
   check_mode: false
-  when: aifactory_slurm.nvlink_racks or not aifactory_slurm.hardware_known
+  # A host of another partition must not answer for one that has no worker here.
+  when: item != '' and (aifactory_slurm.nvlink_racks or slurm_to_probe | length > 0)
 
 - name: Check that the nodes' hardware is known  # noqa: run-once[task]
   ansible.builtin.assert:
-    that: aifactory_slurm.hardware_known or slurm_hardware != []
+    that: item.0 not in slurm_to_probe or slurm_hardware[item.0] != []
     fail_msg: >-
-      No worker told its CPUs and memory{{ ' (' ~ slurm_sample ~ ' was asked)' if slurm_sample else '' }}.
-      Include a worker in this run, or set `slurm.hardware` in the site file.
+      No worker told its CPUs and memory{{ ' (' ~ item.1 ~ ' was asked)' if item.1 else '' }}.
+      Include a worker of the partition {{ item.0 }} in this run, or set its group's `slurm.hardware` in the site file.
     quiet: true
+  loop: "{{ slurm_partitions | map(attribute='key') | zip(slurm_samples) }}"
   run_once: true
   when: not ansible_check_mode
 

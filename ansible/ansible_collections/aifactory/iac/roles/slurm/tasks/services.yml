@@ -25,7 +25,7 @@
 - name: Run slurmctld
   ansible.builtin.service:
     name: slurmctld
-    state: "{{ 'restarted' if slurm_files is changed or 'slurmctld' in slurm_running.stale else 'started' }}"
+    state: "{{ 'restarted' if slurm_config_changed or 'slurmctld' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_may_control
 
@@ -33,7 +33,7 @@
 - name: Run slurmd
   ansible.builtin.service:
     name: slurmd
-    state: "{{ 'restarted' if slurm_files is changed or slurm_plugstack | default({}) is changed or 'slurmd' in slurm_running.stale else 'started' }}"
+    state: "{{ 'restarted' if slurm_config_changed or slurm_plugstack | default({}) is changed or 'slurmd' in slurm_running.stale else 'started' }}"
     enabled: true
   when: slurm_is_worker
 

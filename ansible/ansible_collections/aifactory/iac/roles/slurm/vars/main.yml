@@ -4,8 +4,13 @@ slurm_is_worker: "{{ 'slurm_workers' in group_names }}"
 slurm_is_primary: "{{ inventory_hostname == aifactory_slurm.primary }}"
 slurm_keeps_accounts: "{{ slurm_is_primary and slurm_accounting | bool }}"
 slurm_runs_imex: "{{ aifactory_slurm.nvlink_racks and slurm_imex | bool }}"
+slurm_partitions: "{{ aifactory_slurm.partitions | dict2items }}"
+# This worker's, and empty on other hosts.
+slurm_partition: "{{ aifactory_slurm.partitions.values() | selectattr('hosts', 'in', group_names) | first | default({}) }}"
+slurm_has_imex: "{{ slurm_runs_imex and slurm_partition.nvlink_racks | default(false) }}"
 slurm_may_control: "{{ slurm_is_primary or (slurm_is_controller and slurm_mark.stat.exists) }}"
 slurm_shared_files: [/etc/slurm/slurm.conf, /etc/slurm/topology.conf, /etc/slurm/gres.conf, /etc/slurm/cgroup.conf]
+slurm_config_changed: "{{ [slurm_files, slurm_topologies, slurm_no_topologies] | select('changed') | length > 0 }}"
 slurm_mark_file: "{{ aifactory_slurm.state_folder }}/primary-is-{{ aifactory_slurm.primary }}"
 
 slurm_own_packages: >-
@@ -21,18 +26,37 @@ slurm_user: "{{ 'slurm' if slurm_is_installed else omit }}"
 slurm_sample: >-
   {{ groups.slurm_workers | default([]) | intersect(ansible_play_hosts) | sort
      | default(groups.slurm_workers | default([]), true) | first | default('') }}
+# And for its own partition, in the order of `slurm_partitions`.
+slurm_samples: >-
+  {%- set samples = [] -%}
+  {%- for partition in slurm_partitions -%}
+  {%-   set workers = groups[partition.value.hosts] | default([]) -%}
+  {%-   set _ = samples.append(workers | intersect(ansible_play_hosts) | sort | default(workers, true) | first | default('')) -%}
+  {%- endfor -%}
+  {{ samples }}
+slurm_answers: "{{ slurm_probe.results | map(attribute='stdout', default='') }}"
 # This host's, which is empty in a dry run before Slurm is installed.
 slurm_release: "{{ slurm_own_version.stdout | default('') | regex_findall(slurm_release_pattern) | first | default('') }}"
 slurm_release_pattern: '(?m)^slurm\S* (\d+\.\d+)'
 # During an upgrade the controllers are ahead of the workers.
-slurm_worker_release: "{{ slurm_probe.stdout | default('') | regex_findall(slurm_release_pattern) | first | default('') }}"
+slurm_worker_release: "{{ slurm_answers | map('regex_findall', slurm_release_pattern) | flatten | min | default('') }}"
 slurm_oldest_release: "{{ [slurm_release, slurm_worker_release] | select | min | default('') }}"
 slurm_has_imex_plugin: "{{ slurm_oldest_release == '' or slurm_oldest_release is version('24.05', '>=') }}"
-slurm_hardware: "{{ slurm_probe.stdout | default('') | regex_findall('(\\w+)=(\\d+)') }}"
+# By partition, what its worker found.
+slurm_hardware: "{{ dict(slurm_partitions | map(attribute='key') | zip(slurm_answers | map('regex_findall', '(\\w+)=(\\d+)'))) }}"
+slurm_to_probe: "{{ slurm_partitions | rejectattr('value.hardware_known') | map(attribute='key') }}"
+
+slurm_on_trees: "{{ slurm_partitions | rejectattr('value.nvlink_racks') | map(attribute='key') }}"
+# Slurm stops at a topology.yaml if it lacks the plugin to read it, which is optional.
+slurm_find_yaml_plugin: find /usr/lib /usr/lib64 /usr/local/lib -maxdepth 3 -name serializer_yaml.so 2>/dev/null || true
+slurm_has_both_topologies: >-
+  {{ aifactory_slurm.nvlink_racks and slurm_on_trees | length > 0
+     and slurm_oldest_release != '' and slurm_oldest_release is version('25.05', '>=')
+     and ([slurm_own_version.stdout] + slurm_answers) | select | reject('search', 'serializer_yaml') | length == 0 }}
 
 slurm_hosts: "{{ lookup('ansible.builtin.file', aifactory_generated ~ '/slurm/hosts') }}"
 slurm_checks_health: "{{ slurm_health_check | bool and 'healthcheckprogram' not in slurm_settings | map('lower') }}"
-slurm_health_options: "{{ '' if not slurm_runs_imex else '--imex' if slurm_has_imex_plugin else '--imex --imex-channel' }}"
+slurm_health_options: "{{ '' if not slurm_has_imex else '--imex' if slurm_has_imex_plugin else '--imex --imex-channel' }}"
 
 slurm_enroot_folders: "{{ ['/etc/enroot'] + (['/usr/local/etc/enroot'] if slurm_local_enroot.stat.exists else []) }}"
 # Some releases start a task prolog through slurmstepd, whose libraries no container has.
