@@ -8,6 +8,7 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from urllib.parse import parse_qs, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
@@ -360,3 +361,45 @@ def test_a_bad_setting_is_explained(cli, site_file, line, message):
     result = cli("plan", site_file(f"monitoring: {line}\n"))
     assert result.code == 2
     assert message in result.err
+
+
+def test_each_group_is_held_to_its_own_gpus_and_rails(tmp_path):
+    others = [
+        {"name": "infer", "architecture": "hgx-b300", "nodes": 1, "east_west": {"planes": 4}},
+        {"name": "prep", "architecture": "cpu", "nodes": 1},
+    ]
+    folder = written(plan("gb300-nvl72", nodes=1, compute=others, **COLLECTORS), tmp_path)
+    assert [own["labels"]["group"] for own in targets(folder, "nodes")] == ["main", "infer", "prep"]
+    ports = [f"ew{rail}p{plane}" for rail in range(1, 9) for plane in range(1, 5)]
+    nodes = {
+        "main": node("tray") + node("slow", changed={"node_network_speed_bytes": "25000000000x10"}),
+        "infer": node("whole", ports, gpus=8) + node("like a tray"),
+        "prep": [series("up", "1x10", job="nodes", device="worker")],
+    }
+    inputs = [
+        own | {"series": own["series"].replace("}", f',group="{group}"}}')}
+        for group, all_series in nodes.items()
+        for own in all_series
+    ]
+    expected = [
+        ("RailSlow", "slow", "main"),
+        ("GpuMissing", "like a tray", "infer"),
+        ("RailMissing", "like a tray", "infer"),
+    ]
+    assert_firing(folder, inputs, ("alertname", "device", "group"), expected)
+    rules = yaml.safe_load((folder / "alerts.yml").read_text())["groups"]
+    [links] = (own["rules"] for own in rules if own["name"] == "links")
+    planes = {(own["labels"].get("group"), own["labels"].get("plane")) for own in links}
+    assert planes == {(None, None), *product(["main"], "12"), *product(["infer"], "1234")}
+    found = tool(
+        "promtool", "check", "service-discovery", "--timeout=2s", folder / "prometheus.yml", "gpus"
+    )
+    asked = [own["labels"]["group"] for own in json.loads(found.text) if own["labels"]]
+    assert sorted(asked) == ["infer", "main"]
+
+
+def test_a_site_without_gpus_asks_for_none(tmp_path):
+    folder = written(plan("cpu", nodes=2), tmp_path)
+    assert tool("promtool", "check", "config", folder / "prometheus.yml").code == 0
+    assert "job_name: gpus" not in (folder / "prometheus.yml").read_text()
+    assert "Gpu" not in (folder / "alerts.yml").read_text()

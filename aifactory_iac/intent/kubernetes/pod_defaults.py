@@ -70,18 +70,18 @@ def namespace_objects(plan: Plan) -> Iterator[tuple[str, Tree]]:
 def _default_group(pool: NodePool) -> list[Tree]:
     """Each pod of a job is placed alone, so those that name no group must all get the same."""
     names_one = has_item("t", "matchExpressions", f'x.key == "{GROUP}"')
+    is_daemon = has_item("object.metadata", "ownerReferences", 'x.kind == "DaemonSet"')
     when = {
         "has-gpus": _USES_GPUS,
         "names-no-group": f"!{_SELECTED}.hasValue() && !{_TERMS}.exists(t, {names_one})",
         "has-no-node": 'object.spec.?nodeName.orValue("") == ""',
-        "is-no-daemon": "!"
-        + has_item("object.metadata", "ownerReferences", 'x.kind == "DaemonSet"'),
+        "is-no-daemon": f"!{is_daemon}",
     }
     return pod_policy("aifactory-group", when, [set_entry("spec", "nodeSelector", GROUP, pool.id)])
 
 
 def _conditions(pool: NodePool, pools: list[NodePool]) -> dict[str, str]:
-    """For a pod to be that pool's. The first has all that no other has, in any order of policies."""
+    """The first pool has each pod that no other has, whether `_default_group` has run or not."""
     if pool is not pools[0]:
         return {"in-group": _asks_for(pool)}
     return {f"not-in-{other.id}": f"!({_asks_for(other)})" for other in pools[1:]}

@@ -91,14 +91,14 @@ def _links(plan: Plan, ports: Ports) -> Iterator[Tree]:
 
     It names the cabled ports, since an empty one is down too. Most switches share a set of them.
     """
-    alike: dict[tuple[str, Lane], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    alike: dict[tuple[Lane, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for switch in filter(can_export, plan.switches):
         for lane, own in ports[switch.name].items():
             # Each group numbers its planes and rails from 1.
             group = (switch.compute or plan.layout.consolidated) if lane.plane else ""
-            alike[group, lane]["|".join(own)].append(switch.name)
+            alike[lane, group]["|".join(own)].append(switch.name)
     summary = f"{{{{ $labels.interface }}}} of {DEVICE} is down"
-    for (group, lane), patterns in sorted(alike.items()):
+    for (lane, group), patterns in sorted(alike.items()):
         watched = "\n  or ".join(
             f'{_PORT_STATE}{{device=~"{"|".join(switches)}",interface=~"{own}"}}'
             for own, switches in patterns.items()

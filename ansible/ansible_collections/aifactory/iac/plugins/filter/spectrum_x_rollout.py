@@ -79,7 +79,7 @@ def spectrum_x_rollout(nodes: list[Manifest], **state: Any) -> dict[str, Any]:
 
 
 def _of_one_group(template: Manifest, nodes: list[Manifest], state: Mapping[str, Any]) -> Rollout:
-    """The other groups' workers get no label from it, but tell whether the cluster is in service."""
+    """Other groups' workers get no label from it, but tell whether the cluster is in service."""
     mark = template["spec"]["nodeSelector"][PROFILE]
     marks = {node["metadata"]["name"]: node["metadata"]["labels"][_WORKER] for node in nodes}
     adapters = {name: state["adapters"].get(name, ()) for name in marks if marks[name] == mark}

@@ -37,7 +37,7 @@ kubernetes_templates: "{{ query('ansible.builtin.fileglob', kubernetes_files ~ '
 kubernetes_is_spectrum_x: "{{ kubernetes_templates | length > 0 }}"
 kubernetes_has_nic_operator: "{{ kubernetes_is_spectrum_x and kubernetes_rollout.profiles | length > 0 }}"
 # The first port of each rail's adapter, on this worker.
-kubernetes_rails: "{{ aifactory_gpus.ports | default({}) | select('match', 'ew[0-9]+p1$') | sort }}"
+kubernetes_rails: "{{ aifactory_rdma_names | default({}) | select('match', 'ew[0-9]+p1$') | sort }}"
 kubernetes_maintenance: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/spectrum-x/maintenance.yaml') | from_yaml }}"
 kubernetes_at_once: "{{ kubernetes_reboots_at_once or kubernetes_rollout.at_once }}"
 kubernetes_limit: >-
