@@ -28,7 +28,10 @@ Networks = Annotated[
     typer.Option("--network", help="Only this network's switches. May be given again."),
 ]
 MostServers = Annotated[
-    int | None, typer.Option(min=0, metavar="N", help="Only the first N servers of each role.")
+    int | None,
+    typer.Option(
+        min=0, metavar="N", help="Only the first N servers of each role and compute group."
+    ),
 ]
 
 _TOKEN = "NETBOX_TOKEN"

@@ -12,6 +12,7 @@ from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say,
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
 from aifactory_iac.plan import Plan
+from aifactory_iac.review.rows import ranges
 from aifactory_iac.site.lock import lock_of
 
 app = typer.Typer()
@@ -44,7 +45,7 @@ def diff(
     if as_json and markdown:
         raise InputError("--json and --markdown both set the format", "Keep one.")
     with progress_bar() as phase:
-        before, after = _two_sites(old, new, phase) if new else _lock_and_site(Path(old), phase)
+        before, after = two_sites(old, new, phase) if new else lock_and_site(Path(old), phase)
         # Only the new side is judged, so that the work order of a repair can be printed.
         verdict = validate(after, for_moves=bool(after.lock.moves), progress=phase(0.4, 0.7))
         order = work_order(before, after, service_files)
@@ -57,7 +58,7 @@ def diff(
     verdict.require()
 
 
-def _two_sites(old: str, new: Path, phase: Phase) -> tuple[Plan, Plan]:
+def two_sites(old: str, new: Path, phase: Phase) -> tuple[Plan, Plan]:
     from aifactory_iac.planner import plan_with_moves
     from aifactory_iac.site.revisions import earlier_site
 
@@ -68,7 +69,7 @@ def _two_sites(old: str, new: Path, phase: Phase) -> tuple[Plan, Plan]:
     return before, plan_with_moves(site, lock, progress=phase(0.2, 0.4))
 
 
-def _lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
+def lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
     from aifactory_iac.planner import plan_next, plan_with_moves
     from aifactory_iac.site.revisions import as_locked
 
@@ -96,7 +97,8 @@ def show(
     thing: Annotated[
         str,
         typer.Argument(
-            metavar="THING", help="A device, DEVICE:PORT, cable label, address, prefix or rack."
+            metavar="THING",
+            help="A device, DEVICE:PORT, cable label, address, prefix, rack or compute group.",
         ),
     ],
     other: Annotated[
@@ -139,6 +141,8 @@ def _text(value: Any) -> str:
         case [list(), *_]:
             hops = (f"{first} (or {len(r):,} more)" if r else first for first, *r in value)
             return " > ".join(hops)
+        case [int(), *_]:
+            return ranges(value)
         case list():
             return ", ".join(map(_text, value))
     return printable(str(value))

@@ -11,6 +11,7 @@ from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.changes import SwitchChange
 from aifactory_iac.review.work_order.disruption import Disruption
+from aifactory_iac.review.work_order.groups import group_sentences
 from aifactory_iac.review.work_order.settings import FileChange, SettingChange
 from aifactory_iac.review.work_order.steps import steps
 
@@ -59,6 +60,8 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     parts = ((configure, order.switches), (adjust, order.settings), (rewrite, order.files))
     titles = [*(step.title for step in work), *(title for title, changes in parts if changes)]
     edited = f"Edited: {style.text(', '.join(order.edited))}."
+    if groups := list(group_sentences(order.groups)):
+        yield "\n".join(f"- {style.text(sentence)}" for sentence in groups)
     if not titles and not order.moves:
         yield "No part, device, cable, address or setting changes."
         if order.edited:

@@ -74,13 +74,13 @@ class Simulation:
 
 
 def _first(plan: Plan, cabled: set[str], most: int | None) -> list[Device]:
-    """Up to `most` servers of each role."""
-    seen: Counter[str] = Counter()
+    """Up to `most` servers of each role, and as many nodes of each compute group."""
+    seen: Counter[tuple[str, str]] = Counter()
     servers = []
     for device in plan.devices:
         if device.role.is_server and device.name in cabled:
-            seen[device.role] += 1
-            if most is None or seen[device.role] <= most:
+            seen[device.role, device.compute] += 1
+            if most is None or seen[device.role, device.compute] <= most:
                 servers.append(device)
     return servers
 

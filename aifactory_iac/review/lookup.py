@@ -8,7 +8,7 @@ from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, Subnet
 from aifactory_iac.review.bill import loads_of
-from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
+from aifactory_iac.review.rows import Row, address_row, cable_row, device_row, group_row
 
 _Layer = Counter[str]
 """The switches at one distance, each with the number of ways to it."""
@@ -23,6 +23,10 @@ def look_up(plan: Plan, thing: str) -> Row:
         return _port(plan, device_called(plan, name), port)
     controllers = {f"{d.name}-{port}": (d, port) for d in plan.devices for port in d.controllers}
     racks = [rack.name for rack in plan.racks]
+    if name.lower() in plan.compute_group and name.lower() not in map(
+        str.lower, [*plan.device, *racks]
+    ):
+        return _group(plan, name.lower())
     name = _one_of([*plan.device, *racks, *controllers], name, "there is no device or rack")
     if name in plan.device:
         return _device(plan, plan.device[name])
@@ -128,6 +132,11 @@ def _rack(plan: Plan, name: str) -> Row:
     load = {key: round(value, 1) for key, value in loads_of(plan)[name]._asdict().items()}
     rows = [device_row(plan, device) for device in inside]
     return {"kind": "rack", "rack": {"name": name, **load}, "devices": rows}
+
+
+def _group(plan: Plan, name: str) -> Row:
+    rows = [device_row(plan, device) for device in plan.devices if device.compute == name]
+    return {"kind": "group", "group": group_row(plan.compute_group[name]), "devices": rows}
 
 
 def _numbers(plan: Plan, text: str) -> Row:

@@ -1,12 +1,38 @@
-"""Devices, cables and addresses as `diff` and `show` report them, under the tables' columns."""
+"""The rows that `diff` and `show` report, under the tables' columns."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from aifactory_iac.plan import Address, Cable, Device, Plan
 from aifactory_iac.plan.moves import Move, Stage
+from aifactory_iac.site import ComputeGroup
 
 Row = dict[str, Any]
 """What does not apply is None."""
+
+
+def group_row(compute: ComputeGroup) -> Row:
+    pods = -(-compute.units // compute.architecture.units_per_pod)
+    return {
+        "name": compute.name,
+        "architecture": compute.architecture.id,
+        "server": compute.server.model,
+        "units": compute.units,
+        "nodes": compute.nodes,
+        "gpus": compute.gpus,
+        "pods": pods,
+        "unit_numbers": list(compute.numbering.units[: compute.units]),
+        "pod_numbers": list(compute.numbering.pods[:pods]),
+        "planes": compute.planes,
+    }
+
+
+def ranges(numbers: Iterable[int]) -> str:
+    """As in "1-4, 9"."""
+    runs = groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else f"{span[0]}" for span in spans)
 
 
 def device_row(plan: Plan, device: Device) -> Row:
@@ -21,6 +47,7 @@ def device_row(plan: Plan, device: Device) -> Row:
         "rack": device.rack or None,
         "rack_unit": device.rack_unit or None,
         "asn": router.asn if router else None,
+        "group": device.group if device.compute and device.group == device.compute else None,
         "id": device.id,
     }
 

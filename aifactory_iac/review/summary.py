@@ -2,15 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from operator import attrgetter
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Device, Network, Plan, PoolUse, Purpose
 from aifactory_iac.review.caveats import Caveat, caveats_of
+from aifactory_iac.review.rows import group_row, ranges
 from aifactory_iac.site import ComputeGroup
 
 _EQUIPMENT: dict[str, str] = {
@@ -84,9 +84,9 @@ class GroupSummary:
     pods: int
     unit_numbers: list[int]
     pod_numbers: list[int]
+    planes: int
     grow_to: int | None
     layout: str
-    planes: int
     infiniband: bool
     east_west: NetworkSummary | None
     storage_fabric_gbytes_per_node: float | None
@@ -187,20 +187,10 @@ def _east_west_links(plan: Plan, links: Links) -> dict[str, Links]:
 def _group(plan: Plan, compute: ComputeGroup, links: Links) -> GroupSummary:
     fabric = plan.storage.fabric
     switches = (switch for switch in plan.switches if switch.compute == compute.name)
-    pods = -(-compute.units // compute.architecture.units_per_pod)
     return GroupSummary(
-        name=compute.name,
-        architecture=compute.architecture.id,
-        server=compute.server.model,
-        units=compute.units,
-        nodes=compute.nodes,
-        gpus=compute.gpus,
-        pods=pods,
-        unit_numbers=list(compute.numbering.units[: compute.units]),
-        pod_numbers=list(compute.numbering.pods[:pods]),
+        **group_row(compute),
         grow_to=compute.settings.grow_to,
         layout="consolidated" if plan.layout.consolidated == compute.name else "dedicated",
-        planes=compute.planes,
         infiniband=compute.rails_on_infiniband,
         east_west=_network(Network.EAST_WEST, switches, links) if compute.planes else None,
         storage_fabric_gbytes_per_node=round(fabric.gbytes_of(compute), 1) if fabric else None,
@@ -263,17 +253,10 @@ def group_rows(summary: Summary) -> list[tuple[str | int, ...]]:
     return [
         (
             *(group.name, group.architecture, group.server, group.nodes, group.gpus),
-            *(_ranges(group.unit_numbers), _ranges(group.pod_numbers), _east_west_kind(group)),
+            *(ranges(group.unit_numbers), ranges(group.pod_numbers), _east_west_kind(group)),
         )
         for group in summary.groups
     ]
-
-
-def _ranges(numbers: Sequence[int]) -> str:
-    """As in "1-4, 9"."""
-    runs = groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
-    spans = ([number for _, number in run] for _, run in runs)
-    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else f"{span[0]}" for span in spans)
 
 
 def _east_west_kind(group: GroupSummary) -> str:

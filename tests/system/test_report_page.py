@@ -13,7 +13,7 @@ from aifactory_iac.checks.results import Accepted, Proof, Table
 from aifactory_iac.checks.validation import Verdict, validate
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.outputs import report
-from aifactory_iac.review.bill import bill_of
+from aifactory_iac.review.bill.lines import bill_of
 from tests.support.browser import Reader, cells, chromium, style
 from tests.support.outside import require
 from tests.support.sites import EXAMPLES, PUBLISHED_UNITS, plan, rows
@@ -267,10 +267,11 @@ def test_an_accepted_finding_shows_at_the_top(read, monkeypatch):
 
 
 def test_the_bill_has_every_line(page, small):
-    assert cells(page, "#parts tbody tr:not(.group)") == [
-        [line.part, f"{line.quantity:,}", f"{line.spares:,}", line.description]
-        for line in bill_of(small)
-    ]
+    rows = cells(page, "#parts tbody tr:not(.group)")
+    for (*figures, number, description), line in zip(rows, bill_of(small), strict=True):
+        assert figures == [line.part, *(f"{count:,}" for count in line[3:6])]
+        assert number.endswith(line.order_number or line.choose)
+        assert all(text in description for text in (line.description, line.note, line.source))
 
 
 def test_the_search_finds_every_device_and_address(read, small):

@@ -13,7 +13,8 @@ from aifactory_iac.checks.validation import validate
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.report.data import data_of
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.bill import bill_of, total_load, uses_of
+from aifactory_iac.review.bill import quantities_by_group, total_load, uses_of
+from aifactory_iac.review.bill.lines import bill_of
 from aifactory_iac.review.caveats import caveat_sentences
 from aifactory_iac.review.summary import (
     GROUP_HEADINGS,
@@ -69,6 +70,7 @@ def files(plan: Plan) -> Iterator[File]:
         },
         proofs=validate(plan).proofs,
         bill=bill_of(plan),
+        shares=quantities_by_group(plan),
         uses=[(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],
         load=total_load(plan),
         data=data_of(plan),

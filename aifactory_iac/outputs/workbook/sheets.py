@@ -10,7 +10,8 @@ from aifactory_iac.outputs.workbook import book as books
 from aifactory_iac.outputs.workbook.book import Book, Row, write_text
 from aifactory_iac.plan import Device, Network, Plan
 from aifactory_iac.plan.cabling import End
-from aifactory_iac.review.bill import bill_of, loads_of, sum_of
+from aifactory_iac.review.bill import loads_of, sum_of
+from aifactory_iac.review.bill.lines import bill_of
 from aifactory_iac.review.cable_schedule import Pull, rack_numbers
 
 _SCHEDULE = (
@@ -62,7 +63,13 @@ def write_racks(book: Book, plan: Plan, racks: Sequence[str]) -> None:
     loads, numbers = loads_of(plan), rack_numbers(plan)
     rows: list[Row] = [(rack, numbers[rack], *places[rack], *loads[rack]) for rack in racks]
     rows.append(("In all", "", "", "", "", *sum_of(loads[rack] for rack in racks)))
-    book.table("Racks", _RACKS, [rows])
+    if len(plan.compute_groups) == 1:
+        book.table("Racks", _RACKS, [rows])
+        return
+    groups = {node.rack: node.compute for node in plan.nodes}
+    names = (*(groups.get(rack, "") for rack in racks), "")
+    rows = [(*row, name) for row, name in zip(rows, names, strict=True)]
+    book.table("Racks", (*_RACKS, "Group"), [rows])
 
 
 def write_schedule(
@@ -80,8 +87,12 @@ def write_schedule(
 
 
 def write_bill(book: Book, plan: Plan) -> None:
-    rows = [line._replace(description=printable(line.description)) for line in bill_of(plan)]
-    book.table("Bill", ("Category", "Part", "Description", "Quantity", "Spares included"), [rows])
+    headings = ("Category", "Part", "Description", "Quantity", "Spares included", "To order")
+    rows = [
+        (*line[:2], printable(line.description), *line[3:7], printable(line.choose))
+        for line in bill_of(plan)
+    ]
+    book.table("Bill", (*headings, "Order number", "To choose"), [rows])
 
 
 def _row(plan: Plan, pull: Pull) -> Row:

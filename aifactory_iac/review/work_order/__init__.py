@@ -1,15 +1,15 @@
 """What it takes to get from one plan to another."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.bill import bill_of
+from aifactory_iac.review.bill import more_in
 from aifactory_iac.review.rows import Row, move_row, stage_row
 from aifactory_iac.review.work_order import changes, disruption
 from aifactory_iac.review.work_order.changes import Renames, SwitchChange, switch_changes
 from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
 from aifactory_iac.review.work_order.effects import UPGRADED
+from aifactory_iac.review.work_order.groups import group_changes
 from aifactory_iac.review.work_order.settings import (
     FileChange,
     Files,
@@ -23,6 +23,7 @@ from aifactory_iac.review.work_order.settings import (
 
 @dataclass(frozen=True)
 class WorkOrder:
+    groups: changes.Changes
     devices: changes.Changes
     cables: changes.Changes
     addresses: changes.Changes
@@ -67,27 +68,19 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
         disruption.of_isolation(before, after),
     )
     return WorkOrder(
+        groups=group_changes(old, new),
         devices=devices,
         cables=cables,
         addresses=addresses,
         rerouted=changes.rerouted(old, new, renames),
-        buy=_more_in(new, than=old),
-        left_over=_more_in(old, than=new),
+        buy=[line._asdict() for line in more_in(new, than=old)],
+        left_over=[line._asdict() for line in more_in(old, than=new)],
         switches=[switch for switch, _ in switches],
         settings=settings,
         files=files,
         edited=edited_keys(old, new),
         disruptive=list(disruptive),
-        growth=None if new.lock.folder else outgrown(old, new),
+        growth=None if new.lock.folder else outgrown(old, new, renames),
         moves=list(map(move_row, new.lock.moves)),
         stages=[stage_row(number, own) for number, own in enumerate(new.lock.stages, start=1)],
     )
-
-
-def _more_in(plan: Plan, than: Plan) -> list[Row]:
-    at_hand = Counter({(line.category, line.part): line.quantity for line in bill_of(than)})
-    return [
-        {"category": category, "part": part, "description": description, "quantity": more}
-        for category, part, description, quantity, _ in bill_of(plan)
-        if (more := quantity - at_hand[category, part]) > 0
-    ]

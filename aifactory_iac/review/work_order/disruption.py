@@ -12,7 +12,9 @@ from aifactory_iac.plan import Plan, Purpose
 from aifactory_iac.planner import plan_site
 from aifactory_iac.review.work_order.changes import Changes, Renames, is_only_renamed, not_among
 from aifactory_iac.review.work_order.effects import READDRESSED, Effect
+from aifactory_iac.review.work_order.groups import successors
 from aifactory_iac.review.work_order.settings import Intents
+from aifactory_iac.site import ComputeGroup, Site
 
 Causes = Iterator[tuple[Effect, Sequence[str]]]
 """Each effect, with devices that it is on."""
@@ -38,7 +40,7 @@ class Disruption:
     devices: list[str]
     cost: str
     nodes: list[str]
-    """The GPU nodes in service whose jobs may feel it."""
+    """The nodes in service whose jobs may feel it."""
 
 
 def disruptions(old: Plan, renames: Renames, *sources: Causes) -> Iterator[Disruption]:
@@ -157,6 +159,7 @@ def _holders(changes: Changes, column: str, renames: Renames, gone: set[str]) ->
 
 @dataclass(frozen=True)
 class Outgrown:
+    group: str
     laid_out_for: int
     grow_to: int
     """What the old site should have been laid out for."""
@@ -165,32 +168,53 @@ class Outgrown:
     message: str
 
 
-def outgrown(old: Plan, new: Plan) -> Outgrown | None:
-    [before], [after] = old.compute_groups, new.compute_groups
-    had, needed = before.grow_to or before.units, after.grow_to or after.units
-    if needed <= had or before.architecture.id != after.architecture.id:
+def outgrown(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
+    """Of the first group that is."""
+    grown = (
+        (before, after)
+        for before, after in successors(old, new).items()
+        if _laid_out_for(after) > _laid_out_for(before)
+        and before.architecture.id == after.architecture.id
+    )
+    if not (pair := next(grown, None)):
         return None
-    moved = Counter(str(cable.network) for cable in not_among(old.cables, new.cables))
-    if not moved:
+    before, after = pair
+    had, needed = _laid_out_for(before), _laid_out_for(after)
+    gone = not_among(map(renames.cable, old.cables), new.cables)
+    if not (moved := Counter(str(cable.network) for cable in gone)):
         return None
     networks = ", ".join(f"{count:,} {network}" for network, count in moved.items())
+    whose = f"group {after.name}" if new.compute_groups[1:] else "site"
     message = (
-        f"The site was laid out for {counted(had, 'unit')}, and is now laid out for {needed:,}."
+        f"The {whose} was laid out for {counted(had, 'unit')}, and is now laid out for {needed:,}."
         f" {counted(moved.total(), 'cable')} must move or go ({networks})."
-        f" {_hindsight(old, new, needed)} Set `grow_to` to the final size now, to move them once."
+        f" {_hindsight(old, new, before, needed)}"
+        " Set `grow_to` to the final size now, to move them once."
     )
-    return Outgrown(had, needed, dict(moved), message)
+    return Outgrown(after.name, had, needed, dict(moved), message)
 
 
-def _hindsight(old: Plan, new: Plan, units: int) -> str:
+def _laid_out_for(compute: ComputeGroup) -> int:
+    return compute.grow_to or compute.units
+
+
+def _with_grow_to(site: Site, compute: ComputeGroup, units: int) -> Site:
+    update = {"grow_to": units}
+    if not compute.key:
+        return site.model_copy(update=update)
+    groups = (g.model_copy(update=update) if g.name == compute.name else g for g in site.compute)
+    return site.model_copy(update={"compute": tuple(groups)})
+
+
+def _hindsight(old: Plan, new: Plan, compute: ComputeGroup, units: int) -> str:
     """Planned rather than promised, since other settings may have changed as well."""
     setting = f"`grow_to: {units}` from the start"
     try:
-        wiser = plan_site(old.site.model_copy(update={"grow_to": units}))
+        wiser = plan_site(_with_grow_to(old.site, compute, units))
     except InputError as error:
         return f"{setting} would have needed other settings as well: {error.cause}."
     more = len(wiser.switches) - len(old.switches)
     price = f"for {counted(more, 'more switch')} then" if more > 0 else "with no more switches"
-    if left := len(not_among(wiser.cables, new.cables)):
+    if left := len(not_among(map(Renames(wiser, new).cable, wiser.cables), new.cables)):
         return f"With {setting}, {price}, other changes would still have moved {left:,}."
     return f"{setting} would have avoided that, {price}."

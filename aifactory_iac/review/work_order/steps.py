@@ -32,6 +32,12 @@ def steps(order: WorkOrder) -> list[Step]:
         headings = (">quantity", "category", "part", "description")
         return Step(title.format(counted(len(rows), "kind")), headings, rows, _part, "category")
 
+    def purchases(rows: list[Row]) -> Step:
+        headings = (">quantity", ">to order", "category", "part", "order number", "description")
+        return Step(
+            f"Buy {counted(len(rows), 'kind')} of part", headings, rows, _purchase, "category"
+        )
+
     def devices(title: str, rows: list[Row]) -> Step:
         headings = ("device", "role", "model", "rack", "height", "AS number")
         return Step(title.format(counted(len(rows), "device")), headings, rows, _device, "role")
@@ -46,10 +52,12 @@ def steps(order: WorkOrder) -> list[Step]:
         return Step(title.format(count), headings, rows, _address, "network")
 
     every = (
-        parts("Buy {} of part", order.buy),
+        purchases(order.buy),
         cables("Unplug {}", order.cables.removed),
         devices("Take out {}", order.devices.removed),
-        devices("Move or change {}", order.devices.changed),
+        devices(
+            "Move or change {}", [row for row in order.devices.changed if not _is_as_it_was(row)]
+        ),
         devices("Rack {}", order.devices.added),
         cables("Move {}", [row for row in order.cables.changed if not is_only_renamed(row)]),
         cables("Relabel {}", [row for row in order.cables.changed if is_only_renamed(row)]),
@@ -63,8 +71,19 @@ def steps(order: WorkOrder) -> list[Step]:
     return [step for step in every if step.rows]
 
 
+def _is_as_it_was(device: Row) -> bool:
+    """A group's new name is no work on the floor."""
+    return bool(device["was"].keys() <= {"group", "id"})
+
+
 def _part(row: Row) -> Cells:
     return row["quantity"], row["category"], row["part"], row["description"]
+
+
+def _purchase(row: Row) -> Cells:
+    number = row["order_number"] or ("(to choose)" if row["to_order"] else "(included)")
+    what = row["category"], row["part"], number, row["description"]
+    return row["quantity"], row["to_order"], *what
 
 
 def _device(row: Row) -> Cells:

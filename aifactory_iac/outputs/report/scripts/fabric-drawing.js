@@ -19,8 +19,7 @@ function labelsOf(devices, noun, shorten) {
 }
 
 /** For all of a family's boxes, the longest kind of label that fits every one. */
-function familyLabels({ noun, devices, boxes }) {
-  const shorten = shortener(devices.map((device) => device.name));
+function familyLabels({ noun, boxes, shorten }) {
   const choices = boxes.map((box) => labelsOf(box.devices, noun, shorten));
   const fits = (kind) =>
     choices.every((labels) => !labels[kind] || fitting(boxes[0].width, labels[kind]));
@@ -72,10 +71,15 @@ function drawBox(box, label) {
   return svg("g", {}, whole, family.hasCells && drawCells(box));
 }
 
+function outwards(row) {
+  return row.level < 0 ? 1 : -1;
+}
+
 function bundlePath({ a, b, cables: [{ rail }] }) {
   if (a.row === b.row) {
-    const y = a.row.y - a.height / 2;
-    return `M${a.x} ${y}C${a.x} ${y - 36} ${b.x} ${y - 36} ${b.x} ${y}`;
+    const y = a.row.y + (outwards(a.row) * a.height) / 2;
+    const crest = y + outwards(a.row) * 36;
+    return `M${a.x} ${y}C${a.x} ${crest} ${b.x} ${crest} ${b.x} ${y}`;
   }
   const end = (box, other) => {
     // Each rail has its own place along a box.
@@ -114,7 +118,11 @@ function gapCaption(bundles) {
   const { a, b } = bundles[0];
   const lines = linkCounts(bundles.flatMap((bundle) => bundle.cables));
   if (a.row === b.row) {
-    return svgText((a.x + b.x) / 2, a.row.y - 50, lines.join(", "), "centred faint");
+    return [...groupBy(bundles, (bundle) => bundle.a.family).values()].map((own) => {
+      const text = linkCounts(own.flatMap((bundle) => bundle.cables)).join(", ");
+      const x = (own[0].a.x + own[0].b.x) / 2;
+      return svgText(x, a.row.y + outwards(a.row) * 50, text, "centred faint");
+    });
   }
   const middle = a.row.y + (b.row.y - a.row.y) / 2;
   return stacked(12, middle, lines, () => "faint");

@@ -1,10 +1,12 @@
 // Turns cables into rows of boxes and the bundles of links between them.
 
 const CANVAS = { width: 1200, gutter: 130, boxHeight: 26, unitHeight: 42 };
-const MOST = { switches: 72, boxes: 40, looseNodes: 16, nodeCells: 72, others: 4, letters: 90 };
+const MOST = { switches: 72, boxes: 40, looseNodes: 16, nodeCells: 72, others: 4 };
 const TIER_HEIGHTS = { leaf: 1, spine: 2, core: 3 };
 const ABOVE_ALL = 4;
 const LETTER_WIDTH = 6.1;
+const BETWEEN_FAMILIES = 12;
+const ARCH = 34;
 
 /** The row of one end of a cable: 0 for servers, upwards for odd planes and downwards for even. */
 function rowOf(cable, device, isLowerEnd) {
@@ -51,33 +53,36 @@ function boxesOf(noun, devices, row, { count, families }) {
   return count > MOST.looseNodes ? thinned(units, most) : singles;
 }
 
-/** Planes that share a row stand apart, as do the nodes of groups if their captions fit. */
-function partsOf(noun, devices, row) {
-  if (row.level) return [...groupBy(devices, (device) => device.plane).values()];
-  const groups = noun === "node" ? groupBy(devices, (device) => device.group) : new Map();
-  const letters = sum([...groups.keys()], (name) => `999 nodes of ${name}`.length);
-  return groups.size && letters <= MOST.letters ? [...groups.values()] : [devices];
-}
-
-function familiesOf(row) {
+/** The devices of one noun stand in a family for each value of `partOf`. */
+function familiesBy(row, partOf) {
   return [...groupBy(row.devices, (device) => familyOf(device, row.level))].flatMap(
     ([noun, all]) => {
-      const parts = partsOf(noun, all, row);
+      const parts = [...groupBy(all, partOf).values()];
+      const shorten = shortener(all.map((device) => device.name));
       return parts.map((devices) => {
         const boxes = boxesOf(noun, devices, row, { count: all.length, families: parts.length });
         const areUnits = noun === "node" && all.length > MOST.looseNodes;
         const hasCells = areUnits && all.length <= MOST.nodeCells;
         const caption = ofGroup(counted(devices.length, noun), parts[1] && devices[0].group);
-        return { noun, devices, boxes, areUnits, hasCells, caption };
+        return { noun, devices, boxes, areUnits, hasCells, caption, shorten };
       });
     },
   );
 }
 
+/** Planes that share a row stand apart, as do the nodes of groups if all captions then fit. */
+function familiesOf(row) {
+  if (row.level) return familiesBy(row, (device) => device.plane);
+  const byGroup = familiesBy(row, (device) => device.role === "node" && device.group);
+  const needs = ({ caption, boxes }) => Math.max(caption.length * LETTER_WIDTH, boxes.length * 16);
+  const width = sum(byGroup, (family) => needs(family) + BETWEEN_FAMILIES);
+  return width <= CANVAS.width - CANVAS.gutter ? byGroup : familiesBy(row, () => 0);
+}
+
 /** Gives each family a span of the row, and each box its place in that span. */
 function placeRow(row) {
   const room = CANVAS.width - CANVAS.gutter;
-  const between = 12;
+  const between = BETWEEN_FAMILIES;
   const slots = ({ boxes, areUnits, hasCells }) =>
     boxes.length * (hasCells ? boxes[0].length * 0.75 : areUnits ? 3 : 1);
   const narrowest = ({ caption }) => (row.level ? 0 : caption.length * LETTER_WIDTH);
@@ -124,14 +129,15 @@ function bundlesOf(cables, rows) {
 
 function layOutFabric(cables) {
   const rows = rowsOf(cables);
-  // Links between the two switches of a pair arch over them.
+  // Links between the two switches of a pair arch away from the servers.
   const hasArches = cables.some((c) => rowOf(c, c.a, true) === rowOf(c, c.b, false));
   const rowPitch = rows.length < 4 ? 136 : 116;
   rows.forEach((row, at) => {
-    row.y = (hasArches ? 60 : 26) + at * rowPitch;
+    row.y = 26 + (hasArches ? ARCH : 0) + at * rowPitch;
     row.families = familiesOf(row);
     placeRow(row);
   });
   const last = rows.at(-1);
-  return { rows, bundles: bundlesOf(cables, rows), height: last.y + (last.level ? 26 : 52) };
+  const below = last.level ? 26 + (hasArches && last.level < 0 ? ARCH : 0) : 52;
+  return { rows, bundles: bundlesOf(cables, rows), height: last.y + below };
 }
