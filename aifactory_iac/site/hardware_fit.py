@@ -79,6 +79,9 @@ def _switches_have_the_speeds(spec: SiteSpec) -> None:
             cause = f"the {switch.model} has no {gbps}G ports"
             if site.switch and switch.id == ethernet.id and asker is not site:
                 raise site.error(("switch",), cause, f"Use {design.switch}, or its like.")
+            if site.storage.fabric and asker is not site and key[0] == "storage":
+                cause += f", which the {spec.first.server.model} has for storage"
+                raise site.error(("storage", "fabric"), cause, "Remove this line, or set `switch`.")
             raise asker.error(key, cause, f"Choose from: {', '.join(map(str, speeds))}.")
     oob, gbps = spec.oob_switch, design.oob.gbps
     if oob.radix(gbps) < 2 or not oob.radix(1) or oob.cages_for(gbps) is oob.cages_for(1):

@@ -11,6 +11,7 @@ from aifactory_iac.catalog import Catalog, SwitchModel, varied
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.planner.wiring.panel import Faces, Panel
 from aifactory_iac.readers.documents import Document
+from tests.support.locks import LockedSite, walk
 from tests.support.sites import plan, rows, switch_counts
 
 SIZES = {
@@ -86,6 +87,8 @@ def test_a_ufm_port_that_the_leaves_lack_is_refused(cli, site_file, tmp_path, ch
 def test_a_speed_that_the_site_asks_for_is_never_lowered():
     with pytest.raises(InputError, match=r"uplink\.gbps: the SN4600C has no 200G ports"):
         plan("basepod", units=1, uplink={"gbps": 200})
+    with pytest.raises(InputError, match=r"storage\.fabric: the SN4600C has no 400G ports"):
+        plan("superpod-h100", units=1, storage={"fabric": "north-south"})
 
 
 @pytest.mark.parametrize(("units", "switches"), [(3, (0, 0, 0)), (4, (2, 0, 0)), (5, (4, 2, 0))])
@@ -154,3 +157,24 @@ def test_plan_says_when_no_supported_release_runs_a_switch(cli, site_file, tmp_p
     said = " ".join(result.err.split())
     assert "no Cumulus Linux release that aifactory supports runs the SN9000" in said
     assert "NVUE schema of 5.16" in said
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("architecture", "most_units", "keys"),
+    [
+        ("basepod", 8, {}),
+        ("superpod-h100", 3, {}),
+        ("superpod-gb300", 2, {}),
+        ("superpod-rubin-nvl8", 3, {}),
+        ("superpod-vera-rubin", 3, {}),
+        ("rtx-pro-2-8-5-400", 10, {}),
+        ("hgx-b300", 12, {"east_west": {"planes": 4}}),
+        ("gb300-nvl72", 5, {"east_west": {"planes": 4}}),
+    ],
+)
+def test_a_locked_site_comes_through_its_changes(tmp_path, architecture, most_units, keys):
+    """`walk` holds each step to the proofs, and to changing nothing without consent."""
+    support = [{"name": "admin", "count": 2, "admin": True}, {"name": "support", "count": 6}]
+    site = LockedSite(tmp_path, architecture, units=1, support=support, **keys)
+    assert len(list(walk(site, len(architecture), most_units, steps=6))) == 6
