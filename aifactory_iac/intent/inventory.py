@@ -261,15 +261,18 @@ def _host_behind(device: Device, port: str) -> str | None:
 
 
 def _release_vars(plan: Plan) -> InventoryVars:
-    site, cordon = plan.site, set[str]()
+    site, cordon, in_use = plan.site, set[str](), {plan.site.cumulus}
     variables: dict[str, Tree] = defaultdict(dict)
     for switch in plan.ethernet_switches:
         if (release := release_of(site, switch)).is_exact:
             variables[switch.name]["aifactory_release"] = release.number
+        elif release.number != site.cumulus:
+            variables[switch.name]["aifactory_cumulus"] = release.number
+            in_use.add(release.number)
         if is_drained(site, switch) and (nodes := nodes_on(switch, plan.cables_of[switch.name])):
             variables[switch.name]["aifactory_cordon"] = nodes
             cordon.update(nodes)
-    releases = sorted({site.cumulus, *(release for _, release in site.releases.entries())})
+    releases = sorted({*in_use, *(release for _, release in site.releases.entries())})
     images = {release: site.releases.image(release) for release in releases}
     return InventoryVars(
         {"aifactory_images": images} if site.releases.images else {},
