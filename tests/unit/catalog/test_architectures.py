@@ -178,3 +178,10 @@ def test_a_locked_site_comes_through_its_changes(tmp_path, architecture, most_un
     support = [{"name": "admin", "count": 2, "admin": True}, {"name": "support", "count": 6}]
     site = LockedSite(tmp_path, architecture, units=1, support=support, **keys)
     assert len(list(walk(site, len(architecture), most_units, steps=6))) == 6
+
+
+def test_the_inventory_gives_a_new_switch_its_own_release(tmp_path):
+    build(plan("superpod-vera-rubin", nodes=1), tmp_path)
+    files = (tmp_path / "ansible/inventory").rglob("*")
+    text = "".join(file.read_text() for file in files if file.is_file())
+    assert len(re.findall(r"aifactory_cumulus\W+5\.18\.0", text)) == 12

@@ -17,10 +17,9 @@ from aifactory_iac.catalog import (
     with_planes,
 )
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.intent.nodes import adapter_vars
 from aifactory_iac.readers.documents import Document
 from tests.support.sites import compute, plan, rows, switch_counts
-from tests.unit.intent.test_adapters import as_numbers
+from tests.unit.intent.test_adapters import as_numbers, variables
 
 FOUR = {"east_west": {"planes": 4}}
 SPLITTABLE = ["hgx-b300", "gb300-nvl72", "gb200-nvl72", "superpod-b300-spectrum"]
@@ -80,9 +79,9 @@ def test_the_split_in_four_is_nvidias(shared, name):
     nvidias = yaml.safe_load((shared / "data/spectrum-x/RA2.2.yaml").read_text())
     stages = nvidias["mlxConfig"]["swplb"]["1023"]
     planned = plan(name, units=1, **FOUR)
-    ours = adapter_vars(planned, compute(planned)).site_variables
-    profile = ours["aifactory_spectrum_x"]
-    firmware = ours["aifactory_node_firmware"]["ew1p1"] + profile["firmware"]
+    ours = variables(planned)
+    profile = ours["spectrum_x"]
+    firmware = ours["node_firmware"]["ew1p1"] + profile["firmware"]
     wanted = stages["breakout"][4] | stages["postBreakout"]
     assert as_numbers(firmware) == {key: int(value, 0) for key, value in wanted.items()}
     problem = runpy.run_path(shared / "tools/check_mlxconfig.py")["problem"]
@@ -129,7 +128,7 @@ def test_rails_are_on_their_adapters(name, adapters, first_two):
 )
 def test_an_adapter_with_whole_ports_is_not_split(name, second, settings):
     planned = plan(name, units=1)
-    firmware = adapter_vars(planned, compute(planned)).site_variables["aifactory_node_firmware"]
+    firmware = variables(planned)["node_firmware"]
     assert (firmware["ew1p1"], firmware[second]) == (["LINK_TYPE_P1=2"], settings)
 
 
