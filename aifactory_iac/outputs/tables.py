@@ -17,11 +17,11 @@ from aifactory_iac.review.bill import (
     Line,
     Load,
     bill_by_group,
+    bill_of,
     loads_of,
     total_load,
     uses_of,
 )
-from aifactory_iac.review.bill.lines import bill_of
 
 Rows = Iterator[tuple[str, ...]]
 DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,group,id"

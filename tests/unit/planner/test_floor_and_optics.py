@@ -9,8 +9,7 @@ import pytest
 
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.checks.proofs.cable_reach import too_long
-from aifactory_iac.review.bill import uses_of
-from aifactory_iac.review.bill.lines import bill_of
+from aifactory_iac.review.bill import bill_of, uses_of
 from tests.support.sites import PUBLISHED_UNITS, plan
 
 
