@@ -120,8 +120,12 @@ class _Judge:
 
     def _is_mute(self, cable: Cable, end: End) -> bool:
         """Whether it is equipment of a kind that is heard nowhere."""
-        kind = self._devices[end[0]].role, end[1]
-        return self._is_foreign(cable, end) and kind not in self._kinds_heard
+        return self._is_foreign(cable, end) and self._kind(end) not in self._kinds_heard
+
+    def _kind(self, end: End) -> tuple[str, ...]:
+        """One group's BMCs may speak, and another's not."""
+        device = self._devices[end[0]]
+        return device.role, device.compute, end[1]
 
     def _would_tell(self, cable: Cable, end: End) -> bool:
         has_data = end[0] in self._observations.ports and end[0] not in self._misnamed
@@ -145,8 +149,8 @@ class _Judge:
         return {device for device, _ in self._heard}
 
     @cached_property
-    def _kinds_heard(self) -> set[tuple[str, str]]:
-        return {(self._devices[device].role, port) for device, port in self._heard}
+    def _kinds_heard(self) -> set[tuple[str, ...]]:
+        return set(map(self._kind, self._heard))
 
 
 def _wrong_links(observations: Observations) -> dict[End, End]:

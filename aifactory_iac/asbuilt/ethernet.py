@@ -22,7 +22,6 @@ from aifactory_iac.asbuilt.observations import (
     mac_in,
 )
 from aifactory_iac.common.errors import InputError, shortened
-from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Plan, Purpose
 from aifactory_iac.readers.lldp import Link, Neighbour, read_ports
 
@@ -84,12 +83,11 @@ def _witnesses(cabling: Cabling, files: Collection[str], devices: Collection[str
         cables = cabling.ports.get(device, {}).values()
         asked.update(name for cable in cables for name, _ in ends_of(cable))
     # But a host hears nothing through a DPU that bonds its ports.
-    sides = (side for compute in cabling.plan.compute_groups for side in compute.arm_sides)
-    unheard = {port for side in sides if side.bonds for port in side.ports}
     for device in devices:
-        if cabling.plan.device[device].role is Role.NODE:
-            cables = cabling.ports.get(device, {}).values()
-            asked.update(cable.b_device for cable in cables if cable.a_port in unheard)
+        sides = cabling.plan.arm_sides_of(cabling.plan.device[device])
+        unheard = {port for side in sides if side.bonds for port in side.ports}
+        cables = cabling.ports.get(device, {}).values()
+        asked.update(cable.b_device for cable in cables if cable.a_port in unheard)
     return [name for name in files if name in cabling.ports and (name in asked or not devices)]
 
 

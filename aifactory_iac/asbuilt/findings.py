@@ -8,7 +8,7 @@ from aifactory_iac.asbuilt.comparison import Comparison
 from aifactory_iac.asbuilt.observations import End, Observations, PortObservation, ends_of
 from aifactory_iac.common.errors import shortened
 from aifactory_iac.common.wording import counted
-from aifactory_iac.plan import Cable, Plan
+from aifactory_iac.plan import Cable, Network, Plan
 
 Kind = Literal["missing", "miswired", "unexpected", "degraded"]
 
@@ -98,12 +98,17 @@ class Instructions:
             choices = [
                 (fixed != ends_of(cable)[0], fixed, found, cable)
                 for fixed, found in (ends, ends[::-1])
-                if (cable := self._cabling.cable_at(fixed))
+                if (cable := self._cable_at(fixed))
             ]
             if choices:
                 _, fixed, found, cable = min(choices)
                 [wanted] = set(ends_of(cable)) - {fixed}
                 yield _Move(cable, fixed, found, wanted)
+
+    def _cable_at(self, end: End) -> Cable | None:
+        """An adapter may turn up in the dump of another fabric than its own."""
+        cable = self._cabling.cable_at(end)
+        return cable or (self._planned_at(end) if self._observations.is_infiniband else None)
 
     def _miswired(self, moves: dict[End, _Move]) -> Iterator[Finding]:
         swaps: dict[tuple[str, str], list[tuple[_Move, _Move]]] = defaultdict(list)
@@ -171,6 +176,8 @@ class Instructions:
         if device == move.wanted[0]:
             return "wrong-port"
         there = self._cabling.cable_at(move.found)
+        if self._group_of(cable) and self._group_at(move.found) not in ("", self._group_of(cable)):
+            return "wrong-fabric"
         served = [there] if there and there.rail else self._cabling.ports.get(device, {}).values()
         rails = {(other.plane, other.rail) for other in served if other.rail}
         if cable.rail and rails and cable.rail not in {rail for _, rail in rails}:
@@ -178,6 +185,22 @@ class Instructions:
         if cable.plane and self._plan.device[device].plane not in (0, cable.plane):
             return "wrong-plane"
         return f"wrong-{self._noun(move.found)}"
+
+    def _group_of(self, cable: Cable) -> str:
+        """The compute group whose east-west fabric it is in, if any."""
+        is_east_west = cable.network is Network.EAST_WEST
+        return self._plan.device[cable.a_device].compute if is_east_west else ""
+
+    def _group_at(self, end: End) -> str:
+        """Of the port's planned cable, or else of the switch."""
+        device = self._plan.device[end[0]]
+        if cable := self._planned_at(end):
+            return self._group_of(cable)
+        return device.compute if device.network is Network.EAST_WEST else ""
+
+    def _planned_at(self, end: End) -> Cable | None:
+        """Also in a fabric that gave no data."""
+        return next((c for c in self._plan.cables_of[end[0]] if end in ends_of(c)), None)
 
     def _noun(self, end: End) -> str:
         return "switch" if self._plan.device[end[0]].is_switch else "device"
@@ -200,7 +223,7 @@ class Instructions:
         return finding(self._plan, "missing", "no-link", a, [cable], message)
 
     def _unexpected(self) -> Iterator[Finding]:
-        wrong, cable_at = self._comparison.wrong, self._cabling.cable_at
+        wrong, cable_at = self._comparison.wrong, self._cable_at
         extra = {
             near: self._at(far)
             for near, far in wrong.items()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from aifactory_iac.asbuilt.observations import (
@@ -16,10 +16,11 @@ from aifactory_iac.asbuilt.observations import (
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import InputError, shortened
 from aifactory_iac.intent.subnet_managers import adapter_numbers, is_placeholder
-from aifactory_iac.plan import Plan
+from aifactory_iac.plan import Device, Plan
 from aifactory_iac.readers.ibnetdiscover import Link, Node, Rate, read_switches, switches_in
 
 _SIMULATED = "4xSDR"
+_SIMULATOR_NOTE = "The fabric runs at 4xSDR, as in a simulator. Only less counts as slow."
 _HEADING = "# Written by aifactory.iac.subnet_manager, from the plan and ibnetdiscover.\n"
 _ROOT = re.compile(r"(?m)^0x([0-9a-f]{16}) # (\S+)$")
 _ORIGIN = re.compile(r"Initiated from node ([0-9a-f]{16})")
@@ -34,22 +35,30 @@ def observe_infiniband(plan: Plan, directory: Directory, files: Sequence[Path]) 
         raise plan.site.error((), "the site has no InfiniBand", "Use `--lldp` for Ethernet.")
     nodes = [node for file in files for node in _read(plan, directory, file)]
     names = _Names(plan, directory, nodes)
-    reached = {(d.network, d.plane) for d in map(plan.device.get, names.switches.values()) if d}
-    switches = {
-        switch.name for switch in plan.switches if (switch.network, switch.plane) in reached
-    }
+    seen = set(names.switches.values())
+    reached = {_fabric(plan.device[name]) for name in seen}
+    switches = {switch.name for switch in plan.switches if _fabric(switch) in reached}
     cables = (c for fabric in plan.infiniband for c in fabric.cables if c.b_device in switches)
     observations = Observations(Cabling(plan, cables), is_infiniband=True)
-    rates: dict[End, Rate] = {}
+    rates: dict[Hashable, dict[End, Rate]] = defaultdict(dict)
     for node, switch in names.switches.items():
         dark = dict.fromkeys(observations.cabling.ports[switch], PortObservation(state="down"))
         own = observations.ports.setdefault(switch, dark)
         for number, link in node.links.items():
             if not link.peer.is_inside_switch and (port := names.port(switch, number)):
                 own[port] = names.sighting(link)
-                rates[switch, port] = link.rate
-    _note_slow_links(observations, rates)
+                rates[_fabric(plan.device[switch])][switch, port] = link.rate
+    for own_rates in rates.values():
+        _note_slow_links(observations, own_rates)
+    for fabric in plan.infiniband:
+        if seen.isdisjoint(switch.name for switch in fabric.switches):
+            whose = f" of {fabric.group}" if fabric.group and plan.compute_groups[1:] else ""
+            observations.notes.append(f"No dump reaches the {fabric.network} fabric{whose}.")
     return observations
+
+
+def _fabric(switch: Device) -> Hashable:
+    return switch.network, switch.compute, switch.plane
 
 
 def _read(plan: Plan, directory: Directory, file: Path) -> list[Node]:
@@ -67,13 +76,11 @@ def _switch(plan: Plan, directory: Directory, node: Node) -> str:
 
 
 def _note_slow_links(observations: Observations, rates: dict[End, Rate]) -> None:
-    if not rates:
-        return
+    """Of one fabric, since each may be of another generation."""
     [(usual, _)] = Counter(rates.values()).most_common(1)
-    if is_simulated := usual.name == _SIMULATED:
-        observations.notes.append(
-            "The fabric runs at 4xSDR, as in a simulator. Only less counts as slow."
-        )
+    is_simulated = usual.name == _SIMULATED
+    if is_simulated and _SIMULATOR_NOTE not in observations.notes:
+        observations.notes.append(_SIMULATOR_NOTE)
     for end, rate in rates.items():
         if not (cable := observations.cabling.cable_at(end)):
             continue

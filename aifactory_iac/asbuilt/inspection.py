@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 from aifactory_iac.asbuilt.topology import rails_of, tiers_of
 from aifactory_iac.common.networks import TIERS
-from aifactory_iac.readers.ibnetdiscover import Node, read_switches
+from aifactory_iac.readers.ibnetdiscover import Link, Node, read_switches
 
 _T = TypeVar("_T", int, float)
+_FEWEST_OF_A_KIND = 3
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,27 @@ class Inspection:
     """By host, those that its like have and that it does not show."""
     chassis: dict[str, list[str]]
     """The chips of each switch that has several, such as a director."""
+    other_fabrics: list["Inspection"] = field(default_factory=list)
+    """The smaller ones of a file that holds several."""
 
 
 def inspect(file: Path) -> Inspection:
-    fabric = _Fabric(read_switches(file))
+    fabrics = sorted(_connected(read_switches(file)), key=len, reverse=True)
+    largest, *others = (_described(_Fabric(switches)) for switches in fabrics)
+    return replace(largest, other_fabrics=others)
+
+
+def _connected(switches: Sequence[Node]) -> Iterator[list[Node]]:
+    unreached = dict.fromkeys(switches, True)
+    for start in switches:
+        fabric = [start] if unreached.pop(start, False) else []
+        for switch in fabric:
+            fabric += [k.peer for k in switch.links.values() if unreached.pop(k.peer, False)]
+        if fabric:
+            yield fabric
+
+
+def _described(fabric: "_Fabric") -> Inspection:
     tiers, titles = fabric.tiers(), fabric.titles
     adapters = [(s, port, peer) for s, own in fabric.adapters.items() for port, peer in own.items()]
     rails, dark = rails_of(peer for *_, peer in adapters)
@@ -162,12 +180,27 @@ class _Fabric:
         planes = _usual(link.rate.planes for *_, link in links)
         # Hosts may all be on split ports, at half the speed of the links between switches.
         to_hosts = _usual(link.rate.gbps for s, port, link in links if port in self.adapters[s])
+        of_its_kind = self._usual_for_each_host()
         for switch, port, link in links:
-            due = usual if link.peer.is_switch else to_hosts
+            due = usual if link.peer.is_switch else of_its_kind.get(link.peer.name, to_hosts)
             is_slow = link.rate.gbps < due if link.rate.gbps else link.rate.planes < planes
             if is_slow and not link.peer.is_inside_switch and (switch, port) not in told:
                 told.add((link.peer, link.port))
                 yield self.spot(switch, port)
+
+    def _usual_for_each_host(self) -> dict[str, float]:
+        """Among those with the same adapters: a storage fabric joins several kinds of server."""
+        hosts: dict[str, list[Link]] = defaultdict(list)
+        for switch, own in self.adapters.items():
+            for port in (port for port, peer in own.items() if peer.is_named):
+                hosts[own[port].name].append(switch.links[port])
+        kinds: dict[frozenset[str], list[str]] = defaultdict(list)
+        for host, links in hosts.items():
+            kinds[frozenset(link.peer.adapter for link in links)].append(host)
+        usual: dict[str, float] = {}
+        for alike in (alike for alike in kinds.values() if len(alike) >= _FEWEST_OF_A_KIND):
+            usual |= dict.fromkeys(alike, _usual(k.rate.gbps for h in alike for k in hosts[h]))
+        return usual
 
     def spot(self, switch: Node, port: int) -> Spot:
         peer, _, guid, rate = switch.links[port]

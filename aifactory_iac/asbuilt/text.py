@@ -31,7 +31,15 @@ def verdict_lines(verdict: Verdict) -> Iterator[str]:
     yield f"{findings}. Of {counted(verdict.links.total(), 'link')}: {shares}."
 
 
-def inspection_lines(fabric: Inspection) -> Iterator[str]:
+def inspection_lines(largest: Inspection) -> Iterator[str]:
+    fabrics = [largest, *largest.other_fabrics]
+    for number, fabric in enumerate(fabrics, 1):
+        if largest.other_fabrics:
+            yield f"Fabric {number} of {len(fabrics)}, with {fabric.tiers[0].switches[0]}:"
+        yield from _fabric_lines(fabric)
+
+
+def _fabric_lines(fabric: Inspection) -> Iterator[str]:
     tiers = ", ".join(counted(len(tier.switches), tier.role) for tier in fabric.tiers)
     yield f"{counted(len(fabric.tiers), 'tier')}: {tiers}."
     yield f"{counted(fabric.adapters, 'adapter')}, {counted(fabric.hosts, 'named host')}."

@@ -1,7 +1,7 @@
 """No address, subnet, AS number, VNI, VLAN or Ethernet segment is used twice."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -70,6 +70,7 @@ def summaries_are_true(plan: Plan) -> Iterator[str]:
 
 def numbers_used_once(plan: Plan) -> Iterator[str]:
     yield from _as_numbers(plan)
+    yield from _units_and_pods(plan)
     vrfs = {(vrf.name, vrf.vni) for router in plan.routers.values() for vrf in router.vrfs}
     vlan_vnis = (s.vni for s in plan.subnets if s.vni and s not in plan.secondary_subnets)
     vnis = Counter([*vlan_vnis, *(vni for _, vni in vrfs)])
@@ -80,6 +81,17 @@ def numbers_used_once(plan: Plan) -> Iterator[str]:
         subnets = {subnet for a in attachments for subnet in (a.untagged, *a.tagged)}
         vlans = Counter([*(s.vlan for s in subnets), *(v.vlan for v in plan.routers[name].vrfs)])
         yield from (f"{name} uses VLAN {vlan} twice" for vlan, count in vlans.items() if count > 1)
+
+
+def _units_and_pods(plan: Plan) -> Iterator[str]:
+    """Schedulers and rollouts take each for a part of one group."""
+    groups: dict[str, set[str]] = defaultdict(set)
+    for group, unit, pod in sorted({(node.compute, node.unit, node.pod) for node in plan.nodes}):
+        groups[f"unit {unit}"].add(group)
+        groups[f"pod {pod}"].add(group)
+    for part, names in groups.items():
+        if len(names) > 1:
+            yield f"{part} has nodes of {' and '.join(sorted(names))}"
 
 
 def _as_numbers(plan: Plan) -> Iterator[str]:

@@ -95,7 +95,7 @@ def non_blocking(plan: Plan) -> Iterator[str]:
         if groups := sorted({other.group for other in others} - {plane.group}):
             yield f"{name} of {plane.group} is linked to the fabric of {' and '.join(groups)}"
         elif others:
-            yield f"{name} is linked to the other plane"
+            yield f"{name} is linked to another plane"
         elif plan.lock.settings.between_stages:
             continue
         elif (tier < top or top == 1) and sum(up) < down:

@@ -3,21 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
-from itertools import permutations, starmap
+from itertools import chain, permutations, starmap
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.isolation.domains import Breach, Domain, Domains, Path, vrf
+from aifactory_iac.checks.proofs.isolation.openings import Opening, openings
 from aifactory_iac.checks.proofs.isolation.zones import Inference, Zones, Zoning
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.route_maps import Filter, is_inside, route_map
 from aifactory_iac.checks.results import Fault, Proof, Table, finding_name
 from aifactory_iac.checks.rules import Violation
+from aifactory_iac.checks.scope import rails_on
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.secrets import is_secret, referring
 from aifactory_iac.common.trees import Tree, at, leaves
 from aifactory_iac.common.wording import counted, figure
 from aifactory_iac.intent.nvue.overrides import overrides_for
-from aifactory_iac.plan import Device, Plan, Purpose, VrfName
+from aifactory_iac.plan import Device, Network, Plan, Purpose, VrfName
 
 _EXIT = {vrf(VrfName.INBAND), vrf(VrfName.EXIT)}
 _FILTERED = {one.name: f"{other.name}, filtered" for one, other in permutations(_EXIT)}
@@ -36,7 +38,10 @@ def prove_isolation(links: Links, configs: Configs) -> Proof:
         for switch in configs.switches
         for what, subject, message, paths in prover.read(switch, configs.of(switch))
     )
-    faults = (*prover.crossing_cables(links), *configs.faults("isolation", violations))
+    faults = (
+        *prover.crossing_cables(links),
+        *configs.faults("isolation", chain(violations, prover.between_groups())),
+    )
 
     zones = Counter(map(prover.zoning.underlay, plan.switches))
     vrfs = ((s, own.name) for s in plan.ethernet_switches for own in plan.routers[s.name].vrfs)
@@ -62,6 +67,8 @@ class _Prover:
         self._plan, self.zoning, self._inference = plan, Zoning(plan), Inference()
         self.joined: dict[str, set[str]] = defaultdict(set)
         self._filters = ExitFilters(plan)
+        self._has_several_groups = len(plan.compute_groups) > 1
+        self._openings: list[tuple[str, Opening, Hashable]] = []
 
     def crossing_cables(self, links: Links) -> Iterator[Fault]:
         underlay = {switch.name: self.zoning.underlay(switch) for switch in self._plan.switches}
@@ -79,6 +86,38 @@ class _Prover:
                     finding_name("isolation", cable.label, "cable", cable.b_device),
                     f"{cable.label} is for {cable.network}, and is cabled to {cable.b_device}",
                 )
+        if self._has_several_groups:
+            yield from self._in_another_fabric(links)
+
+    def _in_another_fabric(self, links: Links) -> Iterator[Fault]:
+        plan = self._plan
+        serves = {switch.name: rails_on(plan, switch) for switch in plan.switches}
+        for cable in chain(links.of(Purpose.RAIL), links.of(Purpose.SERVER)):
+            if cable.network is Network.EAST_WEST:
+                own, other = plan.device[cable.a_device].compute, serves.get(cable.b_device)
+                if other and other != own:
+                    yield Fault(
+                        finding_name("isolation", cable.label, "cable", cable.b_device),
+                        f"{cable.label} of {own} is cabled to {cable.b_device} of {other}",
+                    )
+
+    def between_groups(self) -> Iterator[Violation]:
+        """Once all configs are read. It takes an opening in each of two fabrics to join them."""
+        groups = self.zoning.of_groups() if self._openings else {}
+        found = [
+            (switch, opening, zone)
+            for switch, opening, place in self._openings
+            for zone in sorted(groups.keys() & (self._inference.zones_of(place) or ()))
+        ]
+        first = {groups[zone]: (switch, zone) for switch, _, zone in reversed(found)}
+        for switch, (subject, what, _, path), zone in found if len(first) > 1 else ():
+            peer, theirs = next(own for group, own in first.items() if group != groups[zone])
+            joins = self._breach(frozenset([zone]), frozenset([theirs]))
+            message = (
+                f"it {what}, which the plan does not have, and {peer} is open like that too."
+                f" A link between the two {joins}."
+            )
+            yield Violation("unplanned-link", switch, subject, message, ((switch, path),))
 
     def read(self, switch: Device, config: Tree) -> Iterator[Breach]:
         reader, planned = Domains(config), self.zoning.domains(switch)
@@ -106,8 +145,12 @@ class _Prover:
                     yield Breach("port", f"{domain.name}+{port}", message, [path])
         yield from self._filters.leaks(config)
         yield from _unreadable(config)
-        for _, override in overrides_for(self._plan.site, switch):
+        overrides = [override for _, override in overrides_for(self._plan.site, switch)]
+        for override in overrides:
             yield from _withheld(override)
+        if overrides and self._has_several_groups:
+            found = openings(config, {port for port, *_ in self.zoning.ports(switch)})
+            self._openings += ((switch.name, own, place(own.domain)) for own in found)
 
     def _breach(self, ours: Zones, theirs: Zones) -> str:
         for one, other in ((ours, theirs), (theirs, ours)):

@@ -46,6 +46,15 @@ class Zoning:
             return name
         return str(Scope.of(self._plan, name, rails_on(self._plan, switch)))
 
+    def of_groups(self) -> dict[str, str]:
+        """The zones that carry a group's rails, in tunnels or not, each with that group."""
+        return {
+            zone: group
+            for switch in self._plan.ethernet_switches
+            if (group := rails_on(self._plan, switch))
+            for zone in (self.underlay(switch), self.of_vrf(switch, VrfName.GPU))
+        }
+
     def _plane(self, plane: int, group: str) -> str:
         return str(Scope.of(self._plan, f"east-west plane {plane}", group))
 
@@ -99,9 +108,7 @@ class Inference:
     def join(self, one: Hashable, other: Hashable) -> tuple[Zones, Zones] | None:
         """Each is a set of zones, or something of the site's own. Returns the two if they clash."""
         one, other = self._root(one), self._root(other)
-        ours, theirs = (
-            end if isinstance(end, frozenset) else self._zones.get(end) for end in (one, other)
-        )
+        ours, theirs = self.zones_of(one), self.zones_of(other)
         known = [zones for zones in (ours, theirs) if zones is not None]
         if len(known) == 2 and known[0].isdisjoint(known[1]):
             return known[0], known[1]
@@ -111,6 +118,10 @@ class Inference:
             if known:
                 self._zones[added[-1]] = known[0] & known[-1]
         return None
+
+    def zones_of(self, item: Hashable) -> Zones | None:
+        item = self._root(item)
+        return item if isinstance(item, frozenset) else self._zones.get(item)
 
     def _root(self, item: Hashable) -> Hashable:
         while item in self._parent:
