@@ -11,14 +11,18 @@ SCALE = 1000
 
 
 class Network:
-    """One kind of traffic, with a switch's name or a cable left out."""
+    """One kind of traffic, with a switch's name or a cable left out. `group` is for east-west."""
 
-    def __init__(self, plan, traffic, lost=None):
+    def __init__(self, plan, traffic, lost=None, group=None):
         self.plan, self.graph = plan, nx.DiGraph()
+        self._group = group or plan.compute_groups[0].name
+        self._gpus = {}
         self.senders, self.receivers, self.others = set(), set(), set()
         self.graph.add_nodes_from(["source", "sink"])
         networks = self._networks(traffic)
         switches = {s.name: s for s in plan.switches if s.network in networks and s.name != lost}
+        if networks == {"east-west"}:
+            switches = {name: s for name, s in switches.items() if s.group == self._group}
         for name in switches:
             self.graph.add_edge((name, "up"), (name, "down"))
         for cable in plan.cables:
@@ -38,6 +42,8 @@ class Network:
         own = {switch.network for switch in self.plan.switches}
         if traffic == "management":
             return {"oob"} if self.plan.layout.oob_spines else {"oob", "north-south"}
+        if traffic == "east-west" and self._group == self.plan.layout.consolidated:
+            return {"north-south"}
         return {traffic if traffic in own else "north-south"}
 
     def _link(self, tail, head, gbps):
@@ -58,7 +64,7 @@ class Network:
         device = self.plan.device[cable.a_device]
         end, side = device.name, self.senders if device.role == "node" else self.others
         if traffic == "east-west":
-            used, end = cable.rail, f"{end} rail {cable.rail}"
+            used, end = cable.rail and device.group == self._group, f"{end} rail {cable.rail}"
         elif traffic == "management":
             used, end = cable.purpose == "management", cable.label
             side = self.receivers if device.admin and cable.a_port == "mgmt" else self.others
@@ -73,6 +79,10 @@ class Network:
                 end, side = cable.b_device, self.receivers
         if used:
             side.add(end)
+        if used and side is self.senders:
+            group = self.plan.compute_of(device)
+            adapters = group.rails if traffic == "east-west" else 1
+            self._gpus[end] = max(group.server.gpus, 1) / adapters
         return end if used else None
 
     def to_the_top(self):
@@ -95,23 +105,28 @@ class Network:
         answering = {end for end in self.receivers if (end, "down") in called}
         return (self.senders | self.others | self.receivers) - callers - answering
 
-    def flow(self, senders, **each):
+    def flow(self, senders, offers=None):
         self.graph.remove_edges_from(list(self.graph.out_edges("source")))
-        self.graph.add_edges_from((("source", (end, "up")) for end in senders), **each)
+        for end in senders:
+            self.graph.add_edge(
+                "source", (end, "up"), **{"capacity": offers[end]} if offers else {}
+            )
         return nx.maximum_flow_value(self.graph, "source", "sink")
 
     def total_gbps(self):
         return self.flow(self.senders) / SCALE
 
-    def is_fair_rate(self, gbps_per_gpu, gpus):
+    def is_fair_rate(self, gbps_per_gpu):
         """Whether all that are not cut off can send a little less at once, and no more."""
         senders = self.senders - self.cut_off()
-        less, more = (round((gbps_per_gpu * SCALE + step) * gpus) for step in (-1, 1))
         if not senders:
             return gbps_per_gpu == 0
-        return self.flow(senders, capacity=less) == less * len(senders) and self.flow(
-            senders, capacity=more
-        ) < more * len(senders)
+        less, more = (
+            {end: round((gbps_per_gpu * SCALE + step) * self._gpus[end]) for end in senders}
+            for step in (-1, 1)
+        )
+        fits = self.flow(senders, less) == sum(less.values())
+        return fits and self.flow(senders, more) < sum(more.values())
 
     def across(self, half):
         """The flow from the nodes in `half` to the others."""

@@ -14,7 +14,7 @@ NAMES = [f"mlx5_{number}" for number in (0, 3, 4, 5, 6, 9, 10, 11)]
 
 @pytest.fixture
 def inspected(tmp_path):
-    def run(links, host_rate="4xNDR"):
+    def run(links, host_rate="4xNDR", slower=()):
         """A name with a space is an adapter's."""
         ports = defaultdict(list)
         for a, b in links:
@@ -25,7 +25,7 @@ def inspected(tmp_path):
         for name in sorted(ports, key=lambda name: " " in name):
             lines.append(f'{"Ca" if " " in name else "Switch"}\t64 "{ids[name]}"\t# "{name}"')
             for port, (peer, far) in enumerate(ports[name], 1):
-                rate = host_rate if " " in peer else "4xNDR"
+                rate = "4xHDR" if peer in slower else host_rate if " " in peer else "4xNDR"
                 lines.append(f'[{port}]\t"{ids[peer]}"[{far}]\t# "{peer}" lid 1 {rate}')
         (tmp_path / "dump.txt").write_text("\n".join(lines) + "\n")
         return inspect(tmp_path / "dump.txt")
@@ -115,3 +115,10 @@ def test_a_directors_chips_are_told_apart(inspected):
     ]
     assert shape.slow_links == []
     assert "big2 is one chassis, whose 5 chips each count as a switch." in inspection_lines(shape)
+
+
+def test_a_kind_of_server_with_slower_adapters_is_not_slow(inspected):
+    links = [(f"gpu{n} mlx5_{port}", "leaf") for n in range(5) for port in (8, 9)]
+    links += [(f"cpu{n} mlx5_0", "leaf") for n in range(3)]
+    fabric = inspected(links, slower=("cpu0 mlx5_0", "cpu1 mlx5_0", "cpu2 mlx5_0", "gpu1 mlx5_9"))
+    assert [spot.peer for spot in fabric.slow_links] == ["gpu1 mlx5_9"]

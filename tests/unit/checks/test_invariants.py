@@ -68,7 +68,7 @@ BROKEN = [
         "cables",
         {"b_device": SPINE},
         {"b_device": "t-ew2-p01-spine01"},
-        "the other plane",
+        "another plane",
     ),
     ("redundancy", "cables", BOND_2, {}, f"{NODE} has north-south links to 1 switch"),
     ("redundancy", "cables", BOND_2, {"b_device": "t-ns-p01-leaf01"}, "links to 1 switch"),

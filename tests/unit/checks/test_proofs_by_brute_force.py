@@ -17,9 +17,9 @@ from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.proofs.traffic import every_traffic
 from tests.support.brute_force import Network
-from tests.support.sites import compute, plan
+from tests.support.sites import plan
 
-TIER = attrgetter("network", "plane", "role")
+TIER = attrgetter("network", "group", "plane", "role")
 # Switches of 8 ports give three tiers, with a part-filled group, at 18 nodes.
 TINY = {
     "tiny.yaml": """
@@ -48,9 +48,9 @@ def tiny(tmp_path_factory):
     for name, text in TINY.items():
         (folder / name).write_text(text.replace("\n        ", "\n"))
 
-    def planned(units):
+    def planned(units, more=""):
         (folder / "site.yaml").write_text(
-            f"format: 1\nname: t\narchitecture: pod\nunits: {units}\n"
+            f"format: 1\nname: t\narchitecture: pod\nunits: {units}\n{more}"
         )
         return plan_site(load_site(folder / "site.yaml"))
 
@@ -86,18 +86,19 @@ def figures(planned, name):
     }[name]().figures
 
 
-def network(planned, traffic, lost=None):
-    whole = Network(planned, traffic, lost)
-    return whole.to_the_top() if traffic == "east-west" else whole
-
-
-def gpus_of_a_sender(planned, traffic):
-    group = compute(planned)
-    return group.server.gpus / (group.rails if traffic == "east-west" else 1)
+def network(planned, row, lost=None):
+    whole = Network(planned, row["traffic"], lost, row.get("group"))
+    return whole.to_the_top() if row["traffic"] == "east-west" else whole
 
 
 def effect(row):
-    return row["traffic"], len(row["cut_off"]), row["total_gbps"], row["gbps_per_gpu"]
+    return (
+        row["traffic"],
+        row.get("group"),
+        len(row["cut_off"]),
+        row["total_gbps"],
+        row["gbps_per_gpu"],
+    )
 
 
 def assert_every_failure_is_right(planned):
@@ -107,20 +108,19 @@ def assert_every_failure_is_right(planned):
     for name, part in parts:
         for row in losing(Links(planned), name).figures:
             each[effect(row)] += 1
-            traffic = row["traffic"]
+            traffic = row["traffic"], row.get("group")
             # Parallel cables leave the same graph, so one flow serves for all of them.
             same = part if part is name else (part.a_device, part.b_device, part.rail, part.gbps)
             if (key := (same, effect(row), *row["cut_off"])) in verified:
                 continue
             verified.add(key)
             if traffic not in before:
-                before[traffic] = network(planned, traffic).cut_off()
-            rest = network(planned, traffic, part)
+                before[traffic] = network(planned, row).cut_off()
+            rest = network(planned, row, part)
             assert set(row["cut_off"]) == rest.cut_off() - before[traffic], (name, row)
-            if traffic != "management":
+            if row["traffic"] != "management":
                 assert row["total_gbps"] == rest.total_gbps(), (name, row)
-                gpus = gpus_of_a_sender(planned, traffic)
-                assert rest.is_fair_rate(row["gbps_per_gpu"], gpus), (name, row)
+                assert rest.is_fair_rate(row["gbps_per_gpu"]), (name, row)
 
     grouped = Counter()
     for row in figures(planned, "failures"):
@@ -130,16 +130,18 @@ def assert_every_failure_is_right(planned):
 
 
 def assert_bandwidth_is_right(planned):
-    nodes = [device.name for device in planned.devices if device.role == "node"]
     for row in figures(planned, "bisection"):
-        assert row["gbps"] == Network(planned, row["network"]).across(nodes[: len(nodes) // 2]), row
+        group = row.get("group")
+        nodes = [node.name for node in planned.nodes if group in (None, node.group)]
+        whole = Network(planned, row["network"], group=group)
+        assert row["gbps"] == whole.across(nodes[: len(nodes) // 2]), row
     for row in figures(planned, "bandwidth"):
-        if (traffic := row["traffic"]) != "storage switches":
-            whole, gpus = network(planned, traffic), gpus_of_a_sender(planned, traffic)
+        if row["traffic"] != "storage switches":
+            whole = network(planned, row)
             if whole.senders & whole.cut_off():
                 assert row["gbps_per_gpu"] == 0
             else:
-                assert whole.is_fair_rate(row["gbps_per_gpu"], gpus), row
+                assert whole.is_fair_rate(row["gbps_per_gpu"]), row
 
 
 def test_every_failure_of_a_consolidated_pair():
@@ -148,6 +150,37 @@ def test_every_failure_of_a_consolidated_pair():
 
 def test_every_failure_of_three_damaged_tiers(tiny):
     assert_every_failure_is_right(damaged(tiny(9), seed=1))
+
+
+LATER_GROUPS = """
+compute:
+  - {name: b, architecture: pod, units: 3}
+  - {name: c, architecture: rtx-pro-2-2-3-400, nodes: 2}
+  - {name: d, architecture: cpu, nodes: 2}
+"""
+BESIDE_A_CONSOLIDATED_PAIR = [
+    {"name": "b", "architecture": "rtx-pro-2-2-3-400", "nodes": 2},
+    {"name": "c", "architecture": "cpu", "nodes": 1},
+]
+
+
+def test_every_failure_of_groups_on_one_pair():
+    planned = plan("rtx-pro-2-4-3-200", nodes=2, compute=BESIDE_A_CONSOLIDATED_PAIR)
+    assert planned.layout.consolidated == "main"
+    assert_every_failure_is_right(planned)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("seed", [None, 1])
+def test_every_failure_of_several_groups(tiny, seed):
+    planned = tiny(3, LATER_GROUPS)
+    assert_every_failure_is_right(damaged(planned, seed) if seed else planned)
+
+
+@pytest.mark.parametrize("seed", [None, 1, 2])
+def test_bisection_and_bandwidth_of_several_groups(tiny, seed):
+    planned = tiny(5, LATER_GROUPS)
+    assert_bandwidth_is_right(damaged(planned, seed) if seed else planned)
 
 
 @pytest.mark.thorough
