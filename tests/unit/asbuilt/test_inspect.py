@@ -94,7 +94,8 @@ def test_rails_hold_when_no_host_has_all_its_adapters_up(inspected):
 def test_two_kinds_of_host_number_the_same_rails_differently(inspected):
     kinds = {"a": NAMES, "b": [f"mlx5_{number}" for number in range(8)]}
     hosts = product(kinds, range(3), range(8))
-    shape = inspected((f"{k}{host} {kinds[k][rail]}", f"leaf{rail}") for k, host, rail in hosts)
+    links = [(f"{k}{host} {kinds[k][rail]}", f"leaf{rail}") for k, host, rail in hosts]
+    shape = inspected(links + [(f"leaf{rail}", "spine") for rail in range(8)])
     assert [rail.leaves for rail in shape.rails] == [[f"leaf{rail}"] for rail in range(8)]
     assert (shape.dark_adapters, shape.off_rail) == ({}, [])
 

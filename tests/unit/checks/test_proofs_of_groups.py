@@ -91,6 +91,7 @@ def test_a_site_whose_first_group_is_retired(tmp_path):
     site = LockedSite(tmp_path, "gb300-nvl72", group="old", units=3, compute=[HOPPER, INFER])
     site.lock()
     site.edit(group="hopper", architecture="superpod-h100", units=None, nodes=2, compute=[INFER])
+    site.accept()
     found = proofs(site.plan())
     assert [name for name, proof in found.items() if not proof.passed] == []
     marks = {(r["traffic"], r.get("group")): r["minimum"] for r in found["bandwidth"].figures}
