@@ -13,6 +13,7 @@ import aifactory_iac
 from aifactory_iac.cli import (
     architectures,
     asbuilt,
+    bill,
     check,
     export,
     lab,
@@ -37,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for commands in (architectures, check, lock, review, password, workbook, asbuilt):
+for commands in (architectures, check, lock, review, bill, password, workbook, asbuilt):
     app.add_typer(commands.app)
 app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")
