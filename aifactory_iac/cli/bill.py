@@ -93,9 +93,9 @@ def _blocks(lines: Sequence["Line"]) -> Iterator[str]:
         ("Notes", [(line.part, line.note) for line in lines]),
         ("Sources", [(line.part, line.source) for line in lines]),
     ):
-        parts: dict[str, list[str]] = {}
+        parts: dict[str, dict[str, None]] = {}
         for part, text in texts:
-            parts.setdefault(_one_line(text), []).append(part)
+            parts.setdefault(_one_line(text), {})[part] = None
         if items := [_item(f"{', '.join(own)}: {text}") for text, own in parts.items() if text]:
             yield "\n".join([title, "~" * len(title), *items])
 

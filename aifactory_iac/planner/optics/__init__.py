@@ -214,8 +214,6 @@ class Optics:
         return count_parts(self._runs, share_of)
 
     def too_long(self) -> Iterator[TooLong]:
-        for links in self._runs.lengths.links.values():
-            for _, _, a_cage, b_cage, metres, cable in links:
-                if metres > a_cage.reach_m or metres > b_cage.reach_m:
-                    cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
-                    yield TooLong(cable, metres, cage.connector, cage.reach_m)
+        for _, _, a_cage, b_cage, metres, cable in self._runs.lengths.past_reach:
+            cage = min(a_cage, b_cage, key=lambda cage: cage.reach_m)
+            yield TooLong(cable, metres, cage.connector, cage.reach_m)

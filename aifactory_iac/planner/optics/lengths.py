@@ -47,8 +47,11 @@ class Lengths:
 
         short: list[Link] = []
         shared: list[Link] = []
-        for links in (*self.links.values(), self.measure(later)):
-            self._grade(links, short, shared)
+        self.past_reach: list[Link] = []
+        """Today's."""
+        for links in self.links.values():
+            self.past_reach += self._grade(links, short, shared)
+        self._grade(self.measure(later), short, shared)
         self._spread_single_mode(short)
         self._choose_copper(shared, site.bill.direct_attach)
         self.straight = self._straight(shared)
@@ -94,8 +97,12 @@ class Lengths:
         }
         return {far[0] for _, far in ends} - bent
 
-    def _grade(self, links: list[Link], short: list[Link], shared: list[Link]) -> None:
-        """Note the cages that are past multimode, and the links that may yet be anything."""
+    def _grade(self, links: list[Link], short: list[Link], shared: list[Link]) -> list[Link]:
+        """Note the cages that are past multimode, and the links that may yet be anything.
+
+        Returns the links that nothing reaches.
+        """
+        past_reach = []
         longest, media, single_mode = self.longest, self.media, Medium.SINGLE_MODE
         for link in links:
             a, b, a_cage, b_cage, metres, _ = link
@@ -105,10 +112,13 @@ class Lengths:
                 longest[b] = metres
             if metres > a_cage.multimode_m or metres > b_cage.multimode_m:
                 media[a] = media[b] = single_mode
+                if metres > a_cage.reach_m or metres > b_cage.reach_m:
+                    past_reach.append(link)
             else:
                 short.append(link)
             if metres <= b_cage.shares_to_m or metres <= a_cage.shares_to_m:
                 shared.append(link)
+        return past_reach
 
     def _spread_single_mode(self, short: list[Link]) -> None:
         media = self.media

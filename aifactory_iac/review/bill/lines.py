@@ -123,7 +123,7 @@ def _doubts(plan: Plan, share: str | None) -> dict[Item, set[str]]:
     doubts = defaultdict(set)
     for compute in plan.compute_groups:
         design = compute.architecture
-        source = design.source_of("east_west.nodes_per_leaf" if compute.planes else "north_south")
+        source = design.source_of("east_west.nodes_per_leaf") if compute.planes else None
         if source and source.provenance.needs_checking and share in (None, compute.name):
             doubt = f"The quantity rests on {design.id}, whose design is {source.provenance.label}."
             for piece in pieces_of(plan)[compute.name]:
