@@ -1,12 +1,12 @@
 """The Slurm cluster's partitions and topology, and its part of the inventory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.intent.hosts import InventoryVars
+from aifactory_iac.intent.hosts import InventoryVars, compute_group_name
 from aifactory_iac.plan import Device, Plan, Purpose, VrfName
 from aifactory_iac.site import ComputeGroup
 
@@ -112,22 +112,21 @@ def _by_leaf(plan: Plan, partition: Partition) -> dict[str, list[Device]]:
 def inventory_vars(plan: Plan) -> InventoryVars:
     if not (cluster := plan.slurm):
         return InventoryVars()
-    groups: dict[str, Sequence[Device]] = {
+    groups = {
         "slurm_controllers": cluster.controllers,
         "slurm_logins": cluster.logins,
         "slurm_workers": cluster.workers,
     }
-    every_partition, described = partitions(plan), {}
-    for partition in every_partition:
-        own = f"slurm_partition_{partition.name.replace('-', '__')}"
-        hosts = own if len(every_partition) > 1 else "slurm_workers"
-        groups[hosts] = partition.workers
-        described[partition.name] = {
-            "hosts": hosts,
+    every_partition = partitions(plan)
+    described = {
+        partition.name: {
+            "group": compute_group_name(partition.compute.name),
             "gpus": partition.compute.server.gpus,
             "hardware_known": partition.compute.settings.slurm.hardware is not None,
             "nvlink_racks": partition.compute.has_nvlink_racks,
         }
+        for partition in every_partition
+    }
     primary, trays = cluster.controllers[0], trays_of(every_partition)
     variables = {
         "primary": primary.name,

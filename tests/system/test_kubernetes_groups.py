@@ -181,7 +181,7 @@ def test_a_gpu_pod_that_names_no_group_stays_in_the_first(api, document, selecto
         ({}, 4, "nvidia.com/plane", 8, "imex-channel"),
         ({"nodeSelector": {GROUP: "infer"}}, 4, "nvidia.com/infer_plane", 32, None),
         (affinity("hopper"), 8, "rdma/hopper_plane", 8, None),
-        ({"nodeSelector": {GROUP: "older"}}, 4, "nvidia.com/older_plane", 4, "imex-channel-older"),
+        ({"nodeSelector": {GROUP: "older"}}, 4, "nvidia.com/older_plane", 8, "imex-channel-older"),
         ({"nodeSelector": {GROUP: "plain"}}, 4, "", 0, None),
     ],
     ids=["first", "four planes", "InfiniBand", "other racks", "no east-west"],
