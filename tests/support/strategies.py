@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from aifactory_iac.site import Site
 from aifactory_iac.site.resolving import resolve
+from tests.support.groups import MOST_UNITS, NEVER_FIRST, group, keys_of
 from tests.support.sites import ENTERPRISE, RTX_PRO, SUPERPODS, WITHOUT_EAST_WEST
 
 SPEEDS = st.sampled_from([25, 100, 200, 400])
@@ -86,3 +87,28 @@ def nodes(draw, keys, units):
     """Up to the nodes of `units`."""
     site = Site(format=1, name="t", units=units, **keys)
     return draw(st.integers(1, resolve(site).first.nodes))
+
+
+_SHARED_OPTIONS = ("switch", "workload", "oob", "support", "uplink", "pools", "vlans")
+
+
+@st.composite
+def _compute_group(draw, name, architectures):
+    architecture = draw(st.sampled_from(sorted(architectures)))
+    own = group(name, architecture, draw(st.integers(1, MOST_UNITS[architecture])))
+    choices = [{}]
+    if architecture in ("hgx-b300", "gb300-nvl72"):
+        choices += [{"planes": 4}, {"addressing": "vlan-per-rail"}]
+    elif architecture == "gb200-nvl72":
+        choices += [{"adapter": "connectx-7", "fabric": "infiniband"}]
+    return own | ({"east_west": choice} if (choice := draw(st.sampled_from(choices))) else {})
+
+
+@st.composite
+def mixes(draw):
+    """A site of two to four compute groups."""
+    first = draw(_compute_group("a", MOST_UNITS.keys() - NEVER_FIRST))
+    others = [draw(_compute_group(name, MOST_UNITS)) for name in "bcd"[: draw(st.integers(1, 3))]]
+    keys = draw(st.fixed_dictionaries({}, optional={key: OPTIONS[key] for key in _SHARED_OPTIONS}))
+    fabric = draw(st.sampled_from([None, None, "north-south", "roce", "infiniband"]))
+    return keys | keys_of(first, *others) | {"storage": {"fabric": fabric}}
