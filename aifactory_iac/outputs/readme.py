@@ -8,6 +8,7 @@ from typing import NamedTuple
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
+from aifactory_iac.intent.subnet_managers import fabric_name
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Device, Network, Plan, Purpose
 from aifactory_iac.review.caveats import caveat_sentences
@@ -70,7 +71,7 @@ def files(plan: Plan) -> Iterator[File]:
         size=size_sentence(summary),
         facts=fact_sentences(summary),
         tiers=tier_rows(summary),
-        infiniband=plan.infiniband,
+        infiniband={fabric_name(plan, fabric): fabric for fabric in plan.infiniband},
         boxes=boxes,
         lines=lines,
         subnets=[subnet for subnet in plan.subnets if subnet.prefix.length != 31],

@@ -273,8 +273,8 @@ def _rails(plan: Plan) -> Iterator[tuple[str, int, int, Prefix | IPRange]]:
                     owners[address.subnet.prefix] = rails.get(address.interface)
     for owner, run in groupby(sorted(owners.items(), key=itemgetter(0)), key=itemgetter(1)):
         if owner:
-            links = [prefix for prefix, _ in run]
-            yield *owner, IPRange(links[0].first, links[-1].last)
+            (group, plane, rail), links = owner, [prefix for prefix, _ in run]
+            yield group, plane, rail, IPRange(links[0].first, links[-1].last)
 
 
 def _extent(addresses: Prefix | IPRange) -> tuple[int, int, str]:

@@ -64,6 +64,7 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
         disruption.on_the_floor(devices, cables, addresses, renames),
         disruption.of_identities(before, after),
         disruption.of_duties(before, after),
+        disruption.of_worker_groups(old, new, renames),
         of_configs(),
         disruption.of_isolation(before, after),
     )

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeVar
 
 from aifactory_iac.common.trees import Tree, at, merged, only_in, subtree
@@ -13,6 +14,7 @@ from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Cable, Plan
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
 from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
+from aifactory_iac.site import ComputeGroup
 
 Record = TypeVar("Record", bound=Hashable)
 # Each is matched with a setting's words. A change that none of them knows counts as disruptive.
@@ -31,17 +33,43 @@ _PREFIX_LISTS = ("router", "policy", "prefix-list")
 _ACCESS = re.compile(r"system (aaa|api|control-plane|security|ssh-server)|(.* )?acl access-")
 
 
+def successors(old: Plan, new: Plan) -> dict[ComputeGroup, ComputeGroup]:
+    """By id, then by name. A draft keeps no ids, so there the same design in its place counts."""
+    pairs: dict[ComputeGroup, ComputeGroup] = {}
+    for key in (attrgetter("numbering.id"), attrgetter("name"), _design_and_place):
+        free = {key(after): after for after in new.compute_groups if after not in pairs.values()}
+        for before in old.compute_groups:
+            if before not in pairs and key(before) in free:
+                pairs[before] = free.pop(key(before))
+    return pairs
+
+
+def _design_and_place(compute: ComputeGroup) -> tuple[str, int]:
+    return compute.architecture.id, compute.numbering.units[0]
+
+
+def _new_ids(old: Plan, new: Plan) -> dict[str, str]:
+    """By each old device's name. In a draft, the ids of a group's devices follow its name."""
+    ids = {device.name: device.id for device in old.devices}
+    for before, after in successors(old, new).items():
+        if (was := before.numbering.id_prefix) != (now := after.numbering.id_prefix):
+            own = (device for device in old.devices if device.compute == before.name)
+            ids |= {device.name: now + device.id.removeprefix(was) for device in own}
+    return ids
+
+
 class Renames:
     """A device is known by its id, and failing that by its name."""
 
     def __init__(self, old: Plan, new: Plan) -> None:
         by_id = {device.id: device.name for device in new.devices}
-        taken = {by_id[device.id] for device in old.devices if device.id in by_id}
+        ids = _new_ids(old, new)
+        taken = {by_id[id_] for id_ in ids.values() if id_ in by_id}
         self._new_names = {}
         for device in old.devices:
             # One that goes must not pass for another that takes its name.
             leaving = f"{device.name} (old)" if device.name in taken else device.name
-            if (name := by_id.get(device.id, leaving)) != device.name:
+            if (name := by_id.get(ids[device.name], leaving)) != device.name:
                 self._new_names[device.name] = name
         racks = {rack.id: rack.name for rack in new.racks if rack.id}
         self._racks = {rack.name: racks[rack.id] for rack in old.racks if rack.id in racks}

@@ -3,16 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.inventory import values_in
-from aifactory_iac.plan import Plan, Purpose
+from aifactory_iac.intent.kubernetes.pools import node_pools
+from aifactory_iac.intent.slurm import partitions
+from aifactory_iac.plan import Device, Plan, Purpose
 from aifactory_iac.planner import plan_site
-from aifactory_iac.review.work_order.changes import Changes, Renames, is_only_renamed, not_among
-from aifactory_iac.review.work_order.effects import READDRESSED, Effect
-from aifactory_iac.review.work_order.groups import successors
+from aifactory_iac.review.work_order.changes import (
+    Changes,
+    Renames,
+    is_only_renamed,
+    not_among,
+    successors,
+)
+from aifactory_iac.review.work_order.effects import KUBERNETES, READDRESSED, SLURM, Effect
 from aifactory_iac.review.work_order.settings import Intents
 from aifactory_iac.site import ComputeGroup, Site
 
@@ -89,8 +97,10 @@ def of_duties(old: Intents, new: Intents) -> Causes:
     for group, (duty, cost) in _DUTIES.items():
         before, after = old.groups[group], new.groups[group]
         if leaving := [server for server in before if server not in after]:
-            successors = [server for server in after if server not in before] or after
-            action = f"Moving {duty} to {', '.join(successors)}, from {{}}"
+            if group == "subnet_managers":
+                after = _of_same_fabric(old, new, leaving)
+            heirs = [server for server in after if server not in before] or after
+            action = f"Moving {duty} to {', '.join(heirs)}, from {{}}"
             effect = Effect("handed-over", action, "server", cost, stops_jobs=False)
             ending = effect._replace(action=f"Ending {duty} on {{}}", cost="")
             yield effect if after else ending, leaving
@@ -98,6 +108,34 @@ def of_duties(old: Intents, new: Intents) -> Causes:
         kept = set(new.groups[group])
         effect = Effect("rescheduled", f"Taking {{}} out of {scheduler}", "node", "Their jobs end.")
         yield effect, [node for node in old.groups[group] if node in new.hosts and node not in kept]
+
+
+def _of_same_fabric(old: Intents, new: Intents, managers: list[str]) -> list[str]:
+    """The subnet managers that can take over from these."""
+
+    def fabric(intents: Intents, name: str) -> object:
+        return intents.hosts[name].variables["aifactory_subnet_manager"]["fabric"]
+
+    fabrics = {fabric(old, name) for name in managers}
+    return [name for name in new.groups["subnet_managers"] if fabric(new, name) in fabrics]
+
+
+def of_worker_groups(old: Plan, new: Plan, renames: Renames) -> Causes:
+    """What a scheduler has for one compute group disturbs only that group's workers."""
+    heir = successors(old, new)
+
+    def staying(before: Sequence[Device], after: Sequence[Device]) -> list[str]:
+        names = {renames.new_name(node.name) for node in before}
+        return [node.name for node in after if node.name in names]
+
+    for was, now in product(partitions(old), partitions(new)):
+        hardware = now.compute.settings.slurm.hardware
+        is_resized = hardware and hardware != was.compute.settings.slurm.hardware
+        if heir.get(was.compute) is now.compute and (is_resized or was.name != now.name):
+            yield SLURM, staying(was.workers, now.workers)
+    for had, has in product(node_pools(old), node_pools(new)):
+        if heir.get(had.compute) is has.compute and had.mark != has.mark:
+            yield KUBERNETES, staying(had.workers, has.workers)
 
 
 def of_isolation(old: Intents, new: Intents) -> Causes:

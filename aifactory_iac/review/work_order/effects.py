@@ -46,11 +46,18 @@ _REIMAGED = Effect(
     f"That wipes each card, and power-cycles its node. {_JOBS_END}",
 )
 _FLASHED = Effect("flashed", "Installing firmware on {}", "device", _JOBS_END)
-_SLURM = Effect(
+SLURM = Effect(
     "scheduler",
-    "Changing Slurm's name, primary, state folder or node size under {}",
+    "Changing Slurm's name, primary, state folder, partition or node size under {}",
     "node",
     "The queue may be lost, or nodes drained.",
+)
+_TOPOLOGY = Effect(
+    "scheduler",
+    "Restarting Slurm with another topology plugin under {}",
+    "node",
+    "Running jobs go on, and new ones are placed by other rules.",
+    stops_jobs=False,
 )
 _IMEX = Effect(
     "scheduler", "Restarting IMEX on {}", "node", "Drain each rack: its trays wait for that."
@@ -61,7 +68,7 @@ _NMX_C = Effect(
     "node",
     "Their NVLink jobs break, so each rack waits for your word.",
 )
-_KUBERNETES = Effect(
+KUBERNETES = Effect(
     "scheduler",
     "Changing Kubernetes's addresses, networks or operators under {}",
     "node",
@@ -103,6 +110,16 @@ def _alters(was: Any, now: Any) -> bool:
     return was is not None and now is not None
 
 
+def _rewrites_slurm(gone: list[str], come: list[str]) -> bool:
+    judged_apart = ("NodeName=", "PartitionName=", "SlurmctldHost=", "TopologyPlugin=")
+    return any(not line.startswith(judged_apart) for line in gone)
+
+
+def _rewrites_manifest(gone: list[str], come: list[str]) -> bool:
+    """The ranges that a pool leaves out shrink as nodes join."""
+    return any(not re.search("(start|end)IP:", line) for line in gone)
+
+
 class Rule(NamedTuple):
     pattern: str
     """Matches the start of a setting's name, or of a file's path."""
@@ -119,9 +136,11 @@ _RULES = (
     Rule(r"firmware_images\.", _FLASHED, when=_is_set),
     Rule(r"dpus\.bfb_version$", _REIMAGED, ("dpus",), _is_set),
     Rule(r"dpu_links\.", _ARM_SIDES, ("dpus",), _is_set),
-    Rule(r"dpu_image\.", groups=("admin",)),
-    Rule(r"dpus/[\w-]+\.json", _ARM_SIDES, ("dpus",), lambda _, come: bool(come)),
-    Rule(r"dpus/", groups=("dpus",)),
+    Rule(r"dpu_images$|nvlink_topologies$", groups=("admin",)),
+    Rule(
+        r"dpus/((?P<group>[\w-]+)/)?[\w-]+\.json", _ARM_SIDES, ("dpus",), lambda _, come: bool(come)
+    ),
+    Rule(r"dpus/|dpu_folder$", groups=("dpus",)),
     Rule(r"dpus\.", _DPU_MODE, ("dpus",), _is_set),
     Rule(r"node_(firmware|pci)\.|spectrum_x\.firmware$", _ADAPTERS, ("nodes",), _is_set),
     Rule(r"spectrum_x\b|rdma_names\.|node_arm_ports\.", _INTERFACES, ("nodes",)),
@@ -133,13 +152,15 @@ _RULES = (
     Rule(r"netplan\..*\.(addresses|routes|routing-policy)$", READDRESSED, when=_takes_away),
     Rule(r"netplan\.vlans\.", _INTERFACES, when=_takes_away),
     Rule(r"netplan\.", _INTERFACES),
-    Rule(r"slurm\.(primary|state_folder)", _SLURM, ("slurm_workers",), _alters),
-    Rule(r"slurm\.(hardware_known|nvlink_racks|block_size)$", groups=("slurm_workers",)),
+    Rule(r"slurm\.(primary|state_folder)", SLURM, ("slurm_workers",), _alters),
+    Rule(r"slurm\.nvlink_racks$", _TOPOLOGY, ("slurm_workers",), _alters),
+    # A partition's name and its nodes' size are judged group by group.
+    Rule(r"slurm\.(partitions\.|block_size$)", groups=("slurm_workers",)),
     Rule(r"nvlink\.topology$", _NMX_C, ("nodes",), lambda was, now: bool(was and now)),
     Rule(r"nvlink\.servers\.", groups=("nvlink_switches",)),
     # The role `gpu` restarts nothing, and a change of these is judged where it acts.
     Rule(r"gpus\.|node_scheduler$", groups=("nodes",)),
-    Rule(r"kubernetes_api$", _KUBERNETES, ("kubernetes_workers",), _alters),
+    Rule(r"kubernetes_api$", KUBERNETES, ("kubernetes_workers",), _alters),
     Rule(r"infiniband\.[\w-]+\.pkey$", _PARTITION, when=_alters),
     Rule(r"infiniband\.[\w-]+\.partition$|infiniband_ports$", groups=("infiniband_hosts",)),
     Rule(r"subnet_manager\.(fabric|priority|port|guid|has_spines|roots_known|members_known)$"),
@@ -151,28 +172,23 @@ _RULES = (
     # The switches' own change says so when OOB's way out moves.
     Rule(r"admin\.", groups=("admin",)),
     # Each of these follows from a change that is judged where it acts.
-    Rule(r"groups\.|pools\.|(architecture|scheduler|cumulus|release|address|gateway)$"),
+    Rule(r"groups\.|pools\.|(architecture|compute|scheduler|cumulus|release|address|gateway)$"),
     # For a file, the values are its lines that go and those that come.
-    Rule(
-        r"slurm/slurm\.conf",
-        _SLURM,
-        ("slurm_workers",),
-        lambda gone, come: (
-            any(not line.startswith(("NodeName=", "SlurmctldHost=")) for line in gone)
-            or any(line.startswith("NodeName=DEFAULT") for line in come)
-        ),
-    ),
+    Rule(r"slurm/slurm\.conf", SLURM, ("slurm_workers",), _rewrites_slurm),
     Rule(r"slurm/imex/(?P<rack>[^/]+)/", _IMEX, ("slurm_workers",)),
-    Rule(r"slurm/(gres\.conf|topology\.conf|hosts)|kubernetes/nodes\.yaml"),
+    Rule(r"slurm/(gres\.conf|topology\.(conf|yaml)|hosts)|kubernetes/nodes\.yaml"),
     # Only pods that are made from now on feel these.
     Rule(r"kubernetes/(admission/|namespaced/|metallb/local-traffic)"),
-    Rule(r"kubernetes/spectrum-x/template", _ADAPTERS, ("kubernetes_workers",)),
     Rule(
-        r"kubernetes/",
-        _KUBERNETES,
-        ("kubernetes_workers",),
-        # The ranges that a pool leaves out shrink as nodes join.
-        lambda gone, _: any(not re.search("(start|end)IP:", line) for line in gone),
+        r"kubernetes/spectrum-x/template(-(?P<group>[\w-]+))?\.", _ADAPTERS, ("kubernetes_workers",)
+    ),
+    *(
+        Rule(f"kubernetes/{name}", KUBERNETES, ("kubernetes_workers",), _rewrites_manifest)
+        for name in (
+            r"(rails-(?P<group>[\w-]+)-)?plane\d+-rail\d",
+            r"nic-node-policy-(?P<group>[\w-]+)\.",
+            "",
+        )
     ),
     Rule(
         r"infiniband/(?P<fabric>[^/]+)/(opensm|root-guids)\.conf",

@@ -5,31 +5,7 @@ from collections.abc import Iterator
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.rows import Row, group_row, ranges
-from aifactory_iac.review.work_order.changes import Changes
-from aifactory_iac.site import ComputeGroup
-
-
-def successors(old: Plan, new: Plan) -> dict[ComputeGroup, ComputeGroup]:
-    """By id, then by name. A draft keeps no ids, so there the same design in its place counts."""
-    pairs: dict[ComputeGroup, ComputeGroup] = {}
-    for key in (_id, _name, _place):
-        free = {key(after): after for after in new.compute_groups if after not in pairs.values()}
-        for before in old.compute_groups:
-            if before not in pairs and key(before) in free:
-                pairs[before] = free.pop(key(before))
-    return pairs
-
-
-def _id(compute: ComputeGroup) -> object:
-    return compute.numbering.id
-
-
-def _name(compute: ComputeGroup) -> object:
-    return compute.name
-
-
-def _place(compute: ComputeGroup) -> object:
-    return compute.architecture.id, compute.numbering.units[0]
+from aifactory_iac.review.work_order.changes import Changes, successors
 
 
 def group_changes(old: Plan, new: Plan) -> Changes:

@@ -8,10 +8,12 @@ from typing import Any, Literal
 
 from aifactory_iac.common.trees import Shared, Tree, subtree
 from aifactory_iac.intent.controllers import BMC_GROUPS
-from aifactory_iac.intent.hosts import Host
-from aifactory_iac.intent.inventory import hosts, rack_group, site_variables
+from aifactory_iac.intent.hosts import Host, compute_group_name
+from aifactory_iac.intent.inventory import common_variables, group_variables, hosts, rack_group
 from aifactory_iac.intent.netplan import Servers
-from aifactory_iac.plan import InfinibandFabric, Plan
+from aifactory_iac.intent.slurm import partitions
+from aifactory_iac.intent.subnet_managers import fabric_name
+from aifactory_iac.plan import Device, InfinibandFabric, Plan
 from aifactory_iac.review.work_order.effects import Effect, rule_for
 
 _PREFIX = "aifactory_"
@@ -33,7 +35,18 @@ class Intents:
 
     def __init__(self, plan: Plan, new_name: Callable[[str], str] = str) -> None:
         """Hosts and devices go by their names in the new plan."""
-        self.shared = _settings(site_variables(plan))
+        self.shared = _settings(common_variables(plan))
+        self._of_groups = {group: _settings(own) for group, own in group_variables(plan).items()}
+        if slurm := self.shared.get("slurm"):
+            # The inventory has these for all, but each is about one compute group's nodes.
+            self.shared["slurm"] = {key: own for key, own in slurm.items() if key != "partitions"}
+            for partition in partitions(plan):
+                own = {"partitions": {partition.name: slurm["partitions"][partition.name]}}
+                self._of_groups[compute_group_name(partition.compute.name)]["slurm"] = own
+        self.compute_named = {
+            own.numbering.id if own.number else "": own.name for own in plan.compute_groups
+        }
+        """By the word that its files have in their paths."""
         self.devices = {new_name(device.name): device for device in plan.devices}
         self.hosts: dict[str, Host] = {}
         self._owner: dict[str, str] = {}
@@ -44,9 +57,10 @@ class Intents:
             self.hosts[name], self._owner[name] = host, new_name(device)
             for group in ("all", *host.groups):
                 self.groups[group].append(name)
+        fabrics = {fabric_name(plan, fabric): fabric for fabric in plan.infiniband}
         self.partitions = {
-            str(fabric.network): {new_name(host): own for host, own in _partitions(fabric).items()}
-            for fabric in plan.infiniband
+            name: {new_name(host): own for host, own in _partitions(fabric).items()}
+            for name, fabric in fabrics.items()
         }
         self._servers = Servers(plan)
         self._has_netplan = {server.name for server in self._servers.devices}
@@ -54,12 +68,22 @@ class Intents:
     def of(self, name: str) -> Tree:
         host = self.hosts[name]
         tree = _settings(host.variables)
-        rack = rack_group(self.devices[self._owner[name]].rack)
+        rack = rack_group(self.device_of(name).rack)
         tree["groups"] = {group: True for group in host.groups if group != rack}
         if host.name in self._has_netplan:
             tree["netplan"] = self._servers.netplan(self.devices[name])["network"]
         tree["infiniband"] = {net: own[name] for net, own in self.partitions.items() if name in own}
         return tree
+
+    def device_of(self, name: str) -> Device:
+        return self.devices[self._owner[name]]
+
+    def variable_groups(self, name: str) -> Path:
+        """Those of a host's groups that have variables."""
+        return tuple(group for group in self.hosts[name].groups if group in self._of_groups)
+
+    def of_groups(self, groups: Path) -> Tree:
+        return {key: value for group in groups for key, value in self._of_groups[group].items()}
 
     def devices_of(self, names: Iterable[str]) -> list[str]:
         """A BMC or a DPU stands for the server that it is in."""
@@ -96,19 +120,38 @@ class SettingChange:
 
 
 def setting_changes(old: Intents, new: Intents) -> list[SettingChange]:
-    shared = []
-    for path, was, now in differences(old.shared, new.shared):
-        # The settings of BMCs stand under the name of their group.
-        groups = path[1:2] if path[1:] and path[1] in BMC_GROUPS.values() else None
-        name = ".".join(path)
-        hosts = staying(old, new, groups or rule_for(name).groups)
-        shared.append(SettingChange(name, was, now, hosts))
+    everyone = staying(old, new, ("all",))
+    peers: dict[tuple[Path, Path], set[str]] = defaultdict(set)
+    for host in everyone:
+        peers[old.variable_groups(host), new.variable_groups(host)].add(host)
+    scopes = [(old.shared, new.shared, set(everyone))]
+    scopes += ((old.of_groups(was), new.of_groups(now), own) for (was, now), own in peers.items())
+    shared = _merged(
+        (path, was, now, [host for host in staying(old, new, _readers(path)) if host in members])
+        for before, after, members in scopes
+        for path, was, now in differences(before, after)
+    )
+    own = _merged(
+        (path, was, now, [host])
+        for host in everyone
+        for path, was, now in differences(old.of(host), new.of(host))
+    )
+    return [*shared, *sorted(own, key=lambda change: change.setting)]
+
+
+def _readers(path: Path) -> Path:
+    """The inventory groups that act on a shared setting. Those of BMCs stand under theirs."""
+    is_of_bmcs = path[1:] and path[1] in BMC_GROUPS.values()
+    return path[1:2] if is_of_bmcs else rule_for(".".join(path)).groups
+
+
+def _merged(changes: Iterable[tuple[Path, Any, Any, list[str]]]) -> list[SettingChange]:
+    """One for all the hosts on which a setting changes alike."""
     alike: dict[tuple[Path, str], SettingChange] = {}
-    for host in staying(old, new, ("all",)):
-        for path, was, now in differences(old.of(host), new.of(host)):
-            change = SettingChange(".".join(path), was, now, [])
-            alike.setdefault((path, repr((was, now))), change).hosts.append(host)
-    return [*shared, *sorted(alike.values(), key=lambda change: change.setting)]
+    for path, was, now, names in changes:
+        change = SettingChange(".".join(path), was, now, [])
+        alike.setdefault((path, repr((was, now))), change).hosts.extend(names)
+    return list(alike.values())
 
 
 def staying(old: Intents, new: Intents, groups: Path) -> list[str]:
@@ -119,14 +162,26 @@ def staying(old: Intents, new: Intents, groups: Path) -> list[str]:
 
 def edited_keys(old: Plan, new: Plan) -> list[str]:
     """Two levels deep and without values, since an invalid file may hold a secret."""
+    kept = old.compute_group.keys() & new.compute_group.keys()
     keys = []
-    for path, *_ in differences(old.sources.inputs, new.sources.inputs):
-        keys.append(".".join(path[1:3]) if path[0] == "site" else path[0])
+    for path, *_ in differences(_inputs(old), _inputs(new)):
+        words = path[1:] if path[0] == "site" else path[0].split(".")
+        depth = 3 if words[0] == "compute" and words[1] in kept else 2
+        keys.append(".".join(words[:depth]))
+    if not keys and [g.name for g in old.site.compute] != [g.name for g in new.site.compute]:
+        return ["compute"]
     if not keys and old.fingerprint != new.fingerprint:
         return ["lock"]
     if not keys and old.warnings != new.warnings:
         return ["warnings"]
     return sorted(set(keys))
+
+
+def _inputs(plan: Plan) -> Tree:
+    """With the compute groups by name."""
+    inputs = plan.sources.inputs
+    groups = {group["name"]: group for group in inputs["site"].get("compute", ())}
+    return inputs | {"site": inputs["site"] | ({"compute": groups} if groups else {})}
 
 
 def differences(before: Tree, after: Tree, path: Path = ()) -> Iterator[tuple[Path, Any, Any]]:
@@ -164,7 +219,7 @@ class FileChange:
         return rule.effect if self.status == "changed" and rule.when(gone, come) else None
 
     def hosts(self, old: Intents, new: Intents) -> list[str]:
-        """Those that it is for: a path may name their rack or their fabric."""
+        """Those that it is for: a path may name their rack, fabric or compute group."""
         rule = rule_for(self.path)
         hosts, found = staying(old, new, rule.groups), re.match(rule.pattern, self.path)
         named = found.groupdict() if found else {}
@@ -172,6 +227,9 @@ class FileChange:
             return [host for host in hosts if new.devices[host].rack == rack]
         if fabric := named.get("fabric"):
             return [host for host in hosts if host in new.partitions[fabric]]
+        if "group" in named:
+            compute = new.compute_named.get(named["group"] or "")
+            return [host for host in hosts if new.device_of(host).compute == compute]
         return hosts
 
 
