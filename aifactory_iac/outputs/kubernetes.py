@@ -28,8 +28,8 @@ def files(plan: Plan) -> Iterator[File]:
         yield _file(name, map(_text, objects))
     yield _file("kubeadm/cluster", map(_text, kubeadm_config(plan.slug, cluster)))
     if cluster.load_balancers:
-        pool = load_balancer_objects(cluster.load_balancers)
-        yield _file("metallb/pool", map(_text, pool))
+        addresses = load_balancer_objects(cluster.load_balancers)
+        yield _file("metallb/pool", map(_text, addresses))
         yield _file("metallb/local-traffic", map(dump_readable, local_traffic_policy()))
     for name, objects in pod_defaults.policies(plan):
         yield _file(f"admission/{name}", map(dump_readable, objects))

@@ -177,7 +177,7 @@ def handed_out(pool):
 def test_each_ports_pool_holds_the_workers_addresses_and_none_of_slurms(tmp_path, keys, fixed):
     planned = built(tmp_path, keys | {"units": 3, "kubernetes": {"units": [1, 3]}})
     workers = {d.name for d in planned.devices if d.role == "node" and d.unit != 2}
-    for plane, rail, _ in planned.rails:
+    for plane, rail, _ in planned.rails["main"]:
         objects = documents(tmp_path, f"plane{plane}-rail{rail}.yaml")
         *policy, network, pool = objects
         interface = f"ew{rail}p{plane}"
@@ -210,7 +210,7 @@ def test_the_api_server_and_kubeadm_accept_every_file(api, tmp_path, name):
     folder = tmp_path / "generated/kubernetes"
     accepted = api.kubectl("apply", "--validate=strict", "--dry-run=server", "-oname", "-f", folder)
     assert len(accepted.splitlines()) == len(documents(tmp_path))
-    assert accepted.count("pool.nv-ipam") == len(planned.rails)
+    assert accepted.count("pool.nv-ipam") == len(planned.rails["main"])
     assert accepted.count("node/") == compute(planned).nodes
     others = [path for path in folder.glob("*/") if path.name not in ("helm", "kubeadm")]
     others += [tmp_path / "generated/acceptance/kubernetes"]
@@ -220,7 +220,7 @@ def test_the_api_server_and_kubeadm_accept_every_file(api, tmp_path, name):
     assert ("nicconfigurationtemplate" in accepted) == is_spectrum_x(planned, compute(planned))
     assert ("computedomain" in accepted) == bool(compute(planned).architecture.integrated_rack)
     assert "job.batch/nccl-pod01" in accepted
-    assert ("daemonset.apps/rdma-pod01" in accepted) == bool(planned.rails)
+    assert ("daemonset.apps/rdma-pod01" in accepted) == bool(planned.rails["main"])
     config = folder / "kubeadm/cluster.yaml"
     assert tool("kubeadm", "config", "validate", "--config", config, PATH=PATH) == (0, "ok\n")
 

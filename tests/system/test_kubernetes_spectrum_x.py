@@ -29,7 +29,7 @@ def template():
 def test_the_operators_own_profile_has_what_the_template_asks_for(shared, architecture):
     """The CRD does not check this, and the operator then sets nothing and reports success."""
     planned, template = template_of(architecture)
-    if not planned.rails or compute(planned).rails_on_infiniband:
+    if not planned.rails["main"] or compute(planned).rails_on_infiniband:
         assert template is None
     if template is None:
         return

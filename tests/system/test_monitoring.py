@@ -391,11 +391,11 @@ def test_each_group_is_held_to_its_own_gpus_and_rails(tmp_path):
     [links] = (own["rules"] for own in rules if own["name"] == "links")
     planes = {(own["labels"].get("group"), own["labels"].get("plane")) for own in links}
     assert planes == {(None, None), *product(["main"], "12"), *product(["infer"], "1234")}
-    found = tool(
-        "promtool", "check", "service-discovery", "--timeout=2s", folder / "prometheus.yml", "gpus"
-    )
-    asked = [own["labels"]["group"] for own in json.loads(found.text) if own["labels"]]
-    assert sorted(asked) == ["infer", "main"]
+    jobs = yaml.safe_load((folder / "prometheus.yml").read_text())["scrape_configs"]
+    steps = [(job["job_name"], step) for job in jobs for step in job.get("relabel_configs", ())]
+    assert [own for own in steps if "action" in own[1]] == [
+        ("gpus", {"source_labels": ["group"], "regex": "prep", "action": "drop"})
+    ]
 
 
 def test_a_site_without_gpus_asks_for_none(tmp_path):

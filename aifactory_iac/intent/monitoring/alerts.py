@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.monitoring.prometheus import (
@@ -53,7 +52,7 @@ def alerts(plan: Plan, ports: Ports, jobs: set[str]) -> Tree:
         "links": list(_links(plan, ports)),
         "bmcs": list(_bmcs()),
         "gpus": list(_gpus(plan)),
-        "adapters": [rule for own in plan.compute_groups for rule in _adapters(plan, own)],
+        "adapters": list(_adapters(plan)),
     }
     return {"groups": [{"name": name, "rules": rules} for name, rules in groups.items() if rules]}
 
@@ -161,17 +160,23 @@ def _silent(name: str, job: str, more: str, summary: str) -> Tree:
     return alert(name, f"{up} == 0{more} and on () max({up}) == 1", "5m", "warning", summary)
 
 
-def _adapters(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
+def _adapters(plan: Plan) -> Iterator[Tree]:
+    for compute in plan.compute_groups:
+        for rule in _rails(plan, compute):
+            yield rule | {"labels": rule["labels"] | group_label(plan, compute.name)}
+
+
+def _rails(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
     if not (cables := plan.rails_of(compute)):
         return
     names = f"({'|'.join(cable.a_port for cable in cables)})"
-    group, rule = _in_group(plan, compute), partial(alert, **group_label(plan, compute.name))
+    group = _in_group(plan, compute)
     ports, devices = (f'{{exported_device=~"{own}"{group}}}' for own in (names, rdma_name(names)))
-    yield rule("RailDown", f"node_network_up{ports} == 0", "2m", "critical", f"{_PORT} is down")
+    yield alert("RailDown", f"node_network_up{ports} == 0", "2m", "critical", f"{_PORT} is down")
     answers = f'up{{job="{NODES}"{group}}} == 1'
     missing = f"{answers} unless on (device) count by (device) (node_network_up{ports})"
     summary = f"{DEVICE} lacks one of its {len(cables)} rail ports"
-    yield rule("RailMissing", f"{missing} == {len(cables)}", "5m", "critical", summary)
+    yield alert("RailMissing", f"{missing} == {len(cables)}", "5m", "critical", summary)
     if compute.rails_on_infiniband:
         speed = f"node_infiniband_rate_bytes_per_second{devices}"
         speed += f" and node_infiniband_state_id{devices} == 4"
@@ -180,8 +185,8 @@ def _adapters(plan: Plan, compute: ComputeGroup) -> Iterator[Tree]:
         speed = f"node_network_speed_bytes{ports} and node_network_up{ports} == 1"
         errors = f"node_network_receive_errs_total{ports}"
     slow = f"({speed}) < {cables[0].gbps * _BYTES_A_GIGABIT}"
-    yield rule("RailSlow", slow, "5m", "warning", f"{_PORT} runs below {cables[0].gbps}G")
+    yield alert("RailSlow", slow, "5m", "warning", f"{_PORT} runs below {cables[0].gbps}G")
     flaps = f"increase(node_network_carrier_changes_total{ports}[1h]) > {_CHANGES_AN_HOUR}"
-    yield rule("RailFlapping", flaps, "0s", "warning", f"{_PORT} keeps losing its link")
+    yield alert("RailFlapping", flaps, "0s", "warning", f"{_PORT} keeps losing its link")
     errors = f"increase({errors}[1h]) > {_ERRORS_AN_HOUR}"
-    yield rule("RailErrors", errors, "0s", "warning", f"{_PORT} receives damaged packets")
+    yield alert("RailErrors", errors, "0s", "warning", f"{_PORT} receives damaged packets")

@@ -109,7 +109,7 @@ def test_the_pods_ask_for_the_networks_and_resources_that_the_cluster_has(keys):
     networks = "".join(job["spec"]["template"]["metadata"].get("annotations", {}).values()).split()
     limits = container(job)["resources"]["limits"]
     assert limits.pop("nvidia.com/gpu") == compute(planned).server.gpus
-    assert len(networks) == len(limits) == len(planned.rails)
+    assert len(networks) == len(limits) == len(planned.rails["main"])
     for network, resource in zip(networks, limits, strict=True):
         name = network.partition("@")[0].removeprefix("default/")
         assert f"Network\nmetadata:\n  name: {name}\n" in cluster
