@@ -22,6 +22,11 @@ AIFACTORY = Path(sys.executable).with_name("aifactory")
 PYAVD = Path(__file__).with_name("pyavd_fabric.py")
 RUNS = 3
 GIB = 1 << 30
+LATER_GROUPS = """compute:
+  - {name: infer, architecture: hgx-b300, units: 1063}
+  - {name: hopper, architecture: superpod-h100, units: 64}
+  - {name: prep, architecture: cpu, nodes: 1000}
+"""
 
 
 class Usage(NamedTuple):
@@ -64,10 +69,11 @@ def shared_memory(pid: int) -> int:
 
 
 class Site:
-    def __init__(self, folder: Path, architecture: str, units: int) -> None:
+    def __init__(self, folder: Path, architecture: str, units: int, more: str = "") -> None:
         self.file = folder / f"{architecture}-{units}.yaml"
         self.out = self.file.with_suffix("")
-        self.file.write_text(f"format: 1\nname: b\narchitecture: {architecture}\nunits: {units}\n")
+        text = f"format: 1\nname: b\narchitecture: {architecture}\nunits: {units}\n"
+        self.file.write_text(text + more)
 
     def plan(self, exit_code: int = 0) -> Usage:
         return measure(AIFACTORY, "plan", self.file, exit_code=exit_code)
@@ -142,6 +148,12 @@ def locked(site: Site, report: Report, draft_seconds: float) -> None:
     report.add("its peak memory", max(usage.memory for usage in runs) / GIB, " GiB", 2)
 
 
+def mixed(site: Site, report: Report) -> None:
+    runs = [site.build() for _ in range(RUNS)]
+    report.add("`build`, 100,792 GPUs in four groups", min(runs).seconds, " s", 60)
+    report.add("its peak memory", max(usage.memory for usage in runs) / GIB, " GiB", 2)
+
+
 def large_sites(folder: Path, report: Report) -> None:
     medium, large = Site(folder, "gb300-nvl72", 140), Site(folder, "gb300-nvl72", 1400)
     medium_runs = beside_pyavd(medium, report)
@@ -151,6 +163,7 @@ def large_sites(folder: Path, report: Report) -> None:
     report.add("its peak memory", max(usage.memory for usage in large_runs) / GIB, " GiB", 2)
     report.add("the same `build` again", large.build(fresh=False).seconds, " s")
     locked(large, report, min(large_runs).seconds)
+    mixed(Site(folder, "gb300-nvl72", 700, LATER_GROUPS), report)
     scale = medium.count()[0] / large.count()[0]
     # The large build has two processes, so its CPU time is shown beside its elapsed time.
     for what, field, most in (

@@ -1,5 +1,6 @@
 """What each leaf announces in place of its rails' /31s."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 
 from aifactory_iac.common.addresses import Prefix, merge_prefixes
@@ -17,24 +18,17 @@ def summaries_of(space: AddressSpace, due: Today) -> dict[str, list[Prefix]]:
     size_of = {
         d.name: sizes.get(d.compute or space.spec.first.name, 1) for d in due.devices if d.network
     }
-    blocks: dict[tuple[int, int], dict[str, list[Prefix]]] = defaultdict(lambda: defaultdict(list))
-    east_west, host = Network.EAST_WEST, AddressKind.HOST
-    for device, _, kind, ip, subnet in due.addresses:
-        if kind is not host and subnet.network is east_west and not subnet.vlan:
-            is_rail, size = kind is AddressKind.LINK, size_of[device]
-            blocks[ip // size * size, size][device if is_rail else ""].append(subnet.prefix)
-    # Where a pool is tight, the block of one group may hold a smaller one of another.
-    mixed = {
-        (first // size * size, size)
-        for first, own in blocks
-        for size in sizes.values()
-        if size > own
-    }
+    east_west, link = Network.EAST_WEST, AddressKind.LINK
+    addresses = [address for address in due.addresses if address.subnet.network is east_west]
+    ips = sorted([address.ip for address in addresses])
+    blocks: dict[tuple[str, int], list[Prefix]] = defaultdict(list)
+    for leaf, _, kind, ip, subnet in addresses:
+        if kind is link and not subnet.vlan:
+            blocks[leaf, ip - ip % size_of[leaf]].append(subnet.prefix)
     summaries: dict[str, list[Prefix]] = defaultdict(list)
-    for block, leaves in blocks.items():
-        larger = ((block[0] // size * size, size) for size in sizes.values() if size > block[1])
-        is_shared = len(leaves) > 1 or block in mixed or any(own in blocks for own in larger)
-        for leaf in filter(None, leaves):
-            own = merge_prefixes(leaves[leaf]) if is_shared else [Prefix.sized(*block)]
-            summaries[leaf] += (prefix for prefix in own if prefix.length < 31)
+    for (leaf, first), links in blocks.items():
+        block = Prefix.sized(first, size_of[leaf])
+        is_shared = bisect_right(ips, block.last) - bisect_left(ips, first) > 2 * len(links)
+        own = merge_prefixes(links) if is_shared else [block]
+        summaries[leaf] += (prefix for prefix in own if prefix.length < 31)
     return summaries

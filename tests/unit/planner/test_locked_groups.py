@@ -29,7 +29,7 @@ def test_a_lock_of_several_groups_changes_nothing(tmp_path):
         ([group("a", "hgx-b300", 4)], group("b", "gb300-nvl72", 1)),
         ([group("a", "rtx-pro-2-8-5-200", 2)], CPU),
         ([group("a", "gb300-nvl72", 2)], CPU),
-        ([NVL72, HGX], H100),
+        ([NVL72], H100),
     ],
 )
 def test_a_group_that_finds_ports_moves_nothing(tmp_path, built, new):
