@@ -32,10 +32,10 @@ pytestmark = [pytest.mark.xdist_group("nvlink-ztp"), pytest.mark.thorough]
 
 
 class TrayServer(Server):
-    def __init__(self, folder):
+    def __init__(self, folder, **keys):
         settings = SETTINGS | {"provisioning_macs": {}, "nvlink_password": SECRET}
         Host.__init__(self, folder, ADMIN, "aifactory.iac.provisioning", settings)
-        self.plan = built(folder, {"architecture": "gb300-nvl72", "nodes": 1})
+        self.plan = built(folder, {"architecture": "gb300-nvl72", "nodes": 1, **keys})
         self.own = self.plan.oob_address(ADMIN, "mgmt")
         self.address = dotted_quad(self.own.ip)
 
@@ -142,3 +142,15 @@ def test_a_run_without_the_trays_secret_says_so_and_changes_nothing(server):
     play = server.play(nvlink_password="a-shared-password")
     assert (play.code, play.hosts("changed"), "get no ZTP" in play.text) == (0, set(), True)
     assert server.play().hosts("changed") == set()
+
+
+def test_a_site_of_two_kinds_of_rack_has_an_fm_config_for_each(tmp_path):
+    require_root("dnsmasq", "nginx", "sshd", "curl", "perl")
+    older = {"name": "older", "architecture": "gb200-nvl72", "nodes": 1}
+    with TrayServer(tmp_path, compute=[older]) as server:
+        server.cable()
+        play = server.play()
+        assert play.code == 0, play.text[-3000:]
+        _, files = server.provision(FIRST, "admin:$6$x$y:0:\n")
+    for topology in ("gb200_nvl72r1_c2g4_topology", "gb300_nvl72r1_c2g4_topology"):
+        assert f"\nMNNVL_TOPOLOGY={topology}\n" in files[f"/host/aifactory/{topology}.cfg"]

@@ -16,7 +16,7 @@ from aifactory_iac.catalog import (
     rail_cards,
     varied,
 )
-from aifactory_iac.intent.nodes import adapter_vars, job_environment
+from aifactory_iac.intent.nodes import adapter_vars, job_environment, roce_vars
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.work_order.effects import UNKNOWN, rule_for
 from aifactory_iac.review.work_order.settings import differences
@@ -69,6 +69,7 @@ def test_the_catalog_knows_the_adapters_of_its_servers(name):
 
 def variables(planned):
     own = adapter_vars(planned, compute(planned)).group_variables["compute_main"]
+    own |= roce_vars().site_variables
     return {k.removeprefix("aifactory_"): v for k, v in own.items()}
 
 
