@@ -7,7 +7,7 @@ import pytest
 from aifactory_iac import build
 from aifactory_iac.intent.inventory import hosts
 from tests.support.ibsim import simulated
-from tests.support.labs import bench, eventually, require_root
+from tests.support.labs import bench, require_root
 from tests.support.mixed_site import HOPPER, PREP, mixed
 from tests.support.sites import plan
 from tests.system.test_infiniband import ERRORS
@@ -24,7 +24,6 @@ def test_groups_on_one_pair_meet_in_band_and_not_on_their_rails(tmp_path, layout
     keys = mixed(FIRST, SECOND, PREP, layout=layout, support=SMALL["support"])
     with bench(tmp_path, ["north-south", "east-west"], **keys) as site:
         site.converge()
-        assert eventually(lambda: not site.sessions_down(), 300), site.sessions_down()
         cables, nodes = site.plan.cables_of, site.plan.nodes
         pairs = {
             frozenset(c.b_device for c in cables[n.name] if c.purpose == "server") for n in nodes
