@@ -71,7 +71,7 @@ class Configs:
         rule, name, subject, *_ = violation
         if (cause := self._cause(violation)) is None:
             switch = self.plan.device[name]
-            network, group = Scope.of_switch(self.plan, switch)
+            network, group = Scope.of_switch(self.plan, switch).in_finding
             return finding_name(check, f"{network}-{switch.role}", group, rule, subject), ""
         # One line, in a peer group say, is one finding however many ports it reaches.
         if subject.startswith(_PORTS):

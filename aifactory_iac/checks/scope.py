@@ -6,20 +6,28 @@ from aifactory_iac.plan import Device, Network, Plan
 
 
 class Scope(NamedTuple):
-    """A network or a kind of traffic. Both parts go into the name of a finding."""
+    """A network or a kind of traffic."""
 
     name: str
     group: str = ""
     """Empty for what the groups share, and in a site of one group."""
+    group_id: str = ""
+    """Empty for the first group too, so that no finding is renamed as groups come and go."""
 
     @classmethod
     def of(cls, plan: Plan, name: str, group: str = "") -> Self:
-        return cls(name, group if len(plan.compute_groups) > 1 else "")
+        own = plan.compute_group.get(group)
+        group_id = own.numbering.id if own and own.number else ""
+        return cls(name, group if len(plan.compute_groups) > 1 else "", group_id)
 
     @classmethod
     def of_switch(cls, plan: Plan, switch: Device) -> Self:
         group = switch.compute if switch.network is Network.EAST_WEST else ""
         return cls.of(plan, switch.network, group)
+
+    @property
+    def in_finding(self) -> tuple[str, str]:
+        return self.name, self.group_id
 
     def __str__(self) -> str:
         return self.naming(self.name)

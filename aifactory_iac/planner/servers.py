@@ -19,6 +19,9 @@ class Servers:
 
     def __init__(self, spec: SiteSpec) -> None:
         self._spec = spec
+        self._gbps_per_gpu = {
+            c.number: spec.bandwidth_for(c).storage_gbps_per_gpu for c in spec.groups
+        }
         self.growing = next((group for group in spec.storage.groups if not group.count), None)
         """The group that is sized by bandwidth."""
         self.shares: dict[int, Sequence[int]] = {}
@@ -46,7 +49,7 @@ class Servers:
         """Of the growing group, the servers that so many nodes call for."""
         if not (self.growing and nodes):
             return 0
-        gbps = nodes * compute.shares * self._spec.bandwidth.storage_gbps_per_gpu
+        gbps = nodes * compute.shares * self._gbps_per_gpu[compute.number]
         fewest = self._FEWEST_STORAGE_SERVERS * (compute is self._spec.first)
         return max(fewest, ceil(gbps / (self.growing.ports * self.growing.gbps)))
 

@@ -11,7 +11,7 @@ from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.networks import Network
 from aifactory_iac.site.compute import ComputeGroup
 from aifactory_iac.site.model import Site
-from aifactory_iac.site.server_fabrics import Bandwidth, ServerFabric, StorageNetwork
+from aifactory_iac.site.server_fabrics import Bandwidth, ServerFabric, StorageNetwork, bandwidth_of
 from aifactory_iac.site.server_groups import ServerGroup
 
 
@@ -103,6 +103,10 @@ class SiteSpec:
 
     def _serves(self, pod: int) -> bool:
         return any(self.built.leaves[fabric.network, pod] for fabric in self.server_fabrics)
+
+    def bandwidth_for(self, compute: ComputeGroup) -> Bandwidth:
+        """The site's, or more where the group's own architecture reserves more."""
+        return Bandwidth(*map(max, self.bandwidth, bandwidth_of(self.site, compute.architecture)))
 
     @property
     def switch(self) -> SwitchModel:

@@ -41,7 +41,7 @@ class Share(NamedTuple):
             )
         else:
             return None
-        finding = finding_name("bandwidth", *name, rate.replace(",", ""))
+        finding = finding_name("bandwidth", *name.in_finding, rate.replace(",", ""))
         return Fault(finding, message, is_outage=bool(self.stranded))
 
 

@@ -46,11 +46,11 @@ def prove_bisection(links: Links, graphs: Iterable[Graph]) -> Proof:
         worst = min(worst_shares(links, compute).values(), default=0) if compute else None
         if gbps < (line_rate if compute else 1):
             message = f"{name} carries {gbps:,}G between the halves, of {line_rate:,}G"
-            faults.append(Fault(finding_name("bisection", *name, f"{gbps}G"), message))
+            faults.append(Fault(finding_name("bisection", *name.in_finding, f"{gbps}G"), message))
         elif worst is not None and worst < 1:
             share = figure(100 * worst)
             message = f"{name} is sure of only {share}% of line rate between any two sets of nodes"
-            faults.append(Fault(finding_name("bisection", *name, f"{share}%"), message))
+            faults.append(Fault(finding_name("bisection", *name.in_finding, f"{share}%"), message))
         any_split = "" if worst is None else f"{figure(100 * worst)}%"
         rows.append(
             (str(name), *map(figure, (gbps, line_rate)), percent(gbps, line_rate), any_split)

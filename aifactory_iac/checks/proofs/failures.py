@@ -75,7 +75,7 @@ class _Failure(NamedTuple):
         others = self.loss.alike - 1
         like = f" (or one of {others:,} like it)" if others else ""
         return Fault(
-            finding_name("failures", *self.graph.traffic.scope, self.name),
+            finding_name("failures", *self.graph.traffic.scope.in_finding, self.name),
             f"losing {self.name}{like} cuts {self.graph.traffic.scope} off for {self.victims}:"
             f" {listed(self.names())}",
         )
@@ -99,7 +99,7 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
         if names := [name for like_ends in graph.intact.cut_off for name in like_ends.names()]:
             traffic = graph.traffic.scope
             message = f"with nothing lost, {traffic} is cut off for {listed(names)}"
-            name = finding_name("failures", *traffic, len(names), "cut-off")
+            name = finding_name("failures", *traffic.in_finding, len(names), "cut-off")
             faults.append(Fault(name, message, is_outage=True))
     faults += (failure.fault() for failure in failures if failure.is_fault)
     kinds: dict[Hashable, list[_Failure]] = defaultdict(list)

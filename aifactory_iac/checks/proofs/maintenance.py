@@ -94,7 +94,7 @@ def _fault(
         else "Put one of the shut links back in service."
     )
     place = place_of(links.plan.site, drained[causes[-1]] if causes else ("accept",))
-    return Fault(finding_name("maintenance", *traffic.scope, what), message, place)
+    return Fault(finding_name("maintenance", *traffic.scope.in_finding, what), message, place)
 
 
 class _Victims:

@@ -26,7 +26,7 @@ class _Load(NamedTuple):
         name, down, up = self.switch.name, self.down, self.up
         whose = network.naming(name)
         return Fault(
-            finding_name("oversubscription", name, *network, f"{up}G"),
+            finding_name("oversubscription", name, *network.in_finding, f"{up}G"),
             f"{whose} has {down:,}G of {network.name} downlinks and {up:,}G of uplinks",
         )
 

@@ -212,7 +212,7 @@ class _Placer:
         """The uplinks and storage that come with one pair's nodes. Others have `uplinks` links."""
         due, banks = Due(compute.unit_start(slots.start), compute), []
         if self._is_north_south and not self._fixed_links:
-            links = self._uplinks_for(len(slots) * compute.shares)
+            links = self._uplinks_for(compute, len(slots))
             members = range(uplinks, uplinks + links)
             banks.append(Bank(Purpose.UPLINK, self._uplink.gbps, links, members, None, due))
         if self._growing:
@@ -221,9 +221,10 @@ class _Placer:
             banks.append(bank._replace(ports=(last - first) * self._growing.ports // 2))
         return banks
 
-    def _uplinks_for(self, gpus: int) -> int:
+    def _uplinks_for(self, compute: ComputeGroup, nodes: int) -> int:
         """On each switch of a pair, as many to one peer as to another."""
-        gbps, peers = gpus * self._spec.bandwidth.uplink_gbps_per_gpu, self._uplink.peer_count
+        gbps = nodes * compute.shares * self._spec.bandwidth_for(compute).uplink_gbps_per_gpu
+        peers = self._uplink.peer_count
         return peers * ceil(gbps / (2 * peers * self._uplink.gbps))
 
     def _kept_for(

@@ -298,3 +298,20 @@ def test_deviations_are_those_of_each_group():
         ("infer", "dpus.manage_arm", "true"),
         ("infer", "uplink Gb/s a GPU", "25"),
     }
+
+
+def test_the_first_groups_findings_keep_their_names_when_another_comes():
+    lossy = {"roles": {"east-west-spine": {"qos": {"roce": {"mode": "lossy"}}}}}
+    shut = {
+        "switches": {
+            "t-ew1-p01-leaf01": {"interface": {"swp64s0": {"link": {"state": {"down": {}}}}}}
+        }
+    }
+    for own_nvue in (lossy, shut):
+        alone = plan(units=8, nvue=own_nvue)
+        mixed = plan(units=8, nvue=own_nvue, compute=[group("prep", "cpu")])
+        found = [
+            {name for proof in proofs(own).values() for name in names(proof)}
+            for own in (alone, mixed)
+        ]
+        assert found[0] == found[1] != set()

@@ -286,3 +286,8 @@ def test_what_cannot_be_built_is_refused_at_its_line(
     assert result.code == 2
     assert f"site.yaml:{message}" in result.err
     assert remedy in result.err
+
+
+def test_a_later_group_gets_the_uplinks_of_its_own_architecture_if_they_are_more():
+    planned = plan(**keys_of(H100, HGX), switch="sn5600")
+    assert sum(c.gbps for c in planned.cables if c.purpose == "uplink") >= 25 * 256 + 3.125 * 248

@@ -116,7 +116,7 @@ def test_the_file_of_a_retired_first_group_is_still_needed(tmp_path):
     settle(site.regroup(CPU))
     (tmp_path / "own.yaml").unlink()
     with pytest.raises(
-        InputError, match="groups.csv:2: the shared networks are designed after the group a"
+        InputError, match=r"groups\.csv:2: the shared networks are designed after the group a"
     ):
         site.plan()
 
