@@ -15,6 +15,7 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.outputs import report
 from aifactory_iac.review.bill.lines import bill_of
 from tests.support.browser import Reader, cells, chromium, style
+from tests.support.groups import MixedSite, group, keys_of
 from tests.support.outside import require
 from tests.support.sites import EXAMPLES, PUBLISHED_UNITS, plan, rows
 
@@ -432,3 +433,60 @@ def test_every_architecture_draws_cleanly(read, site):
     for pod in page.locator("#floor a.pod").all()[-1:]:
         pod.click()
         expect(page.locator("#elevations select option:checked")).to_contain_text("Shared")
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    """Four planes, two planes, InfiniBand and no east-west."""
+    groups = (
+        group("train", "gb300-nvl72", 1, east_west={"planes": 4}),
+        group("infer", "hgx-b300", 1),
+        {"name": "hopper", "architecture": "superpod-h100", "nodes": 2},
+        {"name": "prep", "architecture": "cpu", "nodes": 3},
+    )
+    return plan(**keys_of(*groups))
+
+
+def drawn_in(page, figure):
+    links = page.locator(f"{figure} a[href^='#device/']")
+    return set(links.evaluate_all("links => links.map(link => link.href.baseVal.split('/')[1])"))
+
+
+def test_each_group_has_its_own_fabric_racks_and_rails(read, mixed):
+    page = read(mixed)
+    assert_drawn_cleanly(page)
+    assert [row[0] for row in cells(page, "#groups tbody tr")] == list(mixed.compute_group)
+    assert "DGX-H100" in page.inner_text("#caveats summary")
+    ends = {end for c in mixed.cables if c.network == "east-west" for end in (c[2], c[4])}
+    for name in mixed.compute_group:
+        own = {end for end in ends if mixed.device[end].compute == name}
+        assert drawn_in(page, f"#east-west-{name}") == own
+    assert "InfiniBand" in page.inner_text("#east-west-hopper figcaption")
+    assert "CPU racks of prep" in page.inner_text("#floor .legend")
+
+    in_blocks = Counter()
+    for _, purpose, *_, used, _ in cells(page, "[data-pool=east-west] tbody tr"):
+        if " rail " in purpose:
+            in_blocks[purpose.rpartition(" of ")[2]] += int(used)
+    # Nodes, rails, planes, and both ends of each link.
+    assert (in_blocks["train"], in_blocks["infer"]) == (18 * 4 * 4 * 2, 4 * 8 * 2 * 2)
+
+    assert find(page, "prep").all_inner_texts() == ["prep", *(n.name for n in mixed.nodes[-3:])]
+    page.keyboard.press("Enter")
+    expect(title(page)).to_have_text("Group prep")
+
+
+def test_a_consolidated_group_gains_a_neighbour_and_is_retired(read, tmp_path):
+    first, prep = group("first", "rtx-pro-2-4-3-200", 1), group("prep", "cpu", 1)
+    site = MixedSite(tmp_path, first)
+    site.lock()
+    both = site.regroup(first, prep).accept()
+    assert both.layout.consolidated == "first"
+    page = read(both)
+    assert_drawn_cleanly(page)
+    assert "on the north-south switches" in page.inner_text("#east-west-first figcaption")
+
+    page = read(site.regroup(prep).accept())
+    assert_drawn_cleanly(page)
+    assert page.locator("figure[data-network=east-west]").count() == 0
+    assert "GPUs" not in page.locator("#summary dt").all_inner_texts()
