@@ -231,7 +231,7 @@ def test_the_address_map_has_every_subnet(read, small):
             assert shown[s["prefix"]][:5] == [
                 s[k] for k in ("purpose", "vrf", "vlan", "vni", "gateway")
             ]
-    for rail in small.rails:
+    for rail in small.rails["main"]:
         assert shown[str(rail.prefix)][5] == "40"
     assert shown[str(small.kubernetes.pod_subnet)][0] == "Kubernetes pods"
     assert shown["10.70.0.0-10.70.0.255"][0] == "reserved"
@@ -356,7 +356,7 @@ def test_the_keyboard_is_enough(read, small):
     expect(page.locator("#panel")).to_be_hidden()
     expect(page.locator("#search")).to_be_focused()
 
-    page.locator("#summary a").last.focus()
+    page.locator("#caveats summary").focus()
     for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(title(page)).to_contain_text("t-ew1-p01-leaf")
