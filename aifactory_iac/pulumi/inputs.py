@@ -62,7 +62,10 @@ PLAYBOOKS = (
     Playbook("admin_services", ("admin",), "dhcp", (provisioning.name_files,)),
     Playbook("clocks", ("nodes", "support", "ufm", "admin"), "nodes"),
     Playbook(
-        "subnet_managers", ("infiniband_hosts", "subnet_managers"), "nodes", (infiniband.files,)
+        "subnet_managers",
+        ("infiniband_hosts", "subnet_managers", "ufm"),
+        "nodes",
+        (infiniband.files,),
     ),
     Playbook(
         "slurm", ("slurm_controllers", "slurm_logins", "slurm_workers"), "scheduler", (slurm.files,)

@@ -20,7 +20,7 @@ from tests.support.groups import group
 from tests.support.labs import built
 from tests.support.locks import LockedSite
 from tests.support.mixed_site import GROUPS, HOPPER, INFER, PREP, TRAIN, first_node, mixed
-from tests.support.sites import plan
+from tests.support.sites import COLLECTION, plan
 from tests.unit.outputs.test_inventory import ansible
 
 STATIC = "generated/ansible/inventory"
@@ -215,6 +215,25 @@ def test_a_cluster_has_each_groups_variables_below_the_programs(site):
     assert slurm.groups["compute_prep"] == tuple(node.name for node in planned.nodes_in["prep"])
     with pytest.raises(pulumi.RunError, match=r"No compute group is 'infr'.*infer"):
         UserVariables.given(planned, None, {"infr": {}})
+
+
+def test_pulumi_tells_the_role_which_managers_are_ufm_appliances(site):
+    planned, _ = site
+    clusters = ResourceInputs(planned).clusters(UserVariables({}, {}))
+    [cluster] = [own for own in clusters if own.playbook == "subnet_managers"]
+    [fabric] = [own for own in planned.infiniband if own.group]
+    assert cluster.groups["ufm"] == fabric.managers
+    assert "infiniband/east-west-old-hopper/opensm.conf" in cluster.files
+
+
+def test_an_arm_side_finds_its_own_groups_settings(tmp_path):
+    planned = built(tmp_path, mixed(PREP, TRAIN))
+    arm = f"{first_node(planned, TRAIN)}-dpu-arm"
+    role = f"@{COLLECTION}/roles/dpu_arm/vars/main.yml"
+    shown = ("-c", "local", "-m", "debug", "-a", "var=dpu_arm_settings.name")
+    login = "dpu_arm_username=nobody dpu_arm_password=none"
+    said = ansible("ansible", tmp_path / STATIC, arm, "-e", role, "-e", login, *shown)
+    assert '"dpu_arm_settings.name": "dpu-arm"' in said
 
 
 def test_a_stacks_outputs_have_every_group(site, tmp_path):
