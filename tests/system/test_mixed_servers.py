@@ -12,7 +12,7 @@ from tests.unit.outputs.test_inventory_of_groups import with_image
 
 pytestmark = pytest.mark.thorough
 
-SITE = mixed(TRAIN, PREP)
+SITE = mixed({"name": "first", "architecture": "rtx-pro-2-4-3-200", "nodes": 2}, PREP)
 WORKER = first_node(plan(**SITE), PREP)
 
 
