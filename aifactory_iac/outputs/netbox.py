@@ -7,6 +7,7 @@ from aifactory_iac.catalog.ports import BOND
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.drivers.netbox import Kind, Record, Ref
+from aifactory_iac.drivers.netbox.kinds import GROUP_TAG
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.intent.nvue import generated
 from aifactory_iac.plan import (
@@ -15,12 +16,14 @@ from aifactory_iac.plan import (
     Attachment,
     Cable,
     Device,
+    Network,
     Plan,
     Purpose,
     Subnet,
     VrfName,
 )
 from aifactory_iac.plan.cabling import Medium
+from aifactory_iac.site.sections.compute import FIRST_GROUP
 
 _SITE = Ref(Kind.SITE, "the site")
 _INTERFACE_TYPE = Kind.INTERFACE.model
@@ -142,11 +145,19 @@ def _device(plan: Plan, device: Device) -> Record:
         "face": "front",
         "primary_ip4": addresses.get(device.own_port),
         "oob_ip": addresses.get(device.own_port if device.is_switch else bmc),
+        "tags": _group_tags(plan, device),
     }
     # Without a sheet, the serial number is the operators' to fill in.
     if serial := plan.identities.serials.get((device.name, "")):
         fields["serial"] = serial
     return Record(Ref(Kind.DEVICE, device.name), fields, _PLANNED)
+
+
+def _group_tags(plan: Plan, device: Device) -> list[str]:
+    """For a node or an east-west switch, unless the site file names no group."""
+    is_member = device.role is Role.NODE or device.network is Network.EAST_WEST
+    is_named = list(plan.compute_group) != [FIRST_GROUP]
+    return [GROUP_TAG + device.compute] if is_member and is_named else []
 
 
 def _ipam(plan: Plan) -> Iterator[Record]:

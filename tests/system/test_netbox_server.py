@@ -575,3 +575,32 @@ def test_every_relation_in_netboxs_models_guards_a_deletion(server):
     assert unguarded.pop(Kind.INTERFACE) == {"dcim/cable-terminations"}
     assert Kind.INTERFACE in unguarded.pop(Kind.CABLE)
     assert unguarded == {}
+
+
+def test_a_groups_tag_follows_the_site_beside_the_operators_own(netbox):
+    def members(group):
+        return {d["name"] for d in netbox.all(Kind.DEVICE, tag=f"aifactory_group_{group}")}
+
+    def tags():
+        return {tag["slug"] for tag in netbox.again(node)["tags"]}
+
+    keys = SMALL | {"name": "mix"}
+    netbox.converge(**keys)
+    node = netbox.one(Kind.DEVICE, name="mix-u001-n01")
+    assert tags() == {"aifactory-mix"}
+    netbox.add("extras/tags", name="leased", slug="leased")
+    netbox.change(node, tags=[{"slug": "aifactory-mix"}, {"slug": "leased"}])
+
+    infer = {"name": "infer", "architecture": "rtx-pro-2-2-3-400", "nodes": 1}
+    netbox.converge(**keys, compute=[infer])
+    netbox.assert_holds_the_plan()
+    own = {d.name for d in plan_site(load_site("site.yaml")).devices if d.group == "infer"}
+    assert members("infer") == own > {"mix-u002-n01"}
+    assert tags() == {"aifactory-mix", "leased", "aifactory_group_main"}
+
+    work = netbox.converge(**keys, compute=[infer | {"name": "serve"}])
+    assert (members("infer"), members("serve")) == (set(), own)
+    assert "delete" not in work
+
+    netbox.converge(**keys)
+    assert (members("serve"), tags()) == (set(), {"aifactory-mix", "leased"})

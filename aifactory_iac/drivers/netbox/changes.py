@@ -24,6 +24,7 @@ class Stale(NamedTuple):
 class Changes:
     tag: str
     tag_exists: bool
+    new_group_tags: list[str] = field(default_factory=list)
     ids: dict[Ref, int] = field(default_factory=dict)
     create: list[Record] = field(default_factory=list)
     update: list[Record] = field(default_factory=list)

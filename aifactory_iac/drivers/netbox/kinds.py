@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 Fields = Mapping[str, Any]
 
 TAGS = "extras/tags"
+GROUP_TAG = "aifactory_group_"
+"""Starts the slug of a compute group's tag, and of no site's. A record's `tags` are such slugs."""
 
 
 class Kind(StrEnum):

@@ -6,6 +6,7 @@ NetBox deletes in cascades, so a stale object may go only if that reaches nothin
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_interface, ip_network
+from itertools import chain
 from typing import NamedTuple
 
 from aifactory_iac.common.progress import Progress, unobserved
@@ -13,7 +14,7 @@ from aifactory_iac.drivers.netbox.changes import Changes, Stale
 from aifactory_iac.drivers.netbox.client import Client, NetboxError, batches
 from aifactory_iac.drivers.netbox.conflicts import clear_the_way
 from aifactory_iac.drivers.netbox.dependents import in_use
-from aifactory_iac.drivers.netbox.kinds import RULES, TAGS, Fields, Kind, Record, Ref
+from aifactory_iac.drivers.netbox.kinds import GROUP_TAG, RULES, TAGS, Fields, Kind, Record, Ref
 from aifactory_iac.drivers.netbox.matching import RENAMING, Matching
 
 _PLACE = {"rack", "device_type"}
@@ -40,6 +41,10 @@ def compare(
     sort_out(matching)
     clear_the_way(matching)
     changes.vacate += _vacating(matching)
+    tags = (device.fields.get("tags", ()) for device in matching.wanted[Kind.DEVICE].values())
+    for slug in dict.fromkeys(chain.from_iterable(tags)):
+        if not client.has_any(TAGS, {"slug": slug}):
+            changes.new_group_tags.append(slug)
     return changes
 
 
@@ -48,8 +53,14 @@ def _updates(matching: Matching) -> Iterator[Record]:
     for ref, found in matching.found.items():
         if ref in borrowed:
             continue
-        fields = matching.wanted[ref.kind][ref].fields
+        fields = dict(matching.wanted[ref.kind][ref].fields)
+        tags = fields.pop("tags", None)
         own = {key: value for key, value in fields.items() if plain(value) != plain(found[key])}
+        if tags is not None:
+            had = [tag["slug"] for tag in found["tags"]]
+            others = [slug for slug in had if not slug.startswith(GROUP_TAG)]
+            if {*others, *tags} != set(had):
+                own["tags"] = [*others, *tags]
         if ref.kind is Kind.DEVICE and own.keys() & _PLACE:
             own["position"] = fields["position"]
             if "rack" in own and found["location"]:
@@ -146,9 +157,10 @@ class _Step(NamedTuple):
 
 
 def apply(client: Client, changes: Changes, progress: Progress = unobserved) -> None:
-    if changes and not changes.tag_exists:
-        tag = {"name": changes.tag, "slug": changes.tag, "description": "Kept by aifactory"}
-        client.write("POST", TAGS, [(changes.tag, tag)])
+    own = [changes.tag] if changes and not changes.tag_exists else []
+    for slug in (*own, *changes.new_group_tags):
+        tag = {"name": slug, "slug": slug, "description": "Kept by aifactory"}
+        client.write("POST", TAGS, [(slug, tag)])
     steps = list(_steps(changes))
     done, total = 0, sum(len(step.records) for step in steps)
     for method, kind, records in steps:
@@ -173,8 +185,9 @@ def _require_unused(client: Client, tag: str, kind: Kind, batch: Sequence[Record
 
 def _body(changes: Changes, method: str, record: Record) -> Fields:
     fields: dict[str, object] = changes.resolved({**record.initial, **record.fields})
-    if method == "POST":
-        return {**fields, "tags": [{"slug": changes.tag}]}
+    if method == "POST" or "tags" in fields:
+        slugs = dict.fromkeys([changes.tag, *record.fields.get("tags", ())])
+        fields["tags"] = [{"slug": slug} for slug in slugs]
     return {"id": changes.ids[record.ref], **fields} if method == "PATCH" else fields
 
 
