@@ -8,12 +8,12 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Parts
-from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.plan import Cable, FullSize, Purpose
 from aifactory_iac.plan.cabling import End, Medium, Part, Run, TooLong, Use
 from aifactory_iac.plan.records import Today
+from aifactory_iac.planner.licences import check_licences
 from aifactory_iac.planner.optics.lengths import Head, Lengths, Link, from_head
-from aifactory_iac.planner.optics.parts import Cage, Cut, Optic, coupler_for
+from aifactory_iac.planner.optics.parts import Cage, Cut, Optic, joint_for
 from aifactory_iac.site import Site
 
 _SERVER_LINKS = ("at servers", "facing servers", "servers to switches")
@@ -52,7 +52,7 @@ class Socket(NamedTuple):
 class Runs:
     def __init__(self, lengths: Lengths) -> None:
         self.lengths = lengths
-        self.optic, self._coupler = cache(Cage.optic), cache(coupler_for)
+        self.optic, self._joint = cache(Cage.optic), cache(joint_for)
         self._cord, self._breakout = (
             cache(lengths.parts_list.cord),
             cache(lengths.parts_list.breakout),
@@ -68,7 +68,8 @@ class Runs:
             return Run(metres, b.optic.medium, *cut, a.end, b.end, piece=b.name, leg=b.leg)
         if b.takes_splitter or a.takes_splitter:
             head = b if b.takes_splitter else a
-            cut, piece, leg = self._splitter(head, head.longest_m, reach), head.name, head.leg
+            optic, piece, leg = head.optic, head.name, head.leg
+            cut = self._cord(optic.medium, optic.connector, optic.legs, head.longest_m, reach)
         else:
             connector = (b.breakout or b.optic).connector
             cut, piece, leg = self._cord(b.optic.medium, connector, 1, metres, reach), None, 0
@@ -83,8 +84,8 @@ class Runs:
             return a._replace(breakout=None), b._replace(breakout=None)
         if a.takes_splitter and b.takes_splitter:
             # The splitter of end `b` goes the way, and meets a short one at end `a`.
-            short = self._splitter(a, 1, a.optic.reach_m)
-            a = a._replace(breakout=short, coupler=self._coupler(short.connector))
+            short, coupler = self._joint(a.optic)
+            a = a._replace(breakout=short, coupler=coupler)
         return a, b
 
     def _socket(self, number: int, device: str, port: str, gbps: int) -> Socket:
@@ -94,10 +95,6 @@ class Runs:
         socket, leg = divmod(lane, optic.legs)
         breakout = self._breakout(optic) if optic.legs > 1 else None
         return Socket(optic, (device, f"{place}/{socket + 1}"), leg + 1, longest, breakout)
-
-    def _splitter(self, head: Socket, metres: int, reach_m: int) -> Cut:
-        optic = head.optic
-        return self._cord(optic.medium, optic.connector, optic.legs, metres, reach_m)
 
     def _direct(self, link: Link) -> Run:
         head, _, _, _, metres, cable = from_head(link)
@@ -195,11 +192,7 @@ class Optics:
     """The plan's `Cabling`."""
 
     def __init__(self, site: Site, parts: Parts, full_size: FullSize, today: Today) -> None:
-        for number, name in enumerate(site.bill.without):
-            if name not in parts.licences:
-                cause = f"the parts list has no licence or support {quoted(name)}"
-                key = ("bill", "without", number)
-                raise site.document.error(key, cause, suggest(name, parts.licences))
+        check_licences(site, parts, today.devices)
         self.parts_list = parts
         self._measure = partial(Lengths, site, parts, full_size, today)
 

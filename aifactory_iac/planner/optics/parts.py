@@ -12,6 +12,7 @@ _COPPER_PORT = "RJ45"
 _ASSUMED_REACH_M = 500
 """Of a transceiver that the catalog lacks."""
 _TWISTED_PAIR_REACH_M = 100
+_PINNED_M = 1
 _UNLISTED = "not in the parts catalog"
 
 
@@ -145,9 +146,21 @@ class PartsList:
         return (*optics, Optic(part, Medium.SINGLE_MODE, reach, "Unlisted"))
 
 
-def coupler_for(connector: str) -> Part:
-    name = f"{connector}-coupler".replace(" ", "-")
-    return Part("coupler", name, f"{connector} coupler, between the legs of two splitters")
+def joint_for(optic: Optic) -> tuple[Cut, Part]:
+    """The short splitter and the coupler that meet the legs of a stock splitter.
+
+    A second stock splitter would not do: neither has guide pins, and two crossovers cancel.
+    """
+    medium, connector, legs = optic.medium, optic.connector, optic.legs
+    name = f"{medium}-splitter-1x{legs}-pinned-{_PINNED_M:03}M".upper()
+    description = (
+        f"{connector} {medium} 1:{legs} splitter, pinned legs, no crossover, {_PINNED_M} m"
+    )
+    coupler = f"{connector}-coupler".replace(" ", "-")
+    return (
+        Cut(Part("splitter", name, description), _PINNED_M, connector, "Type A"),
+        Part("coupler", coupler, f"{connector} coupler, between the legs of two splitters"),
+    )
 
 
 def _optic(name: str, module: Transceiver, links: int, most: int) -> Optic:

@@ -114,8 +114,25 @@ def _by_item(pieces: Counter[Piece]) -> dict[Item, Counter[Supply]]:
 
 
 def _lines(plan: Plan, pieces: Counter[Piece], share: str | None = None) -> tuple[Line, ...]:
-    doubts = _doubts(plan, share)
-    return tuple(_line(item, own, doubts[item]) for item, own in _by_item(pieces).items())
+    doubts, names = _doubts(plan, share), _names(plan)
+    return tuple(
+        _line(item, own, doubts[item])._replace(part=names[item])
+        for item, own in _by_item(pieces).items()
+    )
+
+
+@cached_per_plan
+def _names(plan: Plan) -> Mapping[Item, str]:
+    """A part has one line. Where groups need it in several forms, each is named after them."""
+    needed_by: dict[Item, dict[str, None]] = defaultdict(dict)
+    for share, pieces in pieces_of(plan).items():
+        for piece in pieces:
+            needed_by[piece.item][share or "shared"] = None
+    forms = Counter(item.part.part for item in needed_by)
+    return {
+        item: item.part.part + f" ({' '.join(shares)})" * (forms[item.part.part] > 1)
+        for item, shares in needed_by.items()
+    }
 
 
 def _doubts(plan: Plan, share: str | None) -> dict[Item, set[str]]:

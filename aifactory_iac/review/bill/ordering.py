@@ -12,10 +12,8 @@ from aifactory_iac.site.sections.floor import Bill
 Option = TypeVar("Option", str, int)
 _UNLISTED = {
     "transceiver": "A transceiver for this port, and a cable with its connector.",
-    "coupler": (
-        "The maker. Two splitters meet here, so the link needs guide pins and an odd number of"
-        " crossovers. A shuffle box can replace the couplers and the short splitters."
-    ),
+    "splitter": "A maker who builds it to this description.",
+    "coupler": "The maker. A shuffle box can replace the couplers and the pinned splitters.",
 }
 _MADE_TO_LENGTH = "A maker who cuts it to length."
 

@@ -126,6 +126,8 @@ def _device(devices: _Alike, book: OrderBook) -> Piece:
         choose = f"The maker and the model, with {variant}."
     elif device.role is Role.UFM:
         variant = switch
+    elif device.is_switch:
+        choose = "Its order number, which the parts list lacks."
     ordering = _with_caveats(book.equipment(device.model, choose, switch), device.chassis)
     category = "switch" if device.is_switch else "server" if device.role.is_server else "equipment"
     part = Part(category, device.model, device.chassis.description)

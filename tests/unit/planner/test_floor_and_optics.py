@@ -150,8 +150,9 @@ def test_two_split_cages_take_splitters_only_where_their_links_part():
         if cable.network == "east-west":
             parts = planned.cabling.run_of(cable).parts
             found[cable.purpose].add(tuple(part.part.partition("-N0")[0] for part in parts))
+    pinned = "MULTIMODE-SPLITTER-1X2-PINNED-001M"
     assert found == {
-        "rail": {("MMA4Z00-NS-FLT", "MFP7E20", "MPO-12-APC-coupler", "MFP7E20", "MMA4Z00-NS")},
+        "rail": {("MMA4Z00-NS-FLT", pinned, "MPO-12-APC-coupler", "MFP7E20", "MMA4Z00-NS")},
         "fabric": {("MMA4Z00-NS", "MFP7E10", "MMA4Z00-NS")},
     }
     counts = Counter()

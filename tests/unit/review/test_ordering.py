@@ -10,6 +10,7 @@ import pytest
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.catalog import Architecture, builtin_ids
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.review.bill import SHARED, bill_by_group, bill_of, more_in
 from tests.support.sites import ROOT, plan
 
@@ -129,13 +130,38 @@ def test_the_shares_add_up_to_the_whole():
     every = [line for lines in shares.values() for line in lines]
     for column in ("quantity", "spares", "to_order"):
         assert totals(every, column) == totals(bill_of(planned), column) != {}
-    assert by_part(shares["old"])["UFM"].order_number == "920-9B020-00RA-0D0"
-    assert by_part(shares["next"])["UFM"].order_number == "920-9B020-00RI-0D0"
+    assert by_part(shares["old"])["UFM (old)"].order_number == "920-9B020-00RA-0D0"
+    assert by_part(shares["next"])["UFM (next)"].order_number == "920-9B020-00RI-0D0"
     infer = by_part(shares["infer"])
     assert infer["HGX-B300"].quantity == 5
     assert infer["MMA4Z00-NS-FLT"].quantity - infer["MMA4Z00-NS-FLT"].spares == 5 * 8
     assert {"support-server", "edge-router"} <= set(totals(shares[SHARED]))
     assert not {"HGX-B300", "AI-Enterprise", "QM9700"} & set(totals(shares[SHARED]))
+
+
+def test_a_part_has_one_line_whatever_forms_the_groups_need():
+    lines = bill_of(plan(**MIXED))
+    assert len(by_part(lines)) == len(lines)
+    assert "delivered whole" in by_part(lines)["compute-rack-48U (train)"].description
+
+
+def test_a_group_that_renames_the_racks_of_another_does_not_buy_them_again():
+    new = plan(nodes=1, compute=[{"name": "prep", "architecture": "cpu", "nodes": 1}])
+    buy = totals(more_in(new, than=plan(nodes=1)))
+    assert {p: n for p, n in buy.items() if "compute-rack" in p} == {"compute-rack-48U (prep)": 1}
+
+
+def test_a_liquid_cooled_switch_is_ordered_with_flat_transceivers():
+    planned = plan("superpod-vera-rubin", nodes=1)
+    lines = by_part(bill_of(planned))
+    assert lines["SN6600"].order_number == "920-9N62F-00LI-GC1"
+    assert lines["MMS4B10-XM"].order_number == "980-9IAJ0-00XM00"
+    assert {s.chassis.height_u for s in planned.switches if s.model == "SN6600"} == {2}
+
+
+def test_no_switch_of_the_2026_superpods_is_at_its_end_of_life():
+    for name in ("superpod-gb300", "superpod-rubin-nvl8", "superpod-vera-rubin"):
+        assert not any("end of life" in line.note for line in bill_of(plan(name, nodes=3)))
 
 
 def test_a_step_uses_what_is_freed_but_not_what_leaves_with_a_rack_or_a_switch():
@@ -207,3 +233,27 @@ def test_own_numbers_do_not_borrow_our_sources(site_file, tmp_path):
     assert lines["MMA4Z00-NS-FLT"].source.startswith("published: DGX SuperPOD")
     assert lines["Scheduler-support"].to_order == 4
     assert lines["server-support"].quantity - lines["server-support"].to_order == 4
+
+
+def with_parts(site_file, tmp_path, text):
+    (tmp_path / "acme.yaml").write_text(f"kind: parts-list\nextends: linkx\n{text}\n")
+    return plan_site(load_site(tmp_path / site_file("bill: {parts: acme}\n", size="nodes: 1")))
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("equipment: {HGX-B300: {includes: [server-suport]}}", "server-support"),
+        ("licences: {Scheduler: {roles: [nodes]}}", "node"),
+    ],
+)
+def test_a_misspelt_name_does_not_change_the_order(site_file, tmp_path, text, meant):
+    with pytest.raises(InputError, match=rf"(?s)acme.yaml:3.*Did you mean '{meant}'"):
+        with_parts(site_file, tmp_path, text)
+
+
+def test_entries_of_the_parts_list_can_be_removed(site_file, tmp_path):
+    text = "licences: {server-support: null}\nequipment: {SN5600: null}"
+    lines = by_part(bill_of(with_parts(site_file, tmp_path, text)))
+    assert "server-support" not in lines
+    assert lines["SN5600"].choose == "Its order number, which the parts list lacks."

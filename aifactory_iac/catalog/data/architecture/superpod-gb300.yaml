@@ -2,6 +2,7 @@ kind: architecture
 extends: gb300-nvl72
 description: DGX SuperPOD GB300, 8 NVL72 racks to a unit and 4 x XDR 800G InfiniBand
 server: dgx-gb300-tray
+switch: sn5610
 nodes_per_unit: 144
 units_per_pod: 4
 published_units: 8
@@ -20,6 +21,8 @@ sources:
     second-hand: notes on the DGX SuperPOD GB300 RA
   east_west.ufm_port:
     our-choice: every other port is full, and the RA gives up no tray
+  switch:
+    our-choice: the SN5600 is listed as end of life
   north_south, dpus:
     our-choice: as for GB300 NVL72
   oob:

@@ -105,8 +105,9 @@ transceivers:
     connector: MPO-12 APC
     infiniband: {800: 1}
   MMS4B10-XM:
-    description: Twin-port 2 x 800G Ethernet OSFP, single-mode, 500 m
-    choose: "The switch's cooling: 980-9IAJ0-00XM01 is finned, for air, and 980-9IAJ0-00XM00 has a flat top, for liquid."
+    description: Twin-port 2 x 800G Ethernet OSFP, flat top, single-mode, 500 m
+    order_number: 980-9IAJ0-00XM00
+    note: An air-cooled switch takes the finned 980-9IAJ0-00XM01.
     cage: OSFP
     medium: single-mode
     reach_m: 500
@@ -246,7 +247,8 @@ equipment:
     note: "Listed as end of life in October 2026. The SN5610 has the same 800G ports."
   SN5610: {order_number: 920-9N42F-00RI-3C1}
   SN6600:
-    choose: "The cooling: 920-9N63F-00RI-3C0 is air-cooled. Ask for the number of the liquid-cooled SN6600-LD."
+    order_number: 920-9N62F-00LI-GC1
+    note: This is the SN6600-LD, whose rack needs coolant. The Cumulus Linux guide shows one that ends in GC0.
   QM9700:
     by_airflow: {p2c: 920-9B210-00FN-0M0, c2p: MQM9700-NS2R}
   Q3400: {order_number: 920-9B36F-00RX-8S0, note: This is the Q3400-RA.}
@@ -330,7 +332,7 @@ sources:
   cords.OS2-MPO-xxxM, cords.OS2-MPO-2MPO-xxxM, cords.OS2-MPO-4LC-xxxM, cords.OS2-LC-xxxM, cords.CAT6-xxxM:
     our-choice: common stock lengths
   equipment.SN6600:
-    second-hand: NVIDIA's SN6000 manual, as quoted by netbox-community/devicetype-library
+    second-hand: notes on NVIDIA's SN6000 manual, and a buyer's parts list
   ? >-
     equipment.DGX-B200, equipment.DGX-B300, equipment.DGX-Rubin-NVL8, equipment.DGX-GB200-tray-rack,
     equipment.DGX-GB300-tray-rack, equipment.Vera-Rubin-tray-rack, equipment.DGX-GB200-tray,

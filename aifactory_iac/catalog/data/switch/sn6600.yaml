@@ -1,7 +1,7 @@
 kind: switch
 model: SN6600
 description: Spectrum-6 Ethernet switch, 128 x 800G, in its liquid-cooled form SN6600-LD
-height_u: 3
+height_u: 2
 power_kw: 5
 weight_kg: 52
 heat_to_liquid: 0.9
@@ -20,8 +20,10 @@ sources:
     published: Cumulus Linux 5.18 user guide, What's New
   adaptive_routing:
     derived: from that page, by which 5.18.0 is not qualified for Spectrum-X
-  height_u, weight_kg:
-    second-hand: NetBox's library of device types
+  height_u:
+    second-hand: notes on NVIDIA's SN6000 manual
+  weight_kg:
+    our-choice: that of the air-cooled SN6600 in NetBox's library of device types
   power_kw, heat_to_liquid:
     our-choice: an estimate, with optics
   routes, neighbours:
