@@ -5,7 +5,10 @@ import re
 import pytest
 import yaml
 
+from aifactory_iac.intent.slurm import inventory_vars
 from aifactory_iac.outputs import acceptance, slurm
+from aifactory_iac.pulumi.inputs import ResourceInputs
+from aifactory_iac.pulumi.variables import UserVariables
 from tests.support.groups import MixedSite, group
 from tests.support.labs import eventually
 from tests.support.sites import plan
@@ -192,6 +195,17 @@ def test_the_two_topologies_hold_every_node_once():
 def test_a_group_of_another_scheduler_has_no_partition():
     others = [INFER | {"scheduler": "slurm"}, PLAIN | {"scheduler": "none"}, HOPPER]
     assert partitions_of(plan(nodes=2, scheduler="kubernetes", compute=others)) == {"infer": "YES"}
+
+
+def test_pulumi_gives_the_role_each_partitions_workers_and_both_topologies():
+    planned = plan(**SITES["blocks beside trees"])
+    clusters = ResourceInputs(planned).clusters(UserVariables.given(planned, {}, {}))
+    [cluster] = (own for own in clusters if own.playbook == "slurm")
+    partitions = inventory_vars(planned).site_variables["aifactory_slurm"]["partitions"]
+    assert [list(cluster.groups[own["group"]]) for own in partitions.values()] == [
+        names_in(planned, compute.name) for compute in planned.compute_groups
+    ]
+    assert "slurm/topology.yaml" in cluster.files
 
 
 def test_partitions_keep_their_names_as_groups_come_go_and_are_renamed(tmp_path):
