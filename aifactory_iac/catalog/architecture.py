@@ -160,6 +160,11 @@ class Architecture(Entry):
         return self.nodes_per_unit * self.units_per_pod
 
     @property
+    def units_without_border_leaves(self) -> int:
+        past = self.north_south.border_leaves_past_units
+        return self.published_units if past is None else past
+
+    @property
     def nodes_per_storage_pair(self) -> int:
         return self.storage.nodes_per_pair or self.north_south.nodes_per_pair
 

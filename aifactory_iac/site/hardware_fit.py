@@ -31,10 +31,9 @@ def _server_suits_the_architecture(site: Site, compute: ComputeGroup) -> None:
     if design.switch and design.consolidated_up_to_units:
         cause = "east-west has a switch model of its own, so it cannot share north-south's"
         raise architecture.error(("east_west", "consolidated_up_to_units"), cause, "Set it to 0.")
-    if compute.rails_on_infiniband and (compute.planes > 1 or design.pair_up_to_units):
-        cause = "an InfiniBand fabric has one plane, and spines at every size"
-        remedy = "Set `planes: [1]` and `pair_up_to_units: 0`."
-        raise architecture.error(("east_west",), cause, remedy)
+    if compute.rails_on_infiniband and compute.planes > 1:
+        cause = "an InfiniBand fabric has one plane"
+        raise architecture.error(("east_west",), cause, "Set `planes: [1]`.")
     if adapters is None or adapters.ports < compute.planes:
         cause = f"{model} lacks the east-west ports for {compute.planes} plane(s)"
         raise _server_error(site, compute, cause, "Add them to its file, or use fewer planes.")
@@ -104,11 +103,12 @@ def _leaves_have_the_ports(spec: SiteSpec, compute: ComputeGroup) -> None:
         require(("east_west", "nodes_per_leaf"), compute.east_west_switch, *sides)
         if nodes := design.pair_up_to_units * architecture.nodes_per_unit:
             side = (nodes * -(-compute.rails // 2), rails.gbps)
-            require(("east_west", "pair_up_to_units"), compute.east_west_switch, side, side)
+            down = (side[0] + UFM_LINKS * compute.rails_on_infiniband, rails.gbps)
+            require(("east_west", "pair_up_to_units"), compute.east_west_switch, down, side)
     fabric = spec.north_south
     nodes, adapters = fabric.nodes[compute.number]
-    down = [(nodes * adapter.ports // 2, adapter.gbps) for adapter in adapters.values()]
-    require(("north_south", "nodes_per_pair"), fabric.switch, *down, (fabric.uplinks, fabric.gbps))
+    banks = [(nodes * adapter.ports // 2, adapter.gbps) for adapter in adapters.values()]
+    require(("north_south", "nodes_per_pair"), fabric.switch, *banks, (fabric.uplinks, fabric.gbps))
     if rack := architecture.integrated_rack:
         ports = len(rack.nodes) * len(server.management) + compute.rack_part_ports
         each = -(-ports // len(rack.oob_leaves))

@@ -17,13 +17,14 @@ FABRICS = {
     "two tiers": lambda folder: (tiny_plan(folder, 2), "east-west"),
     "three tiers": lambda folder: (tiny_plan(folder, 3), "east-west"),
     "a storage pair": lambda _: (plan("superpod-b200", nodes=2), "storage"),
+    "a BasePOD's pair": lambda _: (plan("basepod", nodes=2), "east-west"),
     "storage": lambda _: (plan("superpod-b300-quantum", nodes=2), "storage"),
     "B200": lambda _: (plan("superpod-b200", nodes=40), "east-west"),
     "GB200": lambda _: (plan("superpod-gb200", nodes=20), "east-west"),
     "GB200 in three tiers": lambda _: (plan("superpod-gb200", nodes=146), "east-west"),
     "B200 in three tiers": lambda _: (plan("superpod-b200", nodes=130, grow_to=9), "east-west"),
 }
-SMALL, LARGE = list(FABRICS)[:3], list(FABRICS)[3:]
+SMALL, LARGE = list(FABRICS)[:4], list(FABRICS)[4:]
 
 
 class Fabric:

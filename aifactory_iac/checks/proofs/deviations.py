@@ -138,14 +138,11 @@ def _shared_layout(plan: Plan) -> Iterator[Deviation]:
     if own and "north-south" in (usual, own):
         yield "storage fabric", usual, own
     yield "OOB spines", architecture.oob.spines, "dedicated" if plan.layout.oob_spines else "shared"
-    if plan.layout.border_leaves and all(map(_needs_no_border_leaves, plan.compute_groups)):
+    if plan.layout.border_leaves and all(
+        own.design_units <= own.architecture.units_without_border_leaves
+        for own in plan.compute_groups
+    ):
         yield "uplinks and shared servers", "on the nodes' leaves", "on border leaves"
-
-
-def _needs_no_border_leaves(compute: ComputeGroup) -> bool:
-    architecture = compute.architecture
-    past = architecture.north_south.border_leaves_past_units
-    return compute.design_units <= (architecture.published_units if past is None else past)
 
 
 def _settings(plan: Plan) -> Iterator[Deviation]:

@@ -283,9 +283,12 @@ class _Placer:
 
 
 def _is_small(compute: ComputeGroup) -> bool:
+    """An architecture's own mark is about its own switches, which a later group is not on."""
     architecture = compute.architecture
-    small = architecture.north_south.border_leaves_past_units
-    return compute.design_units <= (architecture.published_units if small is None else small)
+    most = (
+        architecture.published_units if compute.number else architecture.units_without_border_leaves
+    )
+    return compute.design_units <= most
 
 
 def _group_bank(group: ServerGroup, servers: Sequence[int], due: Due = ALWAYS) -> Bank:

@@ -291,3 +291,10 @@ def test_what_cannot_be_built_is_refused_at_its_line(
 def test_a_later_group_gets_the_uplinks_of_its_own_architecture_if_they_are_more():
     planned = plan(**keys_of(H100, HGX), switch="sn5600")
     assert sum(c.gbps for c in planned.cables if c.purpose == "uplink") >= 25 * 256 + 3.125 * 248
+
+
+def test_an_h100_pod_has_border_leaves_by_design_but_forces_none_on_a_first_group(
+    mixed, cli, site_file
+):
+    assert not mixed.layout.border_leaves
+    assert "No deviation" in cli("check", site_file("", "superpod-h100")).out

@@ -200,3 +200,13 @@ def test_years_of_groups_that_come_and_go(tmp_path, seed):
             continue
         for other in before.compute_group.keys() - {name}:
             assert facts_of(before, other) <= facts(after), (step, name, other)
+
+
+def test_a_basepod_grows_from_two_switches_without_moving_a_node(tmp_path):
+    site = MixedSite(tmp_path, group("a", "basepod", 1))
+    before = site.lock()
+    assert switch_counts(before, "east-west") == (2, 0, 0)
+    assert switch_counts(settle(site.edit(units=3)), "east-west") == (2, 0, 0)
+    after = settle(site.edit(units=4))
+    assert switch_counts(after, "east-west") == (4, 2, 0)
+    assert {fact[1][:5] for fact in lost(before, after)} == {"a.ew1"}

@@ -3,7 +3,7 @@ extends: superpod-b200
 description: DGX SuperPOD H100, 8 GPUs and 8 x NDR 400G InfiniBand
 server: dgx-h100
 switch: sn4600c
-north_south: {gbps: 100, uplinks: 16, uplink_gbps_per_gpu: 3.125}
+north_south: {gbps: 100, uplinks: 16, uplink_gbps_per_gpu: 3.125, border_leaves_past_units: 0}
 dpus: null
 rack_budget: {power_kw: 43}
 sources:
