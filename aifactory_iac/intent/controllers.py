@@ -123,19 +123,11 @@ def dpu_folder(compute: ComputeGroup) -> str:
 
 
 def _dpu_images(plan: Plan) -> list[Tree]:
-    """Each holds its group's `bf.cfg`, so only groups with the same cards can share one."""
+    """Groups with the same cards may share one."""
     images: dict[str, Tree] = {}
-    contents: dict[str, object] = {}
     for compute in plan.compute_groups:
         if not (compute.arm_sides and (bfb := compute.settings.dpus.bfb) and bfb.source):
             continue
-        own = bfb.source, list(map(arm_settings, compute.arm_sides))
-        if contents.setdefault(bfb.path, own) != own:
-            raise plan.site.error(
-                (*compute.key, "dpus", "bfb", "url"),
-                "another compute group publishes a different image at this URL",
-                "Give this group's image a file name of its own.",
-            )
         image = {"source": bfb.source, "path": bfb.path, "folder": dpu_folder(compute)}
         images.setdefault(bfb.path, image)
     return list(images.values())

@@ -17,7 +17,7 @@ IDS = {
     "storage": "storage.{group}.{index}",
     "ufm": "ufm{index:02}",
     "edge": "edge{index:02}",
-    "compute_rack": "gpu-u{unit:03}-{index}",
+    "compute_rack": "{kind}-u{unit:03}-{index}",
     "network_rack": "net-p{pod:02}-{side}{index:02}",
 }
 

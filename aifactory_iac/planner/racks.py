@@ -159,6 +159,7 @@ class Racking:
         if not row.unit:
             return "network_rack", place | {"side": row.side}, NOBODY
         compute, unit = self._units[row.unit]
+        place["kind"] = "gpu" if compute.server.gpus else "cpu"
         place |= {"unit": row.unit, "number": self._compute_racks[compute] + 1}
         return "compute_rack", place, Owner(compute, {"unit": unit + 1})
 

@@ -26,6 +26,7 @@ def check(spec: SiteSpec) -> None:
     for compute in spec.in_service:
         _options_suit_the_group(spec.site, compute)
     _options_suit_the_fabrics(spec)
+    _dpu_images_are_distinct(spec)
     _partitions_are_distinct(spec)
     _schedulers_suit_the_site(spec)
 
@@ -150,6 +151,18 @@ def _refuse(site: Site, refusals: Mapping[KeyPath, tuple[object, str]]) -> None:
     for path, (refused, cause) in sorted(refusals.items()):
         if refused:
             raise site.error(path, cause, "Remove this setting.")
+
+
+def _dpu_images_are_distinct(spec: SiteSpec) -> None:
+    """Each holds its group's `bf.cfg`."""
+    contents: dict[str, object] = {}
+    for compute in spec.in_service:
+        if compute.arm_sides and (bfb := compute.settings.dpus.bfb) and bfb.source:
+            own = bfb.source, compute.arm_sides
+            if contents.setdefault(bfb.path, own) != own:
+                cause = "another compute group publishes a different image at this URL"
+                remedy = "Give this group's image a file name of its own."
+                raise spec.site.error((*compute.key, "dpus", "bfb", "url"), cause, remedy)
 
 
 def _partitions_are_distinct(spec: SiteSpec) -> None:

@@ -29,6 +29,8 @@ class Built:
     """By pod."""
     lodgers: frozenset[tuple[Network, int]] = frozenset()
     """The groups, by number, that have nodes on the first group's pair."""
+    takes_lodgers: bool = True
+    """False where the first pair has fewer free ports than the formula leaves it."""
     rails_of_first_leaf: Counter[int] = field(default_factory=Counter)
     """By the number of each group that has east-west switches."""
     rail_subnets: Mapping[str, Prefix] = field(default_factory=dict)

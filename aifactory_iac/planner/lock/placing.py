@@ -48,6 +48,9 @@ def wire_around(drafted: SiteSpec, lock: Lock, rewiring: Rewiring) -> Wired:
         try:
             cabled = hold_cables(held, shape, positions, wire(shape, positions), kept, rewiring)
         except NoRoomError as error:
+            if spec.built.takes_lodgers and _has_new_lodger(shape, error.switch):
+                spec = replace(spec, built=replace(spec.built, takes_lodgers=False))
+                continue
             if error.may_add and (larger := _with_one_more(shape, error.switch)):
                 spec = larger
                 continue
@@ -67,6 +70,14 @@ def _with_ids(spec: SiteSpec, lock: Lock) -> Lock:
     return replace(
         lock, devices=[row._replace(id=ids.get(row.line, row.id)) for row in lock.devices]
     )
+
+
+def _has_new_lodger(shape: Shape, switch: Position) -> bool:
+    fabric = next(fabric for fabric in shape.fabrics if fabric.id == switch.fabric)
+    if not fabric.services or switch.series is not Series.LEAF or switch.number > 1:
+        return False
+    groups = {(fabric.id.network, bank.compute.number) for bank in fabric.services.pairs[0].nodes}
+    return any(number for _, number in groups - shape.spec.built.lodgers)
 
 
 def _with_one_more(shape: Shape, switch: Position) -> SiteSpec | None:

@@ -2,10 +2,11 @@
 
 What has a fixed count goes on the first pair. What grows with the GPUs comes as a share for each
 pair of nodes. The shares sit on those pairs in a small site, and on border pairs in a large one,
-or when a pair cannot take its part. Each compute group has pairs of its own, unless one will do
-for the whole site.
+or when a pair cannot take its part. Each compute group has pairs of its own, unless it is small
+enough to lodge on the first.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -24,7 +25,7 @@ from aifactory_iac.planner.shape import (
 from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.server_fabrics import MOST_OVERSUBSCRIBED, ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
-from aifactory_iac.site.spec import Pod, SiteSpec
+from aifactory_iac.site.spec import SiteSpec
 
 UPLINKS_PER_EDGE_PAIR = 64
 """Counted on one switch of each pair."""
@@ -94,13 +95,19 @@ class _Placer:
             return None
         # Keep ports for the largest usual size if there are enough, so that growth moves no cable.
         for room in (max(nodes, usual), nodes):
-            fabric = Bank(
-                Purpose.FABRIC, design.gbps, pair_links(spec, design, room, consolidated=True)
-            )
+            links = pair_links(spec, design, room, consolidated=True)
+            fabric, oob = Bank(Purpose.FABRIC, design.gbps, links), _CONSOLIDATED_OOB_PORTS
             rails = Bank(Purpose.RAIL, adapters.gbps, room * ceil_div(adapters.count, 2))
-            pair, oob = self._for_all(room), _CONSOLIDATED_OOB_PORTS
-            if pair and self._fits(fabric, (rails, *pair.banks), oob):
-                return ServicePorts(design, fabric, (pair._replace(rails=(rails,)),), (), oob, room)
+            pairs, _ = self._own_pairs(min(room, design.nodes[0].nodes_per_pair))
+            services = (*pairs[0].services, *self._storage(self._servers.left))
+            pairs[0] = pairs[0]._replace(rails=(rails,), services=services)
+            whole = self._with_lodgers(fabric, pairs, oob)
+            if (
+                room <= design.nodes[0].nodes_per_pair
+                and not whole[1:]
+                and self._takes(fabric, whole[0], oob)
+            ):
+                return ServicePorts(design, fabric, whole, (), oob, room)
         if layout == "auto":
             return None
         nodes = sum(compute.design_slots for compute in spec.groups)
@@ -111,31 +118,75 @@ class _Placer:
         spec, design = self._spec, self._design
         oob = _OOB_PORTS if self._is_north_south else 0
         fabric = Bank(Purpose.FABRIC, design.gbps, design.uplinks)
-        is_small = all(map(_is_small, spec.in_service))
-        if is_small and spec.groups[1:] and not spec.built.spines[design.network]:
-            lone = self._for_all(design.nodes[0].nodes_per_pair)
-            if lone and self._takes(fabric, lone, oob):
-                return ServicePorts(design, fabric, (lone,), (), oob)
-
-        pairs: list[Pair] = []
-        shares = list(self._fixed())
-        uplinks = 0
-        for pod in spec.pods.values():
-            for pair, share in self._pairs_of(pod, uplinks):
-                pairs.append(pair)
-                shares += share
-                uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
-        pairs[0] = pairs[0]._replace(services=(*pairs[0].services, *self._fixed()))
+        pairs, shares = self._own_pairs(design.nodes[0].nodes_per_pair)
         # Judged with each pair full, so that growth never takes border leaves away again.
+        is_small = all(map(_is_small, spec.in_service))
         if is_small and (whole := self._with_left_storage(fabric, pairs, oob)):
-            return ServicePorts(design, fabric, whole, (), oob)
-        shares += self._storage(self._servers.left)
-        border = (
-            Pair(0, Due.earliest([b.due for b in own]), services=tuple(own))
-            for own in self._packed(fabric, shares)
+            return ServicePorts(design, fabric, self._with_lodgers(fabric, whole, oob), (), oob)
+        border = tuple(
+            Pair(0, Due.earliest([bank.due for bank in banks]), services=tuple(banks))
+            for banks in self._packed(fabric, [*shares, *self._storage(self._servers.left)])
         )
-        bare = (pair._replace(services=()) for pair in pairs)
-        return ServicePorts(design, fabric, tuple(bare), tuple(border), oob)
+        bare = [pair._replace(services=()) for pair in pairs]
+        return ServicePorts(design, fabric, self._with_lodgers(fabric, bare, oob), border, oob)
+
+    def _own_pairs(self, first_room: int) -> tuple[list[Pair], list[Bank]]:
+        """Those of each pod, with the ports that they keep for services; and these as they are."""
+        pairs: list[Pair] = []
+        shares, uplinks = list(self._fixed()), 0
+        for pod in self._spec.pods.values():
+            compute = pod.compute
+            if compute.is_retired:
+                kept = self._spec.built.leaves[self._design.network, pod.number] // 2
+                pairs += [Pair(pod.number, ALWAYS)] * max(kept, pod.number == 1)
+            room = (
+                self._design.nodes[compute.number].nodes_per_pair if compute.number else first_room
+            )
+            for start in pod.slots[::room]:
+                slots = range(start, min(start + room, pod.slots.stop))
+                share, due = (
+                    self._share(compute, slots, uplinks),
+                    Due(compute.unit_start(start), compute),
+                )
+                uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
+                nodes = self._node_banks(compute, slots, room)
+                pairs.append(Pair(pod.number, due, nodes, self._kept_for(compute, room, share)))
+                shares += share
+        pairs[0] = pairs[0]._replace(services=(*pairs[0].services, *self._fixed()))
+        return pairs, shares
+
+    def _with_lodgers(self, fabric: Bank, pairs: Sequence[Pair], oob: int) -> tuple[Pair, ...]:
+        """A later group does without its one pair if the first has the ports and the uplinks."""
+        spec, network, (first, *others) = self._spec, self._design.network, pairs
+        counts = Counter(spec.pods[pair.pod].compute for pair in others)
+        locked = {number for own, number in spec.built.lodgers if own is network}
+        small = [
+            (pair.nodes[0].compute, pair)
+            for pair in others
+            if pair.nodes and pair.nodes[0].compute.number and counts[pair.nodes[0].compute] == 1
+        ]
+        for compute, pair in sorted(small, key=lambda own: own[0].number not in locked):
+            is_locked = compute.number in locked
+            if spec.built.leaves[network, pair.pod] or not (is_locked or spec.built.takes_lodgers):
+                continue
+            both = first._replace(
+                nodes=(
+                    *first.nodes,
+                    *self._node_banks(compute, pair.nodes[0].slots, compute.design_slots),
+                ),
+                services=(*first.services, *map(_without_spare_ports, pair.services)),
+            )
+            # On north-south, those that are built stay when the first group fills its pair.
+            is_light = (is_locked and self._is_north_south) or self._has_uplinks_for(both)
+            if is_light and self._takes(fabric, both, oob):
+                first = both
+                others.remove(pair)
+        return first, *others
+
+    def _has_uplinks_for(self, pair: Pair) -> bool:
+        nodes = {bank.compute.number: len(bank.slots) for bank in pair.nodes}
+        filled = sum(count / self._design.nodes[n].nodes_per_pair for n, count in nodes.items())
+        return filled <= (MOST_OVERSUBSCRIBED if self._is_north_south else 1)
 
     def _with_left_storage(self, fabric: Bank, pairs: Sequence[Pair], oob: int) -> tuple[Pair, ...]:
         """With the storage of retired groups where there is room. Nothing, if any lacks room."""
@@ -154,46 +205,6 @@ class _Placer:
 
     def _storage(self, servers: Sequence[int]) -> list[Bank]:
         return [_group_bank(self._growing, servers)] if self._growing and servers else []
-
-    def _pairs_of(self, pod: Pod, uplinks: int) -> Iterator[tuple[Pair, list[Bank]]]:
-        """Each with the ports that it keeps for its share, and with that share as it is."""
-        compute, network, built = pod.compute, self._design.network, self._spec.built
-        if compute.is_retired:
-            kept = max(built.leaves[network, pod.number] // 2, pod.number == 1)
-            yield from [(Pair(pod.number, ALWAYS), [])] * kept
-            return
-        room = self._design.nodes[compute.number].nodes_per_pair
-        for start in pod.slots[::room]:
-            slots, due = (
-                range(start, min(start + room, pod.slots.stop)),
-                Due(compute.unit_start(start), compute),
-            )
-            share = self._share(compute, slots, uplinks)
-            uplinks += sum(bank.ports for bank in share if bank.purpose is Purpose.UPLINK)
-            nodes = self._node_banks(compute, slots, room)
-            yield Pair(pod.number, due, nodes, self._kept_for(compute, room, share)), share
-
-    def _for_all(self, room: int) -> Pair | None:
-        """One pair for the site, with ports for `room` nodes of the first group.
-
-        None if the nodes could send more than that pair is designed to carry.
-        """
-        spec, nodes = self._spec, self._design.nodes
-        filled = sum(c.design_slots / nodes[c.number].nodes_per_pair for c in spec.groups)
-        most = MOST_OVERSUBSCRIBED if self._is_north_south else 1
-        if filled > most or max(room, spec.first.design_slots) > nodes[0].nodes_per_pair:
-            return None
-        banks: list[NodeBank] = []
-        services: list[Bank] = []
-        for compute in spec.in_service:
-            slots = range(compute.design_slots)
-            kept = room if compute is spec.first else len(slots)
-            uplinks = sum(len(b.members) for b in services if b.purpose is Purpose.UPLINK)
-            banks += self._node_banks(compute, slots, kept)
-            services += self._kept_for(compute, kept, self._share(compute, slots, uplinks))
-        return Pair(
-            1, ALWAYS, tuple(banks), (*services, *self._fixed(), *self._storage(self._servers.left))
-        )
 
     def _node_banks(self, compute: ComputeGroup, slots: range, room: int) -> tuple[NodeBank, ...]:
         return tuple(
@@ -294,3 +305,7 @@ def _is_small(compute: ComputeGroup) -> bool:
 def _group_bank(group: ServerGroup, servers: Sequence[int], due: Due = ALWAYS) -> Bank:
     members = [group.first + index for index in servers]
     return Bank(Purpose.SERVER, group.gbps, len(members) * group.ports // 2, members, group, due)
+
+
+def _without_spare_ports(bank: Bank) -> Bank:
+    return bank._replace(ports=len(bank.members) * (bank.group.ports // 2 if bank.group else 1))

@@ -48,8 +48,8 @@ class GroupNaming(Model):
     rack_part: Annotated[Text, _pattern("site kind", "pod unit index")] = (
         "{site}-u{unit:03}-{kind}{index:02}"
     )
-    compute_rack: Annotated[Text, _pattern("site", "pod unit index number")] = (
-        "gpu-u{unit:03}-{index}"
+    compute_rack: Annotated[Text, _pattern("site kind", "pod unit index number")] = (
+        "{kind}-u{unit:03}-{index}"
     )
 
 

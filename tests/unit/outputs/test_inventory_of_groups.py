@@ -196,7 +196,7 @@ def test_two_images_cannot_have_one_url():
     other = with_image(INFER, "a.bfb")
     other["dpus"]["bfb"]["source"] = "http://192.0.2.9/newer.bfb"
     with pytest.raises(AifactoryError, match=r"compute.*url.*a different image at this URL"):
-        common_variables(plan(**mixed(with_image(TRAIN, "a.bfb"), other)))
+        plan(**mixed(with_image(TRAIN, "a.bfb"), other))
 
 
 def test_a_cluster_has_each_groups_variables_below_the_programs(site):

@@ -210,3 +210,26 @@ def test_a_basepod_grows_from_two_switches_without_moving_a_node(tmp_path):
     after = settle(site.edit(units=4))
     assert switch_counts(after, "east-west") == (4, 2, 0)
     assert {fact[1][:5] for fact in lost(before, after)} == {"a.ew1"}
+
+
+def test_a_small_group_takes_spare_ports_where_a_pair_of_its_own_would_need_spines(tmp_path):
+    built = [group("a", "gb300-nvl72", 1), HGX | {"units": 16}]
+    site = MixedSite(tmp_path, *built)
+    before = site.lock()
+    after = site.regroup(*built, CPU).plan()
+    assert switch_counts(after, "north-south") == switch_counts(before, "north-south") == (6, 2, 0)
+    assert check_plan(after) == []
+
+
+def test_a_new_group_gets_its_own_pair_where_the_first_is_fuller_than_the_formula_says(tmp_path):
+    first = group("a", "hgx-b300", 1)
+    support = [
+        {"name": "admin", "count": 2, "admin": True},
+        {"name": "many", "count": 56, "gbps": 400},
+    ]
+    site = MixedSite(tmp_path, first, support=support)
+    site.lock()
+    before = settle(site.regroup(first := first | {"units": 33}))
+    after = settle(site.regroup(first, CPU | {"units": 2}))
+    assert after.device["fra1-ns-p02-leaf01"]
+    assert not [fact for fact in lost(before, after) if not fact[1].startswith("ns-")]
