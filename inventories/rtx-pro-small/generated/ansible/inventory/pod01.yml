@@ -51,6 +51,22 @@
   }},
   "kubernetes_workers": {"hosts": {
   }},
+  "compute_main": {"vars": {
+    "ansible_group_priority": 2
+  }, "hosts": {
+    "lab1-u001-n01": {},
+    "lab1-u001-n01-bmc": {},
+    "lab1-u001-n01-dpu-bmc": {},
+    "lab1-u001-n02": {},
+    "lab1-u001-n02-bmc": {},
+    "lab1-u001-n02-dpu-bmc": {},
+    "lab1-u001-n03": {},
+    "lab1-u001-n03-bmc": {},
+    "lab1-u001-n03-dpu-bmc": {},
+    "lab1-u001-n04": {},
+    "lab1-u001-n04-bmc": {},
+    "lab1-u001-n04-dpu-bmc": {}
+  }},
   "leaves": {"hosts": {
     "lab1-ns-p01-leaf01": {},
     "lab1-ns-p01-leaf02": {},
