@@ -222,7 +222,7 @@ def test_a_small_group_takes_spare_ports_where_a_pair_of_its_own_would_need_spin
 
 
 def test_a_new_group_gets_its_own_pair_where_the_first_is_fuller_than_the_formula_says(tmp_path):
-    first = group("a", "hgx-b300", 1)
+    first = group("a", "hgx-b300", 8)
     support = [
         {"name": "admin", "count": 2, "admin": True},
         {"name": "many", "count": 56, "gbps": 400},
