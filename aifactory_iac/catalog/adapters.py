@@ -1,79 +1,43 @@
-"""Network adapters, and which of a server's ports are on which card."""
+"""Network adapters, and the settings of their firmware."""
 
-from collections import defaultdict
-from itertools import chain, product
-from typing import NamedTuple
+from typing import Annotated
 
-from aifactory_iac.catalog.hardware import AdapterModel, ServerModel
-from aifactory_iac.catalog.loading import Catalog
-from aifactory_iac.catalog.ports import BOND_PORT_PREFIXES, bond_ports, rail_port
-from aifactory_iac.common.networks import Network
+from pydantic import Field
 
-_PORTS_OF_A_CARD = 2
+from aifactory_iac.catalog.entry import Entry, Label, matching
+from aifactory_iac.readers.validation import Text
 
-
-class Card(NamedTuple):
-    adapter: AdapterModel | None
-    """None for one that the catalog does not know."""
-    ports: dict[str, int]
-    """For each name in the plan, its number on the card: 1 is `LINK_TYPE_P1` and PCI function 0."""
-    rail: int = 0
-    """That of its first port."""
-    bmc: str | None = None
-    """The server's management port that is this BlueField's BMC, if that is cabled."""
-    storage_ports: tuple[str, ...] = ()
-
-    @property
-    def is_bluefield(self) -> bool:
-        return self.bmc is not None or (self.adapter is not None and self.adapter.is_bluefield)
+FirmwareSetting = Annotated[
+    Text,
+    matching(
+        r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=(\d+|0x[0-9a-fA-F]+)",
+        "Write a name and a number, decimal or with 0x: NUM_OF_PF=2.",
+    ),
+]
+Firmware = Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)]
 
 
-def rail_cards(server: ServerModel, catalog: Catalog) -> tuple[Card, ...]:
-    """With every port that they have, though a site of one plane cables only the first."""
-    if not (rails := server.east_west):
-        return ()
-    adapter, each = catalog.adapter(rails.adapter), rails.adapter_ports
-    ports = list(product(range(1, rails.count + 1), range(1, rails.ports + 1)))
-    cards = (ports[first : first + each] for first in range(0, len(ports), each))
-    return tuple(
-        Card(adapter, {rail_port(*port): number for number, port in enumerate(own, 1)}, own[0][0])
-        for own in cards
-    )
+class AdapterModel(Entry):
+    model: Label
+    device_id: Annotated[Text, matching(r"[0-9a-f]{4}", "Write four hex digits, in quotes.")]
+    """On PCI, under NVIDIA's vendor id 15b3."""
+    is_bluefield: bool = False
+    infiniband: bool = True
+    """Whether its ports can be InfiniBand as well as Ethernet."""
+    part_number: Label | None = None
+    """A piece of NVIDIA's, which tells it from other cards with the same chip."""
+    spectrum_x: bool = False
+    """Whether NVIDIA's Spectrum-X profile covers it."""
 
 
-def bond_cards(server: ServerModel, catalog: Catalog) -> tuple[Card, ...]:
-    """Those of north-south and storage. The BlueFields take the `dpu` ports in their order."""
-    bonds = {Network.NORTH_SOUTH: server.north_south, Network.STORAGE: server.storage}
-    names = {net: bond_ports(net, bond.ports if bond else 0) for net, bond in bonds.items()}
-    bmcs = (port for port, kind in server.management.items() if kind == "dpu")
-    cards = []
-    for ports in _ports_by_address(server, names) or _ports_by_design(server, names):
-        storage = tuple(port for port in ports if port in names[Network.STORAGE])
-        bond = (len(storage) == len(ports) and server.storage) or server.north_south
-        adapter = catalog.adapter(bond.adapter)
-        bmc = next(bmcs, None) if adapter is None or adapter.is_bluefield else None
-        cards.append(Card(adapter, ports, bmc=bmc, storage_ports=storage))
-    return tuple(cards)
-
-
-def _ports_by_address(server: ServerModel, names: dict[Network, list[str]]) -> list[dict[str, int]]:
-    """Nothing, unless every port has a PCI address."""
-    cards: dict[str, dict[str, int]] = defaultdict(dict)
-    for port in chain(*names.values()):
-        if not (address := server.pci.get(port)):
-            return []
-        slot, _, function = address.partition(".")
-        cards[slot][port] = int(function) + 1
-    return list(cards.values())
-
-
-def _ports_by_design(server: ServerModel, names: dict[Network, list[str]]) -> list[dict[str, int]]:
-    cards: dict[object, dict[str, int]] = defaultdict(dict)
-    for network, ports in names.items():
-        for number, port in enumerate(ports):
-            if (word := BOND_PORT_PREFIXES[network]) in server.card_ports:
-                cards[number][port] = server.card_ports.index(word) + 1
-            else:
-                card, place = divmod(number, _PORTS_OF_A_CARD)
-                cards[network, card][port] = place + 1
-    return list(cards.values())
+class AdapterProfile(Entry):
+    release: Label
+    firmware: tuple[FirmwareSetting, ...]
+    """For every function of an adapter, once it is split and its link type is Ethernet."""
+    adaptive_routing: dict[str, bool]
+    congestion_control: dict[str, bool]
+    """Like the last, by path below a port in DOCA's management service."""
+    algorithm: dict[int, int]
+    """The parameters of DOCA's congestion control, by number."""
+    inter_packet_gap: int
+    inter_packet_gap_in_overlay: int

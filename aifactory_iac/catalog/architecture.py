@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word
+from aifactory_iac.catalog.provenance import Provenance
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Height = Annotated[int, Field(ge=1, le=60)]
@@ -154,6 +155,13 @@ class Architecture(Entry):
     integrated_rack: IntegratedRack | None = None
     variants: tuple[Variant, ...] = ()
     """The first is the default."""
+
+    @property
+    def provenance(self) -> Provenance:
+        """How the sizes of its unit and of a leaf's block are known, which its counts follow."""
+        keys = ["nodes_per_unit", *(["east_west.nodes_per_leaf"] if self.east_west else [])]
+        kinds = [s.provenance if (s := self.source_of(k)) else Provenance.UNSTATED for k in keys]
+        return next((kind for kind in kinds if kind.needs_checking), kinds[0])
 
     @property
     def nodes_per_pod(self) -> int:

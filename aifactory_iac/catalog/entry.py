@@ -15,6 +15,7 @@ from aifactory_iac.catalog.provenance import (
     grouped,
 )
 from aifactory_iac.common.errors import InputError, KeyPath, quoted
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.readers.validation import InvalidError, Model, Text
 
@@ -65,6 +66,11 @@ class Entry(Located):
     description: Text = ""
     sources: dict[str, Source] = Field(default_factory=dict)
     """For each dotted key or comma-separated keys, where the figures come from."""
+
+    @classmethod
+    def as_changes(cls, data: Tree) -> Tree:
+        """What a file does to the one that it extends."""
+        return data
 
     @property
     def id(self) -> str:

@@ -7,17 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from aifactory_iac.catalog.adapters import AdapterModel, AdapterProfile
 from aifactory_iac.catalog.architecture import Architecture
+from aifactory_iac.catalog.chassis import Appliance
 from aifactory_iac.catalog.entry import Entry
-from aifactory_iac.catalog.hardware import (
-    AdapterModel,
-    AdapterProfile,
-    Appliance,
-    ServerModel,
-    SwitchModel,
-)
 from aifactory_iac.catalog.parts import Parts
 from aifactory_iac.catalog.provenance import extended
+from aifactory_iac.catalog.servers import ServerModel
+from aifactory_iac.catalog.switches import SwitchModel
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
 from aifactory_iac.readers.documents import Document, read_document
@@ -35,6 +32,7 @@ _KINDS: dict[type[Entry], str] = {
 }
 _SUFFIXES = (".yaml", ".yml")
 _MAX_ANCESTORS = 8
+_FIRST_LINE = "Start the file with `kind: {}`."
 
 
 class CatalogFolder(Protocol):
@@ -100,24 +98,24 @@ class Catalog:
         data = dict(document.data)
         if str(data.pop("kind", "")).lower() != kind:
             cause = f"it is used as {quoted(kind)}, but does not say so"
-            raise document.error(("kind",), cause, f"Start the file with `kind: {kind}`.")
+            raise document.error(("kind",), cause, _FIRST_LINE.format(kind))
         if (parent := data.pop("extends", None)) is not None:
             if ancestors == _MAX_ANCESTORS:
                 remedy = "End the chain at a file without `extends`."
                 raise document.error(("extends",), "the files extend each other", remedy)
             base = self._document(model, str(parent), document, ("extends",), ancestors + 1)
-            data = extended(base.data, data)
+            data = extended(base.data, model.as_changes(data))
         return replace(document, data=data)
 
     def _find(self, model: type[Entry], name: str, asker: Document, key: KeyPath) -> Document:
         kind, known = _KINDS[model], self.files(model)
         if _folded(name) in known:
-            return _installed(known[_folded(name)])
+            return _installed(known[_folded(name)], kind)
         if self._folder and re.fullmatch(r"(\./)?\w[\w .-]{0,99}", name):
             names = [name] if name.endswith(_SUFFIXES) else [name + end for end in _SUFFIXES]
             for file in (self._folder / candidate for candidate in names):
                 if file.is_file():
-                    return read_document(file)
+                    return read_document(file, _FIRST_LINE.format(kind))
         remedy = f"{suggest(name, known)} Your own {kind} is a file NAME.yaml beside the site file."
         raise asker.error(key, f"there is no {kind} {quoted(name)}", remedy)
 
@@ -135,5 +133,5 @@ def _folded(name: str) -> str:
 
 
 @cache
-def _installed(file: Path) -> Document:
-    return read_document(file)
+def _installed(file: Path, kind: str) -> Document:
+    return read_document(file, _FIRST_LINE.format(kind))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, matching
+from aifactory_iac.common.trees import Tree
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
 Metres = Annotated[int, Field(ge=1, le=100_000)]
@@ -28,6 +29,8 @@ Airflow = Annotated[Literal["p2c", "c2p"], Choice]
 """From the power supplies to the connectors, or the other way."""
 Years = Annotated[int, Field(ge=1, le=10)]
 Patterns = Annotated[tuple[Text, ...], Field(max_length=64)]
+_ANSWERS = ("order_number", "by_airflow", "by_years", "by_switch", "choose")
+"""The ways to say how a product is ordered."""
 
 
 def at_length(name: str, metres: int) -> str:
@@ -93,6 +96,15 @@ class DirectAttach(Cable):
     legs: Ways = 1
 
 
+class ActiveOptical(Cable):
+    """A fibre with its transceivers fixed on, between two cages of one port each."""
+
+    cage: Label
+    gbps: Count
+    switches: Annotated[tuple[Label, ...], Field(min_length=1, max_length=16)]
+    """The models whose links take it."""
+
+
 class Product(Offer):
     """Its `order_number` holds whatever the site. The others depend on one thing each."""
 
@@ -102,6 +114,20 @@ class Product(Offer):
     """By the term of support."""
     by_switch: dict[Label, OrderNumber] = Field(default_factory=dict)
     """By the model of its group's east-west switches."""
+    has_term: bool = False
+    """Whether the buyer must also name a term of support, beside what there is to `choose`."""
+    switch_notes: dict[Label, Text] = Field(default_factory=dict)
+    """What to note only with one model of east-west switch."""
+
+    @model_validator(mode="after")
+    def _is_ordered_one_way(self) -> Self:
+        given = [key for key in _ANSWERS if getattr(self, key)]
+        if given[1:]:
+            cause = f"`{given[0]}` says already how this is ordered"
+            raise InvalidError(
+                cause, "Keep one of the two, and put remarks in `note`.", (given[1],)
+            )
+        return self
 
 
 class Equipment(Product):
@@ -132,6 +158,22 @@ class Parts(Entry):
     transceivers: dict[Label, Transceiver] = Field(default_factory=dict)
     cords: dict[CablePart, Cord] = Field(default_factory=dict)
     direct_attach: dict[CablePart, DirectAttach] = Field(default_factory=dict)
+    active_optical: dict[CablePart, ActiveOptical] = Field(default_factory=dict)
     equipment: dict[Label, Equipment] = Field(default_factory=dict)
     """By model. The rack that nodes are delivered in is their model with `-rack`."""
     licences: dict[Label, Licence] = Field(default_factory=dict)
+
+    @classmethod
+    def as_changes(cls, data: Tree) -> Tree:
+        """An entry that says how it is ordered drops the other ways that it would inherit."""
+        return data | {
+            section: {name: _without_other_answers(entry) for name, entry in entries.items()}
+            for section, entries in data.items()
+            if section != "sources" and isinstance(entries, dict)
+        }
+
+
+def _without_other_answers(entry: object) -> object:
+    if not (isinstance(entry, dict) and any(map(entry.get, _ANSWERS))):
+        return entry
+    return dict.fromkeys((*_ANSWERS, "order_numbers")) | entry

@@ -2,10 +2,11 @@
 
 from aifactory_iac.catalog.architecture import Architecture, EastWestDesign
 from aifactory_iac.catalog.entry import Entry
-from aifactory_iac.catalog.hardware import ServerModel, SwitchModel
 from aifactory_iac.catalog.loading import E, varied
 from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.catalog.provenance import Provenance, figure_keys
+from aifactory_iac.catalog.servers import ServerModel
+from aifactory_iac.catalog.switches import SwitchModel
 from aifactory_iac.common.trees import Tree
 
 

@@ -35,12 +35,6 @@ class _Listing(NamedTuple):
         yield from (("architecture", self.architecture), ("server", self.server))
         yield from (("switch", switch) for switch in self.switches)
 
-    @property
-    def design(self) -> Provenance:
-        """How the size of its unit is known, which all its counts follow from."""
-        source = self.architecture.source_of("nodes_per_unit")
-        return source.provenance if source else Provenance.UNSTATED
-
 
 @app.command("list")
 def list_architectures(
@@ -85,7 +79,7 @@ def _row(listing: _Listing) -> tuple[object, ...]:
         counts.update({kind: len(keys) for kind, keys in entry.caveats.items()})
     to_check = ", ".join(f"{counts[kind]} {kind.label}" for kind in Provenance if counts[kind])
     units = f"1-{own.published_units}"
-    return own.id, own.nodes_per_unit, units, listing.design.label, to_check, own.description
+    return own.id, own.nodes_per_unit, units, own.provenance.label, to_check, own.description
 
 
 def _as_json(listing: _Listing) -> Tree:
@@ -98,7 +92,7 @@ def _as_json(listing: _Listing) -> Tree:
     return {
         "id": own.id,
         **own.model_dump(include=shown),
-        "design": listing.design,
+        "design": own.provenance,
         "sources": sources,
     }
 

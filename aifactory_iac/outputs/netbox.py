@@ -45,6 +45,7 @@ _MEDIA = {
     Medium.SINGLE_MODE: "smf",
     Medium.TWISTED_PAIR: "cat6",
     Medium.DIRECT_ATTACH: "dac-passive",
+    Medium.ACTIVE_OPTICAL: "aoc",
 }
 # What an interface has none of is said too, so that a sync takes it away.
 _PLAIN = {"type": "virtual", "lag": None, "parent": None, "vrf": None, "mode": ""}

@@ -15,13 +15,11 @@ from aifactory_iac.outputs.group_table import GROUPS, group_rows
 from aifactory_iac.plan import Plan, Subnet
 from aifactory_iac.review.bill import (
     Line,
-    Load,
     bill_by_group,
     bill_of,
-    loads_of,
-    total_load,
     uses_of,
 )
+from aifactory_iac.review.loads import Load, loads_of, total_load
 
 Rows = Iterator[tuple[str, ...]]
 DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,group,id"

@@ -14,6 +14,7 @@ class Medium(StrEnum):
     SINGLE_MODE = "single-mode"
     TWISTED_PAIR = "twisted-pair"
     DIRECT_ATTACH = "direct-attach"
+    ACTIVE_OPTICAL = "active-optical"
 
 
 class Part(NamedTuple):

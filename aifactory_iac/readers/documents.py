@@ -21,6 +21,7 @@ MAX_VALUES = 10_000
 MAX_DEPTH = 32
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_NEW_SITE = "`aifactory init` writes a site file to start from."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -43,10 +44,10 @@ class Document:
         return InputError(cause, remedy, file=self.file, line=line, key=key)
 
 
-def read_document(file: Path) -> Document:
+def read_document(file: Path, if_empty: str = _NEW_SITE) -> Document:
     text = read_text(file)
     try:
-        return _Reader(file, YAML(typ="safe", pure=True).parse(text)).read()
+        return _Reader(file, YAML(typ="safe", pure=True).parse(text)).read(if_empty)
     except MarkedYAMLError as error:
         raise _syntax_error(file, text, error) from None
     # The scanner lets a bad escape or %YAML directive out as a built-in exception.
@@ -86,7 +87,7 @@ class _Reader:
         self._values = 0
         self._deepest = 0
 
-    def read(self) -> Document:
+    def read(self, if_empty: str) -> Document:
         data = None
         for event in self._stream:
             if not isinstance(event, events.NodeEvent):
@@ -97,12 +98,11 @@ class _Reader:
             if data is not None:
                 raise self._error(event, "a second YAML document starts", "Keep one a file.")
             if not isinstance(value, dict):
-                remedy = "Write one `key: value` a line, as `aifactory init` does."
+                remedy = "Write one `key: value` a line."
                 raise self._error(event, "the file is not a mapping of keys to values", remedy)
             data = value
         if data is None:
-            remedy = "`aifactory init` writes a site file to start from."
-            raise InputError("the file is empty", remedy, file=self._file, line=1)
+            raise InputError("the file is empty", if_empty, file=self._file, line=1)
         return Document(self._file, data, self._lines, tuple(self._blanks))
 
     def _node(self, event: events.NodeEvent, key: KeyPath) -> Any:

@@ -7,7 +7,7 @@ from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, Subnet
-from aifactory_iac.review.bill import loads_of
+from aifactory_iac.review.loads import loads_of
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row, group_row
 
 _Layer = Counter[str]

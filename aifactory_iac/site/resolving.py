@@ -15,6 +15,7 @@ from aifactory_iac.site.compute_resolving import Groups, budget
 from aifactory_iac.site.hardware_fit import check_hardware
 from aifactory_iac.site.lock import Lock
 from aifactory_iac.site.model import Site
+from aifactory_iac.site.parts_names import check_parts_names
 from aifactory_iac.site.server_fabrics import StorageNetwork, bandwidth_of
 from aifactory_iac.site.spec import SiteSpec
 
@@ -78,6 +79,7 @@ def resolve(site: Site, lock: Lock | None = None) -> SiteSpec:
         parts=catalog.load(Parts, site.bill.parts, site.document, ("bill", "parts")),
     )
     check_hardware(spec)
+    check_parts_names(spec, catalog)
     consistency.check(spec)
     return spec
 

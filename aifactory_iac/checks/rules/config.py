@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.hardware import Cages
+from aifactory_iac.catalog import Cages, SwitchModel
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.common.trees import Tree, at, subtree

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from aifactory_iac.catalog.hardware import Cages
+from aifactory_iac.catalog import Cages
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules import routing

@@ -13,9 +13,10 @@ from aifactory_iac.checks.validation import validate
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.report.data import data_of
 from aifactory_iac.plan import Plan
-from aifactory_iac.review.bill import quantities_by_group, total_load, uses_of
+from aifactory_iac.review.bill import quantities_by_group, uses_of
 from aifactory_iac.review.bill.lines import bill_of
 from aifactory_iac.review.caveats import caveat_sentences
+from aifactory_iac.review.loads import total_load
 from aifactory_iac.review.summary import (
     GROUP_HEADINGS,
     architectures,

@@ -15,7 +15,7 @@ from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.common.wording import plural
 from aifactory_iac.plan import Device, Network, Plan
-from aifactory_iac.review.bill import loads_of
+from aifactory_iac.review.loads import loads_of
 from aifactory_iac.review.summary import noun_of, of_group
 
 Value = TypeVar("Value", bound=Hashable)

@@ -10,9 +10,9 @@ from aifactory_iac.outputs.workbook import book as books
 from aifactory_iac.outputs.workbook.book import Book, Row, write_text
 from aifactory_iac.plan import Device, Network, Plan
 from aifactory_iac.plan.cabling import End
-from aifactory_iac.review.bill import loads_of, sum_of
 from aifactory_iac.review.bill.lines import bill_of
 from aifactory_iac.review.cable_schedule import Pull, rack_numbers
+from aifactory_iac.review.loads import loads_of, sum_of
 
 _SCHEDULE = (
     *("Label", "Network", "Gb/s"),

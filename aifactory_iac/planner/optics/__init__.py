@@ -11,7 +11,6 @@ from aifactory_iac.catalog import Parts
 from aifactory_iac.plan import Cable, FullSize, Purpose
 from aifactory_iac.plan.cabling import End, Medium, Part, Run, TooLong, Use
 from aifactory_iac.plan.records import Today
-from aifactory_iac.planner.licences import check_licences
 from aifactory_iac.planner.optics.lengths import Head, Lengths, Link, from_head
 from aifactory_iac.planner.optics.parts import Cage, Cut, Optic, joint_for
 from aifactory_iac.site import Site
@@ -61,6 +60,8 @@ class Runs:
     def run(self, link: Link) -> Run:
         if self.lengths.media[link[0]] is Medium.DIRECT_ATTACH:
             return self._direct(link)
+        if active := self.lengths.active.get(link[0]):
+            return Run(link[4], Medium.ACTIVE_OPTICAL, *active)
         metres, (a, b) = link[4], self.sockets(link)
         reach = min(a.optic.reach_m, b.optic.reach_m)
         if link[1] in self.lengths.straight:
@@ -144,6 +145,7 @@ def _transceivers(
                 filled[number] = True
                 lengths[media[number]].append(longest[number])
         lengths.pop(Medium.DIRECT_ATTACH, None)
+        lengths.pop(Medium.ACTIVE_OPTICAL, None)
         for medium, own in lengths.items():
             for metres, count in Counter(own).items():
                 if part := runs.optic(cage, medium, metres).part:
@@ -192,7 +194,6 @@ class Optics:
     """The plan's `Cabling`."""
 
     def __init__(self, site: Site, parts: Parts, full_size: FullSize, today: Today) -> None:
-        check_licences(site, parts, today.devices)
         self.parts_list = parts
         self._measure = partial(Lengths, site, parts, full_size, today)
 

@@ -7,7 +7,7 @@ for another part than today's.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 from aifactory_iac.catalog import Parts
@@ -44,6 +44,8 @@ class Lengths:
         self.media = [Medium.MULTIMODE] * cages
         self.direct: dict[int, Cut] = {}
         """The copper cables, by the switch's cage that each starts from."""
+        self.active: dict[int, Cut] = {}
+        """The active optical cables, by the cage at end `a`."""
 
         short: list[Link] = []
         shared: list[Link] = []
@@ -54,6 +56,9 @@ class Lengths:
         self._grade(self.measure(later), short, shared)
         self._spread_single_mode(short)
         self._choose_copper(shared, site.bill.direct_attach)
+        models = {model for cable in parts.active_optical.values() for model in cable.switches}
+        if switches := {d.name: d.model for d in today.devices if d.model in models}:
+            self._choose_active_optical(switches)
         self.straight = self._straight(shared)
         """The cages at end `b` whose sockets each face one socket, and need no splitter."""
 
@@ -152,6 +157,17 @@ class Lengths:
             self.direct[head] = cut
             for link in links:
                 self.media[head] = self.media[link[1]] = Medium.DIRECT_ATTACH
+
+    def _choose_active_optical(self, switches: dict[str, str]) -> None:
+        """Not toward a router, whose maker decides what its ports take."""
+        for a, b, a_cage, b_cage, metres, cable in chain(*self.links.values()):
+            switch = switches.get(cable.b_device) or switches.get(cable.a_device)
+            if not switch or a_cage is not b_cage or cable.purpose is Purpose.UPLINK:
+                continue
+            cut = self.parts_list.active_optical(a_cage, switch, metres)
+            if cut and self.media[a] is not Medium.DIRECT_ATTACH:
+                self.active[a] = cut
+                self.media[a] = self.media[b] = Medium.ACTIVE_OPTICAL
 
 
 def from_head(link: Link) -> Link:

@@ -113,6 +113,16 @@ class PartsList:
                 return Cut(part, length, f"{cable.cage} to {cable.far_cage}", "")
         return None
 
+    def active_optical(self, cage: Cage, switch: str, metres: int) -> Cut | None:
+        """Between two such cages, one of them in a switch of this model."""
+        for name, cable in self._parts.active_optical.items():
+            fits = (cable.cage, cable.gbps, 1) == (cage.connector, cage.gbps, cage.links)
+            if fits and switch in cable.switches and metres <= cable.lengths_m[-1]:
+                length = next(length for length in cable.lengths_m if length >= metres)
+                part = _part("fibre", name, cable.description, length)
+                return Cut(part, length, f"{cable.cage} to {cable.cage}", "")
+        return None
+
     def _direct(self, connector: str, gbps: int, links: int) -> dict[str, DirectAttach]:
         return {
             name: cable

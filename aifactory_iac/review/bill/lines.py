@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
 from math import ceil
+from operator import attrgetter, ge
 from typing import NamedTuple
 
 from aifactory_iac.plan import Plan
@@ -14,6 +15,7 @@ from aifactory_iac.review.bill.pieces import (
     Piece,
     Supply,
     pieces_of,
+    racks_of,
 )
 
 _SIZED_BY_DESIGN = ("switch", "transceiver", "fibre", "splitter", "coupler", "copper")
@@ -59,14 +61,22 @@ def quantities_by_group(plan: Plan) -> dict[str, list[int]]:
 def more_in(plan: Plan, than: Plan) -> tuple[Line, ...]:
     """What `plan` takes once it has used all that it can of the other, wherever that was."""
     wanted, at_hand = _whole(plan), _whole(than)
+    # A rack that stays in its use is not bought again because its limits are restated.
+    old_racks = racks_of(than)
+    for use, rack in racks_of(plan).items():
+        if (old := old_racks.get(use)) and _kind(old) == _kind(rack):
+            wanted[rack] -= 1
+            at_hand[old] -= 1
     wanted, at_hand = wanted - at_hand, at_hand - wanted
-    freed: Counter[tuple[object, ...]] = Counter()
-    for piece, count in at_hand.items():
-        freed[_kind(piece)] += count
+    freed = defaultdict(list)
+    for piece in sorted(at_hand, key=attrgetter("limits")):
+        freed[_kind(piece)].append(piece)
     for piece in sorted(wanted, key=lambda piece: piece.supply is Supply.SPARE):
-        reused = min(wanted[piece], freed[_kind(piece)])
-        wanted[piece] -= reused
-        freed[_kind(piece)] -= reused
+        for other in freed[_kind(piece)]:
+            if all(map(ge, other.limits, piece.limits)):
+                reused = min(wanted[piece], at_hand[other])
+                wanted[piece] -= reused
+                at_hand[other] -= reused
     return _lines(plan, +wanted)
 
 
@@ -140,9 +150,8 @@ def _doubts(plan: Plan, share: str | None) -> dict[Item, set[str]]:
     doubts = defaultdict(set)
     for compute in plan.compute_groups:
         design = compute.architecture
-        source = design.source_of("east_west.nodes_per_leaf") if compute.planes else None
-        if source and source.provenance.needs_checking and share in (None, compute.name):
-            doubt = f"The quantity rests on {design.id}, whose design is {source.provenance.label}."
+        if compute.planes and design.provenance.needs_checking and share in (None, compute.name):
+            doubt = f"The quantity rests on {design.id}, whose design is {design.provenance.label}."
             for piece in pieces_of(plan)[compute.name]:
                 if piece.item.part.category in _SIZED_BY_DESIGN:
                     doubts[piece.item].add(doubt)

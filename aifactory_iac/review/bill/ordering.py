@@ -15,6 +15,8 @@ _UNLISTED = {
     "splitter": "A maker who builds it to this description.",
     "coupler": "The maker. A shuffle box can replace the couplers and the pinned splitters.",
 }
+NO_NUMBER = "Its order number, which the parts list lacks."
+_TERM = "The term (bill.support_years)"
 _MADE_TO_LENGTH = "A maker who cuts it to length."
 
 
@@ -45,7 +47,8 @@ class OrderBook:
         return self._product(f"equipment.{model}", product, otherwise, switch)
 
     def licence(self, name: str) -> Ordering:
-        return self._product(f"licences.{name}", self._parts.licences[name], "The term.", "")
+        otherwise = self._with_term(NO_NUMBER)
+        return self._product(f"licences.{name}", self._parts.licences[name], otherwise, "")
 
     def _transceivers(self) -> Iterator[tuple[str, Ordering]]:
         for name, module in self._parts.transceivers.items():
@@ -57,6 +60,7 @@ class OrderBook:
         sections: dict[str, Mapping[str, Cable]] = {
             "cords": self._parts.cords,
             "direct_attach": self._parts.direct_attach,
+            "active_optical": self._parts.active_optical,
         }
         for section, cables in sections.items():
             for name, cable in cables.items():
@@ -83,15 +87,21 @@ class OrderBook:
             question = "The airflow (bill.airflow)"
             found = self._one_of(f"{key}.by_airflow", numbers, self._choices.airflow, question)
         elif product.by_years:
-            years, question = self._choices.support_years, "The term (bill.support_years)"
-            found = self._one_of(f"{key}.by_years", product.by_years, years, question)
+            years = self._choices.support_years
+            found = self._one_of(f"{key}.by_years", product.by_years, years, _TERM)
         elif product.by_switch:
             found = self._one_of(f"{key}.by_switch", product.by_switch, switch, "The model")
         elif product.choose:
-            found = Ordering(choose=product.choose, source=self._source(f"{key}.choose"))
+            choose = self._with_term(product.choose) if product.has_term else product.choose
+            found = Ordering(choose=choose, source=self._source(f"{key}.choose"))
         else:
             found = Ordering(choose=otherwise)
-        return found._replace(note=product.note)
+        notes = product.note, product.switch_notes.get(switch)
+        return found._replace(note=" ".join(filter(None, notes)))
+
+    def _with_term(self, choose: str) -> str:
+        years = self._choices.support_years
+        return f"{choose} Ask for {_said(years)}." if years else f"{choose} {_TERM}."
 
     def _one_of(
         self, key: str, numbers: Mapping[Option, str], chosen: Option | None, question: str

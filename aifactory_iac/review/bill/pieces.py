@@ -11,7 +11,7 @@ from aifactory_iac.catalog.parts import Licence
 from aifactory_iac.plan import Device, Network, Plan, Rack, RackKind, Role
 from aifactory_iac.plan.cabling import Part, Use
 from aifactory_iac.plan.plan import cached_per_plan
-from aifactory_iac.review.bill.ordering import OrderBook, Ordering
+from aifactory_iac.review.bill.ordering import NO_NUMBER, OrderBook, Ordering
 from aifactory_iac.review.bill.shares import SHARED, shares_of
 from aifactory_iac.site import ComputeGroup
 
@@ -58,6 +58,8 @@ class Piece(NamedTuple):
     variant: str = ""
     """Of two things with one part number, what keeps one from replacing the other."""
     supply: Supply = Supply.ORDERED
+    limits: tuple[float, ...] = ()
+    """Of a rack, the power and the weight that it takes."""
 
 
 class _Alike(NamedTuple):
@@ -82,11 +84,22 @@ def pieces_of(plan: Plan) -> Mapping[str, Counter[Piece]]:
         shares[devices.share][_device(devices, book)] += devices.number
         for piece, count in _licences(devices, parts, book, plan.site.bill.without):
             shares[devices.share][piece] += count
-    for share, piece, count in _racks(plan, groups, book):
-        shares[share][piece] += count
+    for share, piece, racks in _racks(plan, groups, book):
+        shares[share][piece] += len(racks)
     for (share, use), count in _cabling(plan).items():
         shares[share][Piece(Item(use.part, book.link_part(use.part)))] += count
     return shares
+
+
+def racks_of(plan: Plan) -> dict[tuple[str, str], Piece]:
+    """By the rack's id, and the model of the nodes that it is for."""
+    book = OrderBook(plan.cabling.parts_list, plan.site.bill)
+    models = {node.rack: node.model for node in plan.nodes}
+    return {
+        (rack.id or rack.name, models.get(rack.name, "")): piece
+        for _, piece, racks in _racks(plan, plan.compute_group, book)
+        for rack in racks
+    }
 
 
 def uses_of(plan: Plan) -> list[tuple[Use, int]]:
@@ -127,7 +140,7 @@ def _device(devices: _Alike, book: OrderBook) -> Piece:
     elif device.role is Role.UFM:
         variant = switch
     elif device.is_switch:
-        choose = "Its order number, which the parts list lacks."
+        choose = NO_NUMBER
     ordering = _with_caveats(book.equipment(device.model, choose, switch), device.chassis)
     category = "switch" if device.is_switch else "server" if device.role.is_server else "equipment"
     part = Part(category, device.model, device.chassis.description)
@@ -177,7 +190,7 @@ def _needs(devices: _Alike, licence: Licence) -> bool:
 
 def _racks(
     plan: Plan, groups: Mapping[str, ComputeGroup], book: OrderBook
-) -> Iterator[tuple[str, Piece, int]]:
+) -> Iterator[tuple[str, Piece, list[Rack]]]:
     """A rack is a group's if that group's nodes, or only that group's devices, are in it."""
     shares, holds = shares_of(plan), defaultdict(set)
     for device in plan.devices:
@@ -189,7 +202,7 @@ def _racks(
         share = of_nodes.get(rack.name) or (min(held) if len(held) == 1 else SHARED)
         alike[share, rack.kind, rack.budget].append(rack)
     for (share, _, _), racks in alike.items():
-        yield share, _rack(racks[0], groups.get(share), book), len(racks)
+        yield share, _rack(racks[0], groups.get(share), book), racks
 
 
 def _rack(rack: Rack, compute: ComputeGroup | None, book: OrderBook) -> Piece:
@@ -205,7 +218,7 @@ def _rack(rack: Rack, compute: ComputeGroup | None, book: OrderBook) -> Piece:
     if compute and rack.kind is not RackKind.NETWORK and budget == compute.architecture.rack_budget:
         ordering = _with_caveats(ordering, compute.architecture, only="rack_budget")
     part = Part("rack", name, f"{budget.height_u}U rack, {use}, {limits}")
-    return Piece(Item(part, ordering), variant)
+    return Piece(Item(part, ordering), variant, limits=(budget.power_kw, budget.weight_kg))
 
 
 def _with_caveats(ordering: Ordering, entry: Entry, only: str = "") -> Ordering:

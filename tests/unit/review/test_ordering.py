@@ -67,6 +67,8 @@ def test_every_line_has_a_sourced_number_or_a_choice_and_every_link_its_parts(ke
         ({"support_years": 3}, "DGX-B200", "DGXB-G1440+P1CMI36", ""),
         ({"support_years": 5}, "DGX-B200", "", "The number for 5 years."),
         ({}, "UFM", "920-9B020-00RA-0D0", ""),
+        ({}, "UFM-Enterprise", "", "The term (bill.support_years)."),
+        ({"support_years": 5}, "server-support", "", "Ask for 5 years."),
         ({}, "CAT6-005M", "", "The maker."),
     ],
 )
@@ -244,6 +246,8 @@ def with_parts(site_file, tmp_path, text):
     ("text", "meant"),
     [
         ("equipment: {HGX-B300: {includes: [server-suport]}}", "server-support"),
+        ("equipment: {HGX-B30: {order_number: X1}}", "HGX-B300"),
+        ("equipment: {sn5600: {order_number: X1}}", "SN5600"),
         ("licences: {Scheduler: {roles: [nodes]}}", "node"),
     ],
 )
@@ -257,3 +261,85 @@ def test_entries_of_the_parts_list_can_be_removed(site_file, tmp_path):
     lines = by_part(bill_of(with_parts(site_file, tmp_path, text)))
     assert "server-support" not in lines
     assert lines["SN5600"].choose == "Its order number, which the parts list lacks."
+
+
+@pytest.mark.parametrize("name", ["superpod-h100", "superpod-h200", "superpod-vera-rubin"])
+def test_a_term_that_the_site_gives_is_not_asked_for_again(name):
+    lines = bill_of(plan(name, nodes=3, bill={"support_years": 3}))
+    assert [line.part for line in lines if re.search(r"\bterm\b", line.choose)] == []
+
+
+def test_a_disagreement_of_sources_is_on_the_lines_that_it_concerns():
+    doubted = {line.part for line in bill_of(plan(**MIXED)) if "disagree" in line.note}
+    assert doubted == {"UFM (next)", "DGX-Rubin-NVL8"}
+
+
+@pytest.mark.parametrize("name", ["superpod-h100", "basepod"])
+def test_100g_links_of_an_sn4600c_are_active_optical_cables(name):
+    planned = plan(name, units=1)
+    runs = [(c, planned.cabling.run_of(c)) for c in planned.cables if c.gbps == 100]
+    for cable, run in runs:
+        is_active = cable.purpose != "uplink" and run.route_m <= 30
+        assert (run.medium == "active-optical") == is_active
+        assert len(run.parts) == (1 if is_active else 3)
+        assert run.length_m >= run.route_m
+    on_links = Counter(part.part for _, run in runs for part in run.parts)
+    lines = by_part(bill_of(planned))
+    assert {part: lines[part].quantity for part in on_links} == on_links
+    assert lines["MFA1A00-C010"].order_number == "980-9I13N-00C010"
+
+
+@pytest.mark.parametrize(("freed_kw", "bought"), [(30, 1), (60, 0), (90, 0)])
+def test_a_freed_rack_serves_only_where_its_limits_are_enough(freed_kw, bought):
+    def with_group(name, kw):
+        group = {"name": name, "architecture": "cpu", "nodes": 1}
+        return plan(nodes=1, compute=[group | {"racks": {"compute": {"power_kw": kw}}}])
+
+    buy = more_in(with_group("new", 60), than=with_group("old", freed_kw))
+    assert sum(line.to_order for line in buy if "compute-rack" in line.part) == bought
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "choose"),
+    [
+        ("equipment: {SN5600: {choose: The reseller.}}", "SN5600", "The reseller."),
+        ("equipment: {SN2201: {choose: The reseller.}}", "SN2201", "The reseller."),
+        ("equipment: {SN5600: {by_airflow: {p2c: X1}}}", "SN5600", "X1 for P2C."),
+        ("transceivers: {MMA4Z00-NS: {choose: The maker.}}", "MMA4Z00-NS", "The maker."),
+        ("licences: {AI-Enterprise: {by_years: {5: X5}}}", "AI-Enterprise", "3 years, X5 for"),
+    ],
+)
+def test_an_own_way_to_order_wins_over_the_inherited(site_file, tmp_path, text, part, choose):
+    line = by_part(bill_of(with_parts(site_file, tmp_path, text)))[part]
+    assert line.order_number == ""
+    assert choose in line.choose
+
+
+def test_two_ways_to_order_one_thing_are_refused(site_file, tmp_path):
+    with pytest.raises(InputError, match=r"acme.yaml:3.*`order_number` says already"):
+        with_parts(site_file, tmp_path, "equipment: {SN5600: {order_number: X1, choose: It.}}")
+
+
+def test_a_list_may_have_the_models_of_other_sites(site_file, tmp_path):
+    others = "HGX-B200: {order_number: X2}, Acme G8: {order_number: X3}, network-rack-42U: {}"
+    lines = by_part(bill_of(with_parts(site_file, tmp_path, f"equipment: {{{others}}}")))
+    assert lines["HGX-B300"].order_number == ""
+
+
+@pytest.mark.parametrize(
+    ("key", "kind"), [("bill: {parts: acme}", "parts-list"), ("switch: acme", "switch")]
+)
+def test_an_empty_catalog_file_is_told_how_to_start(cli, site_file, tmp_path, key, kind):
+    (tmp_path / "acme.yaml").write_text("")
+    result = cli("plan", site_file(f"{key}\n"))
+    assert result.code == 2
+    assert f"Start the file with `kind: {kind}`." in result.err
+
+
+def test_list_and_the_bill_judge_a_design_alike(cli):
+    designs = {row["id"]: row["design"] for row in json.loads(cli("list", "--json").out)}
+    assert designs["superpod-h200"] == "derived"
+    for name in ("basepod", "superpod-h200", "superpod-gb300", "hgx-b300"):
+        notes = " ".join(line.note for line in bill_of(plan(name, nodes=2)))
+        said = set(re.findall(r"whose design is ([^.]+)", notes))
+        assert said == {designs[name].replace("our-", "our ")} - {"published", "derived"}

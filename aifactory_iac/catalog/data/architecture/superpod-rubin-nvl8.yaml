@@ -19,8 +19,14 @@ oob: {spines: shared}
 dpus: {mode: nic}
 rack_budget: {height_u: 48, power_kw: 225, weight_kg: 1500}
 sources:
-  switch, nodes_per_unit, published_units, east_west, storage, oob, rack_budget.power_kw:
+  switch, nodes_per_unit, east_west, oob:
     second-hand: notes on the DGX SuperPOD Rubin NVL8 RA
+  published_units:
+    second-hand: notes on that RA; a copy of its parts table (SP-12834-001) disagrees, and has 8 units
+  storage:
+    second-hand: notes on that RA; a copy of its parts table disagrees, and has a storage fabric on BlueField-3
+  rack_budget.power_kw:
+    second-hand: notes on that RA, for 8 systems a rack; a copy of its parts table disagrees, and has 4
   east_west.ufm_port:
     our-choice: every other port is full, and a unit keeps its 72 systems
   north_south:

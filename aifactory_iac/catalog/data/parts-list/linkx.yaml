@@ -235,6 +235,15 @@ direct_attach:
     lengths_m: [1, 2, 3]
     unconfirmed_m: [1]
     note: "Missing from a list of what was on sale in October 2026. An empty bill.direct_attach takes optics instead."
+active_optical:
+  MFA1A00-Cxxx:
+    description: Active optical cable, 100G QSFP28 to QSFP28
+    cage: QSFP28
+    gbps: 100
+    switches: [SN4600C]
+    lengths_m: [3, 5, 10, 30]
+    order_numbers: {5: 980-9I13X-00C005, 10: 980-9I13N-00C010, 30: 980-9I13N-00C030}
+    note: "Missing from a list of what was on sale in October 2026. An own parts list with `active_optical: null` takes transceivers instead."
 equipment:
   SN2201:
     by_airflow: {p2c: 920-9N110-00F1-0C0, c2p: 920-9N110-00R1-0C0}
@@ -248,27 +257,40 @@ equipment:
   SN5610: {order_number: 920-9N42F-00RI-3C1}
   SN6600:
     order_number: 920-9N62F-00LI-GC1
-    note: This is the SN6600-LD, whose rack needs coolant. The Cumulus Linux guide shows one that ends in GC0.
+    note: This is the SN6600-LD, whose rack needs coolant. The Cumulus Linux guide shows one that ends in GC0. The port of its BMC is not cabled.
   QM9700:
     by_airflow: {p2c: 920-9B210-00FN-0M0, c2p: MQM9700-NS2R}
   Q3400: {order_number: 920-9B36F-00RX-8S0, note: This is the Q3400-RA.}
   UFM:
     by_switch: {QM9700: 920-9B020-00RA-0D0, Q3400: 920-9B020-00RI-0D0}
+    switch_notes:
+      Q3400: >-
+        Sources disagree on its speed. Its links are planned at the switch's 800G, but this number is
+        listed with 400G adapters. Ask NVIDIA before you order the transceivers of those links.
   DGX-H100:
-    choose: The term of support, which is part of a DGX's number.
+    choose: The order number, which the parts list lacks.
+    has_term: true
     includes: [AI-Enterprise, server-support]
   DGX-H200:
-    choose: The term of support, which is part of a DGX's number.
+    choose: The order number, which the parts list lacks.
+    has_term: true
     includes: [AI-Enterprise, server-support]
   DGX-B200: {by_years: {3: DGXB-G1440+P1CMI36}, includes: [server-support]}
   DGX-B300: {by_years: {3: D0B3-G2304+P1CMI36}, includes: [server-support]}
-  DGX-Rubin-NVL8: {by_years: {3: DGXR-G2304+P1CMI36}, includes: [server-support]}
-  DGX-GB200-tray-rack: {by_years: {3: DGXG-0072F+P1CMI36}}
+  DGX-Rubin-NVL8:
+    by_years: {3: DGXR-G2304+P1CMI36}
+    includes: [server-support]
+    note: >-
+      Reports of its RA disagree. This bill has 8 systems a rack and storage on north-south.
+      A copy of the RA's parts table has 4 a rack, a storage fabric of its own on BlueField-3,
+      and 980-9IAU0-00XM01 in the east-west switches.
+  DGX-GB200-tray-rack: {by_years: {3: DGXG-0072F+P1CMI36}, note: This number is for a feed from the floor.}
   DGX-GB300-tray-rack: {by_years: {3: DGB3-0072F+P1CMI36}}
   Vera-Rubin-tray-rack:
     choose: >-
-      The feed and the term of support. With 3 years, DGXV-0072F+P1CMI36 is fed from the floor
+      The feed. With 3 years, DGXV-0072F+P1CMI36 is fed from the floor
       and DGXV-0072T+P1CMI36 from the top.
+    has_term: true
   DGX-GB200-tray: {includes: [server-support]}
   DGX-GB300-tray: {includes: [server-support]}
   Vera-Rubin-tray: {includes: [server-support]}
@@ -285,7 +307,8 @@ licences:
     roles: [node]
     east_west: infiniband
     transferable: true
-    choose: The term, and whether the quote counts servers, as here, or their adapters.
+    choose: Whether the quote counts servers, as here, or their adapters.
+    has_term: true
   AI-Enterprise:
     description: NVIDIA AI Enterprise, for each GPU
     per: gpu
@@ -303,17 +326,20 @@ licences:
     description: Support for each Ethernet switch and its Cumulus Linux
     category: support
     systems: [cumulus]
-    choose: The level, and a term of 1, 3 or 5 years. NVIDIA requires support with Cumulus Linux.
+    choose: The level. NVIDIA requires support with Cumulus Linux.
+    has_term: true
   InfiniBand-switch-support:
     description: Support for each InfiniBand switch
     category: support
     systems: [mlnx-os, nvos]
-    choose: The level and the term.
+    choose: The level.
+    has_term: true
   server-support:
     description: Support for each server or tray
     category: support
     roles: [node, support, storage, ufm]
-    choose: The level and the term, from the server's maker.
+    choose: The level, from the server's maker.
+    has_term: true
 sources:
   ? >-
     transceivers, cords, direct_attach, equipment.SN2201, equipment.SN4600C, equipment.SN5600,
@@ -325,6 +351,10 @@ sources:
     equipment.SN2201.by_airflow.p2c, equipment.SN2201.includes, equipment.SN4600C.by_airflow.p2c,
     equipment.SN4600C.includes, equipment.QM9700.by_airflow.p2c
   : published: DGX SuperPOD H100 RA (RA-11333-001), appendix A
+  active_optical:
+    second-hand: notes on the DGX BasePOD RA, buyers' parts lists, and switches' reports of their cables
+  active_optical.MFA1A00-Cxxx.order_numbers.30:
+    published: DGX SuperPOD H100 RA (RA-11333-001), appendix A
   transceivers.MMS4X00-NM.ethernet.100:
     our-choice: not confirmed against a data sheet
   cords.MFP7E20-Nxxx, direct_attach.MCP7Y10-Nxxx, direct_attach.MCP7Y40-Nxxx, equipment.QM9700:

@@ -17,4 +17,4 @@ sources:
   routes:
     derived: the unicast LIDs of an InfiniBand subnet
   ufm_cage:
-    derived: from the ports and modules that NVIDIA's tests of NVOS list for a Q3400
+    derived: from NVIDIA's tests of NVOS, which expect 800G on fnm1 of a Q3400; the UFM appliance is listed with 400G adapters

@@ -1,15 +1,14 @@
-"""Servers, switches and the other things that take room in a rack."""
+"""Switches, and the ports that their cages give."""
 
-import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from aifactory_iac.catalog.entry import Count, Entry, Label, Word, matching
+from aifactory_iac.catalog.chassis import Chassis
+from aifactory_iac.catalog.entry import Count, Label, Word, matching
 from aifactory_iac.catalog.ports import SYSTEMS, FrontPort, front_port, port_names
 from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
 
-Management = Annotated[Literal["host", "bmc", "dpu"], Choice]
 Chip = Annotated[
     Literal[
         "spectrum-1",
@@ -24,136 +23,9 @@ Chip = Annotated[
     ],
     Choice,
 ]
-PciAddress = Annotated[
-    Text,
-    matching(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", "Write it as in '0000:18:00.0'."),
-]
-FirmwareSetting = Annotated[
-    Text,
-    matching(
-        r"[A-Z0-9_]+(\[\d+(\.\.\d+)?\])?=(\d+|0x[0-9a-fA-F]+)",
-        "Write a name and a number, decimal or with 0x: NUM_OF_PF=2.",
-    ),
-]
-Firmware = Annotated[tuple[FirmwareSetting, ...], Field(max_length=32)]
 CumulusSeries = Annotated[
     Text, matching(r"[0-9]{1,2}\.[0-9]{1,2}|none", 'Write a release in quotes, as "5.18", or none.')
 ]
-
-
-class Chassis(Entry):
-    model: Label
-    height_u: Annotated[int, Field(ge=1, le=60)]
-    power_kw: Annotated[float, Field(ge=0)]
-    weight_kg: Annotated[float, Field(ge=0)]
-    heat_to_liquid: Annotated[float, Field(ge=0, le=1)] = 0
-    """The share of its heat that coolant takes away; the rest goes to the air."""
-
-
-class Appliance(Chassis):
-    management: dict[Word, Management] = Field(max_length=8)
-    """Its 1G ports by name, and what answers behind each."""
-
-    @model_validator(mode="after")
-    def _port_names_are_free(self) -> Self:
-        for port in self.management:
-            if re.fullmatch(r"(ns|st|ib|bond|port)[0-9]+|ew[0-9]+p[0-9]", port):
-                cause = "this is the name of a data port"
-                raise InvalidError(cause, "Call it, say, mgmt or bmc.", ("management", port))
-        return self
-
-
-class AdapterModel(Entry):
-    model: Label
-    device_id: Annotated[Text, matching(r"[0-9a-f]{4}", "Write four hex digits, in quotes.")]
-    """On PCI, under NVIDIA's vendor id 15b3."""
-    is_bluefield: bool = False
-    infiniband: bool = True
-    """Whether its ports can be InfiniBand as well as Ethernet."""
-    part_number: Label | None = None
-    """A piece of NVIDIA's, which tells it from other cards with the same chip."""
-    spectrum_x: bool = False
-    """Whether NVIDIA's Spectrum-X profile covers it."""
-
-
-class AdapterProfile(Entry):
-    release: Label
-    firmware: tuple[FirmwareSetting, ...]
-    """For every function of an adapter, once it is split and its link type is Ethernet."""
-    adaptive_routing: dict[str, bool]
-    congestion_control: dict[str, bool]
-    """Like the last, by path below a port in DOCA's management service."""
-    algorithm: dict[int, int]
-    """The parameters of DOCA's congestion control, by number."""
-    inter_packet_gap: int
-    inter_packet_gap_in_overlay: int
-
-
-class EastWestAdapters(Model):
-    adapter: Label
-    count: Annotated[int, Field(ge=1, le=16)]
-    """The rails."""
-    ports: Annotated[int, Field(ge=1, le=4)] = 1
-    """Of one rail; each plane takes one."""
-    ports_per_adapter: Annotated[int, Field(ge=1, le=4)] | None = None
-    """Default: `ports`, so that a rail is one adapter."""
-    gbps: Count
-    connector: Label | None = None
-    """Of its cage. Default: by its speed."""
-    adapters_per_cage: Annotated[int, Field(ge=1, le=2)] = 1
-    split_firmware: Firmware = ()
-    """What makes `ports` ports of the adapter's one, where it has several."""
-    further_splits: dict[Annotated[int, Field(ge=2, le=4)], Firmware] = Field(default_factory=dict)
-    """The same for more ports, which share the speed. A site with that many planes gets them."""
-
-    @property
-    def adapter_ports(self) -> int:
-        return self.ports_per_adapter or self.ports
-
-    @property
-    def adapters(self) -> int:
-        return self.count * self.ports // self.adapter_ports
-
-    @property
-    def split(self) -> int:
-        """The planes that share one cage of an adapter."""
-        return min(self.ports, self.adapter_ports)
-
-    @model_validator(mode="after")
-    def _ports_fill_adapters(self) -> Self:
-        fewer, more = sorted((self.ports, self.adapter_ports))
-        if more % fewer or self.count * self.ports % self.adapter_ports:
-            cause = f"{self.count} rails of {self.ports} do not fill such adapters"
-            remedy = "Give a rail whole adapters, or an adapter whole rails."
-            raise InvalidError(cause, remedy, ("ports_per_adapter",))
-        return self
-
-
-class BondedAdapter(Model):
-    adapter: Label
-    ports: Annotated[int, Field(ge=2, le=8, multiple_of=2)] = 2
-    gbps: Count
-    connector: Label | None = None
-    """Of each port's cage. Default: by its speed."""
-
-
-class ServerModel(Appliance):
-    gpus: Annotated[int, Field(ge=0, le=72)]
-    east_west: EastWestAdapters | None = None
-    north_south: BondedAdapter
-    storage: BondedAdapter | None = None
-    """Ports for storage alone. Without them, storage is a VLAN on the north-south bond."""
-    card_ports: Annotated[tuple[Literal["ns", "st"], ...], Field(max_length=2)] = ()
-    """Where each card has a port of each bond, which comes first. By default a bond fills cards."""
-    pci: dict[Word, PciAddress] = Field(default_factory=dict, max_length=64)
-    """Where each data port is, by its name in the plan."""
-
-    @model_validator(mode="after")
-    def _has_one_host_port(self) -> Self:
-        if list(self.management.values()).count("host") != 1:
-            cause = "a server has exactly one `host` port, for Ansible to reach it"
-            raise InvalidError(cause, "Write, say, {mgmt: host, bmc: bmc}.", ("management",))
-        return self
 
 
 class Cages(Model):
