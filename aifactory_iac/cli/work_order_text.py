@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import printable, shortened
 from aifactory_iac.common.wording import counted, listed
+from aifactory_iac.plan.moves import MoveKind
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import WorkOrder
 from aifactory_iac.review.work_order.changes import SwitchChange
@@ -74,7 +75,7 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     if order.disruptive:
         yield style.heading("Disruptive")
         yield "\n".join(f"- {style.text(_sentences(each))}" for each in order.disruptive)
-    else:
+    elif all(move["kind"] == MoveKind.RENAMED for move in order.moves):
         yield "Nothing here is disruptive."
     if order.moves:
         yield from _moves(order, style, whole)

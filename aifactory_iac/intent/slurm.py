@@ -1,7 +1,7 @@
 """The Slurm cluster's partitions and topology, and its part of the inventory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,11 +39,16 @@ class Switch(NamedTuple):
 
 
 def partitions(plan: Plan) -> list[Partition]:
-    """The oldest comes first, and is the default."""
+    """The oldest comes first."""
     workers = defaultdict(list)
     for node in plan.slurm.workers if plan.slurm else ():
         workers[node.compute].append(node)
     return [Partition(own, workers[own.name]) for own in plan.compute_groups if own.name in workers]
+
+
+def default_partition(every_partition: Sequence[Partition]) -> Partition:
+    """The oldest with GPUs, so that a job that asks for some and names no partition still runs."""
+    return min(every_partition, key=lambda partition: not partition.compute.server.gpus)
 
 
 def trays_of(every_partition: Iterable[Partition]) -> list[Device]:

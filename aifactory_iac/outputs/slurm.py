@@ -11,6 +11,7 @@ from aifactory_iac.intent.slurm import (
     Switch,
     block_size,
     by_rack,
+    default_partition,
     empty_slots,
     in_band_address,
     partitions,
@@ -99,7 +100,7 @@ def _settings(
         nodes = "ALL"
         if is_mixed:
             nodes = ",".join([_names(partition.workers), *_slots_of(partition, slots)])
-        default = "YES" if partition is every_partition[0] else "NO"
+        default = "YES" if partition is default_partition(every_partition) else "NO"
         yield (
             f"PartitionName={partition.name} Nodes={nodes}"
             f" Default={default} MaxTime=INFINITE State=UP"

@@ -7,6 +7,7 @@ from itertools import chain, count, islice
 from math import ceil
 
 from aifactory_iac.planner.due import ALWAYS, Due
+from aifactory_iac.planner.patterns import IDS
 from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.server_groups import ServerGroup
 from aifactory_iac.site.spec import SiteSpec
@@ -31,8 +32,8 @@ class Servers:
         locked = {c.number: [n - 1 for n in c.numbering.storage_servers] for c in spec.groups}
         # Storage outlives a retired group, and is the first that another group gains.
         retired = [c.number for c in spec.groups if c.is_retired]
-        highest = max(chain([-1], *locked.values()))
-        free = chain(*(locked[number] for number in retired), count(highest + 1))
+        held = set(chain(*locked.values()))
+        free = chain(*(locked[number] for number in retired), (n for n in count() if n not in held))
         for compute in spec.in_service:
             wanted, own = self.count(compute, compute.design_slots), locked[compute.number]
             self.shares[compute.number] = [*own[:wanted], *islice(free, max(0, wanted - len(own)))]
@@ -55,6 +56,14 @@ class Servers:
 
     def of(self, group: ServerGroup) -> Sequence[int]:
         return range(group.count) if group.count else sorted(chain(*self.shares.values()))
+
+    def storage_numbers(self, group: ServerGroup) -> list[int]:
+        """Among all storage servers, from 0: the lock's, or else the formula's."""
+        locked, id_ = (
+            self._spec.built.server_numbers,
+            partial(IDS["storage"].format, group=group.name),
+        )
+        return [locked.get(id_(index=n + 1), group.first + n + 1) - 1 for n in self.of(group)]
 
     def dues(self, group: ServerGroup) -> Iterator[tuple[int, Due]]:
         if group.count:

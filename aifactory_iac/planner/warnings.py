@@ -25,6 +25,7 @@ def site_warnings(
     spec = shape.spec
     return (
         *(warning for compute in groups for warning in _size(spec.site, compute)),
+        *_slowed(spec, groups),
         *_firsts(spec.site, today),
         *_bandwidth(shape, groups, today),
         *_tables(spec.site, tiers),
@@ -51,6 +52,14 @@ def _size(site: Site, compute: ComputeGroup) -> Iterator[str]:
     if grow_to and grow_to < compute.units:
         whose = f"the group {compute.name}" if site.compute else "the site"
         yield f"{whose} has outgrown `grow_to: {grow_to}`, so cables may have moved"
+
+
+def _slowed(spec: SiteSpec, groups: Sequence[ComputeGroup]) -> Iterator[str]:
+    for compute in (compute for compute in groups if compute.slowed_from):
+        yield (
+            f"the {compute.slowed_from}G north-south ports of the group {compute.name} run at"
+            f" {compute.server.north_south.gbps}G, the most that the {spec.switch.model} has"
+        )
 
 
 def _firsts(site: Site, today: Today) -> Iterator[str]:

@@ -110,6 +110,8 @@ class ComputeGroup:
     """One of the two is 0. Both are for a retired group, whose pods keep shared equipment."""
     grow_to: int
     absent_nodes: int = 0
+    slowed_from: int = 0
+    """In Gb/s, the speed of its north-south ports, where the site's switches lack it."""
 
     @property
     def name(self) -> str:

@@ -72,6 +72,12 @@ class Groups:
         is_shared = (self._site.storage.fabric or self.design.storage.fabric) == "north-south"
         return with_port_speeds(architecture, server, switch, storage_on_north_south=is_shared)
 
+    def _at_any_speed(self, architecture: Architecture) -> Architecture:
+        """A later group cannot choose the switches, and NVIDIA's adapters also run slower."""
+        fastest = max(self.ethernet_switch(self.design).cages[0].splits)
+        design = architecture.north_south.model_copy(update={"fallback_gbps": fastest})
+        return architecture.model_copy(update={"north_south": design})
+
     def _of_retired(self, model: type[E], name: Callable[[GroupRow], str]) -> E:
         row = next(row for row in self._retired if row.number == 1)
         try:
@@ -121,6 +127,10 @@ class Groups:
         planes = _planes(site, key, group, architecture, is_first=row.number == 1)
         architecture, server = with_planes(architecture, server, planes)
         server = self._on_north_south(architecture, server)
+        slowed_from = 0
+        if row.number > 1 and catalog.adapter(server.north_south.adapter):
+            usual, server = server, self._on_north_south(self._at_any_speed(architecture), server)
+            slowed_from = usual.north_south.gbps * (usual.north_south != server.north_south)
         switch = self.ethernet_switch(architecture)
         if own := architecture.east_west and architecture.east_west.switch:
             switch = catalog.load(SwitchModel, own, document, ("east_west", "switch"))
@@ -154,6 +164,7 @@ class Groups:
             ),
             wanted_units=group.units or 0,
             wanted_nodes=group.nodes or 0,
+            slowed_from=slowed_from,
             # A fabric that is built never gets smaller.
             grow_to=max(group.grow_to or 0, len(row.units) * is_as_built),
         )

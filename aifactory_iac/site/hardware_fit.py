@@ -96,6 +96,11 @@ def _leaves_have_the_ports(spec: SiteSpec, compute: ComputeGroup) -> None:
         assert cages is not None
         if (needed := sum(cages.needed(*bank) for bank in banks)) > cages.count:
             cause = f"a leaf would need {needed} cages, and the {switch.model} has {cages.count}"
+            if compute.settings.server and compute.key:
+                cause = f"with the {server.model} in {architecture.id}, {cause}"
+                raise _server_error(
+                    spec.site, compute, cause, "Choose an architecture that suits it."
+                )
             raise architecture.error(key, cause, "Put fewer nodes or links on a leaf.")
 
     if (design := architecture.east_west) and (rails := server.east_west):

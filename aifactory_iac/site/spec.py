@@ -35,6 +35,8 @@ class Built:
     """By the number of each group that has east-west switches."""
     rail_subnets: Mapping[str, Prefix] = field(default_factory=dict)
     """By id."""
+    server_numbers: Mapping[str, int] = field(default_factory=dict)
+    """By id, from 1."""
     oob_spines: str = ""
     """`shared` or `dedicated`, if the lock tells."""
 

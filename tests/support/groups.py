@@ -16,8 +16,6 @@ MOST_UNITS = {
     "superpod-b300-spectrum": 1,
     "cpu": 6,
 }
-# Its 100G switches take no other group's servers.
-NEVER_FIRST = {"superpod-h100"}
 
 
 def group(name, architecture, units, **keys):
@@ -57,12 +55,12 @@ def facts_of(plan, group):
 class Years:
     def __init__(self, folder, seed, **keys):
         self.random, self.count = random.Random(seed), 0
-        first = self.new_group(sorted(MOST_UNITS.keys() - NEVER_FIRST))
+        first = self.new_group()
         self.site = MixedSite(folder, first, **keys)
 
-    def new_group(self, architectures=tuple(MOST_UNITS)):
+    def new_group(self):
         self.count += 1
-        architecture = self.random.choice(architectures)
+        architecture = self.random.choice(list(MOST_UNITS))
         units = self.random.choice((1, self.random.randint(1, MOST_UNITS[architecture])))
         own = group(f"g{self.count}", architecture, units)
         if architecture.startswith("hgx") and self.random.random() < 0.3:

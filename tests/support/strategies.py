@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from aifactory_iac.site import Site
 from aifactory_iac.site.resolving import resolve
-from tests.support.groups import MOST_UNITS, NEVER_FIRST, group, keys_of
+from tests.support.groups import MOST_UNITS, group, keys_of
 from tests.support.sites import ENTERPRISE, RTX_PRO, SUPERPODS, WITHOUT_EAST_WEST
 
 SPEEDS = st.sampled_from([25, 100, 200, 400])
@@ -93,8 +93,8 @@ _SHARED_OPTIONS = ("switch", "workload", "oob", "support", "uplink", "pools", "v
 
 
 @st.composite
-def _compute_group(draw, name, architectures):
-    architecture = draw(st.sampled_from(sorted(architectures)))
+def _compute_group(draw, name):
+    architecture = draw(st.sampled_from(sorted(MOST_UNITS)))
     own = group(name, architecture, draw(st.integers(1, MOST_UNITS[architecture])))
     choices = [{}]
     if architecture in ("hgx-b300", "gb300-nvl72"):
@@ -107,8 +107,11 @@ def _compute_group(draw, name, architectures):
 @st.composite
 def mixes(draw):
     """A site of two to four compute groups."""
-    first = draw(_compute_group("a", MOST_UNITS.keys() - NEVER_FIRST))
-    others = [draw(_compute_group(name, MOST_UNITS)) for name in "bcd"[: draw(st.integers(1, 3))]]
+    first = draw(_compute_group("a"))
+    others = [draw(_compute_group(name)) for name in "bcd"[: draw(st.integers(1, 3))]]
     keys = draw(st.fixed_dictionaries({}, optional={key: OPTIONS[key] for key in _SHARED_OPTIONS}))
+    if first["architecture"] == "superpod-h100" and "switch" not in keys:
+        # The other options ask for faster ports than its switches have.
+        return keys_of(first, *others)
     fabric = draw(st.sampled_from([None, None, "north-south", "roce", "infiniband"]))
     return keys | keys_of(first, *others) | {"storage": {"fabric": fabric}}

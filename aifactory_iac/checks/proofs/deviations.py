@@ -112,6 +112,8 @@ def _hardware(compute: ComputeGroup) -> Iterator[Deviation]:
         yield "architecture", "one of NVIDIA's", "the site's own file"
     if compute.settings.server and compute.server.id != architecture.server:
         yield "server", architecture.server, compute.server.model
+    if compute.slowed_from:
+        yield "north-south ports", f"{compute.slowed_from}G", f"{compute.server.north_south.gbps}G"
     for key, unit in (("height_u", "U"), ("power_kw", "kW"), ("weight_kg", "kg")):
         usual, own = (getattr(b, key) for b in (architecture.rack_budget, compute.rack_budget))
         yield "compute rack", f"{figure(usual)} {unit}", f"{figure(own)} {unit}"

@@ -54,7 +54,7 @@ def demand_of(shape: Shape) -> Demand:
 
     storage_servers = 0
     for group in shape.spec.storage.groups:
-        last = group.first + shape.servers.of(group)[-1]
+        last = max(shape.servers.storage_numbers(group))
         storage_servers = max(storage_servers, last + 1)
         places.append((scheme.STORAGE_BMCS, last))
         if group.network is Network.NORTH_SOUTH:

@@ -98,7 +98,7 @@ def _shared_hosts(shape: Shape) -> Iterator[tuple[scheme.SharedSubnets, int]]:
             kinds.append(scheme.STORAGE_IN_BAND)
         elif on_ethernet:
             kinds.append(scheme.STORAGE_SERVERS)
-        numbers = [group.first + index for index in shape.servers.of(group)]
+        numbers = shape.servers.storage_numbers(group)
         yield from ((kind, number) for kind in kinds for number in numbers)
     yield from ((scheme.SHARED_SWITCHES, scheme.edge_place(n)) for n in range(shape.edges))
     for fabric in shape.fabrics:

@@ -12,7 +12,10 @@ from aifactory_iac.planner.servers import Servers
 from aifactory_iac.planner.shape import DoesNotFitError, Shape
 from aifactory_iac.planner.sizing import size_site
 from aifactory_iac.site import ComputeGroup
-from aifactory_iac.site.group_numbers import has_draft_numbers, is_built_as
+from aifactory_iac.site.group_numbers import (
+    has_draft_numbers,
+    with_another_architecture,
+)
 from aifactory_iac.site.lock import Lock
 from aifactory_iac.site.spec import SiteSpec
 
@@ -21,8 +24,7 @@ def as_built(spec: SiteSpec, lock: Lock) -> SiteSpec:
     if not lock.folder:
         return spec
     spec = replace(spec, reserved=_still_reserved(spec, lock))
-    first = next((row for row in lock.groups if row.number == 1), None)
-    if first and not is_built_as(first, spec.design.id):
+    if with_another_architecture([spec.first], lock):
         return spec
     retired = (_with_its_storage(spec, lock, own) for own in spec.groups if own.is_retired)
     return replace(spec.with_groups(*retired), built=Survey(spec, lock).built())

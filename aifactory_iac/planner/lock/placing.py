@@ -18,6 +18,7 @@ from aifactory_iac.planner.lock.seating import NoRoomError
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.planner.wiring import wire
+from aifactory_iac.site.group_numbers import with_another_architecture
 from aifactory_iac.site.lock import Lock
 from aifactory_iac.site.spec import SiteSpec
 
@@ -44,7 +45,8 @@ def wire_around(drafted: SiteSpec, lock: Lock, rewiring: Rewiring) -> Wired:
         positions = name_devices(shape, namer)
         devices = {device.name: device for device in positions} if lock.cables else {}
         rows = cable_rows(held, devices)
-        kept = _without_crowded(held, rows, devices, crowded) if crowded else rows
+        kept = _without_former_rails(held, rows, devices, spec)
+        kept = _without_crowded(held, kept, devices, crowded) if crowded else kept
         try:
             cabled = hold_cables(held, shape, positions, wire(shape, positions), kept, rewiring)
         except NoRoomError as error:
@@ -70,6 +72,23 @@ def _with_ids(spec: SiteSpec, lock: Lock) -> Lock:
     return replace(
         lock, devices=[row._replace(id=ids.get(row.line, row.id)) for row in lock.devices]
     )
+
+
+def _without_former_rails(
+    held: Holding, rows: CableRows, devices: Mapping[str, Position], spec: SiteSpec
+) -> CableRows:
+    """A group that has another architecture now is cabled to east-west as that one has it."""
+    changed = with_another_architecture(spec.in_service, held.lock)
+    if not changed:
+        return rows
+    kept = {}
+    for end, row in rows.items():
+        upper = devices.get(row.b_device)
+        if upper and upper.fabric and upper.fabric.plane and upper.compute in changed:
+            held.why[row.line] = "the group has another architecture"
+        else:
+            kept[end] = row
+    return kept
 
 
 def _has_new_lodger(shape: Shape, switch: Position) -> bool:

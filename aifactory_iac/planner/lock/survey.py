@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.names import FABRIC_WORDS
-from aifactory_iac.site.group_numbers import is_built_as
+from aifactory_iac.site.group_numbers import with_another_architecture
 from aifactory_iac.site.lock import Lock
 from aifactory_iac.site.spec import Built, SiteSpec
 
@@ -31,6 +31,7 @@ class Survey:
 
     def __init__(self, spec: SiteSpec, lock: Lock) -> None:
         self._spec, self._lock = spec, lock
+        self._changed = with_another_architecture(spec.in_service, lock)
         self._ids = {row.name: row.id for row in lock.devices}
         self._switches = {
             row.name: _Switch(_NETWORKS[parts[1]], int(parts[2]), parts[3], int(parts[4]))
@@ -51,6 +52,8 @@ class Survey:
             if name in above
         )
         leaves = Counter({key[:2]: n for key, n in most.items() if key[2] == "leaf"})
+        for pod in (pod for compute in self._changed for pod in compute.numbering.pods):
+            del leaves[Network.OOB, pod]
         aux = {
             pod: n
             for (net, pod, kind), n in most.items()
@@ -70,6 +73,7 @@ class Survey:
                 for r in self._lock.subnets
                 if r.prefix and r.id.startswith(Network.EAST_WEST)
             },
+            server_numbers={row.id: row.number for row in self._lock.devices if row.number},
             oob_spines="dedicated" if most[Network.OOB, 1, "spine"] else "shared" * is_shared,
         )
 
@@ -83,11 +87,10 @@ class Survey:
                 yield pair[row.b_device], later.get(parts[1] or "", 0)
 
     def _rails_of_first_leaves(self) -> Counter[int]:
-        rows = {row.number - 1: row for row in self._lock.groups}
         wanted = {
             own.numbering.id_prefix + _FIRST_LEAF: own.number
             for own in self._spec.with_rails
-            if own.number not in rows or is_built_as(rows[own.number], own.architecture.id)
+            if own not in self._changed
         }
         leaves = {name: wanted[id_] for name, id_ in self._ids.items() if id_ in wanted}
         on_them = (row for row in self._lock.cables if row.b_device in leaves)

@@ -6,9 +6,7 @@ or when a pair cannot take its part. Each compute group has pairs of its own, un
 enough to lodge on the first.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from math import ceil
 
 from aifactory_iac.plan import Network, Purpose
@@ -22,8 +20,10 @@ from aifactory_iac.planner.shape import (
     ServicePorts,
     ceil_div,
 )
+from aifactory_iac.planner.sizing.border import border_pairs, free_cages
+from aifactory_iac.planner.sizing.lodging import with_lodgers
 from aifactory_iac.site import ComputeGroup
-from aifactory_iac.site.server_fabrics import MOST_OVERSUBSCRIBED, ServerFabric
+from aifactory_iac.site.server_fabrics import ServerFabric
 from aifactory_iac.site.server_groups import ServerGroup
 from aifactory_iac.site.spec import SiteSpec
 
@@ -58,13 +58,6 @@ def count_edges(spec: SiteSpec, services: ServicePorts) -> int:
         return uplink.peer_count
     links = max(bank.members[-1] for bank in services.banks(Purpose.UPLINK)) + 1
     return 2 * ceil_div(links, UPLINKS_PER_EDGE_PAIR)
-
-
-@dataclass(slots=True)
-class _BorderPair:
-    banks: list[Bank]
-    free_cages: int
-    free_gbps: int
 
 
 class _Placer:
@@ -123,10 +116,8 @@ class _Placer:
         is_small = all(map(_is_small, spec.in_service))
         if is_small and (whole := self._with_left_storage(fabric, pairs, oob)):
             return ServicePorts(design, fabric, self._with_lodgers(fabric, whole, oob), (), oob)
-        border = tuple(
-            Pair(0, Due.earliest([bank.due for bank in banks]), services=tuple(banks))
-            for banks in self._packed(fabric, [*shares, *self._storage(self._servers.left)])
-        )
+        shares += self._storage(self._servers.left)
+        border = border_pairs(self._cages, self._uplink, fabric, shares)
         bare = [pair._replace(services=()) for pair in pairs]
         return ServicePorts(design, fabric, self._with_lodgers(fabric, bare, oob), border, oob)
 
@@ -156,37 +147,9 @@ class _Placer:
         return pairs, shares
 
     def _with_lodgers(self, fabric: Bank, pairs: Sequence[Pair], oob: int) -> tuple[Pair, ...]:
-        """A later group does without its one pair if the first has the ports and the uplinks."""
-        spec, network, (first, *others) = self._spec, self._design.network, pairs
-        counts = Counter(spec.pods[pair.pod].compute for pair in others)
-        locked = {number for own, number in spec.built.lodgers if own is network}
-        small = [
-            (pair.nodes[0].compute, pair)
-            for pair in others
-            if pair.nodes and pair.nodes[0].compute.number and counts[pair.nodes[0].compute] == 1
-        ]
-        for compute, pair in sorted(small, key=lambda own: own[0].number not in locked):
-            is_locked = compute.number in locked
-            if spec.built.leaves[network, pair.pod] or not (is_locked or spec.built.takes_lodgers):
-                continue
-            both = first._replace(
-                nodes=(
-                    *first.nodes,
-                    *self._node_banks(compute, pair.nodes[0].slots, compute.design_slots),
-                ),
-                services=(*first.services, *map(_without_spare_ports, pair.services)),
-            )
-            # On north-south, those that are built stay when the first group fills its pair.
-            is_light = (is_locked and self._is_north_south) or self._has_uplinks_for(both)
-            if is_light and self._takes(fabric, both, oob):
-                first = both
-                others.remove(pair)
-        return first, *others
-
-    def _has_uplinks_for(self, pair: Pair) -> bool:
-        nodes = {bank.compute.number: len(bank.slots) for bank in pair.nodes}
-        filled = sum(count / self._design.nodes[n].nodes_per_pair for n, count in nodes.items())
-        return filled <= (MOST_OVERSUBSCRIBED if self._is_north_south else 1)
+        return with_lodgers(
+            self._spec, self._design, pairs, lambda pair: self._takes(fabric, pair, oob)
+        )
 
     def _with_left_storage(self, fabric: Bank, pairs: Sequence[Pair], oob: int) -> tuple[Pair, ...]:
         """With the storage of retired groups where there is room. Nothing, if any lacks room."""
@@ -247,50 +210,17 @@ class _Placer:
             bank._replace(ports=whole.ports) for bank, whole in zip(share, full, strict=True)
         )
 
-    def _free_cages(self, fabric: Bank) -> int:
-        # An even number, so that the double splits below the fabric's cages start on odd ones.
-        return self._cages.count - 2 * ceil_div(self._cages.needed(fabric.ports, fabric.gbps), 2)
-
     def _fits(self, fabric: Bank, banks: Iterable[Bank], oob_ports: int) -> bool:
         cages = sum(self._cages.needed(bank.ports, bank.gbps) for bank in banks)
         if oob_ports:
             cages += self._cages.needed(oob_ports, self._spec.design.oob.gbps)
-        return cages <= self._free_cages(fabric)
+        return cages <= free_cages(self._cages, fabric)
 
     def _takes(self, fabric: Bank, pair: Pair, oob_ports: int) -> bool:
         """A storage fabric is never oversubscribed toward the storage."""
         gbps = sum(bank.ports * bank.gbps for bank in pair.services)
         carries = self._is_north_south or gbps <= fabric.ports * fabric.gbps
         return carries and self._fits(fabric, pair.banks, oob_ports)
-
-    def _packed(self, fabric: Bank, banks: list[Bank]) -> list[list[Bank]]:
-        """Border pairs, each filled until its cages or its bandwidth to the spines run out.
-
-        Servers and uplinks get pairs of their own: one switch could not hold the routes of both.
-        """
-        cages, uplink = self._cages, self._uplink
-        pairs: list[list[Bank]] = []
-        filling: dict[Purpose, _BorderPair] = {}
-        for purpose, gbps, _, left, group, due in banks:
-            each = group.ports // 2 if group else 1
-            # Each peer is linked to each switch, and a firewall's bond cannot span two pairs.
-            step = 1 if group else len(left) if uplink.routing == "static" else uplink.peer_count
-            while left:
-                if (pair := filling.get(purpose)) is None:
-                    pair = _BorderPair([], self._free_cages(fabric), fabric.ports * fabric.gbps)
-                    filling[purpose] = pair
-                    pairs.append(pair.banks)
-                members = min(cages.ports_in(pair.free_cages, gbps), pair.free_gbps // gbps) // each
-                if members := members // step * step:
-                    taken, left = left[:members], left[members:]
-                    ports = len(taken) * each
-                    pair.banks.append(Bank(purpose, gbps, ports, taken, group, due))
-                    pair.free_cages -= cages.needed(ports, gbps)
-                    pair.free_gbps -= ports * gbps
-                elif not filling.pop(purpose).banks:
-                    cause, remedy = "a border pair cannot take these links", "Use fewer or slower."
-                    raise DoesNotFitError(cause, remedy, group.key if group else ("uplink",))
-        return pairs
 
 
 def _is_small(compute: ComputeGroup) -> bool:
@@ -305,7 +235,3 @@ def _is_small(compute: ComputeGroup) -> bool:
 def _group_bank(group: ServerGroup, servers: Sequence[int], due: Due = ALWAYS) -> Bank:
     members = [group.first + index for index in servers]
     return Bank(Purpose.SERVER, group.gbps, len(members) * group.ports // 2, members, group, due)
-
-
-def _without_spare_ports(bank: Bank) -> Bank:
-    return bank._replace(ports=len(bank.members) * (bank.group.ports // 2 if bank.group else 1))

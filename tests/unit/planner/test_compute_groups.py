@@ -1,5 +1,6 @@
 """Several kinds of compute around shared networks, in a draft."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aifactory_iac import check_plan, load_site, plan_site
+from aifactory_iac.outputs import slurm
 from tests.support import strategies
 from tests.support.groups import group, keys_of
 from tests.support.sites import ROOT, plan, rows, switch_counts
@@ -239,9 +241,15 @@ LATER = "compute:\n  - name: b\n    architecture: {}\n    units: {}\n"
             "of the group b",
         ),
         (
+            "hgx-b300",
+            LATER.format("cpu", 1) + "    server: hgx-b300\n",
+            "9: compute[0].server: with the HGX-B300 in cpu",
+            "an architecture that suits",
+        ),
+        (
             "superpod-h100",
-            LATER.format("gb300-nvl72", 1),
-            "7: compute[0].architecture: the GB300-tray cannot join the north-south network",
+            LATER.format("hgx-b300", 1) + "    server: other\n",
+            "9: compute[0].server: the HGX-B300 cannot join the north-south network",
             "another `switch`",
         ),
         (
@@ -282,6 +290,8 @@ def test_what_cannot_be_built_is_refused_at_its_line(
 ):
     slow = "kind: server\nextends: cpu-worker\nmodel: slow\nnorth_south: {gbps: 100}\n"
     (tmp_path / "slow.yaml").write_text(slow)
+    other = "kind: server\nextends: hgx-b300\nnorth_south: {adapter: Acme}\n"
+    (tmp_path / "other.yaml").write_text(other)
     result = cli("plan", site_file(more, first))
     assert result.code == 2
     assert f"site.yaml:{message}" in result.err
@@ -298,3 +308,8 @@ def test_an_h100_pod_has_border_leaves_by_design_but_forces_none_on_a_first_grou
 ):
     assert not mixed.layout.border_leaves
     assert "No deviation" in cli("check", site_file("", "superpod-h100")).out
+
+
+def test_slurms_default_partition_has_gpus():
+    files = {file.path: file.text for file in slurm.files(plan(**keys_of(CPU, HGX)))}
+    assert re.findall(r"PartitionName=(\w+) .*Default=YES", files["slurm/slurm.conf"]) == ["infer"]

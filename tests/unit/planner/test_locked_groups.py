@@ -233,3 +233,51 @@ def test_a_new_group_gets_its_own_pair_where_the_first_is_fuller_than_the_formul
     after = settle(site.regroup(first, CPU | {"units": 2}))
     assert after.device["fra1-ns-p02-leaf01"]
     assert not [fact for fact in lost(before, after) if not fact[1].startswith("ns-")]
+
+
+def test_the_installed_base_takes_newer_servers_at_its_own_speed(tmp_path):
+    site = MixedSite(tmp_path, H100)
+    before = site.lock()
+    after = settle(site.regroup(H100, HGX | {"units": 1}, NVL72 | {"units": 1}))
+    assert facts_of(before, "hopper") <= facts(after)
+    assert "the 400G north-south ports of the group train run at 100G" in " ".join(after.warnings)
+
+
+@pytest.mark.parametrize("name", ["infer", "hopper"])
+@pytest.mark.parametrize("left_out", ["units", "pods", "storage_servers", "row"])
+def test_what_a_groups_row_leaves_out_is_filled_in(tmp_path, name, left_out):
+    site = MixedSite(tmp_path, HGX | {"units": 1}, H100, CPU)
+    before = site.lock()
+    if left_out == "row":
+        site.write("groups", [row for row in site.rows("groups") if row["group"] != name])
+    else:
+        site.set("groups", {"group": name}, **{left_out: ""})
+    assert facts(site.plan()) == facts(before)
+
+
+def test_a_group_may_get_another_architecture_under_its_name(tmp_path):
+    first, small = group("a", "hgx-b300", 1), HGX | {"units": 1}
+    site = MixedSite(tmp_path, first, small, H100)
+    before = site.lock()
+    after = settle(site.regroup(first, small | {"name": "hopper"}, H100 | {"name": "infer"}))
+    assert facts_of(before, "a") <= facts(after)
+
+
+def test_a_dense_site_has_room_for_a_storage_number_in_another_block(tmp_path):
+    keys = {"pools": {"site": "10.40.0.0/21"}, "vlans": {"range": "100-130"}}
+    site = MixedSite(tmp_path, group("a", "hgx-b300", 1), **keys)
+    site.lock()
+    site.set("devices", {"id": "storage.storage.2"}, number="400")
+    site.write(
+        "addresses", [row for row in site.rows("addresses") if row["device"] != "fra1-storage02"]
+    )
+    assert settle(site).device["fra1-storage02"].number == 400
+
+
+def test_a_name_that_could_be_either_of_two_groups_is_refused(tmp_path):
+    site = MixedSite(tmp_path, group("a", "hgx-b300", 2), group("b", "hgx-b300", 1))
+    site.lock()
+    with pytest.raises(
+        InputError, match="group: it is not clear whether this is a new name for a or b"
+    ):
+        site.regroup(group("c", "hgx-b300", 1)).with_moves()
