@@ -32,6 +32,7 @@ _KINDS: dict[type[Entry], str] = {
 }
 _SUFFIXES = (".yaml", ".yml")
 _MAX_ANCESTORS = 8
+_ADDED_IN = "added_in"
 _FIRST_LINE = "Start the file with `kind: {}`."
 
 
@@ -48,6 +49,10 @@ def builtin_folder() -> Path:
 
 def builtin_ids(model: type[Entry]) -> list[str]:
     return list(Catalog().files(model))
+
+
+def is_built_in(document: Document) -> bool:
+    return document.file is not None and document.file.is_relative_to(builtin_folder())
 
 
 def varied(entry: E, changes: dict[str, Any]) -> E:
@@ -95,7 +100,7 @@ class Catalog:
     ) -> Document:
         kind = _KINDS[model]
         document = self._find(model, name, asker, key)
-        data = dict(document.data)
+        data = {key: value for key, value in document.data.items() if key != _ADDED_IN}
         if str(data.pop("kind", "")).lower() != kind:
             cause = f"it is used as {quoted(kind)}, but does not say so"
             raise document.error(("kind",), cause, _FIRST_LINE.format(kind))
@@ -107,15 +112,25 @@ class Catalog:
             data = extended(base.data, model.as_changes(data))
         return replace(document, data=data)
 
+    def _beside_the_site(self, name: str) -> list[Path]:
+        if not (self._folder and re.fullmatch(r"(\./)?\w[\w .-]{0,99}", name)):
+            return []
+        endings = [""] if name.endswith(_SUFFIXES) else _SUFFIXES
+        return [self._folder / f"{name}{ending}" for ending in endings]
+
     def _find(self, model: type[Entry], name: str, asker: Document, key: KeyPath) -> Document:
         kind, known = _KINDS[model], self.files(model)
-        if _folded(name) in known:
-            return _installed(known[_folded(name)], kind)
-        if self._folder and re.fullmatch(r"(\./)?\w[\w .-]{0,99}", name):
-            names = [name] if name.endswith(_SUFFIXES) else [name + end for end in _SUFFIXES]
-            for file in (self._folder / candidate for candidate in names):
-                if file.is_file():
-                    return read_document(file, _FIRST_LINE.format(kind))
+        installed = _installed(known[_folded(name)], kind) if _folded(name) in known else None
+        # An id that a later release brings must not hide the file that a site was built from.
+        if installed and (_ADDED_IN not in installed.data or is_built_in(asker)):
+            return installed
+        for file in (file for file in self._beside_the_site(name) if file.is_file()):
+            if not (installed and file == asker.file):
+                own = read_document(file, _FIRST_LINE.format(kind))
+                if not installed or str(own.data.get("kind")).lower() == kind:
+                    return own
+        if installed:
+            return installed
         remedy = f"{suggest(name, known)} Your own {kind} is a file NAME.yaml beside the site file."
         raise asker.error(key, f"there is no {kind} {quoted(name)}", remedy)
 

@@ -134,6 +134,11 @@ def _about_the_pool(spec: SiteSpec, pool: str, *, any_size_fits: bool) -> DoesNo
     need = need if length else "No prefix there is wide enough."
     if chosen:
         remedy = f"{need} Widen the pool, or remove the line to use the default."
+        if chosen == "site" and spec.built.leaves:
+            remedy = (
+                f"A wider one is cut anew, which moves every locked address. Set `pools.{pool}`"
+            )
+            remedy += " to a prefix of its own instead, which moves only that network's."
         return DoesNotFitError(f"{getattr(pools, chosen)} is too small", remedy, ("pools", chosen))
     remedy = f"{need} Set a wider pool{', or have fewer reserved' if pools.reserved else ''}."
     key = () if any_size_fits else ("pools", "reserved")

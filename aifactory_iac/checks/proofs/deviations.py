@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from aifactory_iac.catalog import Architecture, SwitchModel, builtin_ids
+from aifactory_iac.catalog import Architecture
+from aifactory_iac.catalog.loading import is_built_in
 from aifactory_iac.checks.proofs.bandwidth import Share
 from aifactory_iac.checks.results import Proof, Table
 from aifactory_iac.common.errors import dotted
@@ -91,7 +92,7 @@ def _shared_equipment(plan: Plan) -> Iterator[Deviation]:
     yield "support servers", figure(architecture.north_south.support_servers), figure(servers)
     # NVIDIA names the built-in Ethernet switches interchangeably.
     switch = next(own.chassis for own in plan.switches if own.network is Network.NORTH_SOUTH)
-    if plan.site.switch and switch.id not in builtin_ids(SwitchModel):
+    if plan.site.switch and not is_built_in(switch.document):
         yield "switch", architecture.switch, switch.id
 
 
@@ -108,7 +109,7 @@ def _floor(plan: Plan) -> Iterator[Deviation]:
 
 def _hardware(compute: ComputeGroup) -> Iterator[Deviation]:
     architecture = compute.architecture
-    if architecture.id not in builtin_ids(Architecture):
+    if not is_built_in(architecture.document):
         yield "architecture", "one of NVIDIA's", "the site's own file"
     if compute.settings.server and compute.server.id != architecture.server:
         yield "server", architecture.server, compute.server.model

@@ -24,7 +24,12 @@ class Numbers:
         if self.dense_vlans:
             return self.dense_vlans[network, offset]
         part = len(self._vlans) // len(scheme.VLAN_ORDER)
-        return self._vlans.start + scheme.VLAN_ORDER.index(network) * part + offset % part
+        first = self._vlans.start + scheme.VLAN_ORDER.index(network) * part
+        if offset >= 0:
+            return first + offset
+        # A later group may come long after the site's own VLANs, and so steps over them.
+        extra = {vlan.id for vlan in self._spec.site.vlans.extra}
+        return [vlan for vlan in range(first, first + part) if vlan not in extra][offset]
 
     def vrf(self, name: str) -> Vrf:
         if name in self.held:
@@ -56,7 +61,7 @@ class Numbers:
         """Number densely where a range is too small for the formula. Raises if even that fails."""
         site, groups = self._spec.site, self._spec.groups
         rails = max(own.planes * own.rails * own.rails_are_bridged for own in groups)
-        later = groups[-1].number
+        later = groups[-1].number and groups[-1].number + len(site.vlans.extra)
         used = {n: scheme.FIRST_SHARED_VLAN + b + 1 for n, b in demand.shared_blocks.items()}
         used[Network.EAST_WEST] = scheme.FIRST_RAIL_VLAN + rails
         if (max(used.values()) + later) * len(scheme.VLAN_ORDER) > len(self._vlans):
@@ -66,8 +71,6 @@ class Numbers:
 
         own = () if self.dense_vlans else used.items()
         taken = [range(self.vlan(n, 0), self.vlan(n, count)) for n, count in own]
-        for network in (Network.NORTH_SOUTH, Network.STORAGE) if own and later else ():
-            taken.append(range(self.vlan(network, -later), self.vlan(network, -1) + 1))
         for index, vlan in enumerate(site.vlans.extra):
             for vlans in (vlans for vlans in taken if vlan.id in vlans):
                 cause = f"VLANs {span(vlans)} are the plan's own"

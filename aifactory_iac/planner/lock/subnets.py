@@ -148,7 +148,8 @@ class Prefixes:
 def pool_full(site: Site, network: Network, what: str) -> InputError:
     key = site.pools.choice(network.key).key
     cause = f"the locked addresses leave no room in the {network} pool for {what}"
-    remedy = "Widen the pool, or delete rows of the lock to have them numbered anew."
+    wider = f"Give it a `pools.{network.key}` of its own" if key == "site" else "Widen the pool"
+    remedy = f"{wider}, or delete rows of the lock to have them numbered anew."
     return site.error(("pools", key) if key else site.size_key, cause, remedy)
 
 

@@ -1,5 +1,6 @@
 """Whatever figures a user's own catalog holds, the site is sound or clearly refused."""
 
+import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -116,3 +117,19 @@ def test_any_figures_give_a_sound_plan_or_a_clear_error(tmp_path, changes):
         assert check_plan(planned) == []
         place = switch_config(planned, planned.ethernet_switches[0].name)
     assert place
+
+
+@pytest.mark.parametrize(
+    ("name", "parent", "is_own"),
+    [("basepod", "hgx-b300", True), ("cpu", "cpu", True), ("hgx-b300", "hgx-b200", False)],
+)
+def test_a_new_built_in_id_hides_no_file_of_the_user(
+    site_file, cli, tmp_path, name, parent, is_own
+):
+    (tmp_path / f"{name}.yaml").write_text(f"kind: architecture\nextends: {parent}\n")
+    result = cli("check", site_file("", name, "units: 1"))
+    assert (result.code, "the site's own file" in result.out) == (0, is_own)
+
+
+def test_a_site_file_may_have_the_name_of_its_architecture(site_file, cli):
+    assert cli("plan", site_file("", "basepod", "units: 1").rename("basepod.yaml")).code == 0

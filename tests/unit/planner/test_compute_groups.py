@@ -313,3 +313,8 @@ def test_an_h100_pod_has_border_leaves_by_design_but_forces_none_on_a_first_grou
 def test_slurms_default_partition_has_gpus():
     files = {file.path: file.text for file in slurm.files(plan(**keys_of(CPU, HGX)))}
     assert re.findall(r"PartitionName=(\w+) .*Default=YES", files["slurm/slurm.conf"]) == ["infer"]
+
+
+@pytest.mark.parametrize("fabric", ["north-south", "roce", "infiniband"])
+def test_a_site_may_have_no_gpus_at_all(fabric):
+    assert check_plan(plan("cpu", nodes=40, storage={"fabric": fabric})) == []

@@ -281,3 +281,21 @@ def test_a_name_that_could_be_either_of_two_groups_is_refused(tmp_path):
         InputError, match="group: it is not clear whether this is a new name for a or b"
     ):
         site.regroup(group("c", "hgx-b300", 1)).with_moves()
+
+
+def test_a_new_group_steps_over_the_sites_own_vlans(tmp_path):
+    first, extra = group("a", "hgx-b300", 1), {"name": "x", "id": 1499, "subnet": "192.168.5.0/24"}
+    site = MixedSite(tmp_path, first, vlans={"extra": [extra]})
+    site.lock()
+    after = site.regroup(first, CPU).plan()
+    assert [s.vlan for s in after.subnets if (s.network, s.pod) == ("north-south", 2)] == [1498]
+
+
+def test_a_full_site_pool_names_the_network_to_give_its_own(tmp_path):
+    first = group("a", "hgx-b300", 1)
+    site = MixedSite(tmp_path, first, pools={"site": "10.40.0.0/22"})
+    before = site.lock()
+    with pytest.raises(InputError, match=r"`pools\.oob`"):
+        site.regroup(first, CPU).plan()
+    after = settle(site.edit(pools={"site": "10.40.0.0/22", "oob": "10.41.0.0/16"}))
+    assert {a for a in before.addresses if a.subnet.network != "oob"} <= set(after.addresses)

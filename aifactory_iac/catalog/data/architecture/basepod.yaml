@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 description: DGX BasePOD, 2 to 8 DGX B200, H200 or H100 and 8 x NDR 400G InfiniBand
 server: dgx-b200
 switch: sn4600c

@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 extends: gb300-nvl72
 description: DGX SuperPOD GB300, 8 NVL72 racks to a unit and 4 x XDR 800G InfiniBand
 server: dgx-gb300-tray

@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 extends: superpod-b200
 description: DGX SuperPOD H100, 8 GPUs and 8 x NDR 400G InfiniBand
 server: dgx-h100

@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 extends: superpod-h100
 description: DGX SuperPOD H200, 8 GPUs and 8 x NDR 400G InfiniBand
 server: dgx-h200

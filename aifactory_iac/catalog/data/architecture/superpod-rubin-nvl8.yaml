@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 description: DGX SuperPOD Rubin NVL8, 8 GPUs and 8 x XDR 800G InfiniBand
 server: dgx-rubin-nvl8
 switch: sn5610

@@ -1,4 +1,5 @@
 kind: architecture
+added_in: 0.3.0
 extends: gb300-nvl72
 description: DGX SuperPOD Vera Rubin, 3 NVL72 racks to a unit and 4 x 2 x 800G Ethernet
 server: vera-rubin-tray

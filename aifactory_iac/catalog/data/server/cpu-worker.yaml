@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 model: CPU-worker
 description: Two processors, no GPU and a dual-port ConnectX-7
 gpus: 0

@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 extends: gb300-tray
 model: DGX-GB300-tray
 description: A compute tray of a DGX GB300 rack, with 4 ConnectX-8 as XDR InfiniBand

@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 extends: dgx-b200
 model: DGX-H100
 description: 8 H100 GPUs, 8 ConnectX-7, and 2 dual-port ConnectX-7 in place of DPUs

@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 model: DGX-Rubin-NVL8
 description: 8 Rubin GPUs, 8 ConnectX-9 as XDR InfiniBand, and a BlueField-4
 gpus: 8

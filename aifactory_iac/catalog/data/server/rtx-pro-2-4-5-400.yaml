@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 extends: rtx-pro-2-8-5-200
 model: RTX-PRO-2-4-5-400
 description: 4 RTX PRO 6000, RTX PRO 4500 or H200 NVL GPUs

@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 extends: rtx-pro-2-8-5-200
 model: RTX-PRO-2-8-5-400
 description: 8 RTX PRO GPUs, 4 dual-port ConnectX-8 and a BlueField-3

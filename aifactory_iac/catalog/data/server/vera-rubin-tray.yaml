@@ -1,4 +1,5 @@
 kind: server
+added_in: 0.3.0
 model: Vera-Rubin-tray
 description: A compute tray of a Vera Rubin NVL72 rack, with 8 ConnectX-9 and a BlueField-4
 gpus: 4

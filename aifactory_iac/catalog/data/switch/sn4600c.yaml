@@ -1,4 +1,5 @@
 kind: switch
+added_in: 0.3.0
 model: SN4600C
 description: Spectrum-3 Ethernet switch, 64 x 100G
 height_u: 2

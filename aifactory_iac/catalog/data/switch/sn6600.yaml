@@ -1,4 +1,5 @@
 kind: switch
+added_in: 0.3.0
 model: SN6600
 description: Spectrum-6 Ethernet switch, 128 x 800G, in its liquid-cooled form SN6600-LD
 height_u: 2
