@@ -20,7 +20,7 @@ from aifactory_iac.plan import (
 )
 from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.addressing import Addressing
-from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.positions import Positions
 from aifactory_iac.planner.shape import DoesNotFitError
 from aifactory_iac.planner.sizing import size_site
 from aifactory_iac.planner.wiring import Wiring

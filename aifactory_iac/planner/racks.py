@@ -9,9 +9,9 @@ from typing import NamedTuple
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Port, Rack, RackKind
-from aifactory_iac.planner.devices import Position, Positions, node_leaves
 from aifactory_iac.planner.names import Namer
 from aifactory_iac.planner.patterns import NOBODY, Owner, Placeholders
+from aifactory_iac.planner.positions import Position, Positions, node_leaves
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.site import ComputeGroup
 

@@ -9,9 +9,9 @@ from aifactory_iac.plan import AddressKind, Exit, Network, Peer, Router, SubnetK
 from aifactory_iac.plan.records import Today
 from aifactory_iac.planner.addressing import Addressing, AddressSpace
 from aifactory_iac.planner.addressing.demand import as_holder
-from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.numbers import hold_as_numbers
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Fabric, Series, Shape
 from aifactory_iac.planner.summaries import summaries_of
 from aifactory_iac.planner.wiring import Wiring, tracked_links

@@ -9,7 +9,7 @@ from aifactory_iac.planner.addressing.switches import (
     address_uplinks,
     address_vlans,
 )
-from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.positions import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Wiring
 

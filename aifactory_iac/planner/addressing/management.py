@@ -15,8 +15,8 @@ from aifactory_iac.planner.addressing import scheme
 from aifactory_iac.planner.addressing.demand import switch_place
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.shape import Fabric, FabricId, Shape
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site import Site

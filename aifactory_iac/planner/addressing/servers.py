@@ -20,7 +20,7 @@ from aifactory_iac.planner.addressing.dense import node_storage_ports
 from aifactory_iac.planner.addressing.rails import RailSpace, whose
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.devices import Position
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring import Bond, Wiring
 from aifactory_iac.planner.wiring.records import RailLink

@@ -19,7 +19,7 @@ from aifactory_iac.planner.addressing.demand import demand_of
 from aifactory_iac.planner.addressing.records import Addressing
 from aifactory_iac.planner.addressing.servers import extra_subnets, segment_of
 from aifactory_iac.planner.addressing.space import AddressSpace
-from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.positions import Positions
 from aifactory_iac.planner.shape import FabricId, Shape
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site import Site

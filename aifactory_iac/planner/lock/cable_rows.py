@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Network
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.site import Site
 from aifactory_iac.site.lock.rows import CableRow
 

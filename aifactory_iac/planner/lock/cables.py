@@ -8,7 +8,6 @@ from typing import NamedTuple
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Network, Purpose
 from aifactory_iac.plan.moves import Stage
-from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.growth import due_devices
 from aifactory_iac.planner.lock.access import hold_access
 from aifactory_iac.planner.lock.cable_rows import CableRows, as_planned, spare_ports
@@ -17,6 +16,7 @@ from aifactory_iac.planner.lock.mesh import BETWEEN_SWITCHES, Mesh, from_top
 from aifactory_iac.planner.lock.new_links import NewLinks
 from aifactory_iac.planner.lock.recabling import Recabling, switch_end
 from aifactory_iac.planner.lock.stages import Stages
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import FabricId, Series, Shape
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site.lock import Lock

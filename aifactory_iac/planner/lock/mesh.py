@@ -12,10 +12,10 @@ from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.cable_rows import GONE, CableRows
 from aifactory_iac.planner.lock.recabling import Recabling
 from aifactory_iac.planner.lock.seating import NoRoomError
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.shape import Series
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.site.lock.rows import CableRow, Table

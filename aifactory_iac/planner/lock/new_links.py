@@ -6,10 +6,10 @@ from itertools import chain, count
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Purpose
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.mesh import BETWEEN_SWITCHES
 from aifactory_iac.planner.lock.recabling import Leaves, Recabling, switch_end
 from aifactory_iac.planner.lock.seating import NoRoomError
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.shape import Series
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring import Bond, Uplink, Wiring

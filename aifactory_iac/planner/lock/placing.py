@@ -9,13 +9,14 @@ from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Network
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.capacity import fit
-from aifactory_iac.planner.devices import Position, Positions, name_devices
+from aifactory_iac.planner.devices import name_devices
 from aifactory_iac.planner.lock.cable_rows import CableRows, cable_rows
 from aifactory_iac.planner.lock.cables import Cabled, Rewiring, hold_cables
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.layout import as_built
 from aifactory_iac.planner.lock.seating import NoRoomError
 from aifactory_iac.planner.names import Namer
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Series, Shape
 from aifactory_iac.planner.wiring import wire
 from aifactory_iac.site.group_numbers import with_another_architecture

@@ -2,9 +2,9 @@
 
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.plan import RackKind
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.names import RACK_NAME, RACK_NAME_RULE
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.racks import Filling, Racking
 from aifactory_iac.site.lock.rows import DeviceRow, Table
 

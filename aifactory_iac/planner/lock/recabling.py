@@ -1,9 +1,9 @@
 """The state of a site's cabling while the lock's rows and the formula's are joined."""
 
 from aifactory_iac.plan import Cable, Purpose
-from aifactory_iac.planner.devices import Position, Positions
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.planner.lock.seating import Seating
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Fabric, Shape
 
 Leaves = tuple[Position, Position]

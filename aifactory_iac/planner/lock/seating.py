@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import quoted
-from aifactory_iac.planner.devices import Position
 from aifactory_iac.planner.lock.holding import Holding
+from aifactory_iac.planner.positions import Position
 from aifactory_iac.planner.wiring.panel import Faces, Panel
 from aifactory_iac.site.lock.rows import Line
 

@@ -1,6 +1,6 @@
 """Every cable of the site at its full size."""
 
-from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.positions import Positions
 from aifactory_iac.planner.shape import Shape
 from aifactory_iac.planner.wiring.east_west import wire_east_west
 from aifactory_iac.planner.wiring.oob import tracked_links, wire_oob, wire_tracking_links

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from aifactory_iac.plan import Cable, Purpose
-from aifactory_iac.planner.devices import Position, Positions
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Fabric
 from aifactory_iac.planner.wiring.records import Faceplate
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from aifactory_iac.catalog.ports import rail_port
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Fabric, Series, Shape, ceil_div
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.records import Faceplate, RailLink, Wiring

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions, node_leaves
+from aifactory_iac.planner.positions import Position, Positions, node_leaves
 from aifactory_iac.planner.shape import Bank, Fabric, Series, Shape
 from aifactory_iac.planner.sizing import oob
 from aifactory_iac.planner.wiring.clos import fabric_cables, leaf_uplinks, mesh

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from aifactory_iac.catalog.ports import bond_ports
 from aifactory_iac.plan import Cable, Network, Purpose
-from aifactory_iac.planner.devices import Position, Positions, edge_of
+from aifactory_iac.planner.devices import edge_of
+from aifactory_iac.planner.positions import Position, Positions
 from aifactory_iac.planner.shape import Bank, Fabric, Series, ServicePorts, Shape
 from aifactory_iac.planner.wiring.clos import fabric_cables
 from aifactory_iac.planner.wiring.records import Bond, Faceplate, Uplink, Wiring

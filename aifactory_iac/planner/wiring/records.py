@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import port_names
 from aifactory_iac.plan import Cable, Network
-from aifactory_iac.planner.devices import Position
+from aifactory_iac.planner.positions import Position
 
 
 class RailLink(NamedTuple):

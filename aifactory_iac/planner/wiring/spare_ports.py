@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.common.errors import InputError, quoted, suggest
 from aifactory_iac.plan import Cable
-from aifactory_iac.planner.devices import Positions
+from aifactory_iac.planner.positions import Positions
 from aifactory_iac.planner.wiring import Wiring
 from aifactory_iac.planner.wiring.panel import Faces, Panel
 from aifactory_iac.site import Site

@@ -21,7 +21,7 @@ CATEGORIES = (
     *("licence", "support"),
 )
 _RACKS = {
-    RackKind.COMPUTE: ("compute", "for GPU nodes"),
+    RackKind.COMPUTE: ("compute", "for nodes"),
     RackKind.INTEGRATED: ("compute", "delivered whole"),
     RackKind.NETWORK: ("network", "for switches and servers"),
 }
