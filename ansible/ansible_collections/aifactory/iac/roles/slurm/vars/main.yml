@@ -5,8 +5,10 @@ slurm_is_primary: "{{ inventory_hostname == aifactory_slurm.primary }}"
 slurm_keeps_accounts: "{{ slurm_is_primary and slurm_accounting | bool }}"
 slurm_runs_imex: "{{ aifactory_slurm.nvlink_racks and slurm_imex | bool }}"
 slurm_partitions: "{{ aifactory_slurm.partitions | dict2items }}"
-# This worker's, and empty on a support server.
-slurm_partition: "{{ aifactory_slurm.partitions.values() | selectattr('group', 'in', group_names) | first | default({}) }}"
+# This worker's, and empty on a support server. A lone partition has every worker, in any inventory.
+slurm_partition: >-
+  {{ slurm_partitions[0].value if slurm_is_worker and slurm_partitions | length == 1
+     else aifactory_slurm.partitions.values() | selectattr('group', 'in', group_names) | first | default({}) }}
 slurm_has_imex: "{{ slurm_runs_imex and slurm_partition.nvlink_racks | default(false) }}"
 slurm_may_control: "{{ slurm_is_primary or (slurm_is_controller and slurm_mark.stat.exists) }}"
 slurm_shared_files: [/etc/slurm/slurm.conf, /etc/slurm/topology.conf, /etc/slurm/gres.conf, /etc/slurm/cgroup.conf]
@@ -30,7 +32,8 @@ slurm_sample: >-
 slurm_samples: >-
   {%- set samples = [] -%}
   {%- for partition in slurm_partitions -%}
-  {%-   set workers = groups[partition.value.group] | default([]) | intersect(groups.slurm_workers | default([])) | sort -%}
+  {%-   set group = partition.value.group if slurm_partitions | length > 1 else 'slurm_workers' -%}
+  {%-   set workers = groups[group] | default([]) | intersect(groups.slurm_workers | default([])) | sort -%}
   {%-   set _ = samples.append(workers | intersect(ansible_play_hosts) | sort | default(workers, true) | first | default('')) -%}
   {%- endfor -%}
   {{ samples }}
