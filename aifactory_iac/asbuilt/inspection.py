@@ -75,11 +75,16 @@ def inspect(file: Path) -> Inspection:
 
 
 def _connected(switches: Sequence[Node]) -> Iterator[list[Node]]:
-    unreached = dict.fromkeys(switches, True)
+    """A link counts also where only one of its ends lists it."""
+    unreached, neighbours = dict.fromkeys(switches, True), defaultdict(list)
+    for switch in switches:
+        for link in switch.links.values():
+            neighbours[switch].append(link.peer)
+            neighbours[link.peer].append(switch)
     for start in switches:
         fabric = [start] if unreached.pop(start, False) else []
         for switch in fabric:
-            fabric += [k.peer for k in switch.links.values() if unreached.pop(k.peer, False)]
+            fabric += [peer for peer in neighbours[switch] if unreached.pop(peer, False)]
         if fabric:
             yield fabric
 

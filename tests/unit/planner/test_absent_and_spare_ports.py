@@ -315,7 +315,7 @@ LEAF = "fra1-ew1-p01-leaf01"
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        ("absent:\n  - fra1-u001-n99", "no GPU node of this site has this name\n  Did you mean"),
+        ("absent:\n  - fra1-u001-n99", "no node of this site has this name\n  Did you mean"),
         ("absent:\n  - fra1-admin01", "no GPU node"),
         ("absent:\n  - fra1-u002-n01", "no GPU node"),
         ("absent:\n  [fra1-u001-n01, FRA1-u001-n01]", "fra1-u001-n01 is listed twice"),

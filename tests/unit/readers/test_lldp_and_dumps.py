@@ -175,6 +175,11 @@ def test_a_dump_that_is_cut_anywhere_never_loses_a_link_quietly(file):
             assert [len(switch.links) for switch in ibnetdiscover.read_switches(file)] == [3, 1]
 
 
+def test_a_link_that_only_one_end_lists_still_joins_one_fabric(file):
+    file.write_text("".join(line for line in DUMP.splitlines(True) if not line.startswith("[64]")))
+    assert inspect(file).other_fabrics == []
+
+
 @st.composite
 def damaged(draw, whole):
     """With a few stretches cut out, or replaced by noise or by another stretch."""
