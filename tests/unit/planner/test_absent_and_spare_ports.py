@@ -316,8 +316,8 @@ LEAF = "fra1-ew1-p01-leaf01"
     ("lines", "message"),
     [
         ("absent:\n  - fra1-u001-n99", "no node of this site has this name\n  Did you mean"),
-        ("absent:\n  - fra1-admin01", "no GPU node"),
-        ("absent:\n  - fra1-u002-n01", "no GPU node"),
+        ("absent:\n  - fra1-admin01", "no node"),
+        ("absent:\n  - fra1-u002-n01", "no node"),
         ("absent:\n  [fra1-u001-n01, FRA1-u001-n01]", "fra1-u001-n01 is listed twice"),
         (f"ports:\n  {LEAF}:swp1s0: swp1s1", "kept for the link to fra1-u001-n02\n  Free for 400G"),
         (f"ports:\n  {LEAF}:swp1s0: swp10s0", "swp10s0 is kept for the link to fra1-u002-n01"),
