@@ -96,14 +96,14 @@ def _settings(
             yield f"# Nodes of the partition {partition.name}"
         yield from _nodes(plan, partition, _slots_of(partition, slots))
     yield ""
+    default = default_partition(every_partition)
     for partition in every_partition:
         nodes = "ALL"
         if is_mixed:
             nodes = ",".join([_names(partition.workers), *_slots_of(partition, slots)])
-        default = "YES" if partition is default_partition(every_partition) else "NO"
         yield (
             f"PartitionName={partition.name} Nodes={nodes}"
-            f" Default={default} MaxTime=INFINITE State=UP"
+            f" Default={'YES' if partition is default else 'NO'} MaxTime=INFINITE State=UP"
         )
 
 

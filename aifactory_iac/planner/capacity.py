@@ -31,7 +31,8 @@ def fit(spec: SiteSpec) -> tuple[Shape, AddressSpace]:
         return _attempt(spec)
     except DoesNotFitError as error:
         pool = spec.site.pools.choice(Network.EAST_WEST.key).prefix
-        held = [c for c in spec.with_rails if rail_pools(spec.with_rails, pool)[c.number] != pool]
+        pools = rail_pools(spec.with_rails, pool)
+        held = [compute for compute in spec.with_rails if pools[compute.number] != pool]
         for groups in (*([compute] for compute in reversed(held)), held) if held else ():
             with suppress(DoesNotFitError):
                 return _attempt(_with_rail_pool(spec, groups, pool))

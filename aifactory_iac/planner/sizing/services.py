@@ -88,18 +88,16 @@ class _Placer:
             return None
         # Keep ports for the largest usual size if there are enough, so that growth moves no cable.
         for room in (max(nodes, usual), nodes):
+            if room > design.nodes[0].nodes_per_pair:
+                continue
             links = pair_links(spec, design, room, consolidated=True)
             fabric, oob = Bank(Purpose.FABRIC, design.gbps, links), _CONSOLIDATED_OOB_PORTS
             rails = Bank(Purpose.RAIL, adapters.gbps, room * ceil_div(adapters.count, 2))
-            pairs, _ = self._own_pairs(min(room, design.nodes[0].nodes_per_pair))
+            pairs, _ = self._own_pairs(room)
             services = (*pairs[0].services, *self._storage(self._servers.left))
             pairs[0] = pairs[0]._replace(rails=(rails,), services=services)
             whole = self._with_lodgers(fabric, pairs, oob)
-            if (
-                room <= design.nodes[0].nodes_per_pair
-                and not whole[1:]
-                and self._takes(fabric, whole[0], oob)
-            ):
+            if len(whole) == 1 and self._takes(fabric, whole[0], oob):
                 return ServicePorts(design, fabric, whole, (), oob, room)
         if layout == "auto":
             return None
