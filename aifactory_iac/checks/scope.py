@@ -17,7 +17,7 @@ class Scope(NamedTuple):
     @classmethod
     def of(cls, plan: Plan, name: str, group: str = "") -> Self:
         own = plan.compute_group.get(group)
-        group_id = own.numbering.id if own and own.number else ""
+        group_id = own.suffix if own else ""
         return cls(name, group if len(plan.compute_groups) > 1 else "", group_id)
 
     @classmethod

@@ -119,7 +119,7 @@ def dpu_settings(compute: ComputeGroup) -> Tree:
 
 def dpu_folder(compute: ComputeGroup) -> str:
     """Where the output has the files for its Arm sides."""
-    return f"{DPU_FOLDER}/{compute.numbering.id}" if compute.number else DPU_FOLDER
+    return compute.suffixed(DPU_FOLDER, "/")
 
 
 def _dpu_images(plan: Plan) -> list[Tree]:

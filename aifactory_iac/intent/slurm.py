@@ -93,15 +93,14 @@ def tree(plan: Plan, partition: Partition) -> Iterator[Switch]:
     No real switch has an underscore in its name, so the made-up names cannot clash with one.
     """
     compute, pods = partition.compute, defaultdict(list)
-    suffix = f"_{compute.numbering.id}" if compute.number else ""
     for leaf, nodes in _by_leaf(plan, partition).items():
         is_own = compute.rails and plan.layout.consolidated != compute.name
-        name = leaf if is_own else leaf + suffix
+        name = leaf if is_own else compute.suffixed(leaf, "_")
         yield Switch(name, nodes, [])
         pods[f"pod_{nodes[0].pod:02}"].append(name)
     yield from (Switch(pod, [], leaves) for pod, leaves in pods.items())
     if len(pods) > 1:
-        yield Switch(f"all_pods{suffix}", [], list(pods))
+        yield Switch(compute.suffixed("all_pods", "_"), [], list(pods))
 
 
 def _by_leaf(plan: Plan, partition: Partition) -> dict[str, list[Device]]:

@@ -16,9 +16,7 @@ _TOP_PRIORITY = 15
 def fabric_name(plan: Plan, fabric: InfinibandFabric) -> str:
     """Also that of its folder. It stays the same when compute groups come, go or are renamed."""
     compute = plan.compute_group.get(fabric.group)
-    if compute and compute.number:
-        return f"{fabric.network}-{compute.numbering.id}"
-    return fabric.network.value
+    return compute.suffixed(fabric.network.value) if compute else fabric.network.value
 
 
 def is_placeholder(guid: int) -> bool:

@@ -80,7 +80,7 @@ class _Handover:
         prefix = next(r.prefix for r in plan.rails[compute.name] if r.prefix.holds(address.ip))
         rail = subnet._replace(prefix=prefix, gateway=0)
         # The rails of two groups may start at one address.
-        return f"{_name(rail)}-{compute.numbering.id}" if compute.number else _name(rail), rail
+        return compute.suffixed(_name(rail)), rail
 
 
 def _name(subnet: Subnet) -> str:

@@ -122,6 +122,14 @@ class ComputeGroup:
         return self.numbering.number
 
     @property
+    def suffix(self) -> str:
+        """Tells its files and objects from others', for good. The first group's have none."""
+        return self.numbering.id if self.number else ""
+
+    def suffixed(self, name: str, joint: str = "-") -> str:
+        return f"{name}{joint}{self.suffix}" if self.suffix else name
+
+    @property
     def is_retired(self) -> bool:
         return not (self.wanted_units or self.wanted_nodes)
 

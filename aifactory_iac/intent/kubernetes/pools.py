@@ -28,7 +28,7 @@ class NodePool(NamedTuple):
 
     def named(self, name: str) -> str:
         """One of its objects or files."""
-        return f"{name}-{self.id}" if self.compute.number else name
+        return self.compute.suffixed(name)
 
 
 @cached_per_plan

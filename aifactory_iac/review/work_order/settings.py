@@ -43,9 +43,7 @@ class Intents:
             for partition in partitions(plan):
                 own = {"partitions": {partition.name: slurm["partitions"][partition.name]}}
                 self._of_groups[compute_group_name(partition.compute.name)]["slurm"] = own
-        self.compute_named = {
-            own.numbering.id if own.number else "": own.name for own in plan.compute_groups
-        }
+        self.compute_named = {own.suffix: own.name for own in plan.compute_groups}
         """By the word that its files have in their paths."""
         self.devices = {new_name(device.name): device for device in plan.devices}
         self.hosts: dict[str, Host] = {}
