@@ -9,7 +9,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from run import AIFACTORY, Report, measure
+from measuring import THIS, Report, measure
 
 MIB = 1 << 20
 
@@ -32,14 +32,14 @@ def main() -> int:
         os.environ["PULUMI_SKIP_UPDATE_CHECK"] = "true"
         # The file backend would serialize the whole state after each step, even in a preview.
         os.environ["PULUMI_SKIP_CHECKPOINTS"] = "true"
-        measure(AIFACTORY, "init", "--pulumi", "--architecture", "hgx-b300", "--units", 32)
+        measure(THIS.program(), "init", "--pulumi", "--architecture", "hgx-b300", "--units", 32)
         measure("pulumi", "stack", "init", "benchmark")
         measure("pulumi", "config", "set", "aifactory:lab", "lab")
-        measure(AIFACTORY, "lab", "up", "site.yaml")
+        measure(THIS.program(), "lab", "up", "site.yaml")
         try:
             previews(report)
         finally:
-            measure(AIFACTORY, "lab", "down", "site.yaml")
+            measure(THIS.program(), "lab", "down", "site.yaml")
     return report.missed
 
 

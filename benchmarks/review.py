@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import AIFACTORY, Report, Site, measure
+from measuring import THIS, Report, Site, measure
 
 from aifactory_iac import load_site, plan_site
 
@@ -68,11 +68,11 @@ def main() -> int:
         folder = Path(name)
         site, smaller = Site(folder, "gb300-nvl72", 1400), Site(folder, "gb300-nvl72", 1398)
         smaller.file.write_text(smaller.file.read_text() + "grow_to: 1400\n")
-        report.add("`check`", measure(AIFACTORY, "check", site.file).seconds, " s", 60)
+        report.add("`check`", measure(THIS.program(), "check", site.file).seconds, " s", 60)
         write_lldp(site, folder / "lldp")
-        verify = measure(AIFACTORY, "verify", site.file, "--lldp", folder / "lldp")
+        verify = measure(THIS.program(), "verify", site.file, "--lldp", folder / "lldp")
         report.add("`verify --lldp`", verify.seconds, " s", 60)
-        diff = measure(AIFACTORY, "diff", smaller.file, site.file)
+        diff = measure(THIS.program(), "diff", smaller.file, site.file)
         report.add("`diff`, adding two racks", diff.seconds, " s")
         site.build()
         report.add("`report.html`", (site.out / "report.html").stat().st_size / 1e6, " MB", 10)

@@ -9,15 +9,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from run import AIFACTORY, RUNS, Report, Site, measure
+from measuring import RUNS, THIS, Report, Site, measure
 
-ANSIBLE = AIFACTORY.with_name("ansible")
-PLAYBOOK = AIFACTORY.with_name("ansible-playbook")
+ANSIBLE = THIS.program().with_name("ansible")
+PLAYBOOK = THIS.program().with_name("ansible-playbook")
 
 
 def no_change(folder: Path, report: Report) -> None:
     site = Site(folder, "hgx-b300", 44)
-    subprocess.run([AIFACTORY, "lab", "up", site.file], check=True, capture_output=True)
+    subprocess.run([THIS.program(), "lab", "up", site.file], check=True, capture_output=True)
     try:
         switches = sorted(file.stem for file in folder.glob("generated/switches/*.yaml"))
         command = (PLAYBOOK, "-i", folder / "lab/inventory", "aifactory.iac.switches", "-f", 20)
@@ -26,7 +26,7 @@ def no_change(folder: Path, report: Report) -> None:
         assert len(switches) >= 100
         report.add("a run that changes nothing, 100 switches", best.seconds, " s")
     finally:
-        subprocess.run([AIFACTORY, "lab", "down", site.file], check=True, capture_output=True)
+        subprocess.run([THIS.program(), "lab", "down", site.file], check=True, capture_output=True)
 
 
 def inventories(folder: Path, report: Report) -> None:

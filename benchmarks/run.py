@@ -3,112 +3,20 @@
 pip install . pyavd && python benchmarks/run.py [--quick]
 """
 
-import argparse
-import csv
-import os
-import platform
-import shutil
 import subprocess
 import sys
 import tempfile
-import threading
-import time
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
-AIFACTORY = Path(sys.executable).with_name("aifactory")
+from measuring import GIB, RUNS, Report, Site, Usage, measure, options
+
 PYAVD = Path(__file__).with_name("pyavd_fabric.py")
-RUNS = 3
-GIB = 1 << 30
 LATER_GROUPS = """compute:
   - {name: infer, architecture: hgx-b300, units: 1063}
   - {name: hopper, architecture: superpod-h100, units: 64}
   - {name: prep, architecture: cpu, nodes: 1000}
 """
-
-
-class Usage(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    memory: int
-
-
-def measure(*command: object, exit_code: int = 0) -> Usage:
-    """The time of a command, and the peak memory of all its processes together."""
-    start, samples, done = time.perf_counter(), [0], threading.Event()
-    process = subprocess.Popen(
-        list(map(str, command)),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-
-    def sample() -> None:
-        while not done.wait(1):
-            samples.append(shared_memory(process.pid))
-
-    threading.Thread(target=sample).start()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    done.set()
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != exit_code:
-        sys.exit(f"{command} exited with {process.returncode}")
-    return Usage(seconds, usage.ru_utime + usage.ru_stime, max(*samples, usage.ru_maxrss * 1024))
-
-
-def shared_memory(pid: int) -> int:
-    """The proportional set size of a process and its children, which counts shared pages once."""
-    with suppress(OSError, IndexError):
-        own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return own * 1024 + sum(shared_memory(int(child)) for child in children)
-    return 0
-
-
-class Site:
-    def __init__(self, folder: Path, architecture: str, units: int, more: str = "") -> None:
-        self.file = folder / f"{architecture}-{units}.yaml"
-        self.out = self.file.with_suffix("")
-        text = f"format: 1\nname: b\narchitecture: {architecture}\nunits: {units}\n"
-        self.file.write_text(text + more)
-
-    def plan(self, exit_code: int = 0) -> Usage:
-        return measure(AIFACTORY, "plan", self.file, exit_code=exit_code)
-
-    def build(self, *, fresh: bool = True) -> Usage:
-        if fresh:
-            shutil.rmtree(self.out, ignore_errors=True)
-        return measure(AIFACTORY, "build", self.file, "--out", self.out)
-
-    def check(self) -> Usage:
-        return measure(AIFACTORY, "check", self.file)
-
-    def count(self) -> tuple[int, int]:
-        """Its links, and the cabled front-panel ports of the switches that have a config."""
-        switches = {file.stem for file in self.out.glob("switches/*.yaml")}
-        links = ports = 0
-        with (self.out / "plan/cables.csv").open() as table:
-            for row in csv.DictReader(table):
-                links += 1
-                for end in "ab":
-                    ports += row[f"{end}_device"] in switches and row[f"{end}_port"] != "eth0"
-        return links, ports
-
-
-class Report:
-    def __init__(self) -> None:
-        self.missed = False
-        print("| figure | measured | target |\n|---|--:|--:|")
-
-    def add(self, what: str, value: float, unit: str, most: float = 0, least: float = 0) -> None:
-        missed = value < least or bool(most and value > most)
-        target = f"at most {most:g}" if most else f"at least {least:g}" if least else ""
-        shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-        print(f"| {what} | {shown}{unit}{' (missed)' * missed} | {target} |", flush=True)
-        self.missed |= missed
 
 
 def small_sites(folder: Path, report: Report) -> None:
@@ -141,7 +49,7 @@ def beside_pyavd(site: Site, report: Report) -> list[Usage]:
 
 def locked(site: Site, report: Report, draft_seconds: float) -> None:
     """With a cable and an address pinned, so that the lock departs from the formula."""
-    report.add("`lock`, 100,800 GPUs", measure(AIFACTORY, "lock", site.file).seconds, " s")
+    report.add("`lock`, 100,800 GPUs", measure(site.aifactory, "lock", site.file).seconds, " s")
     for table, old, new in (("cables", "swp1s0", "swp19s0"), ("addresses", ".11/", ".7/")):
         file = site.file.with_suffix(".lock") / f"{table}.csv"
         file.write_text(file.read_text().replace(old, new, 1))
@@ -196,10 +104,9 @@ def large_sites(folder: Path, report: Report) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options(__doc__)
     parser.add_argument("--quick", action="store_true", help="the small sites only; needs no pyavd")
     quick = parser.parse_args().quick
-    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, best of {RUNS}\n")
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
         small_sites(Path(folder), report)
