@@ -11,6 +11,9 @@ _FOR_SWITCHES = "`switch_allow` in Ansible, or to `aifactory:switchAllow` in Pul
 class RefusalError(DeviceError):
     """The device was not changed, because a guard stood in the way."""
 
+    words: tuple[str, ...] = ()
+    """With all of these among what the operator allows, it would be. Empty if no word helps."""
+
 
 class ConsentError(RefusalError):
     """The device was not changed, and would be with `word` among what the operator allows."""
@@ -19,14 +22,17 @@ class ConsentError(RefusalError):
         self, device: str, cause: str, remedy: str, word: str, where: str = _FOR_SWITCHES
     ) -> None:
         super().__init__(device, cause, f"{remedy} add `{word}` to {where}.")
-        self.word = word
+        self.word, self.words = word, (word,)
 
 
-def as_one(refusals: Sequence[RefusalError]) -> DeviceError:
+def as_one(refusals: Sequence[RefusalError]) -> RefusalError:
     """So that the operator does not meet them one run after another."""
     first, *others = refusals
     also = "".join(f" Also, {other.cause}. {other.remedy}" for other in others)
-    return DeviceError(first.device, first.cause, first.remedy + also)
+    joined = RefusalError(first.device, first.cause, first.remedy + also)
+    if all(refusal.words for refusal in refusals):
+        joined.words = tuple(word for refusal in refusals for word in refusal.words)
+    return joined
 
 
 def word_for(switch: str, what: str, lines: Iterable[str]) -> str:
