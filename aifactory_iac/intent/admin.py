@@ -56,9 +56,10 @@ def dns_servers(plan: Plan, vrf: str) -> list[str]:
 
 def names(plan: Plan) -> Iterator[Name]:
     """A server's own name is its in-band address, since jobs connect to that."""
-    taken = plan.device.keys()
+    taken, in_band = plan.device.keys(), VrfName.INBAND
     for device, addresses in _named(plan):
-        own = min(addresses, key=lambda a: _rank(device, a))
+        port = device.own_port
+        own = min(addresses, key=lambda a: (a.subnet.vrf != in_band, a.interface != port))
         for address in addresses:
             name = f"{device.name}-{address.interface.replace('.', '-')}"
             if address is own or name not in taken:
@@ -67,9 +68,11 @@ def names(plan: Plan) -> Iterator[Name]:
 
 def senders(plan: Plan) -> Iterator[Name]:
     """Whose log a line from each address belongs in. A controller has a log of its own."""
+    oob = VrfName.OOB
     for device, addresses in _named(plan):
+        port = device.own_port
         for address in addresses:
-            is_own = address.subnet.vrf != VrfName.OOB or address.interface == device.own_port
+            is_own = address.subnet.vrf != oob or address.interface == port
             yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
 
 
@@ -77,16 +80,12 @@ def senders(plan: Plan) -> Iterator[Name]:
 def _named(plan: Plan) -> list[tuple[Device, list[Address]]]:
     """Not the rails, of which a large site has a million, nor the customer's end of an uplink."""
     found = defaultdict(list)
-    host, rails = AddressKind.HOST, Network.EAST_WEST
+    host, rails, outside = AddressKind.HOST, Network.EAST_WEST, VrfName.EXIT
     for address in plan.addresses:
         subnet = address.subnet
-        if address.kind is host and subnet.network is not rails and subnet.vrf != VrfName.EXIT:
+        if address.kind is host and subnet.network is not rails and subnet.vrf != outside:
             found[address.device].append(address)
     return [(device, found[device.name]) for device in plan.devices if device.name in found]
-
-
-def _rank(device: Device, address: Address) -> tuple[bool, bool]:
-    return address.subnet.vrf != VrfName.INBAND, address.interface != device.own_port
 
 
 def _reachable(plan: Plan, vrf: str, named: list[str]) -> list[str]:

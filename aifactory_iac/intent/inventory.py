@@ -95,9 +95,11 @@ def hosts(plan: Plan) -> Iterator[Host]:
         for group, members in part.groups.items():
             for name in members:
                 groups[name].append(group)
+    of_hosts = [part.host_variables for part in parts if part.host_variables]
     for host in _devices(plan):
-        for part in parts:
-            host.variables.update(part.host_variables.get(host.name, ()))
+        for variables in of_hosts:
+            if host.name in variables:
+                host.variables.update(variables[host.name])
         yield (
             host._replace(groups=(*host.groups, *groups[host.name]))
             if host.name in groups
@@ -150,6 +152,7 @@ def _devices(plan: Plan) -> Iterator[Host]:
                 yield host
 
 
+@lru_cache(maxsize=256)
 def _group(*words: object) -> str:
     return "_".join(map(str, words)).replace("-", "_").lower()
 
@@ -227,9 +230,10 @@ def _equipment(plan: Plan, device: Device) -> Iterator[Host]:
 def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
     for address in plan.addresses_of[device.name]:
         if address.interface not in others:
-            gateway = address.subnet.gateway
-            route = {"gateway": dotted_quad(gateway)} if gateway else {}
-            yield address.interface, {"address": address.cidr, **route}
+            own = {"address": address.cidr}
+            if gateway := address.subnet.gateway:
+                own["gateway"] = dotted_quad(gateway)
+            yield address.interface, own
 
 
 def _kubernetes_vars(plan: Plan) -> InventoryVars:

@@ -1,7 +1,7 @@
 """Which switches may be changed together, read from the cables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, count
 from typing import NamedTuple
@@ -48,12 +48,13 @@ def turns(plan: Plan) -> dict[str, WaveSlot]:
 def _teams(plan: Plan) -> list[Team]:
     """For each device and each of its networks, the switches that it hangs on."""
     ethernet = {switch.name: place for place, switch in enumerate(plan.ethernet_switches)}
+    kinds = {switch.name: _kind(plan, switch) for switch in plan.ethernet_switches}
     teams: set[frozenset[str]] = set()
     above: dict[str, frozenset[str]] = {}
     # An absent node still counts, so that the waves are the same with it and without.
     for name, cables in chain(plan.cables_of.items(), plan.absent.items()):
         if name in ethernet:
-            above[name], beside = _around_switch(plan, name, cables)
+            above[name], beside = _around_switch(kinds, name, cables)
             teams.update(frozenset((name, other)) for other in beside)
         else:
             teams.update(_around_server(name, cables))
@@ -66,21 +67,21 @@ def _teams(plan: Plan) -> list[Team]:
 
 
 def _around_switch(
-    plan: Plan, name: str, cables: Iterable[Cable]
+    kinds: Mapping[str, Kind], name: str, cables: Iterable[Cable]
 ) -> tuple[frozenset[str], set[str]]:
     """The switches above it, and those of its own kind that it is cabled to."""
-    own, fabric = _kind(plan, plan.device[name]), Purpose.FABRIC
+    own, fabric = kinds[name], Purpose.FABRIC
     linked = {c.b_device for c in cables if c.purpose is fabric and c.a_device == name}
-    beside = {other for other in linked if _kind(plan, plan.device[other]) == own}
+    beside = {other for other in linked if kinds.get(other) == own}
     return frozenset(linked - beside), beside
 
 
 def _around_server(name: str, cables: Sequence[Cable]) -> Iterator[frozenset[str]]:
     # With two planes a rail has a second leaf. With one, only the node's other rails are left.
-    by_rail = any(cable.plane > 1 for cable in cables)
+    by_rail, management = any(cable.plane > 1 for cable in cables), Purpose.MANAGEMENT
     switches: dict[tuple[str, int], set[str]] = defaultdict(set)
     for network, purpose, a, _, b, _, _, _, rail in cables:
-        if purpose is not Purpose.MANAGEMENT:
+        if purpose is not management:
             switches[network, rail * by_rail].add(b if a == name else a)
     return map(frozenset, switches.values())
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from aifactory_iac.plan import Address, Cable, Network, Plan, Purpose, Subnet, SubnetKind, VrfName
+from aifactory_iac.plan.plan import cached_per_plan
 
 
 class Start(StrEnum):
@@ -24,11 +25,11 @@ class Reservation(NamedTuple):
 
 def reservations(plan: Plan) -> Iterator[Reservation]:
     """Every management port that asks by DHCP. The admin servers answer, so they cannot."""
-    for cable in plan.cables:
-        if cable.purpose is Purpose.MANAGEMENT:
-            address = plan.oob_address(cable.a_device, cable.a_port)
-            if address.subnet.kind is not SubnetKind.ADMIN_SERVERS:
-                yield Reservation(cable, address)
+    admins = SubnetKind.ADMIN_SERVERS
+    for cable in plan.management_cables:
+        address = plan.oob_address(cable.a_device, cable.a_port)
+        if address.subnet.kind is not admins:
+            yield Reservation(cable, address)
 
 
 def guarded_reservations(plan: Plan, planned: Iterable[Reservation]) -> Iterator[Reservation]:
@@ -41,15 +42,16 @@ def guarded_reservations(plan: Plan, planned: Iterable[Reservation]) -> Iterator
             yield Reservation(cable, address._replace(ip=link.first + 2, subnet=subnet))
 
 
+@cached_per_plan
 def starts(plan: Plan) -> dict[str, Start]:
     """The switches that carry OOB, in the order in which they come up."""
     neighbours: dict[str, dict[str, None]] = defaultdict(dict)
-    fabric = [cable for cable in plan.cables if cable.purpose is Purpose.FABRIC]
-    carriers = {end for c in fabric if c.network is Network.OOB for end in (c.a_device, c.b_device)}
-    for network, _, a, _, b, *_ in fabric:
+    oob, purpose = Network.OOB, Purpose.FABRIC
+    fabric = [cable for cable in plan.cables if cable.purpose is purpose]
+    carriers = {end for c in fabric if c.network is oob for end in (c.a_device, c.b_device)}
+    for network, _, a, _, b, *_ in (cable for cable in fabric if cable.a_device in carriers):
         # A pair that has gained spines keeps its OOB leaves, and the later ones are on the spines.
-        is_between = a in carriers and b in carriers and plan.device[a].role != plan.device[b].role
-        if network is Network.OOB or is_between:
+        if network is oob or (b in carriers and plan.device[a].role != plan.device[b].role):
             neighbours[a][b] = neighbours[b][a] = None
     through = plan.managed_through
     first = next(iter(plan.bootstrap_leases.values())).switch

@@ -16,10 +16,10 @@ def switch_files(plan: Plan, part: slice = slice(None)) -> Iterator[File]:
     by_ztp = starts(plan) if has_references(plan.site) else {}
     for switch in plan.ethernet_switches[part]:
         header, body = document(plan, switch.name)
-        yield File(f"switches/{switch.name}.yaml", HEADING + dump([header, body]))
+        yield File(f"switches/{switch.name}.yaml", dump([header, body], HEADING))
         if switch.name in by_ztp:
             first = {"set": without_references(body["set"])}
-            yield File(f"provisioning/switches/{switch.name}.yaml", HEADING + dump([header, first]))
+            yield File(f"provisioning/switches/{switch.name}.yaml", dump([header, first], HEADING))
 
 
 def netplan_files(plan: Plan) -> Iterator[File]:
@@ -29,4 +29,4 @@ def netplan_files(plan: Plan) -> Iterator[File]:
 
 
 def netplan_text(servers: Servers, server: Device) -> str:
-    return HEADING + dump(servers.netplan(server))
+    return dump(servers.netplan(server), HEADING)

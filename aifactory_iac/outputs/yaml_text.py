@@ -5,7 +5,7 @@ General-purpose writers take minutes over the million ports of a large site.
 
 import json
 import re
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import yaml
@@ -23,83 +23,34 @@ _PRINTABLE = re.compile(r"[ -~]*").fullmatch
 # A longer key needs YAML's explicit `?` form.
 _LONGEST_KEY = 1000
 _KEYS_KEPT = 8192
+_SCALARS = frozenset((str, int))
 _FASTEST: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-def dump(document: Tree | list[Tree]) -> str:
-    pieces: list[str] = []
+def dump(document: Tree | list[Tree], heading: str = "") -> str:
+    pieces = [heading]
     if isinstance(document, dict):
-        _write(document, "", pieces)
+        _write(document, _TOP, pieces)
     else:
         for item in document:
             start = len(pieces)
-            _write(item, "  ", pieces)
+            _write(item, _TOP.inner, pieces)
             pieces[start] = f"- {pieces[start][2:]}"
     return "".join(pieces)
 
 
-def _write(tree: Tree, indent: str, pieces: list[str]) -> None:
-    keys, inner, inner_keys = _level(indent)
-    for key, value in tree.items():
-        kind = type(value)
-        if kind is tuple:
-            own, shared = value
-            # Most of a large site's text is ports that have only a description of their own.
-            if len(own) == 1 and type(text := own.get("description")) is str:
-                pieces.append(f"{keys[key]}\n{inner_keys['description']} {_text(text)}\n")
-            else:
-                pieces += keys[key], "\n"
-                _write(own, inner, pieces)
-            pieces.append(shared.texts.get(inner) or _remember(shared, inner))
-        elif kind is Shared and value:
-            pieces += keys[key], "\n", value.texts.get(inner) or _remember(value, inner)
-        elif kind is str:
-            pieces.append(f"{keys[key]} {_text(value)}\n")
-        elif kind is not dict:
-            pieces.append(f"{keys[key]} {_inline(value)}\n")
-        elif value:
-            pieces += keys[key], "\n"
-            _write(value, inner, pieces)
-        else:
-            pieces += keys[key], " {}\n"
-
-
-def _remember(tree: Shared, indent: str) -> str:
-    pieces: list[str] = []
-    _write(tree, indent, pieces)
-    text = tree.texts[indent] = "".join(pieces)
-    return text
-
-
-def _inline(value: Any) -> str:
-    kind = type(value)
-    if kind is int:
-        return str(value)
-    if kind is list:
-        return f"[{', '.join([_inline(item) for item in value])}]"
-    if kind is dict:
-        # A large site has a million routes, and mostly the same few words in them.
-        pairs = [
-            f"{_word(key)}: {_word(item) if type(item) is str else _inline(item)}"
-            for key, item in value.items()
-        ]
-        return f"{{{', '.join(pairs)}}}"
-    return _word(value) if isinstance(value, str) else json.dumps(value)
-
-
-@lru_cache(maxsize=256)
-def _word(text: str) -> str:
-    return _text(text)
-
-
-class _Keys(dict[str, str]):
+class _Level(dict[str, str]):
     """The keys at one indent, each up to its colon. Most recur, so their text is kept."""
 
     def __init__(self, indent: str) -> None:
-        self._indent = indent
+        self.indent = indent
+
+    @cached_property
+    def inner(self) -> "_Level":
+        return _Level(self.indent + "  ")
 
     def __missing__(self, key: str) -> str:
-        text, indent = _text(key), self._indent
+        text, indent = _text(key), self.indent
         line = f"{indent}{text}:" if len(text) < _LONGEST_KEY else f"{indent}? {text}\n{indent}:"
         if len(self) >= _KEYS_KEPT:
             self.clear()
@@ -107,10 +58,57 @@ class _Keys(dict[str, str]):
         return line
 
 
-@cache
-def _level(indent: str) -> tuple[_Keys, str, _Keys]:
-    """The keys at an indent, and the next indent with its keys."""
-    return _Keys(indent), indent + "  ", _Keys(indent + "  ")
+_TOP = _Level("")
+
+
+def _write(tree: Tree, keys: _Level, pieces: list[str]) -> None:
+    inner = keys.inner
+    indent = inner.indent
+    for key, value in tree.items():
+        kind = type(value)
+        if kind is tuple:
+            own, shared = value
+            rest = shared.texts.get(indent) or _remember(shared, inner)
+            # Most of a large site's text is ports that have only a description of their own.
+            if len(own) == 1 and type(text := own.get("description")) is str:
+                pieces += f"{keys[key]}\n{indent}description: {_text(text)}\n", rest
+            else:
+                pieces += keys[key], "\n"
+                _write(own, inner, pieces)
+                pieces.append(rest)
+        elif kind is dict and value:
+            pieces += keys[key], "\n"
+            _write(value, inner, pieces)
+        elif kind is Shared and value:
+            pieces += keys[key], "\n", value.texts.get(indent) or _remember(value, inner)
+        elif kind is str:
+            pieces.append(f"{keys[key]} {_text(value)}\n")
+        else:
+            pieces.append(f"{keys[key]} {'{}' if kind is dict else _inline(value)}\n")
+
+
+def _remember(tree: Shared, keys: _Level) -> str:
+    pieces: list[str] = []
+    _write(tree, keys, pieces)
+    text = tree.texts[keys.indent] = "".join(pieces)
+    return text
+
+
+def _inline(value: Any) -> str:
+    kind = type(value)
+    if kind is list:
+        return f"[{', '.join(map(_inline, value))}]"
+    if kind is dict:
+        # A large site has a million routes, and mostly the same few words in them.
+        pair = _cached_pair if _SCALARS.issuperset(map(type, value.values())) else _pair
+        return f"{{{', '.join(map(pair, value, value.values()))}}}"
+    if kind is int:
+        return str(value)
+    return _text(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _pair(key: str, value: object) -> str:
+    return f"{_word(key)}: {_text(value) if type(value) is str else _inline(value)}"
 
 
 def _text(text: str) -> str:
@@ -119,6 +117,10 @@ def _text(text: str) -> str:
     if _PRINTABLE(text):
         return "'" + text.replace("'", "''") + "'"
     return '"' + text.encode("unicode_escape").decode().replace('"', '\\"') + '"'
+
+
+_word = lru_cache(maxsize=256)(_text)
+_cached_pair = lru_cache(maxsize=1024)(_pair)
 
 
 class _Dumper(_FASTEST):  # type: ignore[misc]

@@ -222,10 +222,14 @@ class Plan:
         return index
 
     @cached_property
+    def management_cables(self) -> Sequence[Cable]:
+        management = Purpose.MANAGEMENT
+        return [cable for cable in self.cables if cable.purpose is management]
+
+    @cached_property
     def managed_through(self) -> Mapping[str, str]:
         """For each device, the OOB leaf that its first management port is on."""
-        management = Purpose.MANAGEMENT
-        return {c.a_device: c.b_device for c in reversed(self.cables) if c.purpose is management}
+        return {cable.a_device: cable.b_device for cable in reversed(self.management_cables)}
 
     def nodes_of(self, scheduler: str) -> list[Device]:
         """The workers of the operator's cluster, or of the `owner`'s."""
@@ -241,7 +245,10 @@ class Plan:
         return view
 
     def oob_address(self, device: str, port: str) -> Address:
-        return next(address for address in self.addresses_of[device] if address.interface == port)
+        for address in self.addresses_of[device]:
+            if address.interface == port:
+                return address
+        raise KeyError(f"{device} has no address on {port}")
 
 
 def cached_per_plan(view: Callable[[Plan], T]) -> Callable[[Plan], T]:

@@ -133,7 +133,10 @@ class Device(NamedTuple):
         if isinstance(self.chassis, SwitchModel):
             return self.chassis.management_port
         ports = self.management
-        return min(ports, key=lambda port: ports[port] != "host", default="")
+        for port, kind in ports.items():
+            if kind == "host":
+                return port
+        return next(iter(ports), "")
 
 
 class Rack(NamedTuple):
@@ -184,6 +187,9 @@ class Subnet(NamedTuple):
     """From what it is for. The subnets of links and of loopbacks have none."""
 
 
+_LOOPBACK, _LENGTHS = AddressKind.LOOPBACK, tuple(f"/{length}" for length in range(33))
+
+
 class Address(NamedTuple):
     device: str
     interface: str
@@ -194,12 +200,12 @@ class Address(NamedTuple):
     @property
     def is_svi(self) -> bool:
         """Whether it is a switch's own in a VLAN."""
-        return self.kind is AddressKind.LINK and bool(self.subnet.vlan)
+        return bool(self.subnet.vlan) and self.kind is AddressKind.LINK
 
     @property
     def cidr(self) -> str:
-        length = 32 if self.kind is AddressKind.LOOPBACK else self.subnet.prefix.length
-        return f"{dotted_quad(self.ip)}/{length}"
+        _, _, kind, ip, subnet = self
+        return dotted_quad(ip) + _LENGTHS[32 if kind is _LOOPBACK else subnet.prefix.length]
 
 
 class Attachment(NamedTuple):

@@ -35,7 +35,7 @@ def entries_for(
     switch: Device, section: str, roles: Mapping[str, T], switches: Mapping[str, T]
 ) -> Iterator[tuple[KeyPath, T]]:
     """Those of a section that are for it, from the most general to the switch's own."""
-    for role in roles_of(switch):
+    for role in roles_of(switch) if roles else ():
         for written, entry in roles.items():
             if written.lower().replace("_", "-") == role:
                 yield (section, "roles", written), entry
@@ -63,7 +63,7 @@ def release_of(site: Site, switch: Device) -> Release:
 
 
 def is_drained(site: Site, switch: Device) -> bool:
-    return any(name.lower() == switch.name.lower() for name in site.maintenance)
+    return switch.name.lower() in map(str.lower, site.maintenance)
 
 
 def nodes_on(switch: Device, cables: Iterable[Cable]) -> list[str]:

@@ -1,5 +1,6 @@
 """A Spectrum switch's whole NVUE config, in the syntax of Cumulus Linux 5.15 and later."""
 
+from functools import reduce
 from typing import Any
 
 from aifactory_iac.common.trees import Tree, merged
@@ -57,9 +58,13 @@ def generated(plan: Plan, name: str) -> Tree:
     own = access(switch)
     # A merge would copy the lists, most of whose text is written once for all switches.
     sections = merged(sections | {"acl": own.pop("acl") | filters.lists(switch.router)}, own)
-    sections = merged(sections, filters.control_plane(switch.router))
-    sections = merged(sections, merged(identity(switch), controllers_note(plan, name)))
-    sections = merged(sections, rail_leaks(switch))
-    sections = merged(sections, telemetry_export(switch))
+    additions = (
+        filters.control_plane(switch.router),
+        identity(switch),
+        controllers_note(plan, name),
+        rail_leaks(switch),
+        telemetry_export(switch),
+    )
+    sections = reduce(merged, filter(None, additions), sections)
     sections = merged(sections, maintenance(switch, sections))
     return {key: sections[key] for key in sorted(sections) if sections[key]}

@@ -29,7 +29,7 @@ _ITSELF = Prefix.parse("127.0.0.0/8")
 class Logins:
     """The lists before SSH and the API, for the switches that have the same overrides."""
 
-    rules: list[tuple[Tree, bool]]
+    rules: list[tuple[Shared, bool]]
     """Each IPv4 rule, and whether it holds only for the management address."""
     ipv6: Tree
 
@@ -56,8 +56,11 @@ class Logins:
 
     def lists(self, management: str | None) -> Tree:
         """A switch that has no other address yet needs no `management` address."""
-        there = {"match": {"ip": {"dest-ip": management}}}
-        ipv4 = (merged(rule, there) if is_bound else rule for rule, is_bound in self.rules)
+        there = {"dest-ip": management} if management else {}
+        ipv4 = (
+            rule | {"match": {"ip": rule["match"]["ip"] | there}} if is_bound else rule
+            for rule, is_bound in self.rules
+        )
         return dict(zip(LOGINS, (_acl("ipv4", ipv4), self.ipv6), strict=True))
 
 
@@ -151,11 +154,11 @@ def _from(action: str, source: Prefix | str, port: object) -> Tree:
 
 
 def _to(port: object) -> Tree:
-    return {"protocol": "tcp", "tcp": {"dest-port": members(port)}}
+    return {"protocol": "tcp", "tcp": Shared({"dest-port": members(port)})}
 
 
 def _rule(action: str, match: Tree) -> Tree:
-    return {"action": members(action), "match": {"ip": match}}
+    return {"action": Shared(members(action)), "match": {"ip": match}}
 
 
 def _acl(family: str, rules: Iterable[Tree]) -> Tree:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from operator import attrgetter
+from operator import itemgetter
 
 from aifactory_iac.catalog.ports import front_port
 from aifactory_iac.common.addresses import dotted_quad
@@ -16,7 +16,7 @@ from aifactory_iac.plan import Attachment, Cable, Network, Purpose, Subnet, Subn
 MTU = 9216
 BRIDGE = "br_default"
 
-_KIND = attrgetter("network", "purpose", "gbps")
+_KIND = itemgetter(*map(Cable._fields.index, ("network", "purpose", "gbps")))
 _DISABLED_CAGE = Shared({"link": {"breakout": members("disabled")}, "type": "swp"})
 _BOND = Shared({"link": {"mtu": MTU}, "type": "bond"})
 # Without a link-local address, a tenant's node has no IPv6 neighbour on the switch.
@@ -24,11 +24,12 @@ _NO_IPV6 = Shared({"state": "disabled"})
 
 
 def interfaces(switch: Switch) -> Tree:
+    own = switch.device.name
     attached = {
         port: attachment
-        for attachment in switch.plan.attachments_of.get(switch.device.name, ())
+        for attachment in switch.plan.attachments_of.get(own, ())
         for name, port in attachment.ends()
-        if name == switch.device.name
+        if name == own
     }
     acls = bindings(switch.router)
     return {
@@ -57,7 +58,7 @@ def _management(switch: Switch) -> Tree:
 
 def _front_panel(switch: Switch, attached: dict[str, Attachment], acls: Tree) -> Tree:
     panel: Tree = {}
-    addresses, uplink = switch.addresses, Purpose.UPLINK
+    addresses, uplink, underlay = switch.addresses, Purpose.UPLINK, VrfName.DEFAULT
     last_cage, last_kind = 0, None
     for (cage, lane), port, peer, cable in switch.links:
         # Neighbouring ports are mostly alike.
@@ -74,7 +75,7 @@ def _front_panel(switch: Switch, attached: dict[str, Attachment], acls: Tree) ->
         if port in addresses:
             address = addresses[port]
             own["ipv4"] = {"address": {address.cidr: {}}}
-            if address.subnet.vrf != VrfName.DEFAULT:
+            if address.subnet.vrf != underlay:
                 own["vrf"] = address.subnet.vrf
                 if _faces_tenant(switch, address.subnet):
                     own["ipv6"] = _NO_IPV6
@@ -150,7 +151,7 @@ def _port_settings(
 
 
 def _membership(attachment: Attachment) -> Shared:
-    return _bridge_port(attachment.untagged.vlan, *(subnet.vlan for subnet in attachment.tagged))
+    return _bridge_port(attachment.untagged.vlan, *[subnet.vlan for subnet in attachment.tagged])
 
 
 @cache

@@ -19,7 +19,7 @@ _LINK = 31
 
 def rail_leaks(switch: Switch) -> Tree:
     """What to merge into the config that the leaf will end with."""
-    if not (switch.plan.lock.overlay.leaks and switch.router.overlay_peers):
+    if not (switch.router.overlay_peers and switch.plan.lock.overlay.leaks):
         return {}
     subnets = (address.subnet for address in switch.addresses.values())
     if not (rails := merge_prefixes(s.prefix for s in subnets if s.kind is SubnetKind.RAIL)):

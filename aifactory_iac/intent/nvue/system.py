@@ -46,7 +46,7 @@ def _common(services: Services, release: str, names_mac: bool, is_lossless: bool
         server.host: {"port": server.port, "protocol": server.protocol, "vrf": MANAGEMENT_VRF}
         for server in services.syslog
     }
-    sections = {
+    sections: dict[str, Tree | None] = {
         "api": ENABLED,
         "config": {"auto-save": ENABLED},
         "control-plane": _CONTROL_PLANE,
@@ -65,7 +65,7 @@ def _common(services: Services, release: str, names_mac: bool, is_lossless: bool
         "telemetry": HISTOGRAMS if is_lossless else None,
         "wjh": DROPS,
     }
-    return Shared({key: section for key, section in sections.items() if section})
+    return Shared({key: Shared(section) for key, section in sections.items() if section})
 
 
 def dhcp_relay(switch: Switch) -> Tree:
@@ -106,7 +106,8 @@ def identity(switch: Switch) -> Tree:
     overridden = (at(tree, "interface") for _, tree in overrides_for(plan.site, switch.device))
     described = {port for own in overridden for port in own if "description" in at(own, port)}
     far_ends = {}
-    for _, _, a, a_port, b, b_port, *_ in plan.cables_of[name]:
+    has_such = described or name in _beside_unlike_ids(plan)
+    for _, _, a, a_port, b, b_port, *_ in plan.cables_of[name] if has_such else ():
         port, peer, peer_port = (a_port, b, b_port) if a == name else (b_port, a, a_port)
         if peer in ids or port in described:
             far_ends[port] = f"{plan.device[peer].id} {peer_port}"
@@ -117,6 +118,12 @@ def identity(switch: Switch) -> Tree:
 def _ids_unlike_names(plan: Plan) -> set[str]:
     site = plan.slug
     return {device.name for device in plan.devices if device.name != f"{site}-{device.id}"}
+
+
+@cached_per_plan
+def _beside_unlike_ids(plan: Plan) -> set[str]:
+    cables = ((name, cable) for name in _ids_unlike_names(plan) for cable in plan.cables_of[name])
+    return {c.b_device if c.a_device == name else c.a_device for name, c in cables}
 
 
 def maintenance(switch: Switch, config: Tree) -> Tree:
