@@ -1,7 +1,8 @@
 """A server's interfaces, addresses and routes, as netplan takes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
@@ -18,6 +19,8 @@ IPOIB_MTU = 4092
 _POOLED = (Network.STORAGE, Network.OOB)
 _GUARDED = SubnetKind.TENANT_MANAGEMENT
 _FIRST_TABLE = 101
+# Any number that no interface gets will do: it is never written.
+_MAIN_TABLE = -1
 _RULE_PRIORITY = 1000
 _LACP = Shared(
     {
@@ -46,6 +49,17 @@ class Interface(NamedTuple):
         return self.mtu == IPOIB_MTU
 
 
+Leg = tuple[Interface, int, tuple[str, ...] | None]
+"""An interface; its routing table, or 0 if it has no address; and what its gateway leads to."""
+
+
+class Layout(NamedTuple):
+    """A server's netplan without its addresses. Most servers of a site share one."""
+
+    legs: tuple[Leg, ...]
+    nameservers: Shared | None
+
+
 class Servers:
     """The plan, with the indexes that every server's config needs."""
 
@@ -71,7 +85,7 @@ class Servers:
         dns = {"": plan.site.services.dns or in_band} | {own.name: own.dns for own in plan.tenants}
         search = {"search": [plan.services.domain]} if plan.services.domain else {}
         self._nameservers = {
-            owner: {"nameservers": Shared({"addresses": list(map(dotted_quad, own)), **search})}
+            owner: Shared({"addresses": list(map(dotted_quad, own)), **search})
             for owner, own in dns.items()
             if own
         }
@@ -97,75 +111,91 @@ class Servers:
     def cabled(self, server: Device) -> Iterator[Interface]:
         """As the switches see them, with the ports that a DPU hides from its host."""
         addresses = self._plan.addresses_of[server.name]
+        management, bonded = Purpose.MANAGEMENT, Purpose.SERVER
         for cable in self._plan.cables_of[server.name]:
             port = cable.a_port
-            if cable.purpose is not Purpose.MANAGEMENT:
+            if cable.purpose is not management:
                 mtu = IPOIB_MTU if cable.b_device in self._infiniband else MTU
                 rail = (cable.plane, cable.rail) if cable.rail else None
-                yield Interface(port, "ethernets", mtu, rail=rail)
+                yield _data_port(port, mtu, rail)
             elif _is_own_port(server, port):
                 yield Interface(port, "ethernets")
                 yield from (_vlan(port, subnet, 0) for subnet in self._tagged.get(cable, ()))
-            if cable.purpose is Purpose.SERVER and (bond := self._bonds.get(cable)):
+            if cable.purpose is bonded and (bond := self._bonds.get(cable)):
                 name = next(a.interface for a in addresses if a.subnet == bond.untagged)
                 yield Interface(name, "bonds", MTU, tuple(link.a_port for link in bond.links))
                 yield from (_vlan(name, subnet, MTU) for subnet in bond.tagged)
 
     def netplan(self, server: Device) -> Tree:
+        return netplan_of(*self.layout(server))
+
+    def layout(self, server: Device) -> tuple[Layout, list[str]]:
+        """With the addresses that `netplan_of` puts into it."""
         addresses = {a.interface: a for a in self._plan.addresses_of[server.name]}
         # Kubernetes hands a rail's address to the pod that gets the adapter.
         gives_rails_to_pods = (
             server.role is Role.NODE and self._plan.scheduler_of(server) == "kubernetes"
         )
-        sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
-        routed: set[object] = set()
+        legs: list[Leg] = []
+        numbers: list[str] = []
         for table, interface in self._with_tables(server):
-            address = (
-                None if gives_rails_to_pods and interface.rail else addresses.get(interface.name)
-            )
-            own = self._addressing(server, interface, address, table, routed) if address else {}
-            link = _link(interface)
-            sections[interface.kind][interface.name] = (own, link) if own else link
-        return {"network": {"version": 2, **{kind: s for kind, s in sections.items() if s}}}
+            address = addresses.get(interface.name)
+            if not address or (gives_rails_to_pods and interface.rail):
+                legs.append((interface, 0, None))
+                continue
+            subnet, ip = address.subnet, dotted_quad(address.ip)
+            prefix, gateway = subnet.prefix, subnet.gateway
+            numbers += ip, f"{ip}/{prefix.length}", str(prefix), dotted_quad(gateway)
+            if not interface.rail and is_in_band(subnet):
+                legs.append((interface, _MAIN_TABLE, ()))
+            else:
+                reached = self._reached(server, interface, subnet) if gateway else None
+                legs.append((interface, table, reached))
+        return Layout(tuple(legs), self._nameservers.get(server.tenant)), numbers
 
-    def _addressing(
-        self,
-        server: Device,
-        interface: Interface,
-        address: Address,
-        table: int,
-        routed: set[object],
-    ) -> Tree:
-        """Each address has a table of its own, so that a packet leaves by its source's port."""
-        subnet, ip = address.subnet, dotted_quad(address.ip)
-        settings: Tree = {"addresses": [f"{ip}/{subnet.prefix.length}"]}
-        via = dotted_quad(subnet.gateway) if subnet.gateway else ""
-        if is_in_band(subnet):
-            default = [{"to": "default", "via": via}]
-            return settings | {"routes": default} | self._nameservers.get(server.tenant, {})
-        routes: list[Tree] = [{"to": str(subnet.prefix), "scope": "link", "table": table}]
-        if via:
-            routes.append({"to": "default", "via": via, "table": table})
-            wanted = (to for to in self._reached(server, interface, subnet) if to not in routed)
-            routes += ({"to": to, "via": via} for to in wanted)
-            routed.update(route["to"] for route in routes)
-        rule = {"from": ip, "table": table, "priority": _RULE_PRIORITY}
-        return settings | {"routes": routes, "routing-policy": [rule]}
-
-    def _reached(self, server: Device, interface: Interface, subnet: Subnet) -> list[str]:
+    def _reached(self, server: Device, interface: Interface, subnet: Subnet) -> tuple[str, ...]:
         """What a program that names no source reaches by this interface."""
         if interface.rail:
-            return [self._rails[server.compute][interface.rail]]
+            return (self._rails[server.compute][interface.rail],)
         if subnet.vrf == VrfName.HOSTS:
             others = self._hosts if server.admin else self._admin_hosts
-            return [str(other) for other in others if other != subnet.prefix]
-        return [self._pools[subnet.network]] if subnet.network in _POOLED else []
+            return tuple(str(other) for other in others if other != subnet.prefix)
+        return (self._pools[subnet.network],) if subnet.network in _POOLED else ()
+
+
+def netplan_of(layout: Layout, numbers: Iterable[str]) -> Tree:
+    """Each address has a table of its own, so that a packet leaves by its source's port."""
+    sections: Tree = {"ethernets": {}, "bonds": {}, "vlans": {}}
+    routed, left = set[str](), iter(numbers)
+    for interface, table, reached in layout.legs:
+        if not table:
+            sections[interface.kind][interface.name] = _link(interface)
+            continue
+        ip, address, subnet, via = islice(left, 4)
+        own: Tree = {"addresses": [address]}
+        if table == _MAIN_TABLE:
+            own["routes"] = [{"to": "default", "via": via}]
+            own |= {"nameservers": layout.nameservers} if layout.nameservers else {}
+        else:
+            own["routes"] = routes = [{"to": subnet, "scope": "link", "table": table}]
+            if reached is not None:
+                routes.append({"to": "default", "via": via, "table": table})
+                routes += [{"to": to, "via": via} for to in reached if to not in routed]
+                routed.update(reached)
+            own["routing-policy"] = [{"from": ip, "table": table, "priority": _RULE_PRIORITY}]
+        sections[interface.kind][interface.name] = own, _link(interface)
+    return {"network": {"version": 2, **{kind: s for kind, s in sections.items() if s}}}
 
 
 def _is_own_port(server: Device, port: str) -> bool:
     """Not a controller's. A storage server has one port, for whatever manages it."""
     ports = server.management
     return len(ports) == 1 or ports.get(port) == "host"
+
+
+@cache
+def _data_port(name: str, mtu: int, rail: tuple[int, int] | None) -> Interface:
+    return Interface(name, "ethernets", mtu, rail=rail)
 
 
 def _vlan(parent: str, subnet: Subnet, mtu: int) -> Interface:

@@ -1,13 +1,14 @@
 """An NVUE config for each switch, and a netplan file for each server."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
-from aifactory_iac.intent.netplan import Servers
+from aifactory_iac.intent.netplan import Layout, Servers, netplan_of
 from aifactory_iac.intent.nvue import document
 from aifactory_iac.intent.nvue.access import has_references, without_references
 from aifactory_iac.intent.ztp import starts
 from aifactory_iac.outputs.files import File
-from aifactory_iac.outputs.yaml_text import HEADING, dump
+from aifactory_iac.outputs.yaml_text import HEADING, dump, dump_form
 from aifactory_iac.plan import Device, Plan
 
 
@@ -29,4 +30,10 @@ def netplan_files(plan: Plan) -> Iterator[File]:
 
 
 def netplan_text(servers: Servers, server: Device) -> str:
-    return dump(servers.netplan(server), HEADING)
+    layout, addresses = servers.layout(server)
+    return _form(layout, len(addresses)).format(*addresses)
+
+
+@lru_cache(maxsize=256)
+def _form(layout: Layout, addresses: int) -> str:
+    return dump_form(lambda blanks: netplan_of(layout, blanks), addresses, HEADING)

@@ -5,7 +5,8 @@ General-purpose writers take minutes over the million ports of a large site.
 
 import json
 import re
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -23,7 +24,8 @@ _PRINTABLE = re.compile(r"[ -~]*").fullmatch
 # A longer key needs YAML's explicit `?` form.
 _LONGEST_KEY = 1000
 _KEYS_KEPT = 8192
-_SCALARS = frozenset((str, int))
+# No text of a site has a NUL.
+_BLANK = re.compile(r'"\\x00([0-9]+)"')
 _FASTEST: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
@@ -37,6 +39,12 @@ def dump(document: Tree | list[Tree], heading: str = "") -> str:
             _write(item, _TOP.inner, pieces)
             pieces[start] = f"- {pieces[start][2:]}"
     return "".join(pieces)
+
+
+def dump_form(document: Callable[[list[str]], Tree], blanks: int, heading: str = "") -> str:
+    """For `str.format`, to write many documents that differ only in their IPv4 addresses."""
+    text = dump(document([f"\0{number}" for number in range(blanks)]), heading)
+    return _BLANK.sub(r"{\1}", text.replace("{", "{{").replace("}", "}}"))
 
 
 class _Level(dict[str, str]):
@@ -99,16 +107,11 @@ def _inline(value: Any) -> str:
     if kind is list:
         return f"[{', '.join(map(_inline, value))}]"
     if kind is dict:
-        # A large site has a million routes, and mostly the same few words in them.
-        pair = _cached_pair if _SCALARS.issuperset(map(type, value.values())) else _pair
-        return f"{{{', '.join(map(pair, value, value.values()))}}}"
+        pairs = [f"{_text(key)}: {_inline(item)}" for key, item in value.items()]
+        return f"{{{', '.join(pairs)}}}"
     if kind is int:
         return str(value)
     return _text(value) if isinstance(value, str) else json.dumps(value)
-
-
-def _pair(key: str, value: object) -> str:
-    return f"{_word(key)}: {_text(value) if type(value) is str else _inline(value)}"
 
 
 def _text(text: str) -> str:
@@ -117,10 +120,6 @@ def _text(text: str) -> str:
     if _PRINTABLE(text):
         return "'" + text.replace("'", "''") + "'"
     return '"' + text.encode("unicode_escape").decode().replace('"', '\\"') + '"'
-
-
-_word = lru_cache(maxsize=256)(_text)
-_cached_pair = lru_cache(maxsize=1024)(_pair)
 
 
 class _Dumper(_FASTEST):  # type: ignore[misc]
