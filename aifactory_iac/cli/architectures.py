@@ -39,7 +39,10 @@ class _Listing(NamedTuple):
 @app.command("list")
 def list_architectures(
     architecture: Annotated[
-        str | None, typer.Argument(help="An id, to see the source of each of its figures.")
+        str | None,
+        typer.Argument(
+            metavar="ID", help="An architecture, to see the source of each of its figures."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -21,22 +21,31 @@ def verify(
     site: SiteFile,
     lldp: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", readable=False, help="A folder with DEVICE.json for each."),
+        typer.Option(
+            metavar="DIR",
+            readable=False,
+            help="The folder that the playbook aifactory.iac.cables wrote.",
+        ),
     ] = None,
     ibnetdiscover: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", readable=False, help="One fabric's dump. May repeat."),
+        typer.Option(
+            metavar="FILE", readable=False, help="One InfiniBand fabric's dump. Repeatable."
+        ),
     ] = None,
     device: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Only this device's cables. May repeat."),
+        typer.Option(metavar="NAME", help="Only this device's cables. Repeatable."),
     ] = None,
     flaps: Annotated[
-        int, typer.Option(min=1, help="A link flaps if it went down or up this often.")
+        int,
+        typer.Option(
+            min=1, metavar="N", help="Report a link that went down or up N times or more."
+        ),
     ] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """Compare what was cabled with the plan. Exit 1 if they differ."""
+    """Compare what was cabled with the plan; exit 1 if they differ."""
     from aifactory_iac.asbuilt import text, verification
 
     if not (lldp or ibnetdiscover):

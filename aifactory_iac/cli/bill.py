@@ -36,7 +36,7 @@ def bill(
     since_lock: Annotated[
         bool, typer.Option("--since-lock", help="Only what to add to the site as it is locked.")
     ] = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print it for a spreadsheet.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print what to order: for the site, a compute group or a growth step."""

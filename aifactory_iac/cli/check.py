@@ -9,7 +9,7 @@ import typer
 
 import aifactory_iac
 from aifactory_iac.cli import printing
-from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say, warn
 from aifactory_iac.common.errors import printable
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
@@ -28,7 +28,10 @@ def check(
     as_json: AsJson = False,
     lose: Annotated[
         str | None,
-        typer.Option(metavar="PART", help="Only lose this switch, or the cable on DEVICE:PORT."),
+        typer.Option(
+            metavar="PART",
+            help="Show what is cut off without this switch, or the cable on DEVICE:PORT.",
+        ),
     ] = None,
 ) -> None:
     """Prove routing, isolation, bandwidth and redundancy; exit 1 if a proof fails."""
@@ -45,8 +48,7 @@ def check(
         typer.echo(_json(plan, proofs))
     else:
         typer.echo("\n\n".join("\n".join(_lines(proof)) for proof in proofs))
-    for warning in plan.warnings:
-        say(f"warning: {warning}")
+    warn(plan)
     if failed:
         say(f"{plan.site.name} fails: {', '.join(failed)}.")
         raise typer.Exit(1)

@@ -45,7 +45,7 @@ def warn(plan: Plan, *, is_locked: bool = False) -> None:
         if grow_to and units > max(grow_to, compute.units):
             whose = f" of {compute.name}" if plan.site.compute else ""
             kept = f"the lock keeps the fabric{whose} laid out for {units} units"
-            say(f"warning: {kept}, past `grow_to`.")
+            say(f"warning: {kept}, past `grow_to`. Raise `grow_to` to {units}, or remove it.")
     if plan.lock.overlay.is_under_way and not is_locked:
         say(
             f"warning: the rails are at stage {plan.lock.overlay:d} of 4 on their way into VRFs,"
@@ -54,8 +54,8 @@ def warn(plan: Plan, *, is_locked: bool = False) -> None:
     if plan.lock.postponed and not is_locked:
         links = counted(plan.lock.postponed, "link")
         say(
-            f"warning: the lock has {links} elsewhere than the design."
-            " `aifactory diff SITE` shows the work."
+            f"warning: the lock keeps {links} between switches on other ports than the design"
+            " has. `aifactory diff SITE` shows the moves."
         )
 
 

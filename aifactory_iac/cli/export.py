@@ -18,14 +18,19 @@ if TYPE_CHECKING:
     from aifactory_iac.outputs.files import File
     from aifactory_iac.outputs.simulation import Simulation
 
-app = typer.Typer(help="Hand the plan to NetBox or a simulator.", no_args_is_help=True)
+app = typer.Typer(
+    help="Export the plan to NetBox, a simulator or Cumulus's cable check.", no_args_is_help=True
+)
 
 Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Default: a folder of this name beside SITE.")
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="The folder to write. Default: air/ or containerlab/ beside SITE."
+    ),
 ]
 Networks = Annotated[
     list[Network] | None,
-    typer.Option("--network", help="Only this network's switches. May be given again."),
+    typer.Option("--network", help="Only this network's switches. Repeatable."),
 ]
 MostServers = Annotated[
     int | None,
@@ -40,10 +45,11 @@ _TOKEN = "NETBOX_TOKEN"
 @app.command()
 def netbox(
     site: SiteFile,
-    url: Annotated[str, typer.Option(envvar="NETBOX_URL", help="NetBox's home page.")],
+    url: Annotated[str, typer.Option(envvar="NETBOX_URL", help="The URL of NetBox's home page.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     ca_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The authority of NetBox's certificate.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A PEM file with the CA of NetBox's certificate."),
     ] = None,
 ) -> None:
     """Sync racks, devices, cables and addresses to NetBox. The token is read from NETBOX_TOKEN."""

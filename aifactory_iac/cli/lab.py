@@ -39,14 +39,15 @@ def up(
         bool, typer.Option("--dataplane", help="Route real packets with FRR. Needs root.")
     ] = False,
     network: Annotated[
-        list[Network] | None, typer.Option(help="Only this network has a data plane. May repeat.")
+        list[Network] | None,
+        typer.Option(help="With --dataplane, route only this network. Repeatable."),
     ] = None,
     mockup: Annotated[
         list[str] | None,
         typer.Option(
             metavar="KIND=PATH",
             help="Serve a captured Redfish tree for each node, support, nvlink-switch or dpu."
-            " May repeat.",
+            " Repeatable.",
         ),
     ] = None,
 ) -> None:
@@ -69,7 +70,7 @@ def up(
 
 @app.command()
 def status(site: SiteFile, as_json: AsJson = False) -> None:
-    """Show each device's state, and the BGP sessions. Exit 1 if no lab is running."""
+    """Show each device's state, and the BGP sessions; exit 1 if no lab is running."""
     with _folder(site) as folder:
         answer: Tree = (
             {"running": True, **_ask(site, "status")} if folder.process() else {"running": False}
@@ -123,8 +124,10 @@ def swap(site: SiteFile, one: SwitchPort, other: SwitchPort) -> None:
 @app.command("exec", context_settings={"allow_interspersed_args": False})
 def execute(
     site: SiteFile,
-    device: Annotated[str, typer.Argument(metavar="DEVICE", help="As in the inventory.")],
-    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="Such as ping.")],
+    device: Annotated[str, typer.Argument(metavar="DEVICE", help="Its name in the inventory.")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="The command and its arguments.")
+    ],
 ) -> None:
     """Run a command on a device of the data plane, and print its output when it ends."""
     result = _ask(site, "exec", device, *(command[command[0] == "--" :] or ["true"]))

@@ -30,22 +30,28 @@ def lock(
     site: SiteFile,
     from_output: Annotated[
         Path | None,
-        typer.Option("--from", metavar="DIR", help="Take the tables of an output folder."),
+        typer.Option("--from", metavar="DIR", help="Lock what this output folder says was built."),
     ] = None,
     allow_moves: Annotated[
-        bool, typer.Option("--allow-moves", help="Accept what `aifactory diff SITE` lists.")
+        bool,
+        typer.Option("--allow-moves", help="Accept the moves that `aifactory diff SITE` lists."),
     ] = False,
     stage: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Accept only the first N stages.")
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="With --allow-moves, accept only the first N stages."
+        ),
     ] = None,
 ) -> None:
-    """Record the plan as built, so that nothing in it moves without your word."""
+    """Record the plan as built, so that nothing in it moves until you accept the move."""
     from aifactory_iac.checks.validation import validate
     from aifactory_iac.outputs.lock import lock_files, write_lock
     from aifactory_iac.planner import plan_next, plan_with_moves, require_no_moves
 
     if stage and not allow_moves:
-        raise InputError("--stage says how many moves to accept", "Add --allow-moves.")
+        raise InputError(
+            "--stage says how many stages of the moves to accept", "Add --allow-moves."
+        )
     loaded, folder = aifactory_iac.load_site(site), lock_folder(site)
     if folder == site:
         raise InputError("its lock would have the same name", "Rename it to site.yaml.", file=site)

@@ -23,13 +23,16 @@ app = typer.Typer()
 
 @app.command()
 def password(
-    site: Annotated[Path | None, typer.Argument(metavar="[SITE]", help="The site file.")] = None,
+    site: Annotated[Path | None, typer.Argument(metavar="SITE", help="The site file.")] = None,
     switch: Annotated[
         str | None,
-        typer.Argument(metavar="[SWITCH]", help="An Ethernet switch or an NVLink switch tray."),
+        typer.Argument(metavar="SWITCH", help="An Ethernet switch or an NVLink switch tray."),
     ] = None,
     first: Annotated[
-        bool, typer.Option("--first", help="Print the password of a switch that lacks its own.")
+        bool,
+        typer.Option(
+            "--first", help="Print the site's first password, for a switch without its own."
+        ),
     ] = False,
     new_secret: Annotated[
         bool, typer.Option("--new-secret", help="Print a new random secret for a site.")

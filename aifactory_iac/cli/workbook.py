@@ -24,7 +24,9 @@ def workbook(
     site: SiteFile,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Default: NAME-cabling.xlsx beside SITE."),
+        typer.Option(
+            metavar="FILE", help="The file to write. Default: NAME-cabling.xlsx beside SITE."
+        ),
     ] = None,
     pod: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Only this pod's racks. Repeatable.")
@@ -33,7 +35,8 @@ def workbook(
         list[str] | None, typer.Option(metavar="NAME", help="Only this rack. Repeatable.")
     ] = None,
     paper: Annotated[
-        Paper, typer.Option(case_sensitive=False, help="For the pages and the labels.")
+        Paper,
+        typer.Option(case_sensitive=False, help="The paper size of the pages and the labels."),
     ] = Paper.A4,
 ) -> None:
     """Write the installers' cable schedule and labels as an Excel workbook."""

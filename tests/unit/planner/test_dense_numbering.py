@@ -63,3 +63,8 @@ def test_a_dense_subnet_that_fills_up_is_a_move(tmp_path):
     with pytest.raises(InputError, match=r"nodes of pod 1 must become .* is too small for"):
         site.edit(nodes=16, pools={"north_south": "10.0.0.0/24"}).plan()
     assert check_plan(site.accept()) == []
+
+
+def test_check_gives_the_warnings_of_plan(tmp_path, cli):
+    site = LockedSite(tmp_path, "hgx-b300", units=1, pools={"oob": "10.0.0.0/24"})
+    assert "numbered densely" in cli("check", site.file).err
