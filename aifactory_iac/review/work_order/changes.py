@@ -1,6 +1,5 @@
 """The rows, and the switches' settings, that two plans do not have in common."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,8 +7,9 @@ from functools import cache
 from operator import attrgetter
 from typing import TypeVar
 
-from aifactory_iac.common.trees import Tree, at, merged, only_in, subtree
+from aifactory_iac.common.trees import at, merged, only_in
 from aifactory_iac.drivers.nvue.commands import commands
+from aifactory_iac.drivers.switch_impact import PREFIX_LISTS, Impact, impacts
 from aifactory_iac.intent.nvue import document, settings
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Cable, Plan
@@ -18,20 +18,7 @@ from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
 from aifactory_iac.site import ComputeGroup
 
 Record = TypeVar("Record", bound=Hashable)
-# Each is matched with a setting's words. A change that none of them knows counts as disruptive.
-_HARMLESS = re.compile(
-    r"(.+ description|interface \S+ telemetry|service dhcp-relay"
-    r"|system (contact|date-time|dns|docker|hostname|location|message|ntp|snmp-server|syslog)"
-    r"|system (telemetry|wjh|config snippet aifactory(-\w+)?))$"
-)
-_HARMLESS_IF_NEW = re.compile(
-    r"((acl|interface|vrf) \S+|(interface \S+ )?bridge domain \S+ vlan \S+"
-    r"|vrf \S+ router bgp (neighbor|peer-group|address-family \S+ (aggregate-route|network)) \S+"
-    r"|router policy (prefix-list|route-map|community-list) \S+"
-    r"|system aaa user (?!cumulus$)\S+|system aaa user \S+ ssh authorized-key \S+)$"
-)
-_PREFIX_LISTS = ("router", "policy", "prefix-list")
-_ACCESS = re.compile(r"system (aaa|api|control-plane|security|ssh-server)|(.* )?acl access-")
+_EFFECTS = {Impact.FORWARDING: RECONFIGURED, Impact.ACCESS: ACCESS}
 
 
 def successors(old: Plan, new: Plan) -> dict[ComputeGroup, ComputeGroup]:
@@ -201,32 +188,11 @@ def switch_changes(
             lines = commands(removed, added, merged({}, after) if removed else {})
             if old.unshared or new.unshared:
                 before, after = settings(alone(old), old_names[name]), settings(alone(new), name)
-            judged = _with_lists_grown(before, after, new, name)
-            effects = list(dict.fromkeys(_effects(judged, after)))
+            effects = [_EFFECTS[own] for own in impacts(before, after, _own_lists(new, name))]
             install = None if release == was else release
             yield SwitchChange(name, lines, install, bool(effects)), effects
 
 
-def _with_lists_grown(before: Tree, after: Tree, plan: Plan, name: str) -> Tree:
-    """The plan's prefix lists follow its subnets, so one that only gains some harms nobody."""
-    own = (at(tree, *_PREFIX_LISTS) for _, tree in overrides_for(plan.site, plan.device[name]))
-    earlier, later = at(before, *_PREFIX_LISTS), at(after, *_PREFIX_LISTS)
-    grown = {}
-    for key in earlier.keys() & later.keys() - {key for lists in own for key in lists}:
-        rules = list(at(later, key, "rule").values())
-        if all(rule in rules for rule in at(earlier, key, "rule").values()):
-            grown[key] = later[key]
-    policy = at(before, "router", "policy") | {"prefix-list": earlier | grown}
-    return before | {"router": at(before, "router") | {"policy": policy}} if grown else before
-
-
-def _effects(before: Tree, after: Tree, path: str = "") -> Iterator[Effect]:
-    for key in {**before, **after}:
-        was, now, here = before.get(key), after.get(key), f"{path} {key}".lstrip()
-        if was == now or _HARMLESS.match(here) or (was is None and _HARMLESS_IF_NEW.match(here)):
-            continue
-        earlier, later = subtree(was) or {}, subtree(now) or {}
-        if earlier or later:
-            yield from _effects(earlier, later, here)
-        else:
-            yield ACCESS if _ACCESS.match(here) else RECONFIGURED
+def _own_lists(plan: Plan, name: str) -> set[str]:
+    overrides = overrides_for(plan.site, plan.device[name])
+    return {key for _, tree in overrides for key in at(tree, *PREFIX_LISTS)}
