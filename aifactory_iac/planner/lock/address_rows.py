@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from aifactory_iac.plan import Address, AddressKind
+from aifactory_iac.plan import Address, AddressKind, SubnetKind
 from aifactory_iac.planner.lock.holding import Holding
 from aifactory_iac.site.lock.rows import AddressRow, Line
 
@@ -45,7 +45,9 @@ class AddressRows:
         rows = (first, *self._more.get((device, interface), ()))
         is_gateway = kind is AddressKind.GATEWAY
         own = [row for row in rows if (row.kind == AddressKind.GATEWAY) == is_gateway]
-        if len(own) > 1 and kind is not AddressKind.HOST and subnet.vlan:
+        # The Arm sides' subnet may be new in a VLAN whose only rows are for the BMCs' subnet.
+        shares_vlan = len(own) > 1 or subnet.kind is SubnetKind.ARM_SIDES
+        if shares_vlan and kind is not AddressKind.HOST and subnet.vlan:
             own = [row for row in own if subnet.prefix.holds(row.address[0])]
         for other in (row for row in own[1:] if row.address != own[0].address):
             raise self._held.lock.clash(other.line, own[0].line, f"{device} {interface}")

@@ -140,6 +140,20 @@ def test_from_names_the_links_that_are_yet_to_be_laid(cli, site_file, tmp_path):
     assert "fra1-oob-p01-leaf01:swp49 to fra1-st-p01-leaf01:" in result.err
 
 
+def test_from_adds_a_subnet_for_arm_sides_that_the_tables_lack(cli, tmp_path):
+    site = tmp_path / "site.yaml"
+    keys = "format: 1\nname: fra1\narchitecture: superpod-b200\nunits: 1\ndpus:\n  mode: dpu\n"
+    site.write_text(f"{keys}  manage_arm: false\n")
+    cli("build", site)
+    table = tmp_path / "generated/plan/addresses.csv"
+    before = set(table.read_text().splitlines())
+    site.write_text(keys)
+    assert cli("lock", site, "--from", "generated").code == 0
+    assert cli("build", site).code == 0
+    assert before < set(table.read_text().splitlines())
+    assert "DPU Arm sides" in (tmp_path / "generated/plan/subnets.csv").read_text()
+
+
 def test_from_refuses_the_tables_of_another_site(cli, site_file, tmp_path):
     cli("build", site := site_file())
     table = tmp_path / "generated/plan/devices.csv"
