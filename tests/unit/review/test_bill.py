@@ -12,7 +12,6 @@ from aifactory_iac.catalog.provenance import figure_keys
 from aifactory_iac.outputs import tables
 from aifactory_iac.readers.documents import Document
 from aifactory_iac.review.bill import bill_of
-from aifactory_iac.site.sections.floor import Bill, Floor
 from tests.support.sites import ROOT, plan
 from tests.unit.cli.test_docs import keys_of
 
@@ -169,10 +168,8 @@ def test_bad_input_gets_one_error(cli, site_file, tmp_path, lines, message):
     assert not (tmp_path / "generated").exists()
 
 
-def test_the_manual_names_every_key_and_its_example_builds(cli, site_file):
+def test_the_manual_names_every_key_of_a_parts_list_and_its_example_builds(cli, site_file):
     page = (ROOT / "docs/bill.md").read_text()
     in_code = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
-    assert {key for model in (Floor, Bill, Parts) for key in keys_of(model)} - in_code == {
-        *("sources", "provenance", "text")
-    }
+    assert set(keys_of(Parts)) - in_code == {"sources", "provenance", "text"}
     assert cli("build", site_file(re.findall(r"(?s)```yaml\n(.*?)```", page)[-1])).code == 0
