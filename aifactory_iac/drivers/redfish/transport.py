@@ -1,7 +1,6 @@
 """HTTPS to one BMC, held to our TLS modes and to a time limit."""
 
 import json
-import ssl
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -146,10 +145,10 @@ class Transport:
 
     def _unreachable(self, error: BaseException) -> DeviceError:
         endpoint, reason = self._endpoint, "connection lost"
+        if refusal := endpoint.trust.refusal_behind(endpoint.name, error):
+            return refusal
         cause: BaseException | None = error
         while cause:
-            if isinstance(cause, ssl.SSLCertVerificationError):
-                return endpoint.trust.refusal(endpoint.name, cause.verify_message)
             if isinstance(cause, httpx.TimeoutException | TimeoutError):
                 reason = f"timed out after {endpoint.timeout:g} s"
             elif isinstance(cause, OSError) and cause.strerror:
