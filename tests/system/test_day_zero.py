@@ -25,7 +25,7 @@ KNOWN_MAC, LISTED_MAC = "b8:3f:d2:00:00:01", "b8:3f:d2:00:00:02"
 KNOWN = {"t-u001-n01:bmc": KNOWN_MAC, "t-u001-n03:bmc": LISTED_MAC}
 """The first by a variable, and the second by a sheet."""
 TACACS = {"servers": ["10.9.9.9"], "secret": "secret:tacacs"}
-IMAGES = "http://10.62.254.11:8080/images"
+IMAGES = "http://10.62.255.11:8080/images"
 RELEASES = {"roles": {"east-west-spine": "5.17.0"}, "images": IMAGES}
 MACS = (f"02:00:00:00:{n // 256:02x}:{n % 256:02x}" for n in count())
 
@@ -209,6 +209,13 @@ def test_onie_is_sent_to_the_image_of_its_switch(server, device, port, release):
     )
     image = f"302 {IMAGES}/cumulus-linux-{release}-mlx-amd64.bin"
     assert answer.stdout == (image if release else "404 ")
+
+
+def test_a_switch_gets_an_image_from_the_admin_servers_folder(server):
+    server.run("install", "-D", "/dev/stdin", "/srv/aifactory/images/own.bin", text="an image")
+    switch = dotted_quad(server.plan.oob_address("t-ew1-p01-leaf01", "eth0").ip)
+    curl = ("curl", "--fail", "--noproxy", "*", "--max-time", "20", "--interface", switch)
+    assert server.on_leaf(*curl, f"{IMAGES}/own.bin").stdout == "an image"
 
 
 def test_ztp_leaves_a_stranger_alone(server):
