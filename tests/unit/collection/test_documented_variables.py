@@ -1,0 +1,22 @@
+"""Ansible reads the files of variables that the manual shows, where it shows them."""
+
+import json
+import re
+
+import yaml
+
+from tests.support.labs import built, tool
+from tests.support.sites import ROOT
+
+
+def test_each_example_of_group_vars_reaches_a_support_server(tmp_path):
+    built(tmp_path, {"architecture": "hgx-b300", "units": 1})
+    inventory = tmp_path / "generated/ansible/inventory"
+    manual = "".join(page.read_text() for page in sorted(ROOT.glob("docs/*.md")))
+    examples = re.findall(r"(?s)```yaml\n# \S*?(group_vars/(?:all|support)\S+)\n(.*?)```", manual)
+    assert examples
+    for path, text in examples:
+        with (inventory / path).open("a") as file:
+            file.write(text)
+    own = json.loads(tool("ansible-inventory", "-i", inventory, "--host", "t-admin01").text)
+    assert {name for _, text in examples for name in yaml.safe_load(text)} <= own.keys()
