@@ -17,7 +17,7 @@ argument_specs:
         type: str
         default: ""
       handover_wipe_tasks:
-        description: A file of tasks that wipe a node. They run on it, at its guarded address, after the command.
+        description: A file of tasks that wipe a node. They run after the command, with the parked node as their host.
         type: str
         default: ""
       handover_wipe_seconds:

@@ -21,7 +21,7 @@
       {{ hostvars[inventory_hostname].ansible_ssh_extra_args | default('') }} -o StrictHostKeyChecking=accept-new
   when: "'nodes' not in aifactory_managed_elsewhere"
 
-- name: Have a tray's GPUs take up their new NVLink partition
+- name: Reset a tray's GPUs for their new NVLink partition
   when: handover_gpu_reset | default('') != '' and 'nodes' not in aifactory_managed_elsewhere
   become: true
   vars:
@@ -37,7 +37,7 @@
       ansible.builtin.reboot:
         reboot_timeout: "{{ handover_boot_seconds | int }}"
 
-    - name: Note that
+    - name: Record that the GPUs are reset
       ansible.builtin.file:
         path: "{{ handover_mark }}"
         state: touch

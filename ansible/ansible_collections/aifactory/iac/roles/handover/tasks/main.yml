@@ -17,13 +17,13 @@
   run_once: true
   register: handover_begin
 
-- name: Say what would be done  # noqa: run-once[task]
+- name: List the steps that remain for each node  # noqa: run-once[task]
   ansible.builtin.debug:
     msg: "{{ handover_begin.changes }}"
   run_once: true
   when: handover_begin.changes != []
 
-- name: Reach a controller that moves too at the address that it still has
+- name: Use the present address of a controller that is also moving
   ansible.builtin.add_host: "{{ item }}"  # noqa: args[module]
   loop: "{{ handover_begin.hosts }}"
   loop_control:
@@ -44,7 +44,7 @@
     label: "{{ handover_address.name }}"
   run_once: true
 
-- name: Shut their ports  # noqa: run-once[task]
+- name: Shut the moving nodes' ports  # noqa: run-once[task]
   aifactory.iac.handover:
     step: leave
     allow: "{{ handover_allow }}"
@@ -52,7 +52,7 @@
   run_once: true
   register: handover_leave
 
-- name: Group the managers of their partitions
+- name: Group the managers of the moving nodes' partitions
   ansible.builtin.add_host: "{{ item }}"  # noqa: args[module]
   loop: "{{ handover_leave.hosts }}"
   loop_control:

@@ -4,7 +4,7 @@
     handover_leaving: "{{ handover_to_leave if handover_direction == 'leave' else [] }}"
     handover_joining: "{{ handover_to_join if handover_direction == 'join' else [] }}"
   block:
-    - name: Have OpenSM move them
+    - name: Change the nodes' partitions in OpenSM
       ansible.builtin.include_role:
         name: aifactory.iac.subnet_manager
         apply:
@@ -14,13 +14,13 @@
         subnet_manager_join: "{{ handover_joining }}"
       when: "'subnet_managers' in group_names"
 
-    - name: Have UFM move them
+    - name: Change the nodes' partitions in UFM
       ansible.builtin.include_role:
         name: aifactory.iac.ufm
       vars: *handover_moves
       when: "'partition_ufms' in group_names"
 
-    - name: Have NMX-C move them
+    - name: Change the nodes' partitions in NMX-C
       ansible.builtin.include_role:
         name: aifactory.iac.nvlink
       vars:

@@ -21,7 +21,7 @@
     label: "{{ handover_address.name }}"
   run_once: true
 
-- name: Group the managers of their partitions
+- name: Group the managers of the wiped nodes' partitions
   ansible.builtin.add_host: "{{ item }}"  # noqa: args[module]
   loop: "{{ handover_wiped.hosts }}"
   loop_control:

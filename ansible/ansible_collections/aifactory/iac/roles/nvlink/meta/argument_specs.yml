@@ -14,7 +14,7 @@ argument_specs:
         type: int
         default: 443
       nvlink_username:
-        description: The account. Only that of C(admin) is derived and rotated.
+        description: The account. Only the password of C(admin) is derived and rotated.
         type: str
         default: admin
       nvlink_password:

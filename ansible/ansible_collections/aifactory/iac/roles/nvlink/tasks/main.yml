@@ -2,7 +2,7 @@
 - name: Set up the rack
   when: "'bmcs' not in aifactory_managed_elsewhere | default([])"
   block:
-    - name: Choose the tray that asks for all
+    - name: Choose the tray whose task sets up the whole rack
       ansible.builtin.set_fact:
         nvlink_first_tray: "{{ groups['rack_' ~ aifactory_rack | lower | replace('-', '_')] | intersect(ansible_play_batch) | min }}"
 

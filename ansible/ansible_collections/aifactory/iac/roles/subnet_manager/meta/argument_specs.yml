@@ -30,7 +30,7 @@ argument_specs:
       subnet_manager_allow_reroute:
         description:
           - Whether OpenSM may get other routing engines, or its first roots, while its subnet is up. Traffic stalls during that sweep.
-          - UFM needs no such word, since the role never restarts it.
+          - It does not apply to UFM, since the role never restarts it.
         type: bool
         default: false
       subnet_manager_service:
@@ -49,7 +49,7 @@ argument_specs:
         default: false
       subnet_manager_allow_weak_isolation:
         description:
-          - Whether an OpenSM that does not hold against root on a node, such as Debian's, may serve tenants.
+          - Whether an OpenSM that root on a node could take over, such as Debian's, may serve tenants.
           - It has one M_Key for all ports, no enhanced trust model, and no list of the GUIDs that may be a subnet manager.
         type: bool
         default: false

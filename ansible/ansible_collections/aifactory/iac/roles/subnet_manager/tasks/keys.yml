@@ -21,12 +21,12 @@
         state: stopped
       when: subnet_manager_is_installed
 
-    - name: Make it forget the ports' old M_Keys
+    - name: Delete the standby's cache of old M_Keys
       ansible.builtin.file:
         path: /var/cache/opensm/guid2mkey
         state: absent
 
-- name: Make the folders of the units
+- name: Make the drop-in folders of OpenSM's systemd units
   ansible.builtin.file:
     path: /etc/systemd/system/{{ item }}.service.d
     state: directory
@@ -44,7 +44,7 @@
   loop: "{{ subnet_manager_units }}"
   register: subnet_manager_drop_ins
 
-- name: Have systemd read that  # noqa: no-handler command-instead-of-module
+- name: Reload systemd  # noqa: no-handler command-instead-of-module
   ansible.builtin.command:
     cmd: systemctl daemon-reload
     removes: /run/systemd/system

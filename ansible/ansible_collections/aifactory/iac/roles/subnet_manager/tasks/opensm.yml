@@ -31,7 +31,7 @@
   register: subnet_manager_installing
   when: subnet_manager_packages | length > 0
 
-- name: Require an OpenSM that holds against root on a node
+- name: Require an OpenSM that can keep tenants apart
   when: subnet_manager_has_tenants and subnet_manager_is_installed and not subnet_manager_allow_weak_isolation | bool
   block:
     - name: Ask OpenSM which settings it has
@@ -42,11 +42,11 @@
       failed_when: false
       check_mode: false
 
-    - name: Note the ones that it lacks
+    - name: List the safeguards that this OpenSM lacks
       ansible.builtin.set_fact:
         subnet_manager_lacks: "{{ subnet_manager_safeguards | reject('in', subnet_manager_known.stdout | default('') | split) }}"
 
-    - name: Check that it lacks none
+    - name: Check that OpenSM has all the safeguards
       ansible.builtin.assert:
         that: subnet_manager_lacks == []
         fail_msg: >-
@@ -85,7 +85,7 @@
          | aifactory.iac.infiniband_partitions(
              subnet_manager_duty, subnet_manager_installed_files, subnet_manager_leave, subnet_manager_join) }}
 
-- name: Say which nodes stay where they are
+- name: Warn of nodes that wait for a handover
   ansible.builtin.debug:
     msg: "{{ subnet_manager_next.warnings | join(' ') }}"
   when: subnet_manager_next.warnings != []
@@ -156,7 +156,7 @@
     mode: "0644"
   register: subnet_manager_ports
 
-- name: Look for a restart that an earlier run did not get to
+- name: Check whether OpenSM is older than its files
   aifactory.iac.stale_programs:
     programs:
       opensm: [/etc/opensm/root-guids.conf, /etc/opensm/partitions.conf, /etc/opensm/opensm.conf]

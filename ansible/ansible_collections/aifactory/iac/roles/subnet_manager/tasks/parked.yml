@@ -6,7 +6,7 @@
   register: subnet_manager_parked
   changed_when: false
 
-- name: Check that the master has confirmed it
+- name: Check that the master has parked the nodes
   ansible.builtin.assert:
     that: "'confirmed' in subnet_manager_peers | map('extract', hostvars) | map(attribute='subnet_manager_parked.stdout', default='')"
     fail_msg: >-

@@ -9,7 +9,7 @@
     - "'partition_ufms' in group_names and 'nodes' not in aifactory_managed_elsewhere"
     - subnet_manager_software | default('auto') != 'opensm'
   block:
-    - name: Choose the appliance that asks for both
+    - name: Choose the appliance whose task partitions the fabric
       ansible.builtin.set_fact:
         ufm_first: >-
           {{ groups.partition_ufms | intersect(ansible_play_batch) | map('extract', hostvars)
@@ -26,7 +26,7 @@
       register: ufm_verdict
       when: inventory_hostname == ufm_first
 
-    - name: Fail with the appliance that asked
+    - name: Fail both appliances if the fabric was not partitioned
       ansible.builtin.fail:
         msg: "{{ hostvars[ufm_first].ufm_verdict.msg }}"
       when: hostvars[ufm_first].ufm_verdict is failed

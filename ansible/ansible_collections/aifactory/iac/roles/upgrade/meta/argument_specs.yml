@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Bring Cumulus Linux switches to their planned releases, in safe waves
     description:
-      - Asks every switch for its release, and starts only if all answer. Those that run another are drained, given the image,
+      - Asks every switch for its release, and starts only if all answer. Those that run another are given the image, drained,
         rebooted, configured, checked and undrained. A switch that fails ends the play once its batch is done.
       - It reaches the switches with the variables of the role C(aifactory.iac.switch), and needs the linear strategy.
     author: The aifactory project

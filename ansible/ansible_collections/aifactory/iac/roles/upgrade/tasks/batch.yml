@@ -1,5 +1,5 @@
 ---
-- name: Install, drain, check and confirm batch {{ upgrade_batch + 1 }}
+- name: Install the image, drain, reboot and undrain batch {{ upgrade_batch + 1 }}
   aifactory.iac.nvue_upgrade:
     partners: "{{ aifactory_partners if switch_check_partners | bool else [] }}"
   when: inventory_hostname in upgrade_rollout.batches[upgrade_batch]
