@@ -82,7 +82,7 @@ class Site(Located):
     """An AI factory: a reference architecture, a size, and what differs from the defaults."""
 
     format: Annotated[int, Field(ge=1, le=FORMAT)]
-    """The version of this file's format."""
+    """The version of this file's format, which is 1."""
     name: Label
     """It starts every host name, in plain letters: `Zürich Øst` gives `zurich-ost-`."""
     architecture: Text
@@ -92,7 +92,7 @@ class Site(Located):
     nodes: Size | None = None
     """The size in servers or trays, instead of `units`. A part-filled unit gets all its leaves."""
     grow_to: Size | None = None
-    """In units: lay the fabric out for this size today."""
+    """In units: lay the fabric out for this size today. Default: today's size."""
     group: Word = FIRST_GROUP
     """The name of the compute group that the top-level keys describe."""
     compute: Annotated[tuple[Compute, ...], Field(max_length=MAX_GROUPS - 1)] = ()

@@ -51,7 +51,8 @@ class Keys:
             cells = f"`{key}`", self._takes(field), stated.rstrip(".") or default, meaning.strip()
             yield f"| {' | '.join(cells)} |"
         yield ""
-        for name, inner in below.items():
+        # A table that a compute group shares with the top level stands under the shorter path.
+        for name, inner in sorted(below.items(), key=lambda own: own[1] == "compute"):
             yield from self._section(f"`{inner}`", inner, self._schema["$defs"][name])
 
     def _takes(self, field: Schema) -> str:

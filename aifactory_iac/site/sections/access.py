@@ -111,7 +111,7 @@ class Servers(Model):
     servers: Annotated[Several[Host], AfterValidator(_servers)]
     """In the order in which they are asked."""
     port: Annotated[int, Field(ge=1, le=65535)] | None = None
-    """Default: the protocol's."""
+    """Where the servers listen. Default: the protocol's."""
 
 
 class Keyed(Servers):
@@ -123,7 +123,7 @@ class Ldap(Servers):
     base_dn: Name
     """Where the accounts are looked up."""
     bind_dn: Name | None = None
-    """Default: an anonymous bind."""
+    """The account that looks the others up. Default: an anonymous bind."""
     secret: Reference | None = None
     """The password of `bind_dn`."""
     tls: Annotated[Literal["start-tls", "ssl", "none"], Choice] = "start-tls"
@@ -140,7 +140,7 @@ class Ldap(Servers):
 
 class User(Model):
     role: Annotated[Literal["system-admin", "nvue-admin", "nvue-monitor"], Choice] | None = None
-    """Default for a new account: `nvue-monitor`."""
+    """What the account may do. Default: `nvue-monitor` for a new account."""
     ssh_keys: Several[PublicKey] = ()
     """Each is the whole line of a `.pub` file."""
     password_hash: Reference | None = None

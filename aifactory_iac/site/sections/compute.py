@@ -43,7 +43,7 @@ class Compute(Model):
     racks: Racks = Field(default_factory=Racks)
     """The budget of a rack of its nodes. Default: the site's, or else its architecture's."""
     scheduler: Scheduler | None = None
-    """Default: the site's."""
+    """What its nodes run. Default: the site's."""
     slurm: GroupSlurm = Field(default_factory=GroupSlurm)
     """What Slurm is told about its nodes."""
     naming: GroupNaming = Field(default_factory=GroupNaming)

@@ -68,7 +68,7 @@ class Colours(Model):
 
 class Floor(Model):
     racks_per_row: Annotated[int, Field(ge=1, le=1000)] | None = None
-    """Default: 16, or as many more as make a pod square."""
+    """The length of a row. Default: 16, or as many more as make a pod square."""
     rack_width_m: Annotated[float, Field(ge=0.3, le=10)] = 0.6
     """From one rack of a row to the next."""
     row_pitch_m: Annotated[float, Field(ge=0.6, le=1000)] = 3

@@ -24,7 +24,7 @@ _SHARES_OF_SITE = {"north_south": (0, 4), "storage": (1, 4), "oob": (1, 2)}
 
 class EastWest(Model):
     planes: Annotated[int, Field(ge=1, le=4)] | None = None
-    """Independent GPU fabrics: 1, 2 or 4, as the architecture allows. Default: its own."""
+    """Independent GPU fabrics: 1, 2 or 4, as the design allows. Default: the architecture's."""
     addressing: Annotated[Literal["routed", "vlan-per-rail"], Choice] = "routed"
     """A /31 for each adapter port, or NVIDIA's bridged design with a VLAN a rail and plane."""
     fabric: Technology | None = None
@@ -37,7 +37,7 @@ class Partition(Model):
     name: Word
     """The subnet manager's name for it."""
     pkey: fields.PartitionKey
-    """Its partition key."""
+    """Its partition key, such as 0x10."""
     units: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=4096)]
     """Their nodes reach each other over east-west, and no other node."""
 
@@ -97,13 +97,13 @@ class Pools(Model):
     site: Pool | None = None
     """One prefix whose first quarter is north-south, its second storage, and the rest OOB."""
     east_west: Pool | None = None
-    """Default: 10.128.0.0/10."""
+    """For the GPUs' rails. Default: 10.128.0.0/10."""
     north_south: Pool | None = None
-    """Default: 10.64.0.0/12."""
+    """For the servers' in-band bonds. Default: 10.64.0.0/12."""
     storage: Pool | None = None
-    """Default: 10.80.0.0/12."""
+    """For the storage network. Default: 10.80.0.0/12."""
     oob: Pool | None = None
-    """Default: 10.48.0.0/12."""
+    """For BMCs and management ports. Default: 10.48.0.0/12."""
     reserved: Several[Addresses] = ()
     """Prefixes, ranges or addresses that no subnet of the plan may touch."""
 

@@ -27,7 +27,10 @@ class _Servers(Model):
     gbps: Speed | None = None
     """Speed of each port. Default: 200, or 400 on a storage fabric."""
     first: Annotated[int, Field(ge=1, le=100_000)] | None = None
-    """The number of its first server, which fixes the addresses."""
+    """The number of its first server, which fixes the addresses.
+
+    Default: the next multiple of 16, plus 1.
+    """
     height_u: Annotated[int, Field(ge=1, le=60)] | None = None
     """Of each server. Default: the catalog's."""
     power_kw: Positive | None = None
@@ -47,7 +50,7 @@ class SupportGroup(_Servers):
 
 class StorageGroup(_Servers):
     count: Annotated[int, Field(ge=1, le=10_000)] | None = None
-    """Default: as many as `storage.gbps_per_gpu` takes."""
+    """Its servers. Default: as many as `storage.gbps_per_gpu` takes."""
     network: Annotated[Literal["storage", "north-south"], Choice] = "storage"
     """`north-south` suits NFS that users reach, such as home directories."""
 
@@ -56,11 +59,14 @@ class Storage(Model):
     fabric: StorageFabric | None = None
     """A VLAN on north-south, or its own switches. Default: the architecture's."""
     gbytes_per_node: Annotated[float, Field(gt=0, le=400)] | None = None
-    """On its own switches: the GB/s that all nodes can move at once. Sizes the uplinks."""
+    """On its own switches: the GB/s that all nodes can move at once, which sizes the uplinks.
+
+    Default: the architecture's, or the workload's.
+    """
     gbps_per_gpu: GbpsPerGpu | None = None
     """Sizes the group that has no count. Default: the architecture's, or the workload's."""
     groups: Annotated[tuple[StorageGroup, ...], Field(max_length=32)] | None = None
-    """Default: one group called `storage`."""
+    """Groups of storage servers. Default: one group called `storage`."""
 
 
 class NodeHardware(Model):
@@ -83,7 +89,10 @@ class Slurm(GroupSlurm):
     units: Units = ()
     """With `scheduler: kubernetes`: the units whose nodes run Slurm instead."""
     controllers: Word | None = None
-    """The support group whose first two servers are the controller and its backup."""
+    """The support group whose first two servers are the controller and its backup.
+
+    Default: the first two support servers, with admin servers last and login servers left out.
+    """
     login: Word | None = None
     """The support group that users log in to. Default: `login`, or else one spare server."""
     state_folder: Folder = "/var/spool/slurmctld"
@@ -98,7 +107,7 @@ class Kubernetes(Model):
     pod_subnet: Pool | None = None
     """Each node takes a /25 of it. Default: 10.192.0.0/10, if that is free."""
     service_subnet: Pool | None = None
-    """Default: 10.96.0.0/16, if that is free."""
+    """For the services' cluster addresses. Default: 10.96.0.0/16, if that is free."""
     api_address: Address | None = None
     """What the control plane shares. Default: .203 of the support servers' in-band subnet."""
     load_balancers: Addresses | None = None

@@ -58,9 +58,9 @@ LinkAddress = Annotated[
 
 class UplinkPeer(Model):
     name: Text | None = None
-    """Default: from `naming.edge`."""
+    """The router's host name. Default: from `naming.edge`."""
     asn: Annotated[int, Field(ge=1, le=fields.MAX_AS_NUMBER)] | None = None
-    """Default: any AS but the switch's own."""
+    """The router's AS number. Default: any AS but the switch's own."""
     ports: fields.Many[Annotated[Text, matching(PORT_NAME.pattern, PORT_NAME_RULE)]] = ()
     """The router's, one a link. They go to the two switches of a pair in turn."""
     addresses: Annotated[fields.Many[LinkAddress], Field(max_length=512)] = ()
@@ -89,7 +89,7 @@ class Uplink(Model):
     gbps_per_gpu: GbpsPerGpu | None = None
     """Sets the number of links. Default: the architecture's, or the workload's."""
     links: Annotated[int, Field(ge=2, le=512, multiple_of=2)] | None = None
-    """A fixed number of links instead. Default with static routing: 4."""
+    """A fixed number of links instead. Default: by bandwidth, or 4 with static routing."""
     peers: Annotated[tuple[UplinkPeer, ...], Field(min_length=1, max_length=16)] | None = None
     """The BGP routers. Default: two for every 128 links."""
     subnet: Pool | None = None
