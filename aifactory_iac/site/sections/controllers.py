@@ -103,7 +103,8 @@ class Machine(Model):
         for number, image in enumerate(self.images):
             if not self.firmware:
                 remedy = "Name the versions that it holds under `firmware`."
-                raise InvalidError("nothing tells when this is due", remedy, ("images", number))
+                cause = "without its versions, no run can tell whether this image is installed"
+                raise InvalidError(cause, remedy, ("images", number))
             for name in image.components:
                 if name not in self.firmware:
                     cause, key = f"{quoted(name)} is not under `firmware`", ("images", number)
