@@ -120,7 +120,7 @@ def test_a_push_holds_the_file_and_its_parameters_even_after_a_busy_answer(serve
     ("change", "service", "message"),
     [
         ({"source": URL}, {}, "cannot fetch new.fwpkg. Name a file"),
-        ({}, {"MultipartHttpPushUri": None}, "takes no push of new.fwpkg. Name a URL"),
+        ({}, {"MultipartHttpPushUri": None}, "accepts no upload of new.fwpkg. Name a URL"),
         ({"source": ROOT / "none.fwpkg"}, {}, "cannot read the image"),
         ({}, {"MaxImageSizeBytes": 1000}, "larger than the 1,000 bytes"),
         ({}, {"ServiceEnabled": False}, "its update service is off"),

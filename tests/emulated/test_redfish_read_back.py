@@ -38,7 +38,7 @@ def tray(trees, tmp_path):
 @pytest.mark.parametrize("name", BY_PROPERTY)
 def test_a_change_that_is_answered_with_204_and_not_made_is_an_error(tray, name):
     tray.quirks.ignored = [name]
-    with pytest.raises(IncompleteError, match=r"did not make it|does not let it in"):
+    with pytest.raises(IncompleteError, match=r"did not make it|refuses a login with it"):
         tray.converge(BY_PROPERTY[name], timing=AT_ONCE)
     tray.quirks.ignored = []
     assert tray.converge(BY_PROPERTY[name]).changes

@@ -162,7 +162,7 @@ def test_kubernetes(api, tmp_path):
     with bench(tmp_path, **SITE, scheduler="kubernetes") as site:
         commission(site.lab)
         add_hosts(site, kubernetes_workers=NODES)
-        assert "Load pod 0 too" in playing(site, *FIRMWARE).text
+        assert "Load the inventory of pod 0" in playing(site, *FIRMWARE).text
         arguments = (*FIRMWARE, "-e", f"kubernetes_kubeconfig={api.config}")
         assert playing(site, *arguments, "--check", **api.environment).code == 0
         assert "pod/web" in api.kubectl("get", "pods", "-oname")

@@ -286,7 +286,7 @@ def test_ubuntus_built_modules_are_not_held_and_an_exporter_displaces_nothing(tm
                 'Conflicts: datacenter-gpu-manager-exporter' >own/DEBIAN/control
             dpkg-deb --build own; dpkg --install own.deb
         """)
-        assert "The GPUs' alerts are blind" in host.converge().text
+        assert "The GPUs are not monitored" in host.converge().text
         assert f"ii nvidia-fabricmanager={DRIVER}-1" in host.sh(NVIDIAS)
         assert host.sh("apt-mark showhold 'nvidia-*' 'libnvidia-*'") == ""
         assert host.converge().hosts("changed") == set()

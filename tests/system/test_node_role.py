@@ -246,7 +246,7 @@ def test_a_card_that_no_reset_reaches_ends_the_resets(tmp_path):
     with racked(tmp_path, ONE_RAIL_A_GPU, SUPERNICS) as node:
         for slot in SUPERNICS:
             node.alter(slot, needs="mains")
-        assert "Take its mains power away" in node.play().error(NODE)
+        assert "Disconnect its AC power" in node.play().error(NODE)
         assert node.read("/var/log/resets").splitlines() == ["reboot", "power cycle"]
 
 

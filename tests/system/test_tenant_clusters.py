@@ -143,7 +143,7 @@ def lab(tmp_path_factory):
 @on_slurm
 def test_a_cluster_that_fails_stops_no_other(lab):
     assert lab.first_run.hosts("failed") == {GREEN}, lab.first_run.text[-6000:]
-    assert "No worker told its CPUs" in lab.first_run.text
+    assert "No worker reported its CPUs" in lab.first_run.text
 
 
 @slow

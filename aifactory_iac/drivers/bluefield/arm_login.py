@@ -101,7 +101,7 @@ def _change(login: Login, present: str, wanted: str) -> None:
             cause = f"it refuses the new password: {_said(login, ssh)}"
             raise DeviceError(login.name, cause, "Choose a longer or stronger `dpu_arm_password`.")
     if _try(login, wanted) is not _Answer.ACCEPTED:
-        cause = "it took the new password, and lets nobody in with it"
+        cause = "it took the new password, but refuses a login with it"
         raise DeviceError(login.name, cause, "Look at its console, through the card's BMC.")
 
 

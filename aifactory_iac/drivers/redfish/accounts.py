@@ -79,7 +79,7 @@ def _rotate(client: Client, account: str, password: str) -> None:
     with suppress(RefusedError, UnreachableError):
         if not _admits(client, client.endpoint.username, password):
             remedy = "Choose a shorter or plainer password."
-            cause = "it took the new password, but does not let it in"
+            cause = "it took the new password, but refuses a login with it"
             try:
                 client.patch(account, {"Password": old}, wait=False)
             except DeviceError as error:
@@ -182,7 +182,7 @@ def _verify_password(session: BmcSession, account: Account) -> None:
         )
         return
     if not is_admitted:
-        cause = f"it took the password of '{account.name}', but does not let it in"
+        cause = f"it took the password of '{account.name}', but refuses a login with it"
         raise session.refusal(cause, "Choose a shorter or plainer password.")
 
 

@@ -64,7 +64,8 @@ def require_takes(session: BmcSession, image: Image) -> None:
         if not dig(service, "Actions", f"#{_PULL}"):
             raise session.refusal(f"it cannot fetch {image.name}", "Name a file instead of a URL.")
     elif not service.get(_PUSH):
-        raise session.refusal(f"it takes no push of {image.name}", "Name a URL instead of a file.")
+        cause = f"it accepts no upload of {image.name}"
+        raise session.refusal(cause, "Name a URL instead of a file.")
     elif not (image.source.is_file() and os.access(image.source, os.R_OK)):
         raise session.refusal(f"cannot read the image {image.source}", "Put it there.")
     elif image.source.stat().st_size > (most := service.get("MaxImageSizeBytes") or float("inf")):

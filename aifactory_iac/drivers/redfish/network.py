@@ -111,7 +111,7 @@ def set_address(
     uses_dhcp = dig(port, "DHCPv4", "DHCPEnabled")
     lease = {"Address": str(address.ip), "AddressOrigin": "DHCP"}
     if uses_dhcp is None and _has_entry(items(port, "IPv4Addresses"), lease):
-        session.outcome.notes.append("it has no switch for DHCP in Redfish, so it keeps its lease")
+        session.outcome.notes.append("Redfish cannot turn its DHCP off, so it keeps its lease")
         return
     if not uses_dhcp and _has_entry(_fixed(port), wanted):
         return

@@ -30,7 +30,7 @@ def set_power(session: BmcSession, wanted: Power, rack: Rack | None) -> None:
         if wanted is Power.UNCHANGED and is_off(session):
             session.outcome.is_left_off = True
             session.outcome.notes.append(
-                "its host was stopped, and stays off until `power` starts it"
+                "its host was stopped, and stays off until aifactory.iac.power starts it"
             )
     if wanted is not Power.UNCHANGED and session.client.endpoint.site and not is_off(session):
         session.remember("has_run", True)

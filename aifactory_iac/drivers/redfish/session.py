@@ -88,7 +88,7 @@ class BmcSession:
     def require_untried(self, pending: list[str]) -> None:
         """A power cycle that has not brought these settings in is not repeated on every run."""
         if pending and set(pending) <= set(self.record.get("cycled_in_vain") or ()):
-            cause = f"the last power cycle did not bring in {'; '.join(pending)}"
+            cause = f"the last power cycle did not apply {'; '.join(pending)}"
             raise self.refusal(cause, f"Correct the site file. {self.record.way_out}")
 
     def refusal(self, cause: str, remedy: str) -> RefusedError:

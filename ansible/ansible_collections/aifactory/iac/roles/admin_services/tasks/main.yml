@@ -56,10 +56,10 @@
   # A check does not fetch the package lists, which a new server lacks.
   ignore_errors: "{{ ansible_check_mode }}"
 
-- name: Filter and translate
+- name: Set up the firewall and NAT
   ansible.builtin.import_tasks: firewall.yml
 
-- name: Hold OOB's next hop
+- name: Share OOB's next hop by VRRP
   ansible.builtin.import_tasks: vrrp.yml
 
 - name: Serve DNS

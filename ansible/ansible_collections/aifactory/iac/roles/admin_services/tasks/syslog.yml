@@ -39,7 +39,7 @@
     daemon_reload: "{{ admin_services_timer is changed }}"
   when: not (ansible_check_mode and admin_services_timer is changed)
 
-- name: List whose address is whose
+- name: Map each source address to its device's log
   ansible.builtin.copy:
     src: "{{ aifactory_generated }}/provisioning/log-senders.json"
     dest: /etc/rsyslog.d/aifactory-senders.json

@@ -47,7 +47,7 @@
             mode: "0600"
           no_log: true
 
-        - name: Join the two
+        - name: Append bf.cfg to the image
           ansible.builtin.assemble:
             src: "{{ dpu_image_parts }}"
             dest: "{{ dpu_image_file }}"

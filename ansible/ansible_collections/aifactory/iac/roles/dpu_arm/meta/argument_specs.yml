@@ -11,11 +11,11 @@ argument_specs:
         type: str
         default: ubuntu
       dpu_arm_password:
-        description: The one that it is to have. By default from AIFACTORY_DPU_ARM_PASSWORD.
+        description: The account's password, as you want it. By default from AIFACTORY_DPU_ARM_PASSWORD.
         type: str
         no_log: true
       dpu_arm_old_password:
-        description: The last one. The factory's is tried anyway. By default from AIFACTORY_DPU_ARM_OLD_PASSWORD.
+        description: The present password, while you change it. The factory's is always tried. By default from AIFACTORY_DPU_ARM_OLD_PASSWORD.
         type: str
         no_log: true
       dpu_arm_ssh_keys:
@@ -40,15 +40,15 @@ argument_specs:
         description: Whether nodes are power-cycled for what is pending. By default C(dpu_allow_reboot).
         type: bool
       dpu_arm_batch_size:
-        description: How many nodes at a time. By default C(dpu_batch_size).
+        description: How many nodes are power-cycled at once. By default C(dpu_batch_size).
         type: int
       dpu_arm_wait_seconds:
-        description: For a card to answer at all.
+        description: The time for a card to answer SSH.
         type: float
         default: 300
       dpu_arm_shutdown_seconds:
-        description: For a node to stop, before its power is cut. By default C(dpu_shutdown_seconds).
+        description: The time for a node to stop, before its power is cut. By default C(dpu_shutdown_seconds).
         type: float
       dpu_arm_boot_seconds:
-        description: For a card to come back from a power cycle. By default C(dpu_boot_seconds).
+        description: The time for a card to come back from a power cycle. By default C(dpu_boot_seconds).
         type: float

@@ -8,7 +8,7 @@
       shutdown_seconds: "{{ dpu_arm_shutdown_seconds }}"
       boot_seconds: "{{ dpu_arm_boot_seconds }}"
   block:
-    - name: See that the node is on, and could be started again
+    - name: Check that the node is on, and could be started again
       aifactory.iac.dpu_power:
       register: dpu_arm_power
 

@@ -4,7 +4,7 @@
     generated: "{{ aifactory_generated | default('') }}"
   run_once: true
 
-- name: Get in
+- name: Log in to the Arm side
   ansible.builtin.import_tasks: login.yml
 
 - name: End a dry run here, since it cannot get past the old password

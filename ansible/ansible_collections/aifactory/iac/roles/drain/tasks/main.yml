@@ -1,7 +1,7 @@
 ---
 - name: Require a host that manages the scheduler
   ansible.builtin.fail:
-    msg: The inventory has no Slurm controller or control plane for these nodes. Load pod 0 too.
+    msg: The inventory has no Slurm controller or control plane for these nodes. Load the inventory of pod 0 too.
   when: drain_schedulers | selectattr('nodes') | rejectattr('host') is truthy
 
 - name: Have the nodes {{ drain_state }}

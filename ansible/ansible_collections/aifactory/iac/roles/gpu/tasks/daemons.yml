@@ -1,5 +1,5 @@
 ---
-- name: Have persistence mode at each boot
+- name: Turn persistence mode on at each boot
   ansible.builtin.copy:
     src: aifactory-persistence.conf
     dest: /etc/systemd/system/nvidia-persistenced.service.d/
@@ -55,6 +55,6 @@
 - name: Say that the GPUs have no exporter
   ansible.builtin.debug:
     msg: >-
-      The GPUs' alerts are blind: apt has no datacenter-gpu-manager-exporter that goes with this server's packages.
+      The GPUs are not monitored: apt has no datacenter-gpu-manager-exporter that goes with this server's packages.
       Add NVIDIA's CUDA repository, and remove a DCGM that is older than release 4.
   when: gpu_lacks_dcgm_exporter and gpu_installing.has == [] and not ansible_check_mode

@@ -11,14 +11,14 @@
     mode: "0755"
   loop: [/etc/aifactory, /var/lib/aifactory]
 
-- name: Spare a node in service until it has passed once
+- name: Only report the faults of a node in service until it has passed once
   ansible.builtin.copy:
     content: "While this file is here, aifactory-health only reports. It goes when the node first passes.\n"
     dest: /var/lib/aifactory/health-report-only
     mode: "0644"
   when: not gpu_health_check.stat.exists and gpu_host.running | intersect(['slurmd', 'kubelet']) != []
 
-- name: Write what a healthy node has
+- name: Write the health check's settings
   ansible.builtin.copy:
     content: "{{ gpu_health_settings | to_nice_json }}\n"
     dest: /etc/aifactory/health.json

@@ -5,7 +5,7 @@
     state: absent
   when: gpu_imex.is_masked
 
-- name: Install what makes channel 0
+- name: Install the script that creates IMEX channel 0
   ansible.builtin.copy:
     src: aifactory-imex-channel
     dest: /usr/local/sbin/aifactory-imex-channel

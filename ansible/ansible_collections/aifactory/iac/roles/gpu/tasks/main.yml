@@ -21,7 +21,7 @@
   ansible.builtin.include_tasks: cpu_worker.yml
   when: aifactory_gpus.count | int == 0 and gpu_node_exporter | bool
 
-- name: Leave it without a driver, its daemons and their health check
+- name: End here on a worker that has no GPU
   ansible.builtin.meta: end_role
   when: aifactory_gpus.count | int == 0
 

@@ -15,7 +15,7 @@
   when: ansible_diff_mode and kubernetes_difference.rc != 0
 
 # An operator adds some of the kinds only once it runs and has read its policy.
-- name: Send {{ kubernetes_what }}
+- name: Apply {{ kubernetes_what }}
   ansible.builtin.command:
     argv: "{{ ['kubectl', 'apply', '--validate=strict'] + kubernetes_server_side }}"
     stdin: "{{ kubernetes_manifests }}"

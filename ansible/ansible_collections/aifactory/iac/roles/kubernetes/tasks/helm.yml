@@ -9,7 +9,7 @@
 - name: Fetch Helm
   when: kubernetes_helm.rc != 0 and not ansible_check_mode
   block:
-    - name: Find the processor's kind
+    - name: Find the CPU architecture
       ansible.builtin.command: dpkg --print-architecture
       register: kubernetes_processor
       changed_when: false

@@ -10,7 +10,7 @@
     mode: "0755"
   loop: [/etc/containerd, /etc/kubernetes, /etc/systemd/system/containerd.service.d]
 
-- name: Forward the pods' packets
+- name: Turn on IP forwarding
   ansible.builtin.copy:
     content: "net.ipv4.ip_forward = 1\n"
     dest: /etc/sysctl.d/80-kubernetes.conf

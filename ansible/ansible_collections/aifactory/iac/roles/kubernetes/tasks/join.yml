@@ -27,7 +27,7 @@
       no_log: true
       when: kubernetes_is_inviter
 
-    - name: Lend the control plane's keys to its new members
+    - name: Upload the control plane's certificates for its new members
       ansible.builtin.command:
         cmd: kubeadm init phase upload-certs --upload-certs --config /dev/stdin
         stdin: "{{ lookup('ansible.builtin.file', kubernetes_files ~ '/kubeadm/cluster.yaml') }}"
@@ -39,7 +39,7 @@
         - kubernetes_is_inviter
         - kubernetes_control_plane | difference(kubernetes_members + [kubernetes_leader]) | intersect(ansible_play_hosts) | length > 0
 
-    - name: Go on only with the inviter
+    - name: Stop if no join token was made
       ansible.builtin.import_tasks: follow.yml
       vars:
         kubernetes_needed: "{{ kubernetes_inviter }}"

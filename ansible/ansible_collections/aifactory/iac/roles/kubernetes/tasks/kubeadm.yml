@@ -10,7 +10,7 @@
     get_checksum: false
   register: kubernetes_joined
 
-- name: Choose a speaker
+- name: Choose the host that coordinates this cluster
   ansible.builtin.import_tasks: speaker.yml
 
 # Each is asked, whatever the play's limit: any member can let the others in.
@@ -46,7 +46,7 @@
   ansible.builtin.include_tasks: fixed.yml
   when: kubernetes_is_speaker and kubernetes_members | length > 0
 
-- name: Go on only with the speaker
+- name: Stop if the coordinating host has failed
   ansible.builtin.import_tasks: follow.yml
   vars:
     kubernetes_needed: "{{ kubernetes_speaker }}"
@@ -69,13 +69,13 @@
   ansible.builtin.include_tasks: init.yml
   when: kubernetes_members | length == 0 and inventory_hostname == kubernetes_leader
 
-- name: Go on only with the leader
+- name: Stop if kubeadm init has failed
   ansible.builtin.import_tasks: follow.yml
   vars:
     kubernetes_needed: "{{ kubernetes_leader }}"
   when: kubernetes_members | length == 0
 
-- name: Choose a speaker among those that are left
+- name: Choose the coordinating host again, among those that have not failed
   ansible.builtin.import_tasks: speaker.yml
 
 - name: List the hosts that are yet to join

@@ -9,13 +9,13 @@
     - kubernetes_api_address is defined
     - "'scheduler' not in aifactory_managed_elsewhere"
   block:
-    - name: Check that each tenant's nodes are its own by now
+    - name: Check that each tenant's nodes have been handed over
       ansible.builtin.include_role:
         name: aifactory.iac.node
         tasks_from: owner
       when: groups.tenants_kubernetes is defined
 
-    - name: Choose a speaker
+    - name: Choose the host that coordinates this cluster
       ansible.builtin.import_tasks: speaker.yml
 
     - name: Check that each changed chart is one of the site's
@@ -28,7 +28,7 @@
         kubernetes_unknown: "{{ kubernetes_charts | reject('in', kubernetes_known) }}"
       when: kubernetes_is_speaker and not kubernetes_is_tenant
 
-    - name: Go on only with the speaker
+    - name: Stop if the coordinating host has failed
       ansible.builtin.import_tasks: follow.yml
       vars:
         kubernetes_needed: "{{ kubernetes_speaker }}"
@@ -41,10 +41,10 @@
       ansible.builtin.include_tasks: adapters.yml
       when: kubernetes_is_spectrum_x and kubernetes_is_worker
 
-    - name: Choose a speaker among those that are left
+    - name: Choose the coordinating host again, among those that have not failed
       ansible.builtin.import_tasks: speaker.yml
 
-    - name: Fill the cluster
+    - name: Apply the labels, charts, networks and pod defaults
       ansible.builtin.include_tasks:
         file: contents.yml
         apply:

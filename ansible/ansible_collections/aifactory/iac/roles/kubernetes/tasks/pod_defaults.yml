@@ -45,7 +45,7 @@
         kubernetes_kept: "{{ kubernetes_all | map('basename') | map('regex_replace', '(.+)[.]yaml', 'aifactory-\\1') }}"
       when: kubernetes_api | length > 0
 
-    - name: Refuse to leave pods in the lossy class unnoticed
+    - name: Require MutatingAdmissionPolicy on an existing cluster
       ansible.builtin.fail:
         msg: >-
           All else is applied, but the cluster has no MutatingAdmissionPolicy, so pods get no NCCL settings.

@@ -44,7 +44,7 @@
   ansible.builtin.debug:
     msg: >-
       Pending: the Spectrum-X profile of {{ kubernetes_rollout.waiting | join(', ') }}. NVIDIA's operator evicts a node's pods
-      and reboots it for that. Name those that may in kubernetes_spectrum_x_nodes.
+      and reboots it for that. List the nodes that may reboot in kubernetes_spectrum_x_nodes.
   when: kubernetes_rollout.waiting | length > 0
 
 # A lower limit must hold before the first label does.

@@ -35,12 +35,12 @@ argument_specs:
         type: int
         default: 1800
       node_allow:
-        description: The words of the refusals that you overrule, where a server seems to be another.
+        description: Accepts a server whose site, id, host name or serial number differs from the plan. Each refusal gives the word to list.
         type: list
         elements: str
         default: []
       node_require_bonds:
-        description: Whether a network change is undone if a bond does not work. By default true, but for admin servers.
+        description: Whether a network change is undone if a bond does not work. By default true, except on admin servers.
         type: bool
       node_nccl:
         description: More lines for C(/etc/nccl.conf), by name.

@@ -63,6 +63,6 @@
   failed_when: not (node_in_service or ansible_check_mode)
   when: node_unhidden != []
 
-- name: Note that, for a caller that runs the role again after the power cycle
+- name: Record whether the network waits for the DPU
   ansible.builtin.set_fact:
     node_awaits_dpu: "{{ node_unhidden != [] }}"

@@ -8,7 +8,7 @@
   ansible.builtin.meta: end_role
   when: "'nodes' in aifactory_managed_elsewhere | default([])"
 
-- name: Check that each tenant's nodes are its own by now
+- name: Check that each tenant's nodes have been handed over
   ansible.builtin.include_tasks: owner.yml
   when: groups.tenants is defined
 

@@ -24,7 +24,7 @@
   check_mode: false
   when: node_own_mounts | length > 0
 
-- name: Mount the rest
+- name: Mount the exports that are not mounted yet
   ansible.builtin.command:
     argv: [mount, --options, X-mount.mkdir, --target, "{{ item.path }}"]
   loop: "{{ node_own_mounts }}"

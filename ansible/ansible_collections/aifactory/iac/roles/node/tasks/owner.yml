@@ -4,7 +4,7 @@
 - name: Give a node no key and no address of a tenant before its handover
   when: tenant_check_owners | default(true) | bool and aifactory_fingerprint is defined
   block:
-    - name: Ask the leaves whose the nodes are  # noqa: run-once[task]
+    - name: Ask the leaves which tenant owns each node  # noqa: run-once[task]
       aifactory.iac.node_owners:
         nodes: "{{ ansible_play_hosts }}"
       run_once: true

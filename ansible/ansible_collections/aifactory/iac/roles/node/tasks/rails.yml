@@ -33,7 +33,7 @@
         node_wanted: "{{ node_files | selectattr('text') }}"
         node_hashes: "{{ node_wanted | map(attribute='text') | map('hash', 'sha1') }}"
 
-    - name: Write the others
+    - name: Write the rails' files that need not wait
       ansible.builtin.copy:
         content: "{{ item.text }}"
         dest: "{{ item.path }}"

@@ -1,5 +1,5 @@
 ---
-- name: Count the resets that left these very settings pending
+- name: Count the resets that did not apply these settings
   ansible.builtin.set_fact:
     node_vain_resets: "{{ node_resets | select('eq', node_adapters.pending) | length }}"
     node_resets: "{{ node_resets + [node_adapters.pending] }}"
@@ -9,7 +9,7 @@
     that: node_vain_resets < 2
     fail_msg: >-
       After a reboot and a power cycle, {{ inventory_hostname }} still waits for {{ node_adapters.pending | to_json }}.
-      Take its mains power away once, and run this again.
+      Disconnect its AC power once, and run this again.
     quiet: true
 
 - name: Install ipmitool, to ask the server's own BMC for a power cycle
@@ -29,5 +29,5 @@
 - name: Find the ports again
   ansible.builtin.import_tasks: ports.yml
 
-- name: Go on with the firmware
+- name: Check the adapters' firmware settings again
   ansible.builtin.include_tasks: firmware.yml

@@ -31,7 +31,7 @@
         mode: "0644"
       notify: Restart systemd-resolved if it runs
 
-- name: Keep each port's ARP to itself
+- name: Have each port answer ARP only for its own address
   ansible.builtin.copy:
     src: arp.conf
     dest: /etc/sysctl.d/70-aifactory.conf

@@ -57,7 +57,7 @@
       changed_when: provisioning_running.stale is truthy
       notify: Restart nginx
 
-    - name: Look for such a restart of dnsmasq
+    - name: Look for a restart of dnsmasq for the trays that an earlier run did not get to
       aifactory.iac.stale_programs:
         programs:
           dnsmasq: [/etc/dnsmasq.d/aifactory-nvos.conf]

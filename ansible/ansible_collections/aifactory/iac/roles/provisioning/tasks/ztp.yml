@@ -27,7 +27,7 @@
 # A large site has thousands, and to copy each would take a round trip or three.
 - name: Publish the configs of the switches that carry OOB
   block:
-    - name: Make room for an archive
+    - name: Make a temporary folder for the archive
       ansible.builtin.tempfile:
         state: directory
       delegate_to: localhost

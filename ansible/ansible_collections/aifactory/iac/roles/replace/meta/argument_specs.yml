@@ -20,6 +20,6 @@ argument_specs:
         description: The time for LLDP to hear the neighbours. By default 35, and in a lab 0.
         type: int
       replace_boot_seconds:
-        description: The time for each part to answer, which takes in ZTP or a server's installation.
+        description: The time for each part to answer, which includes ZTP or a server's installation.
         type: int
         default: 1800

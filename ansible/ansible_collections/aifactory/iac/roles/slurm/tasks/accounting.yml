@@ -1,5 +1,5 @@
 ---
-- name: Give MariaDB the room that slurmdbd asks for
+- name: Tune MariaDB for slurmdbd
   ansible.builtin.copy:
     content: |
       # Written by aifactory.iac.slurm

@@ -19,7 +19,7 @@
   loop: "{{ slurm_shared_files }}"
   register: slurm_files
 
-- name: Give Slurm the trees beside the blocks
+- name: Install topology.yaml, for NVL72 blocks beside other groups' trees
   ansible.builtin.copy:
     src: "{{ slurm_folder }}/topology.yaml"
     dest: /etc/slurm/topology.yaml

@@ -42,7 +42,7 @@
   ansible.builtin.include_tasks: pyxis.yml
   when: slurm_loads_pyxis
 
-- name: Choose a speaker
+- name: Choose the host that queries this cluster
   ansible.builtin.import_tasks: speaker.yml
 
 - name: Say why there are no containers

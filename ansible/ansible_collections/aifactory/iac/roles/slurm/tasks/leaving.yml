@@ -9,7 +9,7 @@
   failed_when: false
   check_mode: false
 
-- name: Check that the new config has them all
+- name: Check that the new config keeps every node that has jobs
   vars:
     slurm_leaving: "{{ slurm_usage.stdout | default('') | regex_findall('(?m)^(\\S+) [1-9]\\d*/') | difference(slurm_hosts.split()) | sort }}"
   ansible.builtin.assert:

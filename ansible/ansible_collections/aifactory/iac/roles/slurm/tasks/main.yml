@@ -13,7 +13,7 @@
 - name: Check the secrets
   ansible.builtin.import_tasks: check.yml
 
-- name: Check that each tenant's nodes are its own by now
+- name: Check that each tenant's nodes have been handed over
   ansible.builtin.include_role:
     name: aifactory.iac.node
     tasks_from: owner

@@ -14,7 +14,7 @@
 - name: List the cluster's servers where DNS does not
   when: slurm_lookup.rc != 0
   block:
-    - name: Take the server's name off loopback
+    - name: Remove the server's name from 127.0.1.1 in /etc/hosts
       ansible.builtin.replace:
         path: /etc/hosts
         regexp: (?m)^127\.0\.1\.1\s.*\n

@@ -11,7 +11,7 @@
   failed_when: slurm_own_version.rc != 0 and not ansible_check_mode
   check_mode: false
 
-- name: Choose a speaker
+- name: Choose the host that queries this cluster
   ansible.builtin.import_tasks: speaker.yml
 
 - name: Read a worker's Slurm release, CPUs and memory
@@ -37,7 +37,7 @@
   ansible.builtin.assert:
     that: item.0 not in slurm_to_probe or slurm_hardware[item.0] != []
     fail_msg: >-
-      No worker told its CPUs and memory{{ ' (' ~ item.1 ~ ' was asked)' if item.1 else '' }}.
+      No worker reported its CPUs and memory{{ ' (' ~ item.1 ~ ' was asked)' if item.1 else '' }}.
       Include a worker of the partition {{ item.0 }} in this run, or set its group's `slurm.hardware` in the site file.
     quiet: true
   loop: "{{ slurm_partitions | map(attribute='key') | zip(slurm_samples) if slurm_is_speaker else [] }}"
@@ -47,9 +47,9 @@
   ansible.builtin.import_tasks: leaving.yml
   when: slurm_is_speaker and slurm_cluster.has_tenants | default(false)
 
-- name: Stop with the rest of the cluster
+- name: Stop if the host that queries this cluster has failed
   ansible.builtin.fail:
-    msg: "{{ slurm_speaker }} has failed, and asked for this cluster."
+    msg: "The checks of this Slurm cluster failed on {{ slurm_speaker }}. See its error above."
   when: slurm_speaker not in ansible_play_hosts
 
 - name: Check that Slurm knows block topology

@@ -14,7 +14,7 @@
     mode: "0644"
   when: slurm_is_primary
 
-- name: Look for the mark from the backup
+- name: Look for the primary's marker on the backup
   ansible.builtin.stat:
     path: "{{ slurm_mark_file }}"
   register: slurm_mark
