@@ -37,11 +37,11 @@ class Services(Model):
     domain: fields.DomainName | None = None
     """The DNS domain of the switches and servers."""
     dns: Several[Address] = ()
-    """The name servers. Default: the admin servers."""
+    """The name servers. Default: the first three admin servers."""
     ntp: Several[Host] = ()
-    """The time servers, by name or address. Default: the admin servers."""
+    """The time servers, by name or address. Default: the first three admin servers."""
     syslog: Several[HostOrSyslogServer] = ()
-    """Where the logs go. Default: the admin servers."""
+    """Where the logs go. Default: the first three admin servers."""
 
 
 class Monitoring(Model):
