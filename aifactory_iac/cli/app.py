@@ -25,9 +25,8 @@ from aifactory_iac.cli import (
 )
 from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say, warn
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.common.progress import Progress
 from aifactory_iac.common.wording import counted
-from aifactory_iac.plan import Plan
+from aifactory_iac.readers.text import recording_reads
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.site.starter import site_path, starter, write_new
 
@@ -44,8 +43,9 @@ app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")
 
 _MOST_STALE_SHOWN = 20
-# A site this large is written by two processes. Each more would need its own copy of the plan.
-_LINKS_TO_SHARE = 200_000
+# A site this large has a cache, and is written by two processes.
+# Each more would need its own copy of the plan.
+_LARGE_SITE_LINKS = 200_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -123,7 +123,7 @@ def plan(site: SiteFile, as_json: AsJson = False) -> None:
     from aifactory_iac.checks.validation import validate
 
     with progress_bar() as phase:
-        planned = _plan(site, phase(0, 0.45))
+        planned = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.45))
         verdict = validate(planned, quick=True, progress=phase(0.45, 0.9))
         summary = summarize(planned)
     if as_json:
@@ -147,12 +147,20 @@ def build(
     ] = False,
 ) -> None:
     """Write the tables, the switch configs and the Ansible inventory."""
+    from aifactory_iac.outputs import BuildCache, build_with
+
     out = out or site.parent / "generated"
     with progress_bar() as phase:
-        planned = _plan(site, phase(0, 0.2))
-        processes = min(os.cpu_count() or 1, 2) if len(planned.cables) > _LINKS_TO_SHARE else 1
-        changes = aifactory_iac.build(
-            planned, out, check=check, processes=processes, progress=phase(0.2, 1)
+        loaded = aifactory_iac.load_site(site)
+        with recording_reads() as files_read:
+            planned = aifactory_iac.plan_site(loaded, progress=phase(0, 0.2))
+        is_large = len(planned.cables) > _LARGE_SITE_LINKS
+        processes = min(os.cpu_count() or 1, 2) if is_large else 1
+        # `--check` takes nothing on trust, and nobody knows what a plugin reads.
+        may_keep = is_large and not (check or loaded.plugins)
+        cache = BuildCache(planned, files_read) if may_keep else None
+        changes = build_with(
+            cache, planned, out, check=check, processes=processes, progress=phase(0.2, 1)
         )
     warn(planned)
     if not check and out.resolve() == (site.parent / "generated").resolve():
@@ -177,7 +185,3 @@ def build(
             f" written, {len(changes.unchanged):,} unchanged, {len(changes.removed):,} removed."
         )
         say(f"Start with {out / 'plan' / 'README.md'}")
-
-
-def _plan(site: Path, progress: Progress) -> Plan:
-    return aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=progress)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Shared, Tree
-from aifactory_iac.plan import Address, Device, Network, Plan, Purpose, Subnet, SubnetKind, VrfName
+from aifactory_iac.plan import Device, Network, Plan, Purpose, Subnet, SubnetKind, VrfName
 from aifactory_iac.plan.clusters import is_in_band
 
 # Room for VXLAN under the switches' 9216.

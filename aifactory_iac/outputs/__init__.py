@@ -5,16 +5,17 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from aifactory_iac.checks.validation import require_valid
+from aifactory_iac.checks.validation import validate
 from aifactory_iac.common.progress import Progress, unobserved
-from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.cache import BuildCache
+from aifactory_iac.outputs.files import File, Kept
 from aifactory_iac.outputs.folder.last_build import require_replaceable
 from aifactory_iac.outputs.folder.workers import tickets
 from aifactory_iac.outputs.folder.writing import Changes, compare_folder, write_folder
-from aifactory_iac.outputs.jobs import jobs_of
+from aifactory_iac.outputs.jobs import Job, jobs_of
 from aifactory_iac.plan import Plan
 
-__all__ = ["Changes", "build"]
+__all__ = ["BuildCache", "Changes", "build", "build_with"]
 
 # The share of the time that goes to the checks.
 _CHECKING = 0.4
@@ -35,26 +36,50 @@ def build(
     """
     if processes < 1:
         raise ValueError("a build takes at least one process")
-    examine = partial(require_valid, plan, lambda step, done: progress(step, done * _CHECKING))
+    return build_with(None, plan, Path(out), check=check, processes=processes, progress=progress)
+
+
+def build_with(
+    cache: BuildCache | None,
+    plan: Plan,
+    out: Path,
+    *,
+    check: bool = False,
+    processes: int = 1,
+    progress: Progress = unobserved,
+) -> Changes:
+    def examine() -> None:
+        validate(
+            plan,
+            invariants_hold=bool(cache and cache.invariants_hold),
+            progress=lambda step, done: progress(step, done * _CHECKING),
+        ).require()
+        if cache:
+            cache.note_invariants_hold()
+
+    def files(row: list[Job]) -> Iterator[File | Kept]:
+        for job in row:
+            yield from cache.files(job, out) if cache else job.files()
+
     if processes == 1:
         examine()
     else:
         # Each process would otherwise make these indexes for itself.
         _ = plan.cables_of, plan.addresses_of, plan.device
-    review, *jobs = jobs_of(plan)
+    review, *rows = jobs_of(plan)
 
-    def part(own: Iterator[int], is_first: bool) -> Iterator[File]:
+    def part(own: Iterator[int], is_first: bool) -> Iterator[File | Kept]:
         # The other processes start at once. If the plan is refused, their files are dropped.
         if is_first:
             examine()
-            yield from review()
+            yield from files(review)
         for number in own:
             if is_first:
-                progress("writing files", _CHECKING + (1 - _CHECKING) * number / len(jobs))
-            yield from jobs[number]()
+                progress("writing files", _CHECKING + (1 - _CHECKING) * number / len(rows))
+            yield from files(rows[number])
 
-    with tickets(len(jobs)) as shared:
+    with tickets(len(rows)) as shared:
         parts = [partial(part, shared, number == 0) for number in range(processes)]
         if check:
-            return compare_folder(Path(out), parts)
-        return write_folder(Path(out), parts, partial(require_replaceable, plan, Path(out)))
+            return compare_folder(out, parts)
+        return write_folder(out, parts, partial(require_replaceable, plan, out))

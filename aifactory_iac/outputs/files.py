@@ -12,6 +12,12 @@ class File(NamedTuple):
     text: str
 
 
+class Kept(NamedTuple):
+    """A file that is known to be right as it is in the output folder."""
+
+    path: str
+
+
 class Output(Protocol):
     """An output plugin. The same plan must give the same files."""
 

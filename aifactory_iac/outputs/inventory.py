@@ -36,9 +36,18 @@ class Inventory(NamedTuple):
     group_variables: dict[str, Tree]
 
 
-def files(plan: Plan) -> Iterator[File]:
-    variables, pods, of_groups = inventory_of(plan)
-    yield File(_VARIABLES, HEADING + dump(variables))
+def files(plan: Plan, part: slice = slice(None)) -> Iterator[File]:
+    """In two parts, since the first has the fingerprint, and so changes with every setting."""
+    for own in [_variable_files, _pod_files][part]:
+        yield from own(plan)
+
+
+def _variable_files(plan: Plan) -> Iterator[File]:
+    yield File(_VARIABLES, dump(site_variables(plan), HEADING))
+
+
+def _pod_files(plan: Plan) -> Iterator[File]:
+    _, pods, of_groups = inventory_of(plan)
     for pod, groups in pods.items():
         yield File(f"{_FOLDER}/pod{pod:02}.yml", inventory_text(groups, of_groups))
 

@@ -5,13 +5,28 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
+from aifactory_iac.checks.validation import validate
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.common.plugins import Plugin, PluginKind
+from aifactory_iac.intent.nvue.access import has_references
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
 
-Job = Callable[[], Iterable[File]]
+SWITCH_SETTINGS = ("nvue", "releases", "maintenance")
+"""The sections of a site file that change no record of the plan, only its warnings."""
+
+
+Reader = Callable[[Plan], object]
+
+
+class Job(NamedTuple):
+    name: str
+    files: Callable[[], Iterable[File]]
+    settings: Callable[[], object]
+    """All that its files owe to the `SWITCH_SETTINGS`."""
+
 
 # The slowest come first. Those of one row share their work, so one process takes them all.
 _ROWS = (
@@ -29,19 +44,67 @@ _SWITCH_JOBS = 64
 _PLUGIN_PATH = re.compile(r"(\w[\w.+-]{0,99}/){0,8}\w[\w.+-]{0,99}", re.ASCII)
 
 
-def jobs_of(plan: Plan) -> list[Job]:
-    """The first has all that is in no row, and goes to the process that validates.
+def jobs_of(plan: Plan) -> list[list[Job]]:
+    """In rows. The first has all that is in no other, and goes to the process that validates.
 
     The report and the bill share the checks' work, and a plugin must see only a valid plan.
     """
     outputs = plan.site.find_plugins(PluginKind.OUTPUT)
-    rows, switches = [list(map(outputs.pop, row)) for row in _ROWS], outputs.pop("switches")
+
+    def job(name: str, plugin: Plugin, reads: Reader, *part: slice) -> Job:
+        return Job(name, partial(_files, plan, [plugin], *part), partial(reads, plan))
+
+    def whole(name: str) -> Job:
+        return job(name, outputs.pop(name), _READS.get(name, _everything))
+
+    inventory, switches = outputs.pop("inventory"), outputs.pop("switches")
+    rows = [[whole(name) for name in row if name != "inventory"] for row in _ROWS]
+    rows[0][:0] = (
+        job("site-variables", inventory, _everything, slice(1)),
+        job("pods", inventory, _releases_and_drains, slice(1, None)),
+    )
     size = len(plan.ethernet_switches) // _SWITCH_JOBS + 1
-    parts = (slice(start, start + size) for start in range(0, len(plan.ethernet_switches), size))
-    return [
-        *(partial(_files, plan, row) for row in (outputs.values(), *rows)),
-        *(partial(_files, plan, [switches], part) for part in parts),
-    ]
+    for start in range(0, len(plan.ethernet_switches), size):
+        part = slice(start, start + size)
+        rows.append([job(f"switches-{start // size}", switches, partial(_of_switches, part), part)])
+    return [[whole(name) for name in list(outputs)], *rows]
+
+
+def _everything(plan: Plan) -> object:
+    return [getattr(plan.site, section) for section in SWITCH_SETTINGS]
+
+
+def _releases_and_drains(plan: Plan) -> object:
+    return plan.site.releases, plan.site.maintenance
+
+
+def _of_switches(part: slice, plan: Plan) -> object:
+    site, names = plan.site, {switch.name.lower() for switch in plan.ethernet_switches[part]}
+    single = (*site.nvue.switches.items(), *site.releases.switches.items())
+    return (
+        (has_references(site), site.nvue.roles, site.releases.roles),
+        [(name, own) for name, own in single if name.lower() in names],
+        [name for name in site.maintenance if name.lower() in names],
+    )
+
+
+def _of_readme(plan: Plan) -> object:
+    """Who reaches whom is read from the configs."""
+    return plan.warnings, _everything(plan) if plan.tenants else None
+
+
+# An output that is not listed is taken to read all the settings.
+_READS: dict[str, Reader] = {
+    "provisioning": lambda plan: plan.site.releases,
+    "readme": _of_readme,
+    "report": lambda plan: (_of_readme(plan), validate(plan).proofs),
+} | dict.fromkeys(
+    (
+        *("acceptance", "bill", "dpus", "host-names", "infiniband"),
+        *("kubernetes", "monitoring", "netplan", "slurm", "tables"),
+    ),
+    lambda plan: None,
+)
 
 
 def service_files(plan: Plan) -> Iterator[File]:

@@ -3,6 +3,10 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from hashlib import sha256
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -17,6 +21,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uff
 # Text pasted from a web page brings these, and they cannot be seen in an editor.
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[=>])")
+_reads = ContextVar[list[str]]("reads")
 
 
 def decoded(raw: bytes) -> str:
@@ -52,6 +57,17 @@ def read_text(file: Path) -> str:
     return "\n".join(line.rstrip(" \t") for line in text.split("\n"))
 
 
+@contextmanager
+def recording_reads() -> Iterator[list[str]]:
+    """The name and digest of each file that is read meanwhile. All of a user's are read here."""
+    reads: list[str] = []
+    token = _reads.set(reads)
+    try:
+        yield reads
+    finally:
+        _reads.reset(token)
+
+
 def read_bytes(file: Path, limit: int) -> bytes:
     try:
         with file.open("rb") as stream:
@@ -69,4 +85,6 @@ def read_bytes(file: Path, limit: int) -> bytes:
             file=file,
             line=1,
         )
+    if (reads := _reads.get(None)) is not None:
+        reads.append(f"{file.name} {sha256(raw).hexdigest()}")
     return raw

@@ -30,12 +30,12 @@ def carry_over(old: Path, new: Path, leave: Collection[str], shown: Path, prefix
     if not old.is_dir():
         return
     for entry in sorted(os.scandir(old), key=lambda entry: entry.name):
-        path, target = f"{prefix}{entry.name}", new / entry.name
+        path, target = f"{prefix}{entry.name}", f"{new}/{entry.name}"
         if entry.is_dir(follow_symlinks=False):
-            if target.is_file():
+            if os.path.isfile(target):
                 raise in_the_way(shown / path)
-            target.mkdir(exist_ok=True)
-            carry_over(Path(entry), target, leave, shown, f"{path}/")
+            Path(target).mkdir(exist_ok=True)
+            carry_over(Path(entry), Path(target), leave, shown, f"{path}/")
         elif path in leave and entry.is_file(follow_symlinks=False):
             continue
         elif os.path.lexists(target):
@@ -62,7 +62,7 @@ def retire(old: Path, current: Path) -> None:
             if entry.is_dir(follow_symlinks=False):
                 empty(f"{path}/")
             elif path in built and entry.is_file(follow_symlinks=False):
-                Path(entry).unlink()
+                os.unlink(entry)
             else:
                 _rescue(Path(entry), current / path, may_replace=path not in rebuilt)
         # This fails, and so loses nothing, if yet another file has come.
@@ -84,7 +84,7 @@ def _rescue(file: Path, target: Path, *, may_replace: bool) -> None:
     file.replace(target)
 
 
-def _link(source: str, target: Path) -> None:
+def _link(source: str, target: str) -> None:
     try:
         os.link(source, target, follow_symlinks=False)
     except OSError:

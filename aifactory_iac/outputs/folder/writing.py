@@ -1,4 +1,7 @@
-"""The output folder: always one whole build, with the user's own files kept beside it."""
+"""The output folder: always one whole build, with the user's own files kept beside it.
+
+Here and in `user_files`, a file's path is text: `Path` would add seconds to a large site's build.
+"""
 
 import errno
 import os
@@ -10,7 +13,7 @@ from pathlib import Path
 
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.staging import refuse_mounts, staged
-from aifactory_iac.outputs.files import File
+from aifactory_iac.outputs.files import File, Kept
 from aifactory_iac.outputs.folder.user_files import (
     MANIFEST,
     built_files,
@@ -38,7 +41,7 @@ class Changes:
         return bool(self.written or self.removed)
 
 
-Part = Callable[[], Iterable[File]]
+Part = Callable[[], Iterable[File | Kept]]
 """Some of a build's files. Each part gets a process of its own."""
 
 
@@ -57,11 +60,12 @@ def write_folder(
 
         def stage(path: str, content: bytes) -> None:
             make_folder(path.rpartition("/")[0])
-            (staging.path / path).write_bytes(content)
+            with open(f"{staging.path}/{path}", "wb") as file:
+                file.write(content)
 
         if changes := _changes(folder, parts, stage):
             for path in sorted(set(changes.written) - built_files(folder)):
-                if os.path.lexists(folder / path):
+                if os.path.lexists(f"{folder}/{path}"):
                     raise in_the_way(out / path)
             refuse_mounts(folder)
             carry_over(folder, staging.path, {*changes.written, *changes.removed}, out)
@@ -89,20 +93,26 @@ def _replaceable(out: Path) -> Path:
     return folder
 
 
-def _content(file: Path) -> bytes | None:
-    return file.read_bytes() if file.is_file() else None
+def content_of(file: str) -> bytes | None:
+    if not os.path.isfile(file):
+        return None
+    with open(file, "rb") as stream:
+        return stream.read()
 
 
 def _changes(folder: Path, parts: Sequence[Part], stage: Callable[[str, bytes], None]) -> Changes:
     """Compare each file with the one in `folder`, and pass those that differ to `stage`."""
 
-    def differences(files: Iterable[File]) -> dict[str, bool]:
+    def differences(files: Iterable[File | Kept]) -> dict[str, bool]:
         differs = {}
-        for path, text in files:
-            content = text.encode()
-            differs[path] = _content(folder / path) != content
-            if differs[path]:
-                stage(path, content)
+        for file in files:
+            path = file.path
+            differs[path] = False
+            if isinstance(file, File):
+                content = file.text.encode()
+                if content != content_of(f"{folder}/{path}"):
+                    differs[path] = True
+                    stage(path, content)
         return differs
 
     results = in_parts(lambda number: differences(parts[number]()), len(parts))

@@ -123,7 +123,7 @@ def order_for(edit):
 
 @cache
 def built(site):
-    return {path: text for job in jobs.jobs_of(site) for path, text in job()}
+    return dict(file for row in jobs.jobs_of(site) for job in row for file in job.files())
 
 
 def variables_in(text):
