@@ -59,7 +59,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the release.")
+        bool, typer.Option("--version", callback=_print_version, help="Print aifactory's version.")
     ] = False,
 ) -> None:
     pass
@@ -67,18 +67,22 @@ def _options(
 
 @app.command()
 def init(
-    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("site.yaml"),
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The site file.")] = Path(
+        "site.yaml"
+    ),
     name: Annotated[str, typer.Option(help="The site's name.")] = "site1",
     architecture: Annotated[str, typer.Option(help="An id from `aifactory list`.")] = "hgx-b300",
     units: Annotated[int, typer.Option(help="The size in scalable units.")] = 2,
     pulumi: Annotated[
-        bool, typer.Option("--pulumi", help="Also a Pulumi project. FILE may exist already.")
+        bool,
+        typer.Option("--pulumi", help="Also write a Pulumi project. An existing FILE is kept."),
     ] = False,
     secrets: Annotated[
-        bool, typer.Option("--secrets", help="Only the forms for the secrets. FILE must exist.")
+        bool,
+        typer.Option("--secrets", help="Write only the files for the secrets of an existing FILE."),
     ] = False,
 ) -> None:
-    """Write a commented site file to start from, and a form for each of its secrets."""
+    """Write a commented site file to start from, and secrets.yml to fill in."""
     from aifactory_iac.outputs import secret_templates as forms
 
     path = site_path(file)
@@ -140,13 +144,14 @@ def plan(site: SiteFile, as_json: AsJson = False) -> None:
 def build(
     site: SiteFile,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: generated/ beside SITE.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The output folder. Default: generated/ beside SITE."),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is out of date.")
     ] = False,
 ) -> None:
-    """Write the tables, the switch configs and the Ansible inventory."""
+    """Prove the site, and write its configs, Ansible inventory, tables and report."""
     from aifactory_iac.outputs import BuildCache, build_with
 
     out = out or site.parent / "generated"

@@ -75,7 +75,8 @@ def _dpu_warnings(spec: SiteSpec, tenants: Sequence[Tenant]) -> Iterator[str]:
     rented = {node.compute for tenant in tenants for node in tenant.nodes}
     for compute in (own for own in spec.groups if own.name in rented):
         if any(card.bmc for card in compute.bond_cards) and not compute.dpus.zero_trust:
+            where = f" in the group {compute.name}" if spec.site.compute else ""
             yield (
-                f"root on a tenant's node of {compute.name} can take over its BlueField, which is"
-                " cabled to OOB: set `dpus.zero_trust`"
+                "root on a tenant's node can take over its BlueField, which is cabled to OOB:"
+                f" set `dpus.zero_trust`{where}"
             )

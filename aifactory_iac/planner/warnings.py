@@ -47,18 +47,22 @@ def _size(site: Site, compute: ComputeGroup) -> Iterator[str]:
     if compute.design_units > architecture.published_units:
         yield (
             f"{architecture.id} is published up to {architecture.published_units} units;"
-            f" {compute.design_units} extends its rules past that"
+            f" the design for {compute.design_units:,} units follows the same rules, but is no"
+            " reference design"
         )
     if grow_to and grow_to < compute.units:
         whose = f"the group {compute.name}" if site.compute else "the site"
-        yield f"{whose} has outgrown `grow_to: {grow_to}`, so cables may have moved"
+        yield (
+            f"{whose} has outgrown `grow_to: {grow_to}`, so cables may have moved:"
+            " raise `grow_to`, or remove it"
+        )
 
 
 def _slowed(spec: SiteSpec, groups: Sequence[ComputeGroup]) -> Iterator[str]:
     for compute in (compute for compute in groups if compute.slowed_from):
         yield (
             f"the {compute.slowed_from}G north-south ports of the group {compute.name} run at"
-            f" {compute.server.north_south.gbps}G, the most that the {spec.switch.model} has"
+            f" {compute.server.north_south.gbps}G, the top speed of the {spec.switch.model}"
         )
 
 
@@ -67,12 +71,16 @@ def _firsts(site: Site, today: Today) -> Iterator[str]:
         for group in (group for group in groups or () if group.first):
             server = next(d for d in today.devices if (d.role, d.group) == (role, group.name))
             if server.number != group.first:
-                yield f"the lock gives {server.name} the number {server.number}, and not `first`"
+                yield (
+                    f"`first: {group.first}` of the group {group.name} has no effect, because"
+                    f" the lock gives {server.name} the number {server.number}"
+                )
 
 
 def _bandwidth(shape: Shape, groups: Sequence[ComputeGroup], today: Today) -> Iterator[str]:
-    gpus, design = sum(compute.gpus for compute in groups), shape.spec.design.north_south
-    uplink = Purpose.UPLINK
+    """A node without GPUs counts as one GPU, as in the summary and the proofs."""
+    gpus = sum(compute.nodes * compute.shares for compute in groups)
+    design, uplink = shape.spec.design.north_south, Purpose.UPLINK
     uplink_gbps = sum([cable.gbps for cable in today.cables if cable.purpose is uplink])
     storage_gbps = sum(
         group.ports * group.gbps
@@ -98,7 +106,7 @@ def _tables(site: Site, tiers: tuple[TierLoad, ...]) -> Iterator[str]:
             if limit and count > limit:
                 yield (
                     f"each {tier.network} {tier.role}{whose} needs up to {count:,} {what},"
-                    f" past the {limit:,} of the {model.model}"
+                    f" but the {model.model} holds only {limit:,}"
                 )
 
 

@@ -63,7 +63,8 @@ def address_vlans(book: Addressing, site: Site) -> None:
     for index, subnet in enumerate(extra_subnets(site)):
         key = ("vlans", "extra", index)
         if subnet not in switches:
-            raise site.error((*key, "members"), "the site has none of these", "Name others.")
+            cause = "no server of this site is among these members"
+            raise site.error((*key, "members"), cause, "Name others.")
         if (needed := len(switches[subnet]) + _OVERHEAD) > subnet.prefix.size:
             length = Prefix.sized(0, power_of_two(needed)).length
             remedy = (

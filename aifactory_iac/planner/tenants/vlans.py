@@ -44,7 +44,7 @@ class Vlans:
         for vlan in vlans:
             if holder := self._holders.get(vlan):
                 cause = f"{tenant.name} needs VLAN {vlan}, which {holder} has"
-                remedy = "Give the tenant another id, or that another VLAN."
+                remedy = "Give the tenant another id, or move what has this VLAN."
                 raise self._site.error((*key, "id"), cause, remedy)
             self._holders[vlan] = f"the tenant {tenant.name}"
         return vlans

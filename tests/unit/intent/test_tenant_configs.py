@@ -467,7 +467,7 @@ def test_each_limit_is_the_catalogs(tmp_path, key, limit, noun):
 
 def test_hundreds_of_small_tenants_fit():
     planned = with_tenants(*(own | {"reaches": "storage"} for own in many(300, 1)), units=80)
-    assert not [warning for warning in planned.warnings if "past the" in warning]
+    assert not [warning for warning in planned.warnings if "holds only" in warning]
     assert max(len(router.tenants) for router in planned.routers.values()) < 200
 
 

@@ -94,7 +94,10 @@ def test_a_site_that_reached_grow_to_equals_one_built_at_that_size():
 def test_a_site_may_outgrow_grow_to():
     planned = plan(units=6, grow_to=4)
     assert all_rows(planned) == all_rows(plan(units=6))
-    assert planned.warnings == ("the site has outgrown `grow_to: 4`, so cables may have moved",)
+    assert planned.warnings == (
+        "the site has outgrown `grow_to: 4`, so cables may have moved:"
+        " raise `grow_to`, or remove it",
+    )
 
 
 @pytest.mark.parametrize("architecture", ["rtx-pro-2-8-5-200", "hgx-b300"])

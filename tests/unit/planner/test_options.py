@@ -120,6 +120,11 @@ def test_too_little_bandwidth_is_a_warning():
     )
 
 
+def test_a_node_without_gpus_counts_as_one_in_that_warning():
+    planned = plan(architecture="cpu", units=2, uplink={"links": 4, "gbps": 100})
+    assert planned.warnings == ("the uplink has 12.5 Gb/s a GPU; the architecture reserves 25",)
+
+
 def test_more_vlans(real):
     leaf = config(real, "ams2-ns-p01-leaf01")
     bonds = {i["description"]: i for i in leaf["interface"].values() if i.get("type") == "bond"}

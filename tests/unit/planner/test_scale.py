@@ -24,7 +24,8 @@ def test_100_800_gpus_hold_every_invariant_and_fit_the_switches():
     assert all(switch_counts(planned, network)[2] for network in ("north-south", "oob"))
     assert check_plan(planned) == []
     assert planned.warnings == (
-        "gb300-nvl72 is published up to 8 units; 1400 extends its rules past that",
+        "gb300-nvl72 is published up to 8 units; the design for 1,400 units follows the same"
+        " rules, but is no reference design",
     )
     # A plane's loopbacks, a summary for each of its leaves, and the leaf's own 36 links.
     assert planned.tiers[0].routes == 5536 + 2800 + 36
@@ -78,8 +79,11 @@ def test_a_tier_past_its_switchs_limits_is_a_warning(cli, site_file, tmp_path):
     )
     result = cli("plan", site_file("switch: small\n", size="units: 32"))
     assert result.code == 0
-    assert "each east-west leaf needs up to 120 routes, past the 100 of the SN5600" in result.err
-    assert "each east-west spine needs up to 128 neighbours, past the 127" in result.err
+    assert "each east-west leaf needs up to 120 routes, but the SN5600 holds only 100" in result.err
+    assert (
+        "each east-west spine needs up to 128 neighbours, but the SN5600 holds only 127"
+        in result.err
+    )
     assert "120 of 100" in result.out
 
 
