@@ -61,6 +61,16 @@ def folder(rack, tmp_path_factory):
     return written(rack, tmp_path_factory.mktemp("rack"))
 
 
+def test_a_switch_is_probed_on_the_port_that_its_ssh_has(tmp_path):
+    moved = {"roles": {"oob": {"system": {"ssh-server": {"port": {2222: {}}}}}}}
+    folder = written(plan("hgx-b300", units=1, nvue=moved), tmp_path)
+    command = ["check", "service-discovery", "--timeout=1s", folder / "prometheus.yml", "switches"]
+    found = [target["labels"] for target in json.loads(tool("promtool", *command).text)]
+    assert {
+        (own["network"], own["__param_target"].removeprefix(own["instance"])) for own in found
+    } == {("oob", ":2222"), ("north-south", ":22"), ("east-west", ":22")}
+
+
 @pytest.mark.parametrize("architecture", PUBLISHED_UNITS)
 def test_promtool_accepts_it_and_every_switch_and_bmc_is_a_target(architecture, tmp_path):
     planned = plan(architecture, units=1)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at, merged
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.telemetry import OTLP_PORT
 from aifactory_iac.plan import Device, Plan, Purpose
 
@@ -23,6 +24,9 @@ ALERTS_FILE = "alerts.yml"
 # Each at its own default port, on the server that runs Prometheus.
 _BLACKBOX, _REDFISH, _COLLECTOR = "127.0.0.1:9115", "127.0.0.1:9610", "127.0.0.1:8889"
 _NODE_EXPORTER, _DCGM_EXPORTER = 9100, 9400
+_SSH_PORT = "22"
+_MOVED_SSH = "__ssh_port"
+"""A label that Prometheus drops once it has relabelled the target."""
 _NODE_COLLECTORS = ["infiniband", "netclass", "netdev"]
 _LEAK_SECONDS = 180
 """The exporter walks every chassis, one request at a time, and a late scrape gives nothing."""
@@ -84,14 +88,35 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
 def _switch(plan: Plan, switch: Device, ports: Ports, group: Labels) -> Target:
     rails = sorted({lane.rail for lane in ports[switch.name] if lane.rail})
     labels = {"network": switch.network, "plane": switch.plane, "rail": ",".join(map(str, rails))}
+    labels[_MOVED_SSH] = _moved_ssh_port(plan, switch)
     address = dotted_quad(plan.oob_address(switch.name, switch.own_port).ip)
     return (SWITCHES,), switch, address, (*((k, str(v)) for k, v in labels.items() if v), *group)
+
+
+def _moved_ssh_port(plan: Plan, switch: Device) -> str:
+    """Empty unless the site's own NVUE takes SSH off its usual port."""
+    if switch.is_infiniband or not (plan.site.nvue.roles or plan.site.nvue.switches):
+        return ""
+    server: Tree = {}
+    for _, own in overrides_for(plan.site, switch):
+        server = merged(server, at(own, "system", "ssh-server"))
+    ports = [str(port) for port in at(server, "port") if str(port).isdecimal()]
+    return "" if _SSH_PORT in ports else min(ports, default="")
+
+
+def _probing_switches(plan: Plan) -> Tree:
+    suffix = f":{_SSH_PORT}"
+    job = _through(_BLACKBOX, "/probe", SWITCHES, ["tcp_connect"], seconds=30, suffix=suffix)
+    if any(_moved_ssh_port(plan, switch) for switch in plan.ethernet_switches):
+        moved = {"source_labels": ["instance", _MOVED_SSH], "separator": ":", "regex": "(.+:.+)"}
+        job["relabel_configs"].append(moved | {"target_label": "__param_target"})
+    return job
 
 
 def prometheus(plan: Plan, jobs: set[str]) -> Tree:
     """`jobs` are those that have targets."""
     asking = (
-        _through(_BLACKBOX, "/probe", SWITCHES, ["tcp_connect"], seconds=30, suffix=":22"),
+        _probing_switches(plan),
         _through(_REDFISH, "/redfish", BMCS, ["system", "manager"], seconds=120),
         _through(_REDFISH, "/redfish", LEAK_DETECTORS, ["chassis"], seconds=_LEAK_SECONDS),
     )
