@@ -95,13 +95,14 @@ def _of_readme(plan: Plan) -> object:
 
 # An output that is not listed is taken to read all the settings.
 _READS: dict[str, Reader] = {
+    "monitoring": lambda plan: plan.site.nvue,
     "provisioning": lambda plan: plan.site.releases,
     "readme": _of_readme,
     "report": lambda plan: (_of_readme(plan), validate(plan).proofs),
 } | dict.fromkeys(
     (
         *("acceptance", "bill", "dpus", "host-names", "infiniband"),
-        *("kubernetes", "monitoring", "netplan", "slurm", "tables"),
+        *("kubernetes", "netplan", "slurm", "tables"),
     ),
     lambda plan: None,
 )

@@ -2,6 +2,9 @@
 
 import random
 import shutil
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ import yaml
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.checks import context
+from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.cli import app
 from aifactory_iac.common.trees import merged
 from aifactory_iac.outputs import cache, jobs
@@ -165,3 +169,27 @@ def test_settings_come_and_go(example, build, tmp_path):
     assert "plan/cables.csv" in build()
     for step in (*steps, *({key: None} for key in jobs.SWITCH_SETTINGS)):
         assert "plan/cables.csv" not in build(**step)
+
+
+@pytest.mark.parametrize("example", ["gb300-nvl72", "superpod-b200", "tenants"])
+def test_a_job_reads_no_setting_that_it_does_not_name(example, monkeypatch):
+    plan, read = plan_site(load_site(ROOT / f"inventories/{example}/site.yaml")), set()
+
+    def noting(site, name):
+        read.add(name)
+        return object.__getattribute__(site, name)
+
+    def sections(work):
+        read.clear()
+        work()
+        return read.intersection(jobs.SWITCH_SETTINGS)
+
+    monkeypatch.setattr(type(plan.site), "__getattribute__", noting, raising=False)
+    assert not sections(partial(broken_invariants, replace(plan)))
+    for number in range(sum(map(len, jobs.jobs_of(plan)))):
+        # A copy has none of what other jobs worked out and left on the plan.
+        named, run = (list(chain(*jobs.jobs_of(replace(plan))))[number] for _ in range(2))
+        if named.name == "switches-1":
+            break
+        assert sections(lambda job=run: list(job.files())) <= sections(named.settings), run.name
+    assert "nvue" in sections(lambda: list(run.files()))
