@@ -80,6 +80,12 @@ def read_variables(out: Path) -> Tree:
         return {}
 
 
+def ignored_variable_files(out: Path) -> list[Path]:
+    folder = (out / _VARIABLES).parent
+    files = (folder.with_suffix(suffix) for suffix in (".yml", ".yaml", ".json"))
+    return [file for file in files if file.is_file()]
+
+
 def read_inventory(out: Path, fingerprint: str, wanted: Collection[int] = ()) -> Inventory | None:
     """What `build` wrote to `out`, unless that is missing, damaged, or for another site file."""
     try:

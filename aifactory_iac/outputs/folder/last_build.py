@@ -9,7 +9,7 @@ from aifactory_iac.common.errors import InputError, quoted
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.intent.inventory import values_in
 from aifactory_iac.outputs.folder.user_files import built_files
-from aifactory_iac.outputs.inventory import read_inventory, read_variables
+from aifactory_iac.outputs.inventory import ignored_variable_files, read_inventory, read_variables
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import fingerprint_of
 from aifactory_iac.readers.documents import read_document
@@ -92,6 +92,9 @@ def require_fresh(out: Path, fingerprint: str, site_file: Path | None = None) ->
 
     The output holds no path, so without `site_file` that is sought by the site's name.
     """
+    for ignored in ignored_variable_files(out):
+        cause = "Ansible ignores this file, because the folder `all` stands beside it"
+        raise InputError(cause, "Move it into that folder.", file=ignored)
     variables = read_variables(out)
     if variables.get("aifactory_fingerprint", fingerprint) != fingerprint:
         cause = "this folder has been built anew since the inventory was written or loaded"
