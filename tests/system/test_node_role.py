@@ -221,6 +221,8 @@ def test_a_server_in_service_waits_for_the_word(tmp_path):
         assert "INTERNAL_CPU_OFFLOAD_ENGINE" not in node.card("0000:20:00")["next"]
         assert algorithms(node) == ["mlx5_ew1p1", "mlx5_ew2p1"]
 
+        assert "so this waits: Spectrum-X" in node.play(node_firmware={}).text
+        assert algorithms(node) == ["mlx5_ew1p1", "mlx5_ew2p1"]
         assert node.play(node_spectrum_x=False).code == 0
         assert (algorithms(node), node.read(SERVICE)) == ([], "")
 

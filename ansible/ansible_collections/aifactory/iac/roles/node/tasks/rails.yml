@@ -51,8 +51,13 @@
       when: item.value.rdma not in ('', aifactory_rdma_names[item.key])
       changed_when: true
 
+- name: Keep Spectrum-X on a server in service whose own firmware settings would end it
+  ansible.builtin.set_fact:
+    node_held_files: "{{ node_held_files + [node_spectrum_x_file] }}"
+  when: node_holds and node_takes_profile and not node_runs_spectrum_x and node_spectrum_x_file in node_sums.stdout
+
 - name: End Spectrum-X where it is no longer this role's to run
-  when: not node_runs_spectrum_x and node_spectrum_x_file in node_sums.stdout
+  when: not node_runs_spectrum_x and node_spectrum_x_file in node_sums.stdout and node_spectrum_x_file not in node_held_files
   block:
     - name: Stop the Spectrum-X service
       ansible.builtin.systemd_service:
