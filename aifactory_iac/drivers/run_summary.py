@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 from aifactory_iac.common.errors import DeviceError, printable
@@ -19,7 +20,7 @@ ROWS, COLUMNS = 36, 120
 SITE = ""
 """Stands for the device where an outcome is the whole run's."""
 
-_NAMES_WIDTH = 70
+_NAMES_WIDTH, _INDENT = 90, " " * 6
 _WORD = re.compile(r"'[^']*'(?!\S)|\S+")
 # What differs among devices that get the same change: a description, an address, a name or a
 # port (which mix letters and digits), and the numbers that the plan gives out.
@@ -99,7 +100,9 @@ class Summary:
 
     def remark(self, remark: Remark) -> None:
         self.saw(remark.device)
-        text = " ".join(remark.text.removeprefix(f"{remark.device}: ").split())
+        text = remark.text.removeprefix(f"{remark.device}: ").strip()
+        # An error of several lines has no full stop before its remedy.
+        text = " ".join(re.sub(r"(?<=\w)\n\s*(?=[A-Z])", ". ", text).split())
         self._remarks[remark._replace(text=text)] = None
 
     def remarks(self, *kinds: Kind) -> list[Remark]:
@@ -113,7 +116,17 @@ class Summary:
     def lines(self) -> list[str]:
         """At most `ROWS` of `COLUMNS` characters. It counts whatever it has no room for."""
         sections = list(self._sections())
-        for most, rows in ((12, 5), (8, 4), (6, 3), (4, 3), (3, 3), (2, 3), (2, 2), (1, 2)):
+        for most, rows in (
+            (12, 8),
+            (12, 5),
+            (8, 4),
+            (6, 3),
+            (4, 3),
+            (3, 3),
+            (2, 3),
+            (2, 2),
+            (1, 2),
+        ):
             lines = [self._headline()]
             for heading, groups in sections:
                 lines += ["", f"{heading}:", *_fitted(groups, most, rows)]
@@ -137,7 +150,7 @@ class Summary:
         counts["unchanged"] = self._devices.difference(*counts.values())
         said = [f"{len(own - {SITE}):,} {what}" for what, own in counts.items() if own - {SITE}]
         total = counted(len(self._devices - {SITE}), "device")
-        start = f"Checked {total}, and changed nothing" if self.check else f"Ran on {total}"
+        start = f"Dry run on {total}" if self.check else f"Ran on {total}"
         if SITE in self._devices_of(*FAULTS):
             return "The run failed." if not self.changed_devices else f"The run failed: {said[0]}."
         if SITE in self.changed_devices:
@@ -187,15 +200,17 @@ def _in_short(changes: Sequence[_Change]) -> str:
             common.add(shape, words)
     lines = [" ".join(words) for words in common.lines.values()]
     least, most = min(c.count for c in changes), max(c.count for c in changes)
-    if len(lines) == 1 or len("; ".join(lines)) <= COLUMNS:
-        return "; ".join(lines)
     size = f"{least:,} to {most:,}" if least < most else f"{most:,}"
     each = " each" if len(changes) > 1 else ""
+    if len(lines) == 1 or len("; ".join(lines)) <= COLUMNS:
+        return "; ".join(lines) + (f" ({size} lines{each})" if most > len(lines) else "")
     commands = [words for words in common.lines.values() if words[:1] == ("nv",)]
     if topics := Counter(word for words in commands for word in words[2:3]):
         unset = ", some of them `nv unset`" if any("unset" in own[:2] for own in commands) else ""
         return f"{size} lines{each}{unset}: {first_few([t for t, _ in topics.most_common()], 4)}"
-    return f"{size} changes{each}: {'; '.join(lines[:2])}" + ("; ..." if lines[2:] else "")
+    shown = max(1, sum(end <= 1.5 * COLUMNS for end in accumulate(map(len, lines))))
+    more = f"; and {len(lines) - shown:,} more" if lines[shown:] else ""
+    return "; ".join(lines[:shown]) + more
 
 
 def _by_cause(remarks: Sequence[Remark]) -> Iterator[_Group]:
@@ -226,18 +241,27 @@ def _names(devices: Sequence[str], width: int) -> str:
     return host_ranges(named, width) + (f" ({len(named):,}): " if len(named) > 1 else ": ")
 
 
+def _wrapped(text: str, indent: str, rows: int) -> list[str]:
+    return textwrap.wrap(
+        text,
+        COLUMNS,
+        initial_indent=indent,
+        subsequent_indent=_INDENT,
+        break_on_hyphens=False,
+        max_lines=rows,
+        placeholder=" ... (see the details)",
+    )
+
+
 def _fitted(groups: Sequence[_Group], most: int, rows: int) -> Iterator[str]:
     for group in groups[:most]:
-        text = printable(_names(group.devices, _NAMES_WIDTH) + group.text[: rows * COLUMNS])
-        yield from textwrap.wrap(
-            text,
-            COLUMNS,
-            initial_indent="  ",
-            subsequent_indent="      ",
-            break_on_hyphens=False,
-            max_lines=rows,
-            placeholder=" ... (see the details)",
-        )
+        names = printable(_names(group.devices, _NAMES_WIDTH))
+        text = printable(group.text[: rows * COLUMNS])
+        if len(names) > COLUMNS / 3 and len(f"  {names}{text}") > COLUMNS and rows > 2:
+            yield from _wrapped(names, "  ", 1)
+            yield from _wrapped(text, _INDENT, rows - 1)
+        else:
+            yield from _wrapped(names + text, "  ", rows)
     if rest := groups[most:]:
         devices = counted(len({device for group in rest for device in group.devices}), "device")
         yield f"  and {len(rest):,} more, on {devices} (see the details)"

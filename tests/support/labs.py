@@ -31,6 +31,8 @@ PASSWORD = "s3cret {{ 1 + 1 }} 'of\" the lab"
 ENVIRONMENT = os.environ | {
     "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}:/usr/sbin:/sbin",
     "ANSIBLE_NOCOLOR": "1",
+    # `Play` reads Ansible's own output, which has a line for each host and task.
+    "ANSIBLE_STDOUT_CALLBACK": "default",
     "ANSIBLE_INJECT_FACT_VARS": "false",
     "ANSIBLE_FORKS": "20",
     "PYTHONWARNINGS": "ignore",
@@ -70,7 +72,7 @@ def tool(*command, cwd=None, **environment):
         stderr=subprocess.STDOUT,
         text=True,
         cwd=cwd,
-        env=ENVIRONMENT | environment,
+        env={k: v for k, v in (ENVIRONMENT | environment).items() if v is not None},
     )
     return Play(result.returncode, result.stdout)
 

@@ -21,10 +21,11 @@ def follow(text, folder, path, **environment):
     who = {
         f"GIT_{role}_{key}": "t" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
     }
+    logs = {"XDG_STATE_HOME": str(folder / "state")}
     done = subprocess.run(
         ["bash", "-e", "-o", "pipefail", "-c", script],
         cwd=folder,
-        env=os.environ | who | environment | {"PATH": os.pathsep.join(map(str, path))},
+        env=os.environ | who | logs | environment | {"PATH": os.pathsep.join(map(str, path))},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -32,4 +32,4 @@ class ActionModule(ControllerAction):
             bluefield.cycle_host(host, options, outcome)
         for note in outcome.notes:
             self._display.warning(f"{variables['inventory_hostname']}: {note}")
-        return self.changes(outcome.changes) | {"may_cycle": may_cycle}
+        return self.changes(outcome.changes) | {"changes": outcome.changes, "may_cycle": may_cycle}

@@ -53,7 +53,7 @@ class ActionModule(ControllerAction):
             verdict = {"failed": True, "msg": str(fault), "fault": reasons}
         else:
             verdict = {"controller": report.controller}
-        return self.changes(report.changes) | verdict
+        return self.changes(report.changes) | {"changes": report.changes} | verdict
 
     def _move(self, rack: Rack, layout: partitions.Layout | None, arguments: Variables) -> Report:
         report, check = Report(), bool(self._task.check_mode)

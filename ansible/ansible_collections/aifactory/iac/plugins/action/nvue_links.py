@@ -21,8 +21,9 @@ class ActionModule(ControllerAction):
         switch = switch_endpoint(arguments, variables)
         if not switch.password:
             raise no_password(switch.name, "switch")
+        dest = Path(arguments["dest"]).resolve()
         if self._task.check_mode:
             ports = read_links(switch, fec=False)
         else:
-            ports = save_links(switch, Path(arguments["dest"]).resolve(), fec=arguments["fec"])
-        return {"changed": False, "ports": len(ports)}
+            ports = save_links(switch, dest, fec=arguments["fec"])
+        return {"changed": False, "ports": len(ports), "dest": str(dest)}

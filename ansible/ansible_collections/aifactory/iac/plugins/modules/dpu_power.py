@@ -44,6 +44,11 @@ EXAMPLES = """
 """
 
 RETURN = """
+changes:
+  description: What was done, or would be.
+  returned: success
+  type: list
+  elements: str
 may_cycle:
   description: False if the node is off.
   returned: success

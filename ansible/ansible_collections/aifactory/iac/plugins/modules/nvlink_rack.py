@@ -56,6 +56,11 @@ EXAMPLES = """
 """
 
 RETURN = """
+changes:
+  description: What was changed, or would be.
+  returned: always
+  type: list
+  elements: str
 controller:
   description: The tray that runs NMX-C.
   returned: success

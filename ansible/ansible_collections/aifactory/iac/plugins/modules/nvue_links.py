@@ -34,6 +34,10 @@ EXAMPLES = """
 """
 
 RETURN = """
+dest:
+  description: The file, which a check does not write.
+  returned: success
+  type: str
 ports:
   description: How many ports it told of.
   returned: success

@@ -1,0 +1,165 @@
+"""What `ansible-playbook` prints when nothing is set, and that it leaves others' output alone."""
+
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import ansible_runner
+import pytest
+
+from tests.support.labs import ENVIRONMENT, bench, tool
+
+SWITCHES = ("ansible-playbook", "-i", "lab/inventory", "aifactory.iac.switches")
+PAIR = ("t-ns-p01-leaf01", "t-ns-p01-leaf02")
+LOCAL = ("-c", "local", "-e", f"ansible_python_interpreter={sys.executable}")
+TASKS = [
+    {"name": "Hidden", "debug": {"msg": "s3cret"}, "no_log": True},
+    {"name": "Item", "debug": {"msg": "s3cret"}, "no_log": True, "loop": ["s3cret"]},
+    {
+        "name": "Key",
+        "copy": {"content": "s3cret", "dest": "./key"},
+        "no_log": True,
+        "run_once": True,
+    },
+    {"name": "File", "copy": {"content": "new\x1b[2J\n", "dest": "./{{ inventory_hostname }}"}},
+    {"block": [{"fail": {"msg": "mended"}}], "rescue": [{"debug": {"msg": "It goes on."}}]},
+    {"fail": {"msg": "harmless"}, "ignore_errors": True},
+    {"name": "Leak", "fail": {"msg": "s3cret"}, "no_log": True, "when": "inventory_hostname=='h1'"},
+    {"name": "Call", "shell": "echo s3cret; printf 'no\\033[2J' >&2; exit 3"},
+]
+
+
+@pytest.fixture
+def site(tmp_path):
+    with bench(tmp_path, architecture="rtx-pro-2-8-5-200", units=2) as site:
+        yield site
+
+
+def play(folder, *command, **environment):
+    unset = {"ANSIBLE_STDOUT_CALLBACK": None, "XDG_STATE_HOME": str(folder / "state")}
+    return tool(*command, cwd=folder, **unset | environment)
+
+
+def details(text):
+    return Path(re.search(r"(?m)^Details: (.*)", text)[1]).read_text()
+
+
+def next_command(text):
+    return shlex.split(text.splitlines()[-1])
+
+
+def test_a_check_of_new_switches_fits_a_screen_and_leads_to_the_apply(site):
+    check = play(site.folder, *SWITCHES, "--check")
+    assert check.code == 0
+    assert len(check.text.splitlines()) < 24
+    assert re.search(r"(?m)^  t-ns-p01-leaf\[01-02\] \(2\): [\d,]+ lines each: ", check.text)
+    assert all(f"nv set system hostname {name}\n" in details(check.text) for name in site.switches)
+    assert "s3cret" not in details(check.text)
+
+    applied = play(site.folder, *next_command(check.text))
+    count = len(site.switches)
+    assert f"Ran on {count} devices: {count} changed." in applied.text
+    assert "Disruptive" not in applied.text
+    assert "aifactory.iac.cables" in next_command(applied.text)
+
+
+def test_a_refused_change_is_allowed_by_the_command_that_is_printed(site):
+    site.commission()
+    site.edit(pools={"east_west": "10.192.0.0/10"})
+    refused = play(site.folder, *SWITCHES, "--check", "--diff", "--limit", ",".join(PAIR))
+    assert refused.code == 2
+    assert "Dry run on 2 devices: 2 refused." in refused.text
+    assert re.search(r"Refused:\n  t-ns-p01-leaf\[01-02\] \(2\):\s+such as", refused.text)
+    assert refused.text.count(", as for t-ns") == 1
+
+    allowed = play(site.folder, *next_command(refused.text))
+    assert allowed.code == 0
+    assert "Dry run on 2 devices: 2 to change." in allowed.text
+
+
+def test_a_dead_switch_stops_its_partner_and_those_after_it_wait(site):
+    site.commission()
+    site.edit(nvue={"roles": {"all": {"system": {"contact": "noc"}}}})
+    with site.without(PAIR[1]):
+        run = play(site.folder, *SWITCHES)
+    assert run.code == 2
+    assert f"Unreachable:\n  {PAIR[1]}: no answer from" in run.text
+    assert f"Refused:\n  {PAIR[0]}: its partner" in run.text
+    assert re.search(r"Waiting:\n  t-oob\S+.*: The run stopped before its turn", run.text)
+    assert next_command(run.text) == list(SWITCHES)
+
+
+def test_no_log_and_rescues_are_respected(tmp_path):
+    (tmp_path / "own.yml").write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "tasks": TASKS}])
+    )
+    command = ("ansible-playbook", "-i", "h1,h2", *LOCAL, "own.yml", "--diff")
+    run = play(tmp_path, *command, ANSIBLE_STDOUT_CALLBACK="aifactory.iac.summary")
+    both = run.text + details(run.text)
+    assert "s3cret" not in both
+    assert "\x1b" not in both
+    assert "+new" in run.text
+    assert "  h1: Leak: The task has no_log" in run.text
+    assert "  h2: Call: no\\x1b[2J" in run.text
+    assert "harmless" not in run.text
+    assert "mended" in details(run.text)
+
+
+@pytest.mark.thorough
+def test_a_run_that_is_interrupted_ends_with_its_summary_too(tmp_path):
+    tasks = [{"name": "Sleep", "wait_for": {"timeout": 60}}]
+    own = [{"name": "Own", "hosts": "all", "gather_facts": False, "tasks": tasks}]
+    (tmp_path / "own.yml").write_text(json.dumps(own))
+    chosen = {"ANSIBLE_STDOUT_CALLBACK": "aifactory.iac.summary", "XDG_STATE_HOME": str(tmp_path)}
+    with subprocess.Popen(
+        ["ansible-playbook", "-i", "h1,", *LOCAL, "own.yml"],
+        cwd=tmp_path,
+        env=ENVIRONMENT | chosen,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        assert any("waiting for h1" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        assert "The run was stopped before its end." in process.stdout.read()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "callback", "sign"),
+    [
+        (["aifactory.iac.ufm", "-v"], None, "PLAY RECAP"),
+        (["own.yml"], None, "PLAY RECAP"),
+        (["aifactory.iac.ufm"], "mine", "my recap"),
+    ],
+)
+def test_other_output_is_left_alone(tmp_path, arguments, callback, sign):
+    (tmp_path / "own.yml").write_text("- import_playbook: aifactory.iac.ufm\n")
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins/mine.py").write_text(
+        "from ansible.plugins.callback.default import CallbackModule as Default\n"
+        "DOCUMENTATION = 'extends_documentation_fragment: [default_callback]'\n"
+        "class CallbackModule(Default):\n"
+        "    def v2_playbook_on_stats(self, stats): print('my recap')\n"
+    )
+    chosen = {"ANSIBLE_STDOUT_CALLBACK": callback, "ANSIBLE_CALLBACK_PLUGINS": "plugins"}
+    run = play(tmp_path, "ansible-playbook", "-i", "h1,", *arguments, **chosen)
+    assert "PLAY [Give UFM" in run.text
+    assert sign in run.text
+    assert not (tmp_path / "state").exists()
+
+
+def test_ansible_runner_and_so_awx_get_their_events(tmp_path):
+    run = ansible_runner.run(
+        private_data_dir=str(tmp_path),
+        playbook="aifactory.iac.ufm",
+        envvars={"PATH": ENVIRONMENT["PATH"], "XDG_STATE_HOME": str(tmp_path / "state")},
+        quiet=True,
+    )
+    [last] = [event for event in run.events if event["event"] == "playbook_on_stats"]
+    assert "PLAY RECAP" in last["stdout"]
+    assert not (tmp_path / "state").exists()
