@@ -339,8 +339,8 @@ class Handover:
 def _not_wiped(move: Move, no_wipe: str) -> ConsentError:
     at = f" at {move.address}" if move.address else ""
     remedy = (
-        f"Give a hook that wipes it. If it needs no wipe, the word is `{no_wipe}`."
-        " Once you have wiped it yourself,"
+        "Set `handover_wipe_command`, or `aifactory:handoverWipeCommand` in Pulumi. If it needs no"
+        f" wipe, allow `{no_wipe}`. Once you have wiped it yourself,"
     )
     word = f"{move.node.name}:wiped-{move.since}"
     return ConsentError(move.node.name, f"it is parked{at}, and not wiped", remedy, word, _WHERE)
