@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from aifactory_iac.common.errors import DeviceError
 
 
+class HeldBackError(DeviceError):
+    """Nothing is wrong with this device: the rollout stopped before its turn."""
+
+
 class ConcurrencyLimit:
     def __init__(self, most: int, *, canary: bool = True) -> None:
         """With `canary`, the first change goes alone."""
@@ -23,7 +27,7 @@ class ConcurrencyLimit:
             self._moved.wait_for(lambda: self._closed_because or self._free >= width)
             if self._closed_because:
                 cause = f"it was not changed, because {self._closed_because}"
-                raise DeviceError(device, cause, "The next `pulumi up` goes on from here.")
+                raise HeldBackError(device, cause, "The next `pulumi up` goes on from here.")
             self._free -= width
         try:
             yield
