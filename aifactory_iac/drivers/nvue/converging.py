@@ -37,6 +37,7 @@ from aifactory_iac.drivers.nvue.passwords import SETTING_IT, NewPassword, identi
 from aifactory_iac.drivers.nvue.secrets import Secrets
 from aifactory_iac.drivers.nvue.witnesses import parked_elsewhere
 from aifactory_iac.drivers.polling import poll_until
+from aifactory_iac.drivers.switch_impact import Impact, impacts
 
 SAVE = "nv config save"
 RECORD = "# note on the switch which settings were applied"
@@ -82,6 +83,8 @@ class Outcome:
     """From a check: why the change itself would be refused."""
     parked: Parking = field(default_factory=dict)
     """The nodes that it holds down, since they are between two owners."""
+    disruptions: Sequence[Impact] = ()
+    """What the change does to a switch that is in service."""
 
 
 class _OvertakenError(Exception):
@@ -240,7 +243,9 @@ class _Change:
         lines = commands(removed, added, staged, references) or ([RECORD] if any(halves) else [])
         reasons = refusals(client, before, removed, staged, references, self.options)
         removed, added = (without_secrets(half, references) for half in (removed, added))
-        return Outcome(lines, health.is_new(before), None, removed, added, refusals=reasons)
+        is_new = health.is_new(before)
+        harm = impacts(before, staged) if lines and not is_new else ()
+        return Outcome(lines, is_new, None, removed, added, refusals=reasons, disruptions=harm)
 
     def _take_turn(self, revision: str, after: Tree, change: Outcome) -> Path | None:
         client, timing = self.client, self.options.timing

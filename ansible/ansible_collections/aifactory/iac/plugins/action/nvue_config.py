@@ -60,6 +60,8 @@ class ActionModule(ControllerAction):
         outcome = self.drive(switch, read_config(source, copy), options, arguments)
         result = self.changes(outcome.commands, switch.name) | {"commands": outcome.commands}
         result |= {"was_new": outcome.was_new, "was_drained": outcome.was_drained}
+        if outcome.disruptions:
+            result["disruptions"] = list(map(str, outcome.disruptions))
         if outcome.parked:
             result["parked"] = {node: list(own) for node, own in outcome.parked.items()}
         if copy and outcome.commands:

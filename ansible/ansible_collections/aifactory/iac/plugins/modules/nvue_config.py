@@ -124,6 +124,11 @@ commands:
   type: list
   elements: str
   sample: ["nv set system hostname fra1-ns-p01-leaf01"]
+disruptions:
+  description: What the change does to the traffic or the logins of a switch in service.
+  returned: when it affects either
+  type: list
+  elements: str
 was_drained:
   description: Whether the switch was drained before.
   returned: success
