@@ -5,7 +5,6 @@ from functools import partial
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import FullSize, Plan, SubnetKind, Today
 from aifactory_iac.plan.moves import OverlayStage
-from aifactory_iac.plan.tenants import GuardedPorts
 from aifactory_iac.planner.addressing import Addressing, assign_addresses
 from aifactory_iac.planner.addressing.management import bootstrap_leases, oob_next_hop
 from aifactory_iac.planner.capacity import pool_use
@@ -37,8 +36,7 @@ from aifactory_iac.planner.racks import Racking, racked
 from aifactory_iac.planner.routing import route
 from aifactory_iac.planner.schedulers import cluster_warnings, plan_kubernetes, plan_slurm
 from aifactory_iac.planner.tenant_clusters import tenant_warnings, with_clusters
-from aifactory_iac.planner.tenants import in_overlay, share_out
-from aifactory_iac.planner.tenants.management import guarded_ports
+from aifactory_iac.planner.tenants import share_out
 from aifactory_iac.planner.tenants.subnets import secondaries
 from aifactory_iac.planner.tenants.uplinks import uplink_warnings
 from aifactory_iac.planner.warnings import dense_numbering, site_warnings
@@ -135,9 +133,9 @@ def plan_spec(
     locked = LockedTenants(held)
     addressing, due = hold_addresses(held, locked.operators_rows, shape, space, numbered)
     overlay, unshared = hold_overlay(held, locked.all_rows, due, rewiring), due
-    tenants, due = share_out(held, locked, shape, positions, wiring, space, full_size, due)
-    if not (tenants and overlay.stage is OverlayStage.DONE):
-        tenants, due = (), in_overlay(unshared) if overlay.stage else unshared
+    tenants, due, guarded = share_out(
+        held, locked, overlay.stage, shape, positions, wiring, space, full_size, due
+    )
     handovers = () if rewiring.unshared else tuple(locked.handovers(due.devices, tenants))
     alone = draft, sources, discovered, unobserved, lock, rewiring._replace(unshared=True)
     absent = absent_nodes(site, due)
@@ -219,9 +217,7 @@ def plan_spec(
         bootstrap_leases=bootstrap_leases(site, addressing, wiring, next_hop),
         tenants=tenants,
         unshared=partial(plan_spec, *alone) if overlay.stage else None,
-        guarded=guarded_ports(spec, positions, space, unshared, due)
-        if tenants
-        else GuardedPorts({}, ()),
+        guarded=guarded,
         slurm=slurm,
         kubernetes=kubernetes,
         absent=absent,

@@ -27,6 +27,8 @@ from aifactory_iac.plan import (
     Vrf,
     VrfName,
 )
+from aifactory_iac.plan.moves import OverlayStage
+from aifactory_iac.plan.tenants import GuardedPorts
 from aifactory_iac.planner.addressing import AddressSpace
 from aifactory_iac.planner.growth import in_use, subnets_of
 from aifactory_iac.planner.lock.holding import Holding
@@ -37,8 +39,10 @@ from aifactory_iac.planner.tenants.addresses import BlockFullError, Leg, Numbere
 from aifactory_iac.planner.tenants.blocks import TenantBlocks
 from aifactory_iac.planner.tenants.management import (
     LINK_LENGTH,
+    guarded_ports,
     management_links,
     operators_prefixes,
+    pod_blocks,
 )
 from aifactory_iac.planner.tenants.members import Members, scheduler_of, service_addresses
 from aifactory_iac.planner.tenants.subnets import subnet_id
@@ -51,24 +55,30 @@ from aifactory_iac.site.sections.tenants import Tenant as Wanted
 def share_out(
     held: Holding,
     locked: LockedTenants,
+    stage: OverlayStage,
     shape: Shape,
     positions: Positions,
     wiring: Wiring,
     space: AddressSpace,
     full_size: FullSize,
     due: Today,
-) -> tuple[tuple[Tenant, ...], Today]:
-    """The tenants in the order of their ids, and the site with their numbers in it."""
-    if not shape.spec.site.tenants:
-        return (), due
-    # A lock may hold numbers that no draft has, and locking a draft must not change its output.
-    held.departs = True
-    sharing = _Sharing(held, locked, shape, positions, wiring, space, full_size, due)
-    tenants = tuple(sharing.tenant(key, wanted) for key, wanted in sharing.wanted)
-    return tenants, sharing.site(tenants)
+) -> tuple[tuple[Tenant, ...], Today, GuardedPorts]:
+    """The tenants in the order of their ids, and the site with their numbers in it.
+
+    Before the rails' last stage there are none, but what is wrong with them is already refused.
+    """
+    if shape.spec.site.tenants:
+        # A lock may hold numbers that no draft has, and locking a draft must not change its output.
+        held.departs = True
+        sharing = _Sharing(held, locked, shape, positions, wiring, space, full_size, due)
+        tenants = tuple(sharing.tenant(key, wanted) for key, wanted in sharing.wanted)
+        shared = sharing.site(tenants)
+        if stage is OverlayStage.DONE:
+            return tenants, shared, guarded_ports(positions, sharing.pod_blocks, shared)
+    return (), _in_overlay(due) if stage else due, GuardedPorts({}, ())
 
 
-def in_overlay(due: Today) -> Today:
+def _in_overlay(due: Today) -> Today:
     """A site without tenants, with its rails where they would be if it had some."""
     addresses = tuple(_readdressed(due.addresses, {}, {}))
     return replace(due, addresses=addresses, subnets=subnets_of(addresses, beside=due.subnets))
@@ -87,7 +97,7 @@ class _Sharing:
         due: Today,
     ) -> None:
         self._held, self._locked, self._space, self._due = held, locked, space, due
-        self._spec, site = shape.spec, shape.spec.site
+        site = shape.spec.site
         self._site, self._positions = site, {own.name: own for own in positions}
         keyed = ((("tenants", index), tenant) for index, tenant in enumerate(site.tenants))
         self.wanted: list[tuple[KeyPath, Wanted]] = sorted(keyed, key=lambda own: own[1].id)
@@ -103,6 +113,8 @@ class _Sharing:
 
         operators = {*space.subnets.values(), *(s for s in due.subnets if s.prefix.length < 31)}
         self._taken = operators_prefixes(site, space, due)
+        self.pod_blocks = pod_blocks(shape.spec, space.prefixes[Network.OOB], self._taken)
+        self._absent = {name.strip().lower() for name in site.absent}
         vrfs = map(space.numbers.vrf, space.numbers.vrfs_of(shape))
         self._vlans = Vlans(site, operators, vrfs)
         here = {device.name for device in due.devices}
@@ -247,8 +259,7 @@ class _Sharing:
         )
 
     def _controllers(self, key: KeyPath, wanted: Wanted, nodes: list[Device]) -> tuple[Device, ...]:
-        absent = {name.strip().lower() for name in self._site.absent}
-        own = {node.name: node for node in nodes if node.name.lower() not in absent}
+        own = {node.name: node for node in nodes if node.name.lower() not in self._absent}
         named = list(self._members.controllers(key, wanted))
         locked = map(self._locked.name, self._locked.row(wanted.id).controllers)
         names = [name for name in dict.fromkeys(named or locked) if name in own] or list(own)[:1]
@@ -262,7 +273,7 @@ class _Sharing:
             row = self._locked.address(Address(node.name, cable.a_port, AddressKind.HOST, 0, blank))
             if row[1] == LINK_LENGTH:
                 locked[node] = Prefix.around(*row)
-        return management_links(self._spec, pool, self._taken, ports, locked)
+        return management_links(self._site, pool, self._taken, self.pod_blocks, ports, locked)
 
     def _attachments(
         self, hosts: Mapping[tuple[str, Network], Address], firewalls: tuple[Subnet, ...]

@@ -46,11 +46,9 @@ def operators_prefixes(site: Site, space: AddressSpace, due: Today) -> list[Pref
 
 
 def guarded_ports(
-    spec: SiteSpec, positions: Positions, space: AddressSpace, operators: Today, shared: Today
+    positions: Positions, blocks: Mapping[int, Prefix], shared: Today
 ) -> GuardedPorts:
-    """From the site before its tenants are taken out of it, and after."""
-    taken = operators_prefixes(spec.site, space, operators)
-    blocks = pod_blocks(spec, space.prefixes[Network.OOB], taken)
+    """The link that each node has, or would have as a tenant's."""
     kind = SubnetKind.TENANT_MANAGEMENT
     ends = (a for a in shared.addresses if a.subnet.kind is kind and a.kind is AddressKind.HOST)
     links = {address.device: address.subnet.prefix for address in ends}
@@ -66,13 +64,14 @@ def _usual_link(blocks: Mapping[int, Prefix], node: Position) -> Prefix:
 
 
 def management_links(
-    spec: SiteSpec,
+    site: Site,
     pool: Prefix,
     taken: Sequence[Prefix],
+    blocks: Mapping[int, Prefix],
     ports: Mapping[Position, Cable],
     locked: Mapping[Position, Prefix],
 ) -> Iterator[Address]:
-    free, blocks = FreeSpace(taken), pod_blocks(spec, pool, taken)
+    free = FreeSpace(taken)
     usual = {node: _usual_link(blocks, node) for node in ports if node.pod in blocks}
     links: dict[Position, Prefix] = {}
     for node, link in (*locked.items(), *usual.items()):
@@ -81,7 +80,7 @@ def management_links(
     for node, cable in ports.items():
         if node not in links:
             if not (spare := free.highest(_LINK_SIZE, pool.part(0, 2))):
-                raise pool_full(spec.site, Network.OOB, f"the management port of {node.name}")
+                raise pool_full(site, Network.OOB, f"the management port of {node.name}")
             links[node] = free.claim(spare)
         kind, gateway = SubnetKind.TENANT_MANAGEMENT, links[node].first + 1
         subnet = Subnet(Network.OOB, kind, kind.value, VrfName.HOSTS, links[node], gateway)
