@@ -96,9 +96,11 @@ class Site:
         return measure(self.aifactory, "plan", self.file, exit_code=exit_code)
 
     def build(self, *, fresh: bool = True) -> Usage:
-        if fresh:
-            shutil.rmtree(self.out, ignore_errors=True)
-        return measure(self.aifactory, "build", self.file, "--out", self.out)
+        cache = self.file.with_suffix(".cache")
+        for folder in (self.out, cache) if fresh else ():
+            shutil.rmtree(folder, ignore_errors=True)
+        env = os.environ | {"XDG_CACHE_HOME": str(cache)}
+        return measure(self.aifactory, "build", self.file, "--out", self.out, env=env)
 
     def check(self) -> Usage:
         return measure(self.aifactory, "check", self.file)

@@ -1,6 +1,7 @@
 """Names from the site's patterns or from its lock, each valid and each given once."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Appliance
@@ -45,6 +46,16 @@ Source = KeyPath | Line
 """Where a name is from: a key of the site file, or a row of the lock."""
 
 
+@cache
+def _named_ports(management: tuple[tuple[str, str], ...]) -> list[str]:
+    """A device's own name stands for its host, or else for its first controller."""
+    controllers = [(port, kind) for port, kind in management if kind != "host"]
+    ports = []
+    for port, kind in controllers if len(controllers) < len(management) else controllers[1:]:
+        ports += [port, arm_interface(port)] if kind == "dpu" else [port]
+    return ports
+
+
 class Namer:
     def __init__(self, spec: SiteSpec, held: Holding) -> None:
         self._site, self.held = spec.site, held
@@ -68,14 +79,8 @@ class Namer:
         if name.lower() in _GROUPS:
             cause = f"a host and a group of the inventory would both be called {quoted(name)}"
             raise self._error([source], cause, "Add a placeholder, such as {site} or {index}.")
-        if chassis:
-            # A device's own name stands for its host, or else for its first controller.
-            ports = chassis.management
-            controllers = [port for port, kind in ports.items() if kind != "host"]
-            for port in controllers if len(controllers) < len(ports) else controllers[1:]:
-                self._take(self._hosts, f"{name}-{port}", source)
-                if ports[port] == "dpu":
-                    self._take(self._hosts, f"{name}-{arm_interface(port)}", source)
+        for port in _named_ports(tuple(chassis.management.items())) if chassis else ():
+            self._take(self._hosts, f"{name}-{port}", source)
         return Named(name, id_)
 
     def switch(self, fabric: FabricId, run: Run, number: int, owner: Owner) -> Named:

@@ -13,7 +13,8 @@ from aifactory_iac.site import ComputeGroup
 from aifactory_iac.site.server_groups import ServerGroup
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Not frozen, since that would take four times as long to make.
+@dataclass(slots=True, eq=False)
 class Position:
     name: str
     id: str
