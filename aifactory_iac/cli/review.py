@@ -1,22 +1,30 @@
 """The commands that review a plan: `diff` and `show`."""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say, warn
+from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, warn
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.rows import ranges
-from aifactory_iac.site.lock import lock_of
+
+if TYPE_CHECKING:
+    from aifactory_iac.checks.validation import Verdict
+    from aifactory_iac.cli.sides import Sides
+    from aifactory_iac.review.work_order import WorkOrder
 
 app = typer.Typer()
 _MOST_ROWS = 300
+_LINKS_TO_SHARE = 50_000
 _GENERATOR = b'<meta name="generator" content="aifactory">'
 _TABLES = ("links", "addresses", "subnets", "devices", "paths")
 
@@ -31,10 +39,12 @@ def diff(
         ),
     ],
     new: Annotated[
-        Path | None, typer.Argument(metavar="[NEW]", help="The site file.", readable=False)
+        Path | None, typer.Argument(metavar="NEW", help="The changed site file.", readable=False)
     ] = None,
     as_json: AsJson = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="For a pull request.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")
+    ] = False,
     whole: Annotated[bool, typer.Option("--all", help="Do not cut long lists short.")] = False,
     report: Annotated[
         Path | None,
@@ -42,20 +52,16 @@ def diff(
     ] = None,
 ) -> None:
     """Print the work order from OLD to NEW, or from a lock to its site; exit 1 if not valid."""
-    from aifactory_iac.checks.validation import validate
+    from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
-    from aifactory_iac.outputs.jobs import service_files
     from aifactory_iac.outputs.report import page
     from aifactory_iac.outputs.report.work import of_order
-    from aifactory_iac.review.work_order import work_order
 
     if as_json and markdown:
         raise InputError("--json and --markdown both set the format", "Keep one.")
-    with progress_bar() as phase:
-        before, after = two_sites(old, new, phase) if new else lock_and_site(Path(old), phase)
-        # Only the new side is judged, so that the work order of a repair can be printed.
-        verdict = validate(after, for_moves=bool(after.lock.moves), progress=phase(0.4, 0.7))
-        order = work_order(before, after, service_files)
+    file, earlier = (new, old) if new else (Path(old), None)
+    with progress_bar() as phase, sides_of(file, earlier, phase(0, 0.2)) as sides:
+        after, (order, verdict) = sides.new, _reviewed(sides, phase)
         if report:
             text = work_order_text(after.site.name, order, Markdown(), whole=whole)
             _write_report(report, page(after, verdict, of_order(order, text)))
@@ -66,6 +72,45 @@ def diff(
         typer.echo(work_order_text(after.site.name, order, style, whole=whole))
     warn(after)
     verdict.require()
+
+
+def _reviewed(sides: "Sides", phase: Phase) -> tuple["WorkOrder", "Verdict"]:
+    """Only the new side is judged, so that the work order of a repair can be printed.
+
+    Of a large site, a second process validates that, and then takes a share of the comparing.
+    """
+    from aifactory_iac.checks.validation import validate
+    from aifactory_iac.cli.background import in_background
+    from aifactory_iac.outputs.jobs import service_files
+    from aifactory_iac.review.work_order import Jobs, in_this_process, work_order
+    from aifactory_iac.review.work_order.sharing import with_records_of
+
+    new = sides.new
+    is_shared = len(new.cables) > _LINKS_TO_SHARE and (os.cpu_count() or 1) > 1
+    start = in_background if is_shared else in_this_process
+    # Each process would otherwise make these indexes for itself.
+    _ = new.cables_of, new.addresses_of, new.device
+    with start([partial(validate, new, for_moves=bool(new.lock.moves))]) as validated:
+        verdicts = cache(validated)
+
+        def once_validated(jobs: Jobs) -> AbstractContextManager[Callable[[], list[Any]]]:
+            verdicts()
+            return start(jobs)
+
+        old = with_records_of(new, sides.plan_old(phase(0.2, 0.4)))
+        order = work_order(old, new, service_files, start=once_validated, progress=phase(0.4, 1))
+        return order, verdicts()[0]
+
+
+def two_sites(old: str | None, new: Path, phase: Phase) -> tuple[Plan, Plan]:
+    from aifactory_iac.cli.sides import sides_of
+
+    with sides_of(new, old, phase(0, 0.2)) as (plan, plan_old):
+        return plan_old(phase(0.2, 0.4)), plan
+
+
+def lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
+    return two_sites(None, file, phase)
 
 
 def _write_report(file: Path, text: str) -> None:
@@ -80,39 +125,6 @@ def _write_report(file: Path, text: str) -> None:
         raise InputError(f"cannot be written: {error.strerror}", remedy, file=file) from None
 
 
-def two_sites(old: str, new: Path, phase: Phase) -> tuple[Plan, Plan]:
-    from aifactory_iac.planner import plan_with_moves
-    from aifactory_iac.site.revisions import earlier_site
-
-    site = aifactory_iac.load_site(new)
-    lock = lock_of(site)
-    with earlier_site(old, new, lock) as (earlier, its_lock):
-        before = plan_with_moves(earlier, its_lock, progress=phase(0, 0.2))
-    return before, plan_with_moves(site, lock, progress=phase(0.2, 0.4))
-
-
-def lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
-    from aifactory_iac.planner import plan_next, plan_with_moves
-    from aifactory_iac.site.revisions import as_locked
-
-    site = aifactory_iac.load_site(file)
-    if not (lock := lock_of(site)).folder:
-        remedy = "Run `aifactory lock` first, or name two sites: `aifactory diff OLD NEW`."
-        raise InputError("this site has no lock to compare it with", remedy, file=file)
-    after = plan_next(site, lock, progress=phase(0, 0.2))
-    try:
-        before = plan_with_moves(
-            as_locked(site, lock), lock, is_earlier=True, progress=phase(0.2, 0.4)
-        )
-    except InputError as error:
-        say(
-            "warning: only the lock's own rows are compared, since the site as it was locked"
-            f" cannot be planned: {error.cause}"
-        )
-        before = after
-    return before, after
-
-
 @app.command()
 def show(
     site: SiteFile,
@@ -124,7 +136,8 @@ def show(
         ),
     ],
     other: Annotated[
-        str | None, typer.Argument(metavar="[NODE]", help="A second node: the paths between them.")
+        str | None,
+        typer.Argument(metavar="NODE", help="A second node, to show the paths between the two."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -10,11 +10,11 @@ from aifactory_iac.common.wording import counted, listed
 from aifactory_iac.plan.moves import LAST_TENANT, MoveKind
 from aifactory_iac.review.rows import Row
 from aifactory_iac.review.work_order import WorkOrder
-from aifactory_iac.review.work_order.changes import SwitchChange
 from aifactory_iac.review.work_order.disruption import Disruption
 from aifactory_iac.review.work_order.groups import group_sentences
 from aifactory_iac.review.work_order.settings import FileChange, SettingChange
 from aifactory_iac.review.work_order.steps import Step, steps, tenant_steps
+from aifactory_iac.review.work_order.switches import SwitchChange
 from aifactory_iac.review.work_order.tenants import NodeHandover, owner
 
 _ROWS, _PARTS, _SWITCHES, _COMMANDS, _SETTINGS = 15, 60, 4, 12, 30

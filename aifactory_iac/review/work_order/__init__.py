@@ -1,13 +1,18 @@
 """What it takes to get from one plan to another."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from typing import Any
 
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.bill import more_in
 from aifactory_iac.review.rows import Row, move_row, stage_row
 from aifactory_iac.review.work_order import changes, disruption
-from aifactory_iac.review.work_order.changes import Renames, SwitchChange, switch_changes
+from aifactory_iac.review.work_order.changes import Renames
 from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
 from aifactory_iac.review.work_order.effects import UPGRADED
 from aifactory_iac.review.work_order.groups import group_changes
@@ -20,6 +25,7 @@ from aifactory_iac.review.work_order.settings import (
     file_changes,
     setting_changes,
 )
+from aifactory_iac.review.work_order.switches import SwitchChange, switch_jobs
 from aifactory_iac.review.work_order.tenant_effects import (
     Aftermath,
     of_rails,
@@ -34,6 +40,10 @@ from aifactory_iac.review.work_order.tenants import (
     tenant_changes,
     uplink_changes,
 )
+
+Jobs = Sequence[Callable[[], Any]]
+Start = Callable[[Jobs], AbstractContextManager[Callable[[], list[Any]]]]
+"""Lets another process start on some jobs, and gives a function for the results of all."""
 
 
 @dataclass(frozen=True)
@@ -65,17 +75,41 @@ class WorkOrder:
     stages: list[Row]
 
 
-def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
+@contextmanager
+def in_this_process(jobs: Jobs) -> Iterator[Callable[[], list[Any]]]:
+    yield lambda: [job() for job in jobs]
+
+
+def work_order(
+    old: Plan,
+    new: Plan,
+    files_of: Files,
+    *,
+    start: Start = in_this_process,
+    progress: Progress = unobserved,
+) -> WorkOrder:
     """`files_of` gives the output that is neither a table, the inventory nor a device's config."""
     renames = Renames(old, new)
-    devices, cables = changes.devices(old, new, renames), changes.cables(old, new, renames)
+    progress("comparing the services", 0)
+    files = list(file_changes(old, new, files_of))
+    jobs: Jobs = [
+        partial(_growth, old, new, renames),
+        partial(_cables_and_parts, old, new, renames),
+        *switch_jobs(old, new, renames),
+    ]
+    with start(jobs) as results:
+        progress("comparing the hosts", 0.4)
+        before, after = Intents(old, renames.new_name), Intents(new)
+        settings = setting_changes(before, after)
+        progress("comparing the switches", 0.7)
+        growth, (cables, rerouted, buy, left_over), *judged = results()
+    switches = list(chain.from_iterable(judged))
+    progress("finding what is disruptive", 0.9)
+    devices = changes.devices(old, new, renames)
     owners = changing_hands(old, new, renames)
     tenants, uplinks = tenant_changes(old, new, renames), uplink_changes(old, new, renames)
     aftermath = Aftermath(new, owners)
     addresses = aftermath.marked(changes.addresses(old, new, renames))
-    switches = list(switch_changes(old, new, renames))
-    before, after = Intents(old, renames.new_name), Intents(new)
-    settings, files = setting_changes(before, after), list(file_changes(old, new, files_of))
 
     def of_configs() -> Causes:
         for switch, effects in switches:
@@ -105,15 +139,31 @@ def work_order(old: Plan, new: Plan, files_of: Files) -> WorkOrder:
         devices=devices,
         cables=cables,
         addresses=addresses,
-        rerouted=changes.rerouted(old, new, renames),
-        buy=[line._asdict() for line in more_in(new, than=old)],
-        left_over=[line._asdict() for line in more_in(old, than=new)],
+        rerouted=rerouted,
+        buy=buy,
+        left_over=left_over,
         switches=[switch for switch, _ in switches],
         settings=settings,
         files=files,
         edited=edited_keys(old, new),
         disruptive=list(disruption.disruptions(old, renames, aftermath.without(causes))),
-        growth=None if new.lock.folder else outgrown(old, new, renames),
+        growth=growth,
         moves=list(map(move_row, new.lock.moves)),
         stages=[stage_row(number, own) for number, own in enumerate(new.lock.stages, start=1)],
+    )
+
+
+def _growth(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
+    return None if new.lock.folder else outgrown(old, new, renames)
+
+
+def _cables_and_parts(
+    old: Plan, new: Plan, renames: Renames
+) -> tuple[changes.Changes, list[Row], list[Row], list[Row]]:
+    """One job, since all of these need the parts of every link."""
+    return (
+        changes.cables(old, new, renames),
+        changes.rerouted(old, new, renames),
+        [line._asdict() for line in more_in(new, than=old)],
+        [line._asdict() for line in more_in(old, than=new)],
     )

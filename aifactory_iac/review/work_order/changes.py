@@ -1,24 +1,16 @@
-"""The rows, and the switches' settings, that two plans do not have in common."""
+"""The rows that two plans do not have in common."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from functools import cache
 from operator import attrgetter
 from typing import TypeVar
 
-from aifactory_iac.common.trees import at, merged, only_in
-from aifactory_iac.drivers.nvue.commands import commands
-from aifactory_iac.drivers.switch_impact import PREFIX_LISTS, Impact, impacts
-from aifactory_iac.intent.nvue import document, settings
-from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Cable, Plan
 from aifactory_iac.review.rows import Row, address_row, cable_row, device_row
-from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
 from aifactory_iac.site import ComputeGroup
 
 Record = TypeVar("Record", bound=Hashable)
-_EFFECTS = {Impact.FORWARDING: RECONFIGURED, Impact.ACCESS: ACCESS}
 
 
 def successors(old: Plan, new: Plan) -> dict[ComputeGroup, ComputeGroup]:
@@ -65,6 +57,11 @@ class Renames:
     def is_same_rack(self, old_name: str, new_name: str) -> bool:
         return self._racks.get(old_name, old_name) == new_name
 
+    @property
+    def renamed(self) -> Set[str]:
+        """By their old names."""
+        return self._new_names.keys()
+
     def new_name(self, old_name: str) -> str:
         return self._new_names.get(old_name, old_name)
 
@@ -88,13 +85,36 @@ def devices(old: Plan, new: Plan, renames: Renames) -> Changes:
 
 def cables(old: Plan, new: Plan, renames: Renames) -> Changes:
     """A changed one is `relabelled` if it stays plugged in, and only names differ."""
-    kept = {cable for cable in old.cables if renames.cable(cable) == cable}.intersection(new.cables)
-    gone, come = not_among(old.cables, kept), not_among(new.cables, kept)
+    before, after = _cables_in_doubt(old, new, renames)
+    kept = {cable for cable in before if renames.cable(cable) == cable}.intersection(after)
+    gone, come = not_among(before, kept), not_among(after, kept)
     changes = _paired(_fitted(old, gone), _fitted(new, come), renames, "a_device", "a_port")
     in_place = {cable.label for cable in set(map(renames.cable, gone)).intersection(come)}
     for row in changes.changed:
         row["relabelled"] = row["label"] in in_place
     return changes
+
+
+def unplugged(old: Plan, new: Plan, renames: Renames) -> list[Cable]:
+    """The old links that the new plan does not have, under the new names."""
+    before, _ = _cables_in_doubt(old, new, renames)
+    before = list(map(renames.cable, before))
+    ends = {cable.a_device for cable in before}
+    return not_among(before, (cable for name in ends for cable in new.cables_of.get(name, ())))
+
+
+def _cables_in_doubt(old: Plan, new: Plan, renames: Renames) -> list[list[Cable]]:
+    """Of each plan. All the others are in both, between devices that keep their names."""
+    renamed = renames.renamed
+    ends = _with_other_records(old.cables_of, new.cables_of) | set(renamed)
+    return [
+        [cable for cable in plan.cables if cable.a_device in ends or cable.b_device in renamed]
+        for plan in (old, new)
+    ]
+
+
+def _with_other_records(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+    return {name for name in {*old, *new} if old.get(name) != new.get(name)}
 
 
 def rerouted(old: Plan, new: Plan, renames: Renames) -> list[Row]:
@@ -108,9 +128,10 @@ def rerouted(old: Plan, new: Plan, renames: Renames) -> list[Row]:
 
 
 def addresses(old: Plan, new: Plan, renames: Renames) -> Changes:
-    unrenamed = {a for a in old.addresses if renames.new_name(a.device) == a.device}
-    kept = unrenamed.intersection(new.addresses)
-    gone, come = (map(address_row, not_among(plan.addresses, kept)) for plan in (old, new))
+    names = _with_other_records(old.addresses_of, new.addresses_of) | set(renames.renamed)
+    before, after = ([a for a in plan.addresses if a.device in names] for plan in (old, new))
+    kept = {a for a in before if a.device not in renames.renamed}.intersection(after)
+    gone, come = (map(address_row, not_among(own, kept)) for own in (before, after))
     return _paired(gone, come, renames, "device", "interface", "kind")
 
 
@@ -158,41 +179,3 @@ def _paired(
             was = {name: value for name, value in namesakes.pop(0).items() if value != row[name]}
             changed.append(row | {"was": was})
     return Changes(added, [row for rows in earlier.values() for row in rows], changed)
-
-
-@dataclass(frozen=True)
-class SwitchChange:
-    name: str
-    commands: list[str]
-    release: str | None
-    """The one to install, if it is another."""
-    disruptive: bool
-    """Whether the commands touch traffic that flows, or logins that work, today."""
-
-
-def switch_changes(
-    old: Plan, new: Plan, renames: Renames
-) -> Iterator[tuple[SwitchChange, list[Effect]]]:
-    """What tenants bring is left out of the effects: it is judged by tenant, and by node."""
-    old_names = {renames.new_name(name): name for name in old.routers}
-    alone = cache(lambda plan: plan.unshared() if plan.unshared else plan)
-    for name in (switch.name for switch in new.ethernet_switches if switch.name in old_names):
-        earlier, later = document(old, old_names[name]), document(new, name)
-        if earlier == later:
-            continue
-        before, after = earlier[1]["set"], later[1]["set"]
-        removed, added = merged({}, only_in(before, after)), merged({}, only_in(after, before))
-        was, release = earlier[0]["header"]["version"], later[0]["header"]["version"]
-        if removed or added or release != was:
-            # Only unsetting needs the whole config as plain data, which is slow to make.
-            lines = commands(removed, added, merged({}, after) if removed else {})
-            if old.unshared or new.unshared:
-                before, after = settings(alone(old), old_names[name]), settings(alone(new), name)
-            effects = [_EFFECTS[own] for own in impacts(before, after, _own_lists(new, name))]
-            install = None if release == was else release
-            yield SwitchChange(name, lines, install, bool(effects)), effects
-
-
-def _own_lists(plan: Plan, name: str) -> set[str]:
-    overrides = overrides_for(plan.site, plan.device[name])
-    return {key for _, tree in overrides for key in at(tree, *PREFIX_LISTS)}

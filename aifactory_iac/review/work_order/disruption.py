@@ -18,8 +18,8 @@ from aifactory_iac.review.work_order.changes import (
     Renames,
     apart,
     is_only_renamed,
-    not_among,
     successors,
+    unplugged,
 )
 from aifactory_iac.review.work_order.effects import KUBERNETES, READDRESSED, SLURM, Effect
 from aifactory_iac.review.work_order.settings import Intents
@@ -77,13 +77,13 @@ def on_the_floor(devices: Changes, cables: Changes, addresses: Changes, renames:
         or ("rack" in row["was"] and not renames.is_same_rack(row["was"]["rack"], row["rack"]))
     ]
     replaced, renumbered = _changed_in(devices, "model"), _changed_in(devices, "asn")
-    unplugged = _holders(cables, "a_device", renames, gone)
+    recabled = _holders(cables, "a_device", renames, gone)
     readdressed = _holders(addresses, "device", renames, gone)
     for kind, action, noun, names in (
         ("removed", "Taking {} out of service", "device", leaving),
         ("moved", "Powering off {} to move in or between racks", "device", moved),
         ("replaced", "Replacing {} with another model", "device", replaced),
-        ("unplugged", "Unplugging live links of {}", "device", unplugged),
+        ("unplugged", "Unplugging live links of {}", "device", recabled),
         ("renumbered", "Resetting BGP on {} for another AS number", "switch", renumbered),
     ):
         yield Effect(kind, action, noun), names
@@ -218,8 +218,7 @@ def outgrown(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
         return None
     before, after = pair
     had, needed = _laid_out_for(before), _laid_out_for(after)
-    gone = not_among(map(renames.cable, old.cables), new.cables)
-    if not (moved := Counter(str(cable.network) for cable in gone)):
+    if not (moved := Counter(str(cable.network) for cable in unplugged(old, new, renames))):
         return None
     networks = ", ".join(f"{count:,} {network}" for network, count in moved.items())
     whose = f"group {after.name}" if new.compute_groups[1:] else "site"
@@ -253,6 +252,6 @@ def _hindsight(old: Plan, new: Plan, compute: ComputeGroup, units: int) -> str:
         return f"{setting} would have needed other settings as well: {error.cause}."
     more = len(wiser.switches) - len(old.switches)
     price = f"for {counted(more, 'more switch')} then" if more > 0 else "with no more switches"
-    if left := len(not_among(map(Renames(wiser, new).cable, wiser.cables), new.cables)):
+    if left := len(unplugged(wiser, new, Renames(wiser, new))):
         return f"With {setting}, {price}, other changes would still have moved {left:,}."
     return f"{setting} would have avoided that, {price}."

@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import filterfalse
+from typing import Any, Literal, NamedTuple
 
 from aifactory_iac.common.trees import Shared, Tree, subtree
 from aifactory_iac.intent.controllers import BMC_GROUPS
 from aifactory_iac.intent.hosts import Host, compute_group_name
 from aifactory_iac.intent.inventory import common_variables, group_variables, hosts, rack_group
-from aifactory_iac.intent.netplan import Servers
+from aifactory_iac.intent.netplan import Layout, Servers, netplan_of
 from aifactory_iac.intent.slurm import partitions
 from aifactory_iac.intent.subnet_managers import fabric_name
 from aifactory_iac.plan import Device, InfinibandFabric, Plan
@@ -52,7 +53,9 @@ class Intents:
         for host in hosts(plan):
             device = host.variables.get("aifactory_device", host.name)
             name = new_name(device) + host.name.removeprefix(device)
-            self.hosts[name], self._owner[name] = host, new_name(device)
+            own = {key: v for key, v in host.variables.items() if key not in _SHOWN_ELSEWHERE}
+            self.hosts[name] = Host(host.name, host.pod, host.groups, own)
+            self._owner[name] = new_name(device)
             for group in ("all", *host.groups):
                 self.groups[group].append(name)
         fabrics = {fabric_name(plan, fabric): fabric for fabric in plan.infiniband}
@@ -63,15 +66,15 @@ class Intents:
         self._servers = Servers(plan)
         self._has_netplan = {server.name for server in self._servers.devices}
 
-    def of(self, name: str) -> Tree:
-        host = self.hosts[name]
-        tree = _settings(host.variables)
-        rack = rack_group(self.device_of(name).rack)
-        tree["groups"] = {group: True for group in host.groups if group != rack}
-        if host.name in self._has_netplan:
-            tree["netplan"] = self._servers.netplan(self.devices[name])["network"]
-        tree["infiniband"] = {net: own[name] for net, own in self.partitions.items() if name in own}
-        return tree
+    def of(self, name: str) -> "HostIntent":
+        host, device = self.hosts[name], self.device_of(name)
+        return HostIntent(
+            host.variables,
+            host.groups,
+            device.rack,
+            self._servers.layout(device) if host.name in self._has_netplan else None,
+            {fabric: own[name] for fabric, own in self.partitions.items() if name in own},
+        )
 
     def device_of(self, name: str) -> Device:
         return self.devices[self._owner[name]]
@@ -85,8 +88,24 @@ class Intents:
 
     def devices_of(self, names: Iterable[str]) -> list[str]:
         """A BMC or a DPU stands for the server that it is in."""
-        owners = (self.hosts[name].variables.get("aifactory_device", name) for name in names)
-        return list(dict.fromkeys(owners))
+        return list(dict.fromkeys(map(self._owner.__getitem__, names)))
+
+
+class HostIntent(NamedTuple):
+    """One host's own settings, in a form that is quicker to make and to compare than their tree."""
+
+    variables: Tree
+    groups: Path
+    rack: str
+    netplan: tuple[Layout, list[str]] | None
+    infiniband: Tree
+
+    def tree(self) -> Tree:
+        tree, rack = _settings(self.variables), rack_group(self.rack)
+        tree["groups"] = {group: True for group in self.groups if group != rack}
+        if self.netplan:
+            tree["netplan"] = netplan_of(*self.netplan)["network"]
+        return tree | {"infiniband": self.infiniband}
 
 
 def _settings(variables: Tree) -> Tree:
@@ -126,13 +145,14 @@ def setting_changes(old: Intents, new: Intents) -> list[SettingChange]:
     scopes += ((old.of_groups(was), new.of_groups(now), own) for (was, now), own in peers.items())
     shared = _merged(
         (path, was, now, [host for host in staying(old, new, _readers(path)) if host in members])
-        for before, after, members in scopes
-        for path, was, now in differences(before, after)
+        for earlier, later, members in scopes
+        for path, was, now in differences(earlier, later)
     )
     own = _merged(
         (path, was, now, [host])
         for host in everyone
-        for path, was, now in differences(old.of(host), new.of(host))
+        if (before := old.of(host)) != (after := new.of(host))
+        for path, was, now in differences(before.tree(), after.tree())
     )
     return [*shared, *sorted(own, key=lambda change: change.setting)]
 
@@ -253,5 +273,10 @@ def file_changes(old: Plan, new: Plan, files_of: Files) -> Iterator[FileChange]:
         elif before != text:
             # In linear time, unlike difflib: a large site's files have 100,000 lines.
             was, now = Counter(before.splitlines()), Counter(text.splitlines())
-            yield FileChange(path, "changed", [*(was - now).elements()], [*(now - was).elements()])
+            yield FileChange(path, "changed", _surplus(was, now), _surplus(now, was))
     yield from (FileChange(path, "removed", [], []) for path in earlier)
+
+
+def _surplus(lines: Counter[str], others: Counter[str]) -> list[str]:
+    unlike = filterfalse(others.items().__contains__, lines.items())
+    return [line for line, count in unlike for _ in range(count - others[line])]

@@ -1,0 +1,50 @@
+"""The two plans that `diff` and `bill --since` compare."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import aifactory_iac
+from aifactory_iac.cli.common import say
+from aifactory_iac.common.errors import InputError
+from aifactory_iac.common.progress import Progress
+from aifactory_iac.plan import Plan
+from aifactory_iac.planner import plan_next, plan_with_moves
+from aifactory_iac.site.lock import lock_of
+from aifactory_iac.site.revisions import as_locked, earlier_site
+
+
+class Sides(NamedTuple):
+    new: Plan
+    plan_old: Callable[[Progress], Plan]
+    """Left to the caller, who may first start other work on the new plan."""
+
+
+@contextmanager
+def sides_of(file: Path, old: str | None, progress: Progress) -> Iterator[Sides]:
+    """`old` is a site file or a Git revision. Without it, the old side is the site as locked."""
+    site = aifactory_iac.load_site(file)
+    progress("reading the lock", 0)
+    lock = lock_of(site)
+    if old is not None:
+        with earlier_site(old, file, lock) as earlier:
+            new = plan_with_moves(site, lock, progress=progress)
+            yield Sides(new, lambda progress: plan_with_moves(*earlier, progress=progress))
+        return
+    if not lock.folder:
+        remedy = "Run `aifactory lock` first, or name two sites: `aifactory diff OLD NEW`."
+        raise InputError("this site has no lock to compare it with", remedy, file=file)
+    new = plan_next(site, lock, progress=progress)
+
+    def as_it_was_locked(progress: Progress) -> Plan:
+        try:
+            return plan_with_moves(as_locked(site, lock), lock, is_earlier=True, progress=progress)
+        except InputError as error:
+            say(
+                "warning: only the lock's own rows are compared, since the site as it was locked"
+                f" cannot be planned: {error.cause}"
+            )
+            return new
+
+    yield Sides(new, as_it_was_locked)

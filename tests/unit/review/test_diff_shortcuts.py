@@ -1,0 +1,175 @@
+"""What the work order does to be quick changes nothing in it."""
+
+import os
+import signal
+from ast import literal_eval
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+
+from aifactory_iac import InputError, switch_config
+from aifactory_iac.cli import review
+from aifactory_iac.cli.background import in_background
+from aifactory_iac.intent import nvue as configs
+from aifactory_iac.review.work_order import changes, switches
+from aifactory_iac.review.work_order.settings import HostIntent
+from aifactory_iac.review.work_order.sharing import with_records_of
+from aifactory_iac.review.work_order.switch_inputs import own_inputs, site_inputs
+from tests.support.sites import nvue, plan, work_order
+from tests.support.strategies import OPTIONS
+from tests.unit.review.test_diff_intents import EDITS
+
+LEAF = "t-ns-p01-leaf01"
+RED = {"name": "red", "id": 1, "units": [1], "scheduler": "slurm"}
+SNMP = {"user": "watch", "auth_password": "secret:auth", "privacy_password": "secret:privacy"}
+OF_SWITCHES = [
+    {"naming": {"node": "g{number}"}},
+    {"monitoring": {"collectors": ["10.1.1.1"]}},
+    {"cumulus": "5.16.1"},
+    {"name": "u"},
+    {"releases": {"switches": {LEAF: "5.15.1"}}},
+    {"maintenance": [LEAF]},
+    {"nvue": {"switches": {LEAF: nvue("interface swp1s0 description=mine")}}},
+    {"ports": {f"{LEAF}:swp1s0": "swp30s0"}},
+    {"services": {"ntp": ["10.1.1.1"]}},
+    {"access": {"snmp": SNMP, "allow": {"bmcs": ["10.9.0.0/24"]}}},
+    {"pools": {"east_west": "10.192.0.0/10"}},
+    {"pools": {"oob": "10.32.0.0/12"}},
+    {"tenants": [RED]},
+    {"tenants": [RED | {"scheduler": "kubernetes"}]},
+    {"tenants": [RED | {"units": [2], "reaches": ["admin"]}]},
+]
+SIZES = [{"units": 1}, {"units": 3}, {"units": 9}, {"grow_to": 12}]
+OTHERS = [keys for pair in EDITS.values() for keys in pair[:2] if "units" not in keys]
+some_settings = st.one_of(
+    *map(st.sampled_from, (OF_SWITCHES, SIZES, OTHERS)),
+    st.one_of(st.fixed_dictionaries({key: values}) for key, values in OPTIONS.items()),
+)
+
+
+def planned(*layers):
+    try:
+        return plan(
+            **{key: value for keys in ({"units": 2}, *layers) for key, value in keys.items()}
+        )
+    except InputError:
+        reject()
+
+
+def in_full(old, new):
+    """Compares every config, host, cable and address."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(switches, "with_same_inputs", lambda old, new: set())
+        patch.setattr(switches, "_unlike_sections", lambda *trees: trees)
+        patch.setattr(changes, "_with_other_records", lambda old, new: {*old, *new})
+        patch.setattr(HostIntent, "__ne__", lambda *intents: True, raising=False)
+        return work_order(old, new)
+
+
+def assert_as_in_full(base, edit, is_undone):
+    old, new = planned(*base), planned(*base, edit)
+    old, new = (new, old) if is_undone else (old, new)
+    assert work_order(with_records_of(new, old), new) == in_full(old, new)
+
+
+@settings(max_examples=12)
+@given(st.lists(some_settings, max_size=2), some_settings, st.booleans())
+def test_the_work_order_is_that_of_a_full_comparison(base, edit, is_undone):
+    assert_as_in_full(base, edit, is_undone)
+
+
+@pytest.mark.thorough
+@settings(max_examples=250)
+@given(st.lists(some_settings, max_size=3), some_settings, st.booleans())
+def test_that_holds_for_many_more_edits(base, edit, is_undone):
+    assert_as_in_full(base, edit, is_undone)
+
+
+class Only(SimpleNamespace):
+    __hash__ = object.__hash__
+
+
+def from_inputs_alone(site, own, ids):
+    """A plan that has nothing else. The drain and the release are spelt as a site file may."""
+    name = own.device.name
+    overrides = literal_eval(own.overrides)
+    roles = "all", own.device.role, own.device.network, f"{own.device.network}-{own.device.role}"
+    devices = {other: Only(name=other, id=id_) for other, id_ in ids.items()} | {name: own.device}
+    return Only(
+        slug=site.slug,
+        services=site.services,
+        site=Only(
+            access=site.access,
+            monitoring=site.monitoring,
+            nvue=Only(roles=dict(zip(roles, overrides, strict=False)), switches={}),
+            releases=Only(roles={}, switches={name: own.release.number}),
+            maintenance=[name] * own.is_drained,
+        ),
+        pools=[Only(prefix=prefix) for prefix in site.pools],
+        admin_servers=[Only(name=a.device, own_port=a.interface) for a in site.admins],
+        oob_address=lambda *end: next(a for a in site.admins if a[:2] == end),
+        lock=Only(overlay=site.overlay),
+        moved_from=site.moved_from,
+        secondary_subnets=site.secondary_subnets,
+        device=devices,
+        devices=devices.values(),
+        routers={name: own.router},
+        cables_of={end: [c for c in own.cables if end in (c.a_device, c.b_device)] for end in ids},
+        addresses_of={name: own.addresses},
+        attachments_of={name: own.attachments},
+    )
+
+
+@pytest.mark.parametrize("keys", OF_SWITCHES)
+def test_a_config_is_made_from_its_inputs_alone(keys, monkeypatch):
+    whole = plan(**{"units": 2} | keys)
+    wanted = {switch: switch_config(whole, switch) for switch in whole.routers}
+    for switch in whole.ethernet_switches:
+        own = own_inputs(whole, switch)
+        ids = {end: whole.device[end].id for c in own.cables for end in (c.a_device, c.b_device)}
+        monkeypatch.setattr(configs, "controllers_note", lambda *_, note=own.controllers: note)
+        alone = from_inputs_alone(site_inputs(whole), own, ids)
+        assert switch_config(alone, switch.name) == wanted[switch.name]
+
+
+def test_growth_compares_only_the_switches_that_it_touches():
+    old, new = (plan(units=units, grow_to=12) for units in (9, 10))
+    changed = {switch.name for switch in work_order(old, new).switches}
+    assert old.routers.keys() - switches.with_same_inputs(old, new) == changed != old.routers.keys()
+
+
+@pytest.mark.parametrize(
+    ("more", "status"),
+    [
+        ("services: {ntp: [10.1.1.1]}", 0),
+        ("nvue: {roles: {leaf: {router: {bgp: {state: disabled}}}}}", 1),
+        ("nvue: {roles: {leaf: {no-such-key: 1}}}", 2),
+    ],
+)
+def test_two_processes_print_what_one_does(cli, site_file, monkeypatch, more, status):
+    site_file(size="units: 1").rename("old.yaml")
+    command = "diff", "old.yaml", site_file(more), "--json"
+    alone = cli(*command)
+    monkeypatch.setattr(review, "_LINKS_TO_SHARE", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    assert cli(*command) == alone
+    assert alone.code == status
+
+
+def test_the_jobs_of_a_killed_process_are_done_again():
+    parent, (reader, writer) = os.getpid(), os.pipe()
+
+    def job(number):
+        if os.getpid() != parent:
+            os.write(writer, b".")
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number
+
+    with in_background([partial(job, number) for number in range(3)]) as results:
+        os.read(reader, 1)
+        assert results() == [0, 1, 2]
+    os.close(reader)
+    os.close(writer)
