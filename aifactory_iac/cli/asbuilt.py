@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import AsJson, SiteFile
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar
 from aifactory_iac.common.errors import InputError, printable
 
 app = typer.Typer()
@@ -53,10 +53,12 @@ def verify(
             "there is nothing to compare", "Add `--lldp DIR` or `--ibnetdiscover FILE`."
         )
     _require_dumps(ibnetdiscover or ())
-    plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
-    verdict = verification.verify(
-        plan, lldp, ibnetdiscover or (), devices=device or (), flaps=flaps
-    )
+    with progress_bar() as phase:
+        plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.15))
+        dumps, progress = ibnetdiscover or (), phase(0.15, 1)
+        verdict = verification.verify(
+            plan, lldp, dumps, devices=device or (), flaps=flaps, progress=progress
+        )
     if as_json:
         findings = [finding._asdict() for finding in verdict.findings]
         typer.echo(json.dumps(vars(verdict) | {"findings": findings}, indent=2))
@@ -77,7 +79,8 @@ def inspect(
     from aifactory_iac.asbuilt import inspection, text
 
     _require_dumps([file])
-    fabric = inspection.inspect(file)
+    with progress_bar():
+        fabric = inspection.inspect(file)
     if as_json:
         typer.echo(json.dumps(asdict(fabric), indent=2))
     else:

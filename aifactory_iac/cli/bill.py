@@ -11,7 +11,6 @@ import typer
 import aifactory_iac
 from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, warn
 from aifactory_iac.cli.printing import table_text
-from aifactory_iac.cli.review import lock_and_site, two_sites
 from aifactory_iac.common.errors import InputError, printable, quoted, suggest
 from aifactory_iac.plan import Plan
 
@@ -41,6 +40,7 @@ def bill(
 ) -> None:
     """Print what to order: for the site, a compute group or a growth step."""
     from aifactory_iac.checks.validation import validate
+    from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.outputs.tables import csv_text
     from aifactory_iac.review.bill import SHARED, Line, bill_by_group, bill_of, more_in
 
@@ -49,10 +49,8 @@ def bill(
     _one_at_most(given | {"--since-lock": since_lock})
     with progress_bar() as phase:
         if since is not None or since_lock:
-            old, plan = (
-                lock_and_site(site, phase) if since is None else two_sites(since, site, phase)
-            )
-            lines = more_in(plan, than=old)
+            with sides_of(site, since, phase(0, 0.2)) as (plan, plan_old):
+                lines = more_in(plan, than=plan_old(phase(0.2, 0.4)))
         else:
             plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 0.4))
             if group is not None:

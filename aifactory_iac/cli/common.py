@@ -1,17 +1,16 @@
 """What the commands share. Results go to stdout, and messages to stderr."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Timer
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aifactory_iac.common.errors import printable
-from aifactory_iac.common.progress import Progress
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Plan
 
@@ -61,15 +60,23 @@ def warn(plan: Plan, *, is_locked: bool = False) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Phase]:
-    due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
-    with ExitStack() as cleanup:
-        bar = cache(lambda: cleanup.enter_context(_bar()))
+    """On a terminal, it appears after a moment, even in the middle of a long step."""
+    if not sys.stderr.isatty():
+        yield lambda start, end: unobserved
+        return
+    bar = _bar()
 
-        def show(step: str, done: float) -> None:
-            if time.monotonic() >= due:
-                bar().update(bar().task_ids[0], description=step, completed=done)
+    def show(step: str, done: float) -> None:
+        bar.update(bar.task_ids[0], description=step, completed=done)
 
+    (timer := Timer(_QUIET_SECONDS, bar.start)).start()
+    try:
         yield lambda start, end: lambda step, done: show(step, start + done * (end - start))
+    finally:
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()
 
 
 def _bar() -> "Bar":
@@ -78,5 +85,5 @@ def _bar() -> "Bar":
 
     columns = (progress.BarColumn(), progress.TaskProgressColumn(), "{task.description}")
     bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-    bar.add_task("", total=1)
+    bar.add_task("reading", total=1)
     return bar

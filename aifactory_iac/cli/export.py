@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import SiteFile, progress_bar, say
+from aifactory_iac.cli.common import Phase, SiteFile, progress_bar, say
 from aifactory_iac.common.errors import InputError, printable, quoted, suggest
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Network, Plan
@@ -61,8 +61,8 @@ def netbox(
         raise InputError(f"{_TOKEN} is not set", "Set it to an API token of NetBox.")
     try:
         with Client(url, token, ca_file) as client, progress_bar() as phase:
-            plan = _checked_plan(site)
-            changes = compare(client, tag_of(plan), records(plan), phase(0, 0.2))
+            plan = _checked_plan(site, phase, 0.05)
+            changes = compare(client, tag_of(plan), records(plan), phase(0.05, 0.2))
             if not dry_run:
                 apply(client, changes, phase(0.2, 1))
     except NetboxError as error:
@@ -114,18 +114,20 @@ def dot(
     """Print topology.dot, for the cable check of Cumulus Linux (PTM)."""
     from aifactory_iac.outputs.ptm import topology_dot
 
-    plan = _checked_plan(site)
+    with progress_bar() as phase:
+        plan = _checked_plan(site, phase, 1)
     if switch is not None and switch not in plan.routers:
         cause = f"the site has no Ethernet switch {quoted(switch)}"
         raise InputError(cause, suggest(switch, plan.routers))
     typer.echo(topology_dot(plan, plan.cables_of[switch] if switch else plan.cables), nl=False)
 
 
-def _checked_plan(site: Path) -> Plan:
+def _checked_plan(site: Path, phase: Phase, share: float) -> Plan:
+    """`share` is its part of the command's time."""
     from aifactory_iac.checks.validation import require_valid
 
-    plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
-    require_valid(plan)
+    plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, share / 3))
+    require_valid(plan, phase(share / 3, share))
     return plan
 
 
@@ -144,8 +146,10 @@ def _simulate(
     if (out / MANIFEST).exists() and not topology.exists():
         cause = "this folder holds other output of aifactory, which would be removed"
         raise InputError(cause, "Choose another `--out`.", file=out)
-    simulation = Simulation(_checked_plan(site), networks or (), servers)
-    write_folder(out, [lambda: files(simulation)])
+    with progress_bar() as phase:
+        simulation = Simulation(_checked_plan(site, phase, 0.4), networks or (), servers)
+        phase(0.4, 1)("writing files", 0)
+        write_folder(out, [lambda: files(simulation)])
     say(
         f"Wrote {counted(len(simulation.switches), 'switch')},"
         f" {counted(len(simulation.servers), 'server')}"

@@ -56,6 +56,7 @@ def lock(
     if folder == site:
         raise InputError("its lock would have the same name", "Rename it to site.yaml.", file=site)
     with progress_bar() as phase:
+        phase(0, 0.4)("reading the lock", 0)
         held = lock_from_output(from_output) if from_output else lock_of(loaded)
         if allow_moves and not from_output:
             plan = plan_next(loaded, held, stages=stage, progress=phase(0, 0.4))
@@ -70,6 +71,7 @@ def lock(
         # What is built is recorded as it is, sound or not.
         if not from_output or verdict.broken:
             verdict.require()
+        phase(0.9, 1)("writing the lock", 0)
         files = list(lock_files(plan, held))
         if from_output and folder.exists() and not allow_moves:
             _require_same(folder, {file.path: file.text for file in files})

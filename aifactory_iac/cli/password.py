@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import aifactory_iac
+from aifactory_iac.cli.common import progress_bar
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.passwords import (
     first_password,
@@ -56,7 +57,8 @@ def password(
 def _password_of(site: Path, name: str) -> str:
     from aifactory_iac.review.lookup import device_called
 
-    plan = aifactory_iac.plan_site(aifactory_iac.load_site(site))
+    with progress_bar() as phase:
+        plan = aifactory_iac.plan_site(aifactory_iac.load_site(site), progress=phase(0, 1))
     if (device := device_called(plan, name)).role is Role.NVLINK_SWITCH:
         return tray_password(_secret("AIFACTORY_NVLINK_PASSWORD"), device.id)
     if device not in plan.ethernet_switches:
