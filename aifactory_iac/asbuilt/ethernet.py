@@ -22,6 +22,7 @@ from aifactory_iac.asbuilt.observations import (
     mac_in,
 )
 from aifactory_iac.common.errors import InputError, shortened
+from aifactory_iac.common.progress import Progress
 from aifactory_iac.plan import Cable, Plan, Purpose
 from aifactory_iac.readers.lldp import Link, Neighbour, read_ports
 
@@ -37,7 +38,12 @@ _MAKERS_NAME = re.compile(
 
 
 def observe_ethernet(
-    plan: Plan, directory: Directory, folder: Path, devices: Collection[str], flaps: int
+    plan: Plan,
+    directory: Directory,
+    folder: Path,
+    devices: Collection[str],
+    flaps: int,
+    progress: Progress,
 ) -> Observations:
     infiniband = {switch.name for switch in plan.switches if switch.is_infiniband}
     observations = Observations(
@@ -45,7 +51,9 @@ def observe_ethernet(
     )
     files = _files(folder, directory, observations.notes)
     listener = _Listener(observations, directory, flaps)
-    for device in _witnesses(observations.cabling, files, devices):
+    witnesses = _witnesses(observations.cabling, files, devices)
+    for number, device in enumerate(witnesses):
+        progress("reading the LLDP neighbours", number / len(witnesses))
         listener.read(device, files[device])
     return observations
 

@@ -11,8 +11,12 @@ from aifactory_iac.asbuilt.findings import Finding, Instructions, finding, place
 from aifactory_iac.asbuilt.infiniband import observe_infiniband
 from aifactory_iac.asbuilt.observations import Directory, Observations, ends_of
 from aifactory_iac.common.errors import InputError, quoted, suggest
+from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.wording import counted
 from aifactory_iac.plan import Cable, Plan, Purpose
+
+# The share of the time that goes to the devices' files.
+_READING = 0.8
 
 
 @dataclass
@@ -34,12 +38,19 @@ def verify(
     *,
     devices: Collection[str],
     flaps: int,
+    progress: Progress = unobserved,
 ) -> Verdict:
     """Of the cables of `devices`, or of all. A link that changed state `flaps` times flaps."""
     directory = Directory(plan)
     chosen = {_planned(plan, directory, name) for name in devices}
-    observed = [observe_ethernet(plan, directory, lldp, chosen, flaps)] if lldp else []
+
+    def reading(step: str, done: float) -> None:
+        progress(step, done * _READING)
+
+    reading("reading what the devices report", 0)
+    observed = [observe_ethernet(plan, directory, lldp, chosen, flaps, reading)] if lldp else []
     observed += [observe_infiniband(plan, directory, ibnetdiscover)] if ibnetdiscover else []
+    progress("comparing", _READING)
     verdict = Verdict()
     for observations in observed:
         _add(verdict, observations, chosen)
