@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 KeyPath = tuple[str | int, ...]
 
@@ -14,6 +14,14 @@ _URL_SECRETS = re.compile(r"(?<=://)[^@\n]{0,200}@(\S{0,200}@)?|(?<=\?)\w{1,40}=
 
 class AifactoryError(Exception):
     """Base of every error that aifactory raises on purpose."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that a worker process can hand it over: its message is not what `__init__` takes."""
+        return _restored, (type(self), self.args), vars(self)
+
+
+def _restored(kind: type[AifactoryError], args: tuple[object, ...]) -> AifactoryError:
+    return kind.__new__(kind, *args)
 
 
 class InputError(AifactoryError):

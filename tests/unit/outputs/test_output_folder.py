@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 
 from aifactory_iac.common import staging
+from aifactory_iac.common.errors import InputError
 from aifactory_iac.outputs.folder import user_files
+from aifactory_iac.outputs.folder.workers import in_parts
 from tests.support.sites import contents
 
 
@@ -276,3 +278,13 @@ def test_a_kill_at_any_step_leaves_one_whole_build(cli, site_file, tmp_path, mon
         assert sorted(path.name for path in tmp_path.iterdir()) == ["generated", "site.yaml"]
     assert step > 20
     assert contents(out) == builds[0]
+
+
+def test_a_workers_error_reaches_the_user_whole():
+    def job(part):
+        if part:
+            raise InputError("no good", "Mend it.", file=Path("site.yaml"), line=3)
+
+    with pytest.raises(InputError) as raised:
+        in_parts(job, 2)
+    assert (str(raised.value), raised.value.line) == ("site.yaml:3: no good\n  Mend it.", 3)
