@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from operator import itemgetter
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Role
@@ -12,24 +13,32 @@ from aifactory_iac.plan import Address, AddressKind, Network, Plan
 
 def used_once(plan: Plan) -> Iterator[str]:
     holders: dict[int, Address] = {}
-    listed, gateway = set(plan.subnets), AddressKind.GATEWAY
+    listed, gateway, loopback = set(plan.subnets), AddressKind.GATEWAY, AddressKind.LOOPBACK
+    subnet = None
     for address in plan.addresses:
-        device, interface, kind, ip, subnet = address
+        # Those of a subnet mostly come together.
+        if address.subnet is not subnet:
+            subnet = address.subnet
+            first, length = subnet.prefix
+            size = 1 << (32 - length) if subnet in listed else 0
+        ip, kind = address.ip, address.kind
         other = holders.setdefault(ip, address)
         if other is not address and not (kind is gateway is other.kind and subnet == other.subnet):
-            twice = f"{other.device} {other.interface} and {device} {interface}"
-            yield f"{dotted_quad(ip)} is on both {twice}"
-        first, length = subnet.prefix
-        margin = 0 if length >= 31 or kind is AddressKind.LOOPBACK else 1
-        if not margin <= ip - first < (1 << (32 - length)) - margin or subnet not in listed:
-            yield f"{dotted_quad(ip)} on {device} {interface} is in no subnet of the plan"
+            yield f"{dotted_quad(ip)} is on both {_holder(other)} and {_holder(address)}"
+        margin = 0 if length >= 31 or kind is loopback else 1
+        if not margin <= ip - first < size - margin:
+            yield f"{dotted_quad(ip)} on {_holder(address)} is in no subnet of the plan"
+
+
+def _holder(address: Address) -> str:
+    return f"{address.device} {address.interface}"
 
 
 def subnets_apart(plan: Plan) -> Iterator[str]:
     site = plan.site
-    ordered = sorted(plan.subnets, key=lambda subnet: subnet.prefix.first)
-    for one, other in pairwise(ordered):
-        if one.prefix.last >= other.prefix.first:
+    spans = sorted(((s.prefix.first, s.prefix.last, s) for s in plan.subnets), key=itemgetter(0))
+    for (_, end, one), (start, _, other) in pairwise(spans):
+        if end >= start:
             yield f"{one.prefix} ({one.purpose}) overlaps {other.prefix} ({other.purpose})"
 
     pools = {use.network: use.prefix for use in plan.pools}
@@ -38,8 +47,7 @@ def subnets_apart(plan: Plan) -> Iterator[str]:
     allowed = {
         network: [(p.first, p.last) for p in (pool, *own)] for network, pool in pools.items()
     }
-    for subnet in ordered:
-        first, last = subnet.prefix.first, subnet.prefix.last
+    for first, last, subnet in spans:
         for lowest, highest in allowed[subnet.network]:
             if lowest <= first and last <= highest:
                 break

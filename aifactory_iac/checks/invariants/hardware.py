@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import FrontPort
 from aifactory_iac.plan import Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 
-Ends = tuple[tuple[str, int], ...]
+Ends = list[tuple[str, int]]
 """A device's cabled ports, each with its cable's speed."""
+_GBPS = attrgetter("gbps")
 _ROUNDING = 1e-6
 
 
@@ -33,22 +35,23 @@ def speeds_match(plan: Plan) -> Iterator[str]:
 def _for_each_device(
     plan: Plan, problems: Callable[[Device, Ends], Iterable[str]]
 ) -> Iterator[str]:
-    for (_, _, ends), alike in _patterns(plan).items():
+    for ends, alike in _patterns(plan):
         for problem in problems(alike[0], ends):
             yield from (f"{device.name} {problem}" for device in alike)
 
 
 @cached_per_plan
-def _patterns(plan: Plan) -> dict[tuple[int, int, Ends], list[Device]]:
+def _patterns(plan: Plan) -> list[tuple[Ends, list[Device]]]:
     """Most devices are cabled like many others, so each pattern is examined once."""
     alike = defaultdict(list)
     for device in plan.devices:
-        name = device.name
-        ends = [
-            (c.a_port if c.a_device == name else c.b_port, c.gbps) for c in plan.cables_of[name]
-        ]
-        alike[id(device.chassis), id(device.ports), tuple(ends)].append(device)
-    return alike
+        name, cables = device.name, plan.cables_of[device.name]
+        ports = tuple([c.a_port if c.a_device == name else c.b_port for c in cables])
+        alike[id(device.chassis), id(device.ports), ports, tuple(map(_GBPS, cables))].append(device)
+    return [
+        (list(zip(ports, speeds, strict=True)), devices)
+        for (_, _, ports, speeds), devices in alike.items()
+    ]
 
 
 def _place(device: Device, port: str) -> FrontPort | None:

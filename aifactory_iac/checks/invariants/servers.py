@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from operator import attrgetter
+from functools import cache
 from typing import NamedTuple
 
 from aifactory_iac.catalog.architecture import EastWestDesign
@@ -11,8 +11,11 @@ from aifactory_iac.common.networks import TIERS, Role
 from aifactory_iac.plan import Network, Plan
 from aifactory_iac.site import ComputeGroup
 
-_ENDS = attrgetter("a_device", "b_device", "gbps", "rail")
+_BONDED = (Network.NORTH_SOUTH, Network.STORAGE)
 _TIERS = {role: tier for tier, role in enumerate((Role.NODE, *TIERS))}
+
+_Rail = tuple[int, int, str]
+"""A node's link by its plane, its rail and its leaf."""
 
 
 class _Plane(NamedTuple):
@@ -34,17 +37,20 @@ def _rails(plan: Plan, compute: ComputeGroup, design: EastWestDesign) -> Iterato
     wanted = [(plane, rail) for plane in planes for rail in rails]
     rack = compute.architecture.integrated_rack
     has_spines = any(s.role is Role.SPINE and s.compute == compute.name for s in plan.switches)
-    meeting_points: dict[tuple[int, str, int, int], Counter[str]] = defaultdict(Counter)
-    rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    # Neighbouring nodes mostly have each rail on the same leaf.
+    places: dict[tuple[int, str, tuple[_Rail, ...]], None] = {}
+    is_whole = cache(lambda links: sorted(link[:2] for link in links) == wanted)
     for node in plan.nodes_in[compute.name]:
-        cables = [cable for cable in plan.cables_of[node.name] if cable.rail]
-        if sorted((cable.plane, cable.rail) for cable in cables) != wanted:
+        links = tuple([(c.plane, c.rail, c.b_device) for c in plan.cables_of[node.name] if c.rail])
+        if not is_whole(links):
             yield f"{node.name} does not have one link on each rail of each plane"
-        for cable in cables:
-            meeting_points[node.unit, node.rack if rack else "", cable.plane, cable.rail][
-                cable.b_device
-            ] += 1
-            rails_of[cable.b_device].add((cable.plane, cable.rail))
+        places[node.unit, node.rack if rack else "", links] = None
+    meeting_points: dict[tuple[int, str, int, int], dict[str, None]] = defaultdict(dict)
+    rails_of: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for unit, place, links in places:
+        for plane, rail, name in links:
+            meeting_points[unit, place, plane, rail][name] = None
+            rails_of[name].add((plane, rail))
 
     # The nodes of a unit, or of a rack that is delivered whole, are on as few leaves as hold them.
     together = len(rack.nodes) if rack else compute.architecture.nodes_per_unit
@@ -80,18 +86,16 @@ def non_blocking(plan: Plan) -> Iterator[str]:
     tops = Counter[str]()
     for name, plane in members.items():
         tops[plane.group] = max(tops[plane.group], tiers[name])
-    neighbours: dict[str, dict[str, int]] = {name: {} for name in members}
-    for (a, b, speed, rail), links in Counter(map(_ENDS, plan.cables)).items():
-        if b in members and (rail or (a in members and speed > 1)):
-            neighbours[b][a] = neighbours[b].get(a, 0) + speed * links
-            if not rail:
-                neighbours[a][b] = neighbours[b][a]
+    to_servers, neighbours = _gbps_of(plan, members)
+    switches_in: dict[_Plane, set[str]] = defaultdict(set)
+    for name, plane in members.items():
+        switches_in[plane].add(name)
     for name, plane in members.items():
         gbps = neighbours[name]
         tier, top = tiers[name], tops[plane.group]
         up = [speed for peer, speed in gbps.items() if tiers[peer] >= tier]
-        down = sum(gbps.values()) - sum(up)
-        others = {members.get(peer, plane) for peer in gbps} - {plane}
+        down = to_servers[name] + sum(gbps.values()) - sum(up)
+        others = {members[peer] for peer in gbps.keys() - switches_in[plane] if peer in members}
         if groups := sorted({other.group for other in others} - {plane.group}):
             yield f"{name} of {plane.group} is linked to the fabric of {' and '.join(groups)}"
         elif others:
@@ -103,6 +107,27 @@ def non_blocking(plan: Plan) -> Iterator[str]:
         elif len(set(up)) > 1:
             yield f"{name} has more links to some switches above it than to others"
     yield from _islands(plan, members, neighbours)
+
+
+def _gbps_of(
+    plan: Plan, members: dict[str, _Plane]
+) -> tuple[dict[str, int], dict[str, dict[str, int]]]:
+    """Of each member: to all of its servers, and to each switch."""
+    switches = {switch.name for switch in plan.switches}
+    to_servers = dict.fromkeys(members, 0)
+    neighbours: dict[str, dict[str, int]] = {name: defaultdict(int) for name in members}
+    for cable in plan.cables:
+        if (b := cable.b_device) not in members:
+            continue
+        a, speed = cable.a_device, cable.gbps
+        if cable.rail and a not in switches:
+            to_servers[b] += speed
+        elif cable.rail:
+            neighbours[b][a] += speed
+        elif a in members and speed > 1:
+            neighbours[a][b] += speed
+            neighbours[b][a] += speed
+    return to_servers, neighbours
 
 
 def _islands(
@@ -121,37 +146,47 @@ def _islands(
 
 
 def on_two_switches(plan: Plan) -> Iterator[str]:
-    bonded = (Network.NORTH_SOUTH, Network.STORAGE)
     for device in plan.devices:
-        name = device.name
-        if device.role.is_server or device.role is Role.EDGE:
-            cables = [cable for cable in plan.cables_of[name] if cable.network in bonded]
-        elif device.role is Role.LEAF and device.network is Network.OOB:
-            cables = [c for c in plan.cables_of[name] if c.a_device == name and c.gbps > 1]
-        else:
+        if not _needs_two_switches(device.role, device.network):
             continue
-        networks = {cable.network for cable in cables} or {Network.NORTH_SOUTH}
-        for network in sorted(networks):
-            ends = {end for c in cables if c.network == network for end in (c.a_device, c.b_device)}
-            if len(switches := ends - {name}) < 2:
+        name, cables = device.name, plan.cables_of[device.name]
+        if device.is_switch:
+            uplinks = [c for c in cables if c.a_device == name and c.gbps > 1]
+        else:
+            uplinks = [cable for cable in cables if cable.network in _BONDED]
+        ends: dict[Network, set[str]] = defaultdict(set)
+        for cable in uplinks:
+            ends[cable.network].update((cable.a_device, cable.b_device))
+        for network in sorted(ends) or [Network.NORTH_SOUTH]:
+            if len(switches := ends[network] - {name}) < 2:
                 yield f"{name} has {network} links to {len(switches)} switch(es), and needs two"
+        cabled = {cable.a_port for cable in cables if cable.a_device == name}
         for port in device.management:
-            if not any(c.a_port == port and c.a_device == name for c in plan.cables_of[name]):
+            if port not in cabled:
                 yield f"{name} {port} is not cabled to OOB"
+
+
+@cache
+def _needs_two_switches(role: Role, network: str) -> bool:
+    return role.is_server or role is Role.EDGE or (role, network) == (Role.LEAF, Network.OOB)
 
 
 def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
     bmc_vrfs: set[str] = set()
-    host_vrfs: dict[str, set[str]] = {}
+    host_vrfs: dict[str, set[str]] = defaultdict(set)
+    server_roles = {role for role in Role if role.is_server}
     for attachment in plan.attachments:
         link = attachment.links[0]
         device = plan.device[link.a_device]
-        kinds = device.management
-        vrfs = {subnet.vrf for subnet in (attachment.untagged, *attachment.tagged)}
-        if kinds.get(link.a_port) in ("bmc", "dpu"):
-            bmc_vrfs |= vrfs
-        elif device.role.is_server:
-            host_vrfs.setdefault(device.name, set()).update(vrfs)
+        if device.management.get(link.a_port) in ("bmc", "dpu"):
+            vrfs = bmc_vrfs
+        elif device.role in server_roles:
+            vrfs = host_vrfs[device.name]
+        else:
+            continue
+        vrfs.add(attachment.untagged.vrf)
+        for subnet in attachment.tagged:
+            vrfs.add(subnet.vrf)
     for name, vrfs in host_vrfs.items():
         if plan.device[name].admin and not bmc_vrfs <= vrfs:
             yield f"{name} is an admin server, but is not in {' and '.join(bmc_vrfs - vrfs)}"
@@ -160,13 +195,17 @@ def only_admins_reach_bmcs(plan: Plan) -> Iterator[str]:
 
 
 def arm_sides(plan: Plan) -> Iterator[str]:
+    sides_of = {node.name: plan.arm_sides_of(node) for node in plan.nodes}
     for attachment in plan.attachments:
         node = attachment.links[0].a_device
-        for side in plan.arm_sides_of(plan.device[node]):
-            ports = {link.a_port for link in attachment.links}
+        if not (sides := sides_of.get(node)):
+            continue
+        ports = {link.a_port for link in attachment.links}
+        for side in sides:
             if side.bmc in ports:
-                own = [a.subnet for a in plan.addresses_of[node] if a.interface == side.interface]
+                interface = side.interface
+                own = [a.subnet for a in plan.addresses_of[node] if a.interface == interface]
                 if [plan.secondary_subnets.get(s, s) for s in own] != [attachment.untagged]:
-                    yield f"{node} {side.interface} needs one address in the VLAN of {side.bmc}"
-            elif side.bonds and ports & side.ports.keys() and ports != side.ports.keys():
+                    yield f"{node} {interface} needs one address in the VLAN of {side.bmc}"
+            elif side.bonds and not ports.isdisjoint(side.ports) and ports != side.ports.keys():
                 yield f"{node} {side.interface} bonds other ports than its switches do"
