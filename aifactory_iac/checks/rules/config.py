@@ -1,9 +1,10 @@
 """One switch's final config, with the views of it that several rules share."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from aifactory_iac.catalog import Cages, SwitchModel
@@ -59,6 +60,16 @@ class Config:
     def violation(self, rule: str, subject: str, message: str, *paths: NvuePath) -> Violation:
         settings = tuple((self.switch, path) for path in paths)
         return Violation(rule, self.switch, subject, message, settings)
+
+    def narrowed_to(self, ports: Set[str]) -> "Config":
+        """With no interfaces but these ports, and the cages and bonds that shape their links."""
+        kept = ports | {place[1] for place in map(_place, ports) if place}
+        interfaces = {
+            name: value
+            for name, value in self.interfaces.items()
+            if name in kept or not ports.isdisjoint(_members(value))
+        }
+        return Config(self.switch, self.model, self.tree | {"interface": interfaces})
 
     @cached_property
     def interfaces(self) -> Tree:
@@ -141,7 +152,13 @@ class Config:
     @cached_property
     def runs(self) -> dict[int, Cages]:
         """By the number of the cage."""
-        return dict(enumerate((run for run in self.model.cages for _ in range(run.count)), 1))
+        return dict(enumerate(chain(*([run] * run.count for run in self.model.cages)), 1))
+
+
+def _members(interface: object) -> Iterable[str]:
+    """A bond's. Settings that interfaces share name no port."""
+    own = interface[0] if isinstance(interface, tuple) else interface
+    return at(own, "bond", "member") if isinstance(own, dict) and "bond" in own else ()
 
 
 def _likeness(value: object) -> Hashable:

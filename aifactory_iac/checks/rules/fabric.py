@@ -26,13 +26,18 @@ class Fabric:
     def __init__(self, plan: Plan, read: Callable[[str], Config]) -> None:
         self._plan, self._read = plan, read
         self._judged: dict[str, Digest] = {}
-        self._others: dict[str, Digest] = {}
+        self._digests: dict[str, Digest] = {}
+        """Of the judged switches, and of the ports of others that lead to them."""
         self._panels: dict[Hashable, dict[str, Link]] = {}
 
     def add(self, config: Config) -> None:
         self._judged[config.switch] = self._digest(config)
 
     def disagreements(self) -> Iterator[Violation]:
+        self._digests = self._judged | {
+            switch: self._digest(self._read(switch).narrowed_to(ports))
+            for switch, ports in self._far_ports().items()
+        }
         for switch in self._judged:
             yield from self._link_ends(switch)
             yield from self._segment_ends(switch)
@@ -49,11 +54,18 @@ class Fabric:
         }
         return Digest(links, config.bond_of, evpn.segments(config), vnis)
 
-    def _of(self, switch: str) -> Digest:
-        digest = self._judged.get(switch) or self._others.get(switch)
-        if digest is None:
-            digest = self._others[switch] = self._digest(self._read(switch))
-        return digest
+    def _far_ports(self) -> dict[str, set[str]]:
+        """By switch, those that share a cable or an Ethernet segment with a judged one."""
+        plan, ports = self._plan, defaultdict[str, set[str]](set)
+        for switch in self._judged if len(self._judged) < len(plan.routers) else ():
+            for cable in plan.cables_of[switch]:
+                if cable.purpose is Purpose.FABRIC:
+                    ports[cable.a_device].add(cable.a_port)
+                    ports[cable.b_device].add(cable.b_port)
+            bonds = (own for own in plan.attachments_of.get(switch, ()) if own.segment)
+            for name, port in (end for bond in bonds for end in bond.ends()):
+                ports[name].add(port)
+        return {switch: own for switch, own in ports.items() if switch not in self._judged}
 
     def _link_ends(self, switch: str) -> Iterator[Violation]:
         own = self._judged[switch]
@@ -61,7 +73,7 @@ class Fabric:
             if purpose is not Purpose.FABRIC or (a != switch and a in self._judged):
                 continue
             port, peer, peer_port = (a_port, b, b_port) if a == switch else (b_port, a, a_port)
-            far = self._of(peer)
+            far = self._digests[peer]
             here, there = own.links.get(port), far.links.get(peer_port)
             if here is None or there is None or here == there:
                 continue
@@ -83,8 +95,8 @@ class Fabric:
             ends = attachment.ends()
             if switch != next(name for name, _ in ends if name in self._judged):
                 continue
-            bonds = [(name, self._of(name).bond_of.get(port, port)) for name, port in ends]
-            found = {end: self._of(end[0]).segments.get(end[1], "none") for end in bonds}
+            bonds = [(name, self._digests[name].bond_of.get(port, port)) for name, port in ends]
+            found = {end: self._digests[end[0]].segments.get(end[1], "none") for end in bonds}
             own = next(end for end in bonds if end[0] == switch)
             if other := next((end for end in bonds if found[end] != found[own]), None):
                 message = (

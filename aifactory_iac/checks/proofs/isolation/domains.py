@@ -60,10 +60,10 @@ def vni(number: object) -> Domain:
 class Domains:
     def __init__(self, config: Tree) -> None:
         self._config = config
-        self._interfaces = {n: subtree(tree) or {} for n, tree in at(config, "interface").items()}
+        self.interfaces = {n: subtree(tree) or {} for n, tree in at(config, "interface").items()}
         self._bonds: dict[str, str] = {}
         self._children: dict[str, list[str]] = {}
-        for name, settings in self._interfaces.items():
+        for name, settings in self.interfaces.items():
             if "bond" in settings:
                 self._bonds |= dict.fromkeys(at(settings, "bond", "member"), name)
             if "." in name or (settings.get("type") == "sub" and "base-interface" in settings):
@@ -75,27 +75,27 @@ class Domains:
 
     def ports(self) -> Iterator[str]:
         """Those of the front panel that it gives a use, cabled or not."""
-        named = (n for n, own in self._interfaces.items() if not own.keys().isdisjoint(_USES))
+        named = (n for n, own in self.interfaces.items() if not own.keys().isdisjoint(_USES))
         every = (*named, *self._bonds, *self._children)
         return (name for name in every if name.startswith("swp") and "." not in name)
 
     @cached_property
     def svis(self) -> list[tuple[str, Domain]]:
         """Each VLAN interface, with its VLAN."""
-        interfaces = self._interfaces.items()
+        interfaces = self.interfaces.items()
         return [(name, own) for name, tree in interfaces for own in _vlans_routed_by(name, tree)]
 
     def memberships(self, port: str) -> Iterator[Member]:
         """Where the frames that come in on a port can go."""
         for name in filter(None, (port, self._bonds.get(port))):
-            if name not in self._bonds or self._interfaces.get(name, {}).keys() & {"vrf", "bridge"}:
+            if name not in self._bonds or self.interfaces.get(name, {}).keys() & {"vrf", "bridge"}:
                 yield from self._own_memberships(name)
             for child in self._children.get(name, ()):
-                tag = str(self._interfaces[child].get("vlan", child.rpartition(".")[2]))
+                tag = str(self.interfaces[child].get("vlan", child.rpartition(".")[2]))
                 yield from (member._replace(tag=tag) for member in self._own_memberships(child))
 
     def _own_memberships(self, name: str) -> Iterator[Member]:
-        settings = self._interfaces.get(name, {})
+        settings = self.interfaces.get(name, {})
         bridges = at(settings, "bridge", "domain") if "bridge" in settings else {}
         if not bridges or "vrf" in settings:
             yield Member(("interface", name, "vrf"), self.vrf_of(name))
@@ -119,7 +119,7 @@ class Domains:
 
     def vrf_of(self, interface: str) -> Domain:
         default = MANAGEMENT_VRF if interface == MANAGEMENT_PORT else VrfName.DEFAULT
-        return vrf(self._interfaces.get(interface, {}).get("vrf", default))
+        return vrf(self.interfaces.get(interface, {}).get("vrf", default))
 
     def joins(self) -> Iterator[Join]:
         yield from self.bridging()
@@ -141,7 +141,7 @@ class Domains:
                         yield Join(path, vlan(n), vni(n + offset if given == "auto" else given))
 
     def _interface_joins(self) -> Iterator[Join]:
-        for name, settings in self._interfaces.items():
+        for name, settings in self.interfaces.items():
             path = ("interface", name)
             for bridged in _vlans_routed_by(name, settings):
                 yield Join((*path, "vrf"), bridged, self.vrf_of(name))
@@ -172,9 +172,7 @@ class Domains:
             if via.get("vrf", "auto") != "auto":
                 yield vrf(via["vrf"])
             yield from (
-                self.vrf_of(name)
-                for name in (hop, via.get("interface"))
-                if name in self._interfaces
+                self.vrf_of(name) for name in (hop, via.get("interface")) if name in self.interfaces
             )
         for distance in at(route, "distance"):
             yield from self._hops(at(route, "distance", distance))

@@ -52,11 +52,12 @@ def _stops(configs: Configs) -> Iterator[Outage]:
 
     def read(switch: Device) -> Iterator[Outage]:
         reading = FinalConfig(configs.plan, switch, configs.of(switch))
+        sessions = bgp.fabric_sessions(reading)
         yield from ports.forwarding(reading)
         yield from ports.drained(reading)
-        yield from bgp.underlay(reading, configs)
-        yield from prefixes.announced(reading)
-        yield from bgp.equal_paths(reading)
+        yield from bgp.underlay(reading, sessions, configs)
+        yield from prefixes.announced(reading, sessions)
+        yield from bgp.equal_paths(reading, sessions)
         yield from consistent.add(reading)
         yield from evpn.evpn(reading)
         yield from uplinks.way_out(reading)
@@ -78,7 +79,9 @@ def _counts(plan: Plan, dead: set[Cable]) -> dict[Scope, tuple[int, ...]]:
     switches = Counter(scope[switch.name] for switch in plan.ethernet_switches)
     vteps = Counter(scope[name] for name, own in plan.routers.items() if own.vrfs)
     fabric = Purpose.FABRIC
-    links = Counter([scope[cable.a_device] for cable in plan.cables if cable.purpose is fabric])
+    links = Counter[Scope]()
+    for name, count in Counter([c.a_device for c in plan.cables if c.purpose is fabric]).items():
+        links[scope[name]] += count
     ends = (c.a_device if c.purpose in (fabric, Purpose.UPLINK) else c.b_device for c in dead)
     idle = Counter(scope[name] for name in ends)
     return {n: (switches[n], links[n], vteps[n], idle[n]) for n in switches}

@@ -43,23 +43,33 @@ def dropping(reading: FinalConfig) -> Iterator[Outage]:
     def harm_of(name: str, probe: Probe, sources: Pools, destinations: Pools) -> str:
         return _harm(at(lists, name), probe, sources, destinations)
 
+    @cache
+    def harms_at(path: NvuePath, probe: Probe, own: Pools, far: Pools) -> list[tuple[str, str]]:
+        """Each ACL that is bound there and does harm, and what it does."""
+        return [
+            (name, harm)
+            for name, ways in at(reading.config, *path).items()
+            for way in ways
+            # One that is bound to the control plane sees no packet that is passed on.
+            if probe is _BGP or "control-plane" not in at(ways, way)
+            if (harm := harm_of(name, probe, *((far, own) if way == "inbound" else (own, far))))
+        ]
+
+    bound = {("interface", name, "acl") for name, own in reading.interfaces.items() if "acl" in own}
+    bound.add(_CONTROL_PLANE)
     for port, cable in reading.cables.items() if lists else ():
         for path, probe, is_all in _trials(reading, port, cable):
+            if path not in bound:
+                continue
             # Storage may share the links of north-south, and has its own pool.
             own = pools.get(Network.STORAGE if probe is _STORAGE else cable.network, ())
-            for name, ways in at(reading.config, *path).items():
-                for way in ways:
-                    # One that is bound to the control plane sees no packet that is passed on.
-                    if probe is not _BGP and "control-plane" in at(ways, way):
-                        continue
-                    far = None if cable.purpose is Purpose.UPLINK else own
-                    ends = (far, own) if way == "inbound" else (own, far)
-                    if harm := harm_of(name, probe, *ends):
-                        subject = path[1] if path != _CONTROL_PLANE else "control-plane"
-                        message = f"ACL {name} {harm} all {probe.name} on {subject}."
-                        dead = [port] if is_all and harm == "drops" else []
-                        paths = ((*path, name), ("acl", name))
-                        yield reading.outage(f"acl-{name}", subject, message, *paths, dead=dead)
+            far = None if cable.purpose is Purpose.UPLINK else own
+            for name, harm in harms_at(path, probe, own, far):
+                subject = path[1] if path != _CONTROL_PLANE else "control-plane"
+                message = f"ACL {name} {harm} all {probe.name} on {subject}."
+                dead = [port] if is_all and harm == "drops" else []
+                paths = ((*path, name), ("acl", name))
+                yield reading.outage(f"acl-{name}", subject, message, *paths, dead=dead)
 
 
 def _trials(

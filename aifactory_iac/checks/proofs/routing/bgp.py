@@ -1,8 +1,9 @@
 """BGP comes up on every link between switches, and nothing keeps its routes from spreading."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 from aifactory_iac.checks.configs import Configs
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
@@ -21,6 +22,7 @@ _HARMLESS = {
     "source-ip",
     "tag",
 }
+_STEERING: tuple[NvuePath, ...] = ((*IPV4, "weight"), ("local-as", "asn"))
 _DISTANCE = 255
 _WAYS = ("inbound", "outbound")
 
@@ -29,8 +31,7 @@ def instance(vrf: str) -> NvuePath:
     return "vrf", vrf, "router", "bgp"
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     """A neighbour, with what it inherits from its peer group."""
 
     vrf: str
@@ -49,12 +50,26 @@ class Session:
             reading.sessions[key] = group, {p: v for p, v in settings if v not in ("auto", {})}
         return cls(vrf, name, own, *reading.sessions[key])
 
+    @property
+    def sort(self) -> int:
+        """Equal for the sessions of one switch that have the same settings."""
+        return id(self.values)
+
     def value(self, *path: str) -> object:
         return self.values.get(path)
 
     def paths(self, *path: str) -> list[NvuePath]:
         bgp, group = instance(self.vrf), str(self.own.get("peer-group"))
         return [(*bgp, "neighbor", self.name, *path), (*bgp, "peer-group", group, *path)]
+
+
+def fabric_sessions(reading: FinalConfig) -> list[Session]:
+    """One for each link to another switch, named after its port."""
+    return [Session.of(reading, VrfName.DEFAULT, p) for p in reading.ports_for(Purpose.FABRIC)]
+
+
+def one_of_each_sort(sessions: Iterable[Session]) -> list[Session]:
+    return list({session.sort: session for session in sessions}.values())
 
 
 def instance_off(reading: FinalConfig, vrf: str, dead: list[str]) -> Outage | None:
@@ -72,13 +87,12 @@ def instance_off(reading: FinalConfig, vrf: str, dead: list[str]) -> Outage | No
     return None
 
 
-def underlay(reading: FinalConfig, configs: Configs) -> Iterator[Outage]:
-    plan, ports = reading.plan, reading.ports_for(Purpose.FABRIC)
+def underlay(reading: FinalConfig, sessions: list[Session], configs: Configs) -> Iterator[Outage]:
+    plan, ports = reading.plan, [session.name for session in sessions]
     if stop := instance_off(reading, VrfName.DEFAULT, ports):
         yield stop
         return
-    for port in ports:
-        session = Session.of(reading, VrfName.DEFAULT, port)
+    for port, session in zip(ports, sessions, strict=True):
         peer, peer_port = reading.far_end(port)
         yield from down(reading, session, port, plan.routers[peer].asn)
         has_evpn = reading.router.evpn and plan.routers[peer].evpn and not reading.overlay
@@ -178,8 +192,8 @@ def _password(session: Session) -> object:
     return None if password == "none" else password
 
 
-def equal_paths(reading: FinalConfig) -> Iterator[Outage]:
-    bgp, ports = instance(VrfName.DEFAULT), reading.ports_for(Purpose.FABRIC)
+def equal_paths(reading: FinalConfig, sessions: list[Session]) -> Iterator[Outage]:
+    bgp, ports = instance(VrfName.DEFAULT), [session.name for session in sessions]
     if not reading.is_on(*bgp):
         return
     peers = {reading.plan.routers[reading.far_end(port)[0]].asn for port in ports}
@@ -192,24 +206,26 @@ def equal_paths(reading: FinalConfig) -> Iterator[Outage]:
         message = f"at a distance of {_DISTANCE}, no route of BGP is installed."
         yield reading.outage("not-installed", VrfName.DEFAULT, message, distance, dead=ports)
 
-    path: NvuePath
+    sorts = one_of_each_sort(sessions)
+    steering = [path for path in _STEERING if any(_steers(session, path) for session in sorts)]
+    for session, path in product(sessions, steering):
+        if _steers(session, path):
+            port = session.name
+            message = f"the session on {port} has a `{path[-1]}` of its own, which steers routes."
+            yield reading.outage("steered", port, message, *session.paths(*path))
     used = {reading.value(*bgp, *IPV4, "redistribute", "connected", "route-map")}
-    for port in ports:
-        session = Session.of(reading, VrfName.DEFAULT, port)
-        for path in ((*IPV4, "weight"), ("local-as", "asn")):
-            if session.value(*path) not in (None, "none", 0):
-                message = (
-                    f"the session on {port} has a `{path[-1]}` of its own, which steers routes."
-                )
-                yield reading.outage("steered", port, message, *session.paths(*path))
-        for family in (IPV4, EVPN):
-            used.update(session.value(*family, "policy", way, "route-map") for way in _WAYS)
+    for session, family in product(sorts, (IPV4, EVPN)):
+        used.update(session.value(*family, "policy", way, "route-map") for way in _WAYS)
     for session in map(partial(overlay_session, reading), reading.overlay):
         used.update(session.value(*EVPN, "policy", way, "route-map") for way in _WAYS)
     for name in sorted(map(str, used)):
         for path in _steering(reading, name):
             message = f"the route map {name} sets `{path[-1]}`, which may stop or steer routes."
             yield reading.outage(f"sets-{path[-1]}", name, message, path)
+
+
+def _steers(session: Session, path: NvuePath) -> bool:
+    return session.value(*path) not in (None, "none", 0)
 
 
 def _steering(reading: FinalConfig, route_map: str) -> Iterator[NvuePath]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from aifactory_iac.checks.proofs.isolation.domains import Domains
 from aifactory_iac.checks.proofs.route_maps import Filter
 from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.common.trees import Tree, at, subtree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.plan import Address, Attachment, Cable, Device, Plan, Purpose, Router
 from aifactory_iac.plan.records import HostRoute
 
@@ -57,8 +58,12 @@ class FinalConfig:
         return cache(lambda read, name: read(self.policy, name))
 
     @cached_property
+    def domains(self) -> Domains:
+        return Domains(self.config)
+
+    @cached_property
     def interfaces(self) -> dict[str, Tree]:
-        return {name: subtree(own) or {} for name, own in at(self.config, "interface").items()}
+        return self.domains.interfaces
 
     @cached_property
     def bond_of(self) -> dict[str, str]:
@@ -118,5 +123,7 @@ class FinalConfig:
         return [port for port, own in self.attachments.items() if own.untagged.vlan == vlan]
 
     def far_end(self, port: str) -> tuple[str, str]:
-        _, _, a, a_port, b, b_port, *_ = self.cables[port]
-        return (b, b_port) if a == self.switch.name else (a, a_port)
+        cable = self.cables[port]
+        if cable.a_device == self.switch.name:
+            return cable.b_device, cable.b_port
+        return cable.a_device, cable.a_port

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.checks.proofs.isolation.domains import Domains, vlan, vni
+from aifactory_iac.checks.proofs.isolation.domains import vlan, vni
 from aifactory_iac.checks.proofs.route_maps import Filter, is_inside, route_map
 from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, instance, instance_off
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
@@ -32,7 +32,7 @@ def evpn(reading: FinalConfig) -> Iterator[Outage]:
             yield from _routed(reading, vrf)
     addresses = reading.plan.addresses_of[reading.switch.name]
     subnets = dict.fromkeys(a.subnet for a in addresses if a.is_svi)
-    joined = {join[1:] for join in Domains(reading.config).joins()} if subnets else set()
+    joined = {join[1:] for join in reading.domains.joins()} if subnets else set()
     for subnet in subnets:
         if (vlan(subnet.vlan), vni(subnet.vni)) not in joined:
             message = f"VLAN {subnet.vlan} is not on VNI {subnet.vni}, as it is on other switches."

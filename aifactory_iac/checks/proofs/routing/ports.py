@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aifactory_iac.checks.proofs.isolation.domains import Domains, vlan
+from aifactory_iac.checks.proofs.isolation.domains import vlan
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
@@ -20,7 +20,6 @@ _VXLAN_HEADERS = 50
 
 
 def forwarding(reading: FinalConfig) -> Iterator[Outage]:
-    reader = Domains(reading.config)
     addressed = set()
     for address in reading.plan.addresses_of[reading.switch.name]:
         if address.kind is not AddressKind.GATEWAY:
@@ -31,7 +30,7 @@ def forwarding(reading: FinalConfig) -> Iterator[Outage]:
             yield from _up(reading, name, [port])
             yield from _wide_enough(reading, name, cable.network, cable.purpose)
         if attachment := reading.attachments.get(port):
-            yield from _bridged(reading, reader, port, attachment)
+            yield from _bridged(reading, port, attachment)
         elif port not in addressed and cable.purpose in (Purpose.FABRIC, Purpose.UPLINK):
             vrf = VrfName.DEFAULT if cable.purpose is Purpose.FABRIC else VrfName.EXIT
             yield from _routed(reading, port, vrf, [port])
@@ -145,9 +144,7 @@ def _routed(reading: FinalConfig, name: str, vrf: str, ports: list[str]) -> Iter
         yield reading.outage("forwarding-off", name, message, path, dead=ports)
 
 
-def _bridged(
-    reading: FinalConfig, reader: Domains, port: str, planned: Attachment
-) -> Iterator[Outage]:
+def _bridged(reading: FinalConfig, port: str, planned: Attachment) -> Iterator[Outage]:
     bond = reading.bond_of.get(port)
     if bool(bond) != bool(planned.segment):
         has, expects = (f"is in {bond}", "none") if bond else ("is in no bond", "one")
@@ -165,7 +162,7 @@ def _bridged(
     if bond and not reading.is_on(*segment):
         message = f"{bond} has no Ethernet segment, so its server sees two switches and not one."
         yield reading.outage("no-segment", bond, message, (*segment, "state"), dead=[port])
-    name, found = bond or port, {(m.domain, bool(m.tag)) for m in reader.memberships(port)}
+    name, found = bond or port, {(m.domain, bool(m.tag)) for m in reading.domains.memberships(port)}
     for subnet in (planned.untagged, *planned.tagged) if name in reading.interfaces else ():
         is_tagged = subnet is not planned.untagged
         if (vlan(subnet.vlan), is_tagged) not in found:

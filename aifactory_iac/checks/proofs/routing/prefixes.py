@@ -8,7 +8,14 @@ from aifactory_iac.checks.proofs import route_maps
 from aifactory_iac.checks.proofs.isolation.zones import Zoning
 from aifactory_iac.checks.proofs.links import height
 from aifactory_iac.checks.proofs.route_maps import Filter, ipv4_prefix, is_inside, route_map
-from aifactory_iac.checks.proofs.routing.bgp import EVPN, IPV4, Session, instance, overlay_session
+from aifactory_iac.checks.proofs.routing.bgp import (
+    EVPN,
+    IPV4,
+    Session,
+    instance,
+    one_of_each_sort,
+    overlay_session,
+)
 from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.checks.rules.config import number
@@ -19,6 +26,7 @@ from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT
 from aifactory_iac.plan import AddressKind, Device, Plan, Purpose, SubnetKind, VrfName
 
 _DIRECTIONS = ("inbound", "outbound")
+_LIMIT = (*IPV4, "prefix-limits", "inbound")
 _UNSET = (None, "none")
 
 
@@ -38,14 +46,16 @@ class Prefixes:
         self._below: dict[str, frozenset[str]] = {}
         self._dropped: dict[tuple[Filter, str], dict[str, Dropped]] = {}
 
-    def announced(self, reading: FinalConfig) -> Iterator[Outage]:
+    def announced(self, reading: FinalConfig, sessions: list[Session]) -> Iterator[Outage]:
         for vrf in (VrfName.DEFAULT, *(own.name for own in reading.router.vrfs)):
             yield from self._diverted(reading, vrf)
             if vrf != VrfName.EXIT and reading.is_on(*instance(vrf)):
                 yield from self._originated(reading, vrf)
                 yield from self._installed(reading, vrf)
-        for port in reading.ports_for(Purpose.FABRIC):
-            yield from self._exchanged(reading, Session.of(reading, VrfName.DEFAULT, port))
+        policed = {own.sort for own in one_of_each_sort(sessions) if self._is_policed(reading, own)}
+        for session in sessions:
+            if session.sort in policed:
+                yield from self._exchanged(reading, session)
         for session in (overlay_session(reading, peer) for peer in reading.overlay):
             for direction in _DIRECTIONS:
                 yield from _unprovable(reading, session, direction)
@@ -127,33 +137,46 @@ class Prefixes:
                 )
                 yield reading.outage("aggregate", text, message, (*aggregates, text))
 
+    def _is_policed(self, reading: FinalConfig, session: Session) -> bool:
+        """Whether its settings could stop a route of the fabric, on one link or another."""
+        return bool(_prefix_limit(session)) or any(
+            any(self._filters(reading, session, way)) or any(_unprovable(reading, session, way))
+            for way in _DIRECTIONS
+        )
+
+    def _filters(
+        self, reading: FinalConfig, session: Session, direction: str
+    ) -> Iterator[tuple[str, object, dict[str, Dropped]]]:
+        """The kind and the name of each that drops routes of the fabric, and those routes."""
+        for kind, read in (("route-map", route_map), ("prefix-list", route_maps.prefix_list)):
+            if (used := session.value(*IPV4, "policy", direction, kind)) in _UNSET:
+                continue
+            rules = reading.filter(read, used)
+            if not rules.permits_everything and (
+                found := self._dropping(rules, reading.switch.name)
+            ):
+                yield kind, used, found
+
     def _exchanged(self, reading: FinalConfig, session: Session) -> Iterator[Outage]:
         port, name = session.name, reading.switch.name
         peer, _ = reading.far_end(port)
         for direction in _DIRECTIONS:
             sender, receiver = (peer, name) if direction == "inbound" else (name, peer)
-            for kind, read in (("route-map", route_map), ("prefix-list", route_maps.prefix_list)):
-                path = (*IPV4, "policy", direction, kind)
-                if (used := session.value(*path)) in _UNSET:
-                    continue
-                rules = reading.filter(read, used)
-                found = {} if rules.permits_everything else self._dropping(rules, name)
+            for kind, used, found in self._filters(reading, session, direction):
                 if origin := next(self._crossing(found, sender, receiver), None):
                     message = f"{kind} {used}, {direction} on {port}, {found[origin]}."
-                    paths = (*session.paths(*path), ("router", "policy", kind, str(used)))
+                    bound = session.paths(*IPV4, "policy", direction, kind)
+                    paths = [*bound, ("router", "policy", kind, str(used))]
                     dead = [port] if found[origin].is_certain else []
                     yield reading.outage(f"filtered-{direction}", port, message, *paths, dead=dead)
             yield from _unprovable(reading, session, direction)
-        limit = (*IPV4, "prefix-limits", "inbound", "maximum")
-        is_warning = session.value(*limit[:-1], "warning-only") == "enabled"
-        if (most := number(session.value(*limit), 0)) and not is_warning:
+        if most := _prefix_limit(session):
             fabric = self._origins[self._fabric_of[name]]
             sent = sum(len(fabric[origin]) for origin in self._crossing(fabric, peer, name))
             if most < sent:
                 message = f"the session on {port} closes past {most} prefixes, and is sent {sent}."
-                yield reading.outage(
-                    "prefix-limit", port, message, *session.paths(*limit), dead=[port]
-                )
+                paths = session.paths(*_LIMIT, "maximum")
+                yield reading.outage("prefix-limit", port, message, *paths, dead=[port])
 
     def _crossing(self, origins: Iterable[str], sender: str, receiver: str) -> Iterator[str]:
         """Those whose routes go over a link: from below on the way up, and all others down."""
@@ -164,9 +187,9 @@ class Prefixes:
     def _reached_from(self, name: str) -> frozenset[str]:
         """A switch, and all that are below it."""
         if name not in self._below:
-            device, own = self._plan.device, self._plan.device[name]
-            cables = (c for c in self._plan.cables_of[name] if c.purpose is Purpose.FABRIC)
-            lower = {c.a_device for c in cables if height(device[c.a_device]) < height(own)}
+            device, own = self._plan.device, height(self._plan.device[name])
+            peers = {c.a_device for c in self._plan.cables_of[name] if c.purpose is Purpose.FABRIC}
+            lower = (peer for peer in peers if height(device[peer]) < own)
             self._below[name] = frozenset([name]).union(*map(self._reached_from, lower))
         return self._below[name]
 
@@ -201,6 +224,12 @@ class Prefixes:
             if own:
                 origins[self._fabric_of[name]][name] = own
         return origins
+
+
+def _prefix_limit(session: Session) -> int:
+    """Past so many, the session closes. 0 if it never does."""
+    is_warning = session.value(*_LIMIT, "warning-only") == "enabled"
+    return 0 if is_warning else number(session.value(*_LIMIT, "maximum"), 0)
 
 
 def _connected(reading: FinalConfig, vrf: str) -> list[Prefix]:

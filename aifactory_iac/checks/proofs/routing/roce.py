@@ -50,7 +50,8 @@ def roce(reading: FinalConfig) -> Iterator[Outage]:
         message = "VXLAN overwrites the DSCP, so RoCE is not lossless between switches."
         yield reading.outage("dscp", "vxlan", message, path)
     for name in (reading.bond_of.get(port, port) for port in reading.ports_for(Purpose.UPLINK)):
-        mapping = at(reading.config, "qos", "mapping", _profile(reading, name, "mapping"))
+        profile = _profile(at(reading.interfaces, name, "qos"), "mapping")
+        mapping = at(reading.config, "qos", "mapping", profile)
         if name in reading.interfaces and mapping.get("trust") != "port":
             message = (
                 f"{name} trusts the customer's marks, so outside traffic can pause the fabric."
@@ -67,8 +68,9 @@ def _ports(reading: FinalConfig, classes: Classes) -> Iterator[Outage]:
     )
     judged: dict[tuple[str, str], list[Loss]] = {}
     for name in names:
+        qos = at(reading.interfaces, name, "qos")
         for section, judge in _JUDGES.items():
-            key = section, (profile := _profile(reading, name, section))
+            key = section, (profile := _profile(qos, section))
             if key not in judged:
                 judged[key] = list(
                     judge(at(reading.config, "qos", *key), classes, profile == _GLOBAL)
@@ -78,13 +80,14 @@ def _ports(reading: FinalConfig, classes: Classes) -> Iterator[Outage]:
                 yield reading.outage(
                     what, name, f"{name} {problem}.", *chosen, ("qos", *key, *path)
                 )
-        if _profile(reading, name, "link-pause") != _GLOBAL:
+        if _profile(qos, "link-pause") != _GLOBAL:
             message = f"{name} has link pause, which takes the place of PFC."
             yield reading.outage("no-pfc", name, message, ("interface", name, "qos", "link-pause"))
 
 
-def _profile(reading: FinalConfig, name: str, section: str) -> str:
-    return str(at(reading.interfaces, name, "qos", section).get("profile", _GLOBAL))
+def _profile(qos: Tree, section: str) -> str:
+    """The one that an interface's `qos` chooses."""
+    return str(at(qos, section).get("profile", _GLOBAL)) if section in qos else _GLOBAL
 
 
 def _key_of(wanted: int, tree: Tree) -> str:
