@@ -1,17 +1,17 @@
 """The bandwidth between the two halves of the nodes, and between any two sets of them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from aifactory_iac.checks.proofs import traffic
 from aifactory_iac.checks.proofs.graph import Graph
-from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.links import Links, gbps_by_switch
 from aifactory_iac.checks.proofs.traffic import Side, Traffic
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import figure, percent
-from aifactory_iac.plan import Network
+from aifactory_iac.plan import Cable, Network
 from aifactory_iac.site import ComputeGroup
 
 _HEADINGS = (
@@ -71,13 +71,10 @@ def _across(links: Links, whole: Traffic, nodes: int) -> tuple[int, int, list[st
     """The flow between the halves, the speed of the smaller half's ports, and the bottleneck."""
     (ends,) = whole.ends
     # The ends are in the order of the nodes, and each node has as many.
-    items = list(ends.cables.items())
-    middle = nodes // 2 * (len(items) // nodes)
-    halves = [
-        ends._replace(cables=dict(items[:middle])),
-        ends._replace(cables=dict(items[middle:]), side=Side.RECEIVER),
-    ]
-    line_rate = min(sum(c.gbps for own in half.cables.values() for c in own) for half in halves)
+    count = len(ends.cables)
+    middle = nodes // 2 * (count // nodes)
+    halves = [ends.between(0, middle), ends.between(middle, count)._replace(side=Side.RECEIVER)]
+    line_rate = min(half.gbps for half in halves)
     graph = Graph(links, whole._replace(ends=halves))
     if (gbps := graph.intact.total_gbps) == line_rate:
         return gbps, line_rate, [f"{ends.noun} cables"]
@@ -86,17 +83,20 @@ def _across(links: Links, whole: Traffic, nodes: int) -> tuple[int, int, list[st
 
 def worst_shares(links: Links, compute: ComputeGroup) -> dict[int, float]:
     """By plane, among the leaves that have rails in service."""
-    loads: dict[int, Counter[str]] = defaultdict(Counter)
+    planes: dict[int, list[Cable]] = defaultdict(list)
     for cable in links.rails(compute):
-        loads[cable.plane][cable.b_device] += cable.gbps
-    return {plane: min(1, round(worst_share(links, own), _DIGITS)) for plane, own in loads.items()}
+        planes[cable.plane].append(cable)
+    return {
+        plane: min(1, round(worst_share(links, gbps_by_switch(rails)), _DIGITS))
+        for plane, rails in planes.items()
+    }
 
 
-def worst_share(links: Links, loads: Counter[str]) -> float:
+def worst_share(links: Links, loads: Mapping[str, int]) -> float:
     """`loads` is the Gb/s of each leaf's servers."""
     if len(loads) < 2:
         return 1
-    device, between, total = links.plan.device, links.between, loads.total()
+    device, between, total = links.plan.device, links.between, sum(loads.values())
     # A set of leaves is a number with one bit for each.
     bits = {leaf: 1 << number for number, leaf in enumerate(loads)}
     every_leaf = sum(bits.values())
@@ -110,13 +110,17 @@ def worst_share(links: Links, loads: Counter[str]) -> float:
     below: dict[str, int] = defaultdict(int)
     room: dict[str, float] = {}
     share = 0.0
+    # The leaves of a pod have the same links, so each such set is taken as one.
+    alike: dict[tuple[int, tuple[str, ...], tuple[int, ...]], int] = defaultdict(int)
     for leaf, load in loads.items():
-        for peer, gbps in between[leaf].items():
+        alike[load, tuple(between[leaf]), tuple(between[leaf].values())] |= bits[leaf]
+    for (load, peers, speeds), leaves in alike.items():
+        for peer, gbps in zip(peers, speeds, strict=True):
             fits = gbps / min(load, total - load)
             if peer in loads and len(loads) == 2:
                 share = fits
             elif device[peer].role is Role.SPINE:
-                below[peer] |= bits[leaf]
+                below[peer] |= leaves
                 room[peer] = min(room.get(peer, fits), fits)
     share += sum(room.pop(spine) for spine, leaves in below.items() if leaves == every_leaf)
 

@@ -20,23 +20,43 @@ class Cells:
         for vertex, cell in enumerate(self.cell_of):
             self.members[cell].add(vertex)
         self._refine(list(numbers.values()))
+        self.gbps = [self._gbps_of(members) for members in self.members]
+        """For each cell, the Gb/s of all its links to each cell."""
 
-    def singling_out(self, vertices: Iterable[int]) -> Self:
-        """Finer cells, where each of `vertices` is alone. Only what is near them is looked at."""
+    def singling_out(self, vertex: int) -> Self:
+        """Finer cells, where `vertex` is alone. Only what is near it is looked at."""
+        if len(self.members[self.cell_of[vertex]]) == 1:
+            return self
         finer = copy(self)
         finer.cell_of, finer.members = self.cell_of.copy(), self.members.copy()
-        finer._refine([new for v in vertices for new in finer._split(finer.cell_of[v], [{v}])])
+        finer._refine(list(finer._split(self.cell_of[vertex], [{vertex}])))
+        finer.gbps = self._gbps_between(finer)
         return finer
 
-    def bandwidths(self) -> list[dict[int, int]]:
-        """For each cell, the Gb/s of all its links to each cell."""
-        totals = []
-        for members in self.members:
-            gbps: dict[int, int] = defaultdict(int)
-            for neighbour, speed in self._links[next(iter(members))].items():
-                gbps[self.cell_of[neighbour]] += speed
-            totals.append({cell: speed * len(members) for cell, speed in gbps.items()})
-        return totals
+    def _gbps_of(self, members: set[int]) -> dict[int, int]:
+        gbps: dict[int, int] = defaultdict(int)
+        for neighbour, speed in self._links[next(iter(members))].items():
+            gbps[self.cell_of[neighbour]] += speed
+        return {cell: speed * len(members) for cell, speed in gbps.items()}
+
+    def _gbps_between(self, finer: Self) -> list[dict[int, int]]:
+        """The links of each new cell are counted, and taken from the cell that it came from."""
+        old = len(self.members)
+        gbps = [*map(dict.copy, self.gbps), *map(finer._gbps_of, finer.members[old:])]
+        came_from = [*range(old), *(self.cell_of[next(iter(own))] for own in finer.members[old:])]
+
+        def take(cell: int, other: int, speed: int) -> None:
+            gbps[cell][other] -= speed
+            if not gbps[cell][other]:
+                del gbps[cell][other]
+
+        for new in range(old, len(gbps)):
+            for other, speed in gbps[new].items():
+                take(came_from[new], came_from[other], speed)
+                if other < old:
+                    take(other, came_from[new], speed)
+                    gbps[other][new] = speed
+        return gbps
 
     def _refine(self, waiting: list[int]) -> None:
         while waiting:
@@ -44,20 +64,23 @@ class Cells:
             for vertex in self.members[waiting.pop()]:
                 for neighbour, speed in self._links[vertex].items():
                     gbps[neighbour] += speed
-            pieces: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+            alike: dict[tuple[int, int], set[int]] = defaultdict(set)
             for vertex, speed in gbps.items():
-                pieces[self.cell_of[vertex]][speed].add(vertex)
-            for cell, by_speed in pieces.items():
-                waiting += self._split(cell, list(by_speed.values()))
+                alike[self.cell_of[vertex], speed].add(vertex)
+            pieces: dict[int, list[set[int]]] = defaultdict(list)
+            for (cell, _), piece in alike.items():
+                if len(piece) < len(self.members[cell]):
+                    pieces[cell].append(piece)
+            for cell, own in pieces.items():
+                waiting += self._split(cell, own)
 
     def _split(self, cell: int, pieces: list[set[int]]) -> range:
         """Returns the new cells. The largest piece stays, since the others tell all it could."""
         first_new = len(self.members)
-        if len(pieces[0]) < len(self.members[cell]):
-            rest = self.members[cell].difference(*pieces)
-            *smaller, self.members[cell] = sorted(filter(None, (*pieces, rest)), key=len)
-            for piece in smaller:
-                for vertex in piece:
-                    self.cell_of[vertex] = len(self.members)
-                self.members.append(piece)
+        rest = self.members[cell].difference(*pieces)
+        *smaller, self.members[cell] = sorted(filter(None, (*pieces, rest)), key=len)
+        for piece in smaller:
+            for vertex in piece:
+                self.cell_of[vertex] = len(self.members)
+            self.members.append(piece)
         return range(first_new, len(self.members))

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from functools import cached_property
-from operator import attrgetter
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from aifactory_iac.checks.proofs import max_flow
@@ -15,9 +14,6 @@ from aifactory_iac.common.networks import Role
 from aifactory_iac.plan import Cable, Device, Purpose
 
 Part = Device | Cable
-_Legs = tuple[tuple[str, int], ...]
-
-_TO_SWITCH, _FROM_SWITCH = attrgetter("b_device", "gbps"), attrgetter("a_device", "gbps")
 
 
 class EndpointClass(NamedTuple):
@@ -54,10 +50,7 @@ class Graph:
         """A server's cable can be lost if `losses` names it, or if it is `of_interest`."""
         self.traffic, self._links = traffic, links
         self._number = number = {switch.name: n for n, switch in enumerate(traffic.switches)}
-        self._neighbours = [
-            {number[peer]: gbps for peer, gbps in links.between[name].items() if peer in number}
-            for name in number
-        ]
+        self._neighbours = [own.copy() for own in links.among(tuple(number))]
         self._heights = [height(switch) for switch in traffic.switches]
         self._top = max(self._heights, default=0)
         self._classes: dict[int, EndpointClass] = {}
@@ -71,18 +64,15 @@ class Graph:
             colours += self._add(ends, of_interest)
         speeds = (tuple(sorted(neighbours.values())) for neighbours in self._neighbours)
         self._cells = Cells(self._neighbours, zip(colours, speeds, strict=True))
+        # A switch and its cables are lost one after the other.
+        self._singling_out = lru_cache(1)(self._cells.singling_out)
 
     def _add(self, ends: Ends, of_interest: Part | None) -> Iterator[Hashable]:
         """Adds their vertices, and yields the colour of each."""
-        alike: dict[tuple[_Legs, int], list[Hashable]] = defaultdict(list)
-        weights = ends.weights
-        for end, cables in ends.cables.items():
-            leg = _FROM_SWITCH if cables and cables[0].purpose is Purpose.UPLINK else _TO_SWITCH
-            alike[tuple(map(leg, cables)), weights[end] if weights else 1].append(end)
-        for (all_legs, weight), members in alike.items():
+        for all_legs, weight, members in ends.alike:
             legs = [(switch, gbps) for switch, gbps in all_legs if switch in self._number]
             if of_interest:
-                members.sort(key=lambda end: of_interest not in ends.cables[end])
+                members = sorted(members, key=lambda end: of_interest not in ends.cables[end])
             self._end_of |= dict.fromkeys(ends.cables[members[0]], len(self._heights))
             switches = frozenset(switch for switch, _ in legs)
             for like_ends, stands_for in ((members[:1], len(members)), (members[1:], 0)):
@@ -146,13 +136,13 @@ class Graph:
 
     @cached_property
     def intact(self) -> Outcome:
-        return self._outcome(self._cells, self._cells.bandwidths())
+        return self._outcome(self._cells, self._cells.gbps)
 
     def bottleneck(self, *, when_fair: bool) -> list[str]:
         """The kinds of cable that hold back each sender's rate, or else only their total."""
         cells = self._cells
         firsts = [next(iter(members)) for members in cells.members]
-        arcs, senders = self._arcs(firsts, cells.bandwidths(), -1), {}
+        arcs, senders = self._arcs(firsts, cells.gbps, -1), {}
         for cell, vertex in enumerate(firsts):
             if not (like_ends := self._classes.get(vertex)):
                 continue
@@ -177,13 +167,14 @@ class Graph:
         return f"{self.traffic.switches[lower].role}-{self.traffic.switches[upper].role} cables"
 
     def without(self, part: Part) -> Outcome:
-        vertices = self.vertices_of(part)
-        cells = self._cells.singling_out(vertices)
-        gbps, (a, b) = cells.bandwidths(), (cells.cell_of[v] for v in (vertices * 2)[:2])
+        first, *others = self.vertices_of(part)
+        cells = self._singling_out(first)
         if isinstance(part, Device):
-            return self._outcome(cells, gbps, lost=a)
-        gbps[a][b] -= part.gbps
-        gbps[b][a] -= part.gbps
+            return self._outcome(cells, cells.gbps, lost=cells.cell_of[first])
+        cells = cells.singling_out(*others)
+        gbps, a, b = cells.gbps.copy(), cells.cell_of[first], cells.cell_of[others[0]]
+        for one, other in ((a, b), (b, a)):
+            gbps[one] = gbps[one] | {other: gbps[one][other] - part.gbps}
         return self._outcome(cells, gbps)
 
     def _outcome(self, cells: Cells, gbps: list[dict[int, int]], lost: int = -1) -> Outcome:
@@ -195,8 +186,10 @@ class Graph:
         }
         arcs |= {_down(cell): {max_flow.SINK: max_flow.UNLIMITED} for cell in receivers}
 
-        arriving = max_flow.reached(max_flow.reversed_arcs(arcs), [max_flow.SINK])
-        connected = {cell for cell in classes.keys() - receivers if _up(cell) in arriving}
+        # Every way can be gone backward, so whoever hears the destinations also reaches them.
+        last = (vertex for vertex, heads in arcs.items() if heads.get(max_flow.SINK))
+        hearing = max_flow.reached(arcs, map(_other_way, last))
+        connected = {cell for cell in classes.keys() - receivers if _down(cell) in hearing}
         called = max_flow.reached(arcs, map(_up, connected))
         connected |= {cell for cell in receivers if _down(cell) in called}
         cut_off = sorted(v for cell in classes.keys() - connected for v in cells.members[cell])
@@ -206,7 +199,8 @@ class Graph:
             for cell in connected
             if classes[cell].ends.side is Side.SENDER
         }
-        total, rate = max_flow.total_and_fair_rate(arcs, senders)
+        on_a_way = {max_flow.SINK, *(called.keys() & map(_other_way, hearing))} if senders else ()
+        total, rate = max_flow.total_and_fair_rate(max_flow.within(arcs, on_a_way), senders)
         return Outcome(
             [self._classes[v] for v in cut_off], total, rate and rate / self.traffic.gpus
         )
@@ -250,6 +244,10 @@ def _up(cell: int) -> int:
 
 def _down(cell: int) -> int:
     return 2 * cell + 1
+
+
+def _other_way(vertex: int) -> int:
+    return vertex ^ 1
 
 
 def head_count(classes: list[EndpointClass]) -> Counter[str]:

@@ -11,6 +11,7 @@ from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose
 from aifactory_iac.site import ComputeGroup
 
 _HEIGHTS = {Role.LEAF: 2, Role.SPINE: 3, Role.CORE: 4}
+_OOB_LEAF = Network.OOB, Role.LEAF
 
 
 class Links:
@@ -30,14 +31,25 @@ class Links:
         self.nodes = [device.name for device in plan.nodes]
         self.between: dict[str, dict[str, int]] = {switch.name: {} for switch in plan.switches}
         """Each switch's Gb/s to each of its neighbours."""
+        self._among: dict[tuple[str, ...], list[dict[int, int]]] = {}
         self._access: dict[Purpose, list[Cable]] = defaultdict(list)
         fabric, between, access = Purpose.FABRIC, self.between, self._access
         for cable in filterfalse(self.shut.__contains__, plan.cables) if self.shut else plan.cables:
-            _, purpose, a, _, b, _, gbps, _, _ = cable
-            if purpose is fabric:
-                between[a][b] = between[b][a] = between[a].get(b, 0) + gbps
+            if cable.purpose is fabric:
+                a, b = cable.a_device, cable.b_device
+                between[a][b] = between[b][a] = between[a].get(b, 0) + cable.gbps
             else:
-                access[purpose].append(cable)
+                access[cable.purpose].append(cable)
+
+    def among(self, switches: tuple[str, ...]) -> list[dict[int, int]]:
+        """The part of `between` that joins these, with each switch as its position."""
+        if switches not in self._among:
+            number = {name: position for position, name in enumerate(switches)}
+            self._among[switches] = [
+                {number[peer]: gbps for peer, gbps in self.between[name].items() if peer in number}
+                for name in switches
+            ]
+        return self._among[switches]
 
     def _bonds_without_uplinks(self) -> Iterator[Cable]:
         """A switch takes its multihomed bonds down with the last of its flagged ports."""
@@ -89,9 +101,16 @@ class Links:
         return network if self.switches(network) else Network.NORTH_SOUTH
 
 
+def gbps_by_switch(downlinks: Iterable[Cable]) -> dict[str, int]:
+    gbps: dict[str, int] = defaultdict(int)
+    for cable in downlinks:
+        gbps[cable.b_device] += cable.gbps
+    return gbps
+
+
 def height(switch: Device) -> int:
     """Servers are at 0. An OOB leaf may hang on a north-south leaf, so it is lower."""
-    return 1 if (switch.network, switch.role) == (Network.OOB, Role.LEAF) else _HEIGHTS[switch.role]
+    return 1 if (switch.network, switch.role) == _OOB_LEAF else _HEIGHTS[switch.role]
 
 
 def tier(switch: Device) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from aifactory_iac.checks.configs import place_of
 from aifactory_iac.checks.proofs.bisection import worst_share, worst_shares
 from aifactory_iac.checks.proofs.graph import EndpointClass, Graph, head_count
-from aifactory_iac.checks.proofs.links import Links
+from aifactory_iac.checks.proofs.links import Links, gbps_by_switch
 from aifactory_iac.checks.proofs.traffic import Ends, Side, Traffic, every_traffic
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
 from aifactory_iac.checks.scope import Scope
@@ -143,11 +143,9 @@ class _Victims:
 
 def _joins_its_servers(links: Links, traffic: Traffic) -> bool:
     """A node needs the servers on other leaves too, however near its storage and its exit are."""
-    own, loads = {switch.name for switch in traffic.switches}, Counter[str]()
-    for cable in links.of(Purpose.SERVER) if traffic.gpus else ():
-        if cable.b_device in own:
-            loads[cable.b_device] += cable.gbps
-    return worst_share(links, loads) > 0
+    own = {switch.name for switch in traffic.switches}
+    cables = links.of(Purpose.SERVER) if traffic.gpus else ()
+    return worst_share(links, gbps_by_switch(c for c in cables if c.b_device in own)) > 0
 
 
 def _is_split(links: Links, compute: ComputeGroup) -> bool:

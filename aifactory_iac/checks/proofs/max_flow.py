@@ -1,7 +1,7 @@
 """Maximum flows in small graphs, in whole numbers so that they are exact."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from fractions import Fraction
 
 Arcs = Mapping[int, Mapping[int, int]]
@@ -24,12 +24,12 @@ def reached(arcs: Arcs, starts: Iterable[int]) -> dict[int, int]:
     return steps
 
 
-def reversed_arcs(arcs: Arcs) -> Arcs:
-    backward: dict[int, dict[int, int]] = defaultdict(dict)
-    for tail, heads in arcs.items():
-        for head, capacity in heads.items():
-            backward[head][tail] = capacity
-    return backward
+def within(arcs: Arcs, vertices: Container[int]) -> Arcs:
+    return {
+        tail: {head: capacity for head, capacity in heads.items() if head in vertices}
+        for tail, heads in arcs.items()
+        if tail in vertices
+    }
 
 
 def total_and_fair_rate(arcs: Arcs, senders: Mapping[int, int]) -> tuple[int, Fraction]:

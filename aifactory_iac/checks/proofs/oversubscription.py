@@ -1,11 +1,11 @@
 """Each tier's downlinks against its uplinks."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from aifactory_iac.checks.proofs.links import Links, height, tier
+from aifactory_iac.checks.proofs.links import Links, gbps_by_switch, height, tier
 from aifactory_iac.checks.results import Fault, Figures, Proof, Table, finding_name
 from aifactory_iac.checks.scope import Scope
 from aifactory_iac.common.networks import Role
@@ -81,9 +81,7 @@ def _loads(
     links: Links, network: Network, switches: Sequence[Device], downlinks: Iterable[Cable]
 ) -> Iterator[_Load]:
     """Of each switch that has others above or beside it."""
-    access = Counter[str]()
-    for cable in downlinks:
-        access[cable.b_device] += cable.gbps
+    access = gbps_by_switch(downlinks)
     for cable in () if network is Network.EAST_WEST else links.of(Purpose.UPLINK):
         access[cable.a_device] += cable.gbps
     heights = {switch.name: height(switch) for switch in switches}

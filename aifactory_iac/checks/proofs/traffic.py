@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from aifactory_iac.checks.proofs.links import Links
 from aifactory_iac.checks.scope import Scope
@@ -16,6 +16,7 @@ from aifactory_iac.site import ComputeGroup
 
 _DEVICE, _ADAPTER = attrgetter("a_device"), attrgetter("a_device", "rail")
 _PORT = attrgetter("a_device", "a_port")
+_TO_SWITCH, _FROM_SWITCH = attrgetter("b_device", "gbps"), attrgetter("a_device", "gbps")
 
 
 class Side(Enum):
@@ -25,6 +26,16 @@ class Side(Enum):
     RECEIVER = auto()
 
 
+class Alike(NamedTuple):
+    """Ends that have the same cables to the same switches."""
+
+    legs: tuple[tuple[str, int], ...]
+    """The switch and the speed of each cable."""
+    weight: int
+    """How many shares of the bandwidth each takes."""
+    members: list[Any]
+
+
 class Ends(NamedTuple):
     """Servers, adapters or ports of one kind."""
 
@@ -32,9 +43,42 @@ class Ends(NamedTuple):
     side: Side
     cables: dict[Any, list[Cable]]
     """Those of each end."""
-    name: Callable[[Any], str] = str
-    weights: Mapping[Any, int] | None = None
-    """How many shares of the bandwidth each takes, if not one."""
+    alike: list[Alike]
+    """In the order of `cables`."""
+    name: Callable[[Any], str]
+
+    @classmethod
+    def of(
+        cls,
+        noun: str,
+        side: Side,
+        cables: dict[Any, list[Cable]],
+        name: Callable[[Any], str] = str,
+        weights: Mapping[Any, int] | None = None,
+    ) -> Self:
+        """Without `weights`, each takes one share of the bandwidth."""
+        uplink, members = Purpose.UPLINK, defaultdict(list)
+        for end, own in cables.items():
+            leg = _FROM_SWITCH if own and own[0].purpose is uplink else _TO_SWITCH
+            members[tuple(map(leg, own)), weights[end] if weights else 1].append(end)
+        return cls(noun, side, cables, [Alike(*key, own) for key, own in members.items()], name)
+
+    def between(self, start: int, stop: int) -> Self:
+        """Those from one position up to another."""
+        cables = dict(islice(self.cables.items(), start, stop))
+        position = {end: number for number, end in enumerate(cables)}
+        alike = [
+            Alike(legs, weight, kept)
+            for legs, weight, members in self.alike
+            if (kept := [end for end in members if end in position])
+        ]
+        alike.sort(key=lambda own: position[own.members[0]])
+        return self._replace(cables=cables, alike=alike)
+
+    @property
+    def gbps(self) -> int:
+        """Of all their cables."""
+        return sum(gbps * len(members) for legs, _, members in self.alike for _, gbps in legs)
 
 
 class Traffic(NamedTuple):
@@ -63,7 +107,7 @@ def east_west(links: Links, compute: ComputeGroup) -> Traffic:
     return Traffic(
         Scope.of(links.plan, Network.EAST_WEST, compute.name),
         links.east_west(compute),
-        [Ends("GPU adapter", Side.SENDER, cables, lambda end: f"{end[0]} rail {end[1]}")],
+        [Ends.of("GPU adapter", Side.SENDER, cables, lambda end: f"{end[0]} rail {end[1]}")],
         Fraction(compute.shares, compute.rails),
         single_homed=compute.planes == 1,
         rails_of=compute,
@@ -86,7 +130,7 @@ def from_nodes(
         weights |= dict.fromkeys(names, weight)
         sends_on |= dict.fromkeys(names, network if has_storage_ports else Network.NORTH_SOUTH)
     cables = (c for c in links.of(Purpose.SERVER) if sends_on.get(c.a_device) is c.network)
-    nodes = Ends("node", Side.SENDER, _by_end(cables, _DEVICE, weights), weights=weights)
+    nodes = Ends.of("node", Side.SENDER, _by_end(cables, _DEVICE, weights), weights=weights)
     return Traffic(Scope(network), links.switches(links.carrier(network)), [nodes], Fraction(1))
 
 
@@ -97,8 +141,8 @@ def storage(links: Links) -> Traffic:
     servers = _by_end(_servers(links, network, Role.STORAGE), _DEVICE)
     support = _by_end(_servers(links, Network.STORAGE, Role.SUPPORT) if on_storage else (), _DEVICE)
     more = (
-        Ends("storage server", Side.RECEIVER, servers),
-        Ends("support server", Side.BYSTANDER, support),
+        Ends.of("storage server", Side.RECEIVER, servers),
+        Ends.of("support server", Side.BYSTANDER, support),
     )
     traffic = from_nodes(links, network)
     return traffic._replace(scope=Scope("storage"), ends=[*traffic.ends, *more])
@@ -108,8 +152,8 @@ def uplink(links: Links) -> Traffic:
     others = _servers(links, Network.NORTH_SOUTH, Role.SUPPORT, Role.UFM, Role.STORAGE)
     routers = _by_end(links.of(Purpose.UPLINK), attrgetter("b_device"))
     more = (
-        Ends("customer router", Side.RECEIVER, routers),
-        Ends("server", Side.BYSTANDER, _by_end(others, _DEVICE)),
+        Ends.of("customer router", Side.RECEIVER, routers),
+        Ends.of("server", Side.BYSTANDER, _by_end(others, _DEVICE)),
     )
     traffic = from_nodes(links, Network.NORTH_SOUTH)
     return traffic._replace(scope=Scope("uplink"), ends=[*traffic.ends, *more])
@@ -127,8 +171,8 @@ def management(links: Links) -> Traffic:
         if kind == "host"
     }
     ends = [
-        Ends("management port", Side.BYSTANDER, ports, ":".join),
-        Ends("management port", Side.RECEIVER, admins, ":".join),
+        Ends.of("management port", Side.BYSTANDER, ports, ":".join),
+        Ends.of("management port", Side.RECEIVER, admins, ":".join),
     ]
     switches = links.switches(*plan.layout.oob_carriers)
     return Traffic(Scope("management"), switches, ends, Fraction(0), single_homed=True)
