@@ -148,14 +148,15 @@ class Summary:
         counts = {"to change" if self.check else "changed": self.changed_devices}
         counts |= {str(kind): self._devices_of(kind) for kind in (*FAULTS, Kind.WAITING)}
         counts["unchanged"] = self._devices.difference(*counts.values())
+        if SITE in self._changes or SITE in self._devices_of(*FAULTS):
+            # What was done once for all, or failed for all, says nothing of the single device.
+            del counts["unchanged"]
         said = [f"{len(own - {SITE}):,} {what}" for what, own in counts.items() if own - {SITE}]
         total = counted(len(self._devices - {SITE}), "device")
         start = f"Dry run on {total}" if self.check else f"Ran on {total}"
         if SITE in self._devices_of(*FAULTS):
-            return "The run failed." if not self.changed_devices else f"The run failed: {said[0]}."
-        if SITE in self.changed_devices:
-            return f"{start}."
-        return f"{start}: {', '.join(said)}." if said else "The run had no device to work on."
+            start = "The run failed"
+        return f"{start}: {', '.join(said)}." if said else f"{start}."
 
     def _sections(self) -> Iterator[tuple[str, list[_Group]]]:
         alike = _grouped((frozenset(self._changes[d].lines), d) for d in self.changed_devices)

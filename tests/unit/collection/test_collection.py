@@ -106,6 +106,7 @@ def test_a_bad_source_is_explained(site, options, message):
         ("module", "plugins/modules/*.py"),
         ("role", "roles/*"),
         ("inventory", "plugins/inventory/*.py"),
+        ("callback", "plugins/callback/*.py"),
     ],
 )
 def test_ansible_doc_shows_a_page_for_each(kind, pattern):

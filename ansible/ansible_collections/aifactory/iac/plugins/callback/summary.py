@@ -19,7 +19,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.run_results import (
     task_name,
 )
 
-from aifactory_iac.common.errors import printable
+from aifactory_iac.common.errors import printable, shortened
 from aifactory_iac.drivers.run_log import RunLog
 from aifactory_iac.drivers.run_summary import SITE, shape_of
 
@@ -38,7 +38,8 @@ extends_documentation_fragment:
   - ansible.builtin.result_format_callback
 """
 
-_DIFFS_SHOWN, _DIFF_LINES_SHOWN = 12, 20
+_DIFFS_SHOWN = 12
+_LONGEST_DIFF = 40
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADING_COLOURS = {
     **dict.fromkeys(("To change:", "Changed:"), "COLOR_CHANGED"),
@@ -128,11 +129,10 @@ class CallbackModule(CallbackBase):
         self._diffs.add(shape)
         if len(self._diffs) > _DIFFS_SHOWN:
             self._say("  The other differences are in the details.")
-            return
-        self._say(f"  {heading}")
-        self._say_all(f"      {line[:200]}" for line in lines[:_DIFF_LINES_SHOWN])
-        if rest := lines[_DIFF_LINES_SHOWN:]:
-            self._say(f"      and {len(rest):,} more lines (see the details)")
+        elif len(lines) > _LONGEST_DIFF:
+            self._say(f"  {heading} {len(lines):,} lines (see the details)")
+        else:
+            self._say_all([f"  {heading}", *(f"      {shortened(line, 200)}" for line in lines)])
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         atexit.unregister(self._finish)

@@ -121,11 +121,14 @@ def _after_failure(results: RunResults, command: Command) -> _Step:
     first = min(faults, key=lambda fault: fault.device not in results.groups.get("oob", ()))
     allowing = command.adding("-e", json.dumps(_words(first, command)))
     if all(fault.words == first.words for fault in faults):
-        return "if you mean the change that was refused, allow it", allowing
+        return "if you have read the refusal and mean the change, allow it", allowing
     # Allowed together, both switches of a pair could lose their links.
     if command.playbook in ("switches", "upgrade", "bmcs", "dpus"):
         allowing = allowing.unlimited().adding("-l", first.device)
-    return "if you mean the change, allow it for one device at a time", allowing
+    return (
+        "if you have read the refusals and mean the change, allow it for one device at a time",
+        allowing,
+    )
 
 
 def _words(refusal: Remark, command: Command) -> dict[str, list[str]]:

@@ -133,6 +133,10 @@ class RunResults:
         if pending and is_changed and summary.check and not lines:
             # The roles count what is pending as a change only if they may make it.
             lines, pending = [*pending, "power: off, then on"], None
+        if _action(result) == f"{_OURS}handover":
+            # Each line starts with a node, which the inventory of a lab does not have.
+            lines = [re.sub(r":? ", ": ", line, count=1) for line in lines]
+            self.groups["all"].update(line.partition(":")[0] for line in lines)
         if is_changed and (lines or not has_failed):
             self._changed(lines or [task_name(result.task)], owner, values)
         elif not summary.check:
