@@ -50,9 +50,16 @@ def subtree(value: object) -> Tree | None:
 
 def at(tree: Tree, *path: str) -> Tree:
     """The settings under `path`; none if it leads nowhere."""
+    value: object = tree
     for key in path:
-        tree = subtree(tree.get(key)) or {}
-    return tree
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, tuple):
+            own, shared = value
+            value = shared[key] if key in shared else own.get(key)
+        else:
+            return {}
+    return value if isinstance(value, dict) else subtree(value) or {}
 
 
 def has(tree: Tree, path: tuple[str, ...]) -> bool:
