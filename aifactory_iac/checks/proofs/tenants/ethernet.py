@@ -117,7 +117,7 @@ class Ethernet:
         message += f", as {_described(packet)} does through {through}."
         if found := self._blame.opening(way, packet):
             switch, setting = found
-            message += f" {setting} on {switch} lets it."
+            message += f" {setting} on {switch} lets it through."
             return Fault(name, message, setting.place(self._plan))
         return Fault(name, message)
 

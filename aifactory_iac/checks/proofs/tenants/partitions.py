@@ -81,7 +81,7 @@ class InfiniBand:
         options = {words[0]: " ".join(words[1:]) for words in lines if words}
         for name, values in _ENFORCEMENT.items():
             if options.get(name) not in values:
-                self._refuse(name, f"opensm.conf lacks `{name} {values[0]}`, so no key holds")
+                self._refuse(name, f"opensm.conf lacks `{name} {values[0]}`, so no key is enforced")
         if options.get("no_partition_enforcement", "FALSE") != "FALSE":
             self._refuse("enforcement", "opensm.conf turns the partitions off")
         allowed = re.findall(r"0x[0-9a-fA-F]+", options.get("allowed_sm_guids", ""))
