@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, warn
+from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say, warn
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
-from aifactory_iac.plan import Plan
 from aifactory_iac.review.rows import ranges
+from aifactory_iac.site.starter import write_new
 
 if TYPE_CHECKING:
     from aifactory_iac.checks.validation import Verdict
@@ -50,8 +50,13 @@ def diff(
         Path | None,
         typer.Option(metavar="FILE", help="Also write the report, with the work marked."),
     ] = None,
+    comment: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a new FILE with a comment for GitHub."),
+    ] = None,
 ) -> None:
     """Print the work order from OLD to NEW, or from a lock to its site; exit 1 if not valid."""
+    from aifactory_iac.cli.pull_request import comment_text
     from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.outputs.report import page
@@ -65,6 +70,8 @@ def diff(
         if report:
             text = work_order_text(after.site.name, order, Markdown(), whole=whole)
             _write_report(report, page(after, verdict, of_order(order, text)))
+        if comment:
+            write_new({comment: comment_text(after.site.name, order, verdict.findings)})
     if as_json:
         typer.echo(json.dumps(order, indent=2, default=vars))
     else:
@@ -102,17 +109,6 @@ def _reviewed(sides: "Sides", phase: Phase) -> tuple["WorkOrder", "Verdict"]:
         return order, verdicts()[0]
 
 
-def two_sites(old: str | None, new: Path, phase: Phase) -> tuple[Plan, Plan]:
-    from aifactory_iac.cli.sides import sides_of
-
-    with sides_of(new, old, phase(0, 0.2)) as (plan, plan_old):
-        return plan_old(phase(0.2, 0.4)), plan
-
-
-def lock_and_site(file: Path, phase: Phase) -> tuple[Plan, Plan]:
-    return two_sites(None, file, phase)
-
-
 def _write_report(file: Path, text: str) -> None:
     """It replaces only a report, so that a slip of the hand costs no site file."""
     remedy = "Name another file with --report."
@@ -123,6 +119,19 @@ def _write_report(file: Path, text: str) -> None:
         file.write_text(text, encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", remedy, file=file) from None
+
+
+@app.command()
+def workflow(site: SiteFile) -> None:
+    """Write a GitHub Actions workflow that posts the work order on each pull request."""
+    from aifactory_iac.cli.pull_request import workflow_for
+
+    aifactory_iac.load_site(site)
+    file, text = workflow_for(site)
+    if file.exists():
+        raise InputError("it exists already", "Delete it to have it written anew.", file=file)
+    write_new({file: text})
+    say(f"Wrote {file}. It installs aifactory from requirements.txt at the repository's top.")
 
 
 @app.command()

@@ -24,6 +24,10 @@ class Terminal:
     def text(self, text: str) -> str:
         return printable(text)
 
+    def message(self, text: str) -> str:
+        """One of our own, with keys between backticks."""
+        return text
+
     def heading(self, text: str, level: int = 3) -> str:
         return f"{text}\n{('=' if level < 3 else '~') * len(text)}"
 
@@ -35,24 +39,28 @@ class Terminal:
 
 
 class Markdown(Terminal):
+    def escaped(self, text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<|&~$@#]", r"\\\g<0>", text)
+
     def text(self, text: str) -> str:
-        return _escaped(printable(text))
+        return self.escaped(printable(text))
 
     def heading(self, text: str, level: int = 3) -> str:
-        return f"{'#' * level} {_escaped(text)}"
+        return f"{'#' * level} {self.escaped(text)}"
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         titles = [heading.removeprefix(">") for heading in headings]
         rule = ["--:" if heading.startswith(">") else "---" for heading in headings]
-        body = ([_escaped(_plain(cell)) for cell in row] for row in rows)
+        body = ([self.escaped(_plain(cell)) for cell in row] for row in rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in (titles, rule, *body))
 
 
 def work_order_text(name: str, order: WorkOrder, style: Terminal, *, whole: bool) -> str:
-    return "\n\n".join([style.heading(f"Work order for {name}", 2), *_blocks(order, style, whole)])
+    return "\n\n".join(blocks_of(name, order, style, whole=whole))
 
 
-def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
+def blocks_of(name: str, order: WorkOrder, style: Terminal, *, whole: bool) -> Iterator[str]:
+    yield style.heading(f"Work order for {name}", 2)
     of_tenants, work = tenant_steps(order), steps(order, whole=whole)
     hand_over = f"Hand over {counted(len(order.handovers), 'node')}"
     configure = f"Configure {counted(len(order.switches), 'switch')}"
@@ -92,7 +100,7 @@ def _blocks(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
         yield from _moves(order, style, whole)
     if order.growth:
         yield style.heading("Growth past the layout")
-        yield order.growth.message
+        yield style.message(order.growth.message)
     yield from _tables(of_tenants, style, whole)
     if any("name" in row["was"] for row in order.tenants.changed):
         yield "A renamed tenant keeps its nodes unwiped. Give another customer another id."
@@ -258,7 +266,3 @@ def _files(changes: Sequence[FileChange], style: Terminal, whole: bool) -> Itera
 
 def _plain(cell: object) -> str:
     return f"{cell:,}" if isinstance(cell, int) else printable(str(cell))
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<|&~$@#]", r"\\\g<0>", text)

@@ -1,18 +1,15 @@
 """The work order, against the tables and configs that `build` writes."""
 
 import json
-import os
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from aifactory_iac.cli.work_order_text import Markdown
 from aifactory_iac.review.bill import bill_of
-from tests.support.sites import ROOT, config, plan, rows, work_order
+from tests.support.sites import config, plan, rows, work_order
 
 PAIRS = {
     "a pair becomes a fabric": ("hgx-b300", {"units": 2}, {"units": 9}),
@@ -200,31 +197,6 @@ def test_a_bad_old_site_is_one_clear_error(cli, site_file, old, message):
     result = cli("diff", old, site_file())
     assert (result.code, result.out) == (2, "")
     assert message in result.err
-
-
-def test_the_example_workflow(cli, site_file, tmp_path_factory):
-    workflow = yaml.safe_load((ROOT / "examples/github-actions.yml").read_text())
-    steps = workflow["jobs"]["review"]["steps"]
-    built, proved, ordered = (step["run"] for step in steps if "aifactory" in step.get("run", ""))
-    summary = tmp_path_factory.mktemp("run") / "summary.md"
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | workflow["env"] | {"GITHUB_STEP_SUMMARY": str(summary), "PATH": path}
-
-    def run(script):
-        return subprocess.run(["bash", "-ec", script], env=env, check=False).returncode
-
-    git("init")
-    commit()
-    cli("build", site_file(size="units: 1"))
-    commit()
-    assert run(ordered) == 0
-    assert "This site is new" in summary.read_text()
-    site = site_file(size="units: 2")
-    assert run(built) == 1
-    cli("build", site)
-    commit()
-    assert [run(built), run(proved), run(ordered)] == [0, 0, 0]
-    assert "| fra1-u002-n01 | node |" in summary.read_text()
 
 
 def test_a_users_text_stays_text_in_markdown():

@@ -1,0 +1,1 @@
+../../examples/github-actions.yml
