@@ -48,7 +48,14 @@ from aifactory_iac.site.resolving import resolve
 from aifactory_iac.site.sources import Sources, read_discovered
 from aifactory_iac.site.spec import SiteSpec
 
-__all__ = ["fingerprint_of", "plan_next", "plan_site", "plan_with_moves", "require_no_moves"]
+__all__ = [
+    "count_switches",
+    "fingerprint_of",
+    "plan_next",
+    "plan_site",
+    "plan_with_moves",
+    "require_no_moves",
+]
 
 
 def plan_site(site: Site, *, progress: Progress = unobserved) -> Plan:
@@ -90,6 +97,12 @@ def plan_next(
     everywhere = state.settings.between_stages or not state.overlay.is_under_way
     rewiring = Rewiring(everywhere, stages, overlay=True)
     return plan_spec(resolve(site, lock), sources, read_discovered(site), progress, lock, rewiring)
+
+
+def count_switches(site: Site) -> int:
+    """Those of its draft, in a third of the time that the plan takes."""
+    wired = wire_around(resolve(site), Lock(), Rewiring())
+    return sum(switch.name in wired.cabled.here for switch in wired.positions.switches.values())
 
 
 def fingerprint_of(site: Site) -> str:

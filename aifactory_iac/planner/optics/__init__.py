@@ -205,7 +205,11 @@ class Optics:
         return self._runs.run(*self._runs.lengths.measure([cable]))
 
     def count(self, share_of: Mapping[str, str]) -> Mapping[tuple[str, Use], int]:
-        return count_parts(self._runs, share_of)
+        runs = self._runs if self._runs.lengths.links else Runs(self._measure())
+        counts = count_parts(runs, share_of)
+        # They take most of the memory, and only counting needs them.
+        runs.lengths.links.clear()
+        return counts
 
     def too_long(self) -> Iterator[TooLong]:
         for _, _, a_cage, b_cage, metres, cable in self._runs.lengths.past_reach:
