@@ -8,9 +8,9 @@ import pulumi
 
 from aifactory_iac import plan
 from aifactory_iac.common.errors import quoted, suggest
-from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.hosts import Host
 from aifactory_iac.pulumi import outputs
+from aifactory_iac.pulumi.ending import start_registering, sum_up_after
 from aifactory_iac.pulumi.handovers import handovers
 from aifactory_iac.pulumi.inputs import SERVER_GROUPS
 from aifactory_iac.pulumi.provider.controllers import PowerCycled
@@ -26,7 +26,6 @@ After = Sequence[pulumi.Input[pulumi.Resource]]
 # Every device is reached through OOB, and servers need their fabrics.
 _NETWORKS: tuple[NetworkName, ...] = ("oob", "north-south", "storage", "east-west")
 _SITE_TYPE = "aifactory:components:AiFactory"
-_MOST_FAILURES_SHOWN = 10
 
 
 class _Component(pulumi.ComponentResource):
@@ -48,9 +47,10 @@ class _Component(pulumi.ComponentResource):
 
     def _checks(self) -> pulumi.Resource:
         design = self._design
-        lab = ["The lab has no servers, so their roles do not run."] if design.config.lab else []
-        for warning in (*design.plan.warnings, *design.checks.failures, *lab):
-            pulumi.warn(warning, self)
+        # On the stack, like the summary: the CLI prints resources' messages in no fixed order.
+        for warning in (*design.plan.warnings, *design.checks.failures):
+            pulumi.warn(warning)
+        start_registering()
         return self._add(f"{self._scope}-checks", design.checks, [])
 
     def _add(self, name: str, intent: Resource, after: After) -> pulumi.Resource:
@@ -85,14 +85,14 @@ class _Component(pulumi.ComponentResource):
 
     def _finish(self, last: Sequence[pulumi.Resource]) -> None:
         self.done = self._gate("done", last or self._start)
-        if self._is_outermost and not pulumi.runtime.is_dry_run():
-            pulumi.Output.all(self.done.urn, *self._failures).apply(lambda own: _report(own[1:]))
+        if self._is_outermost:
+            sum_up_after(self.done, self._failures)
         self.register_outputs({})
 
     def _schedule_reboots(self, machines: Iterable[Host]) -> Reboots:
         reboots = Reboots(self._design, machines)
         for warning in reboots.warnings():
-            pulumi.warn(warning, self)
+            pulumi.warn(warning)
         return reboots
 
 
@@ -302,14 +302,6 @@ class AiFactory(_Component):
         resource = pulumi.CustomResource(intent.token(), name, inputs, options)
         self._failures.append(vars(resource)["failure"])
         return [resource]
-
-
-def _report(failures: Iterable[str | None]) -> None:
-    """When all else is done, so that one dead BMC neither stops the rest nor passes unseen."""
-    if found := list(filter(None, failures)):
-        first, count = found[:_MOST_FAILURES_SHOWN], counted(len(found), "device")
-        summary = f"The update left out {count}. The next `pulumi up` tries again."
-        raise pulumi.RunError("\n".join((summary, *first)))
 
 
 def _switches(design: StackSite, network: str, pod: int | None) -> list[Host]:

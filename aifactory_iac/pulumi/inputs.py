@@ -36,7 +36,8 @@ from aifactory_iac.pulumi.provider.servers import (
     as_variables,
     cluster_id,
 )
-from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed, stanzas
+from aifactory_iac.pulumi.provider.stanzas import stanzas
+from aifactory_iac.pulumi.provider.switch import SwitchConfig, packed
 from aifactory_iac.pulumi.provider.ufm import UfmPartitions
 from aifactory_iac.pulumi.state import PlannedResource
 from aifactory_iac.pulumi.variables import UserVariables

@@ -56,6 +56,7 @@ class StackSite(ResourceInputs):
 
     @classmethod
     def in_this_stack(cls, site: Source) -> Self:
+        pulumi.info("Planning the site, and checking it against the stack", ephemeral=True)
         with without_traceback():
             design = cls(site, _stack_config(), read_state())
         if not (pulumi.runtime.is_dry_run() or design.config.lab):
@@ -98,9 +99,11 @@ class StackSite(ResourceInputs):
 
     def _require_kept(self, staying: Iterable[StateEntry]) -> None:
         urns = {own.urn for own in staying}
+        leaving = [own for own in self._own if own.urn not in urns]
         # A tenant's cluster goes with its nodes, whose handover has guards of its own.
-        leaving = [o for o in self._own if o.urn not in urns and not o.outputs.get("tenantId")]
-        guards.require_released(leaving, self._history, self.config)
+        guarded = [own for own in leaving if not own.outputs.get("tenantId")]
+        guards.require_released(guarded, self._history, self.config)
+        self._history.release(leaving)
 
     def _moves(self) -> Iterator[str]:
         for checks in self._history.checks if self._own else ():

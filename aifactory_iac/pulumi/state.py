@@ -68,6 +68,7 @@ class StackState:
         """Those with a device behind them."""
         self.handovers: list[StateEntry] = []
         self._claimed: set[str] = set()
+        self._leaving: dict[str, StateEntry] = {}
         for urn, resource in state.items():
             package, _, kind = resource["type"].rpartition(":")
             held = StateEntry(urn, kind, resource.get("outputs") or {})
@@ -95,6 +96,13 @@ class StackState:
         self._claimed.update(own_sites)
         return [held for name in own_sites for held in sites[name]]
 
+    def release(self, resources: Iterable[StateEntry]) -> None:
+        self._leaving |= {held.urn: held for held in resources}
+
+    def leaving(self) -> list[str]:
+        """The names of the devices that this command takes out of the stack."""
+        return [held.device for held in self._leaving.values()]
+
     def unclaimed_sites(self) -> list[str]:
         """Those of the state that the program has not declared so far."""
         named = {str(checks.outputs["site"]) for checks in self.checks}
@@ -110,10 +118,15 @@ def read_state() -> StackState:
     if root is None:
         return StackState({})
     if root not in _by_command:
-        names = pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()
-        stack = names[-1] if names[0] == _NO_ORGANIZATION else "/".join(names)
+        stack = stack_name()
         _by_command[root] = StackState({} if _is_untouched(stack) else _state_of(stack))
     return _by_command[root]
+
+
+def stack_name() -> str:
+    """As `--stack` takes it."""
+    names = pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()
+    return names[-1] if names[0] == _NO_ORGANIZATION else "/".join(names)
 
 
 def _state_of(stack: str) -> Mapping[str, Values]:

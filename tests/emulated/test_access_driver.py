@@ -264,7 +264,7 @@ def test_no_secret_is_in_a_stacks_output_or_exported_state(site):
         texts = []
         for secrets in (SECRETS, ROTATED):
             stack.set(secret=True, secrets=secrets)
-            texts.append(stack.steps("up").text)
+            texts += [stack.steps("up").text, stack.details]
             assert system(site)["contact"] == secrets["contact"]
         push(site)
         texts += [stack.steps("refresh").text, stack.run("stack", "export").text]

@@ -17,7 +17,7 @@ from aifactory_iac.drivers.nvue import Options, converge, read_config
 from aifactory_iac.drivers.nvue.client import connect
 from aifactory_iac.drivers.nvue.commit_confirm import Timing
 from aifactory_iac.drivers.tls import Mode, Trust
-from aifactory_iac.pulumi.provider.switch import from_stanzas
+from aifactory_iac.pulumi.provider.stanzas import from_stanzas
 from tests.support.labs import bench
 from tests.support.sites import ROOT
 from tests.support.stacks import stack_in
@@ -127,7 +127,7 @@ def test_a_dead_bmc_stops_no_other_and_a_stopped_node_stays_off(site):
     with site.without("t-admin01-bmc"):
         steps = site.stack.steps("up", fails=True)
     assert "The update left out" in steps.text
-    assert "t-admin01-bmc: " in steps.text
+    assert "Unreachable:\n  t-admin01-bmc: " in steps.text
     assert 'File "' not in steps.text
     for name in ("t-admin02-bmc", "t-u001-n01-bmc"):
         assert site.stack.outputs_of(name)["ntp"] == ["192.0.2.2"]

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from aifactory_iac.common.errors import DeviceError, InputError
 from aifactory_iac.drivers.rollout.limit import ConcurrencyLimit
@@ -19,7 +17,6 @@ from aifactory_iac.pulumi.provider.config import KEYS, Config
 from aifactory_iac.pulumi.provider.controllers import PowerCycle
 from aifactory_iac.pulumi.provider.playbooks import Job, play
 from aifactory_iac.pulumi.provider.run import Run
-from aifactory_iac.pulumi.provider.switch import from_stanzas, stanzas
 from aifactory_iac.pulumi.variables import UserVariables
 from tests.support.labs import bench, eventually
 from tests.support.sites import ROOT, plan
@@ -84,17 +81,6 @@ def test_a_secret_is_a_change_only_where_it_is_read(name, readers):
     config = Config.of({"secrets": json.dumps({name: "x"})})
     changed = {n for n, own in every_resource(plan(units=1)) if own.changes(own.values(), config)}
     assert changed & {"slurm", "t-admin01", "t-admin01-bmc", "t-ns-p01-leaf01"} == readers
-
-
-leaves = st.text(max_size=5) | st.integers() | st.just({})
-words = st.text(min_size=1, max_size=5)
-
-
-@given(
-    st.dictionaries(words, st.recursive(leaves, lambda t: st.dictionaries(words, t), max_leaves=6))
-)
-def test_stanzas_lose_nothing(config):
-    assert from_stanzas(stanzas(config)) == config
 
 
 @contextmanager

@@ -86,6 +86,9 @@ def test_a_preview_names_the_settings_and_calls_no_device(site):
         (site.folder / "out of reach").rename(site.folder / "lab")
     assert steps == {"update": {FIRST, SECOND, LATER}}
     assert steps.text.count('~ timezone: "Etc/UTC" => "Europe/Berlin"') == 3
+    assert "(3): nv set system date-time timezone Europe/Berlin" in steps.text
+    assert "Next, apply it:\n  pulumi up --stack dev" in steps.text
+    assert site.stack.details.count("\n  nv set system date-time timezone Europe/Berlin") == 3
     assert zones(site) == ["Etc/UTC"] * 3
 
 
@@ -93,6 +96,7 @@ def test_a_switch_that_fails_stops_the_later_waves(site):
     with site.without(SECOND):
         steps = site.stack.steps("up", fails=True)
     assert f"{FIRST}: its partner {SECOND} is down" in steps.text
+    assert "The update stopped, and reached no later device." in steps.text
     assert 'File "' not in steps.text
     assert "Etc/UTC" in site.stack.outputs_of(FIRST)["settings"]["system date-time"]
     assert zones(site) == ["Etc/UTC"] * 3
@@ -114,7 +118,9 @@ def test_after_a_kill_the_next_up_converges(site):
     switch.quirks.apply_seconds = 0.1
     assert eventually(lambda: zones(site) == ["Europe/Berlin", "Etc/UTC", "Etc/UTC"])
     site.stack.run("cancel", "--yes")
-    assert site.stack.steps("up") == {"update": {SECOND, LATER}}
+    steps = site.stack.steps("up")
+    assert steps == {"update": {SECOND, LATER}}
+    assert "(2): nv set system date-time timezone Europe/Berlin" in steps.text
     assert zones(site) == ["Europe/Berlin"] * 3
 
 
@@ -191,7 +197,9 @@ def test_devices_are_protected_until_the_stack_allows_their_release(site):
 
     second_unit = resources(site.plan, (2,))
     site.edit(units=1)
-    assert site.stack.steps("up")["delete"] >= second_unit
+    steps = site.stack.steps("up")
+    assert steps["delete"] >= second_unit
+    assert f"({len(steps['delete'])}): released from the stack" in " ".join(steps.text.split())
     assert site.lab.controllers.bmcs["t-u002-n01-bmc"].status()["detail"] == "host on"
     before = site.configs()
     assert site.stack.steps("destroy").keys() == {"delete"}

@@ -3,8 +3,9 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.labs import BIN, tool
@@ -26,6 +27,7 @@ class Stack:
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
             "PULUMI_HOME": str(folder / "home"),
             "PULUMI_SKIP_UPDATE_CHECK": "true",
+            "XDG_STATE_HOME": str(folder / "state"),
         }
 
     def command(self, verb, *arguments):
@@ -40,15 +42,25 @@ class Stack:
         assert result.code == 0, result.text
         return result
 
+    @contextmanager
     def start(self, *arguments):
-        return subprocess.Popen(
+        """A killed engine leaves its language host running, so its whole session is ended."""
+        engine = subprocess.Popen(
             self.command(*arguments),
             cwd=self.folder,
             env=os.environ | self.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
+        try:
+            yield engine
+        finally:
+            for process in in_session(engine.pid):
+                with suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            engine.wait()
 
     def set(self, secret=False, **settings):
         kind = "--secret" if secret else "--plaintext"
@@ -75,6 +87,12 @@ class Stack:
         return steps
 
     @property
+    def details(self):
+        """The file that the last summary led to."""
+        files = self.folder.glob("state/aifactory/runs/*.log")
+        return max(files, key=lambda file: file.stat().st_mtime_ns).read_text()
+
+    @property
     def state(self):
         """As the backend holds it, once the stack has had an update."""
         [file] = self.folder.glob(".pulumi/stacks/*/dev.json")
@@ -82,6 +100,14 @@ class Stack:
 
     def outputs_of(self, name):
         return next(r["outputs"] for r in self.state["resources"] if r.get("id") == name)
+
+
+def in_session(session):
+    """The CLI gives each plugin a process group of its own."""
+    for process in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+        with suppress(ProcessLookupError):
+            if os.getsid(process) == session:
+                yield process
 
 
 class Steps(dict):

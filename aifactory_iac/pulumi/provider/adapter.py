@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -20,6 +21,7 @@ from pydantic import ValidationError
 
 from aifactory_iac.common.errors import AifactoryError, InputError, dotted, suggest
 from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config, Values
+from aifactory_iac.pulumi.provider.report import AWAITS_POWER_CYCLE, Ending
 from aifactory_iac.pulumi.provider.resource import Gate, Resource
 from aifactory_iac.pulumi.provider.run import Run
 from aifactory_iac.pulumi.provider.schema import RESOURCES, SECRET_OUTPUTS, package_schema
@@ -31,6 +33,7 @@ Method = Callable[[Any, Any, Any], Awaitable[Any]]
 # The engine's `--parallel` is the limit that counts.
 _MOST_THREADS = 1024
 _MESSAGE_BYTES = 400 * 2**20
+_PROGRESS_SECONDS = 20
 
 
 class _UnknownError(Exception):
@@ -38,8 +41,8 @@ class _UnknownError(Exception):
 
 
 class Provider(sdk.Provider):
-    def __init__(self, warn: Callable[[str, str], None]) -> None:
-        self._warn = warn
+    def __init__(self, log: Callable[[engine_pb2.LogRequest], object]) -> None:
+        self._log = log
         self._run = Run(Config())
 
     async def get_schema(self, request: sdk.GetSchemaRequest) -> sdk.GetSchemaResponse:
@@ -53,8 +56,7 @@ class Provider(sdk.Provider):
 
     async def configure(self, request: sdk.ConfigureRequest) -> sdk.ConfigureResponse:
         self._run = Run(Config.of(_plain(request.args)))
-        # Without `supports_preview`, a preview never calls `create` or `update`.
-        return sdk.ConfigureResponse(accept_secrets=True)
+        return sdk.ConfigureResponse(accept_secrets=True, supports_preview=True)
 
     async def cancel(self) -> None:
         self._run.cancel()
@@ -74,7 +76,11 @@ class Provider(sdk.Provider):
             new = _resource(request.type, request.new_inputs)
         except _UnknownError:
             return sdk.DiffResponse(changes=True)
-        changes = new.changes(_plain(request.old_state), self._run.stack)
+        before, report = _plain(request.old_state), self._run.report
+        changes = new.changes(before, self._run.stack)
+        report.saw(new.label)
+        if not changes and (pending := before.get("pending")):
+            report.warned(new.label, [f"{AWAITS_POWER_CYCLE}: {', '.join(pending)}"])
         detailed = {
             path: sdk.PropertyDiff(sdk.PropertyDiffKind[change.name], input_diff=False)
             for path, change in changes.items()
@@ -82,10 +88,17 @@ class Provider(sdk.Provider):
         return sdk.DiffResponse(changes=bool(changes), detailed_diff=detailed)
 
     async def create(self, request: sdk.CreateRequest) -> sdk.CreateResponse:
+        if request.preview:
+            self._preview(request.type, request.properties, None)
+            # The engine would carry a second copy of the inputs through each later step.
+            return sdk.CreateResponse("", {})
         new = _resource(request.type, request.properties)
         return sdk.CreateResponse(request.name, await self._apply(request.urn, new, None))
 
     async def update(self, request: sdk.UpdateRequest) -> sdk.UpdateResponse:
+        if request.preview:
+            self._preview(request.type, request.news, _plain(request.olds))
+            return sdk.UpdateResponse(request.news)
         new = _resource(request.type, request.news)
         return sdk.UpdateResponse(await self._apply(request.urn, new, _plain(request.olds)))
 
@@ -106,14 +119,45 @@ class Provider(sdk.Provider):
         release, outputs = _kind(request.type).release, _plain(request.properties)
         await self._tell(request.urn, await asyncio.to_thread(release, self._run, outputs))
 
+    async def invoke(self, request: sdk.InvokeRequest) -> sdk.InvokeResponse:
+        """Its one function is the summary."""
+        text = self._run.report.summary(Ending.model_validate(_plain(request.args)))
+        return sdk.InvokeResponse({"text": PropertyValue(text)})
+
+    async def show_progress(self) -> None:
+        while True:
+            await asyncio.sleep(_PROGRESS_SECONDS)
+            await self._say(self._run.report.progress(), is_status=True)
+
+    def _preview(self, type_chain: str, inputs: PropertyMap, before: Values | None) -> None:
+        with suppress(_UnknownError):
+            if (new := _resource(type_chain, inputs)).label:
+                new.preview(self._run, before)
+
     async def _apply(self, urn: str, new: Resource, before: Values | None) -> PropertyMap:
-        outputs, warnings = await asyncio.to_thread(new.attempt, self._run, before)
-        await self._tell(urn, warnings)
+        if not new.label:
+            return _properties(new.attempt(self._run, before)[0])
+        report = self._run.report
+        report.saw(new.label)
+        try:
+            with report.working_on(new.label):
+                outputs, _ = await asyncio.to_thread(new.attempt, self._run, before)
+        finally:
+            await self._say(report.after_failure(stack=urn.split("::")[0].rpartition(":")[2]))
         return _properties(outputs)
 
+    async def _say(self, text: str, *, is_status: bool = False) -> None:
+        if text:
+            line = engine_pb2.LogRequest(
+                severity=engine_pb2.INFO, message=text, ephemeral=is_status
+            )
+            await asyncio.to_thread(self._log, line)
+
     async def _tell(self, urn: str, warnings: Iterable[str]) -> None:
-        for warning in warnings:
-            await asyncio.to_thread(self._warn, urn, warning)
+        """A refresh and a deletion come outside the program, and so have no summary."""
+        for text in warnings:
+            line = engine_pb2.LogRequest(severity=engine_pb2.WARNING, message=text, urn=urn)
+            await asyncio.to_thread(self._log, line)
 
 
 def _kind(type_chain: str) -> type[Resource]:
@@ -203,11 +247,7 @@ class _Servicer(ProviderServicer):
 
 def serve(engine_address: str) -> None:
     engine = engine_pb2_grpc.EngineStub(grpc.insecure_channel(engine_address))
-    provider = Provider(
-        lambda urn, text: engine.Log(
-            engine_pb2.LogRequest(severity=engine_pb2.WARNING, message=text, urn=urn)
-        )
-    )
+    provider = Provider(engine.Log)
 
     async def listen() -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
@@ -217,7 +257,7 @@ def serve(engine_address: str) -> None:
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
         print(port, flush=True)
-        await server.wait_for_termination()
+        await asyncio.gather(server.wait_for_termination(), provider.show_progress())
 
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     asyncio.run(listen())

@@ -11,6 +11,7 @@ from aifactory_iac.outputs.dpus import PROGRAM_FILE, program
 from aifactory_iac.pulumi.provider.config import Config, Values
 from aifactory_iac.pulumi.provider.controllers import PowerCycled
 from aifactory_iac.pulumi.provider.playbooks import Report
+from aifactory_iac.pulumi.provider.report import AWAITS_POWER_CYCLE
 from aifactory_iac.pulumi.provider.resource import Seen
 from aifactory_iac.pulumi.provider.run import Device, Run
 from aifactory_iac.pulumi.provider.servers import Played
@@ -34,11 +35,13 @@ class DpuArm(Played, PowerCycled):
         # A card does not answer while a sibling cycles their server.
         with run.locks[(self.host_bmc or self).device]:
             with self._failing_alone(run):
-                pending = self._play(run, self._plays(run, not before), check=False).pending
-            outcome = Outcome()
+                report = self._play(run, self._plays(run, not before), check=False)
+            run.report.changed(self.device, report.changed)
+            pending, outcome = report.pending, Outcome()
             if pending and self.power_cycle:
                 with run.reboots.slot(self.device):
                     pending = [] if self._cycle(run, outcome) else pending
+                self._note_power_cycle(run, outcome)
         return _seen(Report(pending=pending), outcome.notes)
 
     def observe(self, run: Run) -> Seen:
@@ -112,7 +115,7 @@ class DpuArm(Played, PowerCycled):
 
 
 def _seen(report: Report, notes: Sequence[str] = ()) -> Seen:
-    warnings = (*notes, *(f"pending until a power cycle: {line}" for line in report.pending))
+    warnings = (*notes, *(f"{AWAITS_POWER_CYCLE}: {line}" for line in report.pending))
     if not report.pending:
         return Seen(drift=tuple(report.changed), warnings=warnings)
     return Seen({"inForce": False}, tuple(report.changed), {"inForce": True}, warnings)

@@ -20,8 +20,16 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
 from aifactory_iac.drivers.redfish.network import word_for_rename
+from aifactory_iac.drivers.run_summary import Kind
 from aifactory_iac.pulumi.provider.config import Config, Properties, Role, Values
-from aifactory_iac.pulumi.provider.resource import Change, LeftOutError, Resource, Seen, differences
+from aifactory_iac.pulumi.provider.report import AWAITS_POWER_CYCLE
+from aifactory_iac.pulumi.provider.resource import (
+    Change,
+    LeftOutError,
+    Resource,
+    Seen,
+    differences,
+)
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
 
 
@@ -59,13 +67,27 @@ class PowerCycled(Resource, Device):
         outputs.pop("powerCycle", None)
         return outputs
 
+    def preview(self, run: Run, before: Values | None) -> None:
+        super().preview(run, before)
+        if self.power_cycle:
+            text = "Its server is power-cycled, if a setting needs that."
+            run.report.remark(self.device, Kind.DISRUPTIVE, [text])
+        elif before and self.may_need_power_cycle(before):
+            text = f"{AWAITS_POWER_CYCLE}: what it reads only when its server starts"
+            run.report.remark(self.device, Kind.WAITING, [text])
+
+    def _note_power_cycle(self, run: Run, outcome: Outcome) -> None:
+        run.report.changed(self.device, outcome.changes)
+        if outcome.changes:
+            run.report.remark(self.device, Kind.DISRUPTIVE, ["Its server was power-cycled."])
+
     @contextmanager
     def _failing_alone(self, run: Run) -> Iterator[None]:
         try:
             yield
         except DeviceError as error:
             run.left_out.add(self.server)
-            raise LeftOutError(error.device, error.cause, error.remedy) from None
+            raise LeftOutError(error) from None
 
     def _power_options(self, run: Run) -> Options:
         config = run.config
@@ -114,7 +136,7 @@ class Controller(PowerCycled):
     def _converge(self, run: Run, options: Options, is_first: bool = False) -> Outcome: ...
 
     @abstractmethod
-    def _cycle(self, run: Run, options: Options, alone: bool) -> None: ...
+    def _cycle(self, run: Run, options: Options, alone: bool) -> Outcome: ...
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         staged = at(before or {}, "pending", "bios")
@@ -127,8 +149,9 @@ class Controller(PowerCycled):
         is_first = "power" not in (before or {})
         with self._failing_alone(run):
             outcome = self._converge(run, options, is_first)
+        run.report.changed(self.device, outcome.changes)
         if outcome.pending and self.power_cycle:
-            self._cycle(run, options, self.power_cycle.alone)
+            self._note_power_cycle(run, self._cycle(run, options, self.power_cycle.alone))
         with self._failing_alone(run):
             return self.observe(run)
 
@@ -144,7 +167,7 @@ class Controller(PowerCycled):
         found = {to_camel(name): value for name, value in outcome.found.items()}
         warnings = (
             *outcome.notes,
-            *(f"pending until a power cycle: {line}" for line in outcome.pending),
+            *(f"{AWAITS_POWER_CYCLE}: {line}" for line in outcome.pending),
             *(f"firmware {line}" for line in outcome.mismatches),
         )
         if outcome.changes:
@@ -204,9 +227,9 @@ class Bmc(Controller):
             run.started.add(self.server)
         return outcome
 
-    def _cycle(self, run: Run, options: Options, alone: bool) -> None:
+    def _cycle(self, run: Run, options: Options, alone: bool) -> Outcome:
         with run.reboots.slot(self.device, alone=alone):
-            self._converge(run, replace(options, reboot=True))
+            return self._converge(run, replace(options, reboot=True))
 
 
 class Dpu(Controller):
@@ -235,7 +258,7 @@ class Dpu(Controller):
                 endpoint, self._settings(run), self._card(), options, is_booting=is_booting
             )
 
-    def _cycle(self, run: Run, options: Options, alone: bool) -> None:
+    def _cycle(self, run: Run, options: Options, alone: bool) -> Outcome:
         if not self.host_bmc:
             remedy = "Cycle its power by hand, or turn `aifactory:allowReboot` off."
             raise DeviceError(self.device, "its server has no BMC to cut the power", remedy)
@@ -247,7 +270,7 @@ class Dpu(Controller):
             # A sibling whose turn has not come may still be on its old password.
             for sibling, _ in cards[1:]:
                 bluefield.converge(sibling, Settings(), Card(), options)
-            bluefield.cycle_node(self._endpoint(run, "bmc", self.host_bmc), cards, options)
+            return bluefield.cycle_node(self._endpoint(run, "bmc", self.host_bmc), cards, options)
 
     def _server_lock(self, run: Run) -> Lock:
         """A card does not answer while a sibling cycles their server."""

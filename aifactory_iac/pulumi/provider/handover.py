@@ -18,6 +18,7 @@ from aifactory_iac.drivers.nvlink import partitions
 from aifactory_iac.drivers.rollout import handover as driver
 from aifactory_iac.drivers.rollout.moving import Move
 from aifactory_iac.drivers.rollout.wiping import wipe
+from aifactory_iac.drivers.run_summary import Kind
 from aifactory_iac.pulumi.provider.config import Config, Properties, Values
 from aifactory_iac.pulumi.provider.handover_servers import Servers
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
@@ -64,15 +65,36 @@ class Handover(Resource):
 
     advisory = ("surroundings", "isUnfinished", "isFirstBuild")
 
+    @property
+    def label(self) -> str:
+        return f"{self.site}-handover-{self.stage}"
+
+    def preview(self, run: Run, before: Values | None) -> None:
+        super().preview(run, before)
+        if before and self.stage == "leave":
+            self._note_moves(run, before)
+
+    def _note_moves(self, run: Run, before: Values) -> None:
+        old = before.get("owners", {})
+        for node in {**old, **self.owners}:
+            was, now = (owners.get(node, "the operator") for owners in (old, self.owners))
+            # A tenant is known by its id, which its name precedes.
+            if was.split()[-1] != now.split()[-1]:
+                text = f"It moves from {was} to {now}, and is cut off until it has been wiped."
+                run.report.remark(node, Kind.DISRUPTIVE, [text])
+
     def apply(self, run: Run, before: Values | None) -> Seen:
         # No switch can be reached yet.
         if self.is_first_build and self.stage == "leave":
             return Seen()
         rollout = _Rollout.of(self, run)
         {"leave": rollout.leave, "join": rollout.join, "check": rollout.check}[self.stage]()
+        if before and self.stage == "leave" and not rollout.handover.failures:
+            self._note_moves(run, before)
         if failures := rollout.handover.failures:
             first, also = failures[0], "".join(f" {other}" for other in failures[1:])
-            raise LeftOutError(first.device, first.cause, first.remedy + also)
+            joined = DeviceError(first.device, first.cause, first.remedy + also)
+            raise LeftOutError(joined if also else first)
         return Seen(warnings=tuple(rollout.warnings))
 
     def observe(self, run: Run) -> Seen:

@@ -37,10 +37,11 @@ class NvlinkDomain(Resource, Device):
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         report = self._converge(run, Options(seconds=run.config.nvlink_seconds))
+        run.report.changed(self.device, report.changes)
         if fault := report.fault:
             # So that its compute trays do not wait for it again.
             run.racks[self.rack] = Rack(self.rack, (), fault)
-            raise LeftOutError(fault.device, fault.cause, fault.remedy)
+            raise LeftOutError(fault)
         return Seen(warnings=tuple(report.warnings))
 
     def observe(self, run: Run) -> Seen:

@@ -8,7 +8,7 @@ import sysconfig
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -100,12 +100,16 @@ def play(run: Run, owner: str, job: Job) -> Report:
     if result.rc:
         # A role may go on after a failure, to undo it and to say so: the last ones tell most.
         reasons = log.failures[-_MOST_FAILURES_SHOWN:] or log.remarks or [str(result.status)]
-        cause = "; ".join(reasons)
-        for secret in filter(None, secrets.values()):
-            cause = cause.replace(secret, "********")
+        cause = _masked("; ".join(reasons), secrets)
         remedy = "The next `pulumi up` runs the role again."
         raise DeviceError(owner, shortened(cause, _LONGEST_MESSAGE), remedy)
-    return log.report
+    return replace(log.report, messages=[_masked(text, secrets) for text in log.report.messages])
+
+
+def _masked(text: str, secrets: Mapping[str, str]) -> str:
+    for secret in filter(None, secrets.values()):
+        text = text.replace(secret, "********")
+    return text
 
 
 def _lay_out(folder: Path, job: Job) -> None:

@@ -10,9 +10,12 @@ from typing import ClassVar
 from pydantic import Field
 
 from aifactory_iac.common.errors import DeviceError
-from aifactory_iac.common.trees import merged
+from aifactory_iac.common.trees import at, merged
 from aifactory_iac.pulumi.provider.config import Config, Properties, Values
 from aifactory_iac.pulumi.provider.run import Device, Run
+
+_MAY_BE_SECRET = re.compile(r"(?i)passw|pwd|secret|url|variables|hosts|files")
+_LONGEST_VALUES = 160
 
 
 class Change(StrEnum):
@@ -40,6 +43,15 @@ def _path(above: str, key: str) -> str:
     return '{}["{}"]'.format(above, key.replace('"', r"\""))
 
 
+def _difference(path: str, before: Values, after: Values) -> str:
+    """With the two values, if they are short and can be no secret."""
+    *above, key = path.split(".")
+    old, new = (at(values, *above).get(key) for values in (before, after))
+    text = f"{path}: " + " -> ".join("unset" if v is None else as_text(v) for v in (old, new))
+    is_shown = old != new and len(text) <= _LONGEST_VALUES and not _MAY_BE_SECRET.search(text)
+    return text if is_shown else f"{path} changes"
+
+
 def as_text(value: object) -> str:
     """Pulumi shows a change inside JSON text, and carries one text faster than many values."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
@@ -60,6 +72,10 @@ class Remarks(Properties):
 
 class LeftOutError(DeviceError):
     """One device has failed, which is no reason to stop the others."""
+
+    def __init__(self, reason: DeviceError) -> None:
+        super().__init__(reason.device, reason.cause, reason.remedy)
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -86,6 +102,11 @@ class Resource(Properties):
     def token(cls) -> str:
         return f"aifactory:index:{cls.__name__}"
 
+    @property
+    def label(self) -> str:
+        """What a summary calls it. Empty if there is no device behind it."""
+        return self.device if isinstance(self, Device) else ""
+
     def attempt(self, run: Run, before: Values | None) -> tuple[Values, tuple[str, ...]]:
         """The outputs and the warnings of `create`, and of `update`, which knows the old outputs.
 
@@ -95,12 +116,36 @@ class Resource(Properties):
         try:
             seen = self.apply(run, before)
         except LeftOutError as error:
+            run.report.failed(self.label, error.reason)
             identity = self.model_dump(by_alias=True, include={"site", *Device.model_fields})
             return (before or identity) | {"failure": str(error)}, (str(error),)
+        run.report.warned(self.label, seen.warnings)
         return self.outputs(seen, self.credentials(run.stack)), seen.warnings
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         return Seen()
+
+    def preview(self, run: Run, before: Values | None) -> None:
+        """Tells the report what `apply` would do. It calls no device."""
+        if before is None:
+            lines = [f"added to the stack ({type(self).__name__})"]
+        elif "failure" in before:
+            lines = ["another try, since the last update left it out"]
+        else:
+            lines = list(self._differences(before, run))
+        run.report.changed(self.label, lines or ["another try, since its last update failed"])
+
+    def _differences(self, before: Values, run: Run) -> Iterator[str]:
+        after = self.values()
+        for path in self.changes(before, run.stack):
+            if path == "drift":
+                yield from (f"drift: {line}" for line in before["drift"])
+            elif path == "credentials":
+                yield "a password or secret changes"
+            elif path == "powerCycle":
+                yield "a power cycle"
+            else:
+                yield _difference(path, before, after)
 
     def observe(self, run: Run) -> Seen:
         """For `read`. It changes nothing."""

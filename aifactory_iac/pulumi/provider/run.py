@@ -20,6 +20,7 @@ from aifactory_iac.drivers.nvlink import Rack
 from aifactory_iac.drivers.rollout.limit import ConcurrencyLimit
 from aifactory_iac.drivers.tls import Mode, Trust
 from aifactory_iac.pulumi.provider.config import Config, Properties, Role, Values
+from aifactory_iac.pulumi.provider.report import RunReport
 
 _PASSWORD_FILES = {
     "switch_password": "password",
@@ -90,6 +91,7 @@ class Device(Properties):
 class Run:
     def __init__(self, config: Config) -> None:
         self.stack = config
+        self.report = RunReport(config)
         self.switches = ConcurrencyLimit(config.switch_batch_size)
         self.reboots = ConcurrencyLimit(config.reboot_batch_size, canary=False)
         self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)

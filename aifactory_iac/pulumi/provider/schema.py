@@ -7,6 +7,7 @@ from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config, Properties
 from aifactory_iac.pulumi.provider.controllers import Bmc, Dpu
 from aifactory_iac.pulumi.provider.handover import Handover
 from aifactory_iac.pulumi.provider.nvlink import NvlinkDomain
+from aifactory_iac.pulumi.provider.report import SUMMARIZE, Ending
 from aifactory_iac.pulumi.provider.resource import Checks, Gate, Remarks
 from aifactory_iac.pulumi.provider.servers import Cluster, Node
 from aifactory_iac.pulumi.provider.switch import SwitchConfig
@@ -38,7 +39,7 @@ def package_schema() -> Values:
     for properties, secret in ((config, SECRET_KEYS), (remarks, SECRET_OUTPUTS)):
         for key in secret:
             properties[key]["secret"] = True
-    resources = {}
+    resources, ending = {}, _object(Ending, types)
     for token, kind in RESOURCES.items():
         inputs = _object(kind, types)
         resources[token] = {
@@ -55,6 +56,7 @@ def package_schema() -> Values:
         "config": {"variables": config},
         "provider": {"inputProperties": config},
         "resources": resources,
+        "functions": {SUMMARIZE: {"description": "What this run did.", "inputs": ending}},
         "types": types,
     }
 

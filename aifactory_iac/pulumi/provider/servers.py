@@ -12,6 +12,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from aifactory_iac.common.errors import DeviceError
+from aifactory_iac.drivers.rollout.limit import HeldBackError
 from aifactory_iac.pulumi.provider.config import Config, Values
 from aifactory_iac.pulumi.provider.playbook_inputs import INPUTS
 from aifactory_iac.pulumi.provider.playbooks import Job, Report, play
@@ -65,9 +66,12 @@ class Played(Resource):
     def apply(self, run: Run, before: Values | None) -> Seen:
         if parked := sorted(run.parked.intersection(self._hosts())):
             cause = f"it was left out, since {parked[0]} is between two owners"
-            raise LeftOutError(self._owner(), cause, "The handover says what it waits for.")
+            remedy = "The handover says what it waits for."
+            raise LeftOutError(HeldBackError(self._owner(), cause, remedy))
         is_first = not before or "failure" in before
-        return self._seen(self._play(run, self._plays(run, is_first), check=False))
+        report = self._play(run, self._plays(run, is_first), check=False)
+        run.report.changed(self.label, report.changed)
+        return self._seen(report)
 
     def observe(self, run: Run) -> Seen:
         report = self._play(run, self._plays(run, False), check=True)
@@ -149,7 +153,7 @@ class Node(Played, Device):
                 return super().apply(run, before)
             except DeviceError as error:
                 if self.device in run.left_out or self._is_tenants():
-                    raise LeftOutError(self.device, error.cause, error.remedy) from None
+                    raise LeftOutError(error) from None
                 raise
 
     def changes(self, outputs: Values, config: Config) -> dict[str, Change]:
@@ -209,6 +213,10 @@ class Cluster(Played):
     def id(self) -> str:
         return cluster_id(self.playbook, self.tenant_id)
 
+    @property
+    def label(self) -> str:
+        return "-".join(filter(None, (self.site, self.id.replace("_", "-"))))
+
     def attempt(self, run: Run, before: Values | None) -> tuple[Values, tuple[str, ...]]:
         """What a tenant does to its own nodes must stop nobody else's update."""
         try:
@@ -216,6 +224,7 @@ class Cluster(Played):
         except DeviceError as error:
             if not self.tenant_id:
                 raise
+            run.report.failed(self.label, error)
             return self.values() | {"failure": str(error)}, (str(error),)
 
     def _playbooks(self) -> tuple[str, ...]:

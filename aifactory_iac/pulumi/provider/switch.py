@@ -1,10 +1,8 @@
 """One Ethernet switch's whole config."""
 
 import base64
-import json
-import shlex
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Self
@@ -14,20 +12,24 @@ from pydantic import Field, model_validator
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import PREFIX, names_in
 from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Tree, at, merged
+from aifactory_iac.common.trees import Tree, at, merged, only_in
 from aifactory_iac.drivers.consent import as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import Options, Outcome, converge, health
 from aifactory_iac.drivers.nvue.client import connect
+from aifactory_iac.drivers.nvue.commands import commands
 from aifactory_iac.drivers.nvue.commit_confirm import Timing
 from aifactory_iac.drivers.nvue.images import WrongReleaseError
 from aifactory_iac.drivers.nvue.manual_changes import LOGINS
 from aifactory_iac.drivers.nvue.outages import NEW_ADDRESSES, REMOVALS, Downstream, ManagementPort
 from aifactory_iac.drivers.nvue.passwords import identified
 from aifactory_iac.drivers.nvue.secrets import look_up
+from aifactory_iac.drivers.run_summary import Kind
+from aifactory_iac.drivers.switch_impact import impacts
 from aifactory_iac.pulumi.provider.config import Config, Role, Values
-from aifactory_iac.pulumi.provider.resource import Resource, Seen, as_text
+from aifactory_iac.pulumi.provider.resource import Change, Resource, Seen
 from aifactory_iac.pulumi.provider.run import Device, Run, digest
+from aifactory_iac.pulumi.provider.stanzas import from_stanzas, stanzas
 
 _MANAGEMENT = (("interface", "eth0"), ("vrf", "mgmt"), LOGINS)
 _SNIPPETS = "system config"
@@ -37,7 +39,8 @@ class SwitchConfig(Resource, Device):
     """The NVUE config of a Spectrum switch, applied under its rollback timer."""
 
     settings: dict[str, str]
-    """By the first two words of their path, such as `interface swp1`: the settings as JSON."""
+    """By the first two words of their path, such as `system ntp`: the settings as JSON.
+    Ports that are alike share a profile, and each has a line with the settings that are its own."""
     cumulus: str = ""
     """The release that it must run: 5.16.1, or 5.16 for any patch level."""
     partners: tuple[Device, ...] = ()
@@ -73,7 +76,21 @@ class SwitchConfig(Resource, Device):
             # A new switch carries no traffic.
             with nullcontext() if dry_run.was_new else run.switches.slot(self.device):
                 converge(run.endpoint("switch", self), from_stanzas(self.settings), options)
+            run.report.changed(self.device, dry_run.commands)
+            run.report.remark(self.device, Kind.DISRUPTIVE, dry_run.disruptions)
         return Seen()
+
+    def changes(self, outputs: Values, config: Config) -> dict[str, Change]:
+        """A stack may hold the same config in other stanzas."""
+        if (held := outputs.get("settings", self.settings)) != self.settings:
+            outputs = outputs | {"settings": stanzas(from_stanzas(held))}
+        return super().changes(outputs, config)
+
+    def _differences(self, before: Values, run: Run) -> Iterator[str]:
+        old, new = from_stanzas(before["settings"]), from_stanzas(self.settings)
+        run.report.remark(self.device, Kind.DISRUPTIVE, impacts(old, new))
+        yield from commands(only_in(old, new), only_in(new, old), new, new)
+        yield from super()._differences(before | {"settings": self.settings}, run)
 
     def observe(self, run: Run) -> Seen:
         try:
@@ -82,10 +99,10 @@ class SwitchConfig(Resource, Device):
             return Seen({"cumulus": error.running})
         warnings = tuple(str(refusal) for refusal in dry_run.refusals)
         wanted = from_stanzas(self.settings)
-        held = stanzas(merged(_less(wanted, dry_run.added), dry_run.removed))
-        if held == self.settings:
+        held = merged(_less(wanted, dry_run.added), dry_run.removed)
+        if held == wanted:
             return Seen(drift=tuple(dry_run.commands))
-        return Seen({"settings": dict.fromkeys(self.settings) | held}, warnings=warnings)
+        return Seen({"settings": dict.fromkeys(self.settings) | stanzas(held)}, warnings=warnings)
 
     @classmethod
     def release(cls, run: Run, outputs: Values) -> tuple[str, ...]:
@@ -104,9 +121,10 @@ class SwitchConfig(Resource, Device):
         return ()
 
     def credentials(self, config: Config) -> str:
-        # A preview asks this of every switch, and few stanzas have a reference.
-        referring = {path: text for path, text in self.settings.items() if PREFIX in path + text}
-        names, given = sorted(set(names_in(from_stanzas(referring)))), _secrets(config)
+        # A preview asks this of every switch, and most sites have no reference.
+        refers = any(PREFIX in path + text for path, text in self.settings.items())
+        names = sorted(set(names_in(from_stanzas(self.settings)))) if refers else []
+        given = _secrets(config)
         values = [f"{name}={look_up(name, given)}" for name in names]
         # While an old secret is given, each switch is due for a password from the new one.
         return digest(self.device, [*values, config.password("switch_old_password")])
@@ -157,27 +175,6 @@ class SwitchConfig(Resource, Device):
 
 def packed(words: Iterable[str]) -> str:
     return base64.b64encode(zlib.compress(" ".join(sorted(words)).encode(), 9)).decode()
-
-
-def stanzas(config: Tree) -> dict[str, str]:
-    result: dict[str, str] = {}
-    for section, content in config.items():
-        if isinstance(content, dict) and content:
-            result |= {shlex.join((section, key)): as_text(part) for key, part in content.items()}
-        else:
-            result[shlex.quote(section)] = as_text(content)
-    return result
-
-
-def from_stanzas(settings: dict[str, str]) -> Tree:
-    config: Tree = {}
-    for path, text in settings.items():
-        *above, key = shlex.split(path)
-        place = config
-        for word in above:
-            place = place.setdefault(word, {})
-        place[key] = json.loads(text)
-    return config
 
 
 def _less(config: Tree, missing: Tree) -> Tree:

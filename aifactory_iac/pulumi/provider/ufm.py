@@ -18,8 +18,9 @@ class UfmPartitions(Resource, Device):
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         report = self._converge(run, check=False)
+        run.report.changed(self.device, report.changes)
         if fault := report.fault:
-            raise LeftOutError(fault.device, fault.cause, fault.remedy)
+            raise LeftOutError(fault)
         return Seen(warnings=tuple(report.warnings))
 
     def observe(self, run: Run) -> Seen:
