@@ -32,7 +32,9 @@ def sum_up_after(done: pulumi.Resource, failures: list[pulumi.Output[str | None]
     root = pulumi.runtime.get_root_resource() or done
     if not (parts := _by_command.get(root)):
         parts = _by_command[root] = _Parts([], [])
-        done.urn.apply(lambda _: _sum_up(parts, done.get_provider(Gate.token())))
+        # As an output, so that the program waits for it.
+        provider = done.get_provider(Gate.token())
+        pulumi.Output.all(_sum_up(parts, provider))
     parts.ends.append(done.urn)
     parts.failures.extend(failures)
 

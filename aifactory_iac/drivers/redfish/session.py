@@ -49,7 +49,7 @@ class IncompleteError(DeviceError):
     def __init__(self, failures: list[DeviceError], outcome: Outcome) -> None:
         cause = "; ".join(failure.cause for failure in failures)
         super().__init__(failures[-1].device, cause, failures[-1].remedy)
-        self.outcome = outcome
+        self.failures, self.outcome = failures, outcome
 
 
 @dataclass

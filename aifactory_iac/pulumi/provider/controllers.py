@@ -20,6 +20,7 @@ from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvlink import Rack, require_ready
 from aifactory_iac.drivers.redfish import Account, Options, Outcome, Power, Settings, Timing
 from aifactory_iac.drivers.redfish.network import word_for_rename
+from aifactory_iac.drivers.redfish.session import IncompleteError
 from aifactory_iac.drivers.run_summary import Kind
 from aifactory_iac.pulumi.provider.config import Config, Properties, Role, Values
 from aifactory_iac.pulumi.provider.report import AWAITS_POWER_CYCLE
@@ -87,6 +88,11 @@ class PowerCycled(Resource, Device):
             yield
         except DeviceError as error:
             run.left_out.add(self.server)
+            if isinstance(error, IncompleteError):
+                run.report.changed(self.device, error.outcome.changes)
+                # A single cause tells by its class whether it is a refusal, or a silence.
+                if len(error.failures) == 1:
+                    raise LeftOutError(error.failures[0]) from None
             raise LeftOutError(error) from None
 
     def _power_options(self, run: Run) -> Options:

@@ -121,9 +121,13 @@ class RunReport:
             return "\n".join([*summary.lines(), "", *self._next_step(ending), log.close()])
 
     def _note_the_site(self, ending: Ending) -> None:
+        will_release = not self._summary.remarks(*FAULTS)
         for device in ending.leaving:
-            self.changed(device, ["released from the stack"])
-        if ending.leaving and self._config.wipe_switches:
+            if will_release:
+                self.changed(device, ["released from the stack, as the last step"])
+            else:
+                self.remark(device, Kind.WAITING, ["It stays in the stack until all else is done."])
+        if ending.leaving and will_release and self._config.wipe_switches:
             text = "`wipeSwitches` is set, so each released switch that carries no OOB is wiped."
             self.remark(SITE, Kind.DISRUPTIVE, [text])
         if self._has_stopped:

@@ -16,6 +16,7 @@ from aifactory_iac.pulumi.provider.run import Device, Run
 
 _MAY_BE_SECRET = re.compile(r"(?i)passw|pwd|secret|url|variables|hosts|files")
 _LONGEST_VALUES = 160
+_BOOKKEEPING = re.compile(r"(.+\.)?(deviceId|site|slug|server)")
 
 
 class Change(StrEnum):
@@ -129,22 +130,22 @@ class Resource(Properties):
         """Tells the report what `apply` would do. It calls no device."""
         if before is None:
             lines = [f"added to the stack ({type(self).__name__})"]
-        elif "failure" in before:
-            lines = ["another try, since the last update left it out"]
+        elif "failure" in before or not self.changes(before, run.stack):
+            lines = ["another try, since its last update failed"]
         else:
-            lines = list(self._differences(before, run))
-        run.report.changed(self.label, lines or ["another try, since its last update failed"])
+            lines = list(self._differences(before, run)) or ["only its record in the stack"]
+        run.report.changed(self.label, lines)
 
     def _differences(self, before: Values, run: Run) -> Iterator[str]:
         after = self.values()
-        for path in self.changes(before, run.stack):
+        for path, change in self.changes(before, run.stack).items():
             if path == "drift":
                 yield from (f"drift: {line}" for line in before["drift"])
             elif path == "credentials":
                 yield "a password or secret changes"
             elif path == "powerCycle":
                 yield "a power cycle"
-            else:
+            elif not (change is Change.ADD and _BOOKKEEPING.fullmatch(path)):
                 yield _difference(path, before, after)
 
     def observe(self, run: Run) -> Seen:
