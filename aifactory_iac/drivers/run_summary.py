@@ -101,6 +101,8 @@ class Summary:
     def remark(self, remark: Remark) -> None:
         self.saw(remark.device)
         text = remark.text.removeprefix(f"{remark.device}: ").strip()
+        if remark.device and text.startswith(f"{remark.device} "):
+            text = "it" + text.removeprefix(remark.device)
         # An error of several lines has no full stop before its remedy.
         text = " ".join(re.sub(r"(?<=\w)\n\s*(?=[A-Z])", ". ", text).split())
         self._remarks[remark._replace(text=text)] = None
@@ -206,6 +208,8 @@ def _in_short(changes: Sequence[_Change]) -> str:
     if len(lines) == 1 or len("; ".join(lines)) <= COLUMNS:
         return "; ".join(lines) + (f" ({size} lines{each})" if most > len(lines) else "")
     commands = [words for words in common.lines.values() if words[:1] == ("nv",)]
+    if actions := [line for line in lines if line.startswith("nv action ")]:
+        return f"{size} lines{each}, with {'; '.join(actions)}"
     if topics := Counter(word for words in commands for word in words[2:3]):
         unset = ", some of them `nv unset`" if any("unset" in own[:2] for own in commands) else ""
         return f"{size} lines{each}{unset}: {first_few([t for t, _ in topics.most_common()], 4)}"

@@ -93,6 +93,14 @@ def test_a_dead_switch_stops_its_partner_and_those_after_it_wait(site):
     assert next_command(run.text) == list(SWITCHES)
 
 
+def test_the_playbooks_of_one_command_share_a_summary_and_ansibles_log_has_the_detail(site):
+    command = (*SWITCHES[:3], "aifactory.iac.bmcs", "aifactory.iac.dpus", "-l", "t-u001-n01*")
+    run = play(site.folder, *command, "--check", ANSIBLE_LOG_PATH="ansible.log")
+    assert re.findall(r"(?m)^Dry run on (\d+)", run.text) == ["2"]
+    assert next_command(run.text) == list(command)
+    assert "changed: t-u001-n01-bmc\n    account root" in (site.folder / "ansible.log").read_text()
+
+
 def test_no_log_and_rescues_are_respected(tmp_path):
     (tmp_path / "own.yml").write_text(
         json.dumps([{"hosts": "all", "gather_facts": False, "tasks": TASKS}])

@@ -53,11 +53,20 @@ class CallbackModule(CallbackBase):
     CALLBACK_TYPE = "stdout"
     CALLBACK_NAME = "aifactory.iac.summary"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._playbooks_left = 0
+
     def v2_playbook_on_start(self, playbook: Any) -> None:
+        """The playbooks of one command share a summary."""
+        if self._playbooks_left:
+            return
+        names = [Path(name).name.removeprefix("aifactory.iac.") for name in context.CLIARGS["args"]]
+        self._playbooks_left = len(names)
         # Progress must also reach a pipe at once.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(line_buffering=True)
-        self._playbook = Path(playbook._file_name).stem
+        self._playbook = "-".join(names)[:100]
         self._results = RunResults(check=bool(context.CLIARGS.get("check")))
         self._log = RunLog(self._playbook)
         self._progress = RunProgress(self._say, check=self._results.summary.check)
@@ -72,11 +81,11 @@ class CallbackModule(CallbackBase):
         own = variables.get_vars(play=play)
         self._results.begin_play(own["groups"], own.get("ansible_play_hosts_all", ()))
         self._progress.play(play.get_name())
-        self._log.write(["", f"PLAY {play.get_name()}"])
+        self._write(["", f"PLAY {play.get_name()}"])
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._progress.task(task_name(task), task.resolved_action or task.action)
-        self._log.write(["", f"TASK {task.get_name()}"])
+        self._write(["", f"TASK {task.get_name()}"])
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
         self.v2_playbook_on_task_start(task, False)
@@ -108,7 +117,7 @@ class CallbackModule(CallbackBase):
         heading = state if is_for_all else f"{state}: {self.host_label(result)}"
         changes, diff = lines_of(result), self._diff_of(result)
         said = self._results.messages(result, has_failed=state not in ("ok", "changed"))
-        self._log.write([heading, *(f"    {line}" for line in (*(changes or diff), *said))])
+        self._write([heading, *(f"    {line}" for line in (*(changes or diff), *said))])
         if result.task.diff and (lines := changes or diff) and state != "ok":
             host = "" if is_for_all else f", as for {result.host.name}"
             self._show_once(f"{task_name(result.task)}{host}:", lines)
@@ -135,17 +144,27 @@ class CallbackModule(CallbackBase):
             self._say_all([f"  {heading}", *(f"      {shortened(line, 200)}" for line in lines)])
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        atexit.unregister(self._finish)
-        self._finish({*stats.failures, *stats.dark})
+        self._playbooks_left -= 1
+        if (failed := {*stats.failures, *stats.dark}) or not self._playbooks_left:
+            self._playbooks_left = 0
+            atexit.unregister(self._finish)
+            self._finish(failed)
 
     def _finish(self, failed: set[str] | None) -> None:
         """`failed` is None if the run did not reach its end."""
         self._progress.stop()
         summary = self._results.conclude(failed)
-        self._log.write(["", *summary.in_full()])
-        command = Command(sys.argv[1:], self._playbook, self._extra_vars)
+        self._write(["", *summary.in_full()])
+        # `python -m ansible playbook` has a word more.
+        arguments = sys.argv[2 if Path(sys.argv[0]).name == "__main__.py" else 1 :]
+        command = Command(arguments, self._playbook, self._extra_vars)
         advice = next_step(self._results, command, has_failed=failed is None or bool(failed))
         self._say_all(["", *summary.lines(), "", self._log.close(), *advice])
+
+    def _write(self, lines: Sequence[str]) -> None:
+        self._log.write(lines)
+        if vars(constants)["DEFAULT_LOG_PATH"]:
+            self._display.display("\n".join(map(printable, lines)), log_only=True)
 
     def _say_all(self, lines: Iterable[str]) -> None:
         for line in lines:

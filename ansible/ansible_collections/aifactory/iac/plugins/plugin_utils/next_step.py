@@ -39,7 +39,8 @@ class Command:
         return any(option == "-l" for option, _ in self._options())
 
     def is_of(self, *playbooks: str) -> bool:
-        return any(f"aifactory.iac.{name}" in self.arguments for name in playbooks)
+        """A user's own playbook may have the name of one of the collection's."""
+        return self.playbook in playbooks and f"aifactory.iac.{self.playbook}" in self.arguments
 
     def applying(self) -> Self:
         kept = (

@@ -18,13 +18,16 @@ _NEW_LINK = re.compile(r"nv set interface swp\S+ description ")
 _WAITS = re.compile(r"(?i)\b(pending|waits?)\b")
 _DISRUPTIVE = {
     re.compile(r"power: (on -> off|off, )"): "The server loses power, which ends its jobs.",
+    re.compile(r"(?m)^Reboot\b"): "The server reboots, which ends its jobs.",
     re.compile(r"nv action reboot system"): "The switch reboots into another release.",
     re.compile(r"restart NMX-C"): "NMX-C restarts, which breaks any NVLink job in the rack.",
 }
 _POWER_CYCLED = {f"{_OURS}bmc_config": "bmc_allow_reboot", f"{_OURS}dpu_config": "dpu_allow_reboot"}
 _PENDING = "pending until a power cycle: "
+_FAIL_IN_OWN_WORDS = ("ansible.builtin.fail", "ansible.builtin.assert")
+_ONLY_THAT_IT_FAILED = re.compile(r".*non-zero return code.?")
 _HIDDEN = "The task has no_log, which hides the reason."
-_STDERR_LINES = 20
+_OUTPUT_LINES = 20
 
 
 def task_name(task: Any) -> str:
@@ -84,7 +87,7 @@ class RunResults:
             self._silent.append(remark)
 
     def messages(self, result: CallbackTaskResult, *, has_failed: bool) -> list[str]:
-        """Never a task's arguments, items or output, any of which may hold a secret."""
+        """Never a task's arguments or items, which may be secret, and output only if it failed."""
         if "censored" in result.result:
             return [_HIDDEN] if has_failed else []
         said = list(_warnings(result))
@@ -182,8 +185,9 @@ class RunResults:
             yield Remark(owner, Kind.FAILED, f"{name}: {_HIDDEN}")
             return
         text = "\n".join(_reasons(result))
-        if not _action(result).startswith((_OURS, "ansible.builtin.fail")):
-            yield Remark(owner, Kind.FAILED, f"{name}: {text}")
+        if not _action(result).startswith((_OURS, *_FAIL_IN_OWN_WORDS)):
+            is_silent = _action(result) == "ansible.builtin.wait_for_connection"
+            yield Remark(owner, Kind.UNREACHABLE if is_silent else Kind.FAILED, f"{name}: {text}")
             return
         # What a server says stays its own, even if it starts with another's name.
         is_shared = owner == SITE or _action(result) == f"{_OURS}nvlink_rack"
@@ -222,9 +226,10 @@ def _reasons(result: CallbackTaskResult) -> list[str]:
     failed = [part for part in _parts(result) if part.get("failed") or part.get("unreachable")]
     reasons = []
     for part in failed or [result.result]:
-        # Of a command, the message is only that it failed.
-        stderr = str(part.get("stderr") or "").splitlines()[-_STDERR_LINES:]
-        reasons += stderr or [_HIDDEN if "censored" in part else str(part.get("msg") or "")]
+        message = _HIDDEN if "censored" in part else str(part.get("msg") or "")
+        output = next(filter(None, map(part.get, ("stderr", "module_stderr", "stdout"))), "")
+        reasons += [] if output and _ONLY_THAT_IT_FAILED.fullmatch(message) else [message]
+        reasons += str(output).splitlines()[-_OUTPUT_LINES:]
     if not any(reasons) and result.exception:
         return [result.exception.event.msg]
     return list(dict.fromkeys(reasons))
