@@ -1,5 +1,7 @@
 """The built-in checks, each under the name of its entry point."""
 
+from functools import partial
+
 from aifactory_iac.checks.context import CheckContext
 from aifactory_iac.checks.proofs.bandwidth import prove_bandwidth
 from aifactory_iac.checks.proofs.bisection import prove_bisection
@@ -11,6 +13,7 @@ from aifactory_iac.checks.proofs.maintenance import drained_switches, prove_main
 from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.results import Fault, Proof
 from aifactory_iac.checks.rules import broken_rules
+from aifactory_iac.checks.rules.far_ends import link_settings
 
 
 def invariants(context: CheckContext) -> Proof:
@@ -20,8 +23,9 @@ def invariants(context: CheckContext) -> Proof:
 
 
 def rules(context: CheckContext) -> Proof:
-    configs = context.configs
-    faults = configs.faults("rules", broken_rules(context.plan, configs.switches, configs.of))
+    plan, configs = context.plan, context.configs
+    broken = broken_rules(plan, configs.switches, configs.of, partial(link_settings, plan))
+    faults = configs.faults("rules", broken)
     summary = f"{'Not every' if faults else 'Every'} config keeps the rules of the Cumulus manual."
     return Proof("Config rules", summary, faults, notes=(f"From {configs.source}.",))
 

@@ -12,6 +12,8 @@ from aifactory_iac.plan import Address, AddressKind, Network, Plan
 
 
 def used_once(plan: Plan) -> Iterator[str]:
+    ips = sorted([address.ip for address in plan.addresses])
+    repeated = {ip for ip, following in pairwise(ips) if ip == following}
     holders: dict[int, Address] = {}
     listed, gateway, loopback = set(plan.subnets), AddressKind.GATEWAY, AddressKind.LOOPBACK
     subnet = None
@@ -22,7 +24,7 @@ def used_once(plan: Plan) -> Iterator[str]:
             first, length = subnet.prefix
             size = 1 << (32 - length) if subnet in listed else 0
         ip, kind = address.ip, address.kind
-        other = holders.setdefault(ip, address)
+        other = holders.setdefault(ip, address) if ip in repeated else address
         if other is not address and not (kind is gateway is other.kind and subnet == other.subnet):
             yield f"{dotted_quad(ip)} is on both {_holder(other)} and {_holder(address)}"
         margin = 0 if length >= 31 or kind is loopback else 1

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 
 from aifactory_iac.checks.proofs import traffic
 from aifactory_iac.checks.proofs.graph import Graph
@@ -124,12 +125,13 @@ def worst_share(links: Links, loads: Mapping[str, int]) -> float:
                 room[peer] = min(room.get(peer, fits), fits)
     share += sum(room.pop(spine) for spine, leaves in below.items() if leaves == every_leaf)
 
-    cores = dict.fromkeys(peer for spine in room for peer in between[spine] if peer not in loads)
+    cores = dict.fromkeys(chain.from_iterable(between[spine] for spine in room))
+    needs = {spine: most_gbps(below[spine]) for spine in room}
     for core in (name for name in cores if device[name].role is Role.CORE):
         offers: dict[int, dict[str, float]] = defaultdict(dict)
         for spine, gbps in between[core].items():
             if spine in room:
-                offers[below[spine]][spine] = min(room[spine], gbps / most_gbps(below[spine]))
+                offers[below[spine]][spine] = min(room[spine], gbps / needs[spine])
         groups = _covering(offers, every_leaf)
         taken = min((sum(group.values()) for group in groups), default=0)
         for group in groups if taken > 0 else ():

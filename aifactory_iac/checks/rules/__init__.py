@@ -1,6 +1,7 @@
 """The rules that a switch's final config must keep, beyond what NVUE's schema checks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.checks.results import Violation
@@ -42,22 +43,25 @@ def broken_in(config: Config) -> Iterator[Violation]:
 
 
 def broken_rules(
-    plan: Plan, switches: Iterable[Device], config_of: Callable[[Device], Tree]
+    plan: Plan,
+    switches: Iterable[Device],
+    config_of: Callable[[Device], Tree],
+    links_of: Callable[[Device], Tree] | None = None,
 ) -> Iterator[Violation]:
     """Every rule that the configs of `switches` break, alone or with those of other switches.
 
-    `config_of` gives a switch's final settings. It is also asked for the far ends of `switches`,
-    and for no switch twice.
+    `config_of` gives a switch's final settings. Of a far end of `switches`, only the links and
+    bonds are read, and `links_of` may give just those. No switch is asked for twice.
     """
 
-    def read(name: str) -> Config:
+    def read(settings_of: Callable[[Device], Tree], name: str) -> Config:
         switch = plan.device[name]
         assert isinstance(switch.chassis, SwitchModel)
-        return Config(name, switch.chassis, config_of(switch))
+        return Config(name, switch.chassis, settings_of(switch))
 
-    fabric, addresses = Fabric(plan, read), planned.Addresses(plan)
+    fabric, addresses = Fabric(plan, partial(read, links_of or config_of)), planned.Addresses(plan)
     for switch in switches:
-        config = read(switch.name)
+        config = read(config_of, switch.name)
         yield from broken_in(config)
         yield from planned.cabled_ports(plan, config)
         yield from planned.next_hops(plan, config)

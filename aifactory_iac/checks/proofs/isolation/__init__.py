@@ -85,8 +85,12 @@ class _Prover:
 
     def crossing_cables(self, links: Links) -> Iterator[Fault]:
         underlay = {switch.name: self.zoning.underlay(switch) for switch in self._plan.switches}
+        members: dict[str, set[str]] = defaultdict(set)
         for name, zone in underlay.items():
-            for peer in links.between[name]:
+            members[zone].add(name)
+        for name, zone in underlay.items():
+            peers = links.between[name]
+            for peer in () if members[zone].issuperset(peers) else peers:
                 if zone < underlay[peer]:
                     joining = self._breach(frozenset([zone]), frozenset([underlay[peer]]))
                     finding = finding_name("isolation", name, "cable", peer)
@@ -212,17 +216,21 @@ class ExitFilters:
         """
         policy = at(config, "router", "policy")
         read = cache(partial(route_map, policy))
+
+        @cache
+        def passed(name: str, in_vrf: str, outward: bool) -> list[Prefix]:
+            excepted: tuple[tuple[Prefix, ...], ...] = (self._public, self._announced)
+            if not outward:
+                excepted = (), leaked if in_vrf == VrfName.INBAND else ()
+            elif block := self._blocks.get(in_vrf):
+                excepted = (block,), ()
+            return _passed(read(name), self._private, *excepted)
+
         tenants = (name for name in at(config, "vrf") if name in self._blocks)
         for path, way, outward in chain(*(_sessions(config, n) for n in tenants), _gates(config)):
             name = str(at(config, *path).get("route-map", "none"))
-            rules = read(name)
             # Each is a finding of its own, so that accepting one hides no other.
-            excepted: tuple[tuple[Prefix, ...], ...] = (self._public, self._announced)
-            if not outward:
-                excepted = (), leaked if path[1] == VrfName.INBAND else ()
-            elif block := self._blocks.get(path[1]):
-                excepted = (block,), ()
-            for prefix in _passed(rules, self._private, *excepted):
+            for prefix in passed(name, path[1], outward):
                 if name in at(policy, "route-map"):
                     paths = [("router", "policy", "route-map", name), (*path, "route-map")]
                     paths.append(("router", "policy", "prefix-list"))

@@ -1,8 +1,7 @@
 """There is a way out to the customer, and a way back."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 from aifactory_iac.checks.proofs.route_maps import Filter, is_inside, prefix_list, route_map
 from aifactory_iac.checks.proofs.routing.bgp import IPV4, Session, down, instance, instance_off
@@ -32,37 +31,45 @@ def way_out(reading: FinalConfig) -> Iterator[Outage]:
             message = f"VRF {into} does not import the routes of {source}, so there is no way out."
             paths = ((*leak, "state"), (*leak, "list", source))
             yield reading.outage("no-exit", into, message, *paths, dead=ports)
-        path, gate = (*leak, "route-map"), _Gate(reading, exit_, into == VrfName.EXIT, ports)
-        yield from gate.closed_by("route-map", reading.value(*path), [path])
+        path, gate = (*leak, "route-map"), _Gate(reading, exit_, into == VrfName.EXIT)
+        yield from gate.closed_by("route-map", reading.value(*path), [path], ports)
     yield from sessions(reading, VrfName.EXIT, exit_)
 
 
 def sessions(reading: FinalConfig, vrf: str, exit_: Exit) -> Iterator[Outage]:
+    @cache
+    def gate_of(direction: str, announced: tuple[Prefix, ...]) -> _Gate:
+        own = exit_._replace(announced=announced or exit_.announced)
+        return _Gate(reading, own, direction == "outbound")
+
     for port, address, asn, _, _, announced, _ in exit_.peers:
         session = Session.of(reading, vrf, dotted_quad(address) if address else port)
         yield from down(reading, session, port, asn)
         for direction in ("inbound", "outbound"):
-            own = exit_._replace(announced=announced or exit_.announced)
-            gate = _Gate(reading, own, direction == "outbound", [port.partition(".")[0]])
+            gate, ports = gate_of(direction, announced), [port.partition(".")[0]]
             for kind in _FILTERS:
                 path = (*IPV4, "policy", direction, kind)
-                yield from gate.closed_by(kind, session.value(*path), session.paths(*path))
+                yield from gate.closed_by(kind, session.value(*path), session.paths(*path), ports)
 
 
-class _Gate(NamedTuple):
-    reading: FinalConfig
-    exit: Exit
-    is_outward: bool
-    ports: list[str]
+class _Gate:
+    def __init__(self, reading: FinalConfig, exit_: Exit, is_outward: bool) -> None:
+        self._reading, self._is_outward = reading, is_outward
+        self._known = exit_.announced if is_outward else exit_.private
+        self._open: set[tuple[str, object]] = set()
 
-    def closed_by(self, kind: str, name: object, paths: list[NvuePath]) -> Iterator[Outage]:
+    def closed_by(
+        self, kind: str, name: object, paths: list[NvuePath], ports: list[str]
+    ) -> Iterator[Outage]:
         """A site may narrow what crosses the exit. Only a filter that passes nothing is a fault."""
-        rules = self.reading.filter(_FILTERS[kind], name)
-        known = self.exit.announced if self.is_outward else self.exit.private
-        if not _passes_any(rules, known, self.is_outward):
-            message = f"{kind} {name} lets no route {'out' if self.is_outward else 'in'}."
-            own = (("router", "policy", kind, str(name)), ("router", "policy", "prefix-list"))
-            yield self.reading.outage("no-exit", str(name), message, *paths, *own, dead=self.ports)
+        if (kind, name) in self._open:
+            return
+        if _passes_any(self._reading.filter(_FILTERS[kind], name), self._known, self._is_outward):
+            self._open.add((kind, name))
+            return
+        message = f"{kind} {name} lets no route {'out' if self._is_outward else 'in'}."
+        own = (("router", "policy", kind, str(name)), ("router", "policy", "prefix-list"))
+        yield self._reading.outage("no-exit", str(name), message, *paths, *own, dead=ports)
 
 
 @lru_cache(maxsize=256)
