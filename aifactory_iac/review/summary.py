@@ -9,6 +9,7 @@ from operator import attrgetter
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted, figure
 from aifactory_iac.plan import Device, Network, Plan, PoolUse, Purpose
+from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.review.caveats import Caveat, caveats_of
 from aifactory_iac.review.rows import group_row, ranges
 from aifactory_iac.review.tenants import TenantSummary, summarize_tenant
@@ -125,6 +126,7 @@ class Summary:
     caveats: list[Caveat]
 
 
+@cached_per_plan
 def summarize(plan: Plan) -> Summary:
     links: Links = Counter(map(attrgetter("network", "purpose"), plan.cables))
     own_links = _east_west_links(plan, links)
