@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 
 from aifactory_iac.common.secrets import is_reference, is_secret
 from aifactory_iac.common.trees import Tree, at
@@ -10,6 +11,10 @@ from aifactory_iac.common.trees import Tree, at
 KeyPath = tuple[str, ...]
 
 MASK = "********"
+
+# So many keys at the end of a path say whether it leads to a secret.
+_TELLING_KEYS = 4
+_quoted = lru_cache(maxsize=1 << 14)(shlex.quote)
 
 
 def without_secrets(tree: Tree, references: Tree | None = None, path: KeyPath = ()) -> Tree:
@@ -77,3 +82,26 @@ def spelt(path: KeyPath, references: object) -> str:
             return f"{shlex.join(path[:length])} {MASK}"
         references = references.get(word) if isinstance(references, dict) else None
     return shlex.join(path)
+
+
+def spelt_leaves(config: Tree, references: Tree) -> set[str]:
+    """Each leaf as `spelt` gives it. A branch with no secret is spelt once for all its leaves."""
+    lines: set[str] = set()
+
+    def add(tree: Tree, known: Tree, path: KeyPath, start: str) -> None:
+        for key, value in tree.items():
+            own, other = (*path, key), known.get(key)
+            if not is_secret(own[-_TELLING_KEYS:]):
+                if isinstance(value, dict) and isinstance(other, dict):
+                    if value:
+                        add(value, other, own, f"{start}{_quoted(key)} ")
+                    else:
+                        lines.add(start + _quoted(key))
+                    continue
+                if value == other and isinstance(value, str | int):
+                    lines.add(f"{start}{_quoted(key)} {_quoted(str(value))}")
+                    continue
+            lines.update(spelt(leaf, references) for leaf in leaves({key: value}, path))
+
+    add(config, references, (), "")
+    return lines

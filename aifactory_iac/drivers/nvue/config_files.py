@@ -9,9 +9,9 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.secrets import Note
 from aifactory_iac.common.trees import Tree, merged
 from aifactory_iac.drivers.files import write_whole
+from aifactory_iac.drivers.nvue import config_yaml
 from aifactory_iac.drivers.nvue.commands import without_secrets
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _REMEDY = "Run `aifactory build`, or name a file that `nv config replace` would take."
 
@@ -22,7 +22,7 @@ def read_config(file: Path, copy: Path | None = None) -> Tree:
         content = file.read_bytes()
         if copy:
             copy.write_bytes(content)
-        sections = yaml.load(content, _LOADER)
+        sections = config_yaml.load(content)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", _REMEDY, file=file) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -34,20 +34,7 @@ def read_config(file: Path, copy: Path | None = None) -> Tree:
     trees = [part["set"] for part in parts if isinstance(part, dict) and "set" in part]
     if len(trees) != 1 or not isinstance(trees[0], dict) or not trees[0]:
         raise InputError("it does not hold one `set` section with settings", _REMEDY, file=file)
-    return _as_json(trees[0])
-
-
-def _as_json(tree: Tree) -> Tree:
-    """The switch spells every key as text, and knows no dates."""
-    return {str(key): _value_as_json(value) for key, value in tree.items()}
-
-
-def _value_as_json(value: object) -> object:
-    if isinstance(value, dict):
-        return _as_json(value)
-    if isinstance(value, list):
-        return list(map(_value_as_json, value))
-    return value if isinstance(value, str | int | float | None) else str(value)
+    return trees[0]
 
 
 def write_backup(folder: Path, switch: str, config: Tree, references: Tree) -> Path:

@@ -197,7 +197,7 @@ class _Change:
     def make(self, wanted: Tree) -> Outcome:
         before, unchanged = self.before, Outcome([], health.is_new(self.before))
         wanted = self.password.put_into(wanted) if self.password else wanted
-        after = merged(merged(before, clearing_patch(before, wanted, self.options.keep)), wanted)
+        after = self._foreseen(wanted)
         if merged(after, self._record(after, wanted)) != before:
             known_issues.refuse_a_new_as_under_a_vni(self.client.name, before, after)
             revision = self._stage(before, wanted)
@@ -212,6 +212,14 @@ class _Change:
             if found.commands:
                 return found
         return replace(unchanged, commands=[SAVE]) if self._save() else unchanged
+
+    def _foreseen(self, wanted: Tree) -> Tree:
+        """What staging would give. On most runs most sections are as wanted, and are not copied."""
+        after = self.before
+        same = {key for key, section in wanted.items() if section == after.get(key)}
+        for patch in (clearing_patch(after, wanted, self.options.keep), wanted):
+            after = merged(after, {key: own for key, own in patch.items() if key not in same})
+        return after
 
     def _record(self, staged: Tree, wanted: Tree) -> Tree:
         kept = (*always_kept(self.before, wanted), *self.options.keep)

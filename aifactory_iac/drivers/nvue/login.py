@@ -10,6 +10,7 @@ replacement starts without one.
 import fcntl
 import json
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,6 +31,8 @@ Request = Callable[[str], httpx.Response]
 
 # Cumulus Linux locks an account at the fifth failure in a row within 15 minutes.
 _MOST_FAILURES, _WINDOW_SECONDS = 4, 900
+# The first password from a secret is slow on purpose, so one thread derives it for all.
+_DERIVING = threading.Lock()
 
 
 @dataclass
@@ -143,9 +146,10 @@ class SiteLogin:
 
     def password(self, candidate: Candidate) -> str:
         secret = self.endpoint.old_password if candidate.is_old else self.endpoint.password
-        if candidate.kind == FIRST:
-            return first_password(secret)
-        return own_password(secret, candidate.kind)
+        with _DERIVING:
+            if candidate.kind == FIRST:
+                return first_password(secret)
+            return own_password(secret, candidate.kind)
 
     def expect(self, identity: str) -> None:
         """Before an apply that sets this password, so that a rerun after a kill tries it too."""

@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from functools import reduce
 from itertools import pairwise
 
 from aifactory_iac.common.secrets import NOTE, Note
@@ -13,7 +14,7 @@ from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.consent import ConsentError, is_allowed, word_for
 from aifactory_iac.drivers.nvue import parking
-from aifactory_iac.drivers.nvue.commands import KeyPath, leaves, spelt
+from aifactory_iac.drivers.nvue.commands import KeyPath, leaves, spelt, spelt_leaves
 
 LOGINS = ("system", "aaa")
 _WAYS_IN = (("system", "api"), ("system", "security"), ("system", "ssh-server"))
@@ -85,11 +86,10 @@ def record(
     if not is_ours or recorded(wanted) is not None:
         return {}
     # What is only kept stays whose it was.
-    kept = [path for path in leaves(before) if _is_under(path, keep)]
-    theirs = {spelt(path, references) for path in kept} - (old or set())
+    theirs = {spelt(path, references) for path in _leaves_under(before, keep)} - (old or set())
     if theirs:
-        theirs -= {spelt(path, references) for path in leaves(wanted) if _is_under(path, keep)}
-    lines = {line for _, line in _lines(staged, references)} - theirs
+        theirs -= {spelt(path, references) for path in _leaves_under(wanted, keep)}
+    lines = _all_lines(staged, references) - theirs
     if lines == old:
         return RECORD.holding(RECORD.content_in(before))
     packed = zlib.compress(json.dumps(sorted(lines)).encode(), 9)
@@ -109,7 +109,7 @@ def refusal(
     name: str, before: Tree, removed: Tree, after: Tree, references: Tree, allowed: Collection[str]
 ) -> ConsentError | None:
     """`removed` is what only `before` has."""
-    staying = {line for _, line in _lines(after, references)} if removed else set()
+    staying = _all_lines(after, references) if removed else set()
     if (ours := recorded(before)) is None:
         sorts = {*_sorts(after, ()), *_ONCE_WRITTEN}
         going = (
@@ -133,6 +133,15 @@ def refusal(
 def _lines(config: Tree, references: Tree) -> Iterator[tuple[KeyPath, str]]:
     paths = (path for path in leaves(config) if not _is_under(path, _NEVER_BY_HAND))
     return ((path, spelt(path, references)) for path in paths)
+
+
+def _all_lines(config: Tree, references: Tree) -> set[str]:
+    return spelt_leaves(reduce(without_record, _NEVER_BY_HAND, config), references)
+
+
+def _leaves_under(config: Tree, branches: Collection[KeyPath]) -> Iterator[KeyPath]:
+    sections = {key: config[key] for key, *_ in branches if key in config}
+    return (path for path in leaves(sections) if _is_under(path, branches))
 
 
 def _is_under(path: KeyPath, branches: Collection[KeyPath]) -> bool:

@@ -23,7 +23,9 @@ class Secrets:
     @classmethod
     def of(cls, device: str, config: Tree, given: Mapping[str, str]) -> Self:
         """Those that `config` refers to. Raises `DeviceError` if one is missing."""
-        values = {name: look_up(name, given) for name in names_in(config)}
+        # Most configs have none, and their text shows that sooner than a walk through them.
+        names = names_in(config) if PREFIX in json.dumps(config) else ()
+        values = {name: look_up(name, given) for name in names}
         if missing := [name for name, value in values.items() if not value]:
             cause = f"no value was given for {', '.join(PREFIX + name for name in missing)}"
             remedy = (
@@ -34,6 +36,8 @@ class Secrets:
         return cls(values)
 
     def put_into(self, config: Tree, path: KeyPath = ()) -> Tree:
+        if not self.values:
+            return config
         return {self._word(key): self._value(value, (*path, key)) for key, value in config.items()}
 
     def hidden(self, text: str) -> str:
