@@ -3,5 +3,15 @@
   hosts: switches
   gather_facts: false
   strategy: ansible.builtin.linear
-  roles:
-    - aifactory.iac.switch
+  tasks:
+    - name: Find the switches that have nothing to change
+      ansible.builtin.import_role:
+        name: aifactory.iac.switch
+        tasks_from: survey.yml
+
+    - name: Take the switches that need attention
+      ansible.builtin.include_role:
+        name: aifactory.iac.switch
+      vars:
+        switch_surveyed: "{{ switch_survey }}"
+      when: inventory_hostname not in switch_survey.matching | default([])

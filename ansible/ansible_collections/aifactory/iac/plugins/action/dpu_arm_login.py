@@ -10,8 +10,8 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    no_password,
 )
-from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
 from aifactory_iac.drivers.bluefield.arm_login import Login, set_password
 from aifactory_iac.drivers.files import forget, host_key_file

@@ -1,5 +1,6 @@
 """Refuses an output folder that is out of date, and a play that trusts tenants' nodes."""
 
+import gc
 from pathlib import Path
 
 from ansible_collections.aifactory.iac.plugins.modules.fresh_output import DOCUMENTATION
@@ -22,6 +23,8 @@ class ActionModule(ControllerAction):
         # Pulumi plans the site on every run, and gives the roles no fingerprint.
         fingerprint = variables.get("aifactory_fingerprint")
         if fingerprint and arguments["generated"]:
+            # This process ends with the task, and what it loads has no garbage.
+            gc.disable()
             from aifactory_iac.outputs.folder.last_build import require_fresh
 
             out, named = (

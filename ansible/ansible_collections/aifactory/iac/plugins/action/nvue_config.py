@@ -1,6 +1,9 @@
 """Hands one switch to the NVUE driver."""
 
+import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -11,10 +14,10 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
     identities_of,
+    no_password,
     seconds_of,
     switch_endpoint,
 )
-from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.trees import Tree
@@ -31,11 +34,21 @@ class ActionModule(ControllerAction):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        switch = switch_endpoint(arguments, variables)
+        if arguments["surveyed"] and self._task.check_mode:
+            file = Path(arguments["surveyed"], variables["inventory_hostname"])
+            if file.is_file():
+                return dict(json.loads(file.read_text()))
+        return self.prepared(arguments, variables, check=self._task.check_mode)()
+
+    def prepared(
+        self, arguments: Variables, variables: Variables, *, check: bool
+    ) -> Callable[[], Variables]:
+        """The work on the switch, which reads no more variables and so can run in a thread."""
+        switch = _with_id(switch_endpoint(arguments, variables), variables)
         if not switch.password:
             raise no_password(switch.name, "switch")
         options = Options(
-            check=self._task.check_mode,
+            check=check,
             keep=[tuple(path.split()) for path in arguments["keep"] if path.strip()],
             partners=[_partner(switch, name, variables) for name in arguments["partners"]],
             backups=Path(arguments["backups"]).resolve() if arguments["backups"] else None,
@@ -47,7 +60,7 @@ class ActionModule(ControllerAction):
             if arguments["devices"]
             else None,
             build=str(variables.get("aifactory_fingerprint", "")),
-            behind=_behind(switch, arguments["behind"], variables),
+            behind=Downstream() if check else _behind(switch, arguments["behind"], variables),
             witnesses=[
                 _partner(switch, name, variables)
                 for name in arguments["witnesses"]
@@ -55,8 +68,11 @@ class ActionModule(ControllerAction):
             ],
             parked={node: Parked(*own) for node, own in arguments["parked"].items()},
         )
+        return partial(self._converge, switch, options, arguments)
+
+    def _converge(self, switch: Endpoint, options: Options, arguments: Variables) -> Variables:
         source = Path(arguments["src"]).resolve()
-        copy = Path(_local_tmp(), uuid4().hex) if arguments["snapshot"] else None
+        copy = Path(local_tmp(), uuid4().hex) if arguments["snapshot"] else None
         outcome = self.drive(switch, read_config(source, copy), options, arguments)
         result = self.changes(outcome.commands, switch.name) | {"commands": outcome.commands}
         result |= {"was_new": outcome.was_new, "was_drained": outcome.was_drained}
@@ -78,7 +94,7 @@ class ActionModule(ControllerAction):
         return converge(switch, wanted, options)
 
 
-def _local_tmp() -> str:
+def local_tmp() -> str:
     """Ansible removes this folder when the playbook ends."""
     return str(vars(constants)["DEFAULT_LOCAL_TMP"])
 
@@ -105,7 +121,7 @@ def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:
         remedy = "Load its pod's whole inventory, and choose hosts with --limit."
         raise DeviceError(switch.name, f"its partner {name} is not in the inventory", remedy)
     own = variables["hostvars"][name]
-    return replace(
+    partner = replace(
         switch,
         name=name,
         host=own.get("ansible_host", name),
@@ -115,3 +131,9 @@ def _partner(switch: Endpoint, name: str, variables: Variables) -> Endpoint:
         old_password=str(own.get("switch_old_password", switch.old_password)),
         identities=identities_of(own),
     )
+    return _with_id(partner, own)
+
+
+def _with_id(switch: Endpoint, own: Variables) -> Endpoint:
+    ids = {switch.name: own.get("aifactory_id")}
+    return replace(switch, trust=replace(switch.trust, id_of=ids.get))

@@ -18,8 +18,8 @@ class ActionModule(ControllerAction):
         self.require_order("waves")
         if arguments["batch_size"] < 1:
             raise AnsibleActionFail("A batch holds at least one switch.")
-        pending = []
-        for name in variables["ansible_play_batch"]:
+        pending, matching = [], set(arguments["matching"])
+        for name in (name for name in variables["ansible_play_batch"] if name not in matching):
             own = variables["hostvars"][name]
             if (dry_run := own[arguments["survey"]]).get("commands"):
                 if "aifactory_wave" not in own:

@@ -58,6 +58,11 @@ options:
     description: Whether to keep a copy of O(src) until the playbook ends, if the switch differs.
     type: bool
     default: false
+  surveyed:
+    description:
+      - The C(folder) of M(aifactory.iac.nvue_survey). If that has this host's result, check mode
+        returns it, and does not read the switch again.
+    type: path
   secrets:
     description:
       - By name, the values of the config's references, such as C(secret:tacacs_key).

@@ -19,6 +19,11 @@ options:
       - The name under which each host has registered M(aifactory.iac.nvue_config) in check mode.
     type: str
     required: true
+  matching:
+    description: Hosts that need no such result, from M(aifactory.iac.nvue_survey).
+    type: list
+    elements: str
+    default: []
   batch_size:
     description: A wave with more switches than this is cut into several batches.
     type: int

@@ -12,24 +12,25 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible_collections.aifactory.iac.plugins.doc_fragments.connection import ModuleDocFragment
 
-from aifactory_iac.common.errors import AifactoryError
+from aifactory_iac.common.errors import AifactoryError, DeviceError
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.tls import Mode, Trust
 
 Variables = dict[str, Any]
 
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SPECIFYING = ("type", "elements", "required", "default", "choices")
 _UNORDERED = ("free", "host_pinned")
 
 
 def argument_spec(documentation: str) -> Variables:
     """From a module's page, so that the two cannot differ."""
-    page = yaml.safe_load(documentation)
+    page = yaml.load(documentation, _LOADER)
     options = page["options"]
     for fragment in page.get("extends_documentation_fragment", ()):
         shared = getattr(ModuleDocFragment, fragment.rpartition(".")[2].upper())
-        options = yaml.safe_load(shared)["options"] | options
+        options = yaml.load(shared, _LOADER)["options"] | options
     return {
         name: {key: option[key] for key in _SPECIFYING if key in option}
         | {"no_log": name.endswith("password")}
@@ -59,6 +60,11 @@ def switch_endpoint(arguments: Variables, variables: Variables) -> Endpoint:
         old_password=arguments["old_password"] or "",
         reattempt_seconds=arguments["reattempt_seconds"],
     )
+
+
+def no_password(name: str, role: str) -> DeviceError:
+    remedy = f"Set `{role}_password` from a vault, or AIFACTORY_{role.upper()}_PASSWORD."
+    return DeviceError(name, f"no password was given for {name}", remedy)
 
 
 def identities_of(host: Variables) -> tuple[str, ...]:

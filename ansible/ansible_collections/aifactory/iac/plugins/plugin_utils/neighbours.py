@@ -9,6 +9,7 @@ from typing import Any
 from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action import (
     Variables,
     identities_of,
+    no_password,
     trust_of,
 )
 
@@ -18,11 +19,6 @@ from aifactory_iac.drivers.nvlink import Rack
 from aifactory_iac.drivers.tls import Mode
 
 _USERNAMES = {"bmc": "root", "dpu": "root", "nvlink": "admin", "ufm": "admin"}
-
-
-def no_password(name: str, role: str) -> DeviceError:
-    remedy = f"Set `{role}_password` from a vault, or AIFACTORY_{role.upper()}_PASSWORD."
-    return DeviceError(name, f"no password was given for {name}", remedy)
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,10 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     endpoint_of,
+    no_password,
     seconds_of,
 )
-from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import (
-    Neighbours,
-    no_password,
-)
+from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import Neighbours
 
 from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.drivers.endpoint import Endpoint

@@ -1,6 +1,7 @@
 ---
 - name: Check the output
   ansible.builtin.import_tasks: fresh.yml
+  when: switch_surveyed.folder is undefined
 
 - name: Name the nodes to cordon
   ansible.builtin.import_tasks: cordon.yml
@@ -13,6 +14,7 @@
       aifactory.iac.nvue_config:
         snapshot: true
         witnesses: "{{ aifactory_witnesses | default([]) }}"
+        surveyed: "{{ switch_surveyed.folder | default(omit) }}"
       check_mode: true
       register: switch_dry_run
       changed_when: ansible_check_mode and switch_dry_run.commands | default([]) | length > 0
@@ -27,6 +29,7 @@
         - name: Put the switches that differ in order  # noqa: run-once[task]
           aifactory.iac.waves:
             survey: switch_dry_run
+            matching: "{{ switch_surveyed.matching | default([]) }}"
             batch_size: "{{ switch_batch_size }}"
           run_once: true
           register: switch_rollout

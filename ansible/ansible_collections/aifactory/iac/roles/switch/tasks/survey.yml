@@ -1,0 +1,18 @@
+---
+# For the playbook `switches`. Ansible forks for each host of each task, so none of these is a host's.
+- name: Check the output
+  ansible.builtin.import_tasks: fresh.yml
+
+- name: Compare all switches with their configs  # noqa: run-once[task]
+  aifactory.iac.nvue_survey:
+    arguments: switch_arguments
+    unless: aifactory_cordon
+    variables: "{{ switch_meta.argument_specs.main.options }}"
+  vars:
+    switch_meta: "{{ lookup('ansible.builtin.file', role_path ~ '/meta/argument_specs.yml') | from_yaml }}"
+  run_once: true
+  register: switch_survey
+
+- name: End here if every switch runs its config
+  ansible.builtin.meta: end_play
+  when: switch_survey.matching | default([]) | length == ansible_play_batch | length
