@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,12 +14,12 @@ import aifactory_iac
 from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say, warn
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
+from aifactory_iac.plan import Plan
 from aifactory_iac.review.rows import ranges
 from aifactory_iac.site.starter import write_new
 
 if TYPE_CHECKING:
     from aifactory_iac.checks.validation import Verdict
-    from aifactory_iac.cli.sides import Sides
     from aifactory_iac.review.work_order import WorkOrder
 
 app = typer.Typer()
@@ -57,7 +57,6 @@ def diff(
 ) -> None:
     """Print the work order from OLD to NEW, or from a lock to its site; exit 1 if not valid."""
     from aifactory_iac.cli.pull_request import comment_text
-    from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.outputs.report import page
     from aifactory_iac.outputs.report.work import of_order
@@ -65,8 +64,8 @@ def diff(
     if as_json and markdown:
         raise InputError("--json and --markdown both set the format", "Keep one.")
     file, earlier = (new, old) if new else (Path(old), None)
-    with progress_bar() as phase, sides_of(file, earlier, phase(0, 0.2)) as sides:
-        after, (order, verdict) = sides.new, _reviewed(sides, phase)
+    with progress_bar() as phase:
+        after, order, verdict = _reviewed(file, earlier, phase)
         if report:
             text = work_order_text(after.site.name, order, Markdown(), whole=whole)
             _write_report(report, page(after, verdict, of_order(order, text)))
@@ -81,32 +80,37 @@ def diff(
     verdict.require()
 
 
-def _reviewed(sides: "Sides", phase: Phase) -> tuple["WorkOrder", "Verdict"]:
+def _reviewed(file: Path, earlier: str | None, phase: Phase) -> tuple[Plan, "WorkOrder", "Verdict"]:
     """Only the new side is judged, so that the work order of a repair can be printed.
 
     Of a large site, a second process validates that, and then takes a share of the comparing.
     """
     from aifactory_iac.checks.validation import validate
     from aifactory_iac.cli.background import in_background
+    from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.outputs.jobs import service_files
     from aifactory_iac.review.work_order import Jobs, in_this_process, work_order
     from aifactory_iac.review.work_order.sharing import with_records_of
 
-    new = sides.new
-    is_shared = len(new.cables) > _LINKS_TO_SHARE and (os.cpu_count() or 1) > 1
-    start = in_background if is_shared else in_this_process
-    # Each process would otherwise make these indexes for itself.
-    _ = new.cables_of, new.addresses_of, new.device
-    with start([partial(validate, new, for_moves=bool(new.lock.moves))]) as validated:
-        verdicts = cache(validated)
+    with ExitStack() as running:
+        with sides_of(file, earlier, phase(0, 0.2)) as (new, plan_old):
+            is_large = len(new.cables) > _LINKS_TO_SHARE and (os.cpu_count() or 1) > 1
+            start = in_background if is_large else in_this_process
+            # Each process would otherwise make these indexes for itself.
+            _ = new.cables_of, new.addresses_of, new.device
+            judge = partial(validate, new, for_moves=bool(new.lock.moves))
+            verdicts = cache(running.enter_context(start([judge])))
+            old = plan_old(phase(0.2, 0.4))
+        # That frees the lock, whose rows take as much memory as a plan.
+        del plan_old
+        old = with_records_of(new, old)
 
         def once_validated(jobs: Jobs) -> AbstractContextManager[Callable[[], list[Any]]]:
             verdicts()
             return start(jobs)
 
-        old = with_records_of(new, sides.plan_old(phase(0.2, 0.4)))
         order = work_order(old, new, service_files, start=once_validated, progress=phase(0.4, 1))
-        return order, verdicts()[0]
+        return new, order, verdicts()[0]
 
 
 def _write_report(file: Path, text: str) -> None:

@@ -89,20 +89,20 @@ def work_order(
     progress: Progress = unobserved,
 ) -> WorkOrder:
     """`files_of` gives the output that is neither a table, the inventory nor a device's config."""
+    progress("comparing", 0)
     renames = Renames(old, new)
-    progress("comparing the services", 0)
-    files = list(file_changes(old, new, files_of))
     jobs: Jobs = [
         partial(_growth, old, new, renames),
-        partial(_cables_and_parts, old, new, renames),
+        partial(_parts_and_cables, old, new, renames),
+        lambda: list(file_changes(old, new, files_of)),
         *switch_jobs(old, new, renames),
     ]
     with start(jobs) as results:
-        progress("comparing the hosts", 0.4)
+        progress("comparing the hosts", 0.1)
         before, after = Intents(old, renames.new_name), Intents(new)
         settings = setting_changes(before, after)
-        progress("comparing the switches", 0.7)
-        growth, (cables, rerouted, buy, left_over), *judged = results()
+        progress("comparing cables, switches and services", 0.7)
+        growth, (buy, left_over, cables, rerouted), files, *judged = results()
     switches = list(chain.from_iterable(judged))
     progress("finding what is disruptive", 0.9)
     devices = changes.devices(old, new, renames)
@@ -157,13 +157,13 @@ def _growth(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
     return None if new.lock.folder else outgrown(old, new, renames)
 
 
-def _cables_and_parts(
+def _parts_and_cables(
     old: Plan, new: Plan, renames: Renames
-) -> tuple[changes.Changes, list[Row], list[Row], list[Row]]:
+) -> tuple[list[Row], list[Row], changes.Changes, list[Row]]:
     """One job, since all of these need the parts of every link."""
     return (
-        changes.cables(old, new, renames),
-        changes.rerouted(old, new, renames),
         [line._asdict() for line in more_in(new, than=old)],
         [line._asdict() for line in more_in(old, than=new)],
+        changes.cables(old, new, renames),
+        changes.rerouted(old, new, renames),
     )

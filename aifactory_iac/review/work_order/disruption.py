@@ -12,7 +12,7 @@ from aifactory_iac.intent.inventory import values_in
 from aifactory_iac.intent.kubernetes.pools import node_pools
 from aifactory_iac.intent.slurm import partitions
 from aifactory_iac.plan import Device, Plan, Purpose
-from aifactory_iac.planner import plan_site
+from aifactory_iac.planner import count_switches, plan_site
 from aifactory_iac.review.work_order.changes import (
     Changes,
     Renames,
@@ -22,7 +22,7 @@ from aifactory_iac.review.work_order.changes import (
     unplugged,
 )
 from aifactory_iac.review.work_order.effects import KUBERNETES, READDRESSED, SLURM, Effect
-from aifactory_iac.review.work_order.settings import Intents
+from aifactory_iac.review.work_order.settings import Intents, edited_keys
 from aifactory_iac.site import ComputeGroup, Site
 
 Causes = Iterator[tuple[Effect, Sequence[str]]]
@@ -244,14 +244,30 @@ def _with_grow_to(site: Site, compute: ComputeGroup, units: int) -> Site:
 
 
 def _hindsight(old: Plan, new: Plan, compute: ComputeGroup, units: int) -> str:
-    """Planned rather than promised, since other settings may have changed as well."""
-    setting = f"`grow_to: {units}` from the start"
-    try:
-        wiser = plan_site(_with_grow_to(old.site, compute, units))
-    except InputError as error:
-        return f"{setting} would have needed other settings as well: {error.cause}."
-    more = len(wiser.switches) - len(old.switches)
+    """Planned rather than promised, if other settings have changed as well."""
+    setting, site = f"`grow_to: {units}` from the start", _with_grow_to(old.site, compute, units)
+    if _only_grows(old, new, compute):
+        switches, left = count_switches(site), 0
+    else:
+        try:
+            wiser = plan_site(site)
+        except InputError as error:
+            return f"{setting} would have needed other settings as well: {error.cause}."
+        switches, left = len(wiser.switches), len(unplugged(wiser, new, Renames(wiser, new)))
+    more = switches - len(old.switches)
     price = f"for {counted(more, 'more switch')} then" if more > 0 else "with no more switches"
-    if left := len(unplugged(wiser, new, Renames(wiser, new))):
+    if left:
         return f"With {setting}, {price}, other changes would still have moved {left:,}."
     return f"{setting} would have avoided that, {price}."
+
+
+def _only_grows(old: Plan, new: Plan, compute: ComputeGroup) -> bool:
+    """Then the old site, laid out for the new size, is a part of the new one."""
+    site, group = old.site, f"compute.{compute.name}." if compute.key else ""
+    names_parts = site.sheets or site.ports or site.infiniband.discovered or old.absent
+    sizes = {group + key for key in ("units", "nodes", "grow_to")}
+    return (
+        not (names_parts or old.lock.folder or old.tenants)
+        and sizes.issuperset(edited_keys(old, new))
+        and compute.nodes <= new.compute_group[compute.name].nodes
+    )

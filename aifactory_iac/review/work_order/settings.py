@@ -26,6 +26,7 @@ _SHOWN_ELSEWHERE = frozenset(
         *(_PREFIX + name for name in ("id", "config", "device", "interfaces", "fingerprint")),
     }
 )
+_NO_VARIABLES = Shared({})
 Path = tuple[str, ...]
 Files = Callable[[Plan], Iterable[tuple[str, str]]]
 """Gives the path and the text of each."""
@@ -50,11 +51,13 @@ class Intents:
         self.hosts: dict[str, Host] = {}
         self._owner: dict[str, str] = {}
         self.groups: dict[str, list[str]] = defaultdict(list)
+        alike: dict[Path, Path] = {}
         for host in hosts(plan):
             device = host.variables.get("aifactory_device", host.name)
             name = new_name(device) + host.name.removeprefix(device)
             own = {key: v for key, v in host.variables.items() if key not in _SHOWN_ELSEWHERE}
-            self.hosts[name] = Host(host.name, host.pod, host.groups, own)
+            groups = alike.setdefault(host.groups, host.groups)
+            self.hosts[name] = Host(host.name, host.pod, groups, own or _NO_VARIABLES)
             self._owner[name] = new_name(device)
             for group in ("all", *host.groups):
                 self.groups[group].append(name)

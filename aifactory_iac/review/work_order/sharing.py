@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 from aifactory_iac.plan import Plan, Today
@@ -38,14 +39,14 @@ def with_records_of(other: Plan, plan: Plan) -> Plan:
 
 
 def _taking_from(records: Sequence[Record]) -> Callable[[Sequence[Record]], tuple[Record, ...]]:
-    known = dict(zip(records, records, strict=True))
-    last: tuple[tuple[Record, ...], tuple[Record, ...]] = (), ()
+    known = cache(lambda: dict(zip(records, records, strict=True)))
+    last = tuple(records), tuple(records)
 
     def taken(own: Sequence[Record]) -> tuple[Record, ...]:
         nonlocal last
-        # A plan mostly holds the same table in several places.
+        # A table is often the same as the other plan's, or as the one before.
         if (own := tuple(own)) != last[0]:
-            last = own, tuple(map(known.get, own, own))
+            last = own, tuple(map(known().get, own, own))
         return last[1]
 
     return taken

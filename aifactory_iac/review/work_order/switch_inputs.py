@@ -4,10 +4,11 @@ The tests make configs from these inputs alone, so they fail if a config comes t
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.trees import Tree, at
 from aifactory_iac.intent.handover import controllers_note
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Address, Attachment, Cable, Device, Plan, Router, Subnet
@@ -17,68 +18,92 @@ from aifactory_iac.site.sections.access import Access
 from aifactory_iac.site.sections.services import Monitoring, Services
 
 
-class SiteInputs(NamedTuple):
-    slug: str
-    services: Services
-    access: Access
-    monitoring: Monitoring
-    pools: list[Prefix]
-    admins: list[Address]
-    overlay: OverlayStage
-    moved_from: Mapping[tuple[str, str], str]
-    secondary_subnets: Mapping[Subnet, Subnet]
+class PortInputs(NamedTuple):
+    """Of the settings that follow from a switch's ports, and of some others."""
 
-
-class OwnInputs(NamedTuple):
     device: Device
     router: Router
     cables: list[Cable]
     addresses: list[Address]
     attachments: list[Attachment]
-    release: Release
     is_drained: bool
     controllers: Tree
     overrides: str
+    """The site's own NVUE, but for most of `system`."""
+    slug: str
+    overlay: OverlayStage
+    moved_from: Mapping[tuple[str, str], str]
+    secondary_subnets: Mapping[Subnet, Subnet]
+
+
+class SystemInputs(NamedTuple):
+    """Of the rest: what the switch is as a host."""
+
+    release: Release
+    overrides: str
     """As text, since the order of their keys may number the rules of a list."""
+    services: Services
+    access: Access
+    monitoring: Monitoring
+    pools: list[Prefix]
+    admins: list[Address]
 
 
-def site_inputs(plan: Plan) -> SiteInputs:
-    return SiteInputs(
-        plan.slug,
-        plan.services,
-        plan.site.access,
-        plan.site.monitoring,
-        [use.prefix for use in plan.pools],
-        [plan.oob_address(server.name, server.own_port) for server in plan.admin_servers],
-        plan.lock.overlay,
-        plan.moved_from,
-        plan.secondary_subnets,
-    )
+class Inputs:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._pools = [use.prefix for use in plan.pools]
+        self._admins = [plan.oob_address(own.name, own.own_port) for own in plan.admin_servers]
+
+    def of(self, name: str) -> tuple[PortInputs, SystemInputs]:
+        plan, site, switch = self._plan, self._plan.site, self._plan.device[name]
+        overrides = [tree for _, tree in overrides_for(site, switch)]
+        of_ports = PortInputs(
+            switch,
+            plan.routers[name],
+            plan.cables_of[name],
+            plan.addresses_of[name],
+            plan.attachments_of.get(name, []),
+            is_drained(site, switch),
+            controllers_note(plan, name),
+            repr([own for own in map(_bearing_on_ports, overrides) if own]),
+            plan.slug,
+            plan.lock.overlay,
+            plan.moved_from,
+            plan.secondary_subnets,
+        )
+        shared = plan.services, site.access, site.monitoring, self._pools, self._admins
+        return of_ports, SystemInputs(release_of(site, switch), repr(overrides), *shared)
 
 
-def own_inputs(plan: Plan, switch: Device) -> OwnInputs:
-    return OwnInputs(
-        switch,
-        plan.routers[switch.name],
-        plan.cables_of[switch.name],
-        plan.addresses_of[switch.name],
-        plan.attachments_of.get(switch.name, []),
-        release_of(plan.site, switch),
-        is_drained(plan.site, switch),
-        controllers_note(plan, switch.name),
-        repr([tree for _, tree in overrides_for(plan.site, switch)]),
-    )
+def _bearing_on_ports(override: Tree) -> Tree:
+    """The ports' far ends are noted in a snippet, under `system config`."""
+    system = at(override, "system")
+    is_apart = system and "config" not in system
+    return {key: own for key, own in override.items() if not (is_apart and key == "system")}
 
 
-def with_same_inputs(old: Plan, new: Plan) -> set[str]:
-    """The switches that have them. Of the devices at the far ends, a config reads only the ids."""
-    pairs = [(old.device[now.name], now) for now in new.devices if now.name in old.device]
-    if site_inputs(old) != site_inputs(new) or any(was.id != now.id for was, now in pairs):
-        return set()
-    return {
-        now.name
-        for was, now in pairs
-        if was.name in old.routers
-        and now.name in new.routers
-        and own_inputs(old, was) == own_inputs(new, now)
+def with_same_inputs(old: Plan, new: Plan) -> tuple[set[str], set[str]]:
+    """The switches whose ports' inputs are the same, and those of them whose others are too."""
+    # Of the devices at the far ends, a config reads only the ids.
+    if any(old.device.get(device.name, device).id != device.id for device in new.devices):
+        return set(), set()
+    before, after, same_ports, same = Inputs(old), Inputs(new), set(), set()
+    for name in old.routers.keys() & new.routers.keys():
+        (ports, system), (new_ports, new_system) = before.of(name), after.of(name)
+        if ports == new_ports:
+            same_ports.add(name)
+            if system == new_system:
+                same.add(name)
+    return same_ports, same
+
+
+def without_ports(plan: Plan) -> Plan:
+    """The same plan, for configs that leave out the front panel, which takes most of their time."""
+    management = {
+        name: [c for c in plan.cables_of[name] if c.a_port == port and c.a_device == name]
+        for name, port in ((switch.name, switch.own_port) for switch in plan.ethernet_switches)
     }
+    view = replace(plan)
+    vars(view).update(vars(plan), cables_of={**plan.cables_of, **management}, attachments_of={})
+    return view

@@ -1,8 +1,8 @@
 """The commands that take each Ethernet switch that stays from one plan to the other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from aifactory_iac.common.trees import Tree, at, merged, only_in
 from aifactory_iac.drivers.nvue.commands import commands
@@ -12,7 +12,7 @@ from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.work_order.changes import Renames
 from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
-from aifactory_iac.review.work_order.switch_inputs import with_same_inputs
+from aifactory_iac.review.work_order.switch_inputs import with_same_inputs, without_ports
 
 _EFFECTS = {Impact.FORWARDING: RECONFIGURED, Impact.ACCESS: ACCESS}
 # Small jobs let two processes end together.
@@ -35,28 +35,28 @@ Judged = tuple[SwitchChange, list[Effect]]
 def switch_jobs(old: Plan, new: Plan, renames: Renames) -> list[Callable[[], list[Judged]]]:
     """Each compares some of the switches. Together they keep the new plan's order."""
     old_names = {renames.new_name(name): name for name in old.routers}
-    same = with_same_inputs(old, new)
+    same_ports, same = (own - set(renames.renamed) for own in with_same_inputs(old, new))
     pairs = [
         (old_names[switch.name], switch.name)
         for switch in new.ethernet_switches
-        if switch.name in old_names
-        and not (switch.name in same and old_names[switch.name] == switch.name)
+        if switch.name in old_names and switch.name not in same
     ]
-    size, comparison = len(pairs) // _JOBS + 1, _Comparison(old, new)
+    size, comparison = len(pairs) // _JOBS + 1, _Comparison(old, new, same_ports)
     starts = range(0, len(pairs), size)
     return [partial(comparison.of, pairs[start : start + size]) for start in starts]
 
 
 class _Comparison:
-    def __init__(self, old: Plan, new: Plan) -> None:
-        self._old, self._new = old, new
+    def __init__(self, old: Plan, new: Plan, same_ports: Set[str]) -> None:
+        self._old, self._new, self._same_ports = old, new, same_ports
         self._alone: dict[Plan, Plan] = {}
 
     def of(self, names: Sequence[tuple[str, str]]) -> list[Judged]:
         return [judged for was, now in names for judged in self._change(was, now)]
 
     def _change(self, old_name: str, name: str) -> Iterator[Judged]:
-        earlier, later = document(self._old, old_name), document(self._new, name)
+        old, new = self._without_ports if name in self._same_ports else (self._old, self._new)
+        earlier, later = document(old, old_name), document(new, name)
         before, after = _unlike_sections(earlier[1]["set"], later[1]["set"])
         removed, added = merged({}, only_in(before, after)), merged({}, only_in(after, before))
         was, release = earlier[0]["header"]["version"], later[0]["header"]["version"]
@@ -69,6 +69,10 @@ class _Comparison:
             after = settings(self._without_tenants(self._new), name)
         effects = [_EFFECTS[own] for own in impacts(before, after, self._own_lists(name))]
         yield SwitchChange(name, lines, None if release == was else release, bool(effects)), effects
+
+    @cached_property
+    def _without_ports(self) -> tuple[Plan, Plan]:
+        return without_ports(self._old), without_ports(self._new)
 
     def _without_tenants(self, plan: Plan) -> Plan:
         if plan not in self._alone:

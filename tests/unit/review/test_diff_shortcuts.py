@@ -5,6 +5,7 @@ import signal
 from ast import literal_eval
 from functools import partial
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, reject, settings
@@ -13,13 +14,14 @@ from hypothesis import strategies as st
 from aifactory_iac import InputError, switch_config
 from aifactory_iac.cli import review
 from aifactory_iac.cli.background import in_background
+from aifactory_iac.common.trees import only_in
 from aifactory_iac.intent import nvue as configs
-from aifactory_iac.review.work_order import changes, switches
+from aifactory_iac.review.work_order import changes, disruption, switches
 from aifactory_iac.review.work_order.settings import HostIntent
 from aifactory_iac.review.work_order.sharing import with_records_of
-from aifactory_iac.review.work_order.switch_inputs import own_inputs, site_inputs
+from aifactory_iac.review.work_order.switch_inputs import Inputs, without_ports
 from tests.support.sites import nvue, plan, work_order
-from tests.support.strategies import OPTIONS
+from tests.support.strategies import OPTIONS, options
 from tests.unit.review.test_diff_intents import EDITS
 
 LEAF = "t-ns-p01-leaf01"
@@ -34,6 +36,7 @@ OF_SWITCHES = [
     {"maintenance": [LEAF]},
     {"nvue": {"switches": {LEAF: nvue("interface swp1s0 description=mine")}}},
     {"ports": {f"{LEAF}:swp1s0": "swp30s0"}},
+    {"nvue": {"roles": {"all": nvue("system ssh-server port 2222;system api port=9000")}}},
     {"services": {"ntp": ["10.1.1.1"]}},
     {"access": {"snmp": SNMP, "allow": {"bmcs": ["10.9.0.0/24"]}}},
     {"pools": {"east_west": "10.192.0.0/10"}},
@@ -61,11 +64,12 @@ def planned(*layers):
 
 def in_full(old, new):
     """Compares every config, host, cable and address."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(switches, "with_same_inputs", lambda old, new: set())
-        patch.setattr(switches, "_unlike_sections", lambda *trees: trees)
-        patch.setattr(changes, "_with_other_records", lambda old, new: {*old, *new})
-        patch.setattr(HostIntent, "__ne__", lambda *intents: True, raising=False)
+    with pytest.MonkeyPatch.context() as full:
+        full.setattr(switches, "with_same_inputs", lambda old, new: (set(), set()))
+        full.setattr(switches, "_unlike_sections", lambda *trees: trees)
+        full.setattr(changes, "_with_other_records", lambda old, new: {*old, *new})
+        full.setattr(disruption, "_only_grows", lambda *sides: False)
+        full.setattr(HostIntent, "__ne__", lambda *intents: True, raising=False)
         return work_order(old, new)
 
 
@@ -88,32 +92,43 @@ def test_that_holds_for_many_more_edits(base, edit, is_undone):
     assert_as_in_full(base, edit, is_undone)
 
 
+@pytest.mark.thorough
+@settings(max_examples=40)
+@given(options(), st.integers(1, 4), st.integers(1, 6))
+def test_what_grow_to_would_have_saved_is_as_a_whole_plan_has_it(keys, units, more):
+    old, new = (planned(keys, {"units": size}) for size in (units, units + more))
+    outgrown = partial(disruption.outgrown, old, new, changes.Renames(old, new))
+    with patch.object(disruption, "_only_grows", return_value=False):
+        wanted = outgrown()
+    assert outgrown() == wanted
+
+
 class Only(SimpleNamespace):
     __hash__ = object.__hash__
 
 
-def from_inputs_alone(site, own, ids):
+def from_inputs_alone(own, site, ids):
     """A plan that has nothing else. The drain and the release are spelt as a site file may."""
     name = own.device.name
-    overrides = literal_eval(own.overrides)
+    overrides = literal_eval(site.overrides)
     roles = "all", own.device.role, own.device.network, f"{own.device.network}-{own.device.role}"
     devices = {other: Only(name=other, id=id_) for other, id_ in ids.items()} | {name: own.device}
     return Only(
-        slug=site.slug,
+        slug=own.slug,
         services=site.services,
         site=Only(
             access=site.access,
             monitoring=site.monitoring,
             nvue=Only(roles=dict(zip(roles, overrides, strict=False)), switches={}),
-            releases=Only(roles={}, switches={name: own.release.number}),
+            releases=Only(roles={}, switches={name: site.release.number}),
             maintenance=[name] * own.is_drained,
         ),
         pools=[Only(prefix=prefix) for prefix in site.pools],
         admin_servers=[Only(name=a.device, own_port=a.interface) for a in site.admins],
         oob_address=lambda *end: next(a for a in site.admins if a[:2] == end),
-        lock=Only(overlay=site.overlay),
-        moved_from=site.moved_from,
-        secondary_subnets=site.secondary_subnets,
+        lock=Only(overlay=own.overlay),
+        moved_from=own.moved_from,
+        secondary_subnets=own.secondary_subnets,
         device=devices,
         devices=devices.values(),
         routers={name: own.router},
@@ -128,17 +143,36 @@ def test_a_config_is_made_from_its_inputs_alone(keys, monkeypatch):
     whole = plan(**{"units": 2} | keys)
     wanted = {switch: switch_config(whole, switch) for switch in whole.routers}
     for switch in whole.ethernet_switches:
-        own = own_inputs(whole, switch)
+        own, system = Inputs(whole).of(switch.name)
         ids = {end: whole.device[end].id for c in own.cables for end in (c.a_device, c.b_device)}
         monkeypatch.setattr(configs, "controllers_note", lambda *_, note=own.controllers: note)
-        alone = from_inputs_alone(site_inputs(whole), own, ids)
+        alone = from_inputs_alone(own, system, ids)
         assert switch_config(alone, switch.name) == wanted[switch.name]
+
+
+def settings_of_ports(whole, name):
+    full, rest = (switch_config(own, name)[1]["set"] for own in (whole, without_ports(whole)))
+    return only_in(full, rest), only_in(rest, full)
+
+
+@pytest.mark.parametrize("keys", OF_SWITCHES)
+def test_what_the_ports_add_to_a_config_follows_from_their_inputs(keys):
+    old, new = plan(units=2), plan(units=2, **keys)
+    for name in switches.with_same_inputs(old, new)[0]:
+        assert settings_of_ports(old, name) == settings_of_ports(new, name)
+
+
+def test_a_service_of_the_whole_site_changes_no_inputs_of_a_port():
+    old, new = plan(units=1), plan(units=1, services={"ntp": ["10.1.1.1"]})
+    assert switches.with_same_inputs(old, new) == (old.routers.keys(), set())
 
 
 def test_growth_compares_only_the_switches_that_it_touches():
     old, new = (plan(units=units, grow_to=12) for units in (9, 10))
     changed = {switch.name for switch in work_order(old, new).switches}
-    assert old.routers.keys() - switches.with_same_inputs(old, new) == changed != old.routers.keys()
+    assert (
+        old.routers.keys() - switches.with_same_inputs(old, new)[1] == changed != old.routers.keys()
+    )
 
 
 @pytest.mark.parametrize(
