@@ -143,9 +143,7 @@ def _state_of(stack: str) -> Mapping[str, Values]:
 
 
 def _is_untouched(stack: str) -> bool:
-    """Asked for the state of a stack that has had no update, the CLI 3.125 crashes."""
-    if not pulumi.runtime.is_dry_run():
-        return False
+    """Asked for the state of a stack that has no checkpoint yet, the CLI 3.125 crashes."""
     command = ["pulumi", "stack", "export", "--non-interactive", f"--stack={stack}"]
     try:
         exported = subprocess.run(command, capture_output=True, check=True).stdout
