@@ -7,9 +7,9 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     ControllerAction,
     Variables,
     argument_spec,
+    no_password,
     switch_endpoint,
 )
-from ansible_collections.aifactory.iac.plugins.plugin_utils.neighbours import no_password
 
 from aifactory_iac.drivers.nvue.links import read_links, save_links
 
