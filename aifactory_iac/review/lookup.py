@@ -1,7 +1,7 @@
 """What a name, a port or an address is in a plan, and what it connects to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from aifactory_iac.common.addresses import Prefix, dotted_quad, parse_network
@@ -31,7 +31,9 @@ def look_up(plan: Plan, thing: str) -> Row:
             return _group(plan, word)
         if tenant := plan.tenant.get(word) or plan.tenant_of_vrf.get(name.upper()):
             return _tenant(plan, tenant)
-    name = _one_of([*plan.device, *racks, *controllers], name, "there is no device or rack")
+    name = _one_of(
+        [*plan.device, *racks, *controllers], name, "there is no device or rack", _by_id(plan)
+    )
     if name in plan.device:
         return _device(plan, plan.device[name])
     if controller := controllers.get(name):
@@ -53,10 +55,17 @@ def look_between(plan: Plan, source: str, target: str) -> Row:
 
 
 def device_called(plan: Plan, name: str) -> Device:
-    return plan.device[_one_of(plan.device, name, "there is no device")]
+    return plan.device[_one_of(plan.device, name, "there is no device", _by_id(plan))]
 
 
-def _one_of(names: Iterable[str], name: str, cause: str) -> str:
+def _by_id(plan: Plan) -> dict[str, str]:
+    """An id such as `edge01` is the same in every site, whatever its `naming`."""
+    return {device.id: device.name for device in plan.devices}
+
+
+def _one_of(
+    names: Iterable[str], name: str, cause: str, aliases: Mapping[str, str] | None = None
+) -> str:
     """In any case, and without its first words if it is the only one that ends so."""
     by_folded, folded = {known.lower(): known for known in names}, name.strip().lower()
     if folded in by_folded:
@@ -64,18 +73,45 @@ def _one_of(names: Iterable[str], name: str, cause: str) -> str:
     short = [known for key, known in by_folded.items() if key.endswith(f"-{folded}")]
     if len(short) == 1:
         return short[0]
+    if aliases and folded in aliases:
+        return aliases[folded]
     holding = [known for key, known in by_folded.items() if folded in key]
     remedy = suggest(name, holding or by_folded.values())
     raise InputError(f"{cause} {quoted(name)}", remedy)
 
 
 def _device(plan: Plan, device: Device) -> Row:
-    return {
+    serials, macs, _ = plan.identities
+    links = [_link(plan, device, cable) for cable in plan.cables_of[device.name]]
+    for link in links:
+        link["mac"] = macs.get((device.name, link["port"]))
+    answer: Row = {
         "kind": "device",
-        "device": device_row(plan, device),
-        "links": [_link(plan, device, cable) for cable in plan.cables_of[device.name]],
+        "device": device_row(plan, device) | {"serial": serials.get((device.name, ""))},
+        "links": links,
         "addresses": [address_row(address) for address in plan.addresses_of[device.name]],
     }
+    if device.role is Role.EDGE and plan.site.uplink.routing == "bgp":
+        answer["links"] = [link | _neighbour(plan, link) for link in links]
+        answer["receives"] = list(map(str, _announced_to(plan, links)))
+    return answer
+
+
+def _neighbour(plan: Plan, link: Row) -> Row:
+    """What a router needs for its BGP session on a link. Its management port has none."""
+    if link["network"] is Network.OOB:
+        return {"peer_asn": None, "peer_address": None}
+    own = (a.cidr for a in plan.addresses_of[link["peer"]] if a.interface == link["peer_port"])
+    return {"peer_asn": plan.routers[link["peer"]].asn, "peer_address": next(own, "unnumbered")}
+
+
+def _announced_to(plan: Plan, links: Iterable[Row]) -> list[Prefix]:
+    announced: set[Prefix] = set()
+    for link in links:
+        if way_out := plan.routers[link["peer"]].exit:
+            for peer in (peer for peer in way_out.peers if peer.port == link["peer_port"]):
+                announced.update(peer.announced or way_out.announced)
+    return sorted(announced)
 
 
 def _port(plan: Plan, device: Device, name: str) -> Row:

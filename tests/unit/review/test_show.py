@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from aifactory_iac import load_site, plan_site
 from aifactory_iac.review.lookup import look_between, look_up
 from tests.support.sites import plan, rows
 
@@ -35,6 +36,34 @@ def test_a_device_has_all_its_links_and_a_rack_all_its_devices(planned):
         assert {link["label"] for link in look_up(planned, device.name)["links"]} == labels
     racked = [d["name"] for rack in planned.racks for d in look_up(planned, rack.name)["devices"]]
     assert sorted(racked) == sorted(device.name for device in planned.devices if device.rack)
+
+
+def test_a_router_is_found_by_its_id_and_has_what_its_own_config_needs():
+    named = {"name": "pe1", "addresses": ["192.0.2.0/31", "192.0.2.2/31"]}
+    peers = [named | {"announce": ["10.64.0.0/12"]}, {"name": "pe2"}]
+    site = plan("hgx-b300", units=1, uplink={"links": 4, "peers": peers})
+    first, second = look_up(site, "edge01"), look_up(site, "EDGE02")
+    assert (first["device"]["name"], second["device"]["name"]) == ("pe1", "pe2")
+    assert [(link["peer_asn"], link["peer_address"]) for link in first["links"]] == [
+        (4200000001, "192.0.2.1/31"),
+        (4200000002, "192.0.2.3/31"),
+        (None, None),
+    ]
+    assert {link["peer_address"] for link in second["links"]} == {"unnumbered", None}
+    assert first["receives"] == ["10.64.0.0/12"]
+    assert second["receives"] == ["10.64.0.0/22", "10.78.255.0/24"]
+    assert look_up(site, "edge01:mgmt")["device"]["name"] == "pe1"
+
+
+def test_a_device_has_what_the_sheets_say_of_it(tmp_path):
+    (tmp_path / "sheet.csv").write_text("Device,Serial,BMC MAC\nt-u001-n01,S1,3c-ec-ef-00-00-01\n")
+    (file := tmp_path / "site.yaml").write_text(
+        "{format: 1, name: t, architecture: hgx-b300, units: 1, sheets: sheet.csv}"
+    )
+    node = look_up(plan_site(load_site(file)), "u001-n01")
+    assert node["device"]["serial"] == "S1"
+    macs = {link["port"]: link["mac"] for link in node["links"] if link["mac"]}
+    assert macs == {"bmc": "3c:ec:ef:00:00:01"}
 
 
 @pytest.mark.parametrize(
