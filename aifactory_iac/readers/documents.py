@@ -23,6 +23,7 @@ MAX_DEPTH = 32
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _BARE_RANGE = re.compile(r"[\[,:] ?((?:[\w-]{1,63}\[[0-9,:.-]{1,63}\]){1,4}[\w-]{0,63})")
+_BARE_PATTERN = re.compile(r": (\{\w{1,20}(?::\d{1,3})?\}[\w{}:.-]{1,200})")
 _NEW_SITE = "`aifactory init` writes a site file to start from."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
@@ -68,6 +69,10 @@ def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> InputError:
     if ranged := _BARE_RANGE.search(lines[line - 1]):
         cause = "YAML takes the brackets of a range for those of a list"
         remedy = f'Put it in quotes: "{shortened(ranged[1])}".'
+        return InputError(cause, remedy, file=file, line=line)
+    if pattern := _BARE_PATTERN.search(lines[line - 1]):
+        cause = "YAML takes the braces of a placeholder for those of a mapping"
+        remedy = f'Put the pattern in quotes: "{shortened(pattern[1])}".'
         return InputError(cause, remedy, file=file, line=line)
     return InputError(
         f"this is not valid YAML: {shortened(str(error.problem))}",

@@ -62,6 +62,18 @@ _WANTED = {
     "dict": "indented `key: value` lines",
     "model": "indented `key: value` lines",
 }
+# What engineers write for a key, where the nearest spelling would mislead them.
+_OTHER_WORDS = {
+    "as": "asn",
+    "remote_as": "asn",
+    "speed": "gbps",
+    "neighbors": "peers",
+    "neighbours": "peers",
+    "routers": "peers",
+    "interfaces": "ports",
+}
+_WITH_A_UNIT = re.compile(r"(\d{1,9}) ?(?:G|Gb/s|Gbps|GbE|kW|kg|m|U|%)", re.IGNORECASE)
+_SIZES = ("gpus", "servers", "size")
 
 
 def validate(model: type[M], document: Document) -> M:
@@ -83,19 +95,29 @@ def _explain(error: ErrorDetails, model: type[BaseModel], document: Document) ->
     if isinstance(invalid := context.get("error"), InvalidError):
         return document.error((*key, *invalid.key), invalid.cause, invalid.remedy)
     if kind == "extra_forbidden":
-        return document.error(key, "unknown key", suggest(key[-1], known_keys(model, key[:-1])))
+        return document.error(key, "unknown key", _instead_of(key[-1], known_keys(model, key[:-1])))
     if kind == "missing":
-        return document.error(key, "this key is missing", f"Add a line `{key[-1]}: ...`.")
+        example = 1 if key == ("format",) else "..."
+        return document.error(key, "this key is missing", f"Add a line `{key[-1]}: {example}`.")
     if kind in ("literal_error", "enum"):
         choices = re.findall(r"[\w.-]+", context["expected"].replace(" or ", ", "))
         return document.error(key, f"{quoted(value)} is not a choice here", suggest(value, choices))
     family, _, failure = kind.partition("_")
     if family in _WANTED and failure in ("type", "parsing", "from_float", "number"):
         remedy = f"Write {_WANTED[family]}."
+        if family in ("int", "float") and (number := _WITH_A_UNIT.fullmatch(str(value))):
+            remedy = f"Write {_WANTED[family]} without a unit, such as {number[1]}."
         return document.error(key, f"{quoted(value)} is of the wrong type", remedy)
     remedy = re.sub(r"^\w+ should", "It must", error["msg"]).removesuffix(".")
     remedy = remedy.replace(" after validation", "")
     return document.error(key, f"{quoted(value)} is not allowed here", f"{remedy}.")
+
+
+def _instead_of(unknown: str | int, known: list[str]) -> str:
+    word = str(unknown).lower().replace("-", "_")
+    if word in _SIZES and {"units", "nodes"} <= set(known):
+        return "Give the size as `units` or `nodes`."
+    return suggest(_OTHER_WORDS[word] if _OTHER_WORDS.get(word) in known else unknown, known)
 
 
 def known_keys(model: type[BaseModel], key: KeyPath) -> list[str]:

@@ -47,7 +47,7 @@ def _prefix(value: Any) -> Prefix:
         cause = f"{quoted(value)} is not an IPv4 prefix"
         raise InvalidError(cause, "Write it like 10.64.0.0/16.") from None
     if network.ip != network.network:
-        raise InvalidError(f"{text} does not start its prefix", f"Did you mean {network.cidr}?")
+        raise InvalidError(f"{text} has host bits set", f"Did you mean {network.cidr}?")
     return Prefix.of(network)
 
 

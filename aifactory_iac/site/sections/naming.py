@@ -26,7 +26,9 @@ def _pattern(words: str, numbers: str) -> Any:
             if name is None:
                 continue
             if name not in known:
-                raise InvalidError(f"{quoted(name)} is no placeholder here", suggest(name, known))
+                raise InvalidError(
+                    f"{quoted(name)} is not a placeholder of this pattern", suggest(name, known)
+                )
             if conversion or (
                 width and (name in words.split() or not re.fullmatch(r"0\dd?", width))
             ):

@@ -41,7 +41,7 @@ CASES = [
     (SITE + "x: " + "[" * 5000, "5: the file is nested more than 32", "brackets"),
     (SITE + "#" * 1_000_000, "1: the file is larger than the limit of 1 MB", "right file"),
     (SITE.replace("format: 1", "format: 2\nnew: 1"), "1: format: format 2 is newer", "Upgrade"),
-    (SITE.replace("format: 1\n", ""), "1: format: this key is missing", "Add a line"),
+    (SITE.replace("format: 1\n", ""), "1: format: this key is missing", "Add a line `format: 1`"),
     (SITE.replace("architecture", "architectur"), "3: architectur: unknown key", "'architecture'"),
     (SITE + "east-west: {planes: 1}\n", "5: east-west: unknown key", "'east_west'"),
     (SITE + "support:\n  - {name: a, cuont: 2}\n", "6: support[0].cuont: unknown key", "'count'"),
@@ -54,6 +54,15 @@ CASES = [
     (SITE + "switch: sn5601\n", "5: switch: there is no switch 'sn5601'", "Did you mean"),
     (SITE + "switch: sn2201\n", "5: switch: the SN2201 has no 400G ports", "sn5600"),
     (SITE + "scheduler: slrum\n", "5: scheduler: 'slrum' is not a choice", "'slurm'"),
+    (HEAD + "gpus: 256\n", "4: gpus: unknown key", "as `units` or `nodes`"),
+    (SITE + "uplink: {speed: 100}\n", "5: uplink.speed: unknown key", "mean 'gbps'"),
+    (SITE + "uplink: {peers: [{remote-as: 1}]}\n", "5: uplink.peers[0].remote-as: un", "n 'asn'"),
+    (SITE + "uplink: {gbps: 100G}\n", "5: uplink.gbps: '100G' is of", "a unit, such as 100."),
+    (
+        SITE + "naming:\n  node: {site}-gpu{number:03}\n",
+        "6: YAML takes the braces of a placeholder",
+        'in quotes: "{site}-gpu{number:03}".',
+    ),
     (HEAD + "units: eight\n", "4: units: 'eight' is of the wrong type", "whole number"),
     (HEAD + "units: 2.5\n", "4: units: '2.5' is of the wrong type", "whole number"),
     (HEAD + "units: true\n", "4: units: 'true' is of the wrong type", "whole number"),
@@ -114,7 +123,7 @@ CASES = [
     ),
     (
         SITE + "pools: {oob: 10.0.0.1/16}\n",
-        "5: pools.oob: 10.0.0.1/16 does not start",
+        "5: pools.oob: 10.0.0.1/16 has host bits set",
         "10.0.0.0/16",
     ),
     (
