@@ -17,6 +17,7 @@ from aifactory_iac.review.summary import (
 )
 from aifactory_iac.review.tenants import TENANT_HEADINGS
 
+_SOURCES = "`aifactory list ID` has the source of each figure of an architecture."
 _MOST_TENANTS = 20
 
 
@@ -35,6 +36,7 @@ def summary_text(summary: Summary) -> str:
         for p in summary.pools
     )
     groups = group_rows(summary)
+    sources = [_SOURCES] if summary.caveats else []
     sections = (
         f"{summary.name}: {architectures(summary)}\n{size_sentence(summary)}",
         table_text(GROUP_HEADINGS, groups) if groups else "",
@@ -46,7 +48,7 @@ def summary_text(summary: Summary) -> str:
         ),
         table_text(["pool", "prefix", ">addresses", ">in subnets", ">smallest that fits"], pools),
         "\n".join(fact_sentences(summary)),
-        "\n".join(caveat_sentences(summary.caveats)),
+        "\n".join([*caveat_sentences(summary.caveats), *sources]),
     )
     return "\n\n".join(filter(None, sections))
 

@@ -42,5 +42,7 @@ def caveat_sentences(caveats: Sequence[Caveat]) -> Iterator[str]:
     """Nearly every file has an estimate, so only what is second-hand is spelled out."""
     if reported := [f"{c.name} ({listed(c.second_hand)})" for c in caveats if c.second_hand]:
         yield f"Check these second-hand figures with your supplier: {', '.join(reported)}."
-    if chosen := [caveat.name for caveat in caveats if caveat.our_choice]:
-        yield f"Some figures are our choice in {first_few(chosen, _MOST_NAMES)}."
+    # An architecture is often named after its server.
+    if chosen := {caveat.name.lower(): caveat.name for caveat in caveats if caveat.our_choice}:
+        names = first_few(list(chosen.values()), _MOST_NAMES)
+        yield f"Some figures for {names} are our estimates, and not the makers'."

@@ -60,6 +60,10 @@ def test_the_text_names_each_fabric_and_what_is_second_hand(site):
     assert re.findall(r"^east-west of (\S+)", text, re.M) == ["train", "infer", "old-a", "old-b"]
     assert "Laying out for 2 units of infer adds" in text
     assert re.search(r"second-hand figures.* DGX-H100 \(.*power_kw", text)
+    (estimated,) = re.findall("Some figures for (.*) are our estimates", text)
+    names = estimated.lower().split(", ")
+    assert len(set(names)) == len(names)
+    assert "`aifactory list ID` has the source" in text
 
 
 def test_a_site_without_gpus_is_measured_by_its_nodes():
