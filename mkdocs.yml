@@ -60,7 +60,7 @@ nav:
       - monitoring.md
       - netbox.md
   - Reference:
-      - reference/site-keys.md
+      - Keys of the site file: reference/site-keys.md
       - reference/commands.md
       - output.md
       - architectures.md
