@@ -65,7 +65,8 @@ class Graph:
         speeds = (tuple(sorted(neighbours.values())) for neighbours in self._neighbours)
         self._cells = Cells(self._neighbours, zip(colours, speeds, strict=True))
         # A switch and its cables are lost one after the other.
-        self._singling_out = lru_cache(1)(self._cells.singling_out)
+        self._singling_out = lru_cache(4)(self._cells.singling_out)
+        self._lost_switches: dict[int, Outcome] = {}
 
     def _add(self, ends: Ends, of_interest: Part | None) -> Iterator[Hashable]:
         """Adds their vertices, and yields the colour of each."""
@@ -167,15 +168,31 @@ class Graph:
         return f"{self.traffic.switches[lower].role}-{self.traffic.switches[upper].role} cables"
 
     def without(self, part: Part) -> Outcome:
-        first, *others = self.vertices_of(part)
-        cells = self._singling_out(first)
+        vertices = self.vertices_of(part)
         if isinstance(part, Device):
-            return self._outcome(cells, cells.gbps, lost=cells.cell_of[first])
-        cells = cells.singling_out(*others)
-        gbps, a, b = cells.gbps.copy(), cells.cell_of[first], cells.cell_of[others[0]]
+            return self._without_switch(*vertices)
+        lower, upper = sorted(vertices, key=self._heights.__getitem__)
+        # `losses` names the first switch of each cell anyway, so asking of that one costs nothing.
+        if all(map(self._is_spare, (min(self._cells.members[self._cells.cell_of[upper]]), upper))):
+            return self.intact
+        cells = self._singling_out(lower).singling_out(upper)
+        gbps, a, b = cells.gbps.copy(), cells.cell_of[lower], cells.cell_of[upper]
         for one, other in ((a, b), (b, a)):
             gbps[one] = gbps[one] | {other: gbps[one][other] - part.gbps}
         return self._outcome(cells, gbps)
+
+    def _without_switch(self, vertex: int) -> Outcome:
+        if vertex not in self._lost_switches:
+            cells = self._singling_out(vertex)
+            self._lost_switches[vertex] = self._outcome(cells, cells.gbps, cells.cell_of[vertex])
+        return self._lost_switches[vertex]
+
+    def _is_spare(self, switch: int) -> bool:
+        """Whether its loss changes nothing. Then that of one of its cables cannot either.
+
+        In a pair it can, since no traffic has to get across to a leaf that is gone.
+        """
+        return not self._is_pair_of_rails and self._without_switch(switch) == self.intact
 
     def _outcome(self, cells: Cells, gbps: list[dict[int, int]], lost: int = -1) -> Outcome:
         firsts = [next(iter(members)) for members in cells.members]
