@@ -189,4 +189,4 @@ def build(
             f" {counted(len(planned.cables), 'link')}. {counted(len(changes.written), 'file')}"
             f" written, {len(changes.unchanged):,} unchanged, {len(changes.removed):,} removed."
         )
-        say(f"Start with {out / 'plan' / 'README.md'}")
+        say(f"To see the site, open {out / 'report.html'} in a browser.")

@@ -103,8 +103,8 @@ class Finder:
         cause = f"{device.name} has no {technology} {quoted(title)}"
         raise entry.row.error(
             cause if title else f"the {entry.kind} of {device.name} needs a port",
-            f"A port is read from a title such as '{ports[0]} {entry.kind}', or else from a column"
-            f" Port, Interface or Name. {suggest(title, ports)}",
+            f"Put the plan's name for the port in the column's title, as in '{ports[0]}"
+            f" {entry.kind}', or in a column Port, Interface or Name. {suggest(title, ports)}",
         )
 
     @cached_property

@@ -137,6 +137,8 @@ class Namer:
                 and source[-1] in GroupNaming.model_fields
             ):
                 remedy = "Add {unit} or {pod}, or give each compute group a `naming` of its own."
+            if any(isinstance(own, tuple) and own[:1] == ("uplink",) for own in (source, other)):
+                remedy = "Give the router another name."
             raise self._error([source, other], f"two things would be called {quoted(name)}", remedy)
         given[name.lower()] = source
 
