@@ -74,7 +74,7 @@ class PowerCycled(Resource, Device):
             text = "Its server is power-cycled, if a setting needs that."
             run.report.remark(self.device, Kind.DISRUPTIVE, [text])
         elif before and self.may_need_power_cycle(before):
-            text = f"{AWAITS_POWER_CYCLE}: what it reads only when its server starts"
+            text = f"{AWAITS_POWER_CYCLE}: the settings that it reads at boot"
             run.report.remark(self.device, Kind.WAITING, [text])
 
     def _note_power_cycle(self, run: Run, outcome: Outcome) -> None:
