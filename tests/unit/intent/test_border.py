@@ -52,7 +52,7 @@ def test_a_peer_has_its_own_name_ports_addresses_password_and_prefixes():
         ({"announce": ["10.48.0.0/12"]}, "is no in-band subnet"),
         ({"announce": ["10.0.0.0/8"]}, "is no in-band subnet"),
         ({"accept": []}, "an empty list is ambiguous"),
-        ({"name": "t-admin01"}, "two things would be called"),
+        ({"name": "t-admin01"}, "two things would be called .*\n  Give the router another"),
     ],
 )
 def test_a_mistake_points_at_its_key(tmp_path, changes, cause):

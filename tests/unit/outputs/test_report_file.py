@@ -70,3 +70,8 @@ def test_at_this_rate_100_800_gpus_stay_under_10_mb(architecture, units):
     text = report_of(planned)
     tables = sum(map(len, re.findall(r'(?s)<script type="application/json".*?</script>', text)))
     assert len(text) + tables * 100_800 / gpus < 10_000_000
+
+
+def test_a_key_in_a_warning_is_set_as_code():
+    page = report_of(plan("rtx-pro-2-8-5-200", units=2, grow_to=1))
+    assert "has outgrown <code>grow_to: 1</code>, so" in page
