@@ -1,30 +1,21 @@
 """The commands that review a plan: `diff` and `show`."""
 
 import json
-import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
-from functools import cache, partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import aifactory_iac
-from aifactory_iac.cli.common import AsJson, Phase, SiteFile, progress_bar, say, warn
+from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say, warn
 from aifactory_iac.cli.printing import table_text
 from aifactory_iac.common.errors import InputError, printable
-from aifactory_iac.plan import Plan
 from aifactory_iac.review.rows import ranges
 from aifactory_iac.site.starter import write_new
 
-if TYPE_CHECKING:
-    from aifactory_iac.checks.validation import Verdict
-    from aifactory_iac.review.work_order import WorkOrder
-
 app = typer.Typer()
 _MOST_ROWS = 300
-_LINKS_TO_SHARE = 50_000
 _GENERATOR = b'<meta name="generator" content="aifactory">'
 _TABLES = ("links", "addresses", "subnets", "devices", "paths")
 
@@ -56,7 +47,9 @@ def diff(
     ] = None,
 ) -> None:
     """Print the work order from OLD to NEW, or from a lock to its site; exit 1 if not valid."""
+    from aifactory_iac.cli.comparing import compare
     from aifactory_iac.cli.pull_request import comment_text
+    from aifactory_iac.cli.sides import sides_of
     from aifactory_iac.cli.work_order_text import Markdown, Terminal, work_order_text
     from aifactory_iac.outputs.report import page
     from aifactory_iac.outputs.report.work import of_order
@@ -64,8 +57,8 @@ def diff(
     if as_json and markdown:
         raise InputError("--json and --markdown both set the format", "Keep one.")
     file, earlier = (new, old) if new else (Path(old), None)
-    with progress_bar() as phase:
-        after, order, verdict = _reviewed(file, earlier, phase)
+    with progress_bar() as phase, sides_of(file, earlier, phase(0, 0.3)) as sides:
+        after, (order, verdict) = sides.new, compare(sides, phase)
         if report:
             text = work_order_text(after.site.name, order, Markdown(), whole=whole)
             _write_report(report, page(after, verdict, of_order(order, text)))
@@ -78,39 +71,6 @@ def diff(
         typer.echo(work_order_text(after.site.name, order, style, whole=whole))
     warn(after)
     verdict.require()
-
-
-def _reviewed(file: Path, earlier: str | None, phase: Phase) -> tuple[Plan, "WorkOrder", "Verdict"]:
-    """Only the new side is judged, so that the work order of a repair can be printed.
-
-    Of a large site, a second process validates that, and then takes a share of the comparing.
-    """
-    from aifactory_iac.checks.validation import validate
-    from aifactory_iac.cli.background import in_background
-    from aifactory_iac.cli.sides import sides_of
-    from aifactory_iac.outputs.jobs import service_files
-    from aifactory_iac.review.work_order import Jobs, in_this_process, work_order
-    from aifactory_iac.review.work_order.sharing import with_records_of
-
-    with ExitStack() as running:
-        with sides_of(file, earlier, phase(0, 0.2)) as (new, plan_old):
-            is_large = len(new.cables) > _LINKS_TO_SHARE and (os.cpu_count() or 1) > 1
-            start = in_background if is_large else in_this_process
-            # Each process would otherwise make these indexes for itself.
-            _ = new.cables_of, new.addresses_of, new.device
-            judge = partial(validate, new, for_moves=bool(new.lock.moves))
-            verdicts = cache(running.enter_context(start([judge])))
-            old = plan_old(phase(0.2, 0.4))
-        # That frees the lock, whose rows take as much memory as a plan.
-        del plan_old
-        old = with_records_of(new, old)
-
-        def once_validated(jobs: Jobs) -> AbstractContextManager[Callable[[], list[Any]]]:
-            verdicts()
-            return start(jobs)
-
-        order = work_order(old, new, service_files, start=once_validated, progress=phase(0.4, 1))
-        return new, order, verdicts()[0]
 
 
 def _write_report(file: Path, text: str) -> None:

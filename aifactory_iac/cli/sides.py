@@ -18,7 +18,7 @@ from aifactory_iac.site.revisions import as_locked, earlier_site
 class Sides(NamedTuple):
     new: Plan
     plan_old: Callable[[Progress], Plan]
-    """Left to the caller, who may first start other work on the new plan."""
+    """To be called once. The caller may first start other work on the new plan."""
 
 
 @contextmanager
@@ -26,18 +26,22 @@ def sides_of(file: Path, old: str | None, progress: Progress) -> Iterator[Sides]
     """`old` is a site file or a Git revision. Without it, the old side is the site as locked."""
     site = aifactory_iac.load_site(file)
     progress("reading the lock", 0)
-    lock = lock_of(site)
+    # A lock takes as much memory as a plan, so `plan_old` takes it out of here, and lets it go.
+    locks = [lock_of(site)]
     if old is not None:
-        with earlier_site(old, file, lock) as earlier:
-            new = plan_with_moves(site, lock, progress=progress)
-            yield Sides(new, lambda progress: plan_with_moves(*earlier, progress=progress))
+        with earlier_site(old, file) as (earlier, choose_lock):
+            yield Sides(
+                plan_with_moves(site, locks[0], progress=progress),
+                lambda own: plan_with_moves(earlier, choose_lock(locks.pop()), progress=own),
+            )
         return
-    if not lock.folder:
+    if not locks[0].folder:
         remedy = "Run `aifactory lock` first, or name two sites: `aifactory diff OLD NEW`."
         raise InputError("this site has no lock to compare it with", remedy, file=file)
-    new = plan_next(site, lock, progress=progress)
+    new = plan_next(site, locks[0], progress=progress)
 
     def as_it_was_locked(progress: Progress) -> Plan:
+        lock = locks.pop()
         try:
             return plan_with_moves(as_locked(site, lock), lock, is_earlier=True, progress=progress)
         except InputError as error:

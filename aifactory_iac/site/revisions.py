@@ -1,11 +1,13 @@
 """A site file, and the files that it names, as of a Git revision or of its lock."""
 
+import filecmp
 import posixpath
 import re
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,14 +20,15 @@ _FORMS = "OLD is a site file, a Git revision such as HEAD or origin/main, or REV
 
 
 @contextmanager
-def earlier_site(old: str, new: Path, lock: Lock) -> Iterator[tuple[Site, Lock]]:
+def earlier_site(old: str, new: Path) -> Iterator[tuple[Site, Callable[[Lock], Lock]]]:
     """`old` is a file, a revision of `new`, or REVISION:PATH. Use the site inside the block.
 
-    A revision has its own lock or none. A file that has none takes the `lock` of `new`.
+    The function gives its lock, from that of `new`. A revision has its own lock or none, and a
+    file that has none takes that of `new`.
     """
     if _is_file(old):
-        own = lock_of(site := load_site(old))
-        yield site, own if own.folder else lock
+        site = load_site(old)
+        yield site, lambda lock: own if (own := _own_lock(site, lock)).folder else lock
         return
     revision, _, path = old.partition(":")
     folder = Path() if path else new.resolve().parent
@@ -40,7 +43,7 @@ def earlier_site(old: str, new: Path, lock: Lock) -> Iterator[tuple[Site, Lock]]
         root = Path(temporary)
         try:
             site = _Checkout(folder, commit.decode().strip(), root).site(posixpath.normpath(path))
-            yield site, lock_of(site)
+            yield site, partial(_own_lock, site)
         except InputError as error:
             if not (error.file and error.file.is_relative_to(root)):
                 raise
@@ -48,6 +51,17 @@ def earlier_site(old: str, new: Path, lock: Lock) -> Iterator[tuple[Site, Lock]]
             raise InputError(
                 error.cause, error.remedy, file=file, line=error.line, key=error.key
             ) from None
+
+
+def _own_lock(site: Site, known: Lock) -> Lock:
+    """A large lock takes seconds to read, and most changes leave it as it is."""
+    if known.folder and site.document.file:
+        folders = known.folder, lock_folder(site.document.file)
+        with suppress(OSError):
+            names = sorted({file.name for folder in folders for file in folder.iterdir()})
+            if filecmp.cmpfiles(*folders, names, shallow=False)[0] == names:
+                return known
+    return lock_of(site)
 
 
 def as_locked(site: Site, lock: Lock) -> Site:

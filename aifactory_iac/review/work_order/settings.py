@@ -274,10 +274,14 @@ def file_changes(old: Plan, new: Plan, files_of: Files) -> Iterator[FileChange]:
         if (before := earlier.pop(path, None)) is None:
             yield FileChange(path, "added", [], [])
         elif before != text:
-            # In linear time, unlike difflib: a large site's files have 100,000 lines.
-            was, now = Counter(before.splitlines()), Counter(text.splitlines())
-            yield FileChange(path, "changed", _surplus(was, now), _surplus(now, was))
+            yield FileChange(path, "changed", *_lines_out_and_in(before, text))
     yield from (FileChange(path, "removed", [], []) for path in earlier)
+
+
+def _lines_out_and_in(before: str, after: str) -> tuple[list[str], list[str]]:
+    """In linear time, unlike difflib: a large site's files have 100,000 lines."""
+    was, now = Counter(before.splitlines()), Counter(after.splitlines())
+    return _surplus(was, now), _surplus(now, was)
 
 
 def _surplus(lines: Counter[str], others: Counter[str]) -> list[str]:

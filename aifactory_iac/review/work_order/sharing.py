@@ -1,6 +1,6 @@
 """Two plans in little more than the memory of one."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -16,37 +16,40 @@ def with_records_of(other: Plan, plan: Plan) -> Plan:
 
     That frees its own, and two lists of the very same records are quick to compare.
     """
-    cables, subnets = _taking_from(other.cables), _taking_from(other.subnets)
-    addresses, attachments = _taking_from(other.addresses), _taking_from(other.attachments)
-
-    def shared(own: Plan | Today) -> Today:
-        tables = cables(own.cables), subnets(own.subnets), addresses(own.addresses)
-        return Today(own.devices, own.racks, *tables, attachments(own.attachments))
-
-    today = shared(plan)
-    full_size = plan.full_size._replace(cables=cables(plan.full_size.cables))
+    own = plan.with_absent
+    # One kind after the other, since the index of each takes memory.
+    cables, all_cables, due_cables, *of_fabrics = _taken_from(
+        other.cables,
+        (plan.cables, plan.full_size.cables, own.cables, *(f.cables for f in plan.infiniband)),
+    )
+    subnets, due_subnets = _taken_from(other.subnets, (plan.subnets, own.subnets))
+    addresses, due_addresses = _taken_from(other.addresses, (plan.addresses, own.addresses))
+    attached, due_attached = _taken_from(other.attachments, (plan.attachments, own.attachments))
+    today = Today(plan.devices, plan.racks, cables, subnets, addresses, attached)
+    full_size = plan.full_size._replace(cables=all_cables)
+    fabrics = zip(plan.infiniband, of_fabrics, strict=True)
     return replace(
         plan,
-        cables=today.cables,
-        subnets=today.subnets,
-        addresses=today.addresses,
-        attachments=today.attachments,
+        cables=cables,
+        subnets=subnets,
+        addresses=addresses,
+        attachments=attached,
         full_size=full_size,
-        with_absent=shared(plan.with_absent),
+        with_absent=Today(
+            own.devices, own.racks, due_cables, due_subnets, due_addresses, due_attached
+        ),
         cabling=Optics(plan.site, plan.cabling.parts_list, full_size, today),
-        infiniband=tuple(own._replace(cables=cables(own.cables)) for own in plan.infiniband),
+        infiniband=tuple(fabric._replace(cables=links) for fabric, links in fabrics),
     )
 
 
-def _taking_from(records: Sequence[Record]) -> Callable[[Sequence[Record]], tuple[Record, ...]]:
+def _taken_from(
+    records: tuple[Record, ...], tables: Iterable[Sequence[Record]]
+) -> Iterator[tuple[Record, ...]]:
     known = cache(lambda: dict(zip(records, records, strict=True)))
-    last = tuple(records), tuple(records)
-
-    def taken(own: Sequence[Record]) -> tuple[Record, ...]:
-        nonlocal last
-        # A table is often the same as the other plan's, or as the one before.
-        if (own := tuple(own)) != last[0]:
-            last = own, tuple(map(known().get, own, own))
-        return last[1]
-
-    return taken
+    # A table is often the same as the other plan's, or as an earlier one.
+    done = [(records, records)]
+    for table in map(tuple, tables):
+        taken = next((taken for own, taken in reversed(done) if own == table), None)
+        done.append((table, taken or tuple(map(known().get, table, table))))
+        yield done[-1][1]

@@ -1,9 +1,11 @@
 """What the work order does to be quick changes nothing in it."""
 
 import os
+import shutil
 import signal
 from ast import literal_eval
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -11,8 +13,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from aifactory_iac import InputError, switch_config
-from aifactory_iac.cli import review
+from aifactory_iac import InputError, load_site, switch_config
+from aifactory_iac.cli import comparing
 from aifactory_iac.cli.background import in_background
 from aifactory_iac.common.trees import only_in
 from aifactory_iac.intent import nvue as configs
@@ -20,6 +22,8 @@ from aifactory_iac.review.work_order import changes, disruption, switches
 from aifactory_iac.review.work_order.settings import HostIntent
 from aifactory_iac.review.work_order.sharing import with_records_of
 from aifactory_iac.review.work_order.switch_inputs import Inputs, without_ports
+from aifactory_iac.site.lock import lock_of
+from aifactory_iac.site.revisions import earlier_site
 from tests.support.sites import nvue, plan, work_order
 from tests.support.strategies import OPTIONS, options
 from tests.unit.review.test_diff_intents import EDITS
@@ -183,14 +187,29 @@ def test_growth_compares_only_the_switches_that_it_touches():
         ("nvue: {roles: {leaf: {no-such-key: 1}}}", 2),
     ],
 )
-def test_two_processes_print_what_one_does(cli, site_file, monkeypatch, more, status):
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_two_processes_print_what_one_does(cli, site_file, monkeypatch, more, status, is_locked):
+    if is_locked:
+        cli("lock", site_file(size="units: 1"))
     site_file(size="units: 1").rename("old.yaml")
     command = "diff", "old.yaml", site_file(more), "--json"
     alone = cli(*command)
-    monkeypatch.setattr(review, "_LINKS_TO_SHARE", 0)
+    monkeypatch.setattr(comparing, "_LINKS_TO_SHARE", 0)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     assert cli(*command) == alone
     assert alone.code == status
+
+
+def test_a_lock_with_the_same_bytes_is_not_read_again(cli, site_file):
+    cli("lock", new := site_file(size="units: 1"))
+    shutil.copy(new, "old.yaml")
+    shutil.copytree("site.lock", "old.lock")
+    lock = lock_of(load_site(new))
+    with earlier_site("old.yaml", new) as (_, choose_lock):
+        assert choose_lock(lock) is lock
+        with Path("old.lock/racks.csv").open("a") as table:
+            table.write("\n")
+        assert choose_lock(lock).folder == Path("old.lock")
 
 
 def test_the_jobs_of_a_killed_process_are_done_again():
