@@ -41,7 +41,10 @@ def site(tmp_path):
 
 def play(folder, *command, **environment):
     unset = {"ANSIBLE_STDOUT_CALLBACK": None, "XDG_STATE_HOME": str(folder / "state")}
-    return tool(*command, cwd=folder, **unset | environment)
+    run = tool(*command, cwd=folder, **unset | environment)
+    # Ansible only warns of an error in a callback.
+    assert "Callback dispatch" not in run.text
+    return run
 
 
 def details(text):

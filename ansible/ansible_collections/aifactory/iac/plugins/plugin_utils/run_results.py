@@ -31,7 +31,7 @@ _OUTPUT_LINES = 20
 
 
 def task_name(task: Any) -> str:
-    return str(task.get_name(include_role_fqcn=False)).rpartition(" : ")[2]
+    return str(task.name or task.action)
 
 
 def lines_of(result: CallbackTaskResult) -> list[str]:
