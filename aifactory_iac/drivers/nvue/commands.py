@@ -73,7 +73,12 @@ def leaves(tree: Tree, path: KeyPath = ()) -> Iterator[KeyPath]:
 
 def _order(path: KeyPath) -> str:
     """swp2 before swp10."""
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), "\0".join(path))
+    return "\0".join(map(_padded, path))
+
+
+@lru_cache(maxsize=4096)
+def _padded(word: str) -> str:
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), word)
 
 
 def spelt(path: KeyPath, references: object) -> str:
