@@ -26,4 +26,6 @@ class ActionModule(ControllerAction):
                     raise AnsibleActionFail(f"{name} has no wave. Run `aifactory build`.")
                 was = dry_run["was_new"], dry_run.get("was_drained", False)
                 pending.append(Pending(name, int(own["aifactory_wave"]), *was))
-        return {"changed": False, "batches": list(wave_batches(pending, arguments["batch_size"]))}
+        batches = list(wave_batches(pending, arguments["batch_size"]))
+        batch_of = {name: number for number, batch in enumerate(batches, 1) for name in batch}
+        return {"changed": False, "batches": batches, "batch_of": batch_of}

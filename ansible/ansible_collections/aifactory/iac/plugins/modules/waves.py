@@ -44,4 +44,8 @@ batches:
   returned: success
   type: list
   elements: list
+batch_of:
+  description: By host name, the number of its batch, counted from 1.
+  returned: success
+  type: dict
 """

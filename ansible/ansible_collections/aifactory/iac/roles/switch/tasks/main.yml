@@ -34,10 +34,10 @@
           run_once: true
           register: switch_rollout
 
-        # Every host takes every batch, since Ansible runs includes in the order that it first meets them.
+        # A host also takes the batches before its own, since Ansible runs includes in the order that it first meets them.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ range(switch_rollout.batches | length) | list if switch_dry_run.commands else [] }}"
+          loop: "{{ range(switch_rollout.batch_of[inventory_hostname] | default(0)) | list }}"
           loop_control:
             loop_var: switch_batch
             label: "batch {{ switch_batch + 1 }}"

@@ -39,10 +39,10 @@
           run_once: true
           register: upgrade_rollout
 
-        # Every host takes every batch, since Ansible runs includes in the order that it first meets them.
+        # A host also takes the batches before its own, since Ansible runs includes in the order that it first meets them.
         - name: Take the batches in turn
           ansible.builtin.include_tasks: batch.yml
-          loop: "{{ range(upgrade_rollout.batches | length) | list if upgrade_dry_run.commands else [] }}"
+          loop: "{{ range(upgrade_rollout.batch_of[inventory_hostname] | default(0)) | list }}"
           loop_control:
             loop_var: upgrade_batch
             label: "batch {{ upgrade_batch + 1 }}"
