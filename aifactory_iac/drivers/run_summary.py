@@ -107,6 +107,10 @@ class Summary:
         text = " ".join(re.sub(r"(?<=\w)\n\s*(?=[A-Z])", ". ", text).split())
         self._remarks[remark._replace(text=text)] = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._devices
+
     def remarks(self, *kinds: Kind) -> list[Remark]:
         return sorted(remark for remark in self._remarks if remark.kind in kinds)
 

@@ -164,6 +164,11 @@ def test_other_output_is_left_alone(tmp_path, arguments, callback, sign):
     assert not (tmp_path / "state").exists()
 
 
+def test_a_run_that_meets_no_host_does_not_pass_for_done(tmp_path):
+    run = play(tmp_path, "ansible-playbook", "-i", "h1,", "aifactory.iac.ufm")
+    assert run.text.endswith("Check `-i` and `--limit`.\n")
+
+
 def test_ansible_runner_and_so_awx_get_their_events(tmp_path):
     run = ansible_runner.run(
         private_data_dir=str(tmp_path),

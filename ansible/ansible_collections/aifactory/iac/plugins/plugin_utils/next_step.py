@@ -107,6 +107,8 @@ _Step = tuple[str, Command | str]
 
 
 def next_step(results: RunResults, command: Command, *, has_failed: bool) -> list[str]:
+    if results.summary.is_empty and not has_failed:
+        return ["This playbook is for none of the chosen hosts. Check `-i` and `--limit`."]
     if step := _after_failure(results, command) if has_failed else _after_success(results, command):
         return [f"Next, {step[0]}:", f"  {step[1]}"]
     return ["Nothing is left to do."]
