@@ -69,6 +69,6 @@ def _oversubscription(rows: _Figures) -> Iterator[Limit]:
 def _failures(rows: _Figures) -> Iterator[Limit]:
     for scope, losses in groupby((row for row in rows if row["gbps_per_gpu"] is not None), _scope):
         row = min(losses, key=lambda loss: loss["gbps_per_gpu"])
-        limit = "none: all that has two links must stay connected"
+        limit = "none: dual-homed devices must stay connected"
         rate = f"{figure(row['gbps_per_gpu'])} Gb/s"
         yield Limit(scope, rate, limit, f"the loss of the {row['kind']}", row["lost"])
