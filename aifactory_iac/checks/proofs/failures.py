@@ -109,7 +109,7 @@ def single_failures(graphs: Iterable[Graph]) -> Proof:
     summary = (
         "Something is cut off that should have a second way."
         if faults
-        else "No one switch or cable cuts off anything but what has a single cable by design."
+        else "Everything with two cables survives the loss of any one switch or cable."
     )
     table = Table(_HEADINGS, tuple(map(_worst_row, kinds.values())))
     figures = tuple(failure.figures() for failure in failures)

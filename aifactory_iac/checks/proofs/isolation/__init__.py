@@ -58,12 +58,12 @@ def prove_isolation(links: Links, configs: Configs) -> Proof:
         holders = sum(any(v.name in apart for v in own.vrfs) for own in plan.routers.values())
         rows += ((counted(len(apart), "tenant VRF"), figure(holders), "as under Tenants"),)
     figures = tuple({"zone": z, "switches": n, "joined_to": joined[z]} for z, n in zones.items())
-    filtered = "exits and shared servers" if plan.tenants else "exit"
-    filtered += ", and the rails that are leaving the underlay" * plan.lock.overlay.leaks
+    filtered = "routes to the outside" + " and to shared servers" * bool(plan.tenants)
+    filtered += ", and to the rails that are leaving the underlay" * plan.lock.overlay.leaks
     summary = (
         "The networks are not kept apart."
         if faults
-        else f"{counted(len(zones), 'zone')} are apart, but for the filtered {filtered}."
+        else f"{counted(len(zones), 'zone')} are isolated, except for filtered {filtered}."
     )
     note = f"From the cables and {configs.source}."
     table = Table(("zone", ">switches", "reaches"), rows)
