@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,12 +66,20 @@ def diff(
         if comment:
             write_new({comment: comment_text(after.site.name, order, verdict.findings)})
     if as_json:
-        typer.echo(json.dumps(order, indent=2, default=vars))
+        _print_json(order)
     else:
         style = Markdown() if markdown else Terminal()
         typer.echo(work_order_text(after.site.name, order, style, whole=whole))
     warn(after)
     verdict.require()
+
+
+def _print_json(document: object) -> None:
+    """Bit by bit, since that of a renumbered site has hundreds of megabytes."""
+    pieces = json.JSONEncoder(indent=2, default=vars).iterencode(document)
+    while text := "".join(islice(pieces, 10_000)):
+        typer.echo(text, nl=False)
+    typer.echo()
 
 
 def _write_report(file: Path, text: str) -> None:

@@ -16,6 +16,7 @@ from aifactory_iac.review.work_order.changes import Renames
 from aifactory_iac.review.work_order.disruption import Causes, Disruption, Outgrown, outgrown
 from aifactory_iac.review.work_order.effects import UPGRADED
 from aifactory_iac.review.work_order.groups import group_changes
+from aifactory_iac.review.work_order.server_inputs import with_same_netplan
 from aifactory_iac.review.work_order.settings import (
     FileChange,
     Files,
@@ -100,7 +101,7 @@ def work_order(
     with start(jobs) as results:
         progress("comparing the hosts", 0.1)
         before, after = Intents(old, renames.new_name), Intents(new)
-        settings = setting_changes(before, after)
+        settings = setting_changes(before, after, with_same_netplan(old, new) - {*renames.renamed})
         progress("comparing cables, switches and services", 0.7)
         growth, (buy, left_over, cables, rerouted), files, *judged = results()
     switches = list(chain.from_iterable(judged))

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import filterfalse
+from sys import intern
 from typing import Any, Literal, NamedTuple
 
 from aifactory_iac.common.trees import Shared, Tree, subtree
@@ -69,13 +70,14 @@ class Intents:
         self._servers = Servers(plan)
         self._has_netplan = {server.name for server in self._servers.devices}
 
-    def of(self, name: str) -> "HostIntent":
+    def of(self, name: str, *, with_netplan: bool) -> "HostIntent":
         host, device = self.hosts[name], self.device_of(name)
+        has_netplan = with_netplan and host.name in self._has_netplan
         return HostIntent(
             host.variables,
             host.groups,
             device.rack,
-            self._servers.layout(device) if host.name in self._has_netplan else None,
+            self._servers.layout(device) if has_netplan else None,
             {fabric: own[name] for fabric, own in self.partitions.items() if name in own},
         )
 
@@ -139,7 +141,7 @@ class SettingChange:
         return rule.effect if self.hosts and rule.when(self.was, self.now) else None
 
 
-def setting_changes(old: Intents, new: Intents) -> list[SettingChange]:
+def setting_changes(old: Intents, new: Intents, same_netplan: Set[str]) -> list[SettingChange]:
     everyone = staying(old, new, ("all",))
     peers: dict[tuple[Path, Path], set[str]] = defaultdict(set)
     for host in everyone:
@@ -154,10 +156,16 @@ def setting_changes(old: Intents, new: Intents) -> list[SettingChange]:
     own = _merged(
         (path, was, now, [host])
         for host in everyone
-        if (before := old.of(host)) != (after := new.of(host))
-        for path, was, now in differences(before.tree(), after.tree())
+        for path, was, now in _of_host(old, new, host, with_netplan=host not in same_netplan)
     )
     return [*shared, *sorted(own, key=lambda change: change.setting)]
+
+
+def _of_host(
+    old: Intents, new: Intents, host: str, *, with_netplan: bool
+) -> Iterable[tuple[Path, Any, Any]]:
+    before, after = old.of(host, with_netplan=with_netplan), new.of(host, with_netplan=with_netplan)
+    return differences(before.tree(), after.tree()) if before != after else ()
 
 
 def _readers(path: Path) -> Path:
@@ -168,11 +176,15 @@ def _readers(path: Path) -> Path:
 
 def _merged(changes: Iterable[tuple[Path, Any, Any, list[str]]]) -> list[SettingChange]:
     """One for all the hosts on which a setting changes alike."""
-    alike: dict[tuple[Path, str], SettingChange] = {}
+    found: list[SettingChange] = []
+    alike: dict[Path, dict[str, SettingChange]] = defaultdict(dict)
     for path, was, now, names in changes:
-        change = SettingChange(".".join(path), was, now, [])
-        alike.setdefault((path, repr((was, now))), change).hosts.extend(names)
-    return list(alike.values())
+        change = SettingChange(intern(".".join(path)), was, now, names)
+        if (first := alike[path].setdefault(repr((was, now)), change)) is change:
+            found.append(change)
+        else:
+            first.hosts.extend(names)
+    return found
 
 
 def staying(old: Intents, new: Intents, groups: Path) -> list[str]:

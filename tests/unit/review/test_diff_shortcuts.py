@@ -18,7 +18,14 @@ from aifactory_iac.cli import comparing
 from aifactory_iac.cli.background import in_background
 from aifactory_iac.common.trees import only_in
 from aifactory_iac.intent import nvue as configs
+from aifactory_iac.intent.netplan import Servers
+from aifactory_iac.review import work_order as work_orders
 from aifactory_iac.review.work_order import changes, disruption, switches
+from aifactory_iac.review.work_order.server_inputs import (
+    server_inputs,
+    site_inputs,
+    with_same_netplan,
+)
 from aifactory_iac.review.work_order.settings import HostIntent
 from aifactory_iac.review.work_order.sharing import with_records_of
 from aifactory_iac.review.work_order.switch_inputs import Inputs, without_ports
@@ -26,7 +33,7 @@ from aifactory_iac.site.lock import lock_of
 from aifactory_iac.site.revisions import earlier_site
 from tests.support.sites import nvue, plan, work_order
 from tests.support.strategies import OPTIONS, options
-from tests.unit.review.test_diff_intents import EDITS
+from tests.unit.review.test_diff_intents import EDITS, WEB
 
 LEAF = "t-ns-p01-leaf01"
 RED = {"name": "red", "id": 1, "units": [1], "scheduler": "slurm"}
@@ -73,6 +80,7 @@ def in_full(old, new):
         full.setattr(switches, "_unlike_sections", lambda *trees: trees)
         full.setattr(changes, "_with_other_records", lambda old, new: {*old, *new})
         full.setattr(disruption, "_only_grows", lambda *sides: False)
+        full.setattr(work_orders, "with_same_netplan", lambda old, new: set())
         full.setattr(HostIntent, "__ne__", lambda *intents: True, raising=False)
         return work_order(old, new)
 
@@ -154,6 +162,42 @@ def test_a_config_is_made_from_its_inputs_alone(keys, monkeypatch):
         assert switch_config(alone, switch.name) == wanted[switch.name]
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"architecture": "superpod-b200", "units": 1, "scheduler": "kubernetes"},
+        {"dpus": {"mode": "dpu"}, "vlans": {"extra": [WEB]}, "services": {"domain": "example.net"}},
+        {"tenants": [RED], "services": {"dns": ["10.1.1.1"]}},
+    ],
+)
+def test_a_netplan_is_made_from_its_inputs_alone(keys):
+    whole = plan(**{"units": 2} | keys)
+    site, servers = site_inputs(whole), Servers(whole)
+    for own in server_inputs(whole):
+        ends = (whole.device[cable.b_device] for cable in own.cables)
+        alone = Only(
+            rails=site.rails,
+            pools=[Only(network=key, prefix=prefix) for key, prefix in site.pools.items()],
+            admin_servers=[Only(name="admins")],
+            subnets=site.admins_subnets,
+            guarded=Only(blocks=[]),
+            site=Only(
+                services=Only(dns=site.dns[""]),
+                vlans=Only(extra=[Only(id=number) for number in site.extra_vlans]),
+            ),
+            tenants=[Only(name=name, dns=dns) for name, dns in site.dns.items() if name],
+            services=Only(domain=site.domain),
+            switches=[Only(name=end.name, is_infiniband=end.is_infiniband) for end in ends],
+            devices=[own.device],
+            cables_of={own.device.name: own.cables},
+            addresses_of={own.device.name: own.addresses, "admins": site.admins},
+            attachments=own.attachments,
+            scheduler_of=lambda _, own=own: own.scheduler,
+            arm_sides_of=lambda _, own=own: own.arm_sides,
+        )
+        assert Servers(alone).netplan(own.device) == servers.netplan(own.device)
+
+
 def settings_of_ports(whole, name):
     full, rest = (switch_config(own, name)[1]["set"] for own in (whole, without_ports(whole)))
     return only_in(full, rest), only_in(rest, full)
@@ -171,12 +215,12 @@ def test_a_service_of_the_whole_site_changes_no_inputs_of_a_port():
     assert switches.with_same_inputs(old, new) == (old.routers.keys(), set())
 
 
-def test_growth_compares_only_the_switches_that_it_touches():
+def test_growth_compares_only_the_devices_that_it_touches():
     old, new = (plan(units=units, grow_to=12) for units in (9, 10))
     changed = {switch.name for switch in work_order(old, new).switches}
-    assert (
-        old.routers.keys() - switches.with_same_inputs(old, new)[1] == changed != old.routers.keys()
-    )
+    _, same = switches.with_same_inputs(old, new)
+    assert old.routers.keys() - same == changed != old.routers.keys()
+    assert with_same_netplan(old, new) >= {node.name for node in old.nodes}
 
 
 @pytest.mark.parametrize(
