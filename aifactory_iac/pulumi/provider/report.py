@@ -118,7 +118,7 @@ class RunReport:
             self._note_the_site(ending)
             log = RunLog("pulumi-preview" if ending.is_preview else "pulumi-up")
             log.write([*summary.in_full(), "", "By device:", *self._details])
-            return "\n".join([*summary.lines(), "", *self._next_step(ending), log.close()])
+            return "\n".join([*summary.lines(), "", log.close(), *self._next_step(ending)])
 
     def _note_the_site(self, ending: Ending) -> None:
         will_release = not self._summary.remarks(*FAULTS)

@@ -33,7 +33,7 @@ def run():
 def said(run, ending):
     """The summary on one line, and the details."""
     text = run.report.summary(ending)
-    return " ".join(text.split()), Path(text.rpartition("Details: ")[2]).read_text()
+    return " ".join(text.split()), Path(text.partition("Details: ")[2].splitlines()[0]).read_text()
 
 
 def previewed(run, resource_of, **keys):
