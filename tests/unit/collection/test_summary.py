@@ -191,3 +191,14 @@ def test_a_long_task_says_what_it_waits_for_at_least_every_minute():
         *(f"  [1/2] Install rack 1: {time}, 1 done, waiting for a2" for time in times),
         "  [1/2] Install rack 1: changed a1",
     ]
+
+
+def test_a_task_for_all_hosts_counts_those_that_it_has_finished():
+    said, now = [], [0]
+    progress = RunProgress(said.append, check=True, clock=lambda: now[0])
+    progress.task("Compare", "aifactory.iac.nvue_survey")
+    progress.follow(["a1", "a2", "a3"], lambda: {"a1", "a3"})
+    now[0] = 5
+    progress.report_if_due()
+    progress.stop()
+    assert said == ["  Compare: 5 s, 2 done, waiting for a2"]

@@ -2,9 +2,11 @@
 
 import atexit
 import io
+import json
 import re
 import sys
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,14 @@ from ansible import constants, context
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 from ansible_collections.aifactory.iac.plugins.plugin_utils.next_step import Command, next_step
+from ansible_collections.aifactory.iac.plugins.plugin_utils.recap import recap_lines
 from ansible_collections.aifactory.iac.plugins.plugin_utils.run_progress import RunProgress
 from ansible_collections.aifactory.iac.plugins.plugin_utils.run_results import (
     RunResults,
     lines_of,
     task_name,
 )
+from ansible_collections.aifactory.iac.plugins.plugin_utils.task_folder import hosts_with_results
 
 from aifactory_iac.common.errors import printable, shortened
 from aifactory_iac.drivers.run_log import RunLog
@@ -31,6 +35,8 @@ description:
   - The summary has one line for the devices that get the same change, then what is disruptive,
     refused or unreachable, and then the next command.
   - The detail goes to a file in C(~/.local/state/aifactory/runs), or under C($XDG_STATE_HOME).
+  - A pipe or a file also gets each error, the whole of C(--diff) and Ansible's recap, before the
+    summary.
   - The playbooks of this collection use it unless you set C(stdout_callback) or give C(-v).
     For your own playbooks, set C(stdout_callback) to C(aifactory.iac.summary).
 author: aifactory
@@ -40,6 +46,8 @@ extends_documentation_fragment:
 
 _DIFFS_SHOWN = 12
 _LONGEST_DIFF = 40
+_BANNER_WIDTH = 80
+_FATAL = {"failed": "FAILED", "unreachable": "UNREACHABLE"}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADING_COLOURS = {
     **dict.fromkeys(("To change:", "Changed:"), "COLOR_CHANGED"),
@@ -56,6 +64,8 @@ class CallbackModule(CallbackBase):
     def __init__(self) -> None:
         super().__init__()
         self._playbooks_left = 0
+        # Any other output is read by a program, or is all that is left of a CI job.
+        self._is_terminal = sys.stdout.isatty()
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         """The playbooks of one command share a summary."""
@@ -79,12 +89,16 @@ class CallbackModule(CallbackBase):
         variables = play.get_variable_manager()
         self._extra_vars = variables.extra_vars
         own = variables.get_vars(play=play)
-        self._results.begin_play(own["groups"], own.get("ansible_play_hosts_all", ()))
+        self._hosts = own.get("ansible_play_hosts_all", ())
+        self._results.begin_play(own["groups"], self._hosts)
         self._progress.play(play.get_name())
         self._write(["", f"PLAY {play.get_name()}"])
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        self._progress.task(task_name(task), task.resolved_action or task.action)
+        action = task.resolved_action or task.action
+        self._progress.task(task_name(task), action)
+        if action == "aifactory.iac.nvue_survey":
+            self._progress.follow(self._hosts, partial(hosts_with_results, task))
         self._write(["", f"TASK {task.get_name()}"])
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
@@ -119,10 +133,23 @@ class CallbackModule(CallbackBase):
         said = self._results.messages(result, has_failed=state not in ("ok", "changed"))
         self._write([heading, *(f"    {line}" for line in (*(changes or diff), *said))])
         if result.task.diff and (lines := changes or diff) and state != "ok":
-            host = "" if is_for_all else f", as for {result.host.name}"
-            self._show_once(f"{task_name(result.task)}{host}:", lines)
+            self._show_diff(result, lines)
         elif result.task.diff and isinstance(result.result.get("msg"), list):
-            self._show_once(f"{task_name(result.task)}:", said)
+            self._show_diff(result, said)
+        if state in _FATAL and not self._is_terminal:
+            message = json.dumps({"msg": "\n".join(said)}, ensure_ascii=False)
+            self._say(f"fatal: [{self.host_label(result)}]: {_FATAL[state]}! => {message}")
+
+    def _show_diff(self, result: CallbackTaskResult, lines: Sequence[str]) -> None:
+        task, host = task_name(result.task), result.host.name
+        if self._is_terminal:
+            self._show_once(
+                f"{task}:" if result.task.run_once else f"{task}, as for {host}:", lines
+            )
+        else:
+            self._display.display(
+                "\n".join(map(printable, [f"# {host}", *lines])), screen_only=True
+            )
 
     def _diff_of(self, result: CallbackTaskResult) -> list[str]:
         if not result.task.diff or "censored" in result.result:
@@ -132,7 +159,7 @@ class CallbackModule(CallbackBase):
         return _COLOUR.sub("", "".join(map(self._get_diff, diffs))).strip().splitlines()
 
     def _show_once(self, heading: str, lines: Sequence[str]) -> None:
-        """`--diff` shows each kind of change for the first device that has it."""
+        """On a terminal, `--diff` shows each kind of change for the first device that has it."""
         if len(self._diffs) > _DIFFS_SHOWN or (shape := shape_of(lines)) in self._diffs:
             return
         self._diffs.add(shape)
@@ -144,11 +171,19 @@ class CallbackModule(CallbackBase):
             self._say_all([f"  {heading}", *(f"      {shortened(line, 200)}" for line in lines)])
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
+        self._progress.play("")
+        self._show_recap(stats)
         self._playbooks_left -= 1
         if (failed := {*stats.failures, *stats.dark}) or not self._playbooks_left:
             self._playbooks_left = 0
             atexit.unregister(self._finish)
             self._finish(failed)
+
+    def _show_recap(self, stats: Any) -> None:
+        lines = ["", "PLAY RECAP ".ljust(_BANNER_WIDTH, "*"), *recap_lines(stats)]
+        self._write([_COLOUR.sub("", line) for line in lines])
+        if not self._is_terminal:
+            self._display.display("\n".join(lines), screen_only=True)
 
     def _finish(self, failed: set[str] | None) -> None:
         """`failed` is None if the run did not reach its end."""

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from aifactory_iac.drivers.host_ranges import host_ranges
@@ -20,6 +20,7 @@ class _Task:
     report_after: float = _FIRST_REPORT_SECONDS
     running: set[str] = field(default_factory=set)
     ended: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    finished: Callable[[], set[str]] = set
 
 
 class RunProgress:
@@ -55,6 +56,12 @@ class RunProgress:
                 name = f"[{self._batch}/{self._batches}] {name}"
             self._task = _Task(name, self._clock())
 
+    def follow(self, hosts: Iterable[str], finished: Callable[[], set[str]]) -> None:
+        """For a task that works on all these hosts at once, and so has no event for each."""
+        with self._lock:
+            if self._task:
+                self._task.running, self._task.finished = set(hosts), finished
+
     def planned(self, batches: object) -> None:
         if isinstance(batches, list):
             self._batch, self._batches = 0, len(batches)
@@ -81,10 +88,12 @@ class RunProgress:
                 return
             seconds = self._clock() - task.start
             task.report_after = seconds + min(seconds, _LONGEST_SILENCE_SECONDS)
+            finished = task.finished()
             done = sum(len(own) for state, own in task.ended.items() if state != "skipped")
+            done += len(finished)
             parts = [_duration(seconds), *([f"{done:,} done"] if done else [])]
-            if task.running:
-                parts.append(f"waiting for {host_ranges(task.running, _NAMES_WIDTH)}")
+            if running := task.running - finished:
+                parts.append(f"waiting for {host_ranges(running, _NAMES_WIDTH)}")
             self._say(f"  {task.name}: {', '.join(parts)}")
 
     def _watch(self) -> None:
