@@ -9,7 +9,11 @@ from aifactory_iac.checks.proofs.cable_reach import prove_reach
 from aifactory_iac.checks.proofs.deviations import list_deviations
 from aifactory_iac.checks.proofs.failures import single_failures
 from aifactory_iac.checks.proofs.isolation import prove_isolation
-from aifactory_iac.checks.proofs.maintenance import drained_switches, prove_maintenance
+from aifactory_iac.checks.proofs.maintenance import (
+    NO_MAINTENANCE,
+    drained_switches,
+    prove_maintenance,
+)
 from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.results import Fault, Proof
 from aifactory_iac.checks.rules import broken_rules
@@ -39,11 +43,13 @@ def isolation(context: CheckContext) -> Proof:
 
 
 def oversubscription(context: CheckContext) -> Proof:
-    return prove_oversubscription(context.links)
+    return context.of_links("oversubscription", lambda: prove_oversubscription(context.links))
 
 
 def bisection(context: CheckContext) -> Proof:
-    return prove_bisection(context.links, context.graphs.values())
+    return context.of_links(
+        "bisection", lambda: prove_bisection(context.links, context.graphs.values())
+    )
 
 
 def bandwidth(context: CheckContext) -> Proof:
@@ -51,12 +57,14 @@ def bandwidth(context: CheckContext) -> Proof:
 
 
 def failures(context: CheckContext) -> Proof:
-    return single_failures(context.graphs.values())
+    return context.of_links("failures", lambda: single_failures(context.graphs.values()))
 
 
 def maintenance(context: CheckContext) -> Proof:
-    in_service = None if context.links_in_service is context.links else context.links_in_service
-    return prove_maintenance(in_service, drained_switches(context.plan), context.graphs)
+    if context.links_in_service is context.links:
+        return NO_MAINTENANCE
+    drained = drained_switches(context.plan)
+    return prove_maintenance(context.links_in_service, drained, context.graphs)
 
 
 def reach(context: CheckContext) -> Proof:

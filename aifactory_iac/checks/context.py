@@ -1,8 +1,8 @@
 """What a check is given. All that several checks need is worked out once, on first use."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Protocol, TypeVar
 
 from aifactory_iac.checks.configs import MOST_CONFIGS_READ, Configs
 from aifactory_iac.checks.invariants import broken_invariants
@@ -19,6 +19,9 @@ from aifactory_iac.common.errors import Finding
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.common.trees import Tree, merged
 from aifactory_iac.plan import Cable, Device, Plan
+from aifactory_iac.plan.memo import per_design
+
+T = TypeVar("T")
 
 
 class CheckContext:
@@ -35,7 +38,8 @@ class CheckContext:
 
     @cached_property
     def broken(self) -> list[Finding]:
-        return broken_invariants(self.plan, progress=self._progress)
+        work = partial(broken_invariants, self.plan, progress=self._progress)
+        return per_design(self.plan, "invariants", work)
 
     @cached_property
     def configs(self) -> Configs:
@@ -71,7 +75,11 @@ class CheckContext:
 
     @cached_property
     def shares(self) -> list[Share]:
-        return shares(self.links, self.graphs)
+        return self.of_links("shares", lambda: shares(self.links, self.graphs))
+
+    def of_links(self, name: str, work: Callable[[], T]) -> T:
+        """For work that reads the switches' settings only through `links`."""
+        return per_design(self.plan, name, work, sorted(self.links.shut))
 
 
 class Check(Protocol):

@@ -64,22 +64,18 @@ def validate(
     quick: bool = False,
     thorough: bool = False,
     for_moves: bool = False,
-    invariants_hold: bool = False,
     progress: Progress = unobserved,
 ) -> Verdict:
     """Raises `InputError` for what is wrong with the site file as it is written.
 
     Of a large site, `quick` leaves out the slow proofs, and `thorough` reads more configs.
     `for_moves` lets the site file accept findings that the plan's moves would end.
-    `invariants_hold` is for a plan with the very records of one that was found valid.
     """
     if plan in _verdicts and not thorough:
         return _verdicts[plan]
     check_overrides(plan)
     most = _MOST_CONFIGS_READ_IF_THOROUGH if thorough else MOST_CONFIGS_READ
     context = CheckContext(plan, most, lambda step, done: progress(step, done * _INVARIANTS))
-    if invariants_hold:
-        context.broken = []
     left_out = _SLOW if quick and len(plan.cables) > _MOST_LINKS_IF_QUICK else ()
     reasons = {name.lower(): reason for name, reason in plan.site.accept.items()}
     checks = plan.site.find_plugins(PluginKind.CHECK)

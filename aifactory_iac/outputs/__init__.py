@@ -5,7 +5,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from aifactory_iac.checks.validation import validate
+from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.outputs.cache import BuildCache
 from aifactory_iac.outputs.files import File, Kept
@@ -14,6 +14,7 @@ from aifactory_iac.outputs.folder.workers import tickets
 from aifactory_iac.outputs.folder.writing import Changes, compare_folder, write_folder
 from aifactory_iac.outputs.jobs import Job, jobs_of
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.memo import memos
 
 __all__ = ["BuildCache", "Changes", "build", "build_with"]
 
@@ -48,14 +49,9 @@ def build_with(
     processes: int = 1,
     progress: Progress = unobserved,
 ) -> Changes:
-    def examine() -> None:
-        validate(
-            plan,
-            invariants_hold=bool(cache and cache.invariants_hold),
-            progress=lambda step, done: progress(step, done * _CHECKING),
-        ).require()
-        if cache:
-            cache.note_invariants_hold()
+    examine = partial(require_valid, plan, lambda step, done: progress(step, done * _CHECKING))
+    if cache:
+        memos[plan] = cache
 
     def files(row: list[Job]) -> Iterator[File | Kept]:
         for job in row:

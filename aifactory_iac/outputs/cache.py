@@ -1,28 +1,31 @@
 """What a build of a large site may keep of the last one, if only switches' settings have changed.
 
-The cache has no file's text. For each job it has a digest of what the job read and one of what it
-wrote, and files are kept only if both still match. So a cache that is stale, damaged or missing
-only costs time.
+An entry counts only if it is whole, and was made from the same inputs by the same code. Files are
+kept only if they still have the digests that they were written with. So a cache that is stale,
+damaged or missing only costs time.
 """
 
+import pickle
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import requires, version
 from pathlib import Path
+from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
 
 from aifactory_iac.common.plugins import OWN_PACKAGE
 from aifactory_iac.outputs.files import File, Kept
 from aifactory_iac.outputs.folder.writing import content_of
-from aifactory_iac.outputs.jobs import SWITCH_SETTINGS, Job
+from aifactory_iac.outputs.jobs import Job
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.memo import SWITCH_SETTINGS
 
-_INVARIANTS = "invariants"
+T = TypeVar("T")
 
 
 class BuildCache:
@@ -34,46 +37,45 @@ class BuildCache:
         self._design = _digest(_release(), design, document.blanks, files)
         self._folder = user_cache_path("aifactory") / "builds" / plan.slug
 
-    @property
-    def invariants_hold(self) -> bool:
-        """No setting of a switch bears on them."""
-        return self._entry(_INVARIANTS) == [self._design]
-
-    def note_invariants_hold(self) -> None:
-        self._note(_INVARIANTS, [self._design])
+    def value(self, name: str, work: Callable[[], T], settings: object) -> T:
+        result: T | None = self._read(name, settings)
+        if result is None:
+            self._write(name, settings, result := work())
+        return result
 
     def files(self, job: Job, out: Path) -> Iterator[File | Kept]:
-        inputs = _digest(self._design, job.name, job.settings())
-        match self._entry(job.name):
-            case [read, written, *paths] if read == inputs and written == _found(
-                inputs, out, paths
-            ):
-                yield from map(Kept, paths)
-                return
-        paths, digests = [], []
+        name, settings = f"{job.name}.files", job.settings()
+        digests: dict[str, bytes] | None = self._read(name, settings)
+        if digests is not None and all(_holds(f"{out}/{p}", own) for p, own in digests.items()):
+            yield from map(Kept, digests)
+            return
+        digests = {}
         for file in job.files():
-            paths.append(file.path)
-            digests.append(sha256(file.text.encode()).digest())
+            digests[file.path] = sha256(file.text.encode()).digest()
             yield file
-        self._note(job.name, [inputs, _digest(inputs, paths, digests), *paths])
+        self._write(name, settings, digests)
 
-    def _entry(self, name: str) -> list[str]:
-        try:
-            return (self._folder / name).read_bytes().decode().splitlines()
-        except (OSError, ValueError):
-            return []
+    def _read(self, name: str, settings: object) -> Any:
+        with suppress(OSError):
+            seal, _, content = (self._folder / name).read_bytes().partition(b"\n")
+            if seal == self._seal(name, settings, content):
+                return pickle.loads(content)
+        return None
 
-    def _note(self, name: str, lines: Iterable[str]) -> None:
+    def _write(self, name: str, settings: object, value: object) -> None:
+        content = pickle.dumps(value)
         # A user without a home can still build.
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            (self._folder / name).write_bytes("\n".join(lines).encode())
+            (self._folder / name).write_bytes(self._seal(name, settings, content) + b"\n" + content)
+
+    def _seal(self, name: str, settings: object, content: bytes) -> bytes:
+        return _digest(self._design, name, settings, sha256(content).digest()).encode()
 
 
-def _found(inputs: str, out: Path, paths: list[str]) -> str:
-    """It covers the inputs too, so that two builds that write one entry cannot mix theirs."""
-    contents = (content_of(f"{out}/{path}") for path in paths)
-    return _digest(inputs, paths, [own is None or sha256(own).digest() for own in contents])
+def _holds(file: str, digest: bytes) -> bool:
+    content = content_of(file)
+    return content is not None and sha256(content).digest() == digest
 
 
 def _digest(*values: object) -> str:

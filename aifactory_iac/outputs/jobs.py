@@ -13,10 +13,7 @@ from aifactory_iac.common.plugins import Plugin, PluginKind
 from aifactory_iac.intent.nvue.access import has_references
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
-
-SWITCH_SETTINGS = ("nvue", "releases", "maintenance")
-"""The sections of a site file that change no record of the plan, only its warnings."""
-
+from aifactory_iac.plan.memo import SWITCH_SETTINGS
 
 Reader = Callable[[Plan], object]
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from aifactory_iac.checks.configs import place_of
 from aifactory_iac.checks.results import Fault, Proof, finding_name
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.memo import per_design
 
 
 def prove_reach(plan: Plan) -> Proof:
     runs: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for racks, sentence in too_long(plan):
+    for racks, sentence in per_design(plan, "reach", lambda: list(too_long(plan))):
         runs[racks].append(sentence)
     faults = tuple(
         Fault(

@@ -24,6 +24,7 @@ _NOTE = (
     "A drained switch counts as gone, since that is what a drain is for. What hangs on it by a"
     " single cable is cut off by design."
 )
+NO_MAINTENANCE = Proof(_TITLE, "No switch is drained, and no link is shut.")
 
 
 def drained_switches(plan: Plan) -> dict[str, KeyPath]:
@@ -44,10 +45,8 @@ def drained_switches(plan: Plan) -> dict[str, KeyPath]:
 
 
 def prove_maintenance(
-    in_service: Links | None, drained: Mapping[str, KeyPath], designed: Mapping[Scope, Graph]
+    in_service: Links, drained: Mapping[str, KeyPath], designed: Mapping[Scope, Graph]
 ) -> Proof:
-    if in_service is None:
-        return Proof(_TITLE, "No switch is drained, and no link is shut.")
     figures: list[Figures] = []
     rows, faults = [], []
     for traffic in every_traffic(in_service):

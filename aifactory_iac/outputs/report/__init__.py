@@ -5,7 +5,7 @@ cost of a drawing falls on the one that is looked at.
 """
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from importlib import resources
 
@@ -17,6 +17,7 @@ from aifactory_iac.outputs.report.limits import limits_of
 from aifactory_iac.outputs.report.tenants import grids, infiniband_partitions, nvlink_partitions
 from aifactory_iac.outputs.report.work import Work, since_the_lock
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.memo import per_design
 from aifactory_iac.review.bill import quantities_by_group, uses_of
 from aifactory_iac.review.bill.lines import bill_of
 from aifactory_iac.review.caveats import caveat_sentences
@@ -43,10 +44,15 @@ _SCRIPTS = """
 
 
 def files(plan: Plan) -> Iterator[File]:
-    yield File("report.html", page(plan, validate(plan), since_the_lock(plan)))
+    facts = per_design(plan, "report", lambda: _facts(plan, since_the_lock(plan)), plan.warnings)
+    yield File("report.html", _rendered(plan, validate(plan), facts))
 
 
 def page(plan: Plan, verdict: Verdict, work: Work | None) -> str:
+    return _rendered(plan, verdict, _facts(plan, work))
+
+
+def _rendered(plan: Plan, verdict: Verdict, facts: Mapping[str, object]) -> str:
     # Imported here so that `aifactory plan` does not wait for it.
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -60,37 +66,44 @@ def page(plan: Plan, verdict: Verdict, work: Work | None) -> str:
     )
     environment.filters["n"] = "{:,}".format
     environment.globals["of_group"] = of_group
-    summary = summarize(plan)
     script = _joined("scripts", _SCRIPTS, "js")
     return environment.get_template("report.html.j2").render(
-        summary=summary,
-        switches=len(plan.switches),
-        architectures=architectures(summary),
-        descriptions=[compute.architecture.description for compute in plan.compute_groups],
-        group_headings=GROUP_HEADINGS,
-        groups=group_rows(summary),
-        fabrics=list(fabrics(summary)),
-        caveats=list(caveat_sentences(summary.caveats)),
-        size=size_sentence(summary),
-        facts=fact_sentences(summary),
-        tiers=tier_rows(summary),
-        infiniband={
-            (fabric.network, fabric.group if summary.groups[1:] else "")
-            for fabric in plan.infiniband
-        },
+        **facts,
         proofs=verdict.proofs,
         limits=list(limits_of(verdict.proofs)),
-        work=work,
         **_of_tenants(plan),
-        bill=bill_of(plan),
-        shares=quantities_by_group(plan),
-        uses=[(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],
-        load=total_load(plan),
-        data=data_of(plan, work),
         style=_joined("styles", _STYLES, "css"),
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def _facts(plan: Plan, work: Work | None) -> dict[str, object]:
+    """What the page shows of the design, apart from what is proved of it."""
+    summary = summarize(plan)
+    return {
+        "summary": summary,
+        "switches": len(plan.switches),
+        "architectures": architectures(summary),
+        "descriptions": [compute.architecture.description for compute in plan.compute_groups],
+        "group_headings": GROUP_HEADINGS,
+        "groups": group_rows(summary),
+        "fabrics": list(fabrics(summary)),
+        "caveats": list(caveat_sentences(summary.caveats)),
+        "size": size_sentence(summary),
+        "facts": fact_sentences(summary),
+        "tiers": tier_rows(summary),
+        "infiniband": {
+            (fabric.network, fabric.group if summary.groups[1:] else "")
+            for fabric in plan.infiniband
+        },
+        "work": work,
+        "bill": bill_of(plan),
+        "shares": quantities_by_group(plan),
+        "uses": [(use.network, use.use, use.part.part, count) for use, count in uses_of(plan)],
+        "load": total_load(plan),
+        "data": data_of(plan, work),
+    }
 
 
 def _of_tenants(plan: Plan) -> dict[str, object]:

@@ -3,7 +3,6 @@
 import random
 import shutil
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -12,10 +11,10 @@ import yaml
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.checks import context
-from aifactory_iac.checks.invariants import broken_invariants
 from aifactory_iac.cli import app
 from aifactory_iac.common.trees import merged
-from aifactory_iac.outputs import cache, jobs
+from aifactory_iac.outputs import cache, jobs, report
+from aifactory_iac.plan.memo import memos
 from tests.support.sites import EXAMPLES, ROOT, nvue
 
 LEAF = "fra1-ew1-p01-leaf01"
@@ -70,12 +69,16 @@ def built(site_file, build):
 
 def test_one_switchs_setting_makes_its_config_and_the_fingerprint(built, build, monkeypatch, cli):
     assert not build()
-    assert build(nvue={"switches": {LEAF.upper(): CONTACT}}) == {
+    again = build(nvue={"switches": {LEAF.upper(): CONTACT}})
+    assert {path for path in again if not path.startswith("monitoring/")} == {
         f"switches/{LEAF}.yaml",
         "ansible/inventory/group_vars/all/00-aifactory.yml",
         "report.html",
     }
-    monkeypatch.setattr(context, "broken_invariants", None)
+    for module, slow in ((context, "broken_invariants"), (context, "Graph"), (report, "data_of")):
+        monkeypatch.setattr(module, slow, lambda *_, name=slow, **__: pytest.fail(name))
+    Path("site.yaml").write_text(Path("site.yaml").read_text().replace("noc", "ops"))
+    Path("generated/report.html").unlink()
     assert cli("build", "site.yaml").code == 0
 
 
@@ -93,6 +96,15 @@ def test_a_harmful_setting_is_still_refused(built, cli):
         yaml.safe_dump({"nvue": {"switches": {LEAF: nvue("router bgp state=disabled")}}}, site)
     refused = cli("build", "site.yaml")
     assert (refused.code, LEAF in refused.err) == (1, True)
+
+
+def test_a_link_that_a_setting_shuts_is_missed_by_the_flows(built, cli, cache_folder):
+    shut = nvue("interface swp1s0 link state down")
+    with Path("site.yaml").open("a") as site:
+        yaml.safe_dump({"nvue": {"switches": {LEAF: shut}}}, site)
+    refused = cli("build", "site.yaml")
+    shutil.rmtree(cache_folder)
+    assert (refused.code, refused) == (1, cli("build", "site.yaml"))
 
 
 @pytest.mark.parametrize("harm", ["edit", "remove"])
@@ -185,7 +197,15 @@ def test_a_job_reads_no_setting_that_it_does_not_name(example, monkeypatch):
         return read.intersection(jobs.SWITCH_SETTINGS)
 
     monkeypatch.setattr(type(plan.site), "__getattribute__", noting, raising=False)
-    assert not sections(partial(broken_invariants, replace(plan)))
+
+    class Memo:
+        def value(self, name, work, settings):
+            assert not sections(work), name
+            return work()
+
+    remembering = replace(plan)
+    memos[remembering] = Memo()
+    assert list(report.files(remembering))
     for number in range(sum(map(len, jobs.jobs_of(plan)))):
         # A copy has none of what other jobs worked out and left on the plan.
         named, run = (list(chain(*jobs.jobs_of(replace(plan))))[number] for _ in range(2))
