@@ -148,6 +148,7 @@ def test_pulumi_previews_parks_wipes_and_joins(site):
         stack.run("up")
         site.edit(tenants=tenants([RED], [BLUE, SPARE]))
         preview = stack.steps("preview")
+        assert f"{MOVER}: It moves from red (id 1) to the operator" in preview.text
         assert {"t-handover-leave", "t-handover-join"} <= preview["update"]
         assert re.search(rf'- {MOVER}"? *: "red \(id 1\)"', preview.text), preview.text
         assert site.watch.of(MOVER) == ["TENANT1"]
@@ -163,7 +164,7 @@ def test_pulumi_previews_parks_wipes_and_joins(site):
             json.dumps([{"ansible.builtin.assert": {"that": "handover_node.joins == 'operator'"}}])
         )
         stack.set(handoverWipeCommand=HOOK, handoverWipeTasks="wipe.yml")
-        stack.run("up")
+        assert f"{MOVER}: its handover has ended" in stack.run("up").text
         assert site.watch.of(MOVER) == ["TENANT1", "-", "operator"]
         assert runs_the_plan(site)
         assert stack.steps("preview") == {}

@@ -168,6 +168,8 @@ class _Rollout:
             self._try(partial(servers.schedule, run, cluster, names, "resumed"))
         handover.finish(names := [move.node.name for move in back])
         run.parked.difference_update(names)
+        for name in names:
+            run.report.changed(name, ["its handover has ended, and it is with its owner"])
         self._report(move for move in moves if move.node.name in run.parked)
 
     def check(self) -> None:

@@ -48,9 +48,10 @@ def _difference(path: str, before: Values, after: Values) -> str:
     """With the two values, if they are short and can be no secret."""
     *above, key = path.split(".")
     old, new = (at(values, *above).get(key) for values in (before, after))
-    text = f"{path}: " + " -> ".join("unset" if v is None else as_text(v) for v in (old, new))
+    words = re.sub(r'\["(.*)"\]|\.(\w+)', r" \1\2", path)
+    text = f"{words}: " + " -> ".join("unset" if v is None else as_text(v) for v in (old, new))
     is_shown = old != new and len(text) <= _LONGEST_VALUES and not _MAY_BE_SECRET.search(text)
-    return text if is_shown else f"{path} changes"
+    return text if is_shown else f"{words} differs"
 
 
 def as_text(value: object) -> str:

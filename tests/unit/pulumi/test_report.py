@@ -62,7 +62,7 @@ def test_a_variable_is_named_without_its_value(run):
     old, new = (site.node(site.hosts[NODE], {"node_token": word}) for word in ("hush1", "hush2"))
     new.preview(run, old.values())
     text, details = said(run, PREVIEW)
-    assert f"{NODE}: variables.node_token changes" in text
+    assert f"{NODE}: variables node_token differs" in text
     assert "hush" not in text + details
 
 
