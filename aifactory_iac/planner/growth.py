@@ -1,6 +1,6 @@
 """From the site at its full size to the part that is built today, without its absent nodes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -100,20 +100,26 @@ def in_use(
 ) -> tuple[Address, ...]:
     """Without a switch's addresses on the ports and VLANs that wait for their servers."""
     is_switch = {device.name: device.is_switch for device in devices}
-    live = {end for c in cables for end in ((c.a_device, c.a_port), (c.b_device, c.b_port))}
-    live |= {
-        (switch, f"vlan{subnet.vlan}")
+    live = defaultdict(list)
+    for cable in cables:
+        live[cable.a_device].append(cable.a_port)
+        live[cable.b_device].append(cable.b_port)
+    vlans = {
+        (switch, subnet.vlan)
         for attachment in attachments
         for switch, _ in attachment.ends()
         for subnet in (attachment.untagged, *attachment.tagged)
     }
+    for switch, vlan in vlans:
+        live[switch].append(f"vlan{vlan}")
+    always = AddressKind.HOST, AddressKind.LOOPBACK
     return tuple(
         address
         for address in addresses
         if address.device in is_switch
         and (
-            address.kind in (AddressKind.HOST, AddressKind.LOOPBACK)
-            or (address.device, address.interface.partition(".")[0]) in live
+            address.kind in always
+            or address.interface.partition(".")[0] in live[address.device]
             or (address.kind is AddressKind.GATEWAY and not is_switch[address.device])
         )
     )
