@@ -14,4 +14,4 @@
         name: aifactory.iac.switch
       vars:
         switch_surveyed: "{{ switch_survey }}"
-      when: inventory_hostname not in switch_survey.matching | default([])
+      when: not (switch_survey.in_recap | default(false) and inventory_hostname in switch_survey.matching)

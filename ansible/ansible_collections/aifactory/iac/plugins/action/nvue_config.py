@@ -36,7 +36,7 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         if arguments["surveyed"] and self._task.check_mode:
             file = Path(arguments["surveyed"], variables["inventory_hostname"])
-            if file.is_file():
+            if file.is_file() and file.stat().st_size:
                 return dict(json.loads(file.read_text()))
         return self.prepared(arguments, variables, check=self._task.check_mode)()
 

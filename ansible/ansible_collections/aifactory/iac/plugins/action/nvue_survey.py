@@ -1,7 +1,6 @@
 """Compares all switches of a play in one task, since Ansible forks for each host of each task."""
 
 import json
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,6 +12,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.template import is_trusted_as_template
 from ansible_collections.aifactory.iac.plugins.action import nvue_config
 from ansible_collections.aifactory.iac.plugins.modules.nvue_survey import DOCUMENTATION
+from ansible_collections.aifactory.iac.plugins.plugin_utils import recap
 from ansible_collections.aifactory.iac.plugins.plugin_utils.all_hosts import (
     PlayVariables,
     compile_templates_once,
@@ -22,6 +22,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
 )
+from ansible_collections.aifactory.iac.plugins.plugin_utils.task_folder import folder_of
 
 from aifactory_iac.common.errors import AifactoryError
 
@@ -30,20 +31,26 @@ class ActionModule(nvue_config.ActionModule):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
-        folder = Path(tempfile.mkdtemp(dir=nvue_config.local_tmp()))
+        folder = folder_of(self._task)
+        folder.mkdir(exist_ok=True)
         play = PlayVariables(self._task, variables, self._play_context.password)
 
         def test_of(name: str) -> Callable[[], bool] | None:
+            # The same task may have run before, in a loop.
+            (folder / name).unlink(missing_ok=True)
             # The host's own tasks will say what is wrong with its variables, and fail alone.
             with suppress(Exception):
                 if compare := self._comparison(arguments, play.of(name)):
                     return partial(_matches, compare, folder / name)
+            # So that the progress does not wait for it.
+            (folder / name).touch()
             return None
 
         compile_templates_once()
         names = variables["ansible_play_batch"]
         matching = hosts_that_pass(test_of, names, variables["ansible_forks"])
-        return {"changed": False, "matching": matching, "folder": str(folder)}
+        found = {"matching": matching, "folder": str(folder), "in_recap": bool(recap.stats)}
+        return {"changed": False, **found}
 
     def _comparison(self, arguments: Variables, own: Variables) -> Callable[[], Variables] | None:
         templar = self._templar.copy_with_new_env(available_variables=own)

@@ -52,6 +52,12 @@ matching:
   returned: success
   type: list
   elements: str
+in_recap:
+  description:
+    - Whether Ansible's recap counts each switch in RV(matching) as ok, with no task of its own.
+    - That takes a callback which comes with the collection's playbooks.
+  returned: success
+  type: bool
 folder:
   description: Holds each switch's result until the playbook ends.
   returned: success

@@ -15,4 +15,4 @@
 
 - name: End here if every switch runs its config
   ansible.builtin.meta: end_play
-  when: switch_survey.matching | default([]) | length == ansible_play_batch | length
+  when: switch_survey.in_recap | default(false) and switch_survey.matching | length == ansible_play_batch | length
