@@ -60,7 +60,7 @@ class Play(NamedTuple):
     @property
     def batches(self):
         """The hosts that each batch changed."""
-        tasks = re.findall(r"(?s)confirm batch \d+\](.*?)(?=\nTASK|\nPLAY)", self.text)
+        tasks = re.findall(r"(?s)(?:confirm|undrain) batch \d+\](.*?)(?=\nTASK|\nPLAY)", self.text)
         return [set(re.findall(r"changed: \[(\S+)\]", task)) for task in tasks]
 
 
