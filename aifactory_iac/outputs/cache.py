@@ -5,6 +5,7 @@ kept only if they still have the digests that they were written with. So a cache
 damaged or missing only costs time.
 """
 
+import os
 import pickle
 import re
 import sys
@@ -56,9 +57,11 @@ class BuildCache:
         self._write(name, settings, digests)
 
     def _read(self, name: str, settings: object) -> Any:
-        with suppress(OSError):
-            seal, _, content = (self._folder / name).read_bytes().partition(b"\n")
-            if seal == self._seal(name, settings, content):
+        with suppress(OSError), (self._folder / name).open("rb") as entry:
+            seal, _, content = entry.read().partition(b"\n")
+            # Unpickling can run code, so root must not take what a user left in the folder.
+            is_ours = os.fstat(entry.fileno()).st_uid == os.geteuid()
+            if is_ours and seal == self._seal(name, settings, content):
                 return pickle.loads(content)
         return None
 

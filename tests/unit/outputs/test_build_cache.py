@@ -126,6 +126,13 @@ def test_a_damaged_cache_only_costs_time(built, build, cache_folder, content):
     assert build() == built
 
 
+def test_another_users_cache_is_not_read(built, build, monkeypatch):
+    other = cache.os.geteuid() + 1
+    monkeypatch.setattr(cache.os, "geteuid", lambda: other)
+    monkeypatch.setattr(cache.pickle, "loads", None)
+    assert build() == built
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(built, build, cache_folder):
     shutil.rmtree(cache_folder)
     cache_folder.touch()
