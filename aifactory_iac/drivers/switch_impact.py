@@ -26,6 +26,7 @@ _ACCESS = re.compile(r"system (aaa|api|control-plane|security|ssh-server)|(.* )?
 class Impact(StrEnum):
     FORWARDING = "Forwarding settings that are in use change, which may interrupt traffic."
     ACCESS = "Who may log in changes, so people and tools may be locked out."
+    RESTART = "switchd restarts, which takes all ports down."
 
 
 def impacts(before: Tree, after: Tree, own_lists: Collection[str] = ()) -> list[Impact]:
