@@ -174,6 +174,15 @@ def test_the_policy_lets_a_sound_plan_pass(stack):
     assert "aifactory@" in stack.run("preview", "--policy-pack", "policy").text
 
 
+@pytest.mark.thorough
+def test_a_first_update_does_not_ask_for_a_state_that_was_never_written(tmp_path):
+    write_site(tmp_path, **SMALL)
+    with stack_in(tmp_path) as stack:
+        stack.set(lab="nowhere")
+        stack.environment["PULUMI_SKIP_CHECKPOINTS"] = "true"
+        assert "no lab is running there" in stack.attempt("up").text
+
+
 def test_a_bad_site_file_gets_its_usual_error(stack):
     write_site(stack.folder, architecture="hgx-b3000", units=1)
     refusal = stack.attempt("preview")
