@@ -126,7 +126,7 @@ def test_after_a_kill_the_next_up_converges(site):
 
 def test_refresh_shows_changes_by_hand_and_up_repairs_them(site):
     before = site.configs()
-    by_hand = zone("Asia/Tokyo") | {"router": {"bgp": {"wait-for-install": "enabled"}}}
+    by_hand = zone("Asia/Tokyo") | {"router": {"bgp": {"policy-update-timer": 9}}}
     config = merged(switch_config(site.plan, FIRST)[1]["set"], by_hand)
     del config["system"]["ntp"]
     converge(site.endpoint(FIRST), config, Options(timing=Timing(settle=0)))
@@ -135,7 +135,7 @@ def test_refresh_shows_changes_by_hand_and_up_repairs_them(site):
     redfish.converge(bmc, redfish.Settings(ipmi=True, ntp=["10.9.9.9"]), redfish.Options())
 
     shown = site.stack.steps("refresh").text
-    for change in ("Asia/Tokyo", "wait-for-install", "system ntp", "10.9.9.9", "ipmi"):
+    for change in ("Asia/Tokyo", "policy-update-timer", "system ntp", "10.9.9.9", "ipmi"):
         assert change in shown
     assert site.stack.steps("up") == {"update": {FIRST, BMC}}
     assert site.configs() == before
