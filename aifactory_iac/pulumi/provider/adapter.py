@@ -22,7 +22,7 @@ from pydantic import ValidationError
 from aifactory_iac.common.errors import AifactoryError, InputError, dotted, suggest
 from aifactory_iac.pulumi.provider.config import SECRET_KEYS, Config, Values
 from aifactory_iac.pulumi.provider.report import AWAITS_POWER_CYCLE, Ending
-from aifactory_iac.pulumi.provider.resource import Gate, Resource
+from aifactory_iac.pulumi.provider.resource import Checks, Gate, Resource
 from aifactory_iac.pulumi.provider.run import Run
 from aifactory_iac.pulumi.provider.schema import RESOURCES, SECRET_OUTPUTS, package_schema
 
@@ -63,6 +63,7 @@ class Provider(sdk.Provider):
 
     async def check(self, request: sdk.CheckRequest) -> sdk.CheckResponse:
         failures: Iterable[tuple[str, str]] = ()
+        self._run.report.asked_about(request.name, is_checks=_kind(request.type) is Checks)
         try:
             _resource(request.type, request.new_inputs)
         except ValidationError as error:

@@ -22,6 +22,7 @@ SUMMARIZE = "aifactory:index:summarize"
 AWAITS_POWER_CYCLE = "pending until a power cycle"
 
 _NAMES_WIDTH = 60
+_MOST_TARGETS_SPELT = 4
 _ALLOWING = re.compile(r"`aifactory:(\w+Allow)`")
 
 
@@ -43,8 +44,17 @@ class RunReport:
         self._details: list[str] = []
         self._working: dict[object, tuple[str, float]] = {}
         self._done = 0
+        self._targets: dict[str, None] | None = {}
         self._has_stopped = self._is_failure_untold = False
         self._lock = threading.RLock()
+
+    def asked_about(self, resource: str, *, is_checks: bool) -> None:
+        """No plugin is told of `--target`, but without it the site's checks always come first."""
+        with self._lock:
+            if is_checks:
+                self._targets = None
+            elif self._targets is not None:
+                self._targets[resource] = None
 
     def saw(self, device: str) -> None:
         with self._lock:
@@ -123,7 +133,9 @@ class RunReport:
     def _note_the_site(self, ending: Ending) -> None:
         will_release = not self._summary.remarks(*FAULTS)
         for device in ending.leaving:
-            if will_release:
+            if self._targets:
+                self.remark(device, Kind.WAITING, ["It leaves the stack only if it is a target."])
+            elif will_release:
                 self.changed(device, ["released from the stack, as the last step"])
             else:
                 self.remark(device, Kind.WAITING, ["It stays in the stack until all else is done."])
@@ -132,12 +144,21 @@ class RunReport:
             self.remark(SITE, Kind.DISRUPTIVE, [text])
         if self._has_stopped:
             self.remark(SITE, Kind.WAITING, ["The update stopped, and reached no later device."])
+        if self._targets:
+            self.remark(SITE, Kind.NOTE, ["The devices outside `--target` were not compared."])
         if self._config.lab:
             self.remark(SITE, Kind.NOTE, ["The lab has no servers, so their roles do not run."])
 
+    def _targeting(self) -> str:
+        """So that the next step reaches no device that this run left out."""
+        targets = list(self._targets or ())
+        if targets[_MOST_TARGETS_SPELT:]:
+            return " --target THE-SAME-TARGETS"
+        return "".join(f" --target {shlex.quote(f'**::{name}')}" for name in targets)
+
     def _next_step(self, ending: Ending) -> list[str]:
         summary, stack = self._summary, f"--stack {shlex.quote(ending.stack)}"
-        up, waiting = f"pulumi up {stack}", summary.remarks(Kind.WAITING)
+        up, waiting = f"pulumi up {stack}{self._targeting()}", summary.remarks(Kind.WAITING)
 
         def up_with(key: str, value: object) -> str:
             setting = f"aifactory:{key} {shlex.quote(json.dumps(value))}"
@@ -157,6 +178,8 @@ class RunReport:
         elif any(remark.text.startswith(AWAITS_POWER_CYCLE) for remark in waiting):
             why = "drain the servers that wait, and allow their power cycles"
             command = up_with("allowReboot", True)
+        elif self._targets and not self._config.allow_reboot:
+            why, command = "see what the other devices need", f"pulumi preview {stack}"
         elif ending.is_preview:
             why, command = (
                 "look for drift, since a preview asks no device",

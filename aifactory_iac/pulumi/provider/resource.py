@@ -119,10 +119,12 @@ class Resource(Properties):
             seen = self.apply(run, before)
         except LeftOutError as error:
             run.report.failed(self.label, error.reason)
-            identity = self.model_dump(by_alias=True, include={"site", *Device.model_fields})
-            return (before or identity) | {"failure": str(error)}, (str(error),)
+            return (before or self._identity()) | {"failure": str(error)}, (str(error),)
         run.report.warned(self.label, seen.warnings)
         return self.outputs(seen, self.credentials(run.stack)), seen.warnings
+
+    def _identity(self) -> Values:
+        return self.model_dump(by_alias=True, include={"site", *Device.model_fields})
 
     def apply(self, run: Run, before: Values | None) -> Seen:
         return Seen()
@@ -133,6 +135,9 @@ class Resource(Properties):
             lines = [f"added to the stack ({type(self).__name__})"]
         elif "failure" in before or not self.changes(before, run.stack):
             lines = ["another try, since its last update failed"]
+            # After a first update that failed, the stack has only its name and address.
+            if before.keys() - {"failure", *self._identity()}:
+                lines += self._differences(before, run)
         else:
             lines = list(self._differences(before, run)) or ["only its record in the stack"]
         run.report.changed(self.label, lines)
@@ -146,7 +151,7 @@ class Resource(Properties):
                 yield "a password or secret changes"
             elif path == "powerCycle":
                 yield "a power cycle"
-            elif not (change is Change.ADD and _BOOKKEEPING.fullmatch(path)):
+            elif path != "failure" and not (change is Change.ADD and _BOOKKEEPING.fullmatch(path)):
                 yield _difference(path, before, after)
 
     def observe(self, run: Run) -> Seen:

@@ -57,6 +57,35 @@ def test_a_bios_setting_shows_its_value_and_waits_for_a_power_cycle(run):
     assert "pending until a power cycle" in text
 
 
+def test_a_device_whose_last_update_failed_still_shows_what_changes(run):
+    bios = {"nodes": {"bios": {"BootTimeout": "9"}}}
+    sites = ResourceInputs(plan(units=1)), ResourceInputs(plan(units=1, bmcs=bios))
+    old, new = (next(site.bmcs(site.hosts[NODE])) for site in sites)
+    new.preview(run, old.values() | {"failure": "no answer"})
+    lines = said(run, PREVIEW)[1].partition(f"\n{NODE}-bmc:\n")[2].splitlines()
+    assert lines[:2] == [
+        "  another try, since its last update failed",
+        '  bios: unset -> {"BootTimeout":"9"}',
+    ]
+    assert "no answer" not in "".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("asked", "ending", "step"),
+    [
+        (["t-checks", LEAF], PREVIEW, "pulumi up --stack prod"),
+        ([LEAF], PREVIEW, f"pulumi up --stack prod --target '**::{LEAF}'"),
+        ([LEAF, *"abcd"], PREVIEW, "pulumi up --stack prod --target THE-SAME-TARGETS"),
+        ([LEAF], UPDATE, "pulumi preview --stack prod"),
+    ],
+)
+def test_the_next_step_applies_nothing_that_a_target_left_out(run, asked, ending, step):
+    for name in asked:
+        run.report.asked_about(name, is_checks=name == "t-checks")
+    run.report.changed(LEAF, ["nv set system contact noc"])
+    assert said(run, ending)[0].endswith(step)
+
+
 def test_a_variable_is_named_without_its_value(run):
     site = ResourceInputs(plan(units=1))
     old, new = (site.node(site.hosts[NODE], {"node_token": word}) for word in ("hush1", "hush2"))
