@@ -35,6 +35,7 @@ def test_it_adds_the_port_with_no_link_yet_and_keeps_the_operators_way_in(admin)
     play = admin.play()
     assert play.code == 0, play.text[-3000:]
     assert "eth1 becomes mgmt" in play.text
+    assert "reset_connection" not in play.text
     admin.on_leaf("ip", "link", "set", "swp1", "up")
     admin.on_leaf("ip", "address", "add", "10.62.255.1/24", "dev", "swp1")
     admin.on_leaf("ping", "-c1", "-w20", "10.62.255.11")

@@ -177,6 +177,7 @@ def test_the_playbook_takes_cards_as_they_ship_one_node_at_a_time(tmp_path):
         first = play("-vvv", dpu_allow_reboot=True, dpu_batch_size=1)
         assert first.hosts("failed") == {dead}, first.text[-6000:]
         assert "4 kinds" not in first.text
+        assert "reset_connection task" not in first.text
         # The second node was not even staged before the first was whole again.
         assert seen == [1, ["small", "jumbo", "lacp", "lldp"]]
         assert site.lab.controllers.bmcs["t-u001-n01-bmc"].resets == ["GracefulShutdown", "On"]

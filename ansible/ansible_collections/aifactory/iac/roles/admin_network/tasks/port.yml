@@ -31,6 +31,9 @@
         argv: [/usr/local/sbin/aifactory-network, try, "{{ admin_network_rollback_seconds }}"]
         stdin: "{{ admin_network_found.change | to_json }}"
       changed_when: true
+      register: admin_network_trial
 
-    - name: Reconnect, and confirm the network change
-      ansible.builtin.include_tasks: confirm.yml
+# Outside the block, since `reset_connection` warns of a condition that it inherits.
+- name: Reconnect, and confirm the network change
+  ansible.builtin.include_tasks: confirm.yml
+  when: admin_network_trial is changed

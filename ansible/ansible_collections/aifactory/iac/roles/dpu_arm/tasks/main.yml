@@ -43,22 +43,22 @@
     msg: "Pending until a power cycle, which dpu_allow_reboot allows: {{ dpu_arm_result.pending | join('; ') }}."
   when: dpu_arm_result.pending is truthy and (ansible_check_mode or not dpu_arm_allow_reboot | bool)
 
-- name: Make the changes that need a power cycle, a few nodes at a time
+- name: Put the machines in batches  # noqa: run-once[task]
+  aifactory.iac.reboot_batches:
+    dry_run: dpu_arm_result
+    batch_size: "{{ dpu_arm_batch_size }}"
+  run_once: true
+  register: dpu_arm_order
   when: dpu_arm_allow_reboot | bool and not ansible_check_mode
-  block:
-    - name: Put the machines in batches  # noqa: run-once[task]
-      aifactory.iac.reboot_batches:
-        dry_run: dpu_arm_result
-        batch_size: "{{ dpu_arm_batch_size }}"
-      run_once: true
-      register: dpu_arm_order
 
-    # Ansible runs each batch's include to its end before the next.
-    - name: Take the batches in turn
-      ansible.builtin.include_tasks: batch.yml
-      loop: "{{ dpu_arm_order.batches | select('contains', dpu_arm_cards) | list }}"
-      vars:
-        dpu_arm_cards: "{{ dpu_arm_order.batches | flatten(levels=1) | select('contains', inventory_hostname) | first | default([]) }}"
-      loop_control:
-        loop_var: dpu_arm_batch
-        label: "{{ dpu_arm_batch | flatten | join(', ') }}"
+# Ansible runs each batch's include to its end before the next.
+# There is no block, since `reset_connection` warns of a condition that it inherits.
+- name: Make the changes that need a power cycle, a batch at a time
+  ansible.builtin.include_tasks: batch.yml
+  loop: "{{ dpu_arm_order.batches | default([]) | select('contains', dpu_arm_cards) | list }}"
+  vars:
+    dpu_arm_cards: "{{ dpu_arm_order.batches | flatten(levels=1) | select('contains', inventory_hostname) | first | default([]) }}"
+  loop_control:
+    loop_var: dpu_arm_batch
+    label: "{{ dpu_arm_batch | flatten | join(', ') }}"
+  when: dpu_arm_allow_reboot | bool and not ansible_check_mode

@@ -1,5 +1,5 @@
 ---
-- name: Refuse another site's server, or another position's
+- name: Check the server's identity, and record it
   aifactory.iac.server_identity:
     name: "{{ inventory_hostname }}"
     site: "{{ aifactory_slug }}"

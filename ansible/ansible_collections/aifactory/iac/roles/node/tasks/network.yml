@@ -52,6 +52,9 @@
               'gateways': aifactory_interfaces.values() | selectattr('gateway', 'defined') | map(attribute='gateway'),
               'bonds': dict(node_bonds | zip(node_bonds | map('extract', aifactory_interfaces) | map(attribute='gateway', default='')))} | to_json }}
       changed_when: true
+      register: node_trial
 
-    - name: Reconnect, and confirm the network change
-      ansible.builtin.include_tasks: confirm.yml
+# Outside the block, since `reset_connection` warns of a condition that it inherits.
+- name: Reconnect, and confirm the network change
+  ansible.builtin.include_tasks: confirm.yml
+  when: node_trial is changed
