@@ -9,9 +9,10 @@ import sys
 from pathlib import Path
 
 import ansible_runner
+import pexpect
 import pytest
 
-from tests.support.labs import ENVIRONMENT, bench, tool
+from tests.support.labs import ENVIRONMENT, Play, bench, tool
 
 SWITCHES = ("ansible-playbook", "-i", "lab/inventory", "aifactory.iac.switches")
 PAIR = ("t-ns-p01-leaf01", "t-ns-p01-leaf02")
@@ -47,6 +48,29 @@ def play(folder, *command, **environment):
     return run
 
 
+def on_a_terminal(folder, *command, **environment):
+    inherited = {key: own for key, own in ENVIRONMENT.items() if key != "ANSIBLE_STDOUT_CALLBACK"}
+    environment = inherited | {"XDG_STATE_HOME": str(folder / "state")} | environment
+    text, code = pexpect.run(
+        shlex.join(command),
+        None,
+        withexitstatus=True,
+        cwd=folder,
+        env=environment,
+        encoding="utf-8",
+    )
+    assert "Callback dispatch" not in text
+    return Play(code, text.replace("\r\n", "\n"))
+
+
+def recap(text):
+    return re.search(r"(?s)\nPLAY RECAP \*+\n.*?\n\n", text)[0]
+
+
+def ok_hosts(run):
+    return set(re.findall(r"(?m)^(\S+) +: ok=[1-9]", run.text))
+
+
 def details(text):
     return Path(re.search(r"(?m)^Details: (.*)", text)[1]).read_text()
 
@@ -56,8 +80,9 @@ def next_command(text):
 
 
 def test_a_check_of_new_switches_fits_a_screen_and_leads_to_the_apply(site):
-    check = play(site.folder, *SWITCHES, "--check")
+    check = on_a_terminal(site.folder, *SWITCHES, "--check", "--diff")
     assert check.code == 0
+    assert "PLAY RECAP" not in check.text
     assert len(check.text.splitlines()) < 24
     assert re.search(r"(?m)^  t-ns-p01-leaf\[01-02\] \(2\): [\d,]+ lines each: ", check.text)
     assert all(f"nv set system hostname {name}\n" in details(check.text) for name in site.switches)
@@ -66,14 +91,46 @@ def test_a_check_of_new_switches_fits_a_screen_and_leads_to_the_apply(site):
     applied = play(site.folder, *next_command(check.text))
     count = len(site.switches)
     assert f"Ran on {count} devices: {count} changed." in applied.text
+    assert applied.hosts("changed") == set(site.switches)
     assert "Disruptive" not in applied.text
     assert "aifactory.iac.cables" in next_command(applied.text)
+
+
+def test_a_pipe_gets_every_line_of_the_diff(site):
+    check = play(site.folder, *SWITCHES, "--check", "--diff")
+    assert all(f"\nnv set system hostname {name}\n" in check.text for name in site.switches)
+    assert check.text.count("\nnv set ") == details(check.text).count("\n    nv set ")
+    assert check.hosts("changed") == set(site.switches)
+    assert next_command(check.text) == list(SWITCHES)
+
+
+def test_the_recap_has_every_switch_although_nothing_changes(site):
+    site.commission()
+    ours = play(site.folder, *SWITCHES)
+    assert ok_hosts(ours) == set(site.switches)
+    assert ours.hosts("changed") == ours.hosts("skipped") == set()
+    assert ours.text.endswith("Nothing is left to do.\n")
+    assert recap(ours.text) == recap(play(site.folder, *SWITCHES, "-v").text)
+
+    run = ansible_runner.run(
+        private_data_dir=str(site.folder),
+        inventory=str(site.folder / "lab/inventory"),
+        playbook=SWITCHES[-1],
+        envvars={"PATH": ENVIRONMENT["PATH"]},
+        quiet=True,
+    )
+    assert (run.stats["ok"].keys(), run.stats["changed"]) == (site.switches.keys(), {})
+
+    # Ansible loads no callback from beside a later playbook, so each switch takes the role.
+    (site.folder / "own.yml").write_text("- {hosts: localhost, gather_facts: false}\n")
+    second = play(site.folder, *SWITCHES[:3], "own.yml", SWITCHES[-1])
+    assert (ok_hosts(second), second.hosts("changed")) == (set(site.switches), set())
 
 
 def test_a_refused_change_is_allowed_by_the_command_that_is_printed(site):
     site.commission()
     site.edit(pools={"east_west": "10.192.0.0/10"})
-    refused = play(site.folder, *SWITCHES, "--check", "--diff", "--limit", ",".join(PAIR))
+    refused = on_a_terminal(site.folder, *SWITCHES, "--check", "--diff", "--limit", ",".join(PAIR))
     assert refused.code == 2
     assert "Dry run on 2 devices: 2 refused." in refused.text
     assert re.search(r"Refused:\n  t-ns-p01-leaf\[01-02\] \(2\):\s+such as", refused.text)
@@ -92,6 +149,8 @@ def test_a_dead_switch_stops_its_partner_and_those_after_it_wait(site):
     assert run.code == 2
     assert f"Unreachable:\n  {PAIR[1]}: no answer from" in run.text
     assert f"Refused:\n  {PAIR[0]}: its partner" in run.text
+    assert run.hosts("failed") == set(PAIR)
+    assert run.error(PAIR[1]).startswith(f"{PAIR[1]}: no answer from")
     assert re.search(r"Waiting:\n  t-oob\S+.*: The run stopped before its turn", run.text)
     assert next_command(run.text) == list(SWITCHES)
 
@@ -104,12 +163,14 @@ def test_the_playbooks_of_one_command_share_a_summary_and_ansibles_log_has_the_d
     assert "changed: t-u001-n01-bmc\n    account root" in (site.folder / "ansible.log").read_text()
 
 
-def test_no_log_and_rescues_are_respected(tmp_path):
+@pytest.mark.parametrize("how", [play, on_a_terminal])
+def test_no_log_and_rescues_are_respected(tmp_path, how):
     (tmp_path / "own.yml").write_text(
         json.dumps([{"hosts": "all", "gather_facts": False, "tasks": TASKS}])
     )
     command = ("ansible-playbook", "-i", "h1,h2", *LOCAL, "own.yml", "--diff")
-    run = play(tmp_path, *command, ANSIBLE_STDOUT_CALLBACK="aifactory.iac.summary")
+    chosen = {"ANSIBLE_STDOUT_CALLBACK": "aifactory.iac.summary"}
+    run = how(tmp_path, *command, **chosen)
     both = run.text + details(run.text)
     assert "s3cret" not in both
     assert "\x1b" not in both

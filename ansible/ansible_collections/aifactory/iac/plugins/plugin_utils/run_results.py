@@ -13,7 +13,7 @@ _OURS = "aifactory.iac."
 # A refusal may have passed through a task that only repeats its text.
 CONSENT = re.compile(r"add [`']([\w.:/-]+)[`'] to `?(\w+_allow)\b")
 _REFUSAL = re.compile(r"(It was not|Nothing was) changed\.")
-_SILENCE = re.compile(r"(?i)(\S+: )?no answer\b")
+_SILENCE = re.compile(r"(?i)(\S+: )?(no|it does not) answer\b")
 _NEW_LINK = re.compile(r"nv set interface swp\S+ description ")
 _WAITS = re.compile(r"(?i)\b(pending|waits?)\b")
 _DISRUPTIVE = {
