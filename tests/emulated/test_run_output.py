@@ -11,8 +11,10 @@ from pathlib import Path
 import ansible_runner
 import pexpect
 import pytest
+import yaml
 
 from tests.support.labs import ENVIRONMENT, Play, bench, tool
+from tests.support.sites import ROOT
 
 SWITCHES = ("ansible-playbook", "-i", "lab/inventory", "aifactory.iac.switches")
 PAIR = ("t-ns-p01-leaf01", "t-ns-p01-leaf02")
@@ -125,6 +127,23 @@ def test_the_recap_has_every_switch_although_nothing_changes(site):
     (site.folder / "own.yml").write_text("- {hosts: localhost, gather_facts: false}\n")
     second = play(site.folder, *SWITCHES[:3], "own.yml", SWITCHES[-1])
     assert (ok_hosts(second), second.hosts("changed")) == (set(site.switches), set())
+
+
+def test_the_manuals_steps_for_awx_find_the_configs_wherever_the_project_is(site, tmp_path_factory):
+    site.commission()
+    project = tmp_path_factory.mktemp("project")
+    for name in ("generated", "site.yaml"):
+        (site.folder / name).rename(project / name)
+    (project / "own.yml").write_text("- import_playbook: aifactory.iac.switches\n")
+    steps = (ROOT / "docs/ansible.md").read_text().partition("## Large sites on AWX")[2]
+    variables = yaml.safe_load("\n".join(re.findall(r"`(aifactory_\w+: .*?)`", steps)))
+    assert tool(*site.command(playbook="own.yml", **variables), cwd=project).code == 0
+
+    (project / "site.yaml").write_text(
+        yaml.safe_dump({"format": 1, "name": "t", **site.keys, "units": 3})
+    )
+    stale = tool(*site.command(playbook="own.yml", **variables), cwd=project)
+    assert "older than the site file" in stale.text
 
 
 def test_a_refused_change_is_allowed_by_the_command_that_is_printed(site):
