@@ -153,10 +153,10 @@ def test_a_change_that_takes_real_sessions_down_is_undone(site):
 @pytest.mark.thorough
 def test_a_setting_that_the_lab_does_not_know_is_an_error(site):
     leaf = named(site, "leaf")[0]
-    unknown = {"router": {"bgp": {"wait-for-install": "enabled"}}}
+    unknown = {"router": {"bgp": {"policy-update-timer": 9}}}
     site.edit(nvue={"switches": {leaf: unknown}})
     error = site.play("--limit", leaf).error(leaf)
-    assert "cannot translate `router bgp wait-for-install`" in error
+    assert "cannot translate `router bgp policy-update-timer`" in error
 
 
 @pytest.mark.thorough

@@ -8,6 +8,7 @@ from pathlib import Path
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import Note
 from aifactory_iac.common.trees import Tree, merged
+from aifactory_iac.drivers import switchd
 from aifactory_iac.drivers.consent import RefusalError, as_one
 from aifactory_iac.drivers.endpoint import Endpoint
 from aifactory_iac.drivers.nvue import (
@@ -19,6 +20,7 @@ from aifactory_iac.drivers.nvue import (
     outages,
     overlay_stages,
     parking,
+    port_resets,
 )
 from aifactory_iac.drivers.nvue.claims import claimed
 from aifactory_iac.drivers.nvue.client import APPLIED, Client, connect
@@ -157,12 +159,14 @@ def refusals(
         outages.word_for_build(what, options.build)
         for what in (outages.REMOVALS, outages.NEW_ADDRESSES, overlay_stages.SKIP_STAGES)
     )
+    resets = outages.word_for_build(port_resets.PORT_RESETS, options.build)
     found = (
         parking.refusal(client, before, after),
         cable_moves.refusal(client, before, after, planned, allow),
         outages.removals(client, before, after, planned, removals, allow),
         outages.new_addresses(client.name, before, after, new_addresses, allow),
         overlay_stages.refusal(client.name, before, after, skip_stages, allow),
+        port_resets.refusal(client.name, before, after, resets, allow),
         outages.new_next_hop(client.name, before, after, allow),
         manual_changes.refusal(client.name, before, removed, after, references, allow),
     )
@@ -272,6 +276,7 @@ class _Change:
         is_harmless = is_harmless or only_undrains(change.removed, change.added)
         if not change.was_new and not is_harmless:
             drops_bonds = is_drained(after) or multihoming.restarts_frr(before, after)
+            drops_bonds = drops_bonds or bool(switchd.restarted_by(before, after))
             check = PartnerCheck(client.name, before, up, drops_bonds, options.timing.health)
             check.require(options.partners)
             behind = options.behind.reached()
