@@ -19,6 +19,12 @@ class Effect(NamedTuple):
 _JOBS_END = "Drain them first: their jobs end."
 
 RECONFIGURED = Effect("reconfigured", "Changing forwarding settings in use on {}", "switch")
+PORTS_RESET = Effect(
+    "restarted",
+    "Restarting switchd on {}",
+    "switch",
+    "All their ports go down, so each that is not drained waits for your word.",
+)
 UPGRADED = Effect("upgraded", "Rebooting {} into another release", "switch")
 ACCESS = Effect(
     "access",

@@ -11,10 +11,10 @@ from aifactory_iac.intent.nvue import document, settings
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.work_order.changes import Renames
-from aifactory_iac.review.work_order.effects import ACCESS, RECONFIGURED, Effect
+from aifactory_iac.review.work_order.effects import ACCESS, PORTS_RESET, RECONFIGURED, Effect
 from aifactory_iac.review.work_order.switch_inputs import with_same_inputs, without_ports
 
-_EFFECTS = {Impact.FORWARDING: RECONFIGURED, Impact.ACCESS: ACCESS}
+_EFFECTS = {Impact.FORWARDING: RECONFIGURED, Impact.ACCESS: ACCESS, Impact.RESTART: PORTS_RESET}
 # Small jobs let two processes end together.
 _JOBS = 64
 
