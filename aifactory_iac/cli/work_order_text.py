@@ -67,7 +67,7 @@ def blocks_of(name: str, order: WorkOrder, style: Terminal, *, whole: bool) -> I
     hosts = {host for change in order.settings for host in change.hosts}
     names = {change.setting for change in order.settings}
     adjust = f"Change {counted(len(names), 'setting')} on {counted(len(hosts), 'host')}"
-    rewrite = f"Update {counted(len(order.files), 'file')} of services"
+    rewrite = f"Update {counted(len(order.files), 'service config')}"
     parts = (
         *((step.title, step.rows) for step in of_tenants),
         (hand_over, order.handovers),
@@ -160,7 +160,7 @@ def _moves(order: WorkOrder, style: Terminal, whole: bool) -> Iterator[str]:
     groups = list(alike.values())[: None if whole else _ROWS]
     lines = []
     for first, *others in groups:
-        more = f" So it is with {len(others):,} more." if others else ""
+        more = f" The same holds for {counted(len(others), 'more row')}." if others else ""
         place = f"{first['file']}:{first['line']}"
         lines.append("- " + style.text(f"{place}: {first['what']}: {first['why']}.{more}"))
     yield "\n".join(lines)
@@ -224,7 +224,7 @@ def _settings(changes: Sequence[SettingChange], style: Terminal, whole: bool) ->
         values = (shortened(value, 36) for value in _values(first))
         hosts = "".join(first.hosts) if len(first.hosts) == 1 else counted(len(first.hosts), "host")
         rows.append((first.setting, *values, hosts, len(others) or ""))
-    yield style.table((*headings, ">more like it"), rows)
+    yield style.table((*headings, ">similar changes"), rows)
     if more := len(changes) - len(rows):
         yield f"And {more:,} more, which `--all` lists."
 

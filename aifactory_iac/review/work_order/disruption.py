@@ -83,7 +83,7 @@ def on_the_floor(devices: Changes, cables: Changes, addresses: Changes, renames:
         ("removed", "Taking {} out of service", "device", leaving),
         ("moved", "Powering off {} to move in or between racks", "device", moved),
         ("replaced", "Replacing {} with another model", "device", replaced),
-        ("unplugged", "Unplugging live links of {}", "device", recabled),
+        ("unplugged", "Unplugging live links that lead up from {}", "device", recabled),
         ("renumbered", "Resetting BGP on {} for another AS number", "switch", renumbered),
     ):
         yield Effect(kind, action, noun), names

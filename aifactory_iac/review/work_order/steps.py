@@ -64,7 +64,7 @@ def steps(order: WorkOrder, *, whole: bool = True) -> list[Step]:
         )
 
     def devices(title: str, rows: list[Row]) -> Step:
-        headings = ("device", "role", "model", "rack", "height", "AS number")
+        headings = ("device", "role", "model", "rack", "rack unit", "AS number")
         return Step(title.format(counted(len(rows), "device")), headings, rows, _device, "role")
 
     def cables(title: str, rows: list[Row]) -> Step:
