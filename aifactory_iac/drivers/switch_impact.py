@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from enum import StrEnum
 
 from aifactory_iac.common.trees import Tree, at, subtree
+from aifactory_iac.drivers import switchd
 
 PREFIX_LISTS = ("router", "policy", "prefix-list")
 
@@ -31,7 +32,8 @@ class Impact(StrEnum):
 
 def impacts(before: Tree, after: Tree, own_lists: Collection[str] = ()) -> list[Impact]:
     """`own_lists` names the prefix lists that the user wrote, which may never grow unremarked."""
-    return list(dict.fromkeys(_impacts(_with_lists_grown(before, after, own_lists), after)))
+    found = list(dict.fromkeys(_impacts(_with_lists_grown(before, after, own_lists), after)))
+    return [Impact.RESTART, *found] if switchd.restarted_by(before, after) else found
 
 
 def _with_lists_grown(before: Tree, after: Tree, own_lists: Collection[str]) -> Tree:
