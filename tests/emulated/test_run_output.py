@@ -197,6 +197,7 @@ def test_no_log_and_rescues_are_respected(tmp_path, how):
     assert "  h1: Leak: The task has no_log" in run.text
     assert "  h2: Call: no\\x1b[2J" in run.text
     assert "harmless" not in run.text
+    assert ('ok: [h1] => {"msg": "It goes on."}' in run.text) == (how is play)
     assert "mended" in details(run.text)
 
 

@@ -35,7 +35,7 @@ description:
   - The summary has one line for the devices that get the same change, then what is disruptive,
     refused or unreachable, and then the next command.
   - The detail goes to a file in C(~/.local/state/aifactory/runs), or under C($XDG_STATE_HOME).
-  - A pipe or a file also gets each error, the whole of C(--diff) and Ansible's recap, before the
+  - A pipe or a file also gets each message, the whole of C(--diff) and Ansible's recap, before the
     summary.
   - The playbooks of this collection use it unless you set C(stdout_callback) or give C(-v).
     For your own playbooks, set C(stdout_callback) to C(aifactory.iac.summary).
@@ -136,9 +136,18 @@ class CallbackModule(CallbackBase):
             self._show_diff(result, lines)
         elif result.task.diff and isinstance(result.result.get("msg"), list):
             self._show_diff(result, said)
-        if state in _FATAL and not self._is_terminal:
-            message = json.dumps({"msg": "\n".join(said)}, ensure_ascii=False)
-            self._say(f"fatal: [{self.host_label(result)}]: {_FATAL[state]}! => {message}")
+        elif (
+            result.task.resolved_action == "ansible.builtin.debug" and said and state not in _FATAL
+        ):
+            self._tell_pipe(f"{state}: [{self.host_label(result)}]", said)
+        if state in _FATAL:
+            self._tell_pipe(f"fatal: [{self.host_label(result)}]: {_FATAL[state]}!", said)
+
+    def _tell_pipe(self, heading: str, lines: Sequence[str]) -> None:
+        """Whole and in Ansible's form, since the summary wraps and shortens."""
+        if not self._is_terminal:
+            message = json.dumps({"msg": "\n".join(lines)}, ensure_ascii=False)
+            self._display.display(printable(f"{heading} => {message}"), screen_only=True)
 
     def _show_diff(self, result: CallbackTaskResult, lines: Sequence[str]) -> None:
         task, host = task_name(result.task), result.host.name

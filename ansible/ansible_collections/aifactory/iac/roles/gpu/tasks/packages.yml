@@ -1,5 +1,5 @@
 ---
-- name: Find the packages of this driver
+- name: Find the driver's missing packages
   aifactory.iac.gpu_packages:
     driver: "{{ gpu_host.driver }}"
     of_driver: "{{ gpu_driver_packages }}"
