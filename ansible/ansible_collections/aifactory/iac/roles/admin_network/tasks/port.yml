@@ -36,4 +36,4 @@
 # Outside the block, since `reset_connection` warns of a condition that it inherits.
 - name: Reconnect, and confirm the network change
   ansible.builtin.include_tasks: confirm.yml
-  when: admin_network_trial is changed
+  when: admin_network_trial is not skipped

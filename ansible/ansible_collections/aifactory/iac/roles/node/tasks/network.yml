@@ -57,4 +57,4 @@
 # Outside the block, since `reset_connection` warns of a condition that it inherits.
 - name: Reconnect, and confirm the network change
   ansible.builtin.include_tasks: confirm.yml
-  when: node_trial is changed
+  when: node_trial is not skipped
