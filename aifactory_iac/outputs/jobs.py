@@ -10,6 +10,7 @@ from typing import NamedTuple
 from aifactory_iac.checks.validation import validate
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.common.plugins import Plugin, PluginKind
+from aifactory_iac.intent.monitoring.prometheus import moved_ssh_ports
 from aifactory_iac.intent.nvue.access import has_references
 from aifactory_iac.outputs.files import File
 from aifactory_iac.plan import Plan
@@ -92,7 +93,7 @@ def _of_readme(plan: Plan) -> object:
 
 # An output that is not listed is taken to read all the settings.
 _READS: dict[str, Reader] = {
-    "monitoring": lambda plan: plan.site.nvue,
+    "monitoring": moved_ssh_ports,
     "provisioning": lambda plan: plan.site.releases,
     "readme": _of_readme,
     "report": lambda plan: (_of_readme(plan), validate(plan).proofs),

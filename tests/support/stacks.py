@@ -104,7 +104,7 @@ class Stack:
 
 def in_session(session):
     """The CLI gives each plugin a process group of its own."""
-    for process in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+    for process in (int(own.name) for own in Path("/proc").glob("[0-9]*")):
         with suppress(ProcessLookupError):
             if os.getsid(process) == session:
                 yield process

@@ -10,6 +10,7 @@ from aifactory_iac.common.trees import Tree, at, merged
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.telemetry import OTLP_PORT
 from aifactory_iac.plan import Device, Plan, Purpose
+from aifactory_iac.plan.plan import cached_per_plan
 
 SWITCHES, BMCS, LEAK_DETECTORS = "switches", "bmcs", "leak-detectors"
 NODES, GPUS = "nodes", "gpus"
@@ -88,15 +89,19 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
 def _switch(plan: Plan, switch: Device, ports: Ports, group: Labels) -> Target:
     rails = sorted({lane.rail for lane in ports[switch.name] if lane.rail})
     labels = {"network": switch.network, "plane": switch.plane, "rail": ",".join(map(str, rails))}
-    labels[_MOVED_SSH] = _moved_ssh_port(plan, switch)
+    labels[_MOVED_SSH] = moved_ssh_ports(plan).get(switch.name, "")
     address = dotted_quad(plan.oob_address(switch.name, switch.own_port).ip)
     return (SWITCHES,), switch, address, (*((k, str(v)) for k, v in labels.items() if v), *group)
 
 
+@cached_per_plan
+def moved_ssh_ports(plan: Plan) -> dict[str, str]:
+    """Of the switches on which the site's own NVUE takes SSH off its usual port."""
+    ports = ((switch.name, _moved_ssh_port(plan, switch)) for switch in plan.ethernet_switches)
+    return {name: port for name, port in ports if port}
+
+
 def _moved_ssh_port(plan: Plan, switch: Device) -> str:
-    """Empty unless the site's own NVUE takes SSH off its usual port."""
-    if switch.is_infiniband or not (plan.site.nvue.roles or plan.site.nvue.switches):
-        return ""
     server: Tree = {}
     for _, own in overrides_for(plan.site, switch):
         server = merged(server, at(own, "system", "ssh-server"))
@@ -107,7 +112,7 @@ def _moved_ssh_port(plan: Plan, switch: Device) -> str:
 def _probing_switches(plan: Plan) -> Tree:
     suffix = f":{_SSH_PORT}"
     job = _through(_BLACKBOX, "/probe", SWITCHES, ["tcp_connect"], seconds=30, suffix=suffix)
-    if any(_moved_ssh_port(plan, switch) for switch in plan.ethernet_switches):
+    if moved_ssh_ports(plan):
         moved = {"source_labels": ["instance", _MOVED_SSH], "separator": ":", "regex": "(.+:.+)"}
         job["relabel_configs"].append(moved | {"target_label": "__param_target"})
     return job

@@ -38,12 +38,14 @@ def carry_over(old: Path, new: Path, leave: Collection[str], shown: Path, prefix
             carry_over(Path(entry), Path(target), leave, shown, f"{path}/")
         elif path in leave and entry.is_file(follow_symlinks=False):
             continue
-        elif os.path.lexists(target):
-            raise in_the_way(shown / path)
         else:
-            # An editor's temporary file may be gone by now.
-            with suppress(FileNotFoundError):
+            try:
                 _link(entry.path, target)
+            except FileExistsError:
+                raise in_the_way(shown / path) from None
+            except FileNotFoundError:
+                # An editor's temporary file may be gone by now.
+                continue
     _copy_permissions(old, new)
 
 
@@ -87,7 +89,9 @@ def _rescue(file: Path, target: Path, *, may_replace: bool) -> None:
 def _link(source: str, target: str) -> None:
     try:
         os.link(source, target, follow_symlinks=False)
-    except OSError:
+    except OSError as error:
+        if os.path.lexists(target):
+            raise FileExistsError from error
         # Some file systems have no hard links. `retire` puts the original in the copy's place.
         shutil.copy2(source, target, follow_symlinks=False)
 

@@ -69,8 +69,7 @@ def built(site_file, build):
 
 def test_one_switchs_setting_makes_its_config_and_the_fingerprint(built, build, monkeypatch, cli):
     assert not build()
-    again = build(nvue={"switches": {LEAF.upper(): CONTACT}})
-    assert {path for path in again if not path.startswith("monitoring/")} == {
+    assert build(nvue={"switches": {LEAF.upper(): CONTACT}}) == {
         f"switches/{LEAF}.yaml",
         "ansible/inventory/group_vars/all/00-aifactory.yml",
         "report.html",
@@ -164,6 +163,7 @@ def edits(plan):
     yield {"nvue": {"switches": {first: nvue(f"interface {port} description=spare")}}}
     yield {"nvue": {"switches": {last: nvue("system snmp-server state=disabled")}}}
     yield {"nvue": {"switches": {last: nvue("system aaa radius server a secret=secret:key")}}}
+    yield {"nvue": {"switches": {first: nvue("system ssh-server port 2222")}}}
     yield {"nvue": {"roles": {"leaf": CONTACT}}}
     yield {"releases": {"switches": {first: "5.17.0"}}}
     yield {"releases": {"roles": {"oob": "5.16.1"}}}
