@@ -65,7 +65,9 @@ def test_a_switch_is_probed_on_the_port_that_its_ssh_has(tmp_path):
     moved = {"roles": {"oob": {"system": {"ssh-server": {"port": {2222: {}}}}}}}
     folder = written(plan("hgx-b300", units=1, nvue=moved), tmp_path)
     command = ["check", "service-discovery", "--timeout=1s", folder / "prometheus.yml", "switches"]
-    found = [target["labels"] for target in json.loads(tool("promtool", *command).text)]
+    # It may log a line before or after the targets.
+    printed = re.sub(r"(?m)^level=.*", "", tool("promtool", *command).text)
+    found = [target["labels"] for target in json.loads(printed)]
     assert {
         (own["network"], own["__param_target"].removeprefix(own["instance"])) for own in found
     } == {("oob", ":2222"), ("north-south", ":22"), ("east-west", ":22")}
