@@ -1,7 +1,6 @@
 """The commands that plan and build."""
 
 import json
-import os
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -26,7 +25,6 @@ from aifactory_iac.cli import (
 from aifactory_iac.cli.common import AsJson, SiteFile, progress_bar, say, warn
 from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.wording import counted
-from aifactory_iac.readers.text import recording_reads
 from aifactory_iac.review.summary import summarize
 from aifactory_iac.site.starter import site_path, starter, write_new
 
@@ -43,9 +41,6 @@ app.add_typer(export.app, name="export")
 app.add_typer(lab.app, name="lab")
 
 _MOST_STALE_SHOWN = 20
-# A site this large has a cache, and is written by two processes.
-# Each more would need its own copy of the plan.
-_LARGE_SITE_LINKS = 200_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -152,21 +147,10 @@ def build(
     ] = False,
 ) -> None:
     """Prove the site, and write its configs, Ansible inventory, tables and report."""
-    from aifactory_iac.outputs import BuildCache, build_with
+    from aifactory_iac.cli.building import plan_and_build
 
     out = out or site.parent / "generated"
-    with progress_bar() as phase:
-        loaded = aifactory_iac.load_site(site)
-        with recording_reads() as files_read:
-            planned = aifactory_iac.plan_site(loaded, progress=phase(0, 0.2))
-        is_large = len(planned.cables) > _LARGE_SITE_LINKS
-        processes = min(os.cpu_count() or 1, 2) if is_large else 1
-        # `--check` takes nothing on trust, and nobody knows what a plugin reads.
-        may_keep = is_large and not (check or loaded.plugins)
-        cache = BuildCache(planned, files_read) if may_keep else None
-        changes = build_with(
-            cache, planned, out, check=check, processes=processes, progress=phase(0.2, 1)
-        )
+    planned, changes = plan_and_build(site, out, check=check)
     warn(planned)
     if not check and out.resolve() == (site.parent / "generated").resolve():
         lab.follow_build(site)

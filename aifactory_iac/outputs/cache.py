@@ -9,7 +9,7 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -21,7 +21,7 @@ from platformdirs import user_cache_path
 
 from aifactory_iac.common.plugins import OWN_PACKAGE
 from aifactory_iac.outputs.files import File, Kept
-from aifactory_iac.outputs.folder.writing import content_of
+from aifactory_iac.outputs.folder.digests import Reading, holds
 from aifactory_iac.outputs.jobs import Job
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.memo import SWITCH_SETTINGS
@@ -30,12 +30,15 @@ T = TypeVar("T")
 
 
 class BuildCache:
-    def __init__(self, plan: Plan, files_read: Sequence[str]) -> None:
+    def __init__(
+        self, plan: Plan, files_read: Sequence[str], readings: Mapping[str, Reading]
+    ) -> None:
         """`files_read` has a digest of each file besides the site's that the plan is made from."""
         document = plan.site.document
         design = {key: own for key, own in document.data.items() if key not in SWITCH_SETTINGS}
         files = document.file, plan.lock.folder, files_read
         self._design = _digest(_release(), design, document.blanks, files)
+        self._readings = readings
         self._folder = user_cache_path("aifactory") / "builds" / plan.slug
 
     def value(self, name: str, work: Callable[[], T], settings: object) -> T:
@@ -47,7 +50,8 @@ class BuildCache:
     def files(self, job: Job, out: Path) -> Iterator[File | Kept]:
         name, settings = f"{job.name}.files", job.settings()
         digests: dict[str, bytes] | None = self._read(name, settings)
-        if digests is not None and all(_holds(f"{out}/{p}", own) for p, own in digests.items()):
+        found = (holds(f"{out}/{p}", own, self._readings) for p, own in (digests or {}).items())
+        if digests is not None and all(found):
             yield from map(Kept, digests)
             return
         digests = {}
@@ -74,11 +78,6 @@ class BuildCache:
 
     def _seal(self, name: str, settings: object, content: bytes) -> bytes:
         return _digest(self._design, name, settings, sha256(content).digest()).encode()
-
-
-def _holds(file: str, digest: bytes) -> bool:
-    content = content_of(file)
-    return content is not None and sha256(content).digest() == digest
 
 
 def _digest(*values: object) -> str:

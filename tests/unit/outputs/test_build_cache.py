@@ -11,9 +11,10 @@ import yaml
 
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.checks import context
-from aifactory_iac.cli import app
+from aifactory_iac.cli import building
 from aifactory_iac.common.trees import merged
 from aifactory_iac.outputs import cache, jobs, report
+from aifactory_iac.outputs.folder import digests
 from aifactory_iac.plan.memo import memos
 from tests.support.sites import EXAMPLES, ROOT, nvue
 
@@ -23,8 +24,9 @@ CONTACT = nvue("system contact=noc")
 
 @pytest.fixture(autouse=True)
 def cache_folder(monkeypatch, tmp_path):
-    monkeypatch.setattr(app, "_LARGE_SITE_LINKS", 0)
-    monkeypatch.setattr(app.os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(building, "_LARGE_SITE_LINKS", 0)
+    monkeypatch.setattr(digests, "_MANY_FILES", 0)
+    monkeypatch.setattr(building.os, "cpu_count", lambda: 1)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "cache"
 
@@ -116,6 +118,17 @@ def test_a_file_that_is_not_as_it_was_written_is_made_again(built, build, harm):
         file.unlink()
     assert "plan/cables.csv" in build()
     assert file.read_bytes() == Path("before").read_bytes()
+
+
+def test_so_is_one_that_is_edited_while_the_site_is_planned(built, build, monkeypatch):
+    file = Path("generated/plan/cables.csv")
+    earlier = digests.read_ahead(Path("generated"))
+    monkeypatch.setattr(building, "read_ahead", lambda out: earlier)
+    shutil.copy2(file, "before")
+    file.write_text(file.read_text().replace("swp1s0", "swp9s0"))
+    shutil.copystat("before", file)
+    assert "generated/plan/cables.csv" in earlier
+    assert "plan/cables.csv" in build()
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff\0", None])
