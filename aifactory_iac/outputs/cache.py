@@ -50,8 +50,7 @@ class BuildCache:
     def files(self, job: Job, out: Path) -> Iterator[File | Kept]:
         name, settings = f"{job.name}.files", job.settings()
         digests: dict[str, bytes] | None = self._read(name, settings)
-        found = (holds(f"{out}/{p}", own, self._readings) for p, own in (digests or {}).items())
-        if digests is not None and all(found):
+        if digests is not None and self._are_intact(out, digests):
             yield from map(Kept, digests)
             return
         digests = {}
@@ -59,6 +58,9 @@ class BuildCache:
             digests[file.path] = sha256(file.text.encode()).digest()
             yield file
         self._write(name, settings, digests)
+
+    def _are_intact(self, out: Path, digests: Mapping[str, bytes]) -> bool:
+        return all(holds(f"{out}/{path}", own, self._readings) for path, own in digests.items())
 
     def _read(self, name: str, settings: object) -> Any:
         with suppress(OSError), (self._folder / name).open("rb") as entry:
