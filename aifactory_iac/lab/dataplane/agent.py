@@ -101,8 +101,18 @@ def ask(path: str, command: str) -> str:
     return answer[:-4].decode()
 
 
+def await_link(zebra: str, name: str, vrf: str) -> None:
+    """Wait until zebra knows this very link, and in that VRF."""
+    wanted = f"vrf: {vrf}\n", f"index {socket.if_nametoindex(name)} "
+    deadline = time.monotonic() + _SECONDS_TO_START
+    while not all(map(ask(zebra, f"show interface {name}").__contains__, wanted)):
+        if time.monotonic() > deadline:
+            raise StepError(1, f"zebra does not have {name} in VRF {vrf}")
+        time.sleep(0.05)
+
+
 def _do(job: str) -> None:
-    steps = enter, write, run, attempt, start, stop, ask
+    steps = enter, write, run, attempt, start, stop, ask, await_link
     actions: dict[str, Any] = {step.__name__: step for step in steps}
     code, output = 0, ""
     try:

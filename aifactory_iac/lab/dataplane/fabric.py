@@ -272,7 +272,8 @@ class Dataplane:
 
     def _linking(self, switch: str, old: Setup, new: Setup) -> Iterator[Step]:
         pulled = [port for port in self._ports[switch] if not self._wiring.carries((switch, port))]
-        yield from reload.changing(old.links, new.links, pulled)
+        zebra = frr.vty(switch, "zebra") if old.frr else ""
+        yield from reload.changing(old.links, new.links, pulled, zebra)
         yield from acls.loading(old.control_plane, new.control_plane)
 
     def _check_choice(self) -> None:

@@ -8,23 +8,25 @@ from aifactory_iac.lab.dataplane.links import Link, Links
 from aifactory_iac.lab.dataplane.sandbox import Step, batch
 
 
-def changing(old: Links, new: Links, pulled: Collection[str]) -> Iterator[Step]:
-    """The ports whose cables are `pulled` stay down."""
+def changing(old: Links, new: Links, pulled: Collection[str], zebra: str = "") -> Iterator[Step]:
+    """The ports whose cables are `pulled` stay down. `zebra` is its socket, if it is running."""
     doomed = _doomed(old, new)
     kept = {name: _without(link, doomed) for name, link in old.items() if name not in doomed}
     wanted = new | {name: Link() for name in kept if name not in new and not kept[name].kind}
     pairs = [(name, kept.get(name, Link()), link) for name, link in wanted.items()]
     down = {*pulled, *(name for name, link in wanted.items() if not link.is_up)}
-    yield from batch(
-        "ip",
-        [
-            *(f"link del dev {name}" for name in reversed(old) if name in doomed),
-            *(line for pair in pairs for line in _shaping(*pair)),
-            # Last, since the ports of a VRF that is deleted fall into the default one.
-            *(f"link del dev {name}" for name in kept if name not in wanted),
-            *(line for pair in pairs for line in _addressing(*pair, down)),
-        ],
-    )
+    lines = [
+        *(f"link del dev {name}" for name in reversed(old) if name in doomed),
+        *(line for pair in pairs for line in _shaping(*pair)),
+        # Last, since the ports of a VRF that is deleted fall into the default one.
+        *(f"link del dev {name}" for name in kept if name not in wanted),
+    ]
+    # FRR 8 hears of links and of addresses on two sockets, and drops an address that comes first.
+    if zebra and (awaited := [(name, has) for name, had, has in pairs if _is_placed(had, has)]):
+        yield from batch("ip", lines)
+        yield from (("await_link", zebra, name, link.master or "default") for name, link in awaited)
+        lines = []
+    yield from batch("ip", [*lines, *(line for pair in pairs for line in _addressing(*pair, down))])
     for name, had, has in pairs:
         if had.has_ipv6 != has.has_ipv6:
             yield "write", f"/proc/sys/net/ipv6/conf/{name}/disable_ipv6", str(int(had.has_ipv6))
@@ -62,6 +64,11 @@ def _doomed(old: Links, new: Links) -> set[str]:
 
 def _without(link: Link, doomed: Collection[str]) -> Link:
     return replace(link, master="", vlans={}, options="") if link.master in doomed else link
+
+
+def _is_placed(old: Link, new: Link) -> bool:
+    """Whether a link with addresses is made, or moved to another VRF."""
+    return bool(new.addresses) and (new.kind, new.master) != (old.kind, old.master)
 
 
 def _shaping(name: str, old: Link, new: Link) -> Iterator[str]:
