@@ -1,6 +1,7 @@
 """The names of ports: a server's in the plan, and a switch's in its operating system."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -44,6 +45,10 @@ def front_port(name: str, system: str = "cumulus") -> FrontPort | None:
     if not (parts := re.fullmatch(f"{own.cage_prefix}{_CAGE}{own.lane_pattern}", name)):
         return None
     return FrontPort(int(parts[1]), int(parts[2]) - own.first_lane if parts[2] else None)
+
+
+def in_panel_order(ports: Iterable[str]) -> list[str]:
+    return sorted(ports, key=lambda port: front_port(port) or ())
 
 
 @cache

@@ -1,6 +1,6 @@
 """Config trees: nested settings, and merging them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -27,6 +27,38 @@ class Shared(dict[str, Any]):
 
 Extended = tuple[Tree, Shared]
 """A subtree as a few settings of its own, followed by shared ones."""
+
+
+class Form:
+    """Subtrees that differ only in some texts, so writers may cache the text of the rest.
+
+    `make` may use each of its texts as a whole key or value, and in no other way.
+    """
+
+    def __init__(self, make: Callable[[Sequence[str]], Tree], blanks: int) -> None:
+        self.make, self.blanks = make, blanks
+        self.written: dict[str, Any] = {}
+
+
+class Filled(dict[str, Any]):
+    """A form with its texts. It must never be changed in place."""
+
+    __slots__ = ("form", "texts")
+
+    def __init__(self, form: Form, texts: Sequence[str]) -> None:
+        super().__init__(form.make(texts))
+        self.form, self.texts = form, texts
+
+
+class Joined(dict[str, Any]):
+    """Trees with no key in common, as one. It must never be changed in place."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, *parts: Tree) -> None:
+        self.parts = parts
+        for part in parts:
+            self.update(part)
 
 
 def cached_if_shared(read: Callable[..., T]) -> Callable[..., T]:

@@ -8,7 +8,7 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Tree, members
 from aifactory_iac.intent.hosts import InventoryVars, for_compute
-from aifactory_iac.intent.nvue.interfaces import MTU
+from aifactory_iac.intent.nvue.front_panel import MTU
 from aifactory_iac.intent.nvue.qos import ROCE_PRIORITY, STORAGE_PRIORITY
 from aifactory_iac.plan import Address, Device, Plan
 from aifactory_iac.plan.partitions import nvlink_domains

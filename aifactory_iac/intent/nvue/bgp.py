@@ -5,7 +5,7 @@ from functools import cache, lru_cache, reduce
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.trees import Shared, Tree, members, merged
-from aifactory_iac.intent.nvue.interfaces import BRIDGE
+from aifactory_iac.intent.nvue.front_panel import BRIDGE
 from aifactory_iac.intent.nvue.route_maps import (
     PERMIT_ALL,
     SITE_PREFIXES,
@@ -21,7 +21,7 @@ from aifactory_iac.intent.nvue.tenants import (
     tenant_family,
     tenant_policy,
 )
-from aifactory_iac.plan import Exit, Peer, Vrf, VrfName
+from aifactory_iac.plan import Exit, Peer, Purpose, Vrf, VrfName
 
 _FABRIC = "fabric"
 _UPLINK = "uplink"
@@ -102,7 +102,7 @@ def _ipv4(switch: Switch, vrf: str) -> Tree:
 def _underlay(switch: Switch) -> Tree:
     own = switch.router
     evpn = {"l2vpn-evpn": ENABLED} if own.evpn else {}
-    neighbours: Tree = _fabric_neighbours(switch.fabric_ports)
+    neighbours: Tree = _fabric_neighbours(switch.ends.ports_for(Purpose.FABRIC))
     groups: Tree = _fabric_group(own.evpn and not own.overlay_peers)
     if own.overlay_peers:
         neighbours = neighbours | dict.fromkeys(map(dotted_quad, own.overlay_peers), _OVERLAY_PEER)

@@ -1,13 +1,24 @@
 """What the plan says about one switch, gathered for the modules that write its config."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, lru_cache
+from itertools import compress
+from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
-from aifactory_iac.catalog.ports import FrontPort, front_port
+from aifactory_iac.catalog.ports import in_panel_order
 from aifactory_iac.common.trees import Shared
-from aifactory_iac.plan import Address, AddressKind, Cable, Device, Network, Plan, Purpose, Router
+from aifactory_iac.plan import (
+    Address,
+    AddressKind,
+    Device,
+    Network,
+    Plan,
+    Purpose,
+    Router,
+    Subnet,
+    SubnetKind,
+)
 from aifactory_iac.plan.records import TenantRouting
 
 ENABLED = Shared({"state": "enabled"})
@@ -15,8 +26,24 @@ MANAGEMENT_PORT = "eth0"
 MANAGEMENT_VRF = "mgmt"
 
 
-Link = tuple[FrontPort, str, str, Cable]
-"""A port's place on the panel, its name, the device and port at the far end, and the cable."""
+class Ends(NamedTuple):
+    """A switch's own ends of its cables, by column. Many switches have the same."""
+
+    ports: tuple[str, ...]
+    networks: tuple[Network, ...]
+    purposes: tuple[Purpose, ...]
+    speeds: tuple[int, ...]
+
+    def ports_for(self, purpose: Purpose) -> tuple[str, ...]:
+        """In the order of the front panel."""
+        return _ports_for(self.ports, self.purposes, purpose) if purpose in self.purposes else ()
+
+
+@lru_cache(maxsize=256)
+def _ports_for(
+    ports: tuple[str, ...], purposes: tuple[Purpose, ...], purpose: Purpose
+) -> tuple[str, ...]:
+    return tuple(in_panel_order(compress(ports, (own is purpose for own in purposes))))
 
 
 @dataclass(frozen=True)
@@ -25,9 +52,9 @@ class Switch:
     device: Device
     model: SwitchModel
     router: Router
-    links: list[Link]
-    """Its cabled front-panel ports, in order."""
-    management: Link
+    ends: Ends
+    peers: list[str]
+    """The device and the port at the far end of each of `ends`."""
     addresses: dict[str, Address]
     """Its own address on each interface that has one."""
     secondaries: dict[str, list[Address]]
@@ -38,12 +65,18 @@ class Switch:
         device = plan.device[name]
         if not isinstance(device.chassis, SwitchModel) or device.is_infiniband:
             raise KeyError(f"{name} is not an Ethernet switch")
-        links = []
-        for cable in plan.cables_of[name]:
-            _, _, a, a_port, b, b_port, _, _, _ = cable
-            port, peer = (a_port, f"{b} {b_port}") if a == name else (b_port, f"{a} {a_port}")
-            links.append((front_port(port) or _OFF_PANEL, port, peer, cable))
-        management, *links = sorted(links, key=itemgetter(0))
+        networks, purposes, a, a_ports, b, b_ports, speeds, _, _ = zip(
+            *plan.cables_of[name], strict=True
+        )
+        ports, peers = [], []
+        for a_device, a_port, b_device, b_port in zip(a, a_ports, b, b_ports, strict=True):
+            if a_device == name:
+                ports.append(a_port)
+                peers.append(f"{b_device} {b_port}")
+            else:
+                ports.append(b_port)
+                peers.append(f"{a_device} {a_port}")
+        ends = Ends(tuple(ports), networks, purposes, speeds)
         gateway = AddressKind.GATEWAY
         own = [a for a in plan.addresses_of[name] if a.kind is not gateway]
         if seconds := plan.secondary_subnets:
@@ -54,7 +87,7 @@ class Switch:
             if addresses.setdefault(address.interface, address) is not address:
                 secondaries.setdefault(address.interface, []).append(address)
         router = plan.routers[name]
-        return cls(plan, device, device.chassis, router, links, management, addresses, secondaries)
+        return cls(plan, device, device.chassis, router, ends, peers, addresses, secondaries)
 
     @property
     def is_lossless(self) -> bool:
@@ -70,10 +103,5 @@ class Switch:
         """By VRF."""
         return {tenant.vrf: tenant for tenant in self.router.tenants}
 
-    @property
-    def fabric_ports(self) -> tuple[str, ...]:
-        fabric = Purpose.FABRIC
-        return tuple([port for _, port, _, cable in self.links if cable.purpose is fabric])
-
-
-_OFF_PANEL = FrontPort(0, None)
+    def faces_tenant(self, subnet: Subnet) -> bool:
+        return subnet.vrf in self.tenants or subnet.kind is SubnetKind.TENANT_MANAGEMENT

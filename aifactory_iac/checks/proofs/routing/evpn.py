@@ -9,7 +9,7 @@ from aifactory_iac.checks.proofs.routing.config import FinalConfig, Outage
 from aifactory_iac.checks.results import NvuePath
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.trees import at
-from aifactory_iac.intent.nvue.interfaces import BRIDGE
+from aifactory_iac.intent.nvue.front_panel import BRIDGE
 from aifactory_iac.plan import Purpose, Subnet, SubnetKind, Vrf, VrfName
 
 _VXLAN = ("nve", "vxlan")

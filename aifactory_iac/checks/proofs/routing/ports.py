@@ -9,7 +9,7 @@ from aifactory_iac.checks.rules.config import number
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.trees import at
 from aifactory_iac.intent.netplan import MTU as HOST_MTU
-from aifactory_iac.intent.nvue.interfaces import MTU
+from aifactory_iac.intent.nvue.front_panel import MTU
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import MANAGEMENT_PORT, MANAGEMENT_VRF
 from aifactory_iac.plan import Address, AddressKind, Attachment, Network, Purpose, VrfName
