@@ -1,6 +1,7 @@
 """What takes room in a rack."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -19,10 +20,32 @@ class Chassis(Entry):
     heat_to_liquid: Annotated[float, Field(ge=0, le=1)] = 0
     """The share of its heat that coolant takes away; the rest goes to the air."""
 
+    @property
+    def is_infiniband(self) -> bool:
+        return False
+
+    @property
+    def management_ports(self) -> Mapping[str, Management]:
+        """What answers behind each. A switch has none of these."""
+        return {}
+
+    @property
+    def management_port(self) -> str:
+        """Its host's, or else its first."""
+        ports = self.management_ports
+        for port, kind in ports.items():
+            if kind == "host":
+                return port
+        return next(iter(ports), "")
+
 
 class Appliance(Chassis):
     management: dict[Word, Management] = Field(max_length=8)
     """Its 1G ports by name, and what answers behind each."""
+
+    @property
+    def management_ports(self) -> Mapping[str, Management]:
+        return self.management
 
     @model_validator(mode="after")
     def _port_names_are_free(self) -> Self:

@@ -1,7 +1,5 @@
 """The built-in checks, each under the name of its entry point."""
 
-from functools import partial
-
 from aifactory_iac.checks.context import CheckContext
 from aifactory_iac.checks.proofs.bandwidth import prove_bandwidth
 from aifactory_iac.checks.proofs.bisection import prove_bisection
@@ -17,7 +15,7 @@ from aifactory_iac.checks.proofs.maintenance import (
 from aifactory_iac.checks.proofs.oversubscription import prove_oversubscription
 from aifactory_iac.checks.results import Fault, Proof
 from aifactory_iac.checks.rules import broken_rules
-from aifactory_iac.checks.rules.far_ends import link_settings
+from aifactory_iac.checks.rules.far_ends import FarEnds
 
 
 def invariants(context: CheckContext) -> Proof:
@@ -28,7 +26,7 @@ def invariants(context: CheckContext) -> Proof:
 
 def rules(context: CheckContext) -> Proof:
     plan, configs = context.plan, context.configs
-    broken = broken_rules(plan, configs.switches, configs.of, partial(link_settings, plan))
+    broken = broken_rules(plan, configs.switches, configs.of, FarEnds(plan).link_settings)
     faults = configs.faults("rules", broken)
     summary = f"{'Not every' if faults else 'Every'} config keeps the rules of the Cumulus manual."
     return Proof("Config rules", summary, faults, notes=(f"From {configs.source}.",))

@@ -39,7 +39,8 @@ class Role(StrEnum):
 
     @property
     def is_server(self) -> bool:
-        return self in (Role.NODE, Role.SUPPORT, Role.STORAGE, Role.UFM)
+        return self in _SERVERS
 
 
+_SERVERS = frozenset((Role.NODE, Role.SUPPORT, Role.STORAGE, Role.UFM))
 TIERS = (Role.LEAF, Role.SPINE, Role.CORE)

@@ -21,7 +21,7 @@ from aifactory_iac.intent.nodes import adapter_vars, gpu_vars, roce_vars
 from aifactory_iac.intent.nvue.qos import STORAGE_DSCP
 from aifactory_iac.intent.oob_paths import behind
 from aifactory_iac.intent.waves import WaveSlot, turns
-from aifactory_iac.plan import Device, Plan
+from aifactory_iac.plan import Address, Device, Plan
 from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.releases import is_drained, nodes_on, release_of
 from aifactory_iac.site import ComputeGroup
@@ -37,6 +37,7 @@ BESIDE_INVENTORY = "{{ inventory_dir }}/../.."
 """The output folder, as the static inventory finds it."""
 
 _TIERS = {Role.LEAF: "leaves", Role.SPINE: "spines", Role.CORE: "cores"}
+_GROUPS_BESIDE = {"bmc": "bmcs", "dpu": "dpus"}
 _ROLE_GROUPS = {
     Role.NODE: "nodes",
     Role.SUPPORT: "support",
@@ -97,14 +98,12 @@ def hosts(plan: Plan) -> Iterator[Host]:
                 groups[name].append(group)
     of_hosts = [part.host_variables for part in parts if part.host_variables]
     for host in _devices(plan):
+        name, pod, its_groups, its_variables = host
         for variables in of_hosts:
-            if host.name in variables:
-                host.variables.update(variables[host.name])
-        yield (
-            host._replace(groups=(*host.groups, *groups[host.name]))
-            if host.name in groups
-            else host
-        )
+            if name in variables:
+                its_variables.update(variables[name])
+        more = groups.get(name)
+        yield Host(name, pod, (*its_groups, *more), its_variables) if more else host
 
 
 @cached_per_plan
@@ -171,11 +170,11 @@ def rack_group(rack: str) -> str:
     return _group("rack", rack)
 
 
-def _variables(plan: Plan, device: Device, port: str) -> Tree:
+def _variables(device: Device, address: Address) -> Tree:
     return {
-        "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+        "ansible_host": dotted_quad(address.ip),
         "aifactory_id": device.id,
-        "aifactory_role": device.role.value,
+        "aifactory_role": str(device.role),
         "aifactory_model": device.model,
         "aifactory_rack": device.rack,
         "aifactory_rack_unit": device.rack_unit,
@@ -186,7 +185,7 @@ def _switch(plan: Plan, switch: Device, turn: WaveSlot | None) -> Host:
     plane = (f"plane_{switch.plane}",) if switch.plane else ()
     groups = (_TIERS[switch.role], _group(switch.network), *plane, *_place(switch))
     [port] = switch.ports
-    variables = _variables(plan, switch, port)
+    variables = _variables(switch, plan.oob_address(switch.name, port))
     if turn is None:
         return Host(switch.name, switch.pod, ("infiniband_switches", *groups), variables)
     router = plan.routers[switch.name]
@@ -202,38 +201,45 @@ def _switch(plan: Plan, switch: Device, turn: WaveSlot | None) -> Host:
 
 def _equipment(plan: Plan, device: Device) -> Iterator[Host]:
     """The device itself, at its host port or else its only one, and each controller beside it."""
-    own = device.own_port
-    groups = [_ROLE_GROUPS.get(device.role) or _group("role", device.role), *_place(device)]
-    groups += (
-        [_group(device.role, "group", device.group)]
-        if device.role in (Role.SUPPORT, Role.STORAGE)
-        else []
-    )
-    groups += ["admin"] if device.admin else []
-    variables = _variables(plan, device, own)
-    others = {port: f"{kind}s" for port, kind in device.controllers.items()}
-    others |= {side.interface: "dpu_arms" for side in plan.arm_sides_of(device)}
-    if device.role is Role.NODE or device.group:
+    name, own, place = device.name, device.own_port, _place(device)
+    groups = (_role_group(device.role), *place, *_duties(device.role, device.group, device.admin))
+    addresses = {address.interface: address for address in plan.addresses_of[name]}
+    variables = _variables(device, addresses[own])
+    others = {port: _GROUPS_BESIDE[kind] for port, kind in device.controllers.items()}
+    for side in plan.arm_sides_of(device):
+        others[side.interface] = "dpu_arms"
+    if device.group or device.role is Role.NODE:
         not_its_own = device.management.keys() - {own} | others.keys()
-        variables["aifactory_interfaces"] = dict(_interfaces(plan, device, not_its_own))
-    yield Host(device.name, device.pod, tuple(groups), variables)
+        variables["aifactory_interfaces"] = {
+            port: _interface(address)
+            for port, address in addresses.items()
+            if port not in not_its_own
+        }
+    yield Host(name, device.pod, groups, variables)
 
     for port, group in others.items():
         variables = {
-            "ansible_host": dotted_quad(plan.oob_address(device.name, port).ip),
+            "ansible_host": dotted_quad(addresses[port].ip),
             "aifactory_id": f"{device.id}-{port}",
-            "aifactory_device": device.name,
+            "aifactory_device": name,
         }
-        yield Host(f"{device.name}-{port}", device.pod, (group, *_place(device)), variables)
+        yield Host(f"{name}-{port}", device.pod, (group, *place), variables)
 
 
-def _interfaces(plan: Plan, device: Device, others: set[str]) -> Iterator[tuple[str, Tree]]:
-    for address in plan.addresses_of[device.name]:
-        if address.interface not in others:
-            own = {"address": address.cidr}
-            if gateway := address.subnet.gateway:
-                own["gateway"] = dotted_quad(gateway)
-            yield address.interface, own
+def _role_group(role: Role) -> str:
+    return _ROLE_GROUPS.get(role) or _group("role", role)
+
+
+@lru_cache(maxsize=256)
+def _duties(role: Role, group: str, is_admin: bool) -> tuple[str, ...]:
+    own = (_group(role, "group", group),) if role in (Role.SUPPORT, Role.STORAGE) else ()
+    return (*own, "admin") if is_admin else own
+
+
+def _interface(address: Address) -> Tree:
+    if gateway := address.subnet.gateway:
+        return {"address": address.cidr, "gateway": dotted_quad(gateway)}
+    return {"address": address.cidr}
 
 
 def _kubernetes_vars(plan: Plan) -> InventoryVars:

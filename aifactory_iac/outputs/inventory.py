@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import yaml
 
 from aifactory_iac.common.trees import Tree
@@ -106,11 +107,10 @@ def read_inventory(out: Path, fingerprint: str, wanted: Collection[int] = ()) ->
 
 def grouped(members: Iterable[Host]) -> Groups:
     groups: Groups = defaultdict(dict)
-    for host in members:
-        first, *others = host.groups
-        groups[first][host.name] = host.variables
-        for group in others:
-            groups[group][host.name] = {}
+    for name, _, own, variables in members:
+        for group in own:
+            groups[group][name] = {}
+        groups[own[0]][name] = variables
     order = [*CORE_GROUPS, *sorted(groups.keys() - set(CORE_GROUPS))]
     return {name: groups[name] for name in order}
 
@@ -119,10 +119,15 @@ def inventory_text(groups: Groups, variables: Mapping[str, Tree]) -> str:
     """One host to a line, so that a review shows which hosts a change touches."""
     sections = []
     for group, members in groups.items():
-        lines = (f'\n    "{name}": {json.dumps(v) if v else "{}"}' for name, v in members.items())
+        lines = [f'\n    "{name}": {_line(v) if v else "{}"}' for name, v in members.items()]
         own = _variables_text(variables[group]) if group in variables else ""
         sections.append(f'  "{group}": {{{own}"hosts": {{{",".join(lines)}\n  }}}}')
     return '{"all": {"children": {\n' + ",\n".join(sections) + "\n}}}\n"
+
+
+def _line(variables: Tree) -> str:
+    """As `json.dumps` spaces it, in a third of the time."""
+    return msgspec.json.format(msgspec.json.encode(variables), indent=0).decode()
 
 
 def _variables_text(variables: Tree) -> str:

@@ -62,9 +62,9 @@ def device_rows(plan: Plan) -> Rows:
 
 def cable_rows(plan: Plan) -> Rows:
     cell = _Numbers()
-    for cable in plan.cables:
-        network, _, a, a_port, b, b_port, gbps, plane, rail = cable
-        yield cable.label, network, cell[plane], cell[rail], a, a_port, b, b_port, cell[gbps]
+    for network, _, a, a_port, b, b_port, gbps, plane, rail in plan.cables:
+        label = f"{a}:{a_port}"
+        yield label, network, cell[plane], cell[rail], a, a_port, b, b_port, cell[gbps]
 
 
 def address_rows(plan: Plan) -> Rows:

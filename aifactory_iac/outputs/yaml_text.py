@@ -72,23 +72,22 @@ _TOP = _Level("")
 
 def _write(tree: Tree, keys: _Level, pieces: list[str]) -> None:
     inner = keys.inner
-    indent = inner.indent
     for key, value in tree.items():
         kind = type(value)
-        if kind is tuple:
-            own, shared = value
-            pieces += keys[key], "\n"
-            _write(own, inner, pieces)
-            pieces.append(shared.texts.get(indent) or _remember(shared, inner))
+        if kind is str:
+            pieces.append(f"{keys[key]} {_text(value)}\n")
         elif kind is dict and value:
-            pieces += keys[key], "\n"
+            pieces.append(keys[key] + "\n")
             _write(value, inner, pieces)
         elif kind is Shared and value:
-            pieces += keys[key], "\n", value.texts.get(indent) or _remember(value, inner)
-        elif kind is str:
-            pieces.append(f"{keys[key]} {_text(value)}\n")
+            pieces += keys[key], "\n", value.texts.get(inner.indent) or _remember(value, inner)
+        elif kind is tuple:
+            own, shared = value
+            pieces.append(keys[key] + "\n")
+            _write(own, inner, pieces)
+            pieces.append(shared.texts.get(inner.indent) or _remember(shared, inner))
         elif kind is Filled or kind is Joined:
-            pieces += keys[key], "\n"
+            pieces.append(keys[key] + "\n")
             for part in value.parts if kind is Joined else (value,):
                 (_fill if type(part) is Filled else _write)(part, inner, pieces)
         else:

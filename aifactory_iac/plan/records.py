@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from aifactory_iac.catalog import Appliance, Chassis, Management, RackBudget, SwitchModel
+from aifactory_iac.catalog import Chassis, Management, RackBudget, SwitchModel
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Network, Role
 from aifactory_iac.plan.filters import Filter
@@ -114,29 +114,22 @@ class Device(NamedTuple):
 
     @property
     def is_infiniband(self) -> bool:
-        return isinstance(self.chassis, SwitchModel) and self.chassis.is_infiniband
+        return self.chassis.is_infiniband
 
     @property
     def management(self) -> Mapping[str, Management]:
-        """What answers behind each management port. A switch has none of these."""
-        return self.chassis.management if isinstance(self.chassis, Appliance) else {}
+        return self.chassis.management_ports
 
     @property
     def controllers(self) -> dict[str, Management]:
         """The BMCs and DPUs beside its own port. The inventory calls each DEVICE-PORT."""
-        own = self.own_port
-        return {p: kind for p, kind in self.management.items() if p != own and kind != "host"}
+        own, ports = self.chassis.management_port, self.chassis.management_ports
+        return {port: kind for port, kind in ports.items() if port != own and kind != "host"}
 
     @property
     def own_port(self) -> str:
-        """The management port that its name stands for: its host's, or else its first."""
-        if isinstance(self.chassis, SwitchModel):
-            return self.chassis.management_port
-        ports = self.management
-        for port, kind in ports.items():
-            if kind == "host":
-                return port
-        return next(iter(ports), "")
+        """The management port that its name stands for."""
+        return self.chassis.management_port
 
 
 class Rack(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aifactory_iac.checks.results import NvuePath, Violation
 from aifactory_iac.checks.rules import evpn
 from aifactory_iac.checks.rules.config import Config, Link, link_paths
-from aifactory_iac.common.trees import at
+from aifactory_iac.common.trees import Shared, at
 from aifactory_iac.plan import Attachment, Plan, Purpose
 
 
@@ -28,16 +28,15 @@ class Fabric:
         self._judged: dict[str, Digest] = {}
         self._digests: dict[str, Digest] = {}
         """Of the judged switches, and of the ports of others that lead to them."""
+        self._far_digests: dict[Hashable, Digest] = {}
         self._panels: dict[Hashable, dict[str, Link]] = {}
 
     def add(self, config: Config) -> None:
         self._judged[config.switch] = self._digest(config)
 
     def disagreements(self) -> Iterator[Violation]:
-        self._digests = self._judged | {
-            switch: self._digest(self._read(switch).narrowed_to(ports))
-            for switch, ports in self._far_ports().items()
-        }
+        far = {switch: self._far_digest(switch, own) for switch, own in self._far_ports().items()}
+        self._digests = self._judged | far
         for switch in self._judged:
             yield from self._link_ends(switch)
             yield from self._segment_ends(switch)
@@ -53,6 +52,14 @@ class Fabric:
             if (vni := at(config.tree, "vrf", vrf, "evpn", "vni"))
         }
         return Digest(links, config.bond_of, evpn.segments(config), vnis)
+
+    def _far_digest(self, switch: str, ports: set[str]) -> Digest:
+        config = self._read(switch)
+        if not isinstance(config.tree, Shared):
+            return self._digest(config.narrowed_to(ports))
+        if (key := (config.tree, frozenset(ports))) not in self._far_digests:
+            self._far_digests[key] = self._digest(config.narrowed_to(ports))
+        return self._far_digests[key]
 
     def _far_ports(self) -> dict[str, set[str]]:
         """By switch, those that share a cable or an Ethernet segment with a judged one."""

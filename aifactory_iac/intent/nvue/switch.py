@@ -39,6 +39,14 @@ class Ends(NamedTuple):
         return _ports_for(self.ports, self.purposes, purpose) if purpose in self.purposes else ()
 
 
+def ends_of(plan: Plan, name: str) -> Ends:
+    cables = plan.cables_of[name]
+    networks, purposes, a, a_ports, _, b_ports, speeds, _, _ = zip(*cables, strict=True)
+    both = zip(a, a_ports, b_ports, strict=True)
+    ports = tuple([a_port if device == name else b_port for device, a_port, b_port in both])
+    return Ends(ports, networks, purposes, speeds)
+
+
 @lru_cache(maxsize=256)
 def _ports_for(
     ports: tuple[str, ...], purposes: tuple[Purpose, ...], purpose: Purpose
@@ -65,18 +73,10 @@ class Switch:
         device = plan.device[name]
         if not isinstance(device.chassis, SwitchModel) or device.is_infiniband:
             raise KeyError(f"{name} is not an Ethernet switch")
-        networks, purposes, a, a_ports, b, b_ports, speeds, _, _ = zip(
-            *plan.cables_of[name], strict=True
-        )
-        ports, peers = [], []
-        for a_device, a_port, b_device, b_port in zip(a, a_ports, b, b_ports, strict=True):
-            if a_device == name:
-                ports.append(a_port)
-                peers.append(f"{b_device} {b_port}")
-            else:
-                ports.append(b_port)
-                peers.append(f"{a_device} {a_port}")
-        ends = Ends(tuple(ports), networks, purposes, speeds)
+        peers = [
+            f"{b} {b_port}" if a == name else f"{a} {a_port}"
+            for _, _, a, a_port, b, b_port, _, _, _ in plan.cables_of[name]
+        ]
         gateway = AddressKind.GATEWAY
         own = [a for a in plan.addresses_of[name] if a.kind is not gateway]
         if seconds := plan.secondary_subnets:
@@ -86,7 +86,7 @@ class Switch:
         for address in own:
             if addresses.setdefault(address.interface, address) is not address:
                 secondaries.setdefault(address.interface, []).append(address)
-        router = plan.routers[name]
+        router, ends = plan.routers[name], ends_of(plan, name)
         return cls(plan, device, device.chassis, router, ends, peers, addresses, secondaries)
 
     @property

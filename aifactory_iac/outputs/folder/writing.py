@@ -102,6 +102,7 @@ def content_of(file: str) -> bytes | None:
 
 def _changes(folder: Path, parts: Sequence[Part], stage: Callable[[str, bytes], None]) -> Changes:
     """Compare each file with the one in `folder`, and pass those that differ to `stage`."""
+    is_new = not folder.exists()
 
     def differences(files: Iterable[File | Kept]) -> dict[str, bool]:
         differs = {}
@@ -110,7 +111,7 @@ def _changes(folder: Path, parts: Sequence[Part], stage: Callable[[str, bytes], 
             differs[path] = False
             if isinstance(file, File):
                 content = file.text.encode()
-                if content != content_of(f"{folder}/{path}"):
+                if is_new or content != content_of(f"{folder}/{path}"):
                     differs[path] = True
                     stage(path, content)
         return differs

@@ -8,7 +8,7 @@ import pytest
 from aifactory_iac import load_site, plan_site
 from aifactory_iac.checks.proofs.colour_refinement import Cells
 from aifactory_iac.checks.rules import Config, evpn
-from aifactory_iac.checks.rules.far_ends import link_settings
+from aifactory_iac.checks.rules.far_ends import FarEnds
 from aifactory_iac.intent.nvue import settings
 from tests.support.sites import EXAMPLES, nvue, plan
 
@@ -21,9 +21,12 @@ ODD_PORTS = nvue(
 
 
 def assert_far_ends_are_read_in_full(planned):
+    far_ends = FarEnds(planned)
+    for switch in planned.ethernet_switches:
+        far_ends.link_settings(switch)
     for switch in {(s.network, s.role, s.pod): s for s in planned.ethernet_switches}.values():
         whole = Config(switch.name, switch.chassis, settings(planned, switch.name))
-        part = Config(switch.name, switch.chassis, link_settings(planned, switch))
+        part = Config(switch.name, switch.chassis, far_ends.link_settings(switch))
         assert whole.links
         for port in {*whole.interfaces, *whole.bond_of}:
             seen, bond = part.narrowed_to({port}), whole.bond_of.get(port)
