@@ -1,6 +1,7 @@
 """Config trees: nested settings, and merging them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
@@ -40,25 +41,17 @@ class Form:
         self.written: dict[str, Any] = {}
 
 
-class Filled(dict[str, Any]):
-    """A form with its texts. It must never be changed in place."""
+@dataclass(frozen=True, slots=True)
+class Filled:
+    """A form with its texts, between other settings."""
 
-    __slots__ = ("form", "texts")
+    before: Tree
+    form: Form
+    texts: Sequence[str]
+    after: Tree
 
-    def __init__(self, form: Form, texts: Sequence[str]) -> None:
-        super().__init__(form.make(texts))
-        self.form, self.texts = form, texts
-
-
-class Joined(dict[str, Any]):
-    """Trees with no key in common, as one. It must never be changed in place."""
-
-    __slots__ = ("parts",)
-
-    def __init__(self, *parts: Tree) -> None:
-        self.parts = parts
-        for part in parts:
-            self.update(part)
+    def tree(self) -> Tree:
+        return {**self.before, **self.form.make(self.texts), **self.after}
 
 
 def cached_if_shared(read: Callable[..., T]) -> Callable[..., T]:
@@ -72,11 +65,17 @@ def cached_if_shared(read: Callable[..., T]) -> Callable[..., T]:
     return choose
 
 
+def spelt_out(sections: Tree) -> Tree:
+    return {key: own.tree() if isinstance(own, Filled) else own for key, own in sections.items()}
+
+
 def subtree(value: object) -> Tree | None:
     """The settings in a value, if it is not a leaf."""
     if isinstance(value, tuple):
         own, shared = value
         return {**own, **shared}
+    if isinstance(value, Filled):
+        return value.tree()
     return value if isinstance(value, dict) else None
 
 
@@ -89,6 +88,8 @@ def at(tree: Tree, *path: str) -> Tree:
         elif isinstance(value, tuple):
             own, shared = value
             value = shared[key] if key in shared else own.get(key)
+        elif isinstance(value, Filled):
+            value = value.tree().get(key)
         else:
             return {}
     return value if isinstance(value, dict) else subtree(value) or {}

@@ -71,6 +71,7 @@ class Servers:
         self._tagged = {
             a.links[0]: a.tagged for a in plan.attachments if a.tagged and not a.segment
         }
+        self._extra_vlans = {vlan.id for vlan in plan.site.vlans.extra}
         self._rails = {
             compute: {(rail.plane, rail.rail): str(rail.prefix) for rail in rails}
             for compute, rails in plan.rails.items()
@@ -97,12 +98,11 @@ class Servers:
     def _with_tables(self, server: Device) -> Iterator[tuple[int, Interface]]:
         """A routing table's number follows from the cabling, whatever the VLANs and the DPUs."""
         hidden = {port for side in self._plan.arm_sides_of(server) for port in side.hidden_ports}
-        extra = {vlan.id for vlan in self._plan.site.vlans.extra}
-        table = _FIRST_TABLE
+        table, extra = _FIRST_TABLE, self._extra_vlans
         for interface in self.cabled(server):
             if hidden and interface.kind == "bonds":
                 seen = tuple(port for port in interface.members if port not in hidden)
-                yield table, interface._replace(members=seen)
+                yield table, Interface(interface.name, "bonds", interface.mtu, seen)
             elif interface.name not in hidden:
                 yield table, interface
             # An extra VLAN has no address of ours, so it takes no table.
@@ -113,15 +113,13 @@ class Servers:
         addresses = self._plan.addresses_of[server.name]
         management, bonded = Purpose.MANAGEMENT, Purpose.SERVER
         for cable in self._plan.cables_of[server.name]:
-            port = cable.a_port
-            if cable.purpose is not management:
-                mtu = IPOIB_MTU if cable.b_device in self._infiniband else MTU
-                rail = (cable.plane, cable.rail) if cable.rail else None
-                yield _data_port(port, mtu, rail)
+            _, purpose, _, port, switch, _, _, plane, rail = cable
+            if purpose is not management:
+                yield _data_port(port, switch in self._infiniband, plane, rail)
             elif _is_own_port(server, port):
                 yield Interface(port, "ethernets")
                 yield from (_vlan(port, subnet, 0) for subnet in self._tagged.get(cable, ()))
-            if cable.purpose is bonded and (bond := self._bonds.get(cable)):
+            if purpose is bonded and (bond := self._bonds.get(cable)):
                 name = next(a.interface for a in addresses if a.subnet == bond.untagged)
                 yield Interface(name, "bonds", MTU, tuple(link.a_port for link in bond.links))
                 yield from (_vlan(name, subnet, MTU) for subnet in bond.tagged)
@@ -144,8 +142,8 @@ class Servers:
                 legs.append((interface, 0, None))
                 continue
             subnet, ip = address.subnet, dotted_quad(address.ip)
-            prefix, gateway = subnet.prefix, subnet.gateway
-            numbers += ip, f"{ip}/{prefix.length}", str(prefix), dotted_quad(gateway)
+            (first, length), gateway = subnet.prefix, subnet.gateway
+            numbers += ip, f"{ip}/{length}", f"{dotted_quad(first)}/{length}", dotted_quad(gateway)
             if not interface.rail and is_in_band(subnet):
                 legs.append((interface, _MAIN_TABLE, ()))
             else:
@@ -194,8 +192,9 @@ def _is_own_port(server: Device, port: str) -> bool:
 
 
 @cache
-def _data_port(name: str, mtu: int, rail: tuple[int, int] | None) -> Interface:
-    return Interface(name, "ethernets", mtu, rail=rail)
+def _data_port(name: str, is_infiniband: bool, plane: int, rail: int) -> Interface:
+    mtu = IPOIB_MTU if is_infiniband else MTU
+    return Interface(name, "ethernets", mtu, rail=(plane, rail) if rail else None)
 
 
 def _vlan(parent: str, subnet: Subnet, mtu: int) -> Interface:

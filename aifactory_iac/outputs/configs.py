@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from aifactory_iac.intent.netplan import Layout, Servers, netplan_of
-from aifactory_iac.intent.nvue import document
+from aifactory_iac.intent.nvue import document_with_forms, settings
 from aifactory_iac.intent.nvue.access import has_references, without_references
 from aifactory_iac.intent.ztp import starts
 from aifactory_iac.outputs.files import File
@@ -16,10 +16,10 @@ def switch_files(plan: Plan, part: slice = slice(None)) -> Iterator[File]:
     # ZTP applies a file as it stands, so it needs one without references.
     by_ztp = starts(plan) if has_references(plan.site) else {}
     for switch in plan.ethernet_switches[part]:
-        header, body = document(plan, switch.name)
+        header, body = document_with_forms(plan, switch.name)
         yield File(f"switches/{switch.name}.yaml", dump([header, body], HEADING))
         if switch.name in by_ztp:
-            first = {"set": without_references(body["set"])}
+            first = {"set": without_references(settings(plan, switch.name))}
             yield File(f"provisioning/switches/{switch.name}.yaml", dump([header, first], HEADING))
 
 

@@ -24,7 +24,7 @@ class FarEnds:
         overrides = dict(overrides_for(plan.site, switch))
 
         def make() -> Tree:
-            own: Tree = {"interface": interfaces(Switch.of(plan, switch.name))}
+            own: Tree = {"interface": interfaces(Switch.of(plan, switch.name)).tree()}
             return reduce(merged, overrides.values(), own)
 
         if plan.routers[switch.name].segment_mac:

@@ -3,7 +3,7 @@
 from functools import reduce
 from typing import Any
 
-from aifactory_iac.common.trees import Tree, merged
+from aifactory_iac.common.trees import Tree, merged, spelt_out
 from aifactory_iac.intent.handover import controllers_note
 from aifactory_iac.intent.nvue import filters
 from aifactory_iac.intent.nvue.access import access
@@ -18,33 +18,48 @@ from aifactory_iac.intent.nvue.telemetry import telemetry_export
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
 
-__all__ = ["document", "generated", "settings", "switch_config"]
+__all__ = ["document", "document_with_forms", "generated", "settings", "switch_config"]
 
 
 def switch_config(plan: Plan, name: str) -> list[dict[str, Any]]:
     """The document that `nv config replace` takes, as data that the caller may change."""
-    return [merged({}, section) for section in document(plan, name)]
+    return [merged({}, section) for section in document_with_forms(plan, name)]
 
 
 def document(plan: Plan, name: str) -> list[Tree]:
+    return [_header(plan, name), {"set": settings(plan, name)}]
+
+
+def document_with_forms(plan: Plan, name: str) -> list[Tree]:
+    """Quicker to make, to write and to compare. Its sections must be read with `subtree`."""
+    return [_header(plan, name), {"set": _with_overrides(plan, name)}]
+
+
+def settings(plan: Plan, name: str) -> Tree:
+    return spelt_out(_with_overrides(plan, name))
+
+
+def generated(plan: Plan, name: str) -> Tree:
+    """The settings before the site's own are merged in."""
+    return spelt_out(_sections(plan, name))
+
+
+def _header(plan: Plan, name: str) -> Tree:
     header = {
         "model": plan.device[name].model,
         "nvue-api-version": "nvue_v1",
         "rev-id": 1.0,
         "version": f"Cumulus Linux {release_of(plan.site, plan.device[name]).number}",
     }
-    return [{"header": header}, {"set": settings(plan, name)}]
+    return {"header": header}
 
 
-def settings(plan: Plan, name: str) -> Tree:
-    tree = generated(plan, name)
-    for _, override in overrides_for(plan.site, plan.device[name]):
-        tree = merged(tree, override)
-    return tree
+def _with_overrides(plan: Plan, name: str) -> Tree:
+    overrides = (override for _, override in overrides_for(plan.site, plan.device[name]))
+    return reduce(merged, overrides, _sections(plan, name))
 
 
-def generated(plan: Plan, name: str) -> Tree:
-    """The settings before the site's own are merged in."""
+def _sections(plan: Plan, name: str) -> Tree:
     switch = Switch.of(plan, name)
     sections: Tree = {
         **overlay(switch),
@@ -55,9 +70,9 @@ def generated(plan: Plan, name: str) -> Tree:
         "system": system(switch),
         "vrf": bgp(switch),
     }
-    own = access(switch)
+    own = access(switch, filters.lists(switch.router))
     # A merge would copy the lists, most of whose text is written once for all switches.
-    sections = merged(sections | {"acl": own.pop("acl") | filters.lists(switch.router)}, own)
+    sections = merged(sections | {"acl": own.pop("acl")}, own)
     additions = (
         filters.control_plane(switch.router),
         identity(switch),

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.secrets import NOTE, Note, is_reference, referring
-from aifactory_iac.common.trees import Tree, at, merged
+from aifactory_iac.common.trees import Filled, Tree, at, merged
 from aifactory_iac.intent.nvue import acls
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
@@ -22,7 +22,7 @@ def _alike(plan: Plan) -> dict[Hashable, tuple[Tree, acls.Logins]]:
     return {}
 
 
-def access(switch: Switch) -> Tree:
+def access(switch: Switch, other_lists: Tree) -> Tree:
     plan = switch.plan
     overrides = dict(overrides_for(plan.site, switch.device))
     known = _alike(plan)
@@ -33,7 +33,9 @@ def access(switch: Switch) -> Tree:
     if plan.site.access.snmp:
         own = {management: {"vrf": MANAGEMENT_VRF}}
         tree = merged(tree, {"system": {"snmp-server": {"listening-address": own}}})
-    return merged(tree | {"acl": logins.lists(f"{management}/32")}, acls.before_bmcs(switch))
+    bmcs = acls.before_bmcs(switch)
+    lists = Filled({}, logins.form, [f"{management}/32"], bmcs.pop("acl", {}) | other_lists)
+    return tree | bmcs | {"acl": lists}
 
 
 def has_references(site: Site) -> bool:

@@ -1,6 +1,6 @@
 """The lists that keep all but the allowed prefixes from SSH, the API and the BMCs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 from netaddr import valid_ipv4
 
 from aifactory_iac.common.addresses import Prefix
-from aifactory_iac.common.trees import Filled, Form, Shared, Tree, at, members, merged
+from aifactory_iac.common.trees import Form, Shared, Tree, at, members, merged
 from aifactory_iac.intent.nvue.switch import Switch
 from aifactory_iac.plan import Plan, Subnet, SubnetKind
 from aifactory_iac.plan.plan import cached_per_plan
@@ -55,22 +55,19 @@ class Logins:
             [(Shared(rule), is_bound) for rule, is_bound in rules], Shared(_acl("ipv6", ipv6))
         )
 
+    @cached_property
+    def form(self) -> Form:
+        """Its one text is the management address."""
+        return Form(lambda texts: self.lists(*texts), 1)
+
     def lists(self, management: str | None) -> Tree:
         """A switch that has no other address yet needs no `management` address."""
-        ipv4 = Filled(self._form, [management]) if management else self._ipv4([])
-        return dict(zip(LOGINS, (ipv4, self.ipv6), strict=True))
-
-    @cached_property
-    def _form(self) -> Form:
-        return Form(self._ipv4, 1)
-
-    def _ipv4(self, management: Sequence[str]) -> Tree:
-        there = {"dest-ip": management[0]} if management else {}
-        rules = [
+        there = {"dest-ip": management} if management else {}
+        ipv4 = (
             rule | {"match": {"ip": rule["match"]["ip"] | there}} if is_bound else rule
             for rule, is_bound in self.rules
-        ]
-        return _acl("ipv4", rules)
+        )
+        return dict(zip(LOGINS, (_acl("ipv4", ipv4), self.ipv6), strict=True))
 
 
 def _by_default(plan: Plan, port: object, is_filtered: bool) -> Iterator[tuple[Tree, bool]]:

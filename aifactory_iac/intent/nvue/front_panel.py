@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import front_port
-from aifactory_iac.common.trees import Filled, Form, Shared, Tree, members
+from aifactory_iac.common.trees import Form, Shared, Tree, members
 from aifactory_iac.intent.nvue.qos import UNTRUSTED_PORT
 from aifactory_iac.intent.nvue.switch import ENABLED, Ends, Switch
 from aifactory_iac.intent.nvue.telemetry import PORT_TELEMETRY
@@ -45,16 +45,18 @@ class _Layout:
     """A model cannot be hashed."""
 
 
-def front_panel(switch: Switch, attached: dict[str, Attachment], acls: Tree) -> Filled:
-    routed = [switch.addresses[port] for port in switch.ends.ports if port in switch.addresses]
-    routed = [address for address in routed if front_port(address.interface)]
+def front_panel(
+    switch: Switch, attached: dict[str, Attachment], acls: Tree
+) -> tuple[Form, list[str]]:
+    """With its texts: the far end of each cable, then the address of each routed port."""
+    routed = [address for port, address in switch.addresses.items() if front_port(port)]
     traits = switch.router.tracked_links, switch.router.adaptive_routing, switch.is_lossless
     form = _form(
         _Layout(switch.ends, _Traits(*traits), switch.model, id(switch.model)),
         tuple([address.interface for address in routed]),
         tuple(_own_settings(switch, routed, attached, acls)),
     )
-    return Filled(form, switch.peers + [address.cidr for address in routed])
+    return form, switch.peers + [address.cidr for address in routed]
 
 
 def _own_settings(
@@ -80,25 +82,19 @@ def _own_settings(
 
 @lru_cache(_LAYOUTS_KEPT)
 def _form(layout: _Layout, routed: tuple[str, ...], settings: tuple[_Setting, ...]) -> Form:
-    """Its texts are the far end of each cable, then the address of each routed port."""
     ports, bare = layout.ends.ports, _bare_panel(layout)
-    [management] = set(ports) - bare.keys()
-    common = list(map(bare.get, ports))
     more: dict[str, Tree] = defaultdict(dict)
     for port, key, value in settings:
-        if port in bare:
-            more[port][key] = dict(value) if isinstance(value, tuple) else value
+        more[port][key] = dict(value) if isinstance(value, tuple) else value
 
     def make(texts: Sequence[str]) -> Tree:
-        panel = bare.copy()
-        own = [{"description": peer} for peer in texts[: len(ports)]]
-        panel.update(zip(ports, zip(own, common, strict=True), strict=True))
-        del panel[management]
+        own: Tree = {port: {"description": peer} for port, peer in zip(ports, texts, strict=False)}
         for port, address in zip(routed, texts[len(ports) :], strict=True):
-            panel[port][0]["ipv4"] = {"address": {address: {}}}
-        for port, rest in more.items():
-            panel[port][0].update(rest)
-        return panel
+            if port in own:
+                own[port]["ipv4"] = {"address": {address: {}}}
+        for port in more.keys() & own.keys():
+            own[port] |= more[port]
+        return {name: (own[name], rest) if name in own else rest for name, rest in bare.items()}
 
     return Form(make, len(ports) + len(routed))
 

@@ -1,10 +1,11 @@
 """A switch's interfaces: bonds, the management port, the loopback, ports and VLANs."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from aifactory_iac.catalog.ports import in_panel_order
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.common.trees import Extended, Joined, Shared, Tree, members
+from aifactory_iac.common.trees import Extended, Filled, Shared, Tree, members
 from aifactory_iac.intent.nvue.filters import bindings
 from aifactory_iac.intent.nvue.front_panel import MTU, NO_IPV6, front_panel, membership
 from aifactory_iac.intent.nvue.qos import UNTRUSTED_PORT
@@ -14,7 +15,7 @@ from aifactory_iac.plan import Attachment, Purpose
 _BOND = Shared({"link": {"mtu": MTU}, "type": "bond"})
 
 
-def interfaces(switch: Switch) -> Tree:
+def interfaces(switch: Switch) -> Filled:
     own = switch.device.name
     attached = {
         port: attachment
@@ -23,13 +24,12 @@ def interfaces(switch: Switch) -> Tree:
         if name == own
     }
     acls = bindings(switch.router)
+    management = _management(switch)
     loopback = {"ipv4": {"address": members(switch.addresses["lo"].cidr)}, "type": "loopback"}
-    return Joined(
-        dict(_bonds(switch, attached, acls)),
-        {MANAGEMENT_PORT: _management(switch), "lo": loopback},
-        front_panel(switch, attached, acls),
-        dict(_tenants_uplinks(switch, acls)),
-        dict(_vlan_interfaces(switch, acls)),
+    return Filled(
+        dict(_bonds(switch, attached, acls)) | {MANAGEMENT_PORT: management, "lo": loopback},
+        *front_panel(switch, attached, acls),
+        dict(chain(_tenants_uplinks(switch, acls), _vlan_interfaces(switch, acls))),
     )
 
 

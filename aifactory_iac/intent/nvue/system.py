@@ -1,6 +1,7 @@
 """The switch as a host: its name and identity, services, DHCP relay and drain."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, partial
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.snippets import Identity
@@ -30,7 +31,7 @@ def system(switch: Switch) -> Extended:
     own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
     names_mac = bool(switch.vlan_addresses) and not _has_fabric_id(switch)
     release = release_of(switch.plan.site, device).series
-    return own, _common(switch.plan.services, release, names_mac, switch.is_lossless)
+    return own, _common_in(switch.plan)(release, names_mac, switch.is_lossless)
 
 
 def _has_fabric_id(switch: Switch) -> bool:
@@ -39,7 +40,11 @@ def _has_fabric_id(switch: Switch) -> bool:
     return any(at(tree, "system", "global").get("fabric-id") for _, tree in overrides)
 
 
-@lru_cache(maxsize=64)
+@cached_per_plan
+def _common_in(plan: Plan) -> Callable[[str, bool, bool], Shared]:
+    return cache(partial(_common, plan.services))
+
+
 def _common(services: Services, release: str, names_mac: bool, is_lossless: bool) -> Shared:
     dns = {dotted_quad(server): {"vrf": MANAGEMENT_VRF} for server in services.dns}
     syslog = {

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from aifactory_iac.common.trees import Tree, at, merged, only_in
+from aifactory_iac.common.trees import Tree, at, merged, only_in, spelt_out
 from aifactory_iac.drivers.nvue.commands import commands
 from aifactory_iac.drivers.switch_impact import PREFIX_LISTS, Impact, impacts
-from aifactory_iac.intent.nvue import document, settings
+from aifactory_iac.intent.nvue import document_with_forms, settings
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import Plan
 from aifactory_iac.review.work_order.changes import Renames
@@ -56,7 +56,7 @@ class _Comparison:
 
     def _change(self, old_name: str, name: str) -> Iterator[Judged]:
         old, new = self._without_ports if name in self._same_ports else (self._old, self._new)
-        earlier, later = document(old, old_name), document(new, name)
+        earlier, later = document_with_forms(old, old_name), document_with_forms(new, name)
         before, after = _unlike_sections(earlier[1]["set"], later[1]["set"])
         removed, added = merged({}, only_in(before, after)), merged({}, only_in(after, before))
         was, release = earlier[0]["header"]["version"], later[0]["header"]["version"]
@@ -88,6 +88,6 @@ def _unlike_sections(before: Tree, after: Tree) -> tuple[Tree, Tree]:
     """So that a hundred ports that stay as they are get compared only once."""
     same = {key for key in before.keys() & after.keys() if before[key] == after[key]}
     return (
-        {key: section for key, section in before.items() if key not in same},
-        {key: section for key, section in after.items() if key not in same},
+        spelt_out({key: section for key, section in before.items() if key not in same}),
+        spelt_out({key: section for key, section in after.items() if key not in same}),
     )
