@@ -184,8 +184,8 @@ def _sorts_of_tenants(plan: Plan) -> dict[Hashable, Hashable]:
 
 
 def _sort_of(attachment: Attachment) -> tuple[Hashable, ...]:
-    links, untagged, tagged, segment = attachment
-    return links[0].network, untagged.vrf, *(subnet.vrf for subnet in tagged), not segment
+    vrfs = [subnet.vrf for subnet in attachment.tagged]
+    return attachment.links[0].network, attachment.untagged.vrf, *vrfs, not attachment.segment
 
 
 def _is_particular(override: Tree) -> bool:

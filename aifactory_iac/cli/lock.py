@@ -138,7 +138,7 @@ def _report(plan: Plan, folder: Path, verdict: "Verdict", *, is_new: bool) -> It
 
 def _not_built(plan: Plan, tables: Lock) -> Iterator[str]:
     built = {(plan.lock.names.get(row.a_device.lower()), row.a_port) for row in tables.cables}
-    new = [cable for cable in plan.cables if cable[2:4] not in built]
+    new = [cable for cable in plan.cables if cable.a_end not in built]
     if new:
         yield (
             f"The site now has {counted(len(new), 'link')} that those tables lack. They are locked"

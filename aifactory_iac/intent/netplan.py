@@ -113,9 +113,9 @@ class Servers:
         addresses = self._plan.addresses_of[server.name]
         management, bonded = Purpose.MANAGEMENT, Purpose.SERVER
         for cable in self._plan.cables_of[server.name]:
-            _, purpose, _, port, switch, _, _, plane, rail = cable
+            port, purpose = cable.a_port, cable.purpose
             if purpose is not management:
-                yield _data_port(port, switch in self._infiniband, plane, rail)
+                yield _data_port(port, cable.b_device in self._infiniband, cable.plane, cable.rail)
             elif _is_own_port(server, port):
                 yield Interface(port, "ethernets")
                 yield from (_vlan(port, subnet, 0) for subnet in self._tagged.get(cable, ()))

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from aifactory_iac.common.networks import Role
-from aifactory_iac.plan import Network, Plan, Purpose
+from aifactory_iac.plan import Cable, Network, Plan, Purpose
 
 # Of the leaves that hang on a switch, those whose management ports are tried too.
 _LEAVES_TRIED = 2
@@ -52,12 +52,16 @@ def behind(plan: Plan) -> dict[str, Downstream]:
 
 
 def _switches_on(plan: Plan, leaf: str, but: str) -> Iterator[str]:
-    for _, purpose, name, _, other, *_ in plan.cables_of[leaf]:
-        if (purpose, other) == (Purpose.MANAGEMENT, leaf) and name in plan.routers and name != but:
-            yield name
+    names = (cable.a_device for cable in _managing(plan, leaf) if cable.b_device == leaf)
+    return (name for name in names if name in plan.routers and name != but)
 
 
 def _bmcs_on(plan: Plan, leaf: str) -> Iterator[str]:
-    for _, purpose, name, port, *_ in plan.cables_of[leaf]:
-        if purpose is Purpose.MANAGEMENT and plan.device[name].controllers.get(port) == "bmc":
-            yield f"{name}-{port}"
+    for cable in _managing(plan, leaf):
+        if plan.device[cable.a_device].controllers.get(cable.a_port) == "bmc":
+            yield f"{cable.a_device}-{cable.a_port}"
+
+
+def _managing(plan: Plan, leaf: str) -> Iterator[Cable]:
+    management = Purpose.MANAGEMENT
+    return (cable for cable in plan.cables_of[leaf] if cable.purpose is management)

@@ -80,9 +80,10 @@ def _around_server(name: str, cables: Sequence[Cable]) -> Iterator[frozenset[str
     # With two planes a rail has a second leaf. With one, only the node's other rails are left.
     by_rail, management = any(cable.plane > 1 for cable in cables), Purpose.MANAGEMENT
     switches: dict[tuple[str, int], set[str]] = defaultdict(set)
-    for network, purpose, a, _, b, _, _, _, rail in cables:
-        if purpose is not management:
-            switches[network, rail * by_rail].add(b if a == name else a)
+    for cable in cables:
+        if cable.purpose is not management:
+            switch = cable.b_device if cable.a_device == name else cable.a_device
+            switches[cable.network, cable.rail * by_rail].add(switch)
     return map(frozenset, switches.values())
 
 

@@ -49,9 +49,10 @@ def starts(plan: Plan) -> dict[str, Start]:
     oob, purpose = Network.OOB, Purpose.FABRIC
     fabric = [cable for cable in plan.cables if cable.purpose is purpose]
     carriers = {end for c in fabric if c.network is oob for end in (c.a_device, c.b_device)}
-    for network, _, a, _, b, *_ in (cable for cable in fabric if cable.a_device in carriers):
+    for cable in (cable for cable in fabric if cable.a_device in carriers):
+        a, b = cable.a_device, cable.b_device
         # A pair that has gained spines keeps its OOB leaves, and the later ones are on the spines.
-        if network is oob or (b in carriers and plan.device[a].role != plan.device[b].role):
+        if cable.network is oob or (b in carriers and plan.device[a].role != plan.device[b].role):
             neighbours[a][b] = neighbours[b][a] = None
     through = plan.managed_through
     first = next(iter(plan.bootstrap_leases.values())).switch

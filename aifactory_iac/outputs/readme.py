@@ -116,9 +116,9 @@ def _diagram(plan: Plan) -> tuple[list[Box], list[Line]]:
     management = Purpose.MANAGEMENT
     links = Counter(
         [
-            (box_of[b], box_of[a], gbps, network)
-            for network, purpose, a, _, b, _, gbps, _, _ in plan.cables
-            if purpose is not management
+            (box_of[cable.b_device], box_of[cable.a_device], cable.gbps, cable.network)
+            for cable in plan.cables
+            if cable.purpose is not management
         ]
     )
     members = defaultdict(list)

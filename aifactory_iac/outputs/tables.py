@@ -62,24 +62,24 @@ def device_rows(plan: Plan) -> Rows:
 
 def cable_rows(plan: Plan) -> Rows:
     cell = _Numbers()
-    for network, _, a, a_port, b, b_port, gbps, plane, rail in plan.cables:
-        label = f"{a}:{a_port}"
-        yield label, network, cell[plane], cell[rail], a, a_port, b, b_port, cell[gbps]
+    for c in plan.cables:
+        a, port, plane, rail = c.a_device, c.a_port, cell[c.plane], cell[c.rail]
+        yield f"{a}:{port}", c.network, plane, rail, a, port, c.b_device, c.b_port, cell[c.gbps]
 
 
 def address_rows(plan: Plan) -> Rows:
     cell = _Numbers()
     for device in plan.devices:
-        for address in plan.addresses_of[device.name]:
-            name, interface, kind, _, subnet = address
-            yield name, interface, subnet.network, kind, subnet.vrf, cell[subnet.vlan], address.cidr
+        for a in plan.addresses_of[device.name]:
+            s = a.subnet
+            yield a.device, a.interface, s.network, a.kind, s.vrf, cell[s.vlan], a.cidr
 
 
 def subnet_rows(subnets: Iterable[Subnet]) -> Rows:
     cell = _Numbers()
-    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in subnets:
-        router = dotted_quad(gateway) if gateway else ""
-        yield network, purpose, vrf, cell[vlan], cell[vni], str(prefix), router
+    for s in subnets:
+        router = dotted_quad(s.gateway) if s.gateway else ""
+        yield s.network, s.purpose, s.vrf, cell[s.vlan], cell[s.vni], str(s.prefix), router
 
 
 def bill_files(plan: Plan) -> Iterator[File]:

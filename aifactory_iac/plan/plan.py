@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from hashlib import sha256
-from operator import itemgetter
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -117,7 +116,7 @@ class Plan:
         parts = (
             [(d.name, d.rack, d.rack_unit, d.number) for d in self.devices],
             [(r.name, r.x_m, r.y_m, r.number) for r in self.racks],
-            map(":".join, map(itemgetter(2, 3, 4, 5), self.cables)),
+            [f"{c.a_device}:{c.a_port}:{c.b_device}:{c.b_port}" for c in self.cables],
             [address.ip for address in self.addresses],
             [(s.prefix, s.gateway, s.vlan, s.vni) for s in self.subnets if s.id],
             [(router.asn, router.vrfs) for router in self.routers.values()],

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from aifactory_iac.catalog import Chassis, Management, RackBudget, SwitchModel
 from aifactory_iac.common.addresses import Prefix, dotted_quad
 from aifactory_iac.common.networks import Network, Role
+from aifactory_iac.common.record import Record
 from aifactory_iac.plan.filters import Filter
 
 
@@ -79,7 +80,7 @@ class Port(NamedTuple):
     rail: int = 0
 
 
-class Device(NamedTuple):
+class Device(Record, frozen=True):
     name: str
     role: Role
     chassis: Chassis
@@ -147,7 +148,7 @@ class Rack(NamedTuple):
     """From 1. Those of `grow_to` count."""
 
 
-class Cable(NamedTuple):
+class Cable(Record, frozen=True):
     """One link between two logical ports. End `a` is the one nearer the servers."""
 
     network: Network
@@ -165,8 +166,26 @@ class Cable(NamedTuple):
         # A port takes one cable, so this is unique, and no other cable can change it.
         return f"{self.a_device}:{self.a_port}"
 
+    @property
+    def a_end(self) -> tuple[str, str]:
+        return self.a_device, self.a_port
 
-class Subnet(NamedTuple):
+    @property
+    def b_end(self) -> tuple[str, str]:
+        return self.b_device, self.b_port
+
+    @property
+    def ends(self) -> tuple[str, str, str, str]:
+        return self.a_device, self.a_port, self.b_device, self.b_port
+
+    def seen_from(self, device: str) -> tuple[str, str, str]:
+        """Its port on that device, then the device and the port at the far end."""
+        if self.a_device == device:
+            return self.a_port, self.b_device, self.b_port
+        return self.b_port, self.a_device, self.a_port
+
+
+class Subnet(Record, frozen=True):
     network: Network
     kind: SubnetKind
     purpose: str
@@ -183,7 +202,7 @@ class Subnet(NamedTuple):
 _LOOPBACK, _LENGTHS = AddressKind.LOOPBACK, tuple(f"/{length}" for length in range(33))
 
 
-class Address(NamedTuple):
+class Address(Record, frozen=True):
     device: str
     interface: str
     kind: AddressKind
@@ -197,11 +216,11 @@ class Address(NamedTuple):
 
     @property
     def cidr(self) -> str:
-        _, _, kind, ip, subnet = self
-        return dotted_quad(ip) + _LENGTHS[32 if kind is _LOOPBACK else subnet.prefix.length]
+        length = 32 if self.kind is _LOOPBACK else self.subnet.prefix.length
+        return dotted_quad(self.ip) + _LENGTHS[length]
 
 
-class Attachment(NamedTuple):
+class Attachment(Record, frozen=True):
     """A device's port or bond, and the VLANs that the switches give it."""
 
     links: tuple[Cable, ...]

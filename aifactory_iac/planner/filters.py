@@ -167,7 +167,8 @@ class Filters:
         """Each has a list of its own, which stays when its node goes to another tenant."""
         tunnel_end = Rule("deny", None, Prefix(router.loopback, 32))
         rail_pool = self._pools.get(Network.EAST_WEST)
-        for _, port, _, ip, subnet in links:
+        for link in links:
+            port, ip, subnet = link.interface, link.ip, link.subnet
             if subnet.kind is SubnetKind.RAIL and subnet.vrf in self._tenant:
                 own = Rule("permit", Prefix(ip ^ 1, 32), rail_pool)
                 yield Filter(f"rail-{port}", (tunnel_end, own, _DENY), (port,))

@@ -97,7 +97,8 @@ def switch_loads(
     routed_ports: Counter[str] = Counter()
     vlans_of: dict[str, list[Subnet]] = defaultdict(list)
     link, gateway = AddressKind.LINK, AddressKind.GATEWAY
-    for device, _, kind, _, subnet in today.addresses:
+    for address in today.addresses:
+        device, kind, subnet = address.device, address.kind, address.subnet
         if subnet.vlan and kind is not gateway:
             members[subnet] += 1
             if kind is link:
@@ -151,8 +152,9 @@ def _routes_for_tenants(
     routes.update((domain, vrf) for domain, vrf, _ in leaked)
     summaries = {name: own.all_summaries for name, own in routers.items() if own.filters}
     link, routed = AddressKind.LINK, (SubnetKind.RAIL, SubnetKind.TENANT_MANAGEMENT)
-    for device, _, kind, ip, subnet in today.addresses if summaries else ():
-        if kind is link and subnet.kind in routed and not subnet.vlan:
+    for address in today.addresses if summaries else ():
+        device, ip, subnet = address.device, address.ip, address.subnet
+        if address.kind is link and subnet.kind in routed and not subnet.vlan:
             covering = summaries[device].get(subnet.vrf, ())
             if all((ip ^ first) >> (32 - length) for first, length in covering):
                 routes[domain_of[device], subnet.vrf] += 1

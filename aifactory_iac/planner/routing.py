@@ -104,9 +104,9 @@ def _overlay_neighbours(due: Today, today: Today) -> dict[str, set[str]]:
     group_of = {d.name: d.compute for d in due.devices if d.network is Network.EAST_WEST}
     rail, default = SubnetKind.RAIL, VrfName.DEFAULT
     groups = {
-        group_of.get(device)
-        for device, _, _, _, subnet in due.addresses
-        if subnet.vrf != default and subnet.kind is rail and not subnet.vlan
+        group_of.get(a.device)
+        for a in due.addresses
+        if a.subnet.vrf != default and a.subnet.kind is rail and not a.subnet.vlan
     }
     neighbours = {name: set[str]() for name, group in group_of.items() if group in groups}
     for cable in today.cables if neighbours else ():
@@ -137,13 +137,14 @@ class _Routing:
         self.loopbacks: dict[str, int] = {}
         far_ends: dict[tuple[str, str], int] = {}
         link, loopback, default = AddressKind.LINK, AddressKind.LOOPBACK, VrfName.DEFAULT
-        for device, interface, kind, ip, subnet in today.addresses:
+        for address in today.addresses:
+            device, kind, subnet = address.device, address.kind, address.subnet
             if kind is loopback:
-                self.loopbacks[device] = ip
+                self.loopbacks[device] = address.ip
             elif kind is link and subnet.vrf != default:
                 self._vrfs[device].add(subnet.vrf)
                 if subnet.kind is SubnetKind.UPLINK:
-                    far_ends[device, interface] = ip
+                    far_ends[device, address.interface] = address.ip
 
         here = {device.name for device in today.devices}
         self._peers: dict[str, list[Peer]] = defaultdict(list)

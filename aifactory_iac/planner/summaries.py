@@ -22,8 +22,9 @@ def summaries_of(space: AddressSpace, due: Today) -> dict[str, dict[str, tuple[P
     addresses = [address for address in due.addresses if address.subnet.network is east_west]
     ips = sorted([address.ip for address in addresses])
     blocks: dict[tuple[str, str, int], list[Prefix]] = defaultdict(list)
-    for leaf, _, kind, ip, subnet in addresses:
-        if kind is link and not subnet.vlan:
+    for address in addresses:
+        leaf, ip, subnet = address.device, address.ip, address.subnet
+        if address.kind is link and not subnet.vlan:
             blocks[leaf, subnet.vrf, ip - ip % size_of[leaf]].append(subnet.prefix)
     summaries: dict[str, dict[str, tuple[Prefix, ...]]] = defaultdict(dict)
     for (leaf, vrf, first), links in blocks.items():

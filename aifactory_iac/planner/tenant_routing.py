@@ -35,11 +35,11 @@ class TenantRoutes:
             hosts[address.device].append(address)
         far_ends = {}
         for address in today.addresses:
-            device, interface, kind, ip, subnet = address
+            device, kind, subnet = address.device, address.kind, address.subnet
             if subnet.vrf not in self.tenant:
                 continue
             if subnet.kind is SubnetKind.UPLINK:
-                far_ends[device, interface] = ip
+                far_ends[device, address.interface] = address.ip
             elif kind is AddressKind.LINK:
                 self.attached[device].add(subnet.vrf)
                 if subnet.kind is SubnetKind.RAIL:

@@ -36,14 +36,14 @@ def subnets(site: ResourceInputs) -> Subnets:
         for plane, rail, prefix in site.plan.rails[compute.name]:
             purpose = f"{whose}plane {plane} rail {rail}"
             result.append({"network": "east-west", "purpose": purpose, "prefix": str(prefix)})
-    for network, _, purpose, vrf, prefix, gateway, vlan, vni, _, _ in site.plan.subnets:
-        if prefix.length < 31:
-            row = {"network": network.value, "purpose": purpose, "prefix": str(prefix)}
+    for own in site.plan.subnets:
+        if own.prefix.length < 31:
+            row = {"network": own.network.value, "purpose": own.purpose, "prefix": str(own.prefix)}
             more: dict[str, str | int] = {
-                "vrf": vrf,
-                "vlan": vlan,
-                "vni": vni,
-                "gateway": gateway and dotted_quad(gateway),
+                "vrf": own.vrf,
+                "vlan": own.vlan,
+                "vni": own.vni,
+                "gateway": own.gateway and dotted_quad(own.gateway),
             }
             result.append({**row, **{key: value for key, value in more.items() if value}})
     return result

@@ -197,7 +197,7 @@ def test_growth_that_moves_cables_is_refused_and_has_a_safe_way_through(site):
     if isinstance(site.engine, Pulumi):
         site.engine.stack.set(allowAddressChange=True)
 
-    floor = {cable[2:4]: cable for cable in before.cables}
+    floor = {cable.a_end: cable for cable in before.cables}
 
     def recable(switch):
         """An OOB leaf's uplinks move with the switch above it."""
@@ -208,9 +208,9 @@ def test_growth_that_moves_cables_is_refused_and_has_a_safe_way_through(site):
             return switch in (cable.a_device, cable.b_device) and not (is_own_uplink or is_own_eth0)
 
         for cable in filter(is_its_turn, before.cables):
-            if floor.get(cable[2:4]) == cable:
-                del floor[cable[2:4]]
-        floor.update({cable[2:4]: cable for cable in filter(is_its_turn, after.cables)})
+            if floor.get(cable.a_end) == cable:
+                del floor[cable.a_end]
+        floor.update({cable.a_end: cable for cable in filter(is_its_turn, after.cables)})
         site.lab.wiring.lay(replace(after, cables=tuple(floor.values())))
 
     def is_managed(name):

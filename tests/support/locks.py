@@ -115,7 +115,7 @@ def output_of(plan, folder):
 
 
 def moved_links(before, after, network):
-    old, new = ({c[2:6] for c in plan.cables if c.network == network} for plan in (before, after))
+    old, new = ({c.ends for c in plan.cables if c.network == network} for plan in (before, after))
     return len(old - new)
 
 

@@ -103,7 +103,7 @@ class Taps:
     def __init__(self, site):
         self._site, self._links = site, {}
         plan = site.plan
-        ends = (end for cable in plan.cables for end in (cable[2:4], cable[4:6]))
+        ends = (end for cable in plan.cables for end in (cable.a_end, cable.b_end))
         self._namespaces = {
             namespace_of(plan.device[name], port): plan.device[name].is_switch
             for name, port in ends

@@ -122,7 +122,7 @@ def test_a_vxlan_packet_is_unpacked_only_from_the_underlay(site):
     plan, rail, inside = site.plan, site.taps.leg(RED, Network.EAST_WEST), []
     leaves = {cable.b_device for cable in plan.cables_of[FAR_BLUE]}
     for cable in (c for c in plan.cables if c.purpose is Purpose.FABRIC):
-        for leaf, far in (cable[2:4], cable[4:6]), (cable[4:6], cable[2:4]):
+        for leaf, far in (cable.a_end, cable.b_end), (cable.b_end, cable.a_end):
             if leaf[0] in leaves:
                 mac = site.taps.link(*leaf)["address"]
                 sender = rail._replace(device=far[0], interface=far[1], gateway_mac=mac)

@@ -76,10 +76,11 @@ class Fabric:
 
     def _link_ends(self, switch: str) -> Iterator[Violation]:
         own = self._judged[switch]
-        for _, purpose, a, a_port, b, b_port, *_ in self._plan.cables_of[switch]:
-            if purpose is not Purpose.FABRIC or (a != switch and a in self._judged):
+        for cable in self._plan.cables_of[switch]:
+            a = cable.a_device
+            if cable.purpose is not Purpose.FABRIC or (a != switch and a in self._judged):
                 continue
-            port, peer, peer_port = (a_port, b, b_port) if a == switch else (b_port, a, a_port)
+            port, peer, peer_port = cable.seen_from(switch)
             far = self._digests[peer]
             here, there = own.links.get(port), far.links.get(peer_port)
             if here is None or there is None or here == there:

@@ -123,4 +123,4 @@ class Addresses:
             return f"{dotted_quad(int(address.ip))}, which is on {' '.join(holder)} too"
         prefix = Prefix.of(address)
         subnet = next((s for s in self._plan.subnets if s.prefix.overlaps(prefix)), None)
-        return subnet and f"{text}, which overlaps {subnet.prefix} ({subnet.purpose})"
+        return f"{text}, which overlaps {subnet.prefix} ({subnet.purpose})" if subnet else None

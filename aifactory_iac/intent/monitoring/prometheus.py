@@ -51,14 +51,14 @@ def cabled_ports(plan: Plan) -> Ports:
     }
     uplink, management = Purpose.UPLINK, Purpose.MANAGEMENT
     from_a_switch = {Purpose.FABRIC, Purpose.TRACKING, uplink}
-    for network, purpose, a, a_port, b, b_port, _, plane, rail in plan.cables:
-        if purpose is management:
+    for cable in plan.cables:
+        if (purpose := cable.purpose) is management:
             continue
-        lane = network, plane, rail
+        lane = cable.network, cable.plane, cable.rail
         if purpose in from_a_switch:
-            ports[a][lane].append(a_port)
+            ports[cable.a_device][lane].append(cable.a_port)
         if purpose is not uplink:
-            ports[b][lane].append(b_port)
+            ports[cable.b_device][lane].append(cable.b_port)
     return {name: {Lane(*lane): own[lane] for lane in own} for name, own in ports.items()}
 
 
@@ -78,7 +78,8 @@ def targets(plan: Plan, ports: Ports) -> Iterator[Target]:
                 device.management,
                 device.chassis.heat_to_liquid > 0 or device.role is Role.CDU,
             )
-            for _, port, _, ip, _ in plan.addresses_of[device.name]:
+            for address in plan.addresses_of[device.name]:
+                port, ip = address.interface, address.ip
                 if port in kinds and kinds[port] != "host":
                     jobs = (BMCS, LEAK_DETECTORS) if is_wet and kinds[port] == "bmc" else (BMCS,)
                     yield jobs, device, dotted_quad(ip), (("port", port), *group)

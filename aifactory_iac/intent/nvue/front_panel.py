@@ -63,7 +63,8 @@ def _own_settings(
     switch: Switch, routed: list[Address], attached: dict[str, Attachment], acls: Tree
 ) -> Iterator[_Setting]:
     underlay = VrfName.DEFAULT
-    for _, port, _, _, subnet in routed:
+    for address in routed:
+        port, subnet = address.interface, address.subnet
         if subnet.vrf != underlay:
             yield port, "vrf", subnet.vrf
             if switch.faces_tenant(subnet):

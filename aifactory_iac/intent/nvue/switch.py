@@ -41,10 +41,12 @@ class Ends(NamedTuple):
 
 def ends_of(plan: Plan, name: str) -> Ends:
     cables = plan.cables_of[name]
-    networks, purposes, a, a_ports, _, b_ports, speeds, _, _ = zip(*cables, strict=True)
-    both = zip(a, a_ports, b_ports, strict=True)
-    ports = tuple([a_port if device == name else b_port for device, a_port, b_port in both])
-    return Ends(ports, networks, purposes, speeds)
+    return Ends(
+        tuple([cable.a_port if cable.a_device == name else cable.b_port for cable in cables]),
+        tuple([cable.network for cable in cables]),
+        tuple([cable.purpose for cable in cables]),
+        tuple([cable.gbps for cable in cables]),
+    )
 
 
 @lru_cache(maxsize=256)
@@ -74,8 +76,8 @@ class Switch:
         if not isinstance(device.chassis, SwitchModel) or device.is_infiniband:
             raise KeyError(f"{name} is not an Ethernet switch")
         peers = [
-            f"{b} {b_port}" if a == name else f"{a} {a_port}"
-            for _, _, a, a_port, b, b_port, _, _, _ in plan.cables_of[name]
+            f"{c.b_device} {c.b_port}" if c.a_device == name else f"{c.a_device} {c.a_port}"
+            for c in plan.cables_of[name]
         ]
         gateway = AddressKind.GATEWAY
         own = [a for a in plan.addresses_of[name] if a.kind is not gateway]

@@ -112,8 +112,8 @@ def identity(switch: Switch) -> Tree:
     described = {port for own in overridden for port in own if "description" in at(own, port)}
     far_ends = {}
     has_such = described or name in _beside_unlike_ids(plan)
-    for _, _, a, a_port, b, b_port, *_ in plan.cables_of[name] if has_such else ():
-        port, peer, peer_port = (a_port, b, b_port) if a == name else (b_port, a, a_port)
+    for cable in plan.cables_of[name] if has_such else ():
+        port, peer, peer_port = cable.seen_from(name)
         if peer in ids or port in described:
             far_ends[port] = f"{plan.device[peer].id} {peer_port}"
     return Identity(plan.slug, switch.device.id, far_ends).settings()

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.common.errors import InputError, quoted, suggest
@@ -22,6 +23,7 @@ from aifactory_iac.lab.forwarding import ConfigError
 from aifactory_iac.lab.wiring import Port, Wiring
 from aifactory_iac.plan import Cable, Device, Network, Plan, Purpose, VrfName
 
+_HELD = attrgetter("device", "interface", "kind", "ip")
 MOST_ROUTERS = 100
 
 _COMMAND_SECONDS = 600
@@ -104,10 +106,10 @@ class Dataplane:
         }
         running = {device.name for device in self._owners.values() if not device.is_switch}
         is_shared = before.tenants or plan.tenants
-        fixed = {a[:4] for a in before.addresses if a.subnet.vrf == VrfName.OOB or not is_shared}
+        fixed = {_HELD(a) for a in before.addresses if a.subnet.vrf == VrfName.OOB or not is_shared}
         return (
             all(cable.purpose is Purpose.FABRIC for cable in pulled)
-            and fixed <= {a[:4] for a in plan.addresses}
+            and fixed <= set(map(_HELD, plan.addresses))
             and running.isdisjoint(ends)
             and self._has_evpn(plan) <= self._has_evpn(before)
         )
@@ -118,7 +120,7 @@ class Dataplane:
         steps: list[Step] = []
         for cable in (c for c in had - has if c.a_port in self._ports[c.a_device]):
             steps += ("enter", cable.a_device), *batch("ip", [f"link del dev {cable.a_port}"])
-            for switch, port in (cable[2:4], cable[4:6]):
+            for switch, port in (cable.a_end, cable.b_end):
                 self._ports[switch].remove(port)
                 self._setups[switch].links.pop(port, None)
         self._lay([cable for cable in self._wiring.plan.cables if cable not in had])

@@ -258,11 +258,11 @@ def _blocks(plan: Plan) -> Iterator[Block]:
     """Subnets, with each rail in place of its links' /31s, and what else takes room."""
     east_west, north_south = Network.EAST_WEST, Network.NORTH_SOUTH
     rail_vrf = ""
-    for network, kind, purpose, vrf, prefix, gateway, vlan, vni, _, _ in plan.subnets:
-        if prefix.length == 31 and network is east_west:
-            rail_vrf = "each owner's" if plan.tenants else vrf
-        elif kind is not SubnetKind.TENANT_MANAGEMENT:
-            yield Block(*_extent(prefix), network, purpose, vrf, vlan, vni, gateway)
+    for s in plan.subnets:
+        if s.prefix.length == 31 and s.network is east_west:
+            rail_vrf = "each owner's" if plan.tenants else s.vrf
+        elif s.kind is not SubnetKind.TENANT_MANAGEMENT:
+            yield Block(*_extent(s.prefix), s.network, s.purpose, s.vrf, s.vlan, s.vni, s.gateway)
     yield from _tenants_blocks(plan) if plan.tenants else ()
     for group, plane, rail, addresses in _rails(plan):
         purpose = of_group(f"plane {plane} rail {rail}", group if plan.compute_groups[1:] else "")

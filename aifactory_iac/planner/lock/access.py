@@ -38,19 +38,19 @@ def hold_access(work: Recabling, wiring: Wiring, rows: CableRows, due: set[str])
     # Of two rows that collide, the error is to point at the one that was edited.
     others, uplink = [], Purpose.UPLINK
     for cable, row in kept:
-        if cable[2:6] == row[1:5] and cable.purpose is not uplink:
+        if cable.ends == row[1:5] and cable.purpose is not uplink:
             work.seating.hold_proposed(cable.b_device, cable.b_port, cable.gbps, row.line)
             work.final[cable] = cable
         else:
             others.append((cable, row))
     router_ports: dict[tuple[str, str], CableRow] = {}
-    for cable, row in sorted(others, key=lambda own: own[0][2:6] != own[1][1:5]):
+    for cable, row in sorted(others, key=lambda own: own[0].ends != own[1][1:5]):
         _hold(work, cable, row, router_ports)
 
 
 def _kept(work: Recabling, cables: Iterable[Cable], rows: CableRows) -> Iterator[Kept]:
     for cable in cables:
-        if row := rows.get(cable[2:4]):
+        if row := rows.get(cable.a_end):
             row = row if row.b_device else row._replace(b_device=cable.b_device)
             if _suits(work, row, cable.gbps, row.b_device, cable.b_device):
                 yield cable, row
@@ -97,7 +97,7 @@ def _kept_uplinks(
     wanted: dict[tuple[str, int], list[Cable]] = defaultdict(list)
     for edge, number, cable in sorted(uplinks, key=lambda own: own.cable.a_device not in due):
         wanted[edge.name, number % 2].append(cable)
-    proposed = {cable[2:4]: cable for _, _, cable in uplinks}
+    proposed = {cable.a_end: cable for _, _, cable in uplinks}
     edges = {edge.name for edge in work.positions.edges}
     locked = [row for row in rows.values() if row.b_device in edges]
     for end, cable in proposed.items():
@@ -108,7 +108,7 @@ def _kept_uplinks(
             work.held.why[row.line] = "the site has fewer uplinks to that router"
         elif _suits(work, row, others[0].gbps, row.a_device, others[0].a_device):
             alike = (c for c in others if (c.a_device in due) == (others[0].a_device in due))
-            others.remove(cable := next((c for c in alike if c[2:4] == row[1:3]), others[0]))
+            others.remove(cable := next((c for c in alike if c.a_end == row[1:3]), others[0]))
             yield cable, row
 
 
@@ -123,11 +123,12 @@ def _hold(
             raise work.held.lock.clash(line, other.line, f"a cable in {b}:{b_port}")
     elif b_port:
         b_port = work.seating.hold(b, b_port, cable.gbps, line)
-    if (a, a_port, b, b_port) == cable[2:6]:
+    if (a, a_port, b, b_port) == cable.ends:
         work.final[cable] = cable
         return
     work.final[cable] = cable._replace(a_device=a, a_port=a_port, b_device=b, b_port=b_port)
-    work.held.pin(Table.CABLES, line, *(() if (a, b) == cable[2:5:2] else (a, b)))
+    is_rewired = (a, b) != (cable.a_device, cable.b_device)
+    work.held.pin(Table.CABLES, line, *((a, b) if is_rewired else ()))
 
 
 def _router_port(work: Recabling, row: CableRow) -> str:

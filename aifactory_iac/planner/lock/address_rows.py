@@ -37,8 +37,8 @@ class AddressRows:
                 yield interface, row
 
     def of(self, address: Address) -> AddressRow | None:
-        device, interface, kind, _, subnet = address
-        interface = interface.lower()
+        device, interface = address.device, address.interface.lower()
+        kind, subnet = address.kind, address.subnet
         first = self._first.get((device, interface))
         if first is None or (first.kind == kind and (device, interface) not in self._more):
             return first

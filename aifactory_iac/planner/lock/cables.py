@@ -111,9 +111,9 @@ def _agree(wiring: Wiring, rows: CableRows, due: set[str]) -> bool:
     if not rows:
         return True
     found = 0
-    for _, _, a, a_port, b, b_port, gbps, _, _ in wiring.cables:
-        if (row := rows.get((a, a_port))) and a in due:
-            if row[3:] != (b, b_port, gbps) or b not in due:
+    for c in wiring.cables:
+        if (row := rows.get((c.a_device, c.a_port))) and c.a_device in due:
+            if row[3:] != (c.b_device, c.b_port, c.gbps) or c.b_device not in due:
                 return False
             found += 1
     return found == sum(device in due for device, _ in rows)

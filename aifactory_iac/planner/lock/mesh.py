@@ -69,7 +69,7 @@ class Mesh:
     def _sort_out(self, lower: str, rows: list[CableRow]) -> list[tuple[CableRow, Purpose, bool]]:
         """Hold the rows that are the formula's. The others are returned, with whether they stay."""
         work, gbps = self._work, self._work.fabric_of(lower).gbps
-        missing, others = {cable[2:6]: cable for cable in self.proposed.get(lower, ())}, []
+        missing, others = {cable.ends: cable for cable in self.proposed.get(lower, ())}, []
         hold, kept = work.seating.hold_proposed, self.kept[lower]
         for row in rows:
             if row.gbps not in (0, gbps):

@@ -136,9 +136,9 @@ class Moves:
     def _cables(self, rows: CableRows) -> Iterator[Move]:
         left, now = dict(rows), {}
         for cable in self._due.cables if rows else ():
-            if row := left.get(end := cable[2:4]):
+            if row := left.get(end := cable.a_end):
                 _, _, _, b_device, b_port, gbps = row
-                is_kept = row[3:] == cable[4:7] or (
+                is_kept = row[3:] == (cable.b_device, cable.b_port, cable.gbps) or (
                     b_device in ("", cable.b_device)
                     and b_port.lower() in ("", cable.b_port.lower())
                     and gbps in (0, cable.gbps)
@@ -229,7 +229,7 @@ class Moves:
                 if row.address != (address.ip, subnet.prefix.length) or row.vlan != subnet.vlan:
                     yield from self._address_changes(rows, row, address)
         uplinks = [cable for cable in self._due.cables if cable.purpose is Purpose.UPLINK]
-        cabled = {(d, port.lower()) for c in uplinks for d, port in (c[2:4], c[4:6])}
+        cabled = {(d, port.lower()) for c in uplinks for d, port in (c.a_end, c.b_end)}
         for (name, interface), row in rows.unless(seen):
             if (name, interface) in cabled or not self._may_lapse(name, interface):
                 what, why = f"{name} {interface} must lose its address", "the site gives it none"
@@ -238,9 +238,10 @@ class Moves:
     def _address_changes(
         self, rows: AddressRows, row: AddressRow, address: Address
     ) -> Iterator[Move]:
-        (name, interface, kind, ip, subnet), (locked, length) = address, row.address
-        own_length = 32 if kind is AddressKind.LOOPBACK else subnet.prefix.length
-        if locked not in (0, ip) or length not in (0, own_length):
+        name, interface, subnet = address.device, address.interface, address.subnet
+        locked, length = row.address
+        own_length = 32 if address.kind is AddressKind.LOOPBACK else subnet.prefix.length
+        if locked not in (0, address.ip) or length not in (0, own_length):
             if row.line in self._held.why or not self._follows(rows, address):
                 was = dotted_quad(locked) + f"/{length}" * bool(length)
                 what = f"{name} {interface} must change from {was} to {address.cidr}"
@@ -253,8 +254,8 @@ class Moves:
 
     def _follows(self, rows: AddressRows, address: Address) -> bool:
         """A switch's end of a link follows the other end, and a gateway a row that was edited."""
-        device, _, kind, _, subnet = address
-        if not self._device[device].is_switch:
+        kind, subnet = address.kind, address.subnet
+        if not self._device[address.device].is_switch:
             return False
         if kind is AddressKind.GATEWAY:
             return subnet.gateway != subnet.prefix.first + 1

@@ -35,7 +35,7 @@ class NewLinks:
             if final and cable.purpose in _ON_PAIRS:
                 self._count(final)
                 if cable.purpose is Purpose.UPLINK:
-                    self._uplinks[final[4:6]] = final.a_device
+                    self._uplinks[final.b_end] = final.a_device
 
     def seat(self, due: set[str]) -> None:
         """`due` are the devices that the formula has today."""

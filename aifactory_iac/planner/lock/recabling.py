@@ -40,4 +40,4 @@ class Recabling:
 
 def switch_end(cable: Cable) -> tuple[str, str]:
     """Of a link that is not between two switches of a fabric."""
-    return cable[2:4] if cable.purpose is Purpose.UPLINK else cable[4:6]
+    return cable.a_end if cable.purpose is Purpose.UPLINK else cable.b_end

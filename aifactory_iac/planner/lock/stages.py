@@ -82,8 +82,8 @@ class Stages:
         staying = [c for column, own in self._leaving.items() if column not in done for c in own]
         if not staying:
             return [*self._kept, *self._coming]
-        busy = {end for cable in staying for end in (cable[2:4], cable[4:6])}
-        ready = [c for c in self._coming if c[2:4] not in busy and c[4:6] not in busy]
+        busy = {end for cable in staying for end in (cable.a_end, cable.b_end)}
+        ready = [c for c in self._coming if c.a_end not in busy and c.b_end not in busy]
         links = [*self._kept, *staying]
         reached = self._reached([*links, *ready])
         return [*links, *(cable for cable in ready if cable.a_device in reached)]

@@ -125,7 +125,7 @@ def count_parts(runs: Runs, share_of: Mapping[str, str]) -> Counter[tuple[str, U
 
 def _by_share(links: list[Link], share_of: Mapping[str, str]) -> dict[str, list[Link]]:
     shares: dict[str, list[Link]] = defaultdict(list)
-    start, devices = 0, map(itemgetter(2), map(itemgetter(5), links))
+    start, devices = 0, [link[5].a_device for link in links]
     # Links of one share come in long runs, which are moved whole.
     for share, run in groupby(map(share_of.__getitem__, devices)):
         end = start + len(list(run))
@@ -185,7 +185,7 @@ def _shared_cables(runs: Runs, run: Run, links: list[Link]) -> Iterator[tuple[He
         if socket.breakout or socket.name == run.piece:
             part = socket.breakout.part if socket.breakout else run.cable
             for a, b, _, _, _, cable in links:
-                device, port = cable[4:6] if is_b else cable[2:4]
+                device, port = cable.b_end if is_b else cable.a_end
                 *_, lane = seat(device, port, cable.gbps)
                 yield (b if is_b else a, lane // socket.optic.legs), part
 

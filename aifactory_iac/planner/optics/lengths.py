@@ -8,7 +8,7 @@ for another part than today's.
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, groupby
-from operator import itemgetter
+from operator import attrgetter
 
 from aifactory_iac.catalog import Parts
 from aifactory_iac.plan import Cable, FullSize, Network, Purpose
@@ -37,7 +37,7 @@ class Lengths:
 
         self.links: dict[tuple[Network, Purpose], list[Link]] = defaultdict(list)
         """Today's."""
-        for kind, cables in groupby(today.cables, key=itemgetter(0, 1)):
+        for kind, cables in groupby(today.cables, key=attrgetter("network", "purpose")):
             self.links[kind] += self.measure(cables)
         self.longest = [0] * cages
         """The longest link of each cage, in metres."""
@@ -84,8 +84,8 @@ class Lengths:
         ends = []
         for a, b, a_cage, b_cage, _, cable in shared:
             if a_cage is b_cage and a_cage.legs > 1:
-                a_socket, a_leg = divmod(self.seat(*cable[2:4], cable.gbps)[2], a_cage.legs)
-                b_socket, b_leg = divmod(self.seat(*cable[4:6], cable.gbps)[2], b_cage.legs)
+                a_socket, a_leg = divmod(self.seat(*cable.a_end, cable.gbps)[2], a_cage.legs)
+                b_socket, b_leg = divmod(self.seat(*cable.b_end, cable.gbps)[2], b_cage.legs)
                 near, far = (a, a_socket), (b, b_socket)
                 ends.append((near, far))
                 faced = facing.setdefault(near, far), facing.setdefault(far, near)

@@ -308,10 +308,10 @@ def _readdressed(
         if a.subnet.kind is rail and a.kind is host and not a.subnet.vlan
     }
     for address in addresses:
-        device, interface, kind, ip, subnet = address
+        subnet = address.subnet
         if subnet.kind is rail and not subnet.vlan:
-            yield Address(device, interface, kind, ip, rails[ip // 2])
+            yield address._replace(subnet=rails[address.ip // 2])
         elif subnet.kind in (SubnetKind.NODES, SubnetKind.NODE_HOSTS):
-            yield hosts.get((device, subnet.network), address)
+            yield hosts.get((address.device, subnet.network), address)
         else:
             yield address

@@ -37,7 +37,7 @@ class Aftermath:
 
     def __init__(self, new: Plan, owners: Mapping[str, Owners]) -> None:
         self._new, self._nodes = new, owners
-        self._ports = {cable[4:6] for node in owners for cable in new.cables_of[node]}
+        self._ports = {cable.b_end for node in owners for cable in new.cables_of[node]}
         self._switches = {switch for switch, _ in self._ports}
 
     def has(self, address: Row) -> bool:
@@ -115,6 +115,6 @@ def rail_step(old: Plan, new: Plan) -> Row | None:
 
 
 def _rails_in_underlay(plan: Plan) -> Iterator[tuple[str, bool]]:
-    for device, _, kind, _, subnet in plan.addresses:
-        if subnet.kind is SubnetKind.RAIL and kind is AddressKind.LINK:
-            yield device, subnet.vrf == VrfName.DEFAULT
+    for address in plan.addresses:
+        if address.subnet.kind is SubnetKind.RAIL and address.kind is AddressKind.LINK:
+            yield address.device, address.subnet.vrf == VrfName.DEFAULT

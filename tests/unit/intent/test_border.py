@@ -73,8 +73,8 @@ def test_describing_a_locked_border_leaves_the_switches_ports(tmp_path):
     with pytest.raises(InputError, match="the site file names the router's ports"):
         site.edit(uplink=border()).plan()
     after = site.accept()
-    assert [c[2:4] for c in after.cables if c.purpose == "uplink"] == [
-        c[2:4] for c in before.cables if c.purpose == "uplink"
+    assert [c.a_end for c in after.cables if c.purpose == "uplink"] == [
+        c.a_end for c in before.cables if c.purpose == "uplink"
     ]
     assert check_plan(site.plan()) == []
 

@@ -94,7 +94,7 @@ def one_move_of_each_kind(name):
     """By switch and planned port, a spare one. No two are on one switch."""
     planned, moves, kinds = usual(name), {}, set()
     for cable in planned.cables:
-        for side, (switch, port) in enumerate((cable[2:4], cable[4:6])):
+        for side, (switch, port) in enumerate((cable.a_end, cable.b_end)):
             device = planned.device[switch]
             kind = (cable.network, cable.purpose, side, device.role)
             if kind in kinds or not device.is_switch or port in device.ports:
@@ -189,7 +189,7 @@ def test_a_moved_link_changes_only_its_port(changes, name):
     assert len(moves) >= 3
 
     def moved(cable):
-        a, b = moves.get(cable[2:4], cable.a_port), moves.get(cable[4:6], cable.b_port)
+        a, b = moves.get(cable.a_end, cable.a_port), moves.get(cable.b_end, cable.b_port)
         return cable._replace(a_port=a, b_port=b)
 
     assert after.cables == tuple(map(moved, before.cables))
@@ -255,7 +255,7 @@ def test_two_links_may_trade_ports_and_both_ends_of_one_may_move():
     one, other = [c for c in before.cables if c.rail == 1][:2]
     link = next(c for c in before.cables if c.purpose is Purpose.FABRIC)
     ports = {":".join(one[4:6]): other.b_port, ":".join(other[4:6]): one.b_port}
-    for key in (":".join(link[2:4]), ":".join(link[4:6])):
+    for key in (":".join(link.a_end), ":".join(link.b_end)):
         [ports[key]] = free_port(SITES["consolidated"], key)
     after = plan(**SITES["consolidated"], ports=ports)
     assert not check_plan(after)
@@ -300,7 +300,7 @@ def test_in_the_lab_every_session_comes_up_and_a_moved_node_is_reached(tmp_path)
     before = plan(**keys)
     rail = next(c for c in before.cables_of["t-u001-n01"] if c.rail == 1)
     link = next(c for c in before.cables_of[rail.b_device] if c.purpose is Purpose.FABRIC)
-    for key in (":".join(rail[4:6]), ":".join(link[4:6])):
+    for key in (":".join(rail[4:6]), ":".join(link.b_end)):
         [keys["ports"][key]] = free_port({"nodes": 3}, key)
     with bench(tmp_path, ["east-west"], **keys) as site:
         site.commission()

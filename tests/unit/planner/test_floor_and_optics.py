@@ -32,7 +32,7 @@ def with_first_rack_at(metres, **keys):
 
 def cages(planned, cable):
     """Both ends' cages, for servers with one adapter to a cage."""
-    for name, port in (cable[2:4], cable[4:6]):
+    for name, port in (cable.a_end, cable.b_end):
         device = planned.device[name]
         place = front_port(port, device.chassis.system) if device.is_switch else None
         yield name, place.cage if place else port.partition("p")[0] if "ew" in port else port

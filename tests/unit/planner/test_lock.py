@@ -30,7 +30,7 @@ def kinds(before, after):
 
 
 def node_cables(planned):
-    return {c[2:6] for c in planned.cables if planned.device[c.a_device].role.is_server}
+    return {c.ends for c in planned.cables if planned.device[c.a_device].role.is_server}
 
 
 @pytest.fixture

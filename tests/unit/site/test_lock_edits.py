@@ -26,7 +26,7 @@ def site(tmp_path):
 
 
 def far_end(planned, device, port):
-    return next(c[4:6] for c in planned.cables_of[device] if c.a_port == port)
+    return next(c.b_end for c in planned.cables_of[device] if c.a_port == port)
 
 
 def address(planned, device, interface):
@@ -266,7 +266,7 @@ def test_nvidias_own_topology_builds_with_its_names_and_ports(tmp_path, shared):
     assert build(planned, tmp_path / "generated")
     assert planned.device.keys() == ids.keys()
     theirs = {frozenset([(r["a_device"], r["a_port"]), (r["b_device"], r["b_port"])]) for r in rows}
-    ours = {frozenset([cable[2:4], cable[4:6]]): cable for cable in planned.cables}
+    ours = {frozenset([cable.a_end, cable.b_end]): cable for cable in planned.cables}
     assert theirs <= ours.keys()
     print(len(rows), dict(left_out), [ours[own].label for own in ours.keys() - theirs])
     assert {ours[own].a_port for own in ours.keys() - theirs} == {"eth0", "mgmt"}

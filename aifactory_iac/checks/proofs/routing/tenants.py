@@ -90,7 +90,8 @@ def _relayed(reading: FinalConfig) -> Iterator[Outage]:
     path = ("service", "dhcp-relay", VrfName.HOSTS, "downstream-interface")
     if not reading.plan.tenants or "dhcp" in reading.plan.site.managed_elsewhere:
         return
-    for _, port, _, _, subnet in reading.plan.addresses_of[reading.switch.name]:
+    for address in reading.plan.addresses_of[reading.switch.name]:
+        port, subnet = address.interface, address.subnet
         if subnet.kind is SubnetKind.TENANT_MANAGEMENT and port not in at(reading.config, *path):
             message = f"no DHCP is relayed from {port}, so its node gets no address when it boots."
             yield reading.outage("no-dhcp-relay", port, message, (*path, port))

@@ -91,9 +91,9 @@ class Policy:
             found[Party(PartyKind.TENANT, tenant.name)] += tenant.blocks.values()
         for device in (device for device in plan.devices if device.tenant or device.number):
             found[party_of(device)] += (
-                Prefix(ip, 32)
-                for _, _, _, ip, subnet in plan.addresses_of[device.name]
-                if subnet.vrf in _SERVED_IN and subnet.kind is not SubnetKind.EXTRA_VLAN
+                Prefix(a.ip, 32)
+                for a in plan.addresses_of[device.name]
+                if a.subnet.vrf in _SERVED_IN and a.subnet.kind is not SubnetKind.EXTRA_VLAN
             )
         return {party: inside(*prefixes) for party, prefixes in found.items()}
 
