@@ -17,7 +17,7 @@ from aifactory_iac.catalog.servers import ServerModel
 from aifactory_iac.catalog.switches import SwitchModel
 from aifactory_iac.common.errors import KeyPath, quoted, suggest
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
-from aifactory_iac.readers.documents import Document, read_document
+from aifactory_iac.readers.documents import Document, read_document, read_own_document
 from aifactory_iac.readers.text import recording_reads
 from aifactory_iac.readers.validation import validate
 
@@ -150,6 +150,8 @@ def _folded(name: str) -> str:
 
 @cache
 def _installed(file: Path, kind: str) -> Document:
+    if file.is_relative_to(builtin_folder()):
+        return read_own_document(file)
     # It is a part of the release, and so stays out of the record of a site's files.
     with recording_reads():
         return read_document(file, _FIRST_LINE.format(kind))

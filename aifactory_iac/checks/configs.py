@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, partial
 from hashlib import sha256
-from operator import attrgetter
 from typing import NamedTuple
 
 from aifactory_iac.checks.results import Fault, NvuePath, Violation, finding_name
@@ -27,8 +26,6 @@ MOST_CONFIGS_READ = 32
 _CONFIGS_KEPT = 256
 _WORD = re.compile(r"[a-z-]+")
 _PORTS = ("swp", "bond")
-_CABLE = attrgetter("network", "purpose", "gbps", "plane")
-_ADDRESS = attrgetter("kind", "subnet.network", "subnet.vrf")
 # These hold none of a switch's own ports, peers and prefixes, so an override means the same on all.
 _SAME_ON_ALL = {"qos", "system"}
 # Except where it speaks of these.
@@ -153,7 +150,8 @@ def kinds(plan: Plan) -> list[list[Device]]:
 def _kind(plan: Plan, switch: Device) -> Hashable:
     name, router = switch.name, plan.routers[switch.name]
     attachments = plan.attachments_of.get(name, ())
-    counts = Counter(map(_ADDRESS, plan.addresses_of[name]))
+    counts = Counter([(a.kind, a.subnet.network, a.subnet.vrf) for a in plan.addresses_of[name]])
+    cables = Counter([(c.network, c.purpose, c.gbps, c.plane) for c in plan.cables_of[name]])
     addresses: Iterable[Hashable] = counts.items()
     sorts = set(map(_sort_of, attachments))
     vrfs: Hashable = router.vrfs
@@ -171,7 +169,7 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
         (switch.compute, plan.pod_groups.get(switch.pod)),
         (release_of(plan.site, switch), is_drained(plan.site, switch)),
         (router.evpn, vrfs, router.exit, router.tracked_links, router.adaptive_routing),
-        frozenset(Counter(map(_CABLE, plan.cables_of[name])).items()),
+        frozenset(cables.items()),
         frozenset(addresses),
         frozenset(sorts),
     )

@@ -2,24 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from socket import inet_ntoa
+from string import digits
 from typing import NamedTuple
 
 from netaddr import AddrFormatError, IPNetwork
 
-
-class _Slash24s(dict[int, str]):
-    """The first three octets. A plan's addresses are in few /24s, and each is written often."""
-
-    def __missing__(self, number: int) -> str:
-        text = self[number] = inet_ntoa((number << 8).to_bytes(4))[:-1]
-        return text
-
-
-_SLASH_24S, _OCTETS = _Slash24s(), tuple(map(str, range(256)))
+_OCTETS = tuple(map(str, range(256)))
+# The first three octets. A plan's addresses are in few /24s, and each is written often.
+_slash_24s: dict[int, str] = {}
 
 
 def dotted_quad(address: int) -> str:
-    return _SLASH_24S[address >> 8] + _OCTETS[address & 255]
+    try:
+        return _slash_24s[address >> 8] + _OCTETS[address & 255]
+    except KeyError:
+        text = inet_ntoa(address.to_bytes(4))
+        _slash_24s[address >> 8] = text.rstrip(digits)
+        return text
 
 
 def power_of_two(at_least: int) -> int:

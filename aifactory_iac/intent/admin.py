@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from netaddr import valid_ipv4
@@ -19,9 +18,8 @@ _NTP_PORT, _DNS_PORT = 123, 53
 _WEB_PORTS = {"http": 80, "https": 443}
 
 
-class Name(NamedTuple):
-    ip: int
-    name: str
+Name = tuple[int, str]
+"""An address and its name."""
 
 
 def inventory_vars(plan: Plan) -> InventoryVars:
@@ -63,7 +61,7 @@ def names(plan: Plan) -> Iterator[Name]:
         for address in addresses:
             name = f"{device.name}-{address.interface.replace('.', '-')}"
             if address is own or name not in taken:
-                yield Name(address.ip, device.name if address is own else name)
+                yield address.ip, device.name if address is own else name
 
 
 def senders(plan: Plan) -> Iterator[Name]:
@@ -73,7 +71,7 @@ def senders(plan: Plan) -> Iterator[Name]:
         port = device.own_port
         for address in addresses:
             is_own = address.subnet.vrf != oob or address.interface == port
-            yield Name(address.ip, device.name + ("" if is_own else f"-{address.interface}"))
+            yield address.ip, device.name if is_own else f"{device.name}-{address.interface}"
 
 
 @cached_per_plan

@@ -27,6 +27,8 @@ DEVICES = "name,role,model,network,plane,unit,rack,rack_unit,pod,asn,group,tenan
 CABLES = "label,network,plane,rail,a_device,a_port,b_device,b_port,gbps"
 ADDRESSES = "device,interface,network,kind,vrf,vlan,address"
 SUBNETS = "network,purpose,vrf,vlan,vni,prefix,gateway"
+# As `_number` writes them: no plane, rail, speed or VLAN is higher.
+_SMALL = ("", *map(str, range(1, 4097)))
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
@@ -42,44 +44,37 @@ def files(plan: Plan) -> Iterator[File]:
         yield File(f"plan/{name}.csv", "\n".join([columns, *map(",".join, rows), ""]))
 
 
-class _Numbers(dict[int, str]):
-    """A number's text, made once. 0 is an empty cell."""
-
-    def __missing__(self, number: int) -> str:
-        text = self[number] = str(number or "")
-        return text
-
-
 def device_rows(plan: Plan) -> Rows:
-    cell = _Numbers()
     for d in plan.devices:
         asn = plan.routers[d.name].asn if d.name in plan.routers else 0
-        place = (cell[d.plane], cell[d.unit], d.rack, cell[d.rack_unit], str(d.pod))
+        place = (_number(d.plane), _number(d.unit), d.rack, _number(d.rack_unit), str(d.pod))
         # A support or storage server's group is no compute group.
         group = d.group if d.group == d.compute else ""
-        yield d.name, d.role, d.model, d.network, *place, cell[asn], group, d.tenant, d.id
+        yield d.name, d.role, d.model, d.network, *place, _number(asn), group, d.tenant, d.id
 
 
 def cable_rows(plan: Plan) -> Rows:
-    cell = _Numbers()
     for c in plan.cables:
-        a, port, plane, rail = c.a_device, c.a_port, cell[c.plane], cell[c.rail]
-        yield f"{a}:{port}", c.network, plane, rail, a, port, c.b_device, c.b_port, cell[c.gbps]
+        a, port, plane, rail = c.a_device, c.a_port, _SMALL[c.plane], _SMALL[c.rail]
+        yield f"{a}:{port}", c.network, plane, rail, a, port, c.b_device, c.b_port, _SMALL[c.gbps]
 
 
 def address_rows(plan: Plan) -> Rows:
-    cell = _Numbers()
     for device in plan.devices:
         for a in plan.addresses_of[device.name]:
             s = a.subnet
-            yield a.device, a.interface, s.network, a.kind, s.vrf, cell[s.vlan], a.cidr
+            yield a.device, a.interface, s.network, a.kind, s.vrf, _SMALL[s.vlan], a.cidr
 
 
 def subnet_rows(subnets: Iterable[Subnet]) -> Rows:
-    cell = _Numbers()
     for s in subnets:
         router = dotted_quad(s.gateway) if s.gateway else ""
-        yield s.network, s.purpose, s.vrf, cell[s.vlan], cell[s.vni], str(s.prefix), router
+        yield s.network, s.purpose, s.vrf, _SMALL[s.vlan], _number(s.vni), str(s.prefix), router
+
+
+def _number(number: int) -> str:
+    """0 is an empty cell."""
+    return str(number) if number else ""
 
 
 def bill_files(plan: Plan) -> Iterator[File]:

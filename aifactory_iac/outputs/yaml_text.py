@@ -6,7 +6,7 @@ General-purpose writers take minutes over the million ports of a large site.
 import json
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -37,7 +37,7 @@ def dump(document: Tree | list[Tree], heading: str = "") -> str:
     else:
         for item in document:
             start = len(pieces)
-            _write(item, _TOP.inner, pieces)
+            _write(item, _TOP.deeper(), pieces)
             pieces[start] = f"- {pieces[start][2:]}"
     return "".join(pieces)
 
@@ -48,22 +48,24 @@ def dump_form(document: Callable[[list[str]], Tree], blanks: int, heading: str =
     return _BLANK.sub(r"{\1}", text.replace("{", "{{").replace("}", "}}"))
 
 
-class _Level(dict[str, str]):
+class _Level:
     """The keys at one indent, each up to its colon. Most recur, so their text is kept."""
 
     def __init__(self, indent: str) -> None:
         self.indent = indent
+        self.lines: dict[str, str] = {}
+        self.inner: _Level | None = None
 
-    @cached_property
-    def inner(self) -> "_Level":
-        return _Level(self.indent + "  ")
+    def deeper(self) -> "_Level":
+        self.inner = self.inner or _Level(self.indent + "  ")
+        return self.inner
 
-    def __missing__(self, key: str) -> str:
+    def line(self, key: str) -> str:
         text, indent = _text(key), self.indent
         line = f"{indent}{text}:" if len(text) < _LONGEST_KEY else f"{indent}? {text}\n{indent}:"
-        if len(self) >= _KEYS_KEPT:
-            self.clear()
-        self[key] = line
+        if len(self.lines) >= _KEYS_KEPT:
+            self.lines.clear()
+        self.lines[key] = line
         return line
 
 
@@ -71,28 +73,28 @@ _TOP = _Level("")
 
 
 def _write(tree: Tree, keys: _Level, pieces: list[str]) -> None:
-    inner = keys.inner
+    inner, lines = keys.inner or keys.deeper(), keys.lines
     for key, value in tree.items():
-        kind = type(value)
+        kind, line = type(value), lines.get(key) or keys.line(key)
         if kind is str:
-            pieces.append(f"{keys[key]} {_text(value)}\n")
+            pieces.append(f"{line} {_text(value)}\n")
         elif kind is dict and value:
-            pieces.append(keys[key] + "\n")
+            pieces.append(line + "\n")
             _write(value, inner, pieces)
         elif kind is Shared and value:
-            pieces += keys[key], "\n", value.texts.get(inner.indent) or _remember(value, inner)
+            pieces += line, "\n", value.texts.get(inner.indent) or _remember(value, inner)
         elif kind is tuple:
             own, shared = value
-            pieces.append(keys[key] + "\n")
+            pieces.append(line + "\n")
             _write(own, inner, pieces)
             pieces.append(shared.texts.get(inner.indent) or _remember(shared, inner))
         elif kind is Filled:
-            pieces.append(keys[key] + "\n")
+            pieces.append(line + "\n")
             _write(value.before, inner, pieces)
             _fill(value.form, value.texts, inner, pieces)
             _write(value.after, inner, pieces)
         else:
-            pieces.append(f"{keys[key]} {'{}' if kind is dict else _inline(value)}\n")
+            pieces.append(f"{line} {'{}' if kind is dict else _inline(value)}\n")
 
 
 def _fill(form: Form, texts: Sequence[str], keys: _Level, pieces: list[str]) -> None:

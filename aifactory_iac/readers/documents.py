@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -26,6 +27,12 @@ _BARE_RANGE = re.compile(r"[\[,:] ?((?:[\w-]{1,63}\[[0-9,:.-]{1,63}\]){1,4}[\w-]
 _BARE_PATTERN = re.compile(r": (\{\w{1,20}(?::\d{1,3})?\}[\w{}:.-]{1,200})")
 _NEW_SITE = "`aifactory init` writes a site file to start from."
 _TEXT_TAG = "tag:yaml.org,2002:str"
+_Event = Any
+_LIBYAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# The two parsers' events are alike, but for their classes.
+_NODE, _ALIAS = (events.NodeEvent, yaml.NodeEvent), (events.AliasEvent, yaml.AliasEvent)
+_SCALAR = events.ScalarEvent, yaml.ScalarEvent
+_SEQUENCE = events.SequenceStartEvent, yaml.SequenceStartEvent
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,11 @@ def read_document(file: Path, if_empty: str = _NEW_SITE) -> Document:
         raise InputError("this is not valid YAML", remedy, file=file, line=1) from None
 
 
+def read_own_document(file: Path) -> Document:
+    """One that comes with aifactory. This parser is ten times as fast, but words errors worse."""
+    return _Reader(file, yaml.parse(file.read_bytes(), _LIBYAML)).read("")
+
+
 def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> InputError:
     unclosed = "quoted scalar" in str(error.context) or "simple key" in str(error.context)
     mark = (error.context_mark if unclosed else error.problem_mark) or error.context_mark
@@ -89,7 +101,7 @@ class _Anchored(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, file: Path, stream: Iterator[events.Event]) -> None:
+    def __init__(self, file: Path, stream: Iterator[_Event]) -> None:
         self._file = file
         self._stream = stream
         self._lines: dict[KeyPath, int] = {}
@@ -101,7 +113,7 @@ class _Reader:
     def read(self, if_empty: str) -> Document:
         data = None
         for event in self._stream:
-            if not isinstance(event, events.NodeEvent):
+            if not isinstance(event, _NODE):
                 continue
             value = self._node(event, ())
             if value is None:
@@ -116,8 +128,8 @@ class _Reader:
             raise InputError("the file is empty", if_empty, file=self._file, line=1)
         return Document(self._file, data, self._lines, tuple(self._blanks))
 
-    def _node(self, event: events.NodeEvent, key: KeyPath) -> Any:
-        if isinstance(event, events.AliasEvent):
+    def _node(self, event: _Event, key: KeyPath) -> Any:
+        if isinstance(event, _ALIAS):
             return self._alias(event, key)
         values_before, deepest_before = self._values, self._deepest
         self._deepest = 0
@@ -125,11 +137,11 @@ class _Reader:
         if getattr(event, "tag", None) not in (None, _TEXT_TAG):
             raise self._error(event, "YAML tags are not supported", "Remove the `!` tag.", key)
         value: Any
-        if isinstance(event, events.ScalarEvent):
+        if isinstance(event, _SCALAR):
             value = _scalar(event)
             if key and value is None and not event.value:
                 self._blanks.append(key)
-        elif isinstance(event, events.SequenceStartEvent):
+        elif isinstance(event, _SEQUENCE):
             value = self._sequence(key)
         else:
             value = self._mapping(key)
@@ -139,7 +151,7 @@ class _Reader:
         self._deepest = max(self._deepest, deepest_before)
         return value
 
-    def _alias(self, event: events.AliasEvent, key: KeyPath) -> Any:
+    def _alias(self, event: _Event, key: KeyPath) -> Any:
         if event.anchor not in self._anchors:
             cause = f"the alias *{shortened(event.anchor)} names no earlier anchor"
             raise self._error(event, cause, "Define it above, or put the text in quotes.", key)
@@ -147,7 +159,7 @@ class _Reader:
         self._count(event, anchored.values, len(key) + anchored.depth)
         return anchored.value
 
-    def _count(self, event: events.Event, values: int, depth: int) -> None:
+    def _count(self, event: _Event, values: int, depth: int) -> None:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if self._values > MAX_VALUES:
@@ -157,8 +169,8 @@ class _Reader:
             cause = f"the file is nested more than {MAX_DEPTH} levels deep"
             raise self._error(event, cause, "Check the indentation and the brackets.")
 
-    def _children(self) -> Iterator[events.NodeEvent]:
-        while isinstance(event := next(self._stream), events.NodeEvent):
+    def _children(self) -> Iterator[_Event]:
+        while isinstance(event := next(self._stream), _NODE):
             yield event
 
     def _sequence(self, key: KeyPath) -> list[Any]:
@@ -172,7 +184,7 @@ class _Reader:
         own: dict[str, Any] = {}
         children = self._children()
         for event in children:
-            if not isinstance(event, events.ScalarEvent):
+            if not isinstance(event, _SCALAR):
                 remedy = "Put text that starts with a bracket in quotes."
                 raise self._error(event, "a key must be plain text", remedy, key)
             inner = (*key, event.value)
@@ -186,11 +198,11 @@ class _Reader:
         inherited = own.pop("<<", {})
         return {**inherited, **own}
 
-    def _error(self, event: events.Event, cause: str, remedy: str, key: KeyPath = ()) -> InputError:
+    def _error(self, event: _Event, cause: str, remedy: str, key: KeyPath = ()) -> InputError:
         return InputError(cause, remedy, file=self._file, line=_line(event), key=key)
 
 
-def _scalar(event: events.ScalarEvent) -> str | int | None:
+def _scalar(event: _Event) -> str | int | None:
     text: str = event.value
     if event.style or event.tag:
         return text
@@ -199,5 +211,5 @@ def _scalar(event: events.ScalarEvent) -> str | int | None:
     return int(text) if _INTEGER.fullmatch(text) else text
 
 
-def _line(event: events.Event) -> int:
+def _line(event: _Event) -> int:
     return int(event.start_mark.line) + 1

@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from operator import attrgetter
 
 from aifactory_iac.common.networks import Role
 from aifactory_iac.common.wording import counted, figure
@@ -128,7 +127,7 @@ class Summary:
 
 @cached_per_plan
 def summarize(plan: Plan) -> Summary:
-    links: Links = Counter(map(attrgetter("network", "purpose"), plan.cables))
+    links: Links = Counter([(cable.network, cable.purpose) for cable in plan.cables])
     own_links = _east_west_links(plan, links)
     groups = [_group(plan, compute, own_links[compute.name]) for compute in plan.compute_groups]
     first = groups[0]

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from operator import attrgetter
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import FrontPort
@@ -12,7 +11,6 @@ from aifactory_iac.plan.plan import cached_per_plan
 
 Ends = list[tuple[str, int]]
 """A device's cabled ports, each with its cable's speed."""
-_GBPS = attrgetter("gbps")
 _ROUNDING = 1e-6
 
 
@@ -47,7 +45,8 @@ def _patterns(plan: Plan) -> list[tuple[Ends, list[Device]]]:
     for device in plan.devices:
         name, cables = device.name, plan.cables_of[device.name]
         ports = tuple([c.a_port if c.a_device == name else c.b_port for c in cables])
-        alike[id(device.chassis), id(device.ports), ports, tuple(map(_GBPS, cables))].append(device)
+        speeds = tuple([cable.gbps for cable in cables])
+        alike[id(device.chassis), id(device.ports), ports, speeds].append(device)
     return [
         (list(zip(ports, speeds, strict=True)), devices)
         for (_, _, ports, speeds), devices in alike.items()

@@ -64,7 +64,8 @@ def write_folder(
                 file.write(content)
 
         if changes := _changes(folder, parts, stage):
-            for path in sorted(set(changes.written) - built_files(folder)):
+            unknown = set(changes.written) - built_files(folder) if folder.exists() else ()
+            for path in sorted(unknown):
                 if os.path.lexists(f"{folder}/{path}"):
                     raise in_the_way(out / path)
             refuse_mounts(folder)
