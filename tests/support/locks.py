@@ -72,7 +72,7 @@ def facts(plan):
     found = {("name", d.id, d.name) for d in plan.devices}
     found |= {("place", d.id, racks[d.rack], d.rack_unit) for d in plan.devices}
     found |= {("floor", racks[rack.name], rack.x_m, rack.y_m) for rack in plan.racks}
-    found |= {("cable", ids[c[2]], c.a_port, ids[c[4]], c.b_port) for c in plan.cables}
+    found |= {("cable", ids[c.a_device], c.a_port, ids[c.b_device], c.b_port) for c in plan.cables}
     found |= {("asn", ids[name], router.asn) for name, router in plan.routers.items()}
     found |= {("vrf", *vrf[:3]) for router in plan.routers.values() for vrf in router.vrfs}
     found |= {

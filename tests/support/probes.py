@@ -123,7 +123,8 @@ class Taps:
         """Those in the plan of now, without the controllers'."""
         plan, legs = self._site.plan, []
         for name in devices:
-            for _, interface, _, ip, subnet in plan.addresses_of[name]:
+            for address in plan.addresses_of[name]:
+                interface, ip, subnet = address.interface, address.ip, address.subnet
                 if namespace_of(plan.device[name], interface) == name:
                     far = self._site.lab.wiring.far_end.get((name, interface))
                     mac = GATEWAY_MAC if subnet.vlan else self.link(*far)["address"]

@@ -131,7 +131,9 @@ def test_the_page_holds_every_cable_and_address(read, request, size):
         ];
     }}""")
     assert is_packed == (size == "large")
-    assert cables.split("\n") == [" ".join(map(str, (*c[2:7], c.rail))) for c in planned.cables]
+    assert cables.split("\n") == [
+        " ".join(map(str, (*c.ends, c.gbps, c.rail))) for c in planned.cables
+    ]
     assert Counter(addresses.split("\n")) == Counter(
         f"{a.device} {a.interface} {dotted_quad(a.ip)} {a.subnet.vrf}" for a in planned.addresses
     )
@@ -477,7 +479,9 @@ def test_each_group_has_its_own_fabric_racks_and_rails(read, mixed):
     assert_drawn_cleanly(page)
     assert [row[0] for row in cells(page, "#groups tbody tr")] == list(mixed.compute_group)
     assert "DGX-H100" in page.inner_text("#caveats summary")
-    ends = {end for c in mixed.cables if c.network == "east-west" for end in (c[2], c[4])}
+    ends = {
+        end for c in mixed.cables if c.network == "east-west" for end in (c.a_device, c.b_device)
+    }
     for name in mixed.compute_group:
         own = {end for end in ends if mixed.device[end].compute == name}
         assert drawn_in(page, f"#east-west-{name}") == own

@@ -194,7 +194,8 @@ def test_a_moved_link_changes_only_its_port(changes, name):
 
     assert after.cables == tuple(map(moved, before.cables))
     assert after.addresses == tuple(
-        a._replace(interface=moves.get(a[:2], a.interface)) for a in before.addresses
+        a._replace(interface=moves.get((a.device, a.interface), a.interface))
+        for a in before.addresses
     )
     assert (after.devices, after.subnets) == (before.devices, before.subnets)
     assert [a.segment for a in after.attachments] == [a.segment for a in before.attachments]

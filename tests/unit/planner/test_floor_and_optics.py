@@ -68,7 +68,9 @@ def test_the_medium_follows_from_the_length(metres, medium, parts):
 def test_switches_reach_500_m():
     def between_planes_racks(metres):
         planned = plan(units=1, floor={"racks": {"net-p01-b01": {"x_m": 0.6, "y_m": metres}}})
-        cable = next(c for c in planned.cables if c[:2] == ("north-south", "fabric"))
+        cable = next(
+            c for c in planned.cables if (c.network, c.purpose) == ("north-south", "fabric")
+        )
         far = any(line.startswith(f"{cable.label} ") for _, line in too_long(planned))
         return far, [part.part for part in planned.cabling.run_of(cable).parts]
 
@@ -158,7 +160,9 @@ def test_two_split_cages_take_splitters_only_where_their_links_part():
     counts = Counter()
     for (network, _, part), count in uses_of(planned):
         counts[part.category] += count * (network == "east-west")
-    between = sum(cable[:2] == ("east-west", "fabric") for cable in planned.cables)
+    between = sum(
+        (cable.network, cable.purpose) == ("east-west", "fabric") for cable in planned.cables
+    )
     rails = 6 * 8 * 4
     assert [counts[kind] for kind in ("fibre", "splitter", "coupler")] == [
         between // 2,

@@ -34,7 +34,11 @@ def sound(planned):
 
 
 def of_servers(planned):
-    return {a[:4] for a in planned.addresses if not planned.device[a.device].is_switch}
+    return {
+        (a.device, a.interface, a.kind, a.ip)
+        for a in planned.addresses
+        if not planned.device[a.device].is_switch
+    }
 
 
 @pytest.mark.parametrize("keys", KINDS)
@@ -68,7 +72,9 @@ def test_rails_keep_their_addresses_and_all_leave_the_underlay():
         return [a for a in planned.addresses if a.subnet.kind is SubnetKind.RAIL]
 
     alone, planned = plan(units=8), shared()
-    assert [a[:4] for a in rails(alone)] == [a[:4] for a in rails(planned)]
+    assert [(a.device, a.interface, a.kind, a.ip) for a in rails(alone)] == [
+        (a.device, a.interface, a.kind, a.ip) for a in rails(planned)
+    ]
     vrfs = {
         (planned.device[a.device].tenant, a.subnet.vrf) for a in rails(planned) if a.kind == "host"
     }

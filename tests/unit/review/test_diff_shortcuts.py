@@ -137,7 +137,7 @@ def from_inputs_alone(own, site, ids):
         ),
         pools=[Only(prefix=prefix) for prefix in site.pools],
         admin_servers=[Only(name=a.device, own_port=a.interface) for a in site.admins],
-        oob_address=lambda *end: next(a for a in site.admins if a[:2] == end),
+        oob_address=lambda *end: next(a for a in site.admins if (a.device, a.interface) == end),
         lock=Only(overlay=own.overlay),
         moved_from=own.moved_from,
         secondary_subnets=own.secondary_subnets,
