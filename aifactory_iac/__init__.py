@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from aifactory_iac.checks.validation import check_plan
     from aifactory_iac.common.errors import AifactoryError, BrokenPlanError, Finding, InputError
     from aifactory_iac.intent.nvue import switch_config
-    from aifactory_iac.outputs import Changes, build
+    from aifactory_iac.outputs.building import build
     from aifactory_iac.outputs.files import File, Output
+    from aifactory_iac.outputs.folder.writing import Changes
     from aifactory_iac.plan import Plan
     from aifactory_iac.planner import plan_site
     from aifactory_iac.site import Site, load_site
@@ -48,8 +49,9 @@ _HOMES = {
     "checks.validation": ("check_plan",),
     "common.errors": ("AifactoryError", "BrokenPlanError", "Finding", "InputError"),
     "intent.nvue": ("switch_config",),
-    "outputs": ("Changes", "build"),
+    "outputs.building": ("build",),
     "outputs.files": ("File", "Output"),
+    "outputs.folder.writing": ("Changes",),
     "plan": ("Plan",),
     "planner": ("plan_site",),
     "site": ("Site", "load_site"),

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from aifactory_iac.cli.background import in_background
 from aifactory_iac.cli.common import progress_bar
-from aifactory_iac.outputs import BuildCache, Changes, build_with
+from aifactory_iac.outputs.building import build_with
+from aifactory_iac.outputs.cache import BuildCache
 from aifactory_iac.outputs.folder.digests import has_many_files, read_ahead
+from aifactory_iac.outputs.folder.writing import Changes
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
 from aifactory_iac.readers.text import recording_reads

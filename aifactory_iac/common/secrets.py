@@ -28,6 +28,12 @@ def is_secret(path: tuple[str, ...]) -> bool:
     return bool(_SECRET.fullmatch("/".join(path[-4:])))
 
 
+@lru_cache(maxsize=8192)
+def may_end_a_secret(key: str) -> bool:
+    """Otherwise `is_secret` is false for every path that ends in this key."""
+    return is_secret((key,)) or key.lower().endswith("value")
+
+
 def is_reference(word: object) -> TypeGuard[str]:
     return isinstance(word, str) and bool(_REFERENCE.fullmatch(word))
 

@@ -148,7 +148,8 @@ def write_inventory(lab: Lab, folder: Path, built: Plan | None = None) -> None:
     served = (_on_loopback(lab, h, in_lab[h.name]) for h in hosts(plan) if h.name in in_lab)
     variables = site_variables(plan) | _SETTINGS | _CONTROLLER_SETTINGS | _UFM_SETTINGS | timing
     files = {
-        "inventory/hosts.yml": inventory_text(grouped(served), variables_of_groups(plan)),
+        # Ansible would parse a .yml twice, the first time to look for a plugin's name.
+        "inventory/hosts.json": inventory_text(grouped(served), variables_of_groups(plan)),
         "inventory/group_vars/all/00-lab.yml": dump(variables),
         **{f"pins/{name}.pem": lab.listeners[own].certificate for name, own in in_lab.items()},
     }

@@ -50,7 +50,6 @@ from aifactory_iac.site.spec import SiteSpec
 
 __all__ = [
     "count_switches",
-    "fingerprint_of",
     "plan_next",
     "plan_site",
     "plan_with_moves",
@@ -103,16 +102,6 @@ def count_switches(site: Site) -> int:
     """Those of its draft, in a third of the time that the plan takes."""
     wired = wire_around(resolve(site), Lock(), Rewiring())
     return sum(switch.name in wired.cabled.here for switch in wired.positions.switches.values())
-
-
-def fingerprint_of(site: Site) -> str:
-    """That of its plan. Only a site with a lock or tenants has to be planned for it."""
-    lock = lock_of(site)
-    if not (lock.folder or site.tenants):
-        return Sources(resolve(site)).fingerprint
-    plan = plan_with_moves(site, lock)
-    require_no_moves(plan)
-    return plan.fingerprint
 
 
 def plan_spec(

@@ -14,7 +14,9 @@ from aifactory_iac.common.plugins import OWN_PACKAGE
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.readers.ibnetdiscover import Discovered
 from aifactory_iac.readers.sheets.entries import Sheets
+from aifactory_iac.site.lock import folder_of_lock
 from aifactory_iac.site.model import Site
+from aifactory_iac.site.resolving import resolve
 from aifactory_iac.site.spec import SiteSpec
 
 _NAME_A_SHEET = "Name a CSV or Excel file, by its path from the site file."
@@ -61,6 +63,11 @@ class Sources:
             "sheets": sorted({entry[1:] for entry in self.sheets.entries}),
             "infiniband.discovered": self._digests,
         }
+
+
+def draft_fingerprint(site: Site) -> str | None:
+    """None for a site with a lock or tenants, whose plan may depart from its sources."""
+    return None if site.tenants or folder_of_lock(site) else Sources(resolve(site)).fingerprint
 
 
 def read_discovered(site: Site) -> Discovered:

@@ -98,7 +98,7 @@ def play(site, name, *arguments, **variables):
 
 def test_the_labs_inventory_is_all_on_loopback(tmp_path):
     with bench(tmp_path, architecture="gb300-nvl72", units=1) as site:
-        groups = json.loads((tmp_path / "lab/inventory/hosts.yml").read_text())["all"]["children"]
+        groups = json.loads((tmp_path / "lab/inventory/hosts.json").read_text())["all"]["children"]
     addresses = {
         name: variables["ansible_host"]
         for group in groups.values()

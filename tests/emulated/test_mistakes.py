@@ -16,7 +16,7 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.common.trees import at, merged
 from aifactory_iac.drivers.nvue import Options, converge
-from aifactory_iac.outputs.folder.last_build import require_fresh
+from aifactory_iac.outputs.folder.freshness import require_fresh
 from aifactory_iac.outputs.inventory import read_variables
 from tests.support.labs import ENVIRONMENT, PASSWORD, bench, built, eventually
 from tests.support.sites import config, nvue, plan

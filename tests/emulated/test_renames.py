@@ -88,7 +88,7 @@ def test_a_running_lab_follows_a_build_but_is_not_recabled(tmp_path):
         return result.text
 
     def hosts(group):
-        inventory = json.loads((tmp_path / "lab/inventory/hosts.yml").read_text())
+        inventory = json.loads((tmp_path / "lab/inventory/hosts.json").read_text())
         return set(inventory["all"]["children"][group]["hosts"])
 
     keys = {"nodes": 2, "naming": NAMING, "bmcs": {"nodes": {"bios": {"NewSetting": "On"}}}}

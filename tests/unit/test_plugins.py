@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from aifactory_iac import load_site
-from aifactory_iac.planner import fingerprint_of
+from aifactory_iac.outputs.folder.freshness import fingerprint_of
 from tests.support.sites import ROOT, contents
 
 HEADER = "import sys, pathlib\nfrom aifactory_iac import *\n"

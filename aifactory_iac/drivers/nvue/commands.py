@@ -5,15 +5,13 @@ import shlex
 from collections.abc import Iterator
 from functools import lru_cache
 
-from aifactory_iac.common.secrets import is_reference, is_secret
+from aifactory_iac.common.secrets import is_reference, is_secret, may_end_a_secret
 from aifactory_iac.common.trees import Tree, at
 
 KeyPath = tuple[str, ...]
 
 MASK = "********"
 
-# So many keys at the end of a path say whether it leads to a secret.
-_TELLING_KEYS = 4
 _quoted = lru_cache(maxsize=1 << 14)(shlex.quote)
 
 
@@ -95,15 +93,15 @@ def spelt_leaves(config: Tree, references: Tree) -> set[str]:
 
     def add(tree: Tree, known: Tree, path: KeyPath, start: str) -> None:
         for key, value in tree.items():
-            own, other = (*path, key), known.get(key)
-            if not is_secret(own[-_TELLING_KEYS:]):
+            other = known.get(key)
+            if not (may_end_a_secret(key) and is_secret((*path, key))):
                 if isinstance(value, dict) and isinstance(other, dict):
                     if value:
-                        add(value, other, own, f"{start}{_quoted(key)} ")
+                        add(value, other, (*path, key), f"{start}{_quoted(key)} ")
                     else:
                         lines.add(start + _quoted(key))
                     continue
-                if value == other and isinstance(value, str | int):
+                if value == other and isinstance(value, (str, int)):
                     lines.add(f"{start}{_quoted(key)} {_quoted(str(value))}")
                     continue
             lines.update(spelt(leaf, references) for leaf in leaves({key: value}, path))

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
+import msgspec
+
 from aifactory_iac.common.errors import DeviceError
 from aifactory_iac.common.secrets import PREFIX, is_reference, is_secret, names_in
 from aifactory_iac.common.trees import Tree
@@ -24,7 +26,7 @@ class Secrets:
     def of(cls, device: str, config: Tree, given: Mapping[str, str]) -> Self:
         """Those that `config` refers to. Raises `DeviceError` if one is missing."""
         # Most configs have none, and their text shows that sooner than a walk through them.
-        names = names_in(config) if PREFIX in json.dumps(config) else ()
+        names = names_in(config) if PREFIX.encode() in msgspec.json.encode(config) else ()
         values = {name: look_up(name, given) for name in names}
         if missing := [name for name, value in values.items() if not value]:
             cause = f"no value was given for {', '.join(PREFIX + name for name in missing)}"

@@ -6,6 +6,7 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
+import msgspec
 from pydantic import BaseModel, ValidationError
 
 from aifactory_iac.common.sha512_crypt import sha512_crypt
@@ -137,6 +138,10 @@ def only_in(config: Tree, other: Tree) -> Tree:
 
 
 def shown(config: Tree) -> Tree:
+    """Most branches hold no secret, and their text shows that sooner than a walk through them."""
+    text = msgspec.json.encode(config)
+    if not any(key.encode() in text for key in _HIDDEN):
+        return config
     return {
         key: shown(value) if isinstance(value, dict) else "*" if key in _HIDDEN else value
         for key, value in config.items()

@@ -54,7 +54,7 @@ class LabFolder:
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            groups = json.loads((folder / "inventory/hosts.yml").read_bytes())["all"]["children"]
+            groups = json.loads((folder / "inventory/hosts.json").read_bytes())["all"]["children"]
             shared = yaml.safe_load((folder / "inventory/group_vars/all/00-lab.yml").read_bytes())
             passwords = {
                 key: SecretStr((folder / name).read_text().strip())

@@ -98,9 +98,13 @@ def lock_folder(site_file: Path) -> Path:
     return site_file.with_suffix(".lock")
 
 
-def lock_of(site: Site) -> Lock:
+def folder_of_lock(site: Site) -> Path | None:
     folder = surviving(lock_folder(site.document.file)) if site.document.file else None
-    if folder is None or folder == site.document.file:
+    return None if folder == site.document.file else folder
+
+
+def lock_of(site: Site) -> Lock:
+    if not (folder := folder_of_lock(site)):
         return Lock()
     lock = _read(folder, set(Table))
     if (folder / SITE_COPY).exists():

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from aifactory_iac.common.errors import InputError
-from aifactory_iac.outputs.folder.last_build import require_fresh
+from aifactory_iac.outputs.folder.freshness import require_fresh
 from aifactory_iac.outputs.inventory import read_variables
 from tests.support.labs import built, tool
 from tests.support.sites import ROOT

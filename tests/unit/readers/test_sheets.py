@@ -13,7 +13,7 @@ from openpyxl import Workbook
 
 from aifactory_iac import InputError, load_site, plan_site
 from aifactory_iac.outputs import infiniband, inventory, provisioning
-from aifactory_iac.planner import fingerprint_of
+from aifactory_iac.outputs.folder.freshness import fingerprint_of
 from aifactory_iac.readers.sheets import tables
 from aifactory_iac.readers.sheets.entries import Sheets
 from tests.support.sites import contents

@@ -25,7 +25,7 @@ class ActionModule(ControllerAction):
         if fingerprint and arguments["generated"]:
             # This process ends with the task, and what it loads has no garbage.
             gc.disable()
-            from aifactory_iac.outputs.folder.last_build import require_fresh
+            from aifactory_iac.outputs.folder.freshness import require_fresh
 
             out, named = (
                 Path(arguments["generated"]).resolve(),

@@ -21,7 +21,7 @@ from aifactory_iac.common.errors import InputError
 from aifactory_iac.common.wording import first_few
 from aifactory_iac.drivers.reachability import Obstacle, Service, obstacles
 from aifactory_iac.intent.secrets import needed
-from aifactory_iac.outputs.folder.last_build import require_fresh
+from aifactory_iac.outputs.folder.freshness import require_fresh
 
 
 class Api(NamedTuple):

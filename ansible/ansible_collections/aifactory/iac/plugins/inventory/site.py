@@ -11,8 +11,8 @@ from ansible.template import trust_as_template
 import aifactory_iac
 from aifactory_iac.checks.validation import require_valid
 from aifactory_iac.intent.inventory import BESIDE_INVENTORY
+from aifactory_iac.outputs.folder.freshness import fingerprint_of
 from aifactory_iac.outputs.inventory import Inventory, inventory_of, read_inventory
-from aifactory_iac.planner import fingerprint_of
 
 DOCUMENTATION = """
 name: site

@@ -24,7 +24,7 @@ from aifactory_iac.drivers.rollout.handover import Handover
 from aifactory_iac.drivers.rollout.moving import Move
 from aifactory_iac.intent.handover import ownership
 from aifactory_iac.intent.tenants import tenant_group
-from aifactory_iac.outputs.folder.last_build import site_file_of
+from aifactory_iac.outputs.folder.freshness import site_file_of
 from aifactory_iac.plan import Plan
 from aifactory_iac.planner import plan_site
 from aifactory_iac.site import load_site
