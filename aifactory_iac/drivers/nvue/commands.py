@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Iterator
 from functools import lru_cache
 
+import msgspec
+
 from aifactory_iac.common.secrets import is_reference, is_secret, may_end_a_secret
 from aifactory_iac.common.trees import Tree, at
 
@@ -12,6 +14,8 @@ KeyPath = tuple[str, ...]
 
 MASK = "********"
 
+# The branches this far down, such as `interface PORT link`, recur on most ports and switches.
+_COMMON_DEPTH = 2
 _quoted = lru_cache(maxsize=1 << 14)(shlex.quote)
 
 
@@ -96,10 +100,14 @@ def spelt_leaves(config: Tree, references: Tree) -> set[str]:
             other = known.get(key)
             if not (may_end_a_secret(key) and is_secret((*path, key))):
                 if isinstance(value, dict) and isinstance(other, dict):
-                    if value:
-                        add(value, other, (*path, key), f"{start}{_quoted(key)} ")
+                    here = start + _quoted(key)
+                    is_common = len(path) == _COMMON_DEPTH and value == other
+                    if is_common and (ends := _plain_leaves(msgspec.json.encode(value))):
+                        lines.update([here + end for end in ends])
+                    elif value:
+                        add(value, other, (*path, key), here + " ")
                     else:
-                        lines.add(start + _quoted(key))
+                        lines.add(here)
                     continue
                 if value == other and isinstance(value, (str, int)):
                     lines.add(f"{start}{_quoted(key)} {_quoted(str(value))}")
@@ -108,3 +116,12 @@ def spelt_leaves(config: Tree, references: Tree) -> set[str]:
 
     add(config, references, (), "")
     return lines
+
+
+@lru_cache(maxsize=1024)
+def _plain_leaves(branch: bytes) -> list[str]:
+    """Each after a space. None of them, if the branch may hold a secret."""
+    paths = list(leaves(msgspec.json.decode(branch)))
+    if any(may_end_a_secret(word) or is_reference(word) for path in paths for word in path):
+        return []
+    return [f" {shlex.join(path)}" for path in paths]

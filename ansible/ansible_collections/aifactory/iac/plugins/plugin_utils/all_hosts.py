@@ -17,7 +17,7 @@ _OF_THE_PLAY = (
     *("ansible_play_batch", "ansible_play_hosts", "ansible_play_hosts_all"),
     "ansible_search_path",
 )
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _PASSWORD_OPTIONS = ("ask_pass", "connection_password_file")
 _USERS, _PASSWORDS = (constants.MAGIC_VARIABLE_MAPPING[key] for key in ("remote_user", "password"))
 
