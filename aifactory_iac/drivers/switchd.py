@@ -7,7 +7,7 @@ from aifactory_iac.common.trees import Tree, at
 
 _DEFAULTS = {
     "router bgp wait-for-install": "disabled",
-    # Only Spectrum 1 restarts for this one, but a config does not name its chip.
+    # Only Spectrum 1 restarts for this one, but it is rare enough to count on all.
     "system acl mode": "atomic",
     "system counter polling-interval logical-interface": "5",
     "system counter polling-interval physical-interface": "2",
@@ -17,17 +17,21 @@ _DEFAULTS = {
     "system forwarding resource-mode": "full",
     "system global reserved vlan internal range": "3725-3999",
 }
+_ON_SPECTRUM_1 = {"evpn multihoming state": "disabled"}
+_ECMP = "vrf", "default", "router", "bgp", "address-family", "ipv4-unicast", "multipaths"
 
 
-def restarted_by(before: Tree, after: Tree) -> list[str]:
-    """The settings of a change that restart it."""
-    was, now = _read_at_start(before), _read_at_start(after)
-    return [setting for setting in was | now if was.get(setting) != now.get(setting)]
+def restarted_by(before: Tree, after: Tree) -> dict[str, object]:
+    """The settings of a change that restart it, with their new values."""
+    # Of the generated configs, only those for Spectrum 1 leave the width of ECMP as it is.
+    settings = _DEFAULTS if at(after, *_ECMP) else _DEFAULTS | _ON_SPECTRUM_1
+    was, now = _read_at_start(before, settings), _read_at_start(after, settings)
+    return {key: now.get(key) for key in was | now if was.get(key) != now.get(key)}
 
 
-def _read_at_start(config: Tree) -> dict[str, object]:
+def _read_at_start(config: Tree, defaults: dict[str, str]) -> dict[str, object]:
     found: dict[str, object] = {}
-    for setting, default in _DEFAULTS.items():
+    for setting, default in defaults.items():
         *path, key = setting.split()
         found[setting] = str(at(config, *path).get(key, default))
     clocks = at(config, "service", "ptp")

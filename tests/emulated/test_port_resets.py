@@ -87,6 +87,22 @@ def test_one_word_of_this_build_lets_every_switch_restart(site):
     assert not apply(site, SEED).commands
 
 
+def test_without_a_build_the_word_stands_for_one_value(site):
+    other = {"nvue": {"roles": {"north-south-leaf": nvue("system forwarding hash-seed=51")}}}
+    [(word,)] = (refusal.words for refusal in apply(site, SEED, check=True, build="").refusals)
+    assert apply(site, SEED, allow=[word], build="").commands
+    for keys in (other, {}):
+        with pytest.raises(RefusalError, match="restarts switchd"):
+            apply(site, keys, allow=[word, "port-resets"], build="")
+
+
+@pytest.mark.parametrize(("name", "restarts"), [("t-oob-p01-leaf01", True), (LEAF, False)])
+def test_multihoming_restarts_switchd_only_on_spectrum_1(name, restarts):
+    own = config(plan(**SITE), name)
+    on, off = (merged(own, nvue(f"evpn multihoming state={s}")) for s in ("enabled", "disabled"))
+    assert bool(switchd.restarted_by(off, on)) == bool(switchd.restarted_by(on, off)) == restarts
+
+
 def test_only_a_drain_that_came_first_stands_for_the_word(site):
     drain = {"maintenance": [LEAF]}
     assert apply(site, SEED | drain, check=True).refusals

@@ -79,7 +79,7 @@ def facts(plan):
         ("address", ids[a.device], a.interface, a.cidr, a.subnet.vlan, a.subnet.vni)
         for a in plan.addresses
     }
-    found |= {("segment", ids[a.links[0][2]], a.segment) for a in plan.attachments if a.segment}
+    found |= {("segment", ids[a.links[0].a_device], a.segment) for a in plan.attachments if a.segment}
     if plan.slurm:
         found |= {("slurm", server.id) for server in plan.slurm.controllers}
     if cluster := plan.kubernetes:

@@ -1,20 +1,28 @@
 """A switch that carries traffic restarts switchd only with the operator's word."""
 
+import json
 from collections.abc import Collection
+from hashlib import sha256
 
 from aifactory_iac.common.trees import Tree
 from aifactory_iac.drivers import switchd
 from aifactory_iac.drivers.consent import ConsentError, is_allowed
 from aifactory_iac.drivers.nvue.multihoming import is_drained
+from aifactory_iac.drivers.nvue.outages import word_for_build
 
 PORT_RESETS = "port-resets"
 
 
 def refusal(
-    name: str, before: Tree, after: Tree, word: str, allowed: Collection[str]
+    name: str, before: Tree, after: Tree, build: str, allowed: Collection[str]
 ) -> ConsentError | None:
-    """The switch's own health would not show it: its sessions come back."""
+    """The switch's own health would not show it: its sessions come back.
+
+    The word ends with the `build`. Without one, as under Pulumi, it stands for these values alone.
+    """
     settings = switchd.restarted_by(before, after)
+    digest = sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    word = word_for_build(PORT_RESETS, build or digest)
     if not settings or is_drained(before) or is_allowed(word, allowed):
         return None
     named = ", ".join(f"`{setting}`" for setting in settings)

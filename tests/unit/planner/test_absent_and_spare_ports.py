@@ -255,7 +255,7 @@ def test_two_links_may_trade_ports_and_both_ends_of_one_may_move():
     before = usual("consolidated")
     one, other = [c for c in before.cables if c.rail == 1][:2]
     link = next(c for c in before.cables if c.purpose is Purpose.FABRIC)
-    ports = {":".join(one[4:6]): other.b_port, ":".join(other[4:6]): one.b_port}
+    ports = {":".join(one.b_end): other.b_port, ":".join(other.b_end): one.b_port}
     for key in (":".join(link.a_end), ":".join(link.b_end)):
         [ports[key]] = free_port(SITES["consolidated"], key)
     after = plan(**SITES["consolidated"], ports=ports)
@@ -301,7 +301,7 @@ def test_in_the_lab_every_session_comes_up_and_a_moved_node_is_reached(tmp_path)
     before = plan(**keys)
     rail = next(c for c in before.cables_of["t-u001-n01"] if c.rail == 1)
     link = next(c for c in before.cables_of[rail.b_device] if c.purpose is Purpose.FABRIC)
-    for key in (":".join(rail[4:6]), ":".join(link.b_end)):
+    for key in (":".join(rail.b_end), ":".join(link.b_end)):
         [keys["ports"][key]] = free_port({"nodes": 3}, key)
     with bench(tmp_path, ["east-west"], **keys) as site:
         site.commission()
