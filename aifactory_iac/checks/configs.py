@@ -16,6 +16,7 @@ from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.nvue.overrides import all_overrides, overrides_for
 from aifactory_iac.plan import Attachment, Device, Plan
+from aifactory_iac.plan.memo import per_design
 from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.releases import is_drained, release_of
 from aifactory_iac.site import Site
@@ -140,11 +141,19 @@ def kinds(plan: Plan) -> list[list[Device]]:
     particular = {key for key, tree in all_overrides(site) if _is_particular(tree)}
     moved = {switch for switch, _ in plan.moved_from}
     alike: dict[Hashable, list[Device]] = defaultdict(list)
-    for switch in plan.ethernet_switches:
+    designs = per_design(plan, "kinds", partial(_designs, plan))
+    for switch, design in zip(plan.ethernet_switches, designs, strict=True):
         overrides = tuple(key for key, _ in overrides_for(site, switch))
         is_alone = switch.name in moved or not particular.isdisjoint(overrides)
-        alike[switch.name if is_alone else (overrides, _kind(plan, switch))].append(switch)
+        kind = design, overrides, release_of(site, switch), is_drained(site, switch)
+        alike[switch.name if is_alone else kind].append(switch)
     return list(alike.values())
+
+
+def _designs(plan: Plan) -> list[int]:
+    """A number for each switch, which those share that the planner has made alike."""
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(_kind(plan, own), len(numbers)) for own in plan.ethernet_switches]
 
 
 def _kind(plan: Plan, switch: Device) -> Hashable:
@@ -167,7 +176,6 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
     return (
         (switch.network, switch.role, switch.plane, switch.model),
         (switch.compute, plan.pod_groups.get(switch.pod)),
-        (release_of(plan.site, switch), is_drained(plan.site, switch)),
         (router.evpn, vrfs, router.exit, router.tracked_links, router.adaptive_routing),
         frozenset(cables.items()),
         frozenset(addresses),

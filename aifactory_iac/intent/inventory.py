@@ -1,7 +1,7 @@
 """What Ansible knows of each thing that it can reach: its groups and its variables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from aifactory_iac.common.addresses import dotted_quad
@@ -90,14 +90,15 @@ def common_variables(plan: Plan) -> Tree:
     }
 
 
-def hosts(plan: Plan) -> Iterator[Host]:
+def hosts(plan: Plan, *, with_rows: bool = True) -> Iterator[Host]:
+    """Only `with_rows` do servers and controllers repeat the tables of devices and addresses."""
     parts, groups = _features(plan), defaultdict(list)
     for part in parts:
         for group, members in part.groups.items():
             for name in members:
                 groups[name].append(group)
     of_hosts = [part.host_variables for part in parts if part.host_variables]
-    for host in _devices(plan):
+    for host in _devices(plan, with_rows):
         name, pod, its_groups, its_variables = host
         for variables in of_hosts:
             if name in variables:
@@ -135,7 +136,7 @@ def _compute_vars(plan: Plan, compute: ComputeGroup) -> list[InventoryVars]:
     ]
 
 
-def _devices(plan: Plan) -> Iterator[Host]:
+def _devices(plan: Plan, with_rows: bool) -> Iterator[Host]:
     rollout, leases, at_stake = turns(plan), plan.bootstrap_leases, behind(plan)
     for device in plan.devices:
         if device.is_switch:
@@ -145,7 +146,7 @@ def _devices(plan: Plan) -> Iterator[Host]:
                 host.variables["aifactory_behind"] = lists
             yield host
         elif device.role is not Role.EDGE and device.management:
-            for host in _equipment(plan, device):
+            for host in _equipment(plan, device, with_rows):
                 if lease := leases.get(host.name):
                     host.variables["aifactory_first_leaf_address"] = dotted_quad(lease.ip)
                 yield host
@@ -199,31 +200,35 @@ def _switch(plan: Plan, switch: Device, turn: WaveSlot | None) -> Host:
     return Host(switch.name, switch.pod, ("switches", *groups), variables)
 
 
-def _equipment(plan: Plan, device: Device) -> Iterator[Host]:
+def _equipment(plan: Plan, device: Device, with_rows: bool) -> Iterator[Host]:
     """The device itself, at its host port or else its only one, and each controller beside it."""
-    name, own, place = device.name, device.own_port, _place(device)
+    name, place = device.name, _place(device)
     groups = (_role_group(device.role), *place, *_duties(device.role, device.group, device.admin))
-    addresses = {address.interface: address for address in plan.addresses_of[name]}
-    variables = _variables(device, addresses[own])
     others = {port: _GROUPS_BESIDE[kind] for port, kind in device.controllers.items()}
     for side in plan.arm_sides_of(device):
         others[side.interface] = "dpu_arms"
-    if device.group or device.role is Role.NODE:
-        not_its_own = device.management.keys() - {own} | others.keys()
-        variables["aifactory_interfaces"] = {
-            port: _interface(address)
-            for port, address in addresses.items()
-            if port not in not_its_own
-        }
-    yield Host(name, device.pod, groups, variables)
+    yield Host(name, device.pod, groups, _rows(plan, device, others.keys()) if with_rows else {})
 
     for port, group in others.items():
-        variables = {
-            "ansible_host": dotted_quad(addresses[port].ip),
-            "aifactory_id": f"{device.id}-{port}",
-            "aifactory_device": name,
-        }
+        variables: Tree = {}
+        if with_rows:
+            variables["ansible_host"] = dotted_quad(plan.oob_address(name, port).ip)
+            variables["aifactory_id"] = f"{device.id}-{port}"
+        variables["aifactory_device"] = name
         yield Host(f"{name}-{port}", device.pod, (group, *place), variables)
+
+
+def _rows(plan: Plan, device: Device, beside: Set[str]) -> Tree:
+    own = device.own_port
+    variables = _variables(device, plan.oob_address(device.name, own))
+    if device.group or device.role is Role.NODE:
+        not_its_own = device.management.keys() - {own} | beside
+        variables["aifactory_interfaces"] = {
+            address.interface: _interface(address)
+            for address in plan.addresses_of[device.name]
+            if address.interface not in not_its_own
+        }
+    return variables
 
 
 def _role_group(role: Role) -> str:

@@ -79,7 +79,9 @@ def facts(plan):
         ("address", ids[a.device], a.interface, a.cidr, a.subnet.vlan, a.subnet.vni)
         for a in plan.addresses
     }
-    found |= {("segment", ids[a.links[0].a_device], a.segment) for a in plan.attachments if a.segment}
+    found |= {
+        ("segment", ids[a.links[0].a_device], a.segment) for a in plan.attachments if a.segment
+    }
     if plan.slurm:
         found |= {("slurm", server.id) for server in plan.slurm.controllers}
     if cluster := plan.kubernetes:
@@ -122,7 +124,11 @@ def moved_links(before, after, network):
 def least_moves(before, draft, network):
     """Two switches keep no more links than the design gives them, on whichever ports."""
     old, new = (
-        Counter(c[2:5:2] for c in plan.cables if (c.network, c.purpose) == (network, "fabric"))
+        Counter(
+            (c.a_device, c.b_device)
+            for c in plan.cables
+            if (c.network, c.purpose) == (network, "fabric")
+        )
         for plan in (before, draft)
     )
     return (old - new).total()

@@ -9,6 +9,7 @@ from typing import Any
 
 from aifactory_iac.common.progress import Progress, unobserved
 from aifactory_iac.plan import Plan
+from aifactory_iac.plan.memo import SWITCH_SETTINGS
 from aifactory_iac.review.bill import more_in
 from aifactory_iac.review.rows import Row, move_row, stage_row
 from aifactory_iac.review.work_order import changes, disruption
@@ -41,6 +42,9 @@ from aifactory_iac.review.work_order.tenants import (
     tenant_changes,
     uplink_changes,
 )
+
+_NO_HARDWARE = {*SWITCH_SETTINGS, "access", "monitoring", "pools", "services"}
+"""The sections of a site file that the bill does not read."""
 
 Jobs = Sequence[Callable[[], Any]]
 Start = Callable[[Jobs], AbstractContextManager[Callable[[], list[Any]]]]
@@ -158,10 +162,18 @@ def _growth(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
     return None if new.lock.folder else outgrown(old, new, renames)
 
 
+def _have_same_hardware(old: Plan, new: Plan) -> bool:
+    sections = {key.partition(".")[0] for key in edited_keys(old, new)}
+    before, after = ((p.devices, p.racks, p.cables, *map(tuple, p.full_size)) for p in (old, new))
+    return sections <= _NO_HARDWARE and before == after
+
+
 def _parts_and_cables(
     old: Plan, new: Plan, renames: Renames
 ) -> tuple[list[Row], list[Row], changes.Changes, list[Row]]:
     """One job, since all of these need the parts of every link."""
+    if _have_same_hardware(old, new):
+        return [], [], changes.Changes([], [], []), []
     return (
         [line._asdict() for line in more_in(new, than=old)],
         [line._asdict() for line in more_in(old, than=new)],

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import cache
 from itertools import filterfalse
 from sys import intern
 from typing import Any, Literal, NamedTuple
@@ -53,14 +54,19 @@ class Intents:
         self._owner: dict[str, str] = {}
         self.groups: dict[str, list[str]] = defaultdict(list)
         alike: dict[Path, Path] = {}
-        for host in hosts(plan):
-            device = host.variables.get("aifactory_device", host.name)
-            name = new_name(device) + host.name.removeprefix(device)
-            own = {key: v for key, v in host.variables.items() if key not in _SHOWN_ELSEWHERE}
+        everyone = self.groups["all"]
+        for host in hosts(plan, with_rows=False):
+            name, variables = host.name, host.variables
+            device = variables.pop("aifactory_device", name)
+            if (owner := new_name(device)) != device:
+                name = owner + name.removeprefix(device)
+            for key in _SHOWN_ELSEWHERE.intersection(variables):
+                del variables[key]
             groups = alike.setdefault(host.groups, host.groups)
-            self.hosts[name] = Host(host.name, host.pod, groups, own or _NO_VARIABLES)
-            self._owner[name] = new_name(device)
-            for group in ("all", *host.groups):
+            self.hosts[name] = Host(host.name, host.pod, groups, variables or _NO_VARIABLES)
+            self._owner[name] = owner
+            everyone.append(name)
+            for group in groups:
                 self.groups[group].append(name)
         fabrics = {fabric_name(plan, fabric): fabric for fabric in plan.infiniband}
         self.partitions = {
@@ -84,9 +90,8 @@ class Intents:
     def device_of(self, name: str) -> Device:
         return self.devices[self._owner[name]]
 
-    def variable_groups(self, name: str) -> Path:
-        """Those of a host's groups that have variables."""
-        return tuple(group for group in self.hosts[name].groups if group in self._of_groups)
+    def with_variables(self, groups: Path) -> Path:
+        return tuple(group for group in groups if group in self._of_groups)
 
     def of_groups(self, groups: Path) -> Tree:
         return {key: value for group in groups for key, value in self._of_groups[group].items()}
@@ -144,8 +149,9 @@ class SettingChange:
 def setting_changes(old: Intents, new: Intents, same_netplan: Set[str]) -> list[SettingChange]:
     everyone = staying(old, new, ("all",))
     peers: dict[tuple[Path, Path], set[str]] = defaultdict(set)
+    of_old, of_new = cache(old.with_variables), cache(new.with_variables)
     for host in everyone:
-        peers[old.variable_groups(host), new.variable_groups(host)].add(host)
+        peers[of_old(old.hosts[host].groups), of_new(new.hosts[host].groups)].add(host)
     scopes = [(old.shared, new.shared, set(everyone))]
     scopes += ((old.of_groups(was), new.of_groups(now), own) for (was, now), own in peers.items())
     shared = _merged(

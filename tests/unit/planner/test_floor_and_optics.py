@@ -125,7 +125,7 @@ def test_the_bill_is_what_the_links_take_one_by_one(keys):
         for copy in range(run.quantity):
             assert things.setdefault((run.piece or cable.label, copy), run.cable) == run.cable
         for cage, end, port in zip(
-            cages(planned, cable), (run.a, run.b), cable[3:6:2], strict=True
+            cages(planned, cable), (run.a, run.b), (cable.a_port, cable.b_port), strict=True
         ):
             in_cage[cage].add((run.medium, end.transceiver))
             if end.transceiver:

@@ -18,9 +18,11 @@ from aifactory_iac.cli import comparing
 from aifactory_iac.cli.background import in_background
 from aifactory_iac.common.trees import only_in
 from aifactory_iac.intent import nvue as configs
+from aifactory_iac.intent.inventory import hosts
 from aifactory_iac.intent.netplan import Servers
 from aifactory_iac.review import work_order as work_orders
 from aifactory_iac.review.work_order import changes, disruption, switches
+from aifactory_iac.review.work_order import settings as all_settings
 from aifactory_iac.review.work_order.server_inputs import (
     server_inputs,
     site_inputs,
@@ -81,6 +83,8 @@ def in_full(old, new):
         full.setattr(changes, "_with_other_records", lambda old, new: {*old, *new})
         full.setattr(disruption, "_only_grows", lambda *sides: False)
         full.setattr(work_orders, "with_same_netplan", lambda old, new: set())
+        full.setattr(work_orders, "_have_same_hardware", lambda old, new: False)
+        full.setattr(all_settings, "hosts", lambda plan, with_rows: hosts(plan))
         full.setattr(HostIntent, "__ne__", lambda *intents: True, raising=False)
         return work_order(old, new)
 
