@@ -164,8 +164,12 @@ def _growth(old: Plan, new: Plan, renames: Renames) -> Outgrown | None:
 
 def _have_same_hardware(old: Plan, new: Plan) -> bool:
     sections = {key.partition(".")[0] for key in edited_keys(old, new)}
-    before, after = ((p.devices, p.racks, p.cables, *map(tuple, p.full_size)) for p in (old, new))
-    return sections <= _NO_HARDWARE and before == after
+    return sections <= _NO_HARDWARE and _hardware(old) == _hardware(new)
+
+
+def _hardware(plan: Plan) -> tuple[object, ...]:
+    later = map(tuple, plan.full_size)
+    return plan.cabling.parts_list, plan.devices, plan.racks, plan.cables, *later
 
 
 def _parts_and_cables(
