@@ -56,7 +56,7 @@ class _Parsed(dict[str, Any]):
 
 def read_table(file: Path, columns: Columns) -> Iterator[Rows]:
     text = decoded(read_bytes(file, MAX_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
-    if conflict := _CONFLICT.search(f"\n{text}"):
+    if any(mark in text for mark in "<=>") and (conflict := _CONFLICT.search(f"\n{text}")):
         line = text.count("\n", 0, conflict.start()) + 1
         remedy = "Keep the rows that are built, and delete the lines of <, = and >."
         raise InputError("a Git merge has left a conflict here", remedy, file=file, line=line)

@@ -38,13 +38,13 @@ def hold_access(work: Recabling, wiring: Wiring, rows: CableRows, due: set[str])
     # Of two rows that collide, the error is to point at the one that was edited.
     others, uplink = [], Purpose.UPLINK
     for cable, row in kept:
-        if cable.ends == row[1:5] and cable.purpose is not uplink:
+        if cable.ends == row.ends and cable.purpose is not uplink:
             work.seating.hold_proposed(cable.b_device, cable.b_port, cable.gbps, row.line)
             work.final[cable] = cable
         else:
             others.append((cable, row))
     router_ports: dict[tuple[str, str], CableRow] = {}
-    for cable, row in sorted(others, key=lambda own: own[0].ends != own[1][1:5]):
+    for cable, row in sorted(others, key=lambda own: own[0].ends != own[1].ends):
         _hold(work, cable, row, router_ports)
 
 
@@ -103,19 +103,19 @@ def _kept_uplinks(
     for end, cable in proposed.items():
         if (row := rows.get(end)) and not row.b_device:
             locked.append(row._replace(b_device=cable.b_device))
-    for row in sorted(locked, key=lambda row: (row[1:3] not in proposed, row[1:])):
+    for row in sorted(locked, key=lambda row: (row.a_end not in proposed, row.ends, row.gbps)):
         if not (others := wanted[row.b_device, work.device[row.a_device].number % 2]):
             work.held.why[row.line] = "the site has fewer uplinks to that router"
         elif _suits(work, row, others[0].gbps, row.a_device, others[0].a_device):
             alike = (c for c in others if (c.a_device in due) == (others[0].a_device in due))
-            others.remove(cable := next((c for c in alike if c.a_end == row[1:3]), others[0]))
+            others.remove(cable := next((c for c in alike if c.a_end == row.a_end), others[0]))
             yield cable, row
 
 
 def _hold(
     work: Recabling, cable: Cable, row: CableRow, router_ports: dict[tuple[str, str], CableRow]
 ) -> None:
-    line, a, a_port, b, b_port, _ = row
+    line, (a, a_port, b, b_port) = row.line, row.ends
     if cable.purpose is Purpose.UPLINK:
         a_port = work.seating.hold(a, a_port, cable.gbps, line)
         b_port = _router_port(work, row)

@@ -22,7 +22,7 @@ def cable_rows(held: Holding, devices: Mapping[str, Position]) -> CableRows:
     # As end `b`, these ports give away a row that is the wrong way round.
     own_ports = {port for device in devices.values() for port in device.management}
     for row in held.lock.cables:
-        line, a, a_port, b, b_port, gbps = row
+        line, (a, a_port, b, b_port) = row.line, row.ends
         try:
             a, b = names[a], b and (names[b] or GONE)
         except KeyError as error:
@@ -38,8 +38,9 @@ def cable_rows(held: Holding, devices: Mapping[str, Position]) -> CableRows:
         if not a_port.islower():
             a_port = _spelt(devices[a], a_port)
         if a != row.a_device or b != row.b_device or a_port is not row.a_port:
-            row = CableRow(line, a, a_port, b, b_port, gbps)
-        if (other := rows.setdefault((a, a_port), row)) is not row and other[1:] != row[1:]:
+            row = CableRow(line, a, a_port, b, b_port, row.gbps)
+        other = rows.setdefault((a, a_port), row)
+        if other is not row and other._replace(line=line) != row:
             raise held.lock.clash(line, other.line, f"a cable in {a}:{a_port}")
     return rows
 

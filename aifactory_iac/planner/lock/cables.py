@@ -113,7 +113,8 @@ def _agree(wiring: Wiring, rows: CableRows, due: set[str]) -> bool:
     found = 0
     for c in wiring.cables:
         if (row := rows.get((c.a_device, c.a_port))) and c.a_device in due:
-            if row[3:] != (c.b_device, c.b_port, c.gbps) or c.b_device not in due:
+            is_same = row.b_device == c.b_device and row.b_port == c.b_port and row.gbps == c.gbps
+            if not is_same or c.b_device not in due:
                 return False
             found += 1
     return found == sum(device in due for device, _ in rows)

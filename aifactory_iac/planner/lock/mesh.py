@@ -75,7 +75,7 @@ class Mesh:
             if row.gbps not in (0, gbps):
                 work.held.why[row.line] = f"the link now runs at {gbps}G"
                 self._dropped[lower] += 1
-            elif cable := missing.pop(row[1:5], None):
+            elif cable := missing.pop(row.ends, None):
                 hold(lower, row.a_port, gbps, row.line)
                 hold(row.b_device, row.b_port, gbps, row.line)
                 kept.append(cable)
@@ -134,7 +134,7 @@ class Mesh:
         return False
 
     def _hold(self, row: CableRow, purpose: Purpose, *, stays: bool) -> None:
-        work, (line, a, a_port, b, b_port, _) = self._work, row
+        work, line, (a, a_port, b, b_port) = self._work, row.line, row.ends
         fabric = work.fabric_of(a)
         a_port = work.seating.hold(a, a_port, fabric.gbps, line)
         b_port = b_port and work.seating.hold(b, b_port, fabric.gbps, line)

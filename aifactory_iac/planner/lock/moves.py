@@ -137,11 +137,11 @@ class Moves:
         left, now = dict(rows), {}
         for cable in self._due.cables if rows else ():
             if row := left.get(end := cable.a_end):
-                _, _, _, b_device, b_port, gbps = row
-                is_kept = row[3:] == (cable.b_device, cable.b_port, cable.gbps) or (
-                    b_device in ("", cable.b_device)
-                    and b_port.lower() in ("", cable.b_port.lower())
-                    and gbps in (0, cable.gbps)
+                port = row.b_port
+                is_kept = (
+                    row.b_device in (cable.b_device, "")
+                    and (port == cable.b_port or port.lower() in (cable.b_port.lower(), ""))
+                    and row.gbps in (cable.gbps, 0)
                 )
                 if is_kept:
                     del left[end]

@@ -162,7 +162,7 @@ def _rows(lock: Lock, table: Table, file: Path) -> Iterator[Any]:
             line = next(line for line, key in zip(lines, keys, strict=True) if not is_whole(key))
             raise lock.error(first + line, f"the row needs {kind.lacking}", "Fill in or delete it.")
         lock.remarks[table] |= {keys[index]: cells for index, cells in remarks.items()}
-        yield from map(kind.row._make, zip(map(first.__add__, lines), *values, strict=True))
+        yield from map(kind.row, map(first.__add__, lines), *values)
 
 
 def _settings(lock: Lock, rows: list[SettingRow]) -> Settings:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.networks import Network
+from aifactory_iac.common.record import Record
 from aifactory_iac.readers.csv_tables import Columns, Parse
 from aifactory_iac.site.fields import MAX_AS_NUMBER, MAX_VLAN
 from aifactory_iac.site.sections.tenants import MAX_TENANTS
@@ -101,7 +102,7 @@ class RackRow(NamedTuple):
     formerly: tuple[str, ...]
 
 
-class CableRow(NamedTuple):
+class CableRow(Record, frozen=True):
     line: Line
     a_device: str
     a_port: str
@@ -109,8 +110,16 @@ class CableRow(NamedTuple):
     b_port: str
     gbps: int
 
+    @property
+    def a_end(self) -> tuple[str, str]:
+        return self.a_device, self.a_port
 
-class AddressRow(NamedTuple):
+    @property
+    def ends(self) -> tuple[str, str, str, str]:
+        return self.a_device, self.a_port, self.b_device, self.b_port
+
+
+class AddressRow(Record, frozen=True):
     line: Line
     device: str
     interface: str
