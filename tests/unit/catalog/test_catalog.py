@@ -14,8 +14,9 @@ from aifactory_iac.catalog import (
     builtin_ids,
     varied,
 )
+from aifactory_iac.catalog.loading import builtin_folder
 from aifactory_iac.catalog.provenance import by_key, figure_keys
-from aifactory_iac.readers.documents import Document
+from aifactory_iac.readers.documents import Document, read_document, read_own_document
 
 ENTRIES = [
     (kind, name)
@@ -45,3 +46,9 @@ def test_each_figure_has_a_source(kind, name):
 def test_a_switch_knows_its_chip_and_the_speeds_of_adaptive_routing(name, changes, chip, speeds):
     model = varied(Catalog().load(SwitchModel, name, Document(), ()), changes)
     assert (model.chip, model.adaptive_routing_gbps) == (chip, speeds)
+
+
+def test_both_parsers_read_every_built_in_file_alike():
+    files = sorted(builtin_folder().glob("*/*.yaml"))
+    assert files
+    assert list(map(read_own_document, files)) == list(map(read_document, files))
