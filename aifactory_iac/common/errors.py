@@ -95,6 +95,8 @@ def quoted(value: object) -> str:
 
 def printable(text: str) -> str:
     """Escape control characters, so that input cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

@@ -58,6 +58,7 @@ def files(plan: Plan) -> Iterator[File]:
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,
     )
     environment.filters |= {"text": _as_text, "ip": dotted_quad, "n": "{:,}".format}
     environment.globals["of_group"] = of_group

@@ -199,7 +199,9 @@ class Subnet(Record, frozen=True):
     """From what it is for. The subnets of links and of loopbacks have none."""
 
 
-_LOOPBACK, _LENGTHS = AddressKind.LOOPBACK, tuple(f"/{length}" for length in range(33))
+# Python 3.11 is slow to find a member of an enum.
+_LOOPBACK, _UPLINK = AddressKind.LOOPBACK, Purpose.UPLINK
+_LENGTHS = tuple(f"/{length}" for length in range(33))
 
 
 class Address(Record, frozen=True):
@@ -231,8 +233,11 @@ class Attachment(Record, frozen=True):
 
     def ends(self) -> list[tuple[str, str]]:
         """The switch and port of each link."""
-        if self.links[0].purpose is Purpose.UPLINK:
-            return [(link.a_device, link.a_port) for link in self.links]
+        first = self.links[0]
+        if first.purpose is _UPLINK:
+            return [link.a_end for link in self.links]
+        if len(self.links) == 1:
+            return [(first.b_device, first.b_port)]
         return [(link.b_device, link.b_port) for link in self.links]
 
 

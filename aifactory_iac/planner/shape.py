@@ -47,9 +47,10 @@ class Series(IntEnum):
 
     @property
     def role(self) -> Role:
-        if self is Series.CORE:
-            return Role.CORE
-        return Role.SPINE if self in (Series.SPINE, Series.SHARED_SPINE) else Role.LEAF
+        return _ROLES.get(self, Role.LEAF)
+
+
+_ROLES = {Series.SPINE: Role.SPINE, Series.SHARED_SPINE: Role.SPINE, Series.CORE: Role.CORE}
 
 
 class FabricId(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Any
 from aifactory_iac.common.trees import Tree, merged, spelt_out
 from aifactory_iac.intent.handover import controllers_note
 from aifactory_iac.intent.nvue import filters
-from aifactory_iac.intent.nvue.access import access
+from aifactory_iac.intent.nvue.access import Logins, snmp_address
+from aifactory_iac.intent.nvue.acls import before_bmcs
 from aifactory_iac.intent.nvue.bgp import bgp, overlay, router
 from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.overrides import overrides_for
@@ -61,19 +62,21 @@ def _with_overrides(plan: Plan, name: str) -> Tree:
 
 def _sections(plan: Plan, name: str) -> Tree:
     switch = Switch.of(plan, name)
+    logins, bmcs = Logins.of(switch), before_bmcs(switch)
     sections: Tree = {
+        # A merge would copy the lists, most of whose text is written once for all switches.
+        "acl": logins.lists(switch, bmcs.pop("acl", {}) | filters.lists(switch.router)),
         **overlay(switch),
         "interface": interfaces(switch),
         "qos": qos(switch),
         "router": router(switch),
         "service": dhcp_relay(switch),
-        "system": system(switch),
+        "system": system(switch, logins.system),
         "vrf": bgp(switch),
     }
-    own = access(switch, filters.lists(switch.router))
-    # A merge would copy the lists, most of whose text is written once for all switches.
-    sections = merged(sections | {"acl": own.pop("acl")}, own)
     additions = (
+        snmp_address(switch),
+        bmcs,
         filters.control_plane(switch.router),
         identity(switch),
         controllers_note(plan, name),

@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 from functools import reduce
 from hashlib import sha256
+from typing import NamedTuple
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.secrets import NOTE, Note, is_reference, referring
-from aifactory_iac.common.trees import Filled, Tree, at, merged
+from aifactory_iac.common.trees import Filled, Shared, Tree, at, merged
 from aifactory_iac.intent.nvue import acls
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
@@ -16,26 +17,35 @@ from aifactory_iac.site import Site
 from aifactory_iac.site.sections.access import FACTORY_ACCOUNT, Access, Keyed, Ldap, Snmp, User
 
 
+class Logins(NamedTuple):
+    """What the switches with the same overrides have in common."""
+
+    system: Shared
+    filters: acls.LoginLists
+
+    @classmethod
+    def of(cls, switch: Switch) -> "Logins":
+        plan = switch.plan
+        overrides, known = dict(overrides_for(plan.site, switch.device)), _alike(plan)
+        if (kind := tuple(overrides)) not in known:
+            known[kind] = _common(plan, list(overrides.values()))
+        return known[kind]
+
+    def lists(self, switch: Switch, others: Tree) -> Filled:
+        management = dotted_quad(switch.addresses[MANAGEMENT_PORT].ip)
+        return Filled({}, self.filters.form, [f"{management}/32"], others)
+
+
 @cached_per_plan
-def _alike(plan: Plan) -> dict[Hashable, tuple[Tree, acls.Logins]]:
-    """What the switches with the same overrides have in common. `access` fills it."""
+def _alike(plan: Plan) -> dict[Hashable, Logins]:
     return {}
 
 
-def access(switch: Switch, other_lists: Tree) -> Tree:
-    plan = switch.plan
-    overrides = dict(overrides_for(plan.site, switch.device))
-    known = _alike(plan)
-    if (kind := tuple(overrides)) not in known:
-        known[kind] = _common(plan, list(overrides.values()))
-    tree, logins = known[kind]
-    management = dotted_quad(switch.addresses[MANAGEMENT_PORT].ip)
-    if plan.site.access.snmp:
-        own = {management: {"vrf": MANAGEMENT_VRF}}
-        tree = merged(tree, {"system": {"snmp-server": {"listening-address": own}}})
-    bmcs = acls.before_bmcs(switch)
-    lists = Filled({}, logins.form, [f"{management}/32"], bmcs.pop("acl", {}) | other_lists)
-    return tree | bmcs | {"acl": lists}
+def snmp_address(switch: Switch) -> Tree:
+    if not switch.plan.site.access.snmp:
+        return {}
+    own = {dotted_quad(switch.addresses[MANAGEMENT_PORT].ip): {"vrf": MANAGEMENT_VRF}}
+    return {"system": {"snmp-server": {"listening-address": own}}}
 
 
 def has_references(site: Site) -> bool:
@@ -60,14 +70,15 @@ def _unsetting(found: Tree) -> Tree:
     }
 
 
-def _common(plan: Plan, overrides: list[Tree]) -> tuple[Tree, acls.Logins]:
+def _common(plan: Plan, overrides: list[Tree]) -> Logins:
     own = plan.site.access
     system = _system(own)
     tree = {"system": system} if system else {}
     whole = reduce(merged, overrides, tree)
     accounts = sorted(own.users.keys() - {FACTORY_ACCOUNT})
     note = Note(_owned(at(system, "aaa")), accounts, referring(whole))
-    return reduce(merged, (acls.BINDINGS, note.settings()), tree), acls.Logins.of(plan, whole)
+    tree = reduce(merged, (acls.BINDINGS, note.settings()), tree)
+    return Logins(Shared(tree["system"]), acls.LoginLists.of(plan, whole))
 
 
 def _system(own: Access) -> Tree:

@@ -27,7 +27,7 @@ _ITSELF = Prefix.parse("127.0.0.0/8")
 
 
 @dataclass(frozen=True)
-class Logins:
+class LoginLists:
     """The lists before SSH and the API, for the switches that have the same overrides."""
 
     rules: list[tuple[Shared, bool]]
@@ -97,7 +97,7 @@ def _is_filtered(own: Tree, port: object) -> bool:
 
 def first_login(plan: Plan) -> Tree:
     """For a switch that has had ZTP and waits for its config."""
-    return {"acl": Logins.of(plan, {}).lists(None), **BINDINGS}
+    return {"acl": LoginLists.of(plan, {}).lists(None), **BINDINGS}
 
 
 def without_login_lists(config: Tree) -> Tree:

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Extended, Shared, Tree, at, members
+from aifactory_iac.common.trees import Extended, Shared, Tree, at, members, merged
 from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
 from aifactory_iac.intent.nvue.telemetry import DROPS, HISTOGRAMS
@@ -26,12 +26,13 @@ _DOCKER_HAS_STATE = ("5.15", "5.16")
 _PASSWORDS_NEVER_EXPIRE = Shared({"password-hardening": {"expiration": -1}})
 
 
-def system(switch: Switch) -> Extended:
+def system(switch: Switch, access: Shared) -> Extended:
+    """With the settings of `access` merged in."""
     device = switch.device
     own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
     names_mac = bool(switch.vlan_addresses) and not _has_fabric_id(switch)
     release = release_of(switch.plan.site, device).series
-    return own, _common_in(switch.plan)(release, names_mac, switch.is_lossless)
+    return own, _common_in(switch.plan)(release, names_mac, switch.is_lossless, access)
 
 
 def _has_fabric_id(switch: Switch) -> bool:
@@ -41,11 +42,13 @@ def _has_fabric_id(switch: Switch) -> bool:
 
 
 @cached_per_plan
-def _common_in(plan: Plan) -> Callable[[str, bool, bool], Shared]:
+def _common_in(plan: Plan) -> Callable[[str, bool, bool, Shared], Shared]:
     return cache(partial(_common, plan.services))
 
 
-def _common(services: Services, release: str, names_mac: bool, is_lossless: bool) -> Shared:
+def _common(
+    services: Services, release: str, names_mac: bool, is_lossless: bool, access: Shared
+) -> Shared:
     dns = {dotted_quad(server): {"vrf": MANAGEMENT_VRF} for server in services.dns}
     syslog = {
         server.host: {"port": server.port, "protocol": server.protocol, "vrf": MANAGEMENT_VRF}
@@ -70,7 +73,8 @@ def _common(services: Services, release: str, names_mac: bool, is_lossless: bool
         "telemetry": HISTOGRAMS if is_lossless else None,
         "wjh": DROPS,
     }
-    return Shared({key: Shared(section) for key, section in sections.items() if section})
+    whole = merged({key: section for key, section in sections.items() if section}, access)
+    return Shared({key: Shared(section) for key, section in whole.items()})
 
 
 def dhcp_relay(switch: Switch) -> Tree:

@@ -63,6 +63,8 @@ def _rendered(plan: Plan, verdict: Verdict, facts: Mapping[str, object]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        # It is rendered once, so compiling takes the time.
+        optimized=False,
     )
     environment.filters["n"] = "{:,}".format
     environment.globals["of_group"] = of_group

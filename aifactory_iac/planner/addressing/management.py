@@ -25,11 +25,12 @@ from aifactory_iac.site import Site
 def address_management(book: Addressing, shape: Shape, wiring: Wiring, space: AddressSpace) -> None:
     in_rack: Counter[tuple[int, int]] = Counter()
     fabrics = {fabric.id: fabric for fabric in shape.fabrics}
+    edge, node = Role.EDGE, Role.NODE
     for device, cable in wiring.management:
         port = cable.a_port
-        if device.fabric or device.role is Role.EDGE:
+        if device.fabric or device.role is edge:
             subnet, place = _switch(device, fabrics, space)
-        elif device.role is Role.NODE:
+        elif device.role is node:
             subnet, place = _node(device, port, space)
         elif device.group:
             subnet, place = _shared(space, _server_subnets(device, port), device.number)
@@ -48,7 +49,7 @@ def address_management(book: Addressing, shape: Shape, wiring: Wiring, space: Ad
             book.admins[hosts.vrf].append(leg)
             tagged = (hosts,)
         book.attachments.append(Attachment((cable,), subnet, tagged))
-        if device.role is Role.NODE:
+        if device.role is node:
             _address_arm_side(book, device, port, space)
 
 

@@ -45,5 +45,7 @@ def mesh(
     targets = [(port, upper[i // each].name, i % each) for i, port in enumerate(up)]
     for place, switch in enumerate(lower):
         name, first = switch.name, place * each
-        for port, target, link in targets:
-            yield Cable(network, purpose, name, port, target, down[first + link], gbps, plane)
+        yield from [
+            Cable(network, purpose, name, port, target, down[first + link], gbps, plane)
+            for port, target, link in targets
+        ]
