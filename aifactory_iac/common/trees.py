@@ -71,12 +71,12 @@ def spelt_out(sections: Tree) -> Tree:
 
 def subtree(value: object) -> Tree | None:
     """The settings in a value, if it is not a leaf."""
+    if isinstance(value, dict):
+        return value
     if isinstance(value, tuple):
         own, shared = value
         return {**own, **shared}
-    if isinstance(value, Filled):
-        return value.tree()
-    return value if isinstance(value, dict) else None
+    return value.tree() if isinstance(value, Filled) else None
 
 
 def at(tree: Tree, *path: str) -> Tree:
@@ -92,6 +92,8 @@ def at(tree: Tree, *path: str) -> Tree:
             value = value.tree().get(key)
         else:
             return {}
+    if value is None:
+        return {}
     return value if isinstance(value, dict) else subtree(value) or {}
 
 

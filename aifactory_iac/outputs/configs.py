@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from aifactory_iac.common.trees import Filled, Form
 from aifactory_iac.intent.netplan import Layout, Servers, netplan_of
 from aifactory_iac.intent.nvue import document_with_forms, settings
 from aifactory_iac.intent.nvue.access import has_references, without_references
 from aifactory_iac.intent.ztp import starts
 from aifactory_iac.outputs.files import File
-from aifactory_iac.outputs.yaml_text import HEADING, dump, dump_form
+from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Device, Plan
 
 
@@ -31,9 +32,9 @@ def netplan_files(plan: Plan) -> Iterator[File]:
 
 def netplan_text(servers: Servers, server: Device) -> str:
     layout, addresses = servers.layout(server)
-    return _form(layout, len(addresses)).format(*addresses)
+    return dump({"network": Filled({}, _form(layout, len(addresses)), addresses, {})}, HEADING)
 
 
 @lru_cache(maxsize=256)
-def _form(layout: Layout, addresses: int) -> str:
-    return dump_form(lambda blanks: netplan_of(layout, blanks), addresses, HEADING)
+def _form(layout: Layout, addresses: int) -> Form:
+    return Form(lambda texts: netplan_of(layout, texts)["network"], addresses)

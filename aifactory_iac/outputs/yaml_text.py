@@ -5,7 +5,7 @@ General-purpose writers take minutes over the million ports of a large site.
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -40,12 +40,6 @@ def dump(document: Tree | list[Tree], heading: str = "") -> str:
             _write(item, _TOP.deeper(), pieces)
             pieces[start] = f"- {pieces[start][2:]}"
     return "".join(pieces)
-
-
-def dump_form(document: Callable[[list[str]], Tree], blanks: int, heading: str = "") -> str:
-    """For `str.format`, to write many documents that differ only in their IPv4 addresses."""
-    text = dump(document(_blanks(blanks)), heading)
-    return _BLANK.sub(r"{\1}", text.replace("{", "{{").replace("}", "}}"))
 
 
 class _Level:
@@ -105,7 +99,7 @@ def _fill(form: Form, texts: Sequence[str], keys: _Level, pieces: list[str]) -> 
         return
     if not (written := form.written[keys.indent]):
         text: list[str] = []
-        _write(form.make(_blanks(form.blanks)), keys, text)
+        _write(form.make([f"\0{number}" for number in range(form.blanks)]), keys, text)
         cut = _BLANK.split("".join(text))
         written = form.written[keys.indent] = cut, list(map(int, cut[1::2]))
     cut, numbers = written
@@ -114,10 +108,6 @@ def _fill(form: Form, texts: Sequence[str], keys: _Level, pieces: list[str]) -> 
     start = len(pieces)
     pieces += cut
     pieces[start + 1 :: 2] = map(texts.__getitem__, numbers)
-
-
-def _blanks(count: int) -> list[str]:
-    return [f"\0{number}" for number in range(count)]
 
 
 def _remember(tree: Shared, keys: _Level) -> str:
