@@ -20,6 +20,7 @@ from aifactory_iac.intent.inventory import CORE_GROUPS, group_variables, hosts, 
 from aifactory_iac.outputs.files import File
 from aifactory_iac.outputs.yaml_text import HEADING, dump
 from aifactory_iac.plan import Plan
+from aifactory_iac.readers.documents import LIBYAML
 
 Groups = dict[str, dict[str, Tree]]
 """Each group's hosts. A host's variables stand once, in its first group."""
@@ -76,7 +77,7 @@ def variables_of_groups(plan: Plan) -> dict[str, Tree]:
 def read_variables(out: Path) -> Tree:
     """The site's, as `build` wrote them to `out`. Empty if they are missing or damaged."""
     try:
-        return dict(yaml.safe_load((out / _VARIABLES).read_bytes()))
+        return dict(yaml.load((out / _VARIABLES).read_bytes(), LIBYAML))
     except (OSError, ValueError, TypeError, yaml.YAMLError):
         return {}
 

@@ -28,7 +28,7 @@ _BARE_PATTERN = re.compile(r": (\{\w{1,20}(?::\d{1,3})?\}[\w{}:.-]{1,200})")
 _NEW_SITE = "`aifactory init` writes a site file to start from."
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _Event = Any
-_LIBYAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LIBYAML = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # The two parsers' events are alike, but for their classes.
 _NODE, _ALIAS = (events.NodeEvent, yaml.NodeEvent), (events.AliasEvent, yaml.AliasEvent)
 _SCALAR = events.ScalarEvent, yaml.ScalarEvent
@@ -68,7 +68,7 @@ def read_document(file: Path, if_empty: str = _NEW_SITE) -> Document:
 
 def read_own_document(file: Path) -> Document:
     """One that comes with aifactory. This parser is ten times as fast, but words errors worse."""
-    return _Reader(file, yaml.parse(file.read_bytes(), _LIBYAML)).read("")
+    return _Reader(file, yaml.parse(file.read_bytes(), LIBYAML)).read("")
 
 
 def _syntax_error(file: Path, text: str, error: MarkedYAMLError) -> InputError:

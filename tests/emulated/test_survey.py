@@ -70,6 +70,15 @@ def test_every_switch_is_read_on_every_run_and_only_the_odd_ones_take_the_role(s
     assert len(site.switches[THIRD].lockout.failures["cumulus"]) == 1
 
 
+def test_no_switch_is_asked_if_the_output_is_out_of_date(site):
+    seen, file = logins(site), site.folder / "site.yaml"
+    file.write_text(file.read_text() + "services: {ntp: [192.0.2.1]}\n")
+    play = site.play()
+    assert play.code
+    assert "is older than the site file" in play.text
+    assert not any(seen.values())
+
+
 def test_each_switch_gets_its_own_login_or_that_of_the_command_line(site):
     passwords = {FIRST: ("ops", "typed"), SECOND: ("ops", "vaulted"), THIRD: ("noc", "typed")}
     for name, (user, password) in passwords.items():

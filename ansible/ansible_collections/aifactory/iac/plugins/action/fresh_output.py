@@ -1,6 +1,5 @@
 """Refuses an output folder that is out of date, and a play that trusts tenants' nodes."""
 
-import gc
 from pathlib import Path
 
 from ansible_collections.aifactory.iac.plugins.modules.fresh_output import DOCUMENTATION
@@ -9,6 +8,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
 )
+from ansible_collections.aifactory.iac.plugins.plugin_utils.freshness import compare_with_site_file
 from ansible_collections.aifactory.iac.plugins.plugin_utils.tenant_nodes import (
     require_distrust,
     tenants_among,
@@ -20,21 +20,9 @@ class ActionModule(ControllerAction):
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
         require_distrust(tenants_among(variables["ansible_play_hosts_all"], variables), variables)
-        # Pulumi plans the site on every run, and gives the roles no fingerprint.
-        fingerprint = variables.get("aifactory_fingerprint")
-        if fingerprint and arguments["generated"]:
-            # This process ends with the task, and what it loads has no garbage.
-            gc.disable()
-            from aifactory_iac.outputs.folder.freshness import require_fresh
-
-            out, named = (
-                Path(arguments["generated"]).resolve(),
-                variables.get("aifactory_site_file"),
+        if not compare_with_site_file(arguments["generated"], variables, self._templar):
+            self._display.warning(
+                f"No site file was found near {Path(arguments['generated']).resolve()}, so that"
+                " may be out of date. Name the file in aifactory_site_file."
             )
-            file = Path(self._templar.template(named)) if named else None
-            if not require_fresh(out, str(fingerprint), file):
-                self._display.warning(
-                    f"No site file was found near {out}, so that may be out of date."
-                    " Name the file in aifactory_site_file."
-                )
         return {"changed": False}

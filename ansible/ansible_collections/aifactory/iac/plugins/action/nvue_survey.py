@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from ansible_collections.aifactory.iac.plugins.plugin_utils.controller_action im
     Variables,
     argument_spec,
 )
+from ansible_collections.aifactory.iac.plugins.plugin_utils.freshness import FreshnessCheck
 from ansible_collections.aifactory.iac.plugins.plugin_utils.task_folder import folder_of
 
 from aifactory_iac.common.errors import AifactoryError
@@ -31,6 +31,7 @@ class ActionModule(nvue_config.ActionModule):
     spec = argument_spec(DOCUMENTATION)
 
     def act(self, arguments: Variables, variables: Variables) -> Variables:
+        fresh = FreshnessCheck(arguments["generated"], variables, self._templar)
         folder = folder_of(self._task)
         folder.mkdir(exist_ok=True)
         play = PlayVariables(self._task, variables, self._play_context.password)
@@ -41,7 +42,7 @@ class ActionModule(nvue_config.ActionModule):
             # The host's own tasks will say what is wrong with its variables, and fail alone.
             with suppress(Exception):
                 if compare := self._comparison(arguments, play.of(name)):
-                    return partial(_matches, compare, folder / name)
+                    return lambda: fresh.passes() and _matches(compare, folder / name)
             # So that the progress does not wait for it.
             (folder / name).touch()
             return None
@@ -50,7 +51,7 @@ class ActionModule(nvue_config.ActionModule):
         names = variables["ansible_play_batch"]
         matching = hosts_that_pass(test_of, names, variables["ansible_forks"])
         found = {"matching": matching, "folder": str(folder), "in_recap": bool(recap.stats)}
-        return {"changed": False, **found}
+        return {"changed": False, **found, "is_fresh": fresh.has_nothing_to_say()}
 
     def _comparison(self, arguments: Variables, own: Variables) -> Callable[[], Variables] | None:
         templar = self._templar.copy_with_new_env(available_variables=own)

@@ -24,6 +24,10 @@ options:
       - It sets C(snapshot) itself, and takes C(witnesses) from C(aifactory_witnesses).
     type: str
     required: true
+  generated:
+    description: The output folder. No switch is read if that is out of date.
+    type: str
+    default: ""
   unless:
     description: The name of a variable. A host that has it is left out.
     type: str
@@ -56,6 +60,10 @@ in_recap:
   description:
     - Whether Ansible's recap counts each switch in RV(matching) as ok, with no task of its own.
     - That takes a callback which comes with the collection's playbooks.
+  returned: success
+  type: bool
+is_fresh:
+  description: If false, M(aifactory.iac.fresh_output) has an error or a warning for O(generated).
   returned: success
   type: bool
 folder:

@@ -1,7 +1,6 @@
 ---
-# A backup can be put back whatever has become of the site file.
 - name: Require the output of today's site file  # noqa: run-once[task]
   aifactory.iac.fresh_output:
     generated: "{{ aifactory_generated | default('') }}"
   run_once: true
-  when: switch_config | default('') == aifactory_config | default('')
+  when: switch_takes_generated

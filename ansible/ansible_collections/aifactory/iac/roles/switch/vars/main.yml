@@ -1,5 +1,7 @@
 ---
 switch_release: "{{ aifactory_release | default(aifactory_cumulus | default('') | regex_replace('[.][0-9]+$', '')) }}"
+# A backup can be put back whatever has become of the site file.
+switch_takes_generated: "{{ switch_config | default('') == aifactory_config | default('') }}"
 # The role `upgrade` passes these too.
 switch_arguments:
   src: "{{ switch_config }}"
