@@ -1,6 +1,6 @@
 """Plurals, figures and lists, as messages print them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import floor
 
@@ -29,6 +29,17 @@ def percent(part: int, whole: int) -> str:
 
 def rounded(value: Fraction) -> float:
     return round(float(value), 3)
+
+
+def spans(numbers: Iterable[str]) -> list[str]:
+    """In their order, with each run as FIRST-LAST. A run is padded to the width of its first."""
+    runs: list[list[str]] = []
+    for number in numbers:
+        if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])):
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return [first if first == last else f"{first}-{last}" for first, last in runs]
 
 
 def listed(names: Sequence[str]) -> str:

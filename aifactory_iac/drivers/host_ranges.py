@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+
+from aifactory_iac.common.wording import spans
 
 _NUMBER = re.compile(r"([0-9]+)")
 
@@ -37,7 +38,7 @@ def _ranges(names: Iterable[str]) -> Iterator[tuple[str, int]]:
         for box in sorted(boxes, key=lambda box: [_order(numbers[0]) for numbers in box]):
             text, count = words[0], 1
             for numbers, word in zip(box, words[1:], strict=True):
-                text, count = text + _spans(numbers) + word, count * len(numbers)
+                text, count = text + _bracketed(numbers) + word, count * len(numbers)
             yield text, count
 
 
@@ -53,12 +54,5 @@ def _order(number: str) -> tuple[int, str]:
     return len(number), number
 
 
-def _spans(numbers: tuple[str, ...]) -> str:
-    if len(numbers) == 1:
-        return numbers[0]
-    spans = []
-    # A span keeps one width, so that it is plain which of its numbers have zeros in front.
-    for _, run in groupby(enumerate(numbers), lambda pair: (int(pair[1]) - pair[0], len(pair[1]))):
-        first, *others = (number for _, number in run)
-        spans.append(f"{first}-{others[-1]}" if others else first)
-    return f"[{','.join(spans)}]"
+def _bracketed(numbers: tuple[str, ...]) -> str:
+    return numbers[0] if len(numbers) == 1 else f"[{','.join(spans(numbers))}]"

@@ -24,7 +24,7 @@ def files(plan: Plan) -> Iterator[File]:
     yield File("provisioning/ztp.csv", "\n".join([*_ztp(plan), ""]))
     yield File("provisioning/switch-ids.csv", "\n".join([*_identities(plan), ""]))
     yield File("provisioning/servers.conf", HEADING + "".join(_servers(every)))
-    yield File("provisioning/first-login.yaml", HEADING + dump([{"set": first_login(plan)}]))
+    yield File("provisioning/first-login.yaml", dump([{"set": first_login(plan)}], HEADING))
     yield from _nvlink_trays(plan)
 
 

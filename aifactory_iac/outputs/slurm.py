@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from aifactory_iac.common.trees import Tree
+from aifactory_iac.common.wording import spans
 from aifactory_iac.intent.slurm import (
     Partition,
     Racks,
@@ -47,7 +48,7 @@ def cluster_files(plan: Plan) -> Iterator[File]:
     ):
         yield File(f"slurm/{name}", HEADING + _text(lines))
     if racks and switches:
-        yield File("slurm/topology.yaml", HEADING + dump(_topologies(racks, switches)))
+        yield File("slurm/topology.yaml", dump(_topologies(racks, switches), HEADING))
     yield File("slurm/hosts", _text(_hosts(plan, cluster)))
     for name, trays in racks.items():
         addresses = (in_band_address(plan, tray) for tray in trays)
@@ -189,7 +190,7 @@ def hostlist(names: Iterable[str]) -> str:
     for (stem, numbered), alike in groupby(map(_split, names), lambda n: (n[0], bool(n[1]))):
         numbers = [number for _, number in alike]
         if numbered and len(numbers) > 1:
-            parts.append(f"{stem}[{_ranges(numbers)}]")
+            parts.append(f"{stem}[{','.join(spans(numbers))}]")
         else:
             parts += (stem + number for number in numbers)
     return ",".join(parts)
@@ -198,14 +199,3 @@ def hostlist(names: Iterable[str]) -> str:
 def _split(name: str) -> tuple[str, str]:
     match = _NUMBERED.fullmatch(name)
     return (match[1], match[2]) if match else (name, "")
-
-
-def _ranges(numbers: list[str]) -> str:
-    runs: list[list[str]] = []
-    for number in numbers:
-        # A range is padded to the width of its first number.
-        if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])):
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
-    return ",".join(first if first == last else f"{first}-{last}" for first, last in runs)

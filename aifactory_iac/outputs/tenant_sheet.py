@@ -22,7 +22,7 @@ def files(plan: Plan) -> Iterator[File]:
         folder = tenant_folder(tenant)
         yield File(f"{folder}/README.md", "\n\n".join(_sheet(plan, tenant)) + "\n")
         yield File(f"{folder}/addresses.csv", "".join(_address_lines(plan, tenant)))
-        yield File(f"{folder}/inventory.yml", HEADING + dump(_inventory(plan, tenant)))
+        yield File(f"{folder}/inventory.yml", dump(_inventory(plan, tenant), HEADING))
 
 
 def _inventory(plan: Plan, tenant: Tenant) -> Tree:

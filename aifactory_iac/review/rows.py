@@ -1,9 +1,9 @@
 """The rows that `diff` and `show` report, under the tables' columns."""
 
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any
 
+from aifactory_iac.common.wording import spans
 from aifactory_iac.plan import Address, Cable, Device, Plan
 from aifactory_iac.plan.moves import RAIL_STEPS, Move, Stage
 from aifactory_iac.site import ComputeGroup
@@ -30,9 +30,7 @@ def group_row(compute: ComputeGroup) -> Row:
 
 def ranges(numbers: Iterable[int]) -> str:
     """As in "1-4, 9"."""
-    runs = groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
-    spans = ([number for _, number in run] for _, run in runs)
-    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else f"{span[0]}" for span in spans)
+    return ", ".join(spans(map(str, sorted(numbers))))
 
 
 def device_row(plan: Plan, device: Device) -> Row:
