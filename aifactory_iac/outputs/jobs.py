@@ -106,11 +106,18 @@ _READS: dict[str, Reader] = {
 )
 
 
-def service_files(plan: Plan) -> Iterator[File]:
-    """What a work order compares line by line. A new output is among them unasked."""
-    outputs = plan.site.find_plugins(PluginKind.OUTPUT)
-    names = dict.fromkeys(chain(*_ROWS, outputs))
-    return _files(plan, (outputs[name] for name in names if name not in _NOT_SERVICES))
+def service_files() -> list[Callable[[Plan], Iterator[File]]]:
+    """What a work order compares line by line, in parts. A new output is in the last, unasked."""
+    listed = [name for name in chain(*_ROWS) if name not in _NOT_SERVICES]
+
+    def one(name: str, plan: Plan) -> Iterator[File]:
+        return _files(plan, [plan.site.find_plugins(PluginKind.OUTPUT)[name]])
+
+    def others(plan: Plan) -> Iterator[File]:
+        outputs = plan.site.find_plugins(PluginKind.OUTPUT).items()
+        return _files(plan, (own for name, own in outputs if name not in (*listed, *_NOT_SERVICES)))
+
+    return [*(partial(one, name) for name in listed), others]
 
 
 def _files(plan: Plan, outputs: Iterable[Plugin], *part: slice) -> Iterator[File]:

@@ -101,6 +101,9 @@ def test_multihoming_restarts_switchd_only_on_spectrum_1(name, restarts):
     own = config(plan(**SITE), name)
     on, off = (merged(own, nvue(f"evpn multihoming state={s}")) for s in ("enabled", "disabled"))
     assert bool(switchd.restarted_by(off, on)) == bool(switchd.restarted_by(on, off)) == restarts
+    toggled = nvue(f"evpn multihoming state={'enabled' if restarts else 'disabled'}")
+    order = work_order(plan(**SITE), plan(**SITE, nvue={"switches": {name: toggled}}))
+    assert any(own.kind == "restarted" for own in order.disruptive) == restarts
 
 
 def test_only_a_drain_that_came_first_stands_for_the_word(site):

@@ -37,7 +37,7 @@ def plan(architecture="hgx-b300", **keys):
 
 
 def work_order(old, new):
-    return work_orders.work_order(old, new, service_files)
+    return work_orders.work_order(old, new, service_files())
 
 
 def nvue(lines):

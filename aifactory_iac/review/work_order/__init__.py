@@ -88,33 +88,35 @@ def in_this_process(jobs: Jobs) -> Iterator[Callable[[], list[Any]]]:
 def work_order(
     old: Plan,
     new: Plan,
-    files_of: Files,
+    services: Sequence[Files],
     *,
     start: Start = in_this_process,
     progress: Progress = unobserved,
 ) -> WorkOrder:
-    """`files_of` gives the output that is neither a table, the inventory nor a device's config."""
+    """`services` give the output that is no table, inventory or device's config."""
     progress("comparing", 0)
     renames = Renames(old, new)
     jobs: Jobs = [
-        partial(_growth, old, new, renames),
         partial(_parts_and_cables, old, new, renames),
-        lambda: list(file_changes(old, new, files_of)),
+        partial(_growth, old, new, renames),
+        *(partial(file_changes, old, new, files_of) for files_of in services),
         *switch_jobs(old, new, renames),
     ]
+    same_netplan = with_same_netplan(old, new) - {*renames.renamed}
+    devices, addresses = changes.devices(old, new, renames), changes.addresses(old, new, renames)
     with start(jobs) as results:
         progress("comparing the hosts", 0.1)
         before, after = Intents(old, renames.new_name), Intents(new)
-        settings = setting_changes(before, after, with_same_netplan(old, new) - {*renames.renamed})
+        settings = setting_changes(before, after, same_netplan)
         progress("comparing cables, switches and services", 0.7)
-        growth, (buy, left_over, cables, rerouted), files, *judged = results()
-    switches = list(chain.from_iterable(judged))
+        (buy, left_over, cables, rerouted), growth, *judged = results()
+    files = sorted(chain(*judged[: len(services)]), key=lambda file: file.status == "removed")
+    switches = list(chain(*judged[len(services) :]))
     progress("finding what is disruptive", 0.9)
-    devices = changes.devices(old, new, renames)
     owners = changing_hands(old, new, renames)
     tenants, uplinks = tenant_changes(old, new, renames), uplink_changes(old, new, renames)
     aftermath = Aftermath(new, owners)
-    addresses = aftermath.marked(changes.addresses(old, new, renames))
+    addresses = aftermath.marked(addresses)
 
     def of_configs() -> Causes:
         for switch, effects in switches:

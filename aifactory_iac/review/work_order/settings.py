@@ -286,14 +286,14 @@ def _as_in(new: Plan, old: Plan, path: str) -> str:
     return f"{top}/{heir.name if heir else gone}/{rest}"
 
 
-def file_changes(old: Plan, new: Plan, files_of: Files) -> Iterator[FileChange]:
-    earlier = {_as_in(new, old, path): text for path, text in files_of(old)}
+def file_changes(old: Plan, new: Plan, files_of: Files) -> list[FileChange]:
+    earlier, found = {_as_in(new, old, path): text for path, text in files_of(old)}, []
     for path, text in files_of(new):
         if (before := earlier.pop(path, None)) is None:
-            yield FileChange(path, "added", [], [])
+            found.append(FileChange(path, "added", [], []))
         elif before != text:
-            yield FileChange(path, "changed", *_lines_out_and_in(before, text))
-    yield from (FileChange(path, "removed", [], []) for path in earlier)
+            found.append(FileChange(path, "changed", *_lines_out_and_in(before, text)))
+    return found + [FileChange(path, "removed", [], []) for path in earlier]
 
 
 def _lines_out_and_in(before: str, after: str) -> tuple[list[str], list[str]]:

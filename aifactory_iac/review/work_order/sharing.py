@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from aifactory_iac.plan import Plan, Today
+from aifactory_iac.plan import Device, Plan, Today
 from aifactory_iac.planner.optics import Optics
 
 Record = TypeVar("Record", bound=Hashable)
@@ -25,11 +25,13 @@ def with_records_of(other: Plan, plan: Plan) -> Plan:
     subnets, due_subnets = _taken_from(other.subnets, (plan.subnets, own.subnets))
     addresses, due_addresses = _taken_from(other.addresses, (plan.addresses, own.addresses))
     attached, due_attached = _taken_from(other.attachments, (plan.attachments, own.attachments))
-    today = Today(plan.devices, plan.racks, cables, subnets, addresses, attached)
-    full_size = plan.full_size._replace(cables=all_cables)
+    devices, all_devices = _devices_from(other, (plan.devices, plan.full_size.devices))
+    today = Today(devices, plan.racks, cables, subnets, addresses, attached)
+    full_size = plan.full_size._replace(devices=all_devices, cables=all_cables)
     fabrics = zip(plan.infiniband, of_fabrics, strict=True)
     return replace(
         plan,
+        devices=devices,
         cables=cables,
         subnets=subnets,
         addresses=addresses,
@@ -41,6 +43,20 @@ def with_records_of(other: Plan, plan: Plan) -> Plan:
         cabling=Optics(plan.site, plan.cabling.parts_list, full_size, today),
         infiniband=tuple(fabric._replace(cables=links) for fabric, links in fabrics),
     )
+
+
+def _devices_from(other: Plan, tables: Iterable[Sequence[Device]]) -> Iterator[tuple[Device, ...]]:
+    """Comparing two models is slow, so each pair is compared once."""
+    are_alike: dict[tuple[int, int], bool] = {}
+
+    def taken(own: Device) -> Device:
+        theirs = other.device.get(own.name, own)
+        if (pair := (id(own.chassis), id(theirs.chassis))) not in are_alike:
+            are_alike[pair] = own.chassis == theirs.chassis
+        is_same = are_alike[pair] and own._replace(chassis=theirs.chassis) == theirs
+        return theirs if is_same else own
+
+    return (tuple(map(taken, table)) for table in tables)
 
 
 def _taken_from(
