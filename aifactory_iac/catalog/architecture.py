@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Count, Entry, Label, Word
 from aifactory_iac.catalog.provenance import Provenance
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text, with_defaults
 
 Height = Annotated[int, Field(ge=1, le=60)]
 EvenCount = Annotated[int, Field(ge=2, le=512, multiple_of=2)]
@@ -147,9 +147,9 @@ class Architecture(Entry):
     """The largest size that its publisher describes."""
     east_west: EastWestDesign | None = None
     north_south: NorthSouthDesign
-    storage: StorageDesign = Field(default_factory=StorageDesign)
-    oob: OobDesign = Field(default_factory=OobDesign)
-    dpus: DpuDesign = Field(default_factory=DpuDesign)
+    storage: StorageDesign = with_defaults(StorageDesign)
+    oob: OobDesign = with_defaults(OobDesign)
+    dpus: DpuDesign = with_defaults(DpuDesign)
     rack_budget: RackBudget
     """Of a rack of GPU nodes."""
     integrated_rack: IntegratedRack | None = None

@@ -15,6 +15,7 @@ from aifactory_iac.common.trees import Tree, at, leaves
 from aifactory_iac.common.wording import counted
 from aifactory_iac.intent.nvue import settings
 from aifactory_iac.intent.nvue.overrides import all_overrides, overrides_for
+from aifactory_iac.intent.nvue.switch import ends_of
 from aifactory_iac.plan import Attachment, Device, Plan
 from aifactory_iac.plan.memo import per_design
 from aifactory_iac.plan.plan import cached_per_plan
@@ -160,7 +161,6 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
     name, router = switch.name, plan.routers[switch.name]
     attachments = plan.attachments_of.get(name, ())
     counts = Counter([(a.kind, a.subnet.network, a.subnet.vrf) for a in plan.addresses_of[name]])
-    cables = Counter([(c.network, c.purpose, c.gbps, c.plane) for c in plan.cables_of[name]])
     addresses: Iterable[Hashable] = counts.items()
     sorts = set(map(_sort_of, attachments))
     vrfs: Hashable = router.vrfs
@@ -177,7 +177,7 @@ def _kind(plan: Plan, switch: Device) -> Hashable:
         (switch.network, switch.role, switch.plane, switch.model),
         (switch.compute, plan.pod_groups.get(switch.pod)),
         (router.evpn, vrfs, router.exit, router.tracked_links, router.adaptive_routing),
-        frozenset(cables.items()),
+        ends_of(plan, name).counts,
         frozenset(addresses),
         frozenset(sorts),
     )

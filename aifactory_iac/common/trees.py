@@ -21,9 +21,8 @@ class Shared(dict[str, Any]):
         super().__init__(tree)
         self.texts: dict[str, str] = {}
 
-    def __hash__(self) -> int:  # type: ignore[override]
-        """So that it can be the key of a cache."""
-        return id(self)
+    # So that it can be the key of a cache.
+    __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 Extended = tuple[Tree, Shared]

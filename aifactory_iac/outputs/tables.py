@@ -47,7 +47,7 @@ def files(plan: Plan) -> Iterator[File]:
 def device_rows(plan: Plan) -> Rows:
     for d in plan.devices:
         asn = plan.routers[d.name].asn if d.name in plan.routers else 0
-        place = (_number(d.plane), _number(d.unit), d.rack, _number(d.rack_unit), str(d.pod))
+        place = (_SMALL[d.plane], _number(d.unit), d.rack, _number(d.rack_unit), str(d.pod))
         # A support or storage server's group is no compute group.
         group = d.group if d.group == d.compute else ""
         yield d.name, d.role, d.model, d.network, *place, _number(asn), group, d.tenant, d.id

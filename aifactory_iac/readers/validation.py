@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from aifactory_iac.common.errors import InputError, KeyPath, quoted, suggest
@@ -50,6 +50,12 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Choice = BeforeValidator(_folded)
 
 M = TypeVar("M", bound=BaseModel)
+
+
+def with_defaults(section: type[M]) -> M:
+    """For a section that may be left out. Calling its model would build a second validator."""
+    return Field(default_factory=lambda: section.model_construct())
+
 
 _WANTED = {
     "int": "a whole number",

@@ -12,7 +12,7 @@ from aifactory_iac.catalog.entry import Label, Located, Word, matching
 from aifactory_iac.common.errors import KeyPath, quoted
 from aifactory_iac.common.plugins import Plugin, PluginKind, find_plugins
 from aifactory_iac.readers.documents import Document, read_document
-from aifactory_iac.readers.validation import Choice, InvalidError, Text, validate
+from aifactory_iac.readers.validation import Choice, InvalidError, Text, validate, with_defaults
 from aifactory_iac.site.fields import AsRange, Many, Release, Several, refuse_url_passwords
 from aifactory_iac.site.sections import networks
 from aifactory_iac.site.sections.access import Access
@@ -107,17 +107,17 @@ class Site(Located):
     """Your own GPU server, as a file beside this one."""
     cumulus: Release = "5.16.0"
     """The Cumulus Linux release that the configs are for, from 5.15 to 5.18."""
-    releases: Releases = Field(default_factory=Releases)
+    releases: Releases = with_defaults(Releases)
     """Other releases for some switches, and where the images are."""
     scheduler: Scheduler = "slurm"
     """What the nodes run."""
-    slurm: Slurm = Field(default_factory=Slurm)
+    slurm: Slurm = with_defaults(Slurm)
     """Slurm's servers and units."""
-    kubernetes: Kubernetes = Field(default_factory=Kubernetes)
+    kubernetes: Kubernetes = with_defaults(Kubernetes)
     """Kubernetes's servers, units and address ranges."""
-    bmcs: Bmcs = Field(default_factory=Bmcs)
+    bmcs: Bmcs = with_defaults(Bmcs)
     """The BIOS settings, boot order and firmware of each kind of machine."""
-    dpus: Dpus = Field(default_factory=Dpus)
+    dpus: Dpus = with_defaults(Dpus)
     """The mode, image and firmware of the nodes' BlueField cards."""
     managed_elsewhere: Several[ManagedArea] = ()
     """What another tool, such as Base Command Manager, takes care of. Those roles do nothing."""
@@ -131,31 +131,31 @@ class Site(Located):
     """The out-of-band management network."""
     support: Annotated[tuple[SupportGroup, ...], Field(max_length=32)] | None = None
     """Groups of support servers. Default: two `admin`, and the rest of the architecture's."""
-    storage: Storage = Field(default_factory=Storage)
+    storage: Storage = with_defaults(Storage)
     """The storage network and its servers."""
-    uplink: Uplink = Field(default_factory=Uplink)
+    uplink: Uplink = with_defaults(Uplink)
     """The links to your routers or firewalls."""
-    pools: Pools = Field(default_factory=Pools)
+    pools: Pools = with_defaults(Pools)
     """The prefixes that each network's addresses come from."""
     vlans: networks.Vlans = Field(default_factory=networks.Vlans)
     """The range of the plan's VLANs, and your own."""
     as_numbers: AsRange = Field(default="4200000000-4200299999", validate_default=True)
     """Where the switches take their AS numbers from."""
-    naming: Naming = Field(default_factory=Naming)
+    naming: Naming = with_defaults(Naming)
     """The patterns of names. Numbers count from 1, and take a width as in `{index:02}`."""
-    racks: Racks = Field(default_factory=Racks)
+    racks: Racks = with_defaults(Racks)
     """The budget of one rack."""
-    floor: Floor = Field(default_factory=Floor)
+    floor: Floor = with_defaults(Floor)
     """Where the racks stand, which gives the cables' lengths."""
-    bill: Bill = Field(default_factory=Bill)
+    bill: Bill = with_defaults(Bill)
     """The spares, parts and licences to order."""
     sheets: Several[Text] = ()
     """Vendors' lists of serial numbers, MACs and GUIDs: CSV or Excel files beside this one."""
-    services: Services = Field(default_factory=Services)
+    services: Services = with_defaults(Services)
     """The DNS, NTP and syslog servers."""
-    access: Access = Field(default_factory=Access)
+    access: Access = with_defaults(Access)
     """Who may log in to switches and BMCs, and from where."""
-    monitoring: Monitoring = Field(default_factory=Monitoring)
+    monitoring: Monitoring = with_defaults(Monitoring)
     """Where the switches send their telemetry."""
     maintenance: Drained = ()
     """The switches that are drained."""
@@ -163,7 +163,7 @@ class Site(Located):
     """The nodes whose positions are empty."""
     ports: MovedPorts = Field(default_factory=dict)
     """The links that are on a spare port: `switch:port` as planned, and the port that has it."""
-    nvue: Nvue = Field(default_factory=Nvue)
+    nvue: Nvue = with_defaults(Nvue)
     """Your own settings, merged into the generated switch configs."""
     plugins: Several[Package] = ()
     """Installed packages whose outputs, checks and catalogs the site uses."""

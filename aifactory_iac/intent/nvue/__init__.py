@@ -10,7 +10,6 @@ from aifactory_iac.intent.nvue.access import Logins, snmp_address
 from aifactory_iac.intent.nvue.acls import before_bmcs
 from aifactory_iac.intent.nvue.bgp import bgp, overlay, router
 from aifactory_iac.intent.nvue.interfaces import interfaces
-from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.rail_leaks import rail_leaks
 from aifactory_iac.intent.nvue.switch import Switch
@@ -42,7 +41,7 @@ def settings(plan: Plan, name: str) -> Tree:
 
 def generated(plan: Plan, name: str) -> Tree:
     """The settings before the site's own are merged in."""
-    return spelt_out(_sections(plan, name))
+    return spelt_out(_sections(Switch.of(plan, name)))
 
 
 def _header(plan: Plan, name: str) -> Tree:
@@ -56,12 +55,11 @@ def _header(plan: Plan, name: str) -> Tree:
 
 
 def _with_overrides(plan: Plan, name: str) -> Tree:
-    overrides = (override for _, override in overrides_for(plan.site, plan.device[name]))
-    return reduce(merged, overrides, _sections(plan, name))
-
-
-def _sections(plan: Plan, name: str) -> Tree:
     switch = Switch.of(plan, name)
+    return reduce(merged, switch.overrides.values(), _sections(switch))
+
+
+def _sections(switch: Switch) -> Tree:
     logins, bmcs = Logins.of(switch), before_bmcs(switch)
     sections: Tree = {
         # A merge would copy the lists, most of whose text is written once for all switches.
@@ -79,7 +77,7 @@ def _sections(plan: Plan, name: str) -> Tree:
         bmcs,
         filters.control_plane(switch.router),
         identity(switch),
-        controllers_note(plan, name),
+        controllers_note(switch.plan, switch.device.name),
         rail_leaks(switch),
         telemetry_export(switch),
     )

@@ -9,7 +9,6 @@ from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.secrets import NOTE, Note, is_reference, referring
 from aifactory_iac.common.trees import Filled, Shared, Tree, at, merged
 from aifactory_iac.intent.nvue import acls
-from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_PORT, MANAGEMENT_VRF, Switch
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.plan import cached_per_plan
@@ -26,7 +25,7 @@ class Logins(NamedTuple):
     @classmethod
     def of(cls, switch: Switch) -> "Logins":
         plan = switch.plan
-        overrides, known = dict(overrides_for(plan.site, switch.device)), _alike(plan)
+        overrides, known = switch.overrides, _alike(plan)
         if (kind := tuple(overrides)) not in known:
             known[kind] = _common(plan, list(overrides.values()))
         return known[kind]

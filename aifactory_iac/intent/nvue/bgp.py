@@ -102,7 +102,7 @@ def _ipv4(switch: Switch, vrf: str) -> Tree:
 def _underlay(switch: Switch) -> Tree:
     own = switch.router
     evpn = {"l2vpn-evpn": ENABLED} if own.evpn else {}
-    neighbours: Tree = _fabric_neighbours(switch.ends.ports_for(Purpose.FABRIC))
+    neighbours: Tree = _fabric_neighbours(switch.ends.ports_for[Purpose.FABRIC])
     groups: Tree = _fabric_group(own.evpn and not own.overlay_peers)
     if own.overlay_peers:
         neighbours = neighbours | dict.fromkeys(map(dotted_quad, own.overlay_peers), _OVERLAY_PEER)

@@ -73,7 +73,7 @@ def _own_settings(
         if not attachment.segment and port not in switch.addresses:
             yield port, "bridge", membership(attachment)
     # NVUE takes a bond's ACLs and QoS profiles on the bond, and refuses them on its members.
-    uplinks = [port for port in switch.ends.ports_for(Purpose.UPLINK) if port not in attached]
+    uplinks = [port for port in switch.ends.ports_for[Purpose.UPLINK] if port not in attached]
     yield from ((port, "vrf", VrfName.EXIT) for port in uplinks if port not in switch.addresses)
     for port, bound in acls.items():
         if front_port(port) and not (port in attached and attached[port].segment):
@@ -104,7 +104,8 @@ def _form(layout: _Layout, routed: tuple[str, ...], settings: tuple[_Setting, ..
 def _bare_panel(layout: _Layout) -> Tree:
     """In order: each split cage, and what each port shares with its like."""
     panel: Tree = {}
-    cables = zip(*layout.ends, strict=True)
+    ends = layout.ends
+    cables = zip(ends.ports, ends.networks, ends.purposes, ends.speeds, strict=True)
     placed = ((place, *cable) for cable in cables if (place := front_port(cable[0])))
     for (cage, lane), port, network, purpose, gbps in sorted(placed):
         if lane is not None and f"swp{cage}" not in panel:
@@ -153,6 +154,8 @@ def _port_settings(
 
 
 def membership(attachment: Attachment) -> Shared:
+    if not attachment.tagged:
+        return _bridge_port(attachment.untagged.vlan)
     return _bridge_port(attachment.untagged.vlan, *[subnet.vlan for subnet in attachment.tagged])
 
 

@@ -1,13 +1,15 @@
 """What the plan says about one switch, gathered for the modules that write its config."""
 
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import compress
-from typing import NamedTuple
 
 from aifactory_iac.catalog import SwitchModel
 from aifactory_iac.catalog.ports import in_panel_order
-from aifactory_iac.common.trees import Shared
+from aifactory_iac.common.errors import KeyPath
+from aifactory_iac.common.trees import Shared, Tree
+from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.plan import (
     Address,
     AddressKind,
@@ -19,6 +21,7 @@ from aifactory_iac.plan import (
     Subnet,
     SubnetKind,
 )
+from aifactory_iac.plan.plan import cached_per_plan
 from aifactory_iac.plan.records import TenantRouting
 
 ENABLED = Shared({"state": "enabled"})
@@ -26,34 +29,49 @@ MANAGEMENT_PORT = "eth0"
 MANAGEMENT_VRF = "mgmt"
 
 
-class Ends(NamedTuple):
-    """A switch's own ends of its cables, by column. Many switches have the same."""
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """A switch's own ends of its cables, by column. Switches that are cabled alike share one."""
 
     ports: tuple[str, ...]
     networks: tuple[Network, ...]
     purposes: tuple[Purpose, ...]
     speeds: tuple[int, ...]
+    planes: tuple[int, ...]
 
-    def ports_for(self, purpose: Purpose) -> tuple[str, ...]:
+    @cached_property
+    def ports_for(self) -> dict[Purpose, tuple[str, ...]]:
         """In the order of the front panel."""
-        return _ports_for(self.ports, self.purposes, purpose) if purpose in self.purposes else ()
+        purpose_of = dict(zip(self.ports, self.purposes, strict=True))
+        ports = in_panel_order(self.ports)
+        return {own: tuple(port for port in ports if purpose_of[port] is own) for own in Purpose}
+
+    @cached_property
+    def counts(self) -> Hashable:
+        """How many there are of each kind."""
+        kinds = zip(self.networks, self.purposes, self.speeds, self.planes, strict=True)
+        return frozenset(Counter(kinds).items())
+
+
+_shared_ends = lru_cache(maxsize=1024)(Ends)
 
 
 def ends_of(plan: Plan, name: str) -> Ends:
-    cables = plan.cables_of[name]
-    return Ends(
-        tuple([cable.a_port if cable.a_device == name else cable.b_port for cable in cables]),
-        tuple([cable.network for cable in cables]),
-        tuple([cable.purpose for cable in cables]),
-        tuple([cable.gbps for cable in cables]),
-    )
+    if name not in (known := _known_ends(plan)):
+        cables = plan.cables_of[name]
+        known[name] = _shared_ends(
+            tuple([cable.a_port if cable.a_device == name else cable.b_port for cable in cables]),
+            tuple([cable.network for cable in cables]),
+            tuple([cable.purpose for cable in cables]),
+            tuple([cable.gbps for cable in cables]),
+            tuple([cable.plane for cable in cables]),
+        )
+    return known[name]
 
 
-@lru_cache(maxsize=256)
-def _ports_for(
-    ports: tuple[str, ...], purposes: tuple[Purpose, ...], purpose: Purpose
-) -> tuple[str, ...]:
-    return tuple(in_panel_order(compress(ports, (own is purpose for own in purposes))))
+@cached_per_plan
+def _known_ends(plan: Plan) -> dict[str, Ends]:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -62,6 +80,8 @@ class Switch:
     device: Device
     model: SwitchModel
     router: Router
+    overrides: dict[KeyPath, Tree]
+    """The site's own NVUE for it, from the most general."""
     ends: Ends
     peers: list[str]
     """The device and the port at the far end of each of `ends`."""
@@ -88,8 +108,9 @@ class Switch:
         for address in own:
             if addresses.setdefault(address.interface, address) is not address:
                 secondaries.setdefault(address.interface, []).append(address)
+        model, overrides = device.chassis, dict(overrides_for(plan.site, device))
         router, ends = plan.routers[name], ends_of(plan, name)
-        return cls(plan, device, device.chassis, router, ends, peers, addresses, secondaries)
+        return cls(plan, device, model, router, overrides, ends, peers, addresses, secondaries)
 
     @property
     def is_lossless(self) -> bool:

@@ -6,7 +6,6 @@ from functools import cache, partial
 from aifactory_iac.common.addresses import dotted_quad
 from aifactory_iac.common.snippets import Identity
 from aifactory_iac.common.trees import Extended, Shared, Tree, at, members, merged
-from aifactory_iac.intent.nvue.overrides import overrides_for
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
 from aifactory_iac.intent.nvue.telemetry import DROPS, HISTOGRAMS
 from aifactory_iac.plan import Plan, SubnetKind, Vrf
@@ -37,8 +36,7 @@ def system(switch: Switch, access: Shared) -> Extended:
 
 def _has_fabric_id(switch: Switch) -> bool:
     """The site's own NVUE may choose the gateways' MAC by number, which ours must not hide."""
-    overrides = overrides_for(switch.plan.site, switch.device)
-    return any(at(tree, "system", "global").get("fabric-id") for _, tree in overrides)
+    return any(at(tree, "system", "global").get("fabric-id") for tree in switch.overrides.values())
 
 
 @cached_per_plan
@@ -112,7 +110,7 @@ def _relay(switch: Switch, vrf: Vrf) -> Tree:
 def identity(switch: Switch) -> Tree:
     plan, name = switch.plan, switch.device.name
     ids = _ids_unlike_names(plan)
-    overridden = (at(tree, "interface") for _, tree in overrides_for(plan.site, switch.device))
+    overridden = (at(tree, "interface") for tree in switch.overrides.values())
     described = {port for own in overridden for port in own if "description" in at(own, port)}
     far_ends = {}
     has_such = described or name in _beside_unlike_ids(plan)

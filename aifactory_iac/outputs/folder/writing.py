@@ -60,8 +60,9 @@ def write_folder(
 
         def stage(path: str, content: bytes) -> None:
             make_folder(path.rpartition("/")[0])
-            with open(f"{staging.path}/{path}", "wb") as file:
-                file.write(content)
+            with open(f"{staging.path}/{path}", "wb", buffering=0) as file:
+                while content:
+                    content = content[file.write(content) :]
 
         if changes := _changes(folder, parts, stage):
             unknown = set(changes.written) - built_files(folder) if folder.exists() else ()

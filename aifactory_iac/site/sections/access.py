@@ -18,7 +18,7 @@ from aifactory_iac.catalog.entry import matching
 from aifactory_iac.common.addresses import Prefix
 from aifactory_iac.common.errors import quoted
 from aifactory_iac.common.secrets import PREFIX, is_reference
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text, with_defaults
 from aifactory_iac.site.fields import Host, Several
 
 FACTORY_ACCOUNT = "cumulus"
@@ -184,7 +184,7 @@ class Access(Model):
     """Local accounts on the switches, by name."""
     banner: Annotated[Text, AfterValidator(_banner)] = ""
     """Shown before the login."""
-    allow: Allow = Field(default_factory=Allow)
+    allow: Allow = with_defaults(Allow)
     """Who may connect, besides the admin servers."""
     snmp: Snmp | None = None
     """A read-only SNMPv3 user."""

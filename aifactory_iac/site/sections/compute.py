@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from aifactory_iac.catalog.entry import Word
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text, with_defaults
 from aifactory_iac.site.sections.controllers import Dpus, GroupBmcs
 from aifactory_iac.site.sections.floor import Racks
 from aifactory_iac.site.sections.naming import GroupNaming
@@ -34,19 +34,19 @@ class Compute(Model):
     """In units: lay the group out for this size today."""
     server: Text | None = None
     """Your own server, as a file beside this one."""
-    east_west: EastWest = Field(default_factory=EastWest)
+    east_west: EastWest = with_defaults(EastWest)
     """Its own network between the GPUs."""
-    bmcs: GroupBmcs = Field(default_factory=GroupBmcs)
+    bmcs: GroupBmcs = with_defaults(GroupBmcs)
     """The BIOS settings, boot order and firmware of its machines."""
-    dpus: Dpus = Field(default_factory=Dpus)
+    dpus: Dpus = with_defaults(Dpus)
     """The mode, image and firmware of its BlueField cards."""
-    racks: Racks = Field(default_factory=Racks)
+    racks: Racks = with_defaults(Racks)
     """The budget of a rack of its nodes. Default: the site's, or else its architecture's."""
     scheduler: Scheduler | None = None
     """What its nodes run. Default: the site's."""
-    slurm: GroupSlurm = Field(default_factory=GroupSlurm)
+    slurm: GroupSlurm = with_defaults(GroupSlurm)
     """What Slurm is told about its nodes."""
-    naming: GroupNaming = Field(default_factory=GroupNaming)
+    naming: GroupNaming = with_defaults(GroupNaming)
     """Patterns for what stands in its pods. Default: the site's."""
 
     @model_validator(mode="after")

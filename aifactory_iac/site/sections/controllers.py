@@ -9,7 +9,7 @@ from aifactory_iac.catalog.architecture import DpuDesign
 from aifactory_iac.catalog.entry import matching
 from aifactory_iac.common.errors import quoted, suggest
 from aifactory_iac.common.networks import Role
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text, with_defaults
 from aifactory_iac.site.fields import Several
 
 # These reach the inventory, where Ansible would take braces for a template.
@@ -113,9 +113,9 @@ class Machine(Model):
 
 
 class GroupBmcs(Model):
-    nodes: Machine = Field(default_factory=Machine)
+    nodes: Machine = with_defaults(Machine)
     """For the group's servers or compute trays."""
-    nvlink_switches: Machine = Field(default_factory=Machine)
+    nvlink_switches: Machine = with_defaults(Machine)
     """For the switch trays of its NVL72 racks."""
 
     def of_role(self, role: Role) -> Machine:
@@ -126,7 +126,7 @@ class GroupBmcs(Model):
 class Bmcs(GroupBmcs):
     addressing: Annotated[Literal["static", "dhcp"], Choice] = "static"
     """`static` fixes the planned address in each BMC, a DPU's too. `dhcp` leaves it alone."""
-    support: Machine = Field(default_factory=Machine)
+    support: Machine = with_defaults(Machine)
     """For the support servers."""
 
     def of_role(self, role: Role) -> Machine:

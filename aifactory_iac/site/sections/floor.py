@@ -12,7 +12,7 @@ from pydantic import (
 from aifactory_iac.catalog.entry import matching
 from aifactory_iac.catalog.parts import Airflow, Years
 from aifactory_iac.common.errors import quoted
-from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text
+from aifactory_iac.readers.validation import Choice, InvalidError, Model, Text, with_defaults
 from aifactory_iac.site.fields import Positive, Several
 
 Coordinate = Annotated[float, Field(ge=-10_000, le=10_000)]
@@ -33,7 +33,7 @@ class RackLimits(Model):
 
 
 class Racks(RackLimits):
-    compute: RackLimits = Field(default_factory=RackLimits)
+    compute: RackLimits = with_defaults(RackLimits)
     """For the racks of GPU nodes, where they differ from the others."""
 
 
@@ -83,9 +83,9 @@ class Floor(Model):
     """Where a pod's first rack stands, by the pod's number. Its other racks move with it."""
     racks: dict[Text, Spot] = Field(default_factory=dict)
     """Where single racks stand, by name."""
-    trays: Trays = Field(default_factory=Trays)
+    trays: Trays = with_defaults(Trays)
     """What the installers call each network's tray."""
-    colours: Colours = Field(default_factory=Colours)
+    colours: Colours = with_defaults(Colours)
     """Of each network's labels and ties."""
 
 
@@ -133,7 +133,7 @@ SparesOrOneFigure = Annotated[
 
 
 class Bill(Model):
-    spares: SparesOrOneFigure = Field(default_factory=Spares)
+    spares: SparesOrOneFigure = with_defaults(Spares)
     """Percent to add to each part: one figure for optics and cables, or one for each category."""
     direct_attach: Several[NetworkName] = ("north-south", "storage")
     """The networks whose shortest links are passive copper."""
