@@ -42,12 +42,15 @@ class Identity:
 
     So a renamed neighbour is not taken for a moved cable.
     """
+    is_spectrum_1: bool = False
+    """No other setting names the chip, and some changes cost more on this one."""
 
     @classmethod
     def of(cls, config: Tree) -> Self | None:
         try:
             parts = json.loads(IDENTITY.content_in(config))
-            return cls(str(parts["site"]), str(parts["id"]), dict(parts.get("far_ends", {})))
+            far_ends, is_spectrum_1 = dict(parts.get("far_ends", {})), "is_spectrum_1" in parts
+            return cls(str(parts["site"]), str(parts["id"]), far_ends, is_spectrum_1)
         except (KeyError, TypeError, ValueError):
             return None
 

@@ -3,12 +3,11 @@
 A restart takes all ports down. A reload, as for adaptive routing, QoS and breakouts, does not.
 """
 
+from aifactory_iac.common.snippets import Identity
 from aifactory_iac.common.trees import Tree, at
 
 _DEFAULTS = {
     "router bgp wait-for-install": "disabled",
-    # Only Spectrum 1 restarts for this one, but it is rare enough to count on all.
-    "system acl mode": "atomic",
     "system counter polling-interval logical-interface": "5",
     "system counter polling-interval physical-interface": "2",
     "system forwarding hash-seed": "",
@@ -17,14 +16,13 @@ _DEFAULTS = {
     "system forwarding resource-mode": "full",
     "system global reserved vlan internal range": "3725-3999",
 }
-_ON_SPECTRUM_1 = {"evpn multihoming state": "disabled"}
-_ECMP = "vrf", "default", "router", "bgp", "address-family", "ipv4-unicast", "multipaths"
+_ON_SPECTRUM_1 = {"evpn multihoming state": "disabled", "system acl mode": "atomic"}
 
 
 def restarted_by(before: Tree, after: Tree) -> dict[str, object]:
     """The settings of a change that restart it, with their new values."""
-    # Of the generated configs, only those for Spectrum 1 leave the width of ECMP as it is.
-    settings = _DEFAULTS if at(after, *_ECMP) else _DEFAULTS | _ON_SPECTRUM_1
+    is_spectrum_1 = any(own and own.is_spectrum_1 for own in map(Identity.of, (before, after)))
+    settings = _DEFAULTS | _ON_SPECTRUM_1 if is_spectrum_1 else _DEFAULTS
     was, now = _read_at_start(before, settings), _read_at_start(after, settings)
     return {key: now.get(key) for key in was | now if was.get(key) != now.get(key)}
 

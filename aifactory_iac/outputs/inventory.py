@@ -127,8 +127,9 @@ def inventory_text(groups: Groups, variables: Mapping[str, Tree]) -> str:
 
 
 def _line(variables: Tree) -> str:
-    """As `json.dumps` spaces it, in a third of the time."""
-    return msgspec.json.format(msgspec.json.encode(variables), indent=0).decode()
+    """As `json.dumps` writes it. For ASCII, msgspec does the same in a third of the time."""
+    line = msgspec.json.format(msgspec.json.encode(variables), indent=0).decode()
+    return line if line.isascii() else json.dumps(variables)
 
 
 def _variables_text(variables: Tree) -> str:

@@ -93,12 +93,16 @@ def test_without_a_build_the_word_stands_for_one_value(site):
     assert apply(site, SEED, allow=[word], build="").commands
     for keys in (other, {}):
         with pytest.raises(RefusalError, match="restarts switchd"):
-            apply(site, keys, allow=[word, "port-resets"], build="")
+            apply(site, keys, allow=[word], build="")
+    with pytest.raises(RefusalError, match="restarts switchd"):
+        apply(site, other, allow=["port-resets"])
+    assert apply(site, other, allow=["port-resets"], build="").commands
 
 
 @pytest.mark.parametrize(("name", "restarts"), [("t-oob-p01-leaf01", True), (LEAF, False)])
 def test_multihoming_restarts_switchd_only_on_spectrum_1(name, restarts):
-    own = config(plan(**SITE), name)
+    ecmp = nvue("vrf default router bgp address-family ipv4-unicast multipaths ebgp=8")
+    own = merged(config(plan(**SITE), name), ecmp)
     on, off = (merged(own, nvue(f"evpn multihoming state={s}")) for s in ("enabled", "disabled"))
     assert bool(switchd.restarted_by(off, on)) == bool(switchd.restarted_by(on, off)) == restarts
     toggled = nvue(f"evpn multihoming state={'enabled' if restarts else 'disabled'}")

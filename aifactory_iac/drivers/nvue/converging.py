@@ -65,8 +65,6 @@ class Options:
     behind: Downstream = field(default_factory=Downstream)
     is_vetted: bool = False
     """Whether the moves, and the loss of what was made by hand, have been judged already."""
-    is_retired: bool = False
-    """Whether it leaves the site, so that its ports may drop."""
     witnesses: Sequence[Endpoint] = ()
     """Other switches of its nodes, which it asks about a node that is new to it."""
     parked: Parking = field(default_factory=dict)
@@ -161,14 +159,13 @@ def refusals(
         outages.word_for_build(what, options.build)
         for what in (outages.REMOVALS, outages.NEW_ADDRESSES, overlay_stages.SKIP_STAGES)
     )
-    resets = port_resets.refusal(client.name, before, after, options.build, allow)
     found = (
         parking.refusal(client, before, after),
         cable_moves.refusal(client, before, after, planned, allow),
         outages.removals(client, before, after, planned, removals, allow),
         outages.new_addresses(client.name, before, after, new_addresses, allow),
         overlay_stages.refusal(client.name, before, after, skip_stages, allow),
-        None if options.is_retired else resets,
+        port_resets.refusal(client.name, before, after, options.build, allow),
         outages.new_next_hop(client.name, before, after, allow),
         manual_changes.refusal(client.name, before, removed, after, references, allow),
     )

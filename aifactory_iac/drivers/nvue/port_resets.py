@@ -20,12 +20,15 @@ def refusal(
 
     The word ends with the `build`. Without one, as under Pulumi, it stands for these values alone.
     """
-    settings = switchd.restarted_by(before, after)
+    if not (settings := switchd.restarted_by(before, after)) or is_drained(before):
+        return None
     digest = sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
     word = word_for_build(PORT_RESETS, build or digest)
-    if not settings or is_drained(before) or is_allowed(word, allowed):
+    if is_allowed(word, allowed) or (not build and is_allowed(PORT_RESETS, allowed)):
         return None
     named = ", ".join(f"`{setting}`" for setting in settings)
     cause = f"the change of {named} restarts switchd, which takes all its ports down"
-    remedy = "It was not changed. Drain the switch in a run of its own. Or, if its ports may drop,"
-    return ConsentError(name, cause, remedy, word)
+    remedy = "It was not changed. Drain the switch in a run of its own."
+    if not build:
+        remedy += f" The word `{PORT_RESETS}` allows any such change until you remove it."
+    return ConsentError(name, cause, f"{remedy} If its ports may drop for this one,", word)

@@ -118,7 +118,8 @@ def identity(switch: Switch) -> Tree:
         port, peer, peer_port = cable.seen_from(name)
         if peer in ids or port in described:
             far_ends[port] = f"{plan.device[peer].id} {peer_port}"
-    return Identity(plan.slug, switch.device.id, far_ends).settings()
+    is_spectrum_1 = switch.model.chip == "spectrum-1"
+    return Identity(plan.slug, switch.device.id, far_ends, is_spectrum_1).settings()
 
 
 @cached_per_plan

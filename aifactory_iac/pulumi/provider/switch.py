@@ -23,6 +23,7 @@ from aifactory_iac.drivers.nvue.images import WrongReleaseError
 from aifactory_iac.drivers.nvue.manual_changes import LOGINS
 from aifactory_iac.drivers.nvue.outages import NEW_ADDRESSES, REMOVALS, Downstream, ManagementPort
 from aifactory_iac.drivers.nvue.passwords import identified
+from aifactory_iac.drivers.nvue.port_resets import PORT_RESETS
 from aifactory_iac.drivers.nvue.secrets import look_up
 from aifactory_iac.drivers.run_summary import Kind
 from aifactory_iac.drivers.switch_impact import impacts
@@ -114,8 +115,8 @@ class SwitchConfig(Resource, Device):
             device=outputs["device"], host=outputs["host"], device_id=outputs.get("deviceId", "")
         )
         options = options_of(run)
-        keep, allow = (*options.keep, *_MANAGEMENT), (*options.allow, REMOVALS)
-        options = replace(options, keep=keep, allow=allow, planned=(), is_retired=True)
+        keep, allow = (*options.keep, *_MANAGEMENT), (*options.allow, REMOVALS, PORT_RESETS)
+        options = replace(options, keep=keep, allow=allow, planned=())
         switch = identified(run.endpoint("switch", place), from_stanzas(outputs["settings"]), ())
         converge(switch, {"system": {"hostname": place.device}}, options)
         return ()

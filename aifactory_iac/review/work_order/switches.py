@@ -88,8 +88,8 @@ def _unlike_sections(before: Tree, after: Tree) -> tuple[Tree, Tree]:
     """So that a hundred ports that stay as they are get compared only once."""
     same = {key for key in before.keys() & after.keys() if before[key] == after[key]}
     if before.get("evpn") != after.get("evpn"):
-        # It tells the chip, on which it depends whether multihoming restarts switchd.
-        same.discard("vrf")
+        # It names the chip, on which it depends whether multihoming restarts switchd.
+        same.discard("system")
     return (
         spelt_out({key: section for key, section in before.items() if key not in same}),
         spelt_out({key: section for key, section in after.items() if key not in same}),

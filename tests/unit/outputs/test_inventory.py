@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from aifactory_iac import build
+from aifactory_iac.outputs.inventory import inventory_text
 from tests.support.sites import plan, rows
 
 
@@ -25,6 +26,12 @@ def built(tmp_path_factory):
     build(planned, out)
     folder = out / "ansible/inventory"
     return planned, folder, json.loads(ansible("ansible-inventory", folder, "--list"))
+
+
+def test_a_host_is_written_as_json_dumps_would():
+    hosts = {"a": {"model": "Acme Ø8", "more": [1, {}, True]}, "b": {"to": {"x": "a: b, c"}}}
+    text = inventory_text({"nodes": hosts}, {})
+    assert all(f'"{name}": {json.dumps(own)}' in text for name, own in hosts.items())
 
 
 def test_the_groups(built):

@@ -822,7 +822,7 @@
           state: enabled
         snippet:
           aifactory-identity:
-            content: '{"site": "lab1", "id": "oob-p01-leaf01", "far_ends": {"swp25": "support.admin.1 mgmt", "swp26": "support.support.1 mgmt", "swp27": "support.support.3 mgmt", "swp28": "support.support.5 mgmt", "swp29": "storage.storage.1 mgmt", "swp32": "support.admin.1 bmc", "swp33": "support.support.1 bmc", "swp34": "support.support.3 bmc", "swp35": "support.support.5 bmc"}}'
+            content: '{"site": "lab1", "id": "oob-p01-leaf01", "far_ends": {"swp25": "support.admin.1 mgmt", "swp26": "support.support.1 mgmt", "swp27": "support.support.3 mgmt", "swp28": "support.support.5 mgmt", "swp29": "storage.storage.1 mgmt", "swp32": "support.admin.1 bmc", "swp33": "support.support.1 bmc", "swp34": "support.support.3 bmc", "swp35": "support.support.5 bmc"}, "is_spectrum_1": true}'
             file: /etc/aifactory.identity
       control-plane:
         acl:

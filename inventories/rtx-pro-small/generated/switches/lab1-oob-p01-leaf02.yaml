@@ -600,7 +600,7 @@
           state: enabled
         snippet:
           aifactory-identity:
-            content: '{"site": "lab1", "id": "oob-p01-leaf02", "far_ends": {"swp25": "support.admin.2 mgmt", "swp26": "support.support.2 mgmt", "swp27": "support.support.4 mgmt", "swp28": "support.support.6 mgmt", "swp29": "storage.storage.2 mgmt", "swp32": "support.admin.2 bmc", "swp33": "support.support.2 bmc", "swp34": "support.support.4 bmc", "swp35": "support.support.6 bmc"}}'
+            content: '{"site": "lab1", "id": "oob-p01-leaf02", "far_ends": {"swp25": "support.admin.2 mgmt", "swp26": "support.support.2 mgmt", "swp27": "support.support.4 mgmt", "swp28": "support.support.6 mgmt", "swp29": "storage.storage.2 mgmt", "swp32": "support.admin.2 bmc", "swp33": "support.support.2 bmc", "swp34": "support.support.4 bmc", "swp35": "support.support.6 bmc"}, "is_spectrum_1": true}'
             file: /etc/aifactory.identity
       control-plane:
         acl:

@@ -170,7 +170,9 @@ def _after_changes(results: RunResults, command: Command) -> _Step:
     if command.is_of("replace", "handover"):
         switches = command.running("switches").checking()
         return "confirm that the switches have their configs", switches
-    if command.is_limited and not command.is_of("admin"):
+    # A backup is one switch's, and must not be offered to the others.
+    is_restore = "switch_config" in command.extra_vars
+    if command.is_limited and not (command.is_of("admin") or is_restore):
         return "see what the other devices would get", command.unlimited().checking()
     if command.is_of("bmcs"):
         return "start the servers that are off", command.running("power")
