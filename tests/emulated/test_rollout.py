@@ -92,8 +92,7 @@ def test_a_change_goes_in_the_plans_waves_and_leaves_backups(site):
     [backup] = (site.folder / "lab/backups" / CANARY).iterdir()
     without_hash = {"system": {"aaa": {"user": {"cumulus": {"hashed-password": None}}}}}
     assert read_config(backup) == merged(before[CANARY], without_hash)
-    restored = site.converge("--limit", CANARY, switch_config=str(backup))
-    assert f" {CANARY} " in restored.text.partition("Next, ")[2]
+    site.converge("--limit", CANARY, switch_config=str(backup))
     assert site.configs()[CANARY] == before[CANARY]
 
 

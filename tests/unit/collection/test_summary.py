@@ -6,9 +6,9 @@ import stat
 import subprocess
 
 import pytest
-from ansible_collections.aifactory.iac.plugins.plugin_utils.next_step import Command
+from ansible_collections.aifactory.iac.plugins.plugin_utils.next_step import Command, next_step
 from ansible_collections.aifactory.iac.plugins.plugin_utils.run_progress import RunProgress
-from ansible_collections.aifactory.iac.plugins.plugin_utils.run_results import CONSENT
+from ansible_collections.aifactory.iac.plugins.plugin_utils.run_results import CONSENT, RunResults
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -171,6 +171,15 @@ def test_the_words_of_joined_refusals_are_found_in_their_text():
 )
 def test_the_next_command_keeps_the_options_and_drops_the_secrets(typed, printed):
     assert str(Command(typed, "switches", {}).applying()) == f"ansible-playbook {printed}"
+
+
+@pytest.mark.parametrize(("given", "stays"), [({}, False), ({"switch_config": "old.yaml"}, True)])
+def test_a_backup_is_offered_to_no_other_switch(given, stays):
+    results = RunResults(check=False)
+    results.summary.changed("leaf01", ["nv set system contact me"])
+    command = Command(["aifactory.iac.switches", "-l", "leaf01"], "switches", given)
+    _, advice = next_step(results, command, has_failed=False)
+    assert ("-l leaf01" in advice) == stays
 
 
 def test_a_long_task_says_what_it_waits_for_at_least_every_minute():
