@@ -62,5 +62,9 @@ class Identity:
     def far_end(self, port: str, description: str) -> str:
         return self.far_ends.get(port) or description.removeprefix(f"{self.site}-")
 
+    @property
+    def text(self) -> str:
+        return json.dumps({key: value for key, value in vars(self).items() if value})
+
     def settings(self) -> Tree:
-        return IDENTITY.holding(json.dumps({k: value for k, value in vars(self).items() if value}))
+        return IDENTITY.holding(self.text)

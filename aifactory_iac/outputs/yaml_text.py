@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from secrets import token_hex
 from typing import Any
 
 import yaml
@@ -25,8 +26,9 @@ _PRINTABLE = re.compile(r"[ -~]*").fullmatch
 # A longer key needs YAML's explicit `?` form.
 _LONGEST_KEY = 1000
 _KEYS_KEPT = 8192
-# No text of a site has a NUL.
-_BLANK = re.compile(r'"\\x00([0-9]+)"')
+# Random, so that no text of a site can pass for a form's blank. It is never in a result.
+_BLANK = f"blank{token_hex(8)}n"
+_AT_BLANKS = re.compile(f"{_BLANK}([0-9]+)").split
 _FASTEST: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
@@ -99,11 +101,12 @@ def _fill(form: Form, texts: Sequence[str], keys: _Level, pieces: list[str]) -> 
         return
     if not (written := form.written[keys.indent]):
         text: list[str] = []
-        _write(form.make([f"\0{number}" for number in range(form.blanks)]), keys, text)
-        cut = _BLANK.split("".join(text))
+        _write(form.make([f"{_BLANK}{number}" for number in range(form.blanks)]), keys, text)
+        cut = _AT_BLANKS("".join(text))
         written = form.written[keys.indent] = cut, list(map(int, cut[1::2]))
     cut, numbers = written
-    if not _ALL_PLAIN("\0".join([*texts, ""])):
+    joined = "\0".join([*texts, ""])
+    if joined.count("\0") != len(texts) or not _ALL_PLAIN(joined):
         texts = list(map(_text, texts))
     start = len(pieces)
     pieces += cut

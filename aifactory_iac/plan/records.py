@@ -185,7 +185,7 @@ class Cable(Record, frozen=True):
         return self.b_port, self.a_device, self.a_port
 
 
-class Subnet(Record, frozen=True):
+class Subnet(Record, frozen=True, cache_hash=True):
     network: Network
     kind: SubnetKind
     purpose: str

@@ -13,7 +13,7 @@ from aifactory_iac.intent.nvue.interfaces import interfaces
 from aifactory_iac.intent.nvue.qos import qos
 from aifactory_iac.intent.nvue.rail_leaks import rail_leaks
 from aifactory_iac.intent.nvue.switch import Switch
-from aifactory_iac.intent.nvue.system import dhcp_relay, identity, maintenance, system
+from aifactory_iac.intent.nvue.system import dhcp_relay, maintenance, system
 from aifactory_iac.intent.nvue.telemetry import telemetry_export
 from aifactory_iac.plan import Plan
 from aifactory_iac.plan.releases import release_of
@@ -76,7 +76,6 @@ def _sections(switch: Switch) -> Tree:
         snmp_address(switch),
         bmcs,
         filters.control_plane(switch.router),
-        identity(switch),
         controllers_note(switch.plan, switch.device.name),
         rail_leaks(switch),
         telemetry_export(switch),

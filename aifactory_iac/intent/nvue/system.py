@@ -1,11 +1,11 @@
 """The switch as a host: its name and identity, services, DHCP relay and drain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from aifactory_iac.common.addresses import dotted_quad
-from aifactory_iac.common.snippets import Identity
-from aifactory_iac.common.trees import Extended, Shared, Tree, at, members, merged
+from aifactory_iac.common.snippets import IDENTITY, Identity
+from aifactory_iac.common.trees import Filled, Form, Shared, Tree, at, members, merged
 from aifactory_iac.intent.nvue.switch import ENABLED, MANAGEMENT_VRF, Switch
 from aifactory_iac.intent.nvue.telemetry import DROPS, HISTOGRAMS
 from aifactory_iac.plan import Plan, SubnetKind, Vrf
@@ -25,13 +25,14 @@ _DOCKER_HAS_STATE = ("5.15", "5.16")
 _PASSWORDS_NEVER_EXPIRE = Shared({"password-hardening": {"expiration": -1}})
 
 
-def system(switch: Switch, access: Shared) -> Extended:
+def system(switch: Switch, access: Shared) -> Filled:
     """With the settings of `access` merged in."""
     device = switch.device
-    own = {"hostname": device.name, "location": f"{device.rack} U{device.rack_unit}"}
+    texts = device.name, f"{device.rack} U{device.rack_unit}", _identity(switch).text
     names_mac = bool(switch.vlan_addresses) and not _has_fabric_id(switch)
     release = release_of(switch.plan.site, device).series
-    return own, _common_in(switch.plan)(release, names_mac, switch.is_lossless, access)
+    form = _forms(switch.plan)(release, names_mac, switch.is_lossless, access)
+    return Filled({}, form, texts, {})
 
 
 def _has_fabric_id(switch: Switch) -> bool:
@@ -40,13 +41,13 @@ def _has_fabric_id(switch: Switch) -> bool:
 
 
 @cached_per_plan
-def _common_in(plan: Plan) -> Callable[[str, bool, bool, Shared], Shared]:
-    return cache(partial(_common, plan.services))
+def _forms(plan: Plan) -> Callable[[str, bool, bool, Shared], Form]:
+    return cache(partial(_form, plan.services))
 
 
-def _common(
+def _form(
     services: Services, release: str, names_mac: bool, is_lossless: bool, access: Shared
-) -> Shared:
+) -> Form:
     dns = {dotted_quad(server): {"vrf": MANAGEMENT_VRF} for server in services.dns}
     syslog = {
         server.host: {"port": server.port, "protocol": server.protocol, "vrf": MANAGEMENT_VRF}
@@ -72,7 +73,14 @@ def _common(
         "wjh": DROPS,
     }
     whole = merged({key: section for key, section in sections.items() if section}, access)
-    return Shared({key: Shared(section) for key, section in whole.items()})
+    common = {key: Shared(section) for key, section in whole.items()}
+
+    def make(texts: Sequence[str]) -> Tree:
+        name, location, identity = texts
+        own = {"hostname": name, "location": location, **common}
+        return merged(own, IDENTITY.holding(identity)["system"])
+
+    return Form(make, 3)
 
 
 def dhcp_relay(switch: Switch) -> Tree:
@@ -107,7 +115,7 @@ def _relay(switch: Switch, vrf: Vrf) -> Tree:
     }
 
 
-def identity(switch: Switch) -> Tree:
+def _identity(switch: Switch) -> Identity:
     plan, name = switch.plan, switch.device.name
     ids = _ids_unlike_names(plan)
     overridden = (at(tree, "interface") for tree in switch.overrides.values())
@@ -119,7 +127,7 @@ def identity(switch: Switch) -> Tree:
         if peer in ids or port in described:
             far_ends[port] = f"{plan.device[peer].id} {peer_port}"
     is_spectrum_1 = switch.model.chip == "spectrum-1"
-    return Identity(plan.slug, switch.device.id, far_ends, is_spectrum_1).settings()
+    return Identity(plan.slug, switch.device.id, far_ends, is_spectrum_1)
 
 
 @cached_per_plan

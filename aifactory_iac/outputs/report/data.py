@@ -1,8 +1,9 @@
 """What the page's scripts read of the plan, as JSON: a line for each row, or packed by column."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import StrEnum
+from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter, sub
 from typing import Any, NamedTuple, TypeVar
@@ -39,12 +40,16 @@ class Kind(StrEnum):
 
 
 class Column(NamedTuple):
-    cell: Callable[[Any], Any]
+    cells: Callable[[Sequence[Any]], Iterable[Any]]
     kind: Kind = Kind.VALUE
 
     @classmethod
     def of(cls, attribute: str, kind: Kind = Kind.VALUE) -> "Column":
-        return cls(attrgetter(attribute), kind)
+        return cls(partial(map, attrgetter(attribute)), kind)
+
+    @classmethod
+    def by(cls, cell: Callable[[Any], Any]) -> "Column":
+        return cls(partial(map, cell))
 
 
 class Encoder:
@@ -62,10 +67,10 @@ class Encoder:
         return f'{{"columns":{kinds},"{key}":[\n' + ",\n".join(lines) + "\n]}"
 
     def _packed(self, rows: Sequence[object], column: Column) -> str:
-        cells = map(column.cell, rows)
+        cells = column.cells(rows)
         if column.kind is Kind.DEVICE:
             cells = map(self._number_of.__getitem__, cells)
-        values = list(cells)
+        values = cells if isinstance(cells, list) else list(cells)
         return _json(list(packed(values if column.kind is Kind.VALUE else steps(values))))
 
 
@@ -74,7 +79,7 @@ def object_json(members: Tree) -> str:
 
 
 def _plain(rows: Sequence[object], column: Column) -> list[object]:
-    cells = map(column.cell, rows)
+    cells = column.cells(rows)
     return list(map(dotted_quad, cells) if column.kind is Kind.IP else cells)
 
 
@@ -144,8 +149,8 @@ def data_of(plan: Plan, work: Work | None) -> dict[str, str]:
     of_devices = {"tenant": Column.of("tenant")} if plan.tenants else {}
     of_cables = {}
     if work:
-        of_devices["tasks"] = Column(lambda device: " ".join(work.devices.get(device.name, ())))
-        of_cables["task"] = Column(lambda cable: work.cables.get(cable.label, ""))
+        of_devices["tasks"] = Column.by(lambda device: " ".join(work.devices.get(device.name, ())))
+        of_cables["task"] = Column.by(lambda cable: work.cables.get(cable.label, ""))
     return {
         "site": object_json(_site(plan) | {"work": work and _work(work)}),
         "racks": table(
@@ -157,38 +162,43 @@ def data_of(plan: Plan, work: Work | None) -> dict[str, str]:
             pod=Column.of("pod"),
             x=Column.of("x_m"),
             y=Column.of("y_m"),
-            power=Column(lambda rack: loads[rack.name].power_kw),
-            weight=Column(lambda rack: loads[rack.name].weight_kg),
-            heatToAir=Column(lambda rack: loads[rack.name].heat_to_air_kw),
-            heatToLiquid=Column(lambda rack: loads[rack.name].heat_to_liquid_kw),
+            power=Column.by(lambda rack: loads[rack.name].power_kw),
+            weight=Column.by(lambda rack: loads[rack.name].weight_kg),
+            heatToAir=Column.by(lambda rack: loads[rack.name].heat_to_air_kw),
+            heatToLiquid=Column.by(lambda rack: loads[rack.name].heat_to_liquid_kw),
         ),
         "devices": table(
             plan.devices,
             **_plain_columns("name role model network plane pod unit rack"),
             group=Column.of("compute"),
             rackUnit=Column.of("rack_unit"),
-            asn=Column(lambda device: asns.get(device.name, 0)),
+            asn=Column.by(lambda device: asns.get(device.name, 0)),
             **of_devices,
         ),
         "cables": table(
             plan.cables,
-            a=Column.of("a_device", Kind.DEVICE),
-            aPort=Column.of("a_port"),
-            b=Column.of("b_device", Kind.DEVICE),
-            bPort=Column.of("b_port"),
-            **_plain_columns("gbps network purpose rail"),
+            # For the two long tables, a comprehension is quicker than `Column.of`.
+            a=Column(lambda cables: [c.a_device for c in cables], Kind.DEVICE),
+            aPort=Column(lambda cables: [c.a_port for c in cables]),
+            b=Column(lambda cables: [c.b_device for c in cables], Kind.DEVICE),
+            bPort=Column(lambda cables: [c.b_port for c in cables]),
+            gbps=Column(lambda cables: [c.gbps for c in cables]),
+            network=Column(lambda cables: [c.network for c in cables]),
+            purpose=Column(lambda cables: [c.purpose for c in cables]),
+            rail=Column(lambda cables: [c.rail for c in cables]),
             **of_cables,
         ),
         "addresses": table(
             # The two ends of a link, taken in turn, would hide that both count up.
             sorted(plan.addresses, key=attrgetter("kind")),
-            device=Column.of("device", Kind.DEVICE),
-            **_plain_columns("interface kind"),
-            ip=Column.of("ip", Kind.IP),
-            length=Column.of("subnet.prefix.length"),
-            network=Column.of("subnet.network"),
-            vrf=Column.of("subnet.vrf"),
-            vlan=Column.of("subnet.vlan"),
+            device=Column(lambda rows: [a.device for a in rows], Kind.DEVICE),
+            interface=Column(lambda rows: [a.interface for a in rows]),
+            kind=Column(lambda rows: [a.kind for a in rows]),
+            ip=Column(lambda rows: [a.ip for a in rows], Kind.IP),
+            length=Column(lambda rows: [a.subnet.prefix.length for a in rows]),
+            network=Column(lambda rows: [a.subnet.network for a in rows]),
+            vrf=Column(lambda rows: [a.subnet.vrf for a in rows]),
+            vlan=Column(lambda rows: [a.subnet.vlan for a in rows]),
         ),
         "tenants": table(
             plan.tenants,
@@ -196,8 +206,8 @@ def data_of(plan: Plan, work: Work | None) -> dict[str, str]:
             vrf=Column.of("vrf.name"),
             vni=Column.of("vrf.vni"),
             uplinkVlan=Column.of("vlans.uplink"),
-            gpus=Column(lambda tenant: gpus_in(plan, tenant.nodes)),
-            uplinks=Column(lambda tenant: " ".join(cable.label for cable in tenant.uplinks)),
+            gpus=Column.by(lambda tenant: gpus_in(plan, tenant.nodes)),
+            uplinks=Column.by(lambda tenant: " ".join(cable.label for cable in tenant.uplinks)),
         ),
         "blocks": table(
             sorted(_blocks(plan), key=lambda block: (block.first, -block.last)),

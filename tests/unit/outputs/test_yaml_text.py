@@ -29,7 +29,6 @@ TRAPS = [
 ]
 TRAPS += ["44:38:39:00:00:01", "a: b", "a #b", "- a", "a ", "it's", "<<", "=", ".inf", "10.0.0.1"]
 TEXT = st.sampled_from(TRAPS) | st.text() | st.text("0123456789.:/-_ aexG")
-WORD = TEXT.filter(lambda text: "\0" not in text)
 TREES = st.recursive(
     st.dictionaries(TEXT, TEXT | st.integers() | st.lists(TEXT), min_size=1),
     lambda inner: st.dictionaries(TEXT, inner | inner.map(Shared) | st.just({}), min_size=1),
@@ -46,11 +45,11 @@ def test_both_readers_get_the_same_data(tree):
         assert YAML(typ="safe", pure=True).load(text) == document
 
 
-@given(st.lists(st.tuples(WORD, WORD), min_size=3, max_size=4), TEXT)
-@example([("leaf01 swp1", "10.0.0.1/31")] * 2 + [("false", "10.0.0.1")], "a")
+@given(st.lists(st.tuples(TEXT, TEXT), min_size=3, max_size=4), TEXT)
+@example([("leaf01 swp1", "10.0.0.1/31")] * 2 + [("false", "10.0.0.1")], '"\\x001"')
 def test_a_form_is_written_as_its_tree_is(fillings, other):
     def make(texts):
-        return {"port": ({"to": texts[0], texts[1]: {}}, Shared({"kind": [texts[0], 1]}))}
+        return {"port": ({"to": texts[0], texts[1]: {}}, Shared({"kind": [texts[0], other]}))}
 
     form = Form(make, 2)
     for texts in fillings:
