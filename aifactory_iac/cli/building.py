@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from aifactory_iac.checks.overrides import check_overrides
 from aifactory_iac.cli.background import in_background
 from aifactory_iac.cli.common import progress_bar
 from aifactory_iac.outputs.building import build_with
@@ -35,6 +36,10 @@ def plan_and_build(file: Path, out: Path, *, check: bool) -> tuple[Plan, Changes
         cache, processes = None, 1
         if len(plan.cables) > _LARGE_SITE_LINKS:
             processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+            if readings:
+                # This is due anyway, and a cold disk takes longer than the plan.
+                check_overrides(plan)
+                plan.make_indexes()
             if may_keep:
                 cache = BuildCache(plan, files_read, readings()[0] if readings else {})
         progress = phase(0.2, 1)

@@ -33,8 +33,7 @@ def compare(sides: Sides, phase: Phase) -> tuple[WorkOrder, Verdict]:
     if len(new.cables) <= _LINKS_TO_SHARE or (os.cpu_count() or 1) == 1:
         verdict = judge()
         return order(in_this_process), verdict
-    # Each process would otherwise make these indexes for itself.
-    _ = new.cables_of, new.addresses_of, new.device
+    new.make_indexes()
     # A process that started while the lock's rows are in use would get a copy of them.
     return (_judging_with_the_jobs if new.lock.folder else _judging_first)(judge, order)
 

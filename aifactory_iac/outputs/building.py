@@ -58,8 +58,7 @@ def build_with(
     if processes == 1:
         examine()
     else:
-        # Each process would otherwise make these indexes for itself.
-        _ = plan.cables_of, plan.addresses_of, plan.device
+        plan.make_indexes()
     review, *rows = jobs_of(plan)
 
     def part(own: Iterator[int], is_first: bool) -> Iterator[File | Kept]:

@@ -230,6 +230,10 @@ class Plan:
         """For each device, the OOB leaf that its first management port is on."""
         return {cable.a_device: cable.b_device for cable in reversed(self.management_cables)}
 
+    def make_indexes(self) -> None:
+        """Before a fork, or each process would make them for itself."""
+        _ = self.cables_of, self.addresses_of, self.attachments_of, self.device
+
     def nodes_of(self, scheduler: str) -> list[Device]:
         """The workers of the operator's cluster, or of the `owner`'s."""
         nodes = self.tenant[self.owner].nodes if self.owner else self.nodes

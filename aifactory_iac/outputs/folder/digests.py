@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from aifactory_iac.outputs.folder.user_files import built_files
 from aifactory_iac.outputs.folder.writing import content_of
 
 _MANY_FILES = 8000
+_READERS = 2
 
 
 class Reading(NamedTuple):
@@ -26,8 +29,15 @@ def has_many_files(out: Path) -> bool:
 
 
 def read_ahead(out: Path) -> dict[str, Reading]:
-    files = (f"{out}/{path}" for path in built_files(out))
-    return {file: reading for file in files if (reading := _read(file))}
+    # A cold disk is quicker in order, and with a few requests at once.
+    files = [f"{out}/{path}" for path in sorted(built_files(out))]
+    parts = [files[start::_READERS] for start in range(_READERS)]
+    with ThreadPoolExecutor(_READERS) as pool:
+        return dict(chain.from_iterable(pool.map(_read_all, parts)))
+
+
+def _read_all(files: list[str]) -> list[tuple[str, Reading]]:
+    return [(file, reading) for file in files if (reading := _read(file))]
 
 
 def holds(file: str, digest: bytes, earlier: Mapping[str, Reading]) -> bool:
