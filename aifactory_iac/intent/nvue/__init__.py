@@ -62,7 +62,7 @@ def _with_overrides(plan: Plan, name: str) -> Tree:
 def _sections(switch: Switch) -> Tree:
     logins, bmcs = Logins.of(switch), before_bmcs(switch)
     sections: Tree = {
-        # A merge would copy the lists, most of whose text is written once for all switches.
+        # A later merge would spell the form out, so the other lists join it here.
         "acl": logins.lists(switch, bmcs.pop("acl", {}) | filters.lists(switch.router)),
         **overlay(switch),
         "interface": interfaces(switch),

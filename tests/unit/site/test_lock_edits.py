@@ -41,7 +41,7 @@ def test_a_few_rows_by_hand_pin_and_the_planner_fills_in_the_rest(tmp_path):
     site.write("addresses", [{"device": "zeus", "interface": "bond0", "address": "10.64.0.11"}])
     planned = site.plan()
     assert check_plan(planned) == []
-    assert planned.device["zeus"][8:10] == ("gpu-u001-1", 1)
+    assert (planned.device["zeus"].rack, planned.device["zeus"].rack_unit) == ("gpu-u001-1", 1)
     assert (planned.device[LEAF].rack, planned.routers[LEAF].asn) == ("A_01", 4200000001)
     assert far_end(planned, "zeus", "ew1p1") == (LEAF, "swp1s0")
     assert address(planned, "zeus", "bond0") == "10.64.0.11/22"
